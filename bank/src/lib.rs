@@ -1,0 +1,1 @@
+//! Derives papers from a bank and a nonce.

@@ -1,0 +1,1 @@
+//! Clients that bind a request and a sheet.

@@ -1,0 +1,1 @@
+//! The two controls: a solver that reads only the prompt, and a guesser.

@@ -1,0 +1,1 @@
+//! Plans, the sitting's state machine and the grader role.

@@ -1,0 +1,55 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+use crate::json::document;
+
+/// `bank/bank.json`. The bank's digest is the digest of this file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BankDoc {
+    pub version: String,
+    /// The version of the DRBG and the draw.
+    pub draw: String,
+    pub k: u32,
+    pub families: Vec<BankEntry>,
+    #[serde(rename = "generatorTarDigestB64")]
+    pub generator_digest: Digest,
+}
+document!(BankDoc, "exam.bank/1");
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BankEntry {
+    /// What the paper's questions give as their `family`.
+    pub id: String,
+    pub source: Source,
+    /// The file in `generator.tar` that makes these questions. A built-in one's name holds its version.
+    pub file: String,
+    pub level: u8,
+    pub count: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    BuiltIn,
+    Script,
+    Set,
+}
+
+/// Weakest first, so that a mixed bank takes the minimum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Freshness {
+    None,
+    Derived,
+    Proven,
+}
+
+impl Freshness {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Derived => "derived",
+            Self::Proven => "proven",
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Where each file lies within a `.exam` folder.
+
+pub const FOLDER_SUFFIX: &str = ".exam";
+
+pub const REQUEST: &str = "request/request.json";
+pub const PROOF_A: &str = "request/proof.json";
+pub const BANK: &str = "bank/bank.json";
+pub const GENERATOR: &str = "bank/generator.tar";
+pub const PAPER: &str = "paper/paper.json";
+pub const SHEET: &str = "answers/answers.json";
+pub const PROOF_B: &str = "answers/proof.json";
+pub const RUN: &str = "run.json";
+pub const RAW_DIR: &str = "raw";
+
+// Extras: their absence leaves the verdict alone.
+pub const CEILING: &str = "answers/base-ceiling/ceiling.json";
+pub const LOG_PROOFS: &str = "registry/proofs.json";
+pub const PRICE: &str = "price.json";
+pub const README: &str = "README.txt";
+
+// Outputs: never read as evidence.
+pub const GRADE: &str = "grade.json";
+pub const VERDICT: &str = "verdict.json";
+pub const REPORT: &str = "report.html";
+
+/// The page of a panel, beside its folders.
+pub const INDEX: &str = "index.html";
+/// The log, at the top of the store.
+pub const REGISTRY_DIR: &str = "exam-registry";
+
+pub fn raw(id: u32) -> String {
+    format!("{RAW_DIR}/q{id:02}.json")
+}
+
+/// The question whose raw file has this name.
+pub fn raw_id(file_name: &str) -> Option<u32> {
+    let id = file_name.strip_prefix('q')?.strip_suffix(".json")?.parse().ok()?;
+    (file_name == format!("q{id:02}.json")).then_some(id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_one_spelling_of_a_raw_name_has_an_id() {
+        assert_eq!(raw(7), "raw/q07.json");
+        assert_eq!(raw_id("q07.json"), Some(7));
+        assert_eq!(raw_id("q1234.json"), Some(1234));
+        for stray in ["q7.json", "q007.json", "q+7.json", "q07.json#1", ".DS_Store"] {
+            assert_eq!(raw_id(stray), None, "{stray}");
+        }
+    }
+}

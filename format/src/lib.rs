@@ -1,0 +1,31 @@
+//! Documents, canonical JSON, digests and the folder layout. Nothing here does I/O.
+
+mod bank;
+mod digest;
+pub mod json;
+pub mod layout;
+pub mod limits;
+pub mod merkle;
+mod model;
+mod outcome;
+mod paper;
+mod price;
+mod question;
+mod raw;
+mod request;
+mod run;
+mod sheet;
+pub mod text;
+
+pub use bank::{BankDoc, BankEntry, Freshness, Source};
+pub use digest::Digest;
+pub use json::{Document, ParseError};
+pub use model::{Api, Model, Settings, Thinking};
+pub use outcome::{Outcome, Outcomes, Usage};
+pub use paper::{PaperDoc, PaperQuestion};
+pub use price::Price;
+pub use question::{Case, Key, Question, Script};
+pub use raw::{Raw, Reply};
+pub use request::{BinderKind, BinderTerms, Request};
+pub use run::{Run, Runner};
+pub use sheet::{Answer, Sheet, SheetA, SheetModel};

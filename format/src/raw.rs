@@ -1,0 +1,56 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Document, limits};
+
+/// `raw/qNN.json`: one exchange with a model. Members are declared in canonical order.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Raw {
+    pub id: u32,
+    pub label: String,
+    pub latency_ms: u32,
+    /// Ties the exchange to one sitting, even where two sittings ask the same questions.
+    #[serde(rename = "paperDigestB64")]
+    pub paper_digest: Digest,
+    pub reply: Reply,
+    /// The request's body as it went over the wire.
+    pub request: String,
+    pub version: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reply {
+    /// The body of a final reply as it went over the wire: JSON, or a stream's events.
+    Body(String),
+    /// The provider refuses this question for good. The body can name the account, so it is dropped.
+    Declined { code: Option<String>, status: u16 },
+    /// The reply would not fit in a raw file.
+    TooLong,
+    /// The operator sealed the sheet without this reply.
+    GivenUp,
+}
+
+impl Document for Raw {
+    const VERSION: &'static str = "exam.raw/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        crate::json::presorted(self)
+    }
+}
+
+impl Raw {
+    /// The file to store. A reply that would pass the format's limit becomes `TooLong`.
+    pub fn into_file(mut self) -> Vec<u8> {
+        let bytes = self.to_bytes();
+        if bytes.len() <= limits::RAW_BYTES {
+            return bytes;
+        }
+        self.reply = Reply::TooLong;
+        self.to_bytes()
+    }
+}

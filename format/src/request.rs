@@ -1,0 +1,106 @@
+use std::collections::HashSet;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::document;
+use crate::{Digest, Model, limits};
+
+/// `request/request.json`: all that can move a score, fixed before any question exists.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub version: String,
+    /// 16 random bytes in hex.
+    pub sitting_id: String,
+    #[serde(rename = "bankDigestB64")]
+    pub bank_digest: Digest,
+    /// The version of the marking rules.
+    pub marking: String,
+    pub binder: BinderTerms,
+    pub panel: Vec<Model>,
+}
+document!(Request, "exam.request/1");
+
+/// The binder, with what it must fix beforehand.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum BinderTerms {
+    Bitgraph,
+    Beacon {
+        /// The drand chain, in hex.
+        chain_hash: String,
+        round: u64,
+        /// Counts from 1. A stamp that comes too late for its round needs a new attempt.
+        attempt: u32,
+    },
+    Local {
+        #[serde(rename = "publicKeyB64")]
+        public_key: Digest,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BinderKind {
+    #[default]
+    Bitgraph,
+    Beacon,
+    Local,
+}
+
+impl Request {
+    /// Refuses a panel that is empty, too large, or whose labels could not each name a folder.
+    pub fn validate_panel(panel: &[Model]) -> Result<(), String> {
+        if panel.is_empty() || panel.len() > limits::PANEL {
+            return Err(format!("a panel has 1 to {} models, not {}", limits::PANEL, panel.len()));
+        }
+        let mut labels = HashSet::new();
+        for model in panel {
+            model.validate()?;
+            // Some file systems ignore case.
+            if !labels.insert(model.label.to_ascii_lowercase()) {
+                return Err(format!("two models have the label {:?}", model.label));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl BinderTerms {
+    pub fn kind(&self) -> BinderKind {
+        match self {
+            Self::Bitgraph => BinderKind::Bitgraph,
+            Self::Beacon { .. } => BinderKind::Beacon,
+            Self::Local { .. } => BinderKind::Local,
+        }
+    }
+}
+
+impl BinderKind {
+    pub const ALL: [Self; 3] = [Self::Bitgraph, Self::Beacon, Self::Local];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bitgraph => "bitgraph",
+            Self::Beacon => "beacon",
+            Self::Local => "local",
+        }
+    }
+}
+
+impl fmt::Display for BinderKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for BinderKind {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let found = Self::ALL.into_iter().find(|kind| kind.name() == name);
+        found.ok_or("the binders are bitgraph, beacon and local")
+    }
+}

@@ -1,0 +1,73 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Document, Model, Outcome, limits};
+
+/// `answers/answers.json`: what B binds. Members are declared in canonical order.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sheet {
+    pub a: SheetA,
+    pub answers: Vec<Answer>,
+    pub model: SheetModel,
+    #[serde(rename = "paperDigestB64")]
+    pub paper_digest: Digest,
+    #[serde(rename = "provenanceDigestB64")]
+    pub provenance_digest: Digest,
+    pub version: String,
+}
+
+impl Document for Sheet {
+    const VERSION: &'static str = "exam.sheet/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        crate::json::presorted(self)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SheetA {
+    pub proof_hash: Digest,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SheetModel {
+    pub id: String,
+    pub label: String,
+    pub provider: String,
+    /// What the first reply that names a model, in the paper's order, calls it.
+    pub reported_version: Option<String>,
+}
+
+impl SheetModel {
+    pub fn new(model: &Model, reported_version: Option<String>) -> Self {
+        Self {
+            id: model.id.clone(),
+            label: model.label.clone(),
+            provider: model.provider.clone(),
+            reported_version,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    /// As extracted and then abridged; empty if there is none.
+    pub answer: String,
+    pub id: u32,
+    /// Recomputed by the verifier, except for code that ends near a limit of the sandbox.
+    pub outcome: Outcome,
+    #[serde(rename = "rawDigestB64")]
+    pub raw_digest: Digest,
+}
+
+impl Answer {
+    /// The part of an answer that a sheet of `k` questions repeats.
+    pub fn abridge(answer: &str, k: u32) -> &str {
+        &answer[..answer.floor_char_boundary(limits::answer_bytes(k))]
+    }
+}

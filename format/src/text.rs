@@ -1,0 +1,39 @@
+//! Text from users and models, made safe to show.
+
+/// One line for a terminal or a log: characters that move the cursor, start an escape code or
+/// change the direction of writing are spelled out.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// At most `most` bytes of the text, and an ellipsis if there was more.
+pub fn excerpt(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(most)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_codes_stay_text() {
+        assert_eq!(printable("é\x1b[2J\r\n\u{202e}"), r"é\u{1b}[2J\r\n\u{202e}");
+    }
+
+    #[test]
+    fn an_excerpt_ends_on_a_character() {
+        assert_eq!(excerpt("aéb", 2), "a…");
+        assert_eq!(excerpt("aéb", 4), "aéb");
+    }
+}

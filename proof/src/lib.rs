@@ -1,0 +1,1 @@
+//! Offline checks of each binder's proofs and of log proofs.

@@ -1,0 +1,1 @@
+//! The log of declared sittings, and its witness.

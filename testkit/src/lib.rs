@@ -1,0 +1,1 @@
+//! Stand-in services on loopback, for tests and benchmarks.

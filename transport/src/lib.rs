@@ -1,0 +1,3 @@
+//! The store and the queue.
+
+pub mod messages;

@@ -1,0 +1,1 @@
+//! Each provider's request and reply bodies, as the marking rules read them.

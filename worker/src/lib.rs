@@ -1,0 +1,1 @@
+//! Asks models: HTTP, pacing and retries.
