@@ -1,0 +1,145 @@
+//! What checking a proof gives.
+
+use exam_format::{BinderKind, Digest, ParseError};
+
+/// Why a proof supports no claim.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Finding {
+    /// It recomputes and disagrees, or cannot be parsed.
+    #[error("{0}")]
+    Wrong(String),
+    /// Its events are in the wrong order.
+    #[error("{0}")]
+    Order(String),
+    /// Nothing in it is wrong, but its format, key, root or image is not known.
+    #[error("{0}")]
+    Unknown(String),
+}
+
+impl From<ParseError> for Finding {
+    fn from(error: ParseError) -> Self {
+        let reason = format!("the proof {error}");
+        match error {
+            ParseError::UnknownVersion { .. } => Self::Unknown(reason),
+            _ => Self::Wrong(reason),
+        }
+    }
+}
+
+/// Ends the check as [`Finding::Wrong`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($reason:tt)+) => {
+        if !$condition {
+            return Err($crate::Finding::Wrong(format!($($reason)+)));
+        }
+    };
+}
+pub(crate) use require;
+
+/// A digest that a binder has tied to a moment.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The proof's identity.
+    pub proof_hash: Digest,
+    /// What is bound.
+    pub digest: Digest,
+    /// A's seeds the paper. B's means nothing.
+    pub nonce: Digest,
+    /// Milliseconds since 1970. For a beacon's A it is the time of the round.
+    pub time_ms: i64,
+    /// The moment as a noun phrase with its time: "drand quicknet round 5 (2023-08-23T15:09:39Z)".
+    pub moment: String,
+    /// Whom the reader is trusting, as a noun phrase.
+    pub trusts: String,
+    /// What a reader wants to know of this proof, as names and values.
+    pub facts: Vec<(String, String)>,
+    pub place: Place,
+}
+
+/// What orders a binding among others of its binder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    /// B follows the proof hash of A, and A follows nothing.
+    Local {
+        key: Digest,
+        follows: Option<Digest>,
+    },
+    Bitgraph {
+        epoch: Digest,
+        chain: String,
+        counter: u64,
+        key: Digest,
+        chain_hash: Digest,
+    },
+    /// A: a stamp and then a drand round.
+    Round {
+        chain_hash: String,
+        round: u64,
+    },
+    /// B: a stamp whose true time is within `accuracy_ms` of the binding's.
+    Stamp {
+        accuracy_ms: i64,
+    },
+}
+
+impl Binding {
+    pub fn kind(&self) -> BinderKind {
+        match self.place {
+            Place::Local { .. } => BinderKind::Local,
+            Place::Bitgraph { .. } => BinderKind::Bitgraph,
+            Place::Round { .. } | Place::Stamp { .. } => BinderKind::Beacon,
+        }
+    }
+}
+
+/// A proof in which nothing is wrong, whether or not it is trusted.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Examined {
+    pub binding: Binding,
+    /// Why it is no evidence. The binding is then good only for finding contradictions.
+    pub unknown: Option<String>,
+}
+
+impl Examined {
+    pub fn trusted(self) -> Result<Binding, Finding> {
+        self.unknown.map_or(Ok(self.binding), |reason| Err(Finding::Unknown(reason)))
+    }
+}
+
+/// A Base block that holds a proof. Only Base can confirm that the header is one of its own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ceiling {
+    pub block_number: u64,
+    /// `0x` and lowercase hex, as are the next two.
+    pub block_hash: String,
+    pub transaction_hash: String,
+    pub writer: String,
+    pub time_ms: i64,
+}
+
+impl std::fmt::Display for Ceiling {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "Base block {} at {}, hash {}. Only Base can confirm the header: compare this hash with the chain",
+            self.block_number,
+            iso_time(self.time_ms),
+            self.block_hash
+        )
+    }
+}
+
+/// RFC 3339 in UTC, with milliseconds if there are any.
+pub fn iso_time(ms: i64) -> String {
+    match jiff::Timestamp::from_millisecond(ms) {
+        Ok(time) if ms % 1000 == 0 => time.to_string(),
+        Ok(time) => format!("{time:.3}"),
+        Err(_) => format!("{ms} ms after 1970"),
+    }
+}
+
+pub(crate) fn facts<const N: usize>(pairs: [(&str, String); N]) -> Vec<(String, String)> {
+    pairs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}

@@ -1,0 +1,117 @@
+//! The `local` binder's proof: the operator's signature over a digest and a nonce.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
+use exam_format::{Digest, Document, json};
+use serde::{Deserialize, Serialize};
+
+use crate::binding::{facts, require};
+use crate::{Binding, Examined, Finding, Place, Trust, iso_time};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proof {
+    pub version: String,
+    pub statement: Statement,
+    #[serde(rename = "publicKeyB64")]
+    pub public_key: Digest,
+    #[serde(rename = "signatureB64", skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Statement {
+    #[serde(rename = "digestB64")]
+    pub digest: Digest,
+    pub time_ms: i64,
+    #[serde(flatten)]
+    pub role: Role,
+}
+
+/// The role is signed, so neither proof can be replayed as the other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "lowercase")]
+pub enum Role {
+    Request {
+        #[serde(rename = "nonceB64")]
+        nonce: Digest,
+    },
+    Sheet {
+        /// The proof hash of A.
+        #[serde(rename = "followsB64")]
+        follows: Digest,
+    },
+}
+
+impl Document for Proof {
+    const VERSION: &'static str = "exam.local-proof/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+}
+
+impl Proof {
+    pub fn sign(statement: Statement, key: &SigningKey) -> Self {
+        let public_key = Digest(key.verifying_key().to_bytes());
+        let mut proof =
+            Self { version: Self::VERSION.into(), statement, public_key, signature: None };
+        proof.signature = Some(BASE64_STANDARD.encode(key.sign(&proof.signed_bytes()).to_bytes()));
+        proof
+    }
+
+    /// These hold no line feed, so they are never a checkpoint, which the same key signs.
+    fn signed_bytes(&self) -> Vec<u8> {
+        json::canonical(&Self { signature: None, ..self.clone() })
+    }
+
+    pub(crate) fn examine(&self, trust: &Trust) -> Result<Examined, Finding> {
+        let (signed, key) = (self.signed_bytes(), self.public_key);
+        let signature = self.signature.as_deref().unwrap_or_default();
+        require!(
+            ed25519_signs(key, &signed, signature),
+            "the local proof's signature does not verify"
+        );
+        let Statement { digest, time_ms, role } = self.statement;
+        let (nonce, follows) = match role {
+            Role::Request { nonce } => (nonce, None),
+            Role::Sheet { follows } => (Digest([0; 32]), Some(follows)),
+        };
+        let time = iso_time(time_ms);
+        let binding = Binding {
+            proof_hash: Digest::of(signed),
+            digest,
+            nonce,
+            time_ms,
+            moment: format!("the operator's own signature ({time}, by the operator's clock)"),
+            trusts: format!("the operator, who holds the key {key}"),
+            facts: facts([("key", key.to_string()), ("declared time", time)]),
+            place: Place::Local { key, follows },
+        };
+        let unknown = (!trust.local_keys.contains(&key)).then(|| {
+            format!("the local key {key} is not trusted; its owner can print a file for --trust with `exam key`")
+        });
+        Ok(Examined { binding, unknown })
+    }
+
+    /// Reads B as it stands, before its signature is checked.
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), Finding> {
+        if self.statement.role != (Role::Sheet { follows: a.proof_hash }) {
+            return Err(Finding::Order("B does not name this A as the proof before it".into()));
+        }
+        if self.statement.time_ms < a.time_ms {
+            return Err(Finding::Order("B is dated before A".into()));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn ed25519_signs(key: Digest, message: &[u8], signature_b64: &str) -> bool {
+    let signature = BASE64_STANDARD.decode(signature_b64).unwrap_or_default();
+    let (Ok(key), Ok(signature)) =
+        (VerifyingKey::from_bytes(&key.0), Signature::from_slice(&signature))
+    else {
+        return false;
+    };
+    key.verify_strict(message, &signature).is_ok()
+}
