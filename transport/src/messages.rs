@@ -42,7 +42,8 @@ pub struct Notice {
     pub generation: u64,
     pub name: String,
     /// A file that the coordinator has stored. A role that lacks it has been given another store.
-    pub record: String,
+    /// Absent when the roles share the coordinator's process.
+    pub record: Option<String>,
     pub marking: String,
     /// Absent until A is stored.
     pub paper: Option<PaperRef>,
@@ -134,6 +135,8 @@ pub enum News {
         usage: Usage,
         reported_version: Option<String>,
     },
+    /// A stored reply could not be marked, through no fault of the model's.
+    Unmarkable { cause: String },
     /// The raw file is absent, or a power cut left it torn.
     Torn {
         id: u32,

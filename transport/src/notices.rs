@@ -1,0 +1,72 @@
+//! How workers and graders learn of sittings.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::{Interval, MissedTickBehavior};
+
+use crate::messages::{HELLOS, NOTICE_EVERY, NOTICES, Notice};
+use crate::{Queue, Subscription};
+
+/// A coordinator that misses this many notices, a minute's worth, is taken for dead.
+const MISSED_LIMIT: u32 = 30;
+
+/// The changes in every open sitting.
+pub struct Notices {
+    queue: Queue,
+    subscription: Subscription<Notice>,
+    open: HashMap<String, Heard>,
+    clock: Interval,
+}
+
+struct Heard {
+    notice: Notice,
+    missed: u32,
+}
+
+impl Notices {
+    pub async fn follow(queue: &Queue) -> Self {
+        Self::expecting_every(NOTICE_EVERY, queue).await
+    }
+
+    async fn expecting_every(period: Duration, queue: &Queue) -> Self {
+        let subscription = queue.subscribe(NOTICES).await;
+        queue.broadcast(HELLOS, &()).await;
+        let mut clock = tokio::time::interval(period);
+        clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Self { queue: queue.clone(), subscription, open: HashMap::new(), clock }
+    }
+
+    /// The next notice that differs from the last of its sitting. When a coordinator has fallen
+    /// silent, that is a notice with no lanes. Cancel-safe.
+    pub async fn next(&mut self) -> Notice {
+        loop {
+            if let Some((_, silent)) = self.open.extract_if(|_, heard| heard.missed >= MISSED_LIMIT).next() {
+                let Notice { sitting, name, .. } = &silent.notice;
+                tracing::warn!(sitting, name, "the coordinator has fallen silent: leaving its sitting");
+                return Notice { lanes: Vec::new(), ..silent.notice };
+            }
+            tokio::select! {
+                biased;
+                notice = self.subscription.next() => {
+                    if self.is_news(&notice) {
+                        return notice;
+                    }
+                }
+                _ = self.clock.tick(), if !self.open.is_empty() => {
+                    // While the broker is away, silence says nothing about a coordinator.
+                    let missed = u32::from(self.queue.is_connected());
+                    self.open.values_mut().for_each(|heard| heard.missed += missed);
+                }
+            }
+        }
+    }
+
+    fn is_news(&mut self, notice: &Notice) -> bool {
+        if notice.lanes.is_empty() {
+            return self.open.remove(&notice.sitting).is_some();
+        }
+        let last = self.open.insert(notice.sitting.clone(), Heard { notice: notice.clone(), missed: 0 });
+        last.is_none_or(|last| last.notice != *notice)
+    }
+}

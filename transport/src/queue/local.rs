@@ -1,0 +1,180 @@
+//! Queues between the tasks of one process, with the same rules as the broker's.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc};
+
+use super::{DELIVERY_LIMIT, Depth, QueueError};
+use crate::Lock;
+
+#[derive(Default)]
+pub struct Local {
+    queues: Mutex<HashMap<String, Arc<Line>>>,
+    topics: Mutex<HashMap<String, Vec<mpsc::UnboundedSender<Bytes>>>>,
+    locks: Mutex<HashSet<String>>,
+}
+
+#[derive(Default)]
+struct Line {
+    state: Mutex<State>,
+    changed: Notify,
+    dead_letters: Option<String>,
+}
+
+#[derive(Default)]
+struct State {
+    ready: VecDeque<Entry>,
+    consumers: u32,
+    deleted: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub body: Bytes,
+    pub redelivered: bool,
+    failures: u32,
+}
+
+/// No update here can be left half done, so a panic elsewhere spoils nothing.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Line {
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut locked(&self.state));
+        self.changed.notify_waiters();
+    }
+}
+
+impl Local {
+    fn line(&self, name: &str) -> Option<Arc<Line>> {
+        locked(&self.queues).get(name).cloned()
+    }
+
+    pub fn declare(&self, name: &str, dead_letters: Option<&str>) {
+        let line = Line { dead_letters: dead_letters.map(str::to_owned), ..Line::default() };
+        locked(&self.queues).entry(name.to_owned()).or_insert(Arc::new(line));
+    }
+
+    pub fn delete(&self, name: &str) {
+        if let Some(line) = locked(&self.queues).remove(name) {
+            line.update(|state| state.deleted = true);
+        }
+    }
+
+    pub fn publish(&self, name: &str, bodies: Vec<Bytes>) -> Result<(), QueueError> {
+        let line = self.line(name).ok_or_else(|| QueueError::Gone(name.to_owned()))?;
+        line.update(|state| state.ready.extend(bodies.into_iter().map(|body| Entry { body, ..Entry::default() })));
+        Ok(())
+    }
+
+    pub fn consume(self: &Arc<Self>, name: &str, prefetch: u16) -> Consumer {
+        let line = self.line(name).inspect(|line| locked(&line.state).consumers += 1);
+        Consumer { local: self.clone(), line, room: Arc::new(Semaphore::new(prefetch.into())) }
+    }
+
+    pub fn depth(&self, name: &str) -> Option<Depth> {
+        let line = self.line(name)?;
+        let state = locked(&line.state);
+        Some(Depth { ready: state.ready.len() as u32, consumers: state.consumers })
+    }
+
+    pub fn broadcast(&self, topic: &str, body: Bytes) {
+        if let Some(subscribers) = locked(&self.topics).get_mut(topic) {
+            subscribers.retain(|subscriber| subscriber.send(body.clone()).is_ok());
+        }
+    }
+
+    pub fn subscribe(&self, topic: &str) -> mpsc::UnboundedReceiver<Bytes> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        locked(&self.topics).entry(topic.to_owned()).or_default().push(sender);
+        receiver
+    }
+
+    pub fn try_lock(self: &Arc<Self>, name: &str) -> Option<Lock> {
+        let free = locked(&self.locks).insert(name.to_owned());
+        free.then(|| Lock::new(Held { local: self.clone(), name: name.to_owned() }))
+    }
+}
+
+struct Held {
+    local: Arc<Local>,
+    name: String,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        locked(&self.local.locks).remove(&self.name);
+    }
+}
+
+pub struct Consumer {
+    local: Arc<Local>,
+    line: Option<Arc<Line>>,
+    room: Arc<Semaphore>,
+}
+
+impl Consumer {
+    pub async fn next(&mut self) -> Option<Receipt> {
+        let line = self.line.as_ref()?;
+        let mut room = None;
+        loop {
+            let changed = line.changed.notified();
+            {
+                let mut state = locked(&line.state);
+                if state.deleted {
+                    return None;
+                }
+                if room.is_some()
+                    && let Some(entry) = state.ready.pop_front()
+                {
+                    return Some(Receipt { local: self.local.clone(), line: line.clone(), entry, _room: room? });
+                }
+            }
+            tokio::select! {
+                biased;
+                permit = self.room.clone().acquire_owned(), if room.is_none() => room = permit.ok(),
+                () = changed => {}
+            }
+        }
+    }
+}
+
+impl Drop for Consumer {
+    fn drop(&mut self) {
+        if let Some(line) = &self.line {
+            locked(&line.state).consumers -= 1;
+        }
+    }
+}
+
+/// Dropping it acknowledges the message.
+pub struct Receipt {
+    local: Arc<Local>,
+    line: Arc<Line>,
+    pub entry: Entry,
+    _room: OwnedSemaphorePermit,
+}
+
+impl Receipt {
+    pub fn hand_back(self) {
+        self.line.update(|state| state.ready.push_back(Entry { redelivered: true, ..self.entry }));
+    }
+
+    pub fn fail(self) {
+        let failures = self.entry.failures + 1;
+        if failures > DELIVERY_LIMIT {
+            return self.reject();
+        }
+        self.line.update(|state| state.ready.push_front(Entry { redelivered: true, failures, ..self.entry }));
+    }
+
+    pub fn reject(self) {
+        if let Some(dead_letters) = &self.line.dead_letters {
+            let _ = self.local.publish(dead_letters, vec![self.entry.body]);
+        }
+    }
+}

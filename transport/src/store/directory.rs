@@ -1,0 +1,191 @@
+//! A store in a directory. Reads and writes go to the page cache on the caller's thread, since
+//! handing one to another thread costs more than doing it.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+use tempfile::NamedTempFile;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Found, Kind, SCRATCH_PREFIX};
+
+/// Before the umask, as for any new file.
+const ORDINARY: u32 = 0o666;
+
+pub fn get(path: &Path, limit: usize) -> io::Result<Found> {
+    // Without NONBLOCK, opening a named pipe waits for a writer.
+    let file = match rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty()) {
+        Ok(descriptor) => File::from(descriptor),
+        Err(error) if is_absence(&error.into()) => return Ok(Found::Nothing),
+        Err(error) => return Err(error.into()),
+    };
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Ok(Found::Nothing);
+    }
+    if metadata.len() > limit as u64 {
+        return Ok(Found::TooLarge);
+    }
+    let mut content = Vec::new();
+    content.try_reserve_exact(metadata.len() as usize)?;
+    file.take(metadata.len()).read_to_end(&mut content)?;
+    Ok(Found::File(content.into()))
+}
+
+pub fn exists(path: &Path) -> io::Result<bool> {
+    unless_absent(fs::metadata(path).map(|metadata| metadata.is_file()))
+}
+
+pub fn delete(path: &Path) -> io::Result<()> {
+    unless_absent(fs::remove_file(path))
+}
+
+/// The file gets its name only once it is whole.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    if let Ok(created) = in_parent(path, |parent| create_unnamed(parent, path, content)) {
+        return Ok(created);
+    }
+    in_parent(path, |parent| create_by_renaming(parent, path, content))
+}
+
+pub fn put(path: &Path, content: &[u8]) -> io::Result<()> {
+    in_parent(path, |parent| Ok(scratch(parent, content)?.persist(path).map(drop)?))
+}
+
+/// An unnamed file vanishes with its process, so `kill -9` leaves nothing behind.
+#[cfg(target_os = "linux")]
+fn create_unnamed(parent: &Path, path: &Path, content: &[u8]) -> io::Result<bool> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD};
+
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mut file = File::from(rustix::fs::open(parent, flags, Mode::from_raw_mode(ORDINARY))?);
+    file.write_all(content)?;
+    match rustix::fs::linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW) {
+        Ok(()) => Ok(true),
+        Err(rustix::io::Errno::EXIST) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub(super) fn create_by_renaming(parent: &Path, path: &Path, content: &[u8]) -> io::Result<bool> {
+    match scratch(parent, content)?.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => rename_under_lock(parent, failed.file, path),
+    }
+}
+
+/// For file systems with neither hard links nor a rename that refuses to replace.
+pub(super) fn rename_under_lock(parent: &Path, file: NamedTempFile, path: &Path) -> io::Result<bool> {
+    let turn = File::open(parent)?;
+    turn.lock()?;
+    if fs::exists(path)? {
+        return Ok(false);
+    }
+    file.persist(path)?;
+    Ok(true)
+}
+
+pub(super) fn scratch(parent: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let ordinary = Permissions::from_mode(ORDINARY);
+    let mut file = tempfile::Builder::new().prefix(SCRATCH_PREFIX).permissions(ordinary).tempfile_in(parent)?;
+    file.write_all(content)?;
+    Ok(file)
+}
+
+/// Makes the parent directory only when a write finds it missing.
+fn in_parent<T>(path: &Path, write: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+    let parent = path.parent().ok_or(ErrorKind::IsADirectory)?;
+    match write(parent) {
+        Err(error) if error.kind() == ErrorKind::NotFound => fs::create_dir_all(parent).and_then(|()| write(parent)),
+        written => written,
+    }
+}
+
+pub fn list(directory: &Path, wanted: Kind) -> io::Result<Vec<String>> {
+    entries(directory, 1)
+        .filter(|entry| entry.as_ref().map_or(true, |entry| kind(entry) == Some(wanted)))
+        .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+        .collect()
+}
+
+/// Each file's path from `directory`, and its size.
+pub fn walk(directory: &Path) -> impl Iterator<Item = io::Result<(String, u64)>> + Send + use<> {
+    let top = directory.to_owned();
+    let describe = move |entry: io::Result<DirEntry>| {
+        let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(Kind::File)) else { return Ok(None) };
+        let path = entry.path().strip_prefix(&top).map_err(io::Error::other)?.to_string_lossy().into_owned();
+        unless_absent(fs::metadata(entry.path()).map(|metadata| Some((path, metadata.len()))))
+    };
+    entries(directory, usize::MAX).map(describe).filter_map(Result::transpose)
+}
+
+fn entries(directory: &Path, depth: usize) -> impl Iterator<Item = io::Result<DirEntry>> + Send + use<> {
+    WalkDir::new(directory)
+        .min_depth(1)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name().to_str().is_some())
+        .filter(|entry| !entry.as_ref().is_err_and(|error| error.io_error().is_some_and(is_absence)))
+        .map(|entry| Ok(entry?))
+}
+
+/// A link to a file counts as the file. A link to a directory is left out: it could form a loop, or
+/// have a sitting counted twice.
+fn kind(entry: &DirEntry) -> Option<Kind> {
+    let file_type = entry.file_type();
+    if file_type.is_dir() {
+        return Some(Kind::Directory);
+    }
+    (file_type.is_file() || file_type.is_symlink() && entry.path().is_file()).then_some(Kind::File)
+}
+
+/// Makes a file or a whole tree durable, whoever wrote it.
+pub fn sync(path: &Path) -> io::Result<()> {
+    let Some(top) = unless_absent(File::open(path).map(Some))? else { return Ok(()) };
+    #[cfg(target_os = "linux")]
+    if top.metadata()?.is_dir() {
+        return Ok(rustix::fs::syncfs(&top)?);
+    }
+    sync_each(path, &top)
+}
+
+pub(super) fn sync_each(path: &Path, top: &File) -> io::Result<()> {
+    for entry in entries(path, usize::MAX) {
+        let entry = entry?;
+        if kind(&entry).is_some() {
+            unless_absent(File::open(entry.path()).and_then(|file| Ok(rustix::fs::fsync(file)?)))?;
+        }
+    }
+    // The directories above hold its name. Some are not ours to open, and then we did not make them.
+    for directory in path.ancestors().skip(1).filter_map(|directory| File::open(directory).ok()) {
+        let _ = rustix::fs::fsync(directory);
+    }
+    // On macOS only this call empties the drive's cache, and it is slow, so it is made once.
+    top.sync_all()
+}
+
+/// Locks the directory itself, which leaves no lock file.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    if !fs::exists(path)? {
+        fs::create_dir_all(path)?;
+    }
+    let directory = File::open(path)?;
+    // A file system without locks grants them all, as a bucket does.
+    Ok((!matches!(directory.try_lock(), Err(TryLockError::WouldBlock))).then_some(directory))
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn unless_absent<T: Default>(result: io::Result<T>) -> io::Result<T> {
+    result.or_else(|error| if is_absence(&error) { Ok(T::default()) } else { Err(error) })
+}
