@@ -41,9 +41,15 @@ impl Notices {
     /// silent, that is a notice with no lanes. Cancel-safe.
     pub async fn next(&mut self) -> Notice {
         loop {
-            if let Some((_, silent)) = self.open.extract_if(|_, heard| heard.missed >= MISSED_LIMIT).next() {
+            if let Some((_, silent)) =
+                self.open.extract_if(|_, heard| heard.missed >= MISSED_LIMIT).next()
+            {
                 let Notice { sitting, name, .. } = &silent.notice;
-                tracing::warn!(sitting, name, "the coordinator has fallen silent: leaving its sitting");
+                tracing::warn!(
+                    sitting,
+                    name,
+                    "the coordinator has fallen silent: leaving its sitting"
+                );
                 return Notice { lanes: Vec::new(), ..silent.notice };
             }
             tokio::select! {
@@ -66,7 +72,8 @@ impl Notices {
         if notice.lanes.is_empty() {
             return self.open.remove(&notice.sitting).is_some();
         }
-        let last = self.open.insert(notice.sitting.clone(), Heard { notice: notice.clone(), missed: 0 });
+        let last =
+            self.open.insert(notice.sitting.clone(), Heard { notice: notice.clone(), missed: 0 });
         last.is_none_or(|last| last.notice != *notice)
     }
 }

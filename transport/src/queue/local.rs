@@ -1,13 +1,13 @@
 //! Queues between the tasks of one process, with the same rules as the broker's.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::{DELIVERY_LIMIT, Depth, QueueError};
-use crate::Lock;
+use crate::{Lock, locked};
 
 #[derive(Default)]
 pub struct Local {
@@ -37,11 +37,6 @@ pub struct Entry {
     failures: u32,
 }
 
-/// No update here can be left half done, so a panic elsewhere spoils nothing.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Line {
     fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut locked(&self.state));
@@ -67,7 +62,9 @@ impl Local {
 
     pub fn publish(&self, name: &str, bodies: Vec<Bytes>) -> Result<(), QueueError> {
         let line = self.line(name).ok_or_else(|| QueueError::Gone(name.to_owned()))?;
-        line.update(|state| state.ready.extend(bodies.into_iter().map(|body| Entry { body, ..Entry::default() })));
+        line.update(|state| {
+            state.ready.extend(bodies.into_iter().map(|body| Entry { body, ..Entry::default() }))
+        });
         Ok(())
     }
 
@@ -131,7 +128,12 @@ impl Consumer {
                 if room.is_some()
                     && let Some(entry) = state.ready.pop_front()
                 {
-                    return Some(Receipt { local: self.local.clone(), line: line.clone(), entry, _room: room? });
+                    return Some(Receipt {
+                        local: self.local.clone(),
+                        line: line.clone(),
+                        entry,
+                        _room: room?,
+                    });
                 }
             }
             tokio::select! {
@@ -160,6 +162,10 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    pub fn is_stale(&self) -> bool {
+        locked(&self.line.state).deleted
+    }
+
     pub fn hand_back(self) {
         self.line.update(|state| state.ready.push_back(Entry { redelivered: true, ..self.entry }));
     }
@@ -169,7 +175,9 @@ impl Receipt {
         if failures > DELIVERY_LIMIT {
             return self.reject();
         }
-        self.line.update(|state| state.ready.push_front(Entry { redelivered: true, failures, ..self.entry }));
+        self.line.update(|state| {
+            state.ready.push_front(Entry { redelivered: true, failures, ..self.entry })
+        });
     }
 
     pub fn reject(self) {

@@ -3,21 +3,27 @@
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use bytes::Bytes;
 use rustix::fs::{Mode, OFlags};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Found, Kind, SCRATCH_PREFIX};
+use crate::Lock;
 
 /// Before the umask, as for any new file.
 const ORDINARY: u32 = 0o666;
 
 pub fn get(path: &Path, limit: usize) -> io::Result<Found> {
     // Without NONBLOCK, opening a named pipe waits for a writer.
-    let file = match rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty()) {
+    let file = match rustix::fs::open(
+        path,
+        OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK,
+        Mode::empty(),
+    ) {
         Ok(descriptor) => File::from(descriptor),
         Err(error) if is_absence(&error.into()) => return Ok(Found::Nothing),
         Err(error) => return Err(error.into()),
@@ -43,8 +49,22 @@ pub fn delete(path: &Path) -> io::Result<()> {
     unless_absent(fs::remove_file(path))
 }
 
+/// What a new file holds.
+pub struct Content {
+    pub bytes: Bytes,
+    /// On the disk before it has a name.
+    pub durable: bool,
+}
+
+impl Content {
+    fn fill(&self, file: &mut File) -> io::Result<()> {
+        file.write_all(&self.bytes)?;
+        if self.durable { file.sync_all() } else { Ok(()) }
+    }
+}
+
 /// The file gets its name only once it is whole.
-pub fn create(path: &Path, content: &[u8]) -> io::Result<bool> {
+pub fn create(path: &Path, content: &Content) -> io::Result<bool> {
     #[cfg(target_os = "linux")]
     if let Ok(created) = in_parent(path, |parent| create_unnamed(parent, path, content)) {
         return Ok(created);
@@ -52,28 +72,42 @@ pub fn create(path: &Path, content: &[u8]) -> io::Result<bool> {
     in_parent(path, |parent| create_by_renaming(parent, path, content))
 }
 
-pub fn put(path: &Path, content: &[u8]) -> io::Result<()> {
+pub fn put(path: &Path, content: &Content) -> io::Result<()> {
+    // A first write needs no scratch file, which a kill could leave behind.
+    if !exists(path)? && create(path, content)? {
+        return Ok(());
+    }
     in_parent(path, |parent| Ok(scratch(parent, content)?.persist(path).map(drop)?))
 }
 
 /// An unnamed file vanishes with its process, so `kill -9` leaves nothing behind.
 #[cfg(target_os = "linux")]
-fn create_unnamed(parent: &Path, path: &Path, content: &[u8]) -> io::Result<bool> {
+fn create_unnamed(parent: &Path, path: &Path, content: &Content) -> io::Result<bool> {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD};
 
     let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
     let mut file = File::from(rustix::fs::open(parent, flags, Mode::from_raw_mode(ORDINARY))?);
-    file.write_all(content)?;
-    match rustix::fs::linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW) {
+    content.fill(&mut file)?;
+    match rustix::fs::linkat(
+        CWD,
+        format!("/proc/self/fd/{}", file.as_raw_fd()),
+        CWD,
+        path,
+        AtFlags::SYMLINK_FOLLOW,
+    ) {
         Ok(()) => Ok(true),
         Err(rustix::io::Errno::EXIST) => Ok(false),
         Err(error) => Err(error.into()),
     }
 }
 
-pub(super) fn create_by_renaming(parent: &Path, path: &Path, content: &[u8]) -> io::Result<bool> {
+pub(super) fn create_by_renaming(
+    parent: &Path,
+    path: &Path,
+    content: &Content,
+) -> io::Result<bool> {
     match scratch(parent, content)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
@@ -82,7 +116,11 @@ pub(super) fn create_by_renaming(parent: &Path, path: &Path, content: &[u8]) -> 
 }
 
 /// For file systems with neither hard links nor a rename that refuses to replace.
-pub(super) fn rename_under_lock(parent: &Path, file: NamedTempFile, path: &Path) -> io::Result<bool> {
+pub(super) fn rename_under_lock(
+    parent: &Path,
+    file: NamedTempFile,
+    path: &Path,
+) -> io::Result<bool> {
     let turn = File::open(parent)?;
     turn.lock()?;
     if fs::exists(path)? {
@@ -92,10 +130,13 @@ pub(super) fn rename_under_lock(parent: &Path, file: NamedTempFile, path: &Path)
     Ok(true)
 }
 
-pub(super) fn scratch(parent: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+pub(super) fn scratch(parent: &Path, content: &Content) -> io::Result<NamedTempFile> {
     let ordinary = Permissions::from_mode(ORDINARY);
-    let mut file = tempfile::Builder::new().prefix(SCRATCH_PREFIX).permissions(ordinary).tempfile_in(parent)?;
-    file.write_all(content)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(SCRATCH_PREFIX)
+        .permissions(ordinary)
+        .tempfile_in(parent)?;
+    content.fill(file.as_file_mut())?;
     Ok(file)
 }
 
@@ -103,7 +144,9 @@ pub(super) fn scratch(parent: &Path, content: &[u8]) -> io::Result<NamedTempFile
 fn in_parent<T>(path: &Path, write: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
     let parent = path.parent().ok_or(ErrorKind::IsADirectory)?;
     match write(parent) {
-        Err(error) if error.kind() == ErrorKind::NotFound => fs::create_dir_all(parent).and_then(|()| write(parent)),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(parent).and_then(|()| write(parent))
+        }
         written => written,
     }
 }
@@ -119,21 +162,33 @@ pub fn list(directory: &Path, wanted: Kind) -> io::Result<Vec<String>> {
 pub fn walk(directory: &Path) -> impl Iterator<Item = io::Result<(String, u64)>> + Send + use<> {
     let top = directory.to_owned();
     let describe = move |entry: io::Result<DirEntry>| {
-        let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(Kind::File)) else { return Ok(None) };
-        let path = entry.path().strip_prefix(&top).map_err(io::Error::other)?.to_string_lossy().into_owned();
+        let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(Kind::File)) else {
+            return Ok(None);
+        };
+        let path = entry
+            .path()
+            .strip_prefix(&top)
+            .map_err(io::Error::other)?
+            .to_string_lossy()
+            .into_owned();
         unless_absent(fs::metadata(entry.path()).map(|metadata| Some((path, metadata.len()))))
     };
     entries(directory, usize::MAX).map(describe).filter_map(Result::transpose)
 }
 
-fn entries(directory: &Path, depth: usize) -> impl Iterator<Item = io::Result<DirEntry>> + Send + use<> {
+fn entries(
+    directory: &Path,
+    depth: usize,
+) -> impl Iterator<Item = io::Result<DirEntry>> + Send + use<> {
     WalkDir::new(directory)
         .min_depth(1)
         .max_depth(depth)
         .sort_by_file_name()
         .into_iter()
         .filter_entry(|entry| entry.file_name().to_str().is_some())
-        .filter(|entry| !entry.as_ref().is_err_and(|error| error.io_error().is_some_and(is_absence)))
+        .filter(|entry| {
+            !entry.as_ref().is_err_and(|error| error.io_error().is_some_and(is_absence))
+        })
         .map(|entry| Ok(entry?))
 }
 
@@ -172,14 +227,34 @@ pub(super) fn sync_each(path: &Path, top: &File) -> io::Result<()> {
     top.sync_all()
 }
 
-/// Locks the directory itself, which leaves no lock file.
-pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
-    if !fs::exists(path)? {
-        fs::create_dir_all(path)?;
+/// Locks a file that exists only while it is locked, or after its holder was killed.
+pub fn try_lock(path: &Path) -> io::Result<Option<Lock>> {
+    loop {
+        let file = match in_parent(path, |_| File::options().append(true).create(true).open(path)) {
+            Ok(file) => file,
+            // Nobody can disturb a directory that cannot be written.
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+                ) =>
+            {
+                return Ok(Some(Lock::new(())));
+            }
+            Err(error) => return Err(error),
+        };
+        // A file system without locks grants them all, as a bucket does.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Ok(None);
+        }
+        // The last holder may have removed the file since it was opened.
+        if unless_absent(file.metadata().map(|metadata| metadata.nlink() > 0))? {
+            return Ok(Some(Lock::new(NamedTempFile::from_parts(
+                file,
+                TempPath::try_from_path(path)?,
+            ))));
+        }
     }
-    let directory = File::open(path)?;
-    // A file system without locks grants them all, as a bucket does.
-    Ok((!matches!(directory.try_lock(), Err(TryLockError::WouldBlock))).then_some(directory))
 }
 
 fn is_absence(error: &io::Error) -> bool {

@@ -1,29 +1,51 @@
 //! Where everything that must last is kept.
 
+mod bucket;
+mod cloud;
 mod directory;
 mod error;
+#[cfg(test)]
+mod tests;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::io;
+use std::{fmt, io};
 
 use bytes::Bytes;
+use exam_format::Digest;
 use futures::stream::{self, BoxStream, StreamExt};
 use tokio::task::coop::consume_budget;
+use url::Url;
 
+use self::bucket::Bucket;
+use self::directory::Content;
+use self::error::Fault;
 pub use self::error::StoreError;
-use crate::Lock;
+use self::web::Web;
+use crate::{Lock, without_secrets};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-/// Files that are not part of the store's content. Listings leave them out.
+/// Names the files that are no part of a store's content. Listings leave them out.
 const SCRATCH_PREFIX: &str = ".exam-scratch-";
 
-/// A directory, a bucket or a web server. Paths are relative, with `/` between their parts.
-#[derive(Clone, Debug)]
+/// A directory, a bucket or a web server. Paths are relative, with `/` between their parts, and
+/// `""` is the top.
+#[derive(Clone)]
 pub struct Store {
-    root: PathBuf,
-    _x: Arc<()>,
+    backend: Backend,
+    /// The way from the backend's top to this store's.
+    prefix: Arc<str>,
+    durable: bool,
+}
+
+#[derive(Clone)]
+enum Backend {
+    /// The whole way to this store's top, prefix included.
+    Directory(Arc<Path>),
+    Bucket(Arc<Bucket>),
+    Web(Arc<Web>),
 }
 
 enum Found {
@@ -38,73 +60,304 @@ enum Kind {
     Directory,
 }
 
+/// A path as its backend knows it.
+enum At<'a> {
+    Directory(PathBuf),
+    Bucket(&'a Bucket, String),
+    Web(&'a Web, String),
+}
+
 impl Store {
+    /// Reads the address and touches nothing.
     pub fn open(place: &str) -> Result<Self> {
-        if place.contains("://") {
-            return Err(StoreError::Address { place: "a URL".into(), problem: "only directories are built yet".into() });
+        Self::open_with(place, &[])
+    }
+
+    /// As [`open`](Self::open), with settings that stand in for the vendor's environment variables.
+    pub fn open_with(place: &str, settings: &[(&str, String)]) -> Result<Self> {
+        let refuse =
+            |problem: String| StoreError::Address { place: without_secrets(place), problem };
+        if !place.contains("://") {
+            let top = Path::new(if place.is_empty() { "." } else { place });
+            return Ok(Self {
+                backend: Backend::Directory(top.into()),
+                prefix: "".into(),
+                durable: false,
+            });
         }
-        Ok(Self { root: place.into(), _x: Arc::new(()) })
+        let url = Url::parse(place).map_err(|error| refuse(error.to_string()))?;
+        let backend = match url.scheme() {
+            "file" => Backend::Directory(
+                url.to_file_path().map_err(|()| refuse("write file:///PATH".into()))?.into(),
+            ),
+            "http" | "https" => Backend::Web(Web::new(url).map_err(refuse)?.into()),
+            _ => Backend::Bucket(cloud::open(&url, place, settings)?.into()),
+        };
+        Ok(Self { backend, prefix: "".into(), durable: false })
     }
+
+    /// The part of this store that lies under `prefix`.
     pub fn within(&self, prefix: &str) -> Self {
-        Self { root: self.root.join(prefix), _x: self._x.clone() }
+        let backend = match &self.backend {
+            Backend::Directory(top) if parts(prefix).next().is_some() => {
+                Backend::Directory(top.join(join("", prefix)).into())
+            }
+            other => other.clone(),
+        };
+        Self { backend, prefix: join(&self.prefix, prefix).into(), durable: self.durable }
     }
+
+    /// The same store, where a file is on the disk before it has its name, and its name before the
+    /// write returns. That costs milliseconds a file.
+    pub fn durable(&self) -> Self {
+        Self { durable: true, ..self.clone() }
+    }
+
+    /// Where a path is, to show to a person. It holds no password.
     pub fn locate(&self, path: &str) -> String {
-        self.root.join(path).display().to_string()
+        match &self.backend {
+            Backend::Directory(top) => {
+                let whole: PathBuf =
+                    top.components().chain(Path::new(&join("", path)).components()).collect();
+                let short =
+                    whole.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty());
+                short.unwrap_or(&whole).display().to_string()
+            }
+            Backend::Bucket(bucket) => below(&bucket.shown, &join(&self.prefix, path)),
+            Backend::Web(web) => below(&web.shown, &join(&self.prefix, path)),
+        }
     }
+
     pub fn directory(&self) -> Option<&Path> {
-        Some(&self.root)
+        match &self.backend {
+            Backend::Directory(top) => Some(top),
+            Backend::Bucket(_) | Backend::Web(_) => None,
+        }
     }
+
+    /// False while an outage is being waited out.
     pub fn is_reachable(&self) -> bool {
-        true
+        !matches!(&self.backend, Backend::Bucket(bucket) if bucket.is_down())
     }
-    async fn on<T>(&self, path: &str, act: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
-        consume_budget().await;
-        act(&self.root.join(path)).map_err(|e| StoreError::Failed { action: "use", place: self.locate(path), cause: e.to_string() })
-    }
+
+    /// Checks that a file can be created and cannot be created again. From then on a bucket's
+    /// outages are waited out however long they last, since a writer may hold a paid reply.
     pub async fn probe(&self) -> Result<()> {
-        let name = format!("{SCRATCH_PREFIX}{:x}", fastrand::u64(..));
-        self.create(&name, Bytes::new()).await?;
-        self.delete(&name).await
+        let name = format!("{SCRATCH_PREFIX}probe-{:016x}", fastrand::u64(..));
+        let blame_store = |error| match error {
+            StoreError::Failed { cause, .. } => {
+                StoreError::Failed { action: "write to", place: self.locate(""), cause }
+            }
+            other => other,
+        };
+        self.create(&name, Bytes::from_static(b"first")).await.map_err(blame_store)?;
+        let replaced = self.create(&name, Bytes::from_static(b"second")).await;
+        // Credentials that may not delete are enough for a worker.
+        if let Err(error) = self.delete(&name).await {
+            tracing::warn!(%error, "the probe's file stays in the store");
+        }
+        if replaced.map_err(blame_store)? {
+            return Err(StoreError::Overwrites(self.locate("")));
+        }
+        if let Backend::Bucket(bucket) = &self.backend {
+            bucket.wait_out_every_outage();
+        }
+        Ok(())
     }
+
     pub async fn get(&self, path: &str) -> Result<Option<Bytes>> {
         self.get_at_most(path, usize::MAX).await
     }
+
     pub async fn get_at_most(&self, path: &str, limit: usize) -> Result<Option<Bytes>> {
-        match self.on(path, |p| directory::get(p, limit)).await? {
+        let found = match self.at(path).await? {
+            At::Directory(file) => directory::get(&file, limit).map_err(Fault::from),
+            At::Bucket(bucket, key) => bucket.get(&key, limit).await,
+            At::Web(web, key) => web.get(&key, limit).await,
+        };
+        match self.explain("read", path, found)? {
             Found::File(content) => Ok(Some(content)),
             Found::Nothing => Ok(None),
             Found::TooLarge => Err(StoreError::TooLarge { place: self.locate(path), limit }),
         }
     }
+
     pub async fn exists(&self, path: &str) -> Result<bool> {
-        self.on(path, directory::exists).await
+        let found = match self.at(path).await? {
+            At::Directory(file) => directory::exists(&file).map_err(Fault::from),
+            At::Bucket(bucket, key) => bucket.exists(&key).await,
+            At::Web(web, key) => {
+                web.get(&key, 0).await.map(|found| !matches!(found, Found::Nothing))
+            }
+        };
+        self.explain("read", path, found)
     }
+
+    /// Writes a file that must never change. False means that another was there first.
     pub async fn create(&self, path: &str, content: Bytes) -> Result<bool> {
-        self.on(path, |p| directory::create(p, &content)).await
+        let created = match self.at(path).await? {
+            At::Directory(file) => self.write_file(file, content, directory::create).await,
+            At::Bucket(bucket, key) => bucket.create(&key, content).await,
+            At::Web(..) => Err(Fault::ReadOnly),
+        };
+        self.explain("write", path, created)
     }
+
+    /// Replaces a file in one step.
     pub async fn put(&self, path: &str, content: Bytes) -> Result<()> {
-        self.on(path, |p| directory::put(p, &content)).await
+        let written = match self.at(path).await? {
+            At::Directory(file) => self.write_file(file, content, directory::put).await,
+            At::Bucket(bucket, key) => bucket.put(&key, content).await,
+            At::Web(..) => Err(Fault::ReadOnly),
+        };
+        self.explain("write", path, written)
     }
+
+    async fn write_file<T: Send + 'static>(
+        &self,
+        file: PathBuf,
+        bytes: Bytes,
+        write: fn(&Path, &Content) -> io::Result<T>,
+    ) -> std::result::Result<T, Fault> {
+        let content = Content { bytes, durable: self.durable };
+        if !self.durable {
+            return Ok(write(&file, &content)?);
+        }
+        off_thread(move || {
+            write(&file, &content).and_then(|written| directory::sync(&file).map(|()| written))
+        })
+        .await
+    }
+
+    /// An absent file is no error.
     pub async fn delete(&self, path: &str) -> Result<()> {
-        self.on(path, directory::delete).await
+        let deleted = match self.at(path).await? {
+            At::Directory(file) => directory::delete(&file).map_err(Fault::from),
+            At::Bucket(bucket, key) => bucket.delete(&key).await,
+            At::Web(..) => Err(Fault::ReadOnly),
+        };
+        self.explain("delete", path, deleted)
     }
+
+    /// The sorted names of the files directly in `dir`.
     pub async fn list(&self, dir: &str) -> Result<Vec<String>> {
-        self.on(dir, |p| directory::list(p, Kind::File)).await
+        self.names(dir, Kind::File).await
     }
+
+    /// The sorted names of the directories directly in `dir`.
     pub async fn list_dirs(&self, dir: &str) -> Result<Vec<String>> {
-        self.on(dir, |p| directory::list(p, Kind::Directory)).await
+        self.names(dir, Kind::Directory).await
     }
+
+    async fn names(&self, dir: &str, kind: Kind) -> Result<Vec<String>> {
+        let names = match self.at(dir).await? {
+            At::Directory(dir) => directory::list(&dir, kind).map_err(Fault::from),
+            At::Bucket(bucket, key) => bucket.list(&key, kind).await,
+            At::Web(..) => Err(Fault::Unlistable),
+        };
+        let mut names = self.explain("list", dir, names)?;
+        names.retain(|name| !is_scratch(name));
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// Every file under `dir`: its path from this store's top, and its size. The files of one
+    /// directory come together. A directory that cannot be read gives an error, and the walk goes on.
     pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64)>> {
-        let place = self.locate(dir);
-        let above = if dir.is_empty() { String::new() } else { format!("{}/", dir.trim_end_matches('/')) };
-        stream::iter(directory::walk(&self.root.join(dir)))
-            .map(move |r| r.map(|(p, n)| (format!("{above}{p}"), n)).map_err(|e| StoreError::Failed { action: "list", place: place.clone(), cause: e.to_string() }))
+        let files = match self.resolve(dir) {
+            Ok(At::Directory(dir)) => {
+                stream::iter(directory::walk(&dir)).map(|file| Ok(file?)).boxed()
+            }
+            Ok(At::Bucket(bucket, key)) => bucket.walk(&key),
+            Ok(At::Web(..)) => stream::iter([Err(Fault::Unlistable)]).boxed(),
+            Err(error) => return stream::iter([Err(error)]).boxed(),
+        };
+        let (store, dir) = (self.clone(), dir.to_owned());
+        files
+            .filter(|file| {
+                std::future::ready(!file.as_ref().is_ok_and(|(path, _)| is_scratch(path)))
+            })
+            .map(move |file| {
+                store.explain("list", &dir, file).map(|(path, size)| (join(&dir, &path), size))
+            })
             .boxed()
     }
+
+    /// Makes a file, or all under a directory, survive a power cut, whichever process wrote it.
+    /// A bucket's writes are durable already.
     pub async fn sync(&self, path: &str) -> Result<()> {
-        self.on(path, directory::sync).await
+        let At::Directory(top) = self.at(path).await? else { return Ok(()) };
+        self.explain("sync", path, off_thread(move || directory::sync(&top)).await)
     }
-    pub async fn try_lock(&self, dir: &str) -> Result<Option<Lock>> {
-        Ok(self.on(dir, directory::try_lock).await?.map(Lock::new))
+
+    /// `None` while another holds this name in the same directory. A bucket grants every lock.
+    pub async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        let file_name = format!("{SCRATCH_PREFIX}lock-{}", Digest::of(name).to_hex());
+        let At::Directory(file) = self.at(&file_name).await? else {
+            return Ok(Some(Lock::new(())));
+        };
+        self.explain("lock", name, directory::try_lock(&file).map_err(Fault::from))
     }
+
+    async fn at(&self, path: &str) -> Result<At<'_>> {
+        // A directory never waits, so a loop over its files would otherwise starve the other tasks.
+        consume_budget().await;
+        self.resolve(path)
+    }
+
+    fn resolve(&self, path: &str) -> Result<At<'_>> {
+        // Paths arrive in messages too.
+        if parts(&self.prefix).chain(parts(path)).any(|part| part == "..") {
+            return Err(StoreError::Outside(join(&self.prefix, path)));
+        }
+        Ok(match &self.backend {
+            Backend::Directory(top) => At::Directory(top.join(path.trim_start_matches('/'))),
+            Backend::Bucket(bucket) => At::Bucket(bucket, join(&self.prefix, path)),
+            Backend::Web(web) => At::Web(web, join(&self.prefix, path)),
+        })
+    }
+
+    fn explain<T>(
+        &self,
+        action: &'static str,
+        path: &str,
+        result: std::result::Result<T, Fault>,
+    ) -> Result<T> {
+        result.map_err(|fault| match fault {
+            Fault::ReadOnly => StoreError::ReadOnly(self.locate("")),
+            Fault::Unlistable => StoreError::Unlistable(self.locate(path)),
+            Fault::NoCredentials(advice) => {
+                StoreError::NoCredentials { place: self.locate(""), advice }
+            }
+            Fault::Other(cause) => StoreError::Failed { action, place: self.locate(path), cause },
+        })
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.locate("")).finish()
+    }
+}
+
+async fn off_thread<T: Send + 'static>(
+    wait_for_disk: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> std::result::Result<T, Fault> {
+    Ok(tokio::task::spawn_blocking(wait_for_disk).await.map_err(io::Error::from)??)
+}
+
+fn parts(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|part| !matches!(*part, "" | "."))
+}
+
+fn join(above: &str, path: &str) -> String {
+    parts(above).chain(parts(path)).collect::<Vec<_>>().join("/")
+}
+
+fn below(address: &str, path: &str) -> String {
+    format!("{}/{path}", address.trim_end_matches('/')).trim_end_matches('/').to_owned()
+}
+
+fn is_scratch(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.starts_with(SCRATCH_PREFIX))
 }

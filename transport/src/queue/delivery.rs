@@ -1,0 +1,142 @@
+//! The receiving ends, which turn bodies into messages.
+
+use std::marker::PhantomData;
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
+
+use super::{amqp, local};
+
+pub(super) enum Source {
+    Local(local::Consumer),
+    Broker(amqp::Consumer),
+}
+
+/// Survives reconnection. Dropping it hands back what it had prefetched, and leaves the deliveries
+/// that it gave out valid.
+pub struct Consumer<T> {
+    name: String,
+    source: Source,
+    message: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Consumer<T> {
+    pub(super) fn new(name: &str, source: Source) -> Self {
+        Self { name: name.to_owned(), source, message: PhantomData }
+    }
+
+    /// `None` once the queue is gone. An unreadable message becomes a dead letter. Cancel-safe.
+    pub async fn next(&mut self) -> Option<Delivery<T>> {
+        // A queue in this process may never have to wait, and would starve the other tasks.
+        tokio::task::coop::consume_budget().await;
+        loop {
+            let receipt = match &mut self.source {
+                Source::Local(consumer) => Receipt::Local(consumer.next().await?),
+                Source::Broker(consumer) => Receipt::Broker(consumer.next().await?),
+            };
+            let (body, redelivered) = match &receipt {
+                Receipt::Local(receipt) => (&receipt.entry.body, receipt.entry.redelivered),
+                Receipt::Broker(receipt) => (&receipt.body, receipt.redelivered),
+            };
+            match (decode(&self.name, body), receipt) {
+                (Some(message), receipt) => {
+                    return Some(Delivery {
+                        message,
+                        redelivered,
+                        receipt: Unsettled(Some(receipt)),
+                    });
+                }
+                (None, Receipt::Local(receipt)) => receipt.reject(),
+                (None, Receipt::Broker(receipt)) => receipt.reject(),
+            }
+        }
+    }
+}
+
+/// One that is dropped unsettled comes again, up to [`DELIVERY_LIMIT`](super::DELIVERY_LIMIT) times.
+pub struct Delivery<T> {
+    pub message: T,
+    /// Someone has held this message before, and may have done its work.
+    pub redelivered: bool,
+    receipt: Unsettled,
+}
+
+impl<T> Delivery<T> {
+    /// The queue is gone, or the connection broke and the broker has taken the message back. Work
+    /// that has not started is best dropped.
+    pub fn is_stale(&self) -> bool {
+        self.receipt.0.as_ref().is_none_or(|receipt| match receipt {
+            Receipt::Local(receipt) => receipt.is_stale(),
+            Receipt::Broker(receipt) => receipt.is_stale(),
+        })
+    }
+
+    /// The work is done and its result is stored. If this does not arrive, the message comes again.
+    pub async fn ack(mut self) {
+        if let Some(Receipt::Broker(receipt)) = self.receipt.0.take() {
+            receipt.ack().await;
+        }
+    }
+
+    /// Puts the message at the back of its queue, without counting a failure.
+    pub async fn hand_back(mut self) {
+        match self.receipt.0.take() {
+            Some(Receipt::Local(receipt)) => receipt.hand_back(),
+            Some(Receipt::Broker(receipt)) => receipt.hand_back().await,
+            None => {}
+        }
+    }
+}
+
+enum Receipt {
+    Local(local::Receipt),
+    Broker(amqp::Receipt),
+}
+
+struct Unsettled(Option<Receipt>);
+
+impl Drop for Unsettled {
+    fn drop(&mut self) {
+        match self.0.take() {
+            Some(Receipt::Local(receipt)) => receipt.fail(),
+            Some(Receipt::Broker(receipt)) => receipt.fail(),
+            None => {}
+        }
+    }
+}
+
+/// Survives reconnection, and misses what was broadcast meanwhile.
+pub struct Subscription<T> {
+    topic: String,
+    bodies: mpsc::UnboundedReceiver<Bytes>,
+    message: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Subscription<T> {
+    pub(super) fn new(topic: &str, bodies: mpsc::UnboundedReceiver<Bytes>) -> Self {
+        Self { topic: topic.to_owned(), bodies, message: PhantomData }
+    }
+
+    /// Skips unreadable messages. Cancel-safe.
+    pub async fn next(&mut self) -> T {
+        while let Some(body) = self.bodies.recv().await {
+            if let Some(message) = decode(&self.topic, &body) {
+                return message;
+            }
+        }
+        std::future::pending().await
+    }
+}
+
+fn decode<T: DeserializeOwned>(queue: &str, body: &[u8]) -> Option<T> {
+    // serde's own words would quote the message, which could hold anything.
+    let warn = |_: &_| {
+        tracing::warn!(
+            queue,
+            bytes = body.len(),
+            "set aside an unreadable message: do all roles run one version?"
+        )
+    };
+    serde_json::from_slice(body).inspect_err(warn).ok()
+}

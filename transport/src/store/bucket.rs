@@ -1,0 +1,255 @@
+//! A store in S3, GCS or Azure, which waits out outages.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use backon::BackoffBuilder;
+use bytes::Bytes;
+use futures::stream::{self, BoxStream, StreamExt};
+use object_store::client::HttpError;
+use object_store::path::Path;
+use object_store::{
+    Attribute, Attributes, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode,
+    PutOptions, RetryError,
+};
+
+use super::cloud::Credentials;
+use super::error::{Fault, chain, first_cause};
+use super::{Found, Kind};
+use crate::{locked, outage_pauses};
+
+/// How long a store that has answered before, and is only being read, may stay away.
+const READER_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Marks each created object, so that a retry can recognise its own first try.
+const WRITER: Attribute = Attribute::Metadata(std::borrow::Cow::Borrowed("examwriter"));
+
+#[derive(Clone)]
+pub struct Bucket {
+    client: Arc<dyn ObjectStore>,
+    pub shown: String,
+    credentials: Credentials,
+    health: Arc<Mutex<Health>>,
+}
+
+#[derive(Default)]
+struct Health {
+    /// Zero until the first answer, so that a wrong address is reported at once.
+    patience: Duration,
+    down_since: Option<Instant>,
+}
+
+impl Bucket {
+    pub fn new(client: Arc<dyn ObjectStore>, shown: String, credentials: Credentials) -> Self {
+        Self { client, shown, credentials, health: Arc::default() }
+    }
+
+    pub fn is_down(&self) -> bool {
+        locked(&self.health).down_since.is_some()
+    }
+
+    pub fn wait_out_every_outage(&self) {
+        locked(&self.health).patience = Duration::MAX;
+    }
+
+    pub async fn get(&self, key: &str, limit: usize) -> Result<Found, Fault> {
+        let key = &parse(key)?;
+        self.persist(|| async move {
+            Ok(match if_found(self.client.get(key).await)? {
+                None => Found::Nothing,
+                Some(object) if object.meta.size > limit as u64 => Found::TooLarge,
+                Some(object) => Found::File(object.bytes().await?),
+            })
+        })
+        .await
+    }
+
+    pub async fn exists(&self, key: &str) -> Result<bool, Fault> {
+        let key = &parse(key)?;
+        self.persist(|| async move { Ok(if_found(self.client.head(key).await)?.is_some()) }).await
+    }
+
+    pub async fn create(&self, key: &str, content: Bytes) -> Result<bool, Fault> {
+        let (key, content) = (&parse(key)?, &content);
+        let mark = &Attributes::from_iter([(WRITER, format!("{:016x}", fastrand::u64(..)))]);
+        let create = || async move {
+            let options = PutOptions {
+                mode: PutMode::Create,
+                attributes: mark.clone(),
+                ..PutOptions::default()
+            };
+            match self.client.put_opts(key, content.clone().into(), options).await {
+                Ok(_) => Ok(Some(true)),
+                Err(Error::AlreadyExists { .. } | Error::Precondition { .. }) => {
+                    let winner = if_found(
+                        self.client.get_opts(key, GetOptions::new().with_head(true)).await,
+                    )?;
+                    Ok(winner.map(|winner| winner.attributes.get(&WRITER) == mark.get(&WRITER)))
+                }
+                Err(error) => Err(error),
+            }
+        };
+        // S3 also reports a conflict while a rival's write is under way, and that write may yet fail.
+        for pause in outage_pauses().with_max_times(8).build() {
+            if let Some(created) = self.persist(create).await? {
+                return Ok(created);
+            }
+            tokio::time::sleep(pause).await;
+        }
+        Err(Fault::Other("the store says that the file exists, and does not have it".into()))
+    }
+
+    pub async fn put(&self, key: &str, content: Bytes) -> Result<(), Fault> {
+        let key = &parse(key)?;
+        self.persist(|| self.client.put(key, content.clone().into())).await.map(drop)
+    }
+
+    pub async fn delete(&self, key: &str) -> Result<(), Fault> {
+        let key = &parse(key)?;
+        self.persist(|| async move { if_found(self.client.delete(key).await) }).await.map(drop)
+    }
+
+    pub async fn list(&self, dir: &str, kind: Kind) -> Result<Vec<String>, Fault> {
+        let dir = parse(dir)?;
+        let listing = self.persist(|| self.client.list_with_delimiter(Some(&dir))).await?;
+        let paths = match kind {
+            Kind::File => listing.objects.into_iter().map(|object| object.location).collect(),
+            Kind::Directory => listing.common_prefixes,
+        };
+        // A console's "create folder" leaves an empty object that is named as the directory.
+        Ok(paths
+            .iter()
+            .filter(|path| **path != dir)
+            .filter_map(Path::filename)
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Each file's path from `dir`, and its size.
+    pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64), Fault>> {
+        let dir = match parse(dir) {
+            Ok(dir) => dir,
+            Err(fault) => return stream::iter([Err(fault)]).boxed(),
+        };
+        let walk =
+            Walk { objects: self.client.list(Some(&dir)), bucket: self.clone(), dir, last: None };
+        stream::try_unfold(walk, |mut walk| async move {
+            Ok(walk.next().await?.map(|file| (file, walk)))
+        })
+        .boxed()
+    }
+
+    async fn persist<T, F>(&self, request: impl Fn() -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = object_store::Result<T>>,
+    {
+        let mut pauses = outage_pauses().build();
+        loop {
+            match request().await {
+                Ok(value) => {
+                    self.answered();
+                    return Ok(value);
+                }
+                Err(error) => self.bear(&error)?,
+            }
+            tokio::time::sleep(pauses.next().unwrap_or_default()).await;
+        }
+    }
+
+    fn answered(&self) {
+        let mut health = locked(&self.health);
+        health.patience = health.patience.max(READER_PATIENCE);
+        if health.down_since.take().is_some() {
+            tracing::info!(store = self.shown, "the store is back");
+        }
+    }
+
+    /// Passes if the request is worth making again.
+    fn bear(&self, error: &Error) -> Result<(), Fault> {
+        let mut health = locked(&self.health);
+        if health.patience.is_zero() && self.lacks_credentials(error) {
+            return Err(Fault::NoCredentials(self.credentials.advice));
+        }
+        if !is_outage(error)
+            || health.down_since.map_or(Duration::ZERO, |since| since.elapsed()) >= health.patience
+        {
+            return Err(Fault::Other(first_cause(error)));
+        }
+        if health.down_since.is_none() {
+            health.down_since = Some(Instant::now());
+            tracing::warn!(
+                store = self.shown,
+                cause = first_cause(error),
+                "the store is away: waiting for it"
+            );
+        }
+        Ok(())
+    }
+
+    fn lacks_credentials(&self, error: &Error) -> bool {
+        let asked = |word: &str| {
+            url::Url::parse(word)
+                .is_ok_and(|url| url.path().starts_with(self.credentials.metadata_path))
+        };
+        error.to_string().split_whitespace().any(asked)
+    }
+}
+
+/// A listing that goes on from its last key after an outage.
+struct Walk {
+    bucket: Bucket,
+    dir: Path,
+    objects: BoxStream<'static, object_store::Result<ObjectMeta>>,
+    last: Option<Path>,
+}
+
+impl Walk {
+    async fn next(&mut self) -> Result<Option<(String, u64)>, Fault> {
+        let mut pauses = outage_pauses().build();
+        while let Some(listed) = self.objects.next().await {
+            match listed {
+                Ok(object) => {
+                    self.bucket.answered();
+                    let key = self.last.insert(object.location);
+                    let path = key
+                        .as_ref()
+                        .strip_prefix(self.dir.as_ref())
+                        .unwrap_or_default()
+                        .trim_start_matches('/');
+                    if !path.is_empty() {
+                        return Ok(Some((path.to_owned(), object.size)));
+                    }
+                }
+                Err(error) => {
+                    self.bucket.bear(&error)?;
+                    tokio::time::sleep(pauses.next().unwrap_or_default()).await;
+                    self.objects = match &self.last {
+                        Some(last) => self.bucket.client.list_with_offset(Some(&self.dir), last),
+                        None => self.bucket.client.list(Some(&self.dir)),
+                    };
+                }
+            }
+        }
+        self.bucket.answered();
+        Ok(None)
+    }
+}
+
+fn parse(key: &str) -> Result<Path, Fault> {
+    Path::parse(key).map_err(|error| Fault::Other(error.to_string()))
+}
+
+fn if_found<T>(result: object_store::Result<T>) -> object_store::Result<Option<T>> {
+    match result {
+        Err(Error::NotFound { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn is_outage(error: &Error) -> bool {
+    chain(error).any(|cause| {
+        let status = cause.downcast_ref::<RetryError>().and_then(RetryError::status);
+        cause.is::<HttpError>()
+            || status.is_some_and(|status| matches!(status.as_u16(), 408 | 429 | 500 | 502..=504))
+    })
+}

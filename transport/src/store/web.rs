@@ -1,0 +1,78 @@
+//! Files on an ordinary web server, which can be read and not listed.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use reqwest::{Client, StatusCode};
+use url::Url;
+
+use super::error::{Fault, first_cause};
+use super::{Found, parts};
+use crate::without_secrets;
+
+pub struct Web {
+    client: Client,
+    top: Url,
+    pub shown: String,
+    has_served: AtomicBool,
+}
+
+impl Web {
+    pub fn new(top: Url) -> Result<Self, String> {
+        let client = Client::builder()
+            .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(Duration::from_secs(30))
+            .build()
+            .map_err(|error| first_cause(&error))?;
+        Ok(Self {
+            client,
+            shown: without_secrets(top.as_str()),
+            top,
+            has_served: AtomicBool::new(false),
+        })
+    }
+
+    pub async fn get(&self, path: &str, limit: usize) -> Result<Found, Fault> {
+        let mut url = self.top.clone();
+        url.path_segments_mut()
+            .expect("an http address has a path")
+            .pop_if_empty()
+            .extend(parts(path));
+        let passing = |error: &reqwest::Error| {
+            error.status().is_none_or(|status| {
+                status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
+            })
+        };
+        let tries =
+            ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(3);
+        let found = (|| self.fetch(url.clone(), limit)).retry(tries).when(passing).await;
+        found.map_err(|error| Fault::Other(first_cause(&error.without_url())))
+    }
+
+    async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Found> {
+        let response = self.client.get(url).send().await?;
+        match response.status() {
+            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Found::Nothing),
+            // A public bucket that may not be listed says this of a file that it lacks.
+            StatusCode::FORBIDDEN if self.has_served.load(Ordering::Relaxed) => {
+                return Ok(Found::Nothing);
+            }
+            _ => {}
+        }
+        let mut response = response.error_for_status()?;
+        self.has_served.store(true, Ordering::Relaxed);
+        if response.content_length().is_some_and(|length| length > limit as u64) {
+            return Ok(Found::TooLarge);
+        }
+        let mut content = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            if chunk.len() > limit - content.len() {
+                return Ok(Found::TooLarge);
+            }
+            content.extend_from_slice(&chunk);
+        }
+        Ok(Found::File(content.into()))
+    }
+}
