@@ -1,0 +1,190 @@
+//! A bank as a folder holds it, checked against the generators that this release has.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use exam_format::text::excerpt;
+use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Source, limits};
+
+use crate::{Family, Unit, archive, draw, set};
+
+/// The `version` of the original sealed-exam tool's banks.
+const ORIGINAL: &str = "exam-bank/1";
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum OpenError {
+    /// This release cannot draw from the bank, which is no evidence against it.
+    #[error("{0}")]
+    Unknown(String),
+    /// The files cannot be parsed, or contradict each other.
+    #[error("{0}")]
+    Disagrees(String),
+}
+use OpenError::{Disagrees, Unknown};
+
+/// `bank.json` and `generator.tar`, ready to draw from.
+pub struct Bank {
+    doc: BankDoc,
+    json: Vec<u8>,
+    tar: Vec<u8>,
+    digest: Digest,
+    /// One for each of the document's families.
+    pub(crate) generators: Vec<Generator>,
+}
+
+pub(crate) enum Generator {
+    BuiltIn(&'static Family),
+    Set(Vec<set::v1::Row>),
+}
+
+impl Bank {
+    pub fn open(json: &[u8], tar: &[u8]) -> Result<Self, OpenError> {
+        if json.len() > limits::BANK_BYTES || tar.len() > limits::GENERATOR_BYTES {
+            return Err(Disagrees(format!(
+                "the bank is past the limit of {} MiB for bank.json or {} MiB for generator.tar",
+                limits::BANK_BYTES >> 20,
+                limits::GENERATOR_BYTES >> 20
+            )));
+        }
+        let doc = BankDoc::parse(json).map_err(|error| match error {
+            ParseError::UnknownVersion { found, .. } if found == ORIGINAL => Unknown(format!(
+                "the bank is the original sealed-exam tool's ({ORIGINAL}), whose generators this program does not have"
+            )),
+            ParseError::UnknownVersion { .. } => Unknown(format!("bank.json {error}")),
+            _ => Disagrees(format!("bank.json {error}")),
+        })?;
+        check_entries(&doc).map_err(Disagrees)?;
+        if Digest::of(tar) != doc.generator_digest {
+            return Err(Disagrees("generator.tar is not the archive that bank.json names".into()));
+        }
+        if doc.draw != draw::VERSION {
+            return Err(unknown("the draw", &doc.draw));
+        }
+        let files = archive::unpack(tar)
+            .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
+        let files = Files(files);
+        files.compare(&draw::UNIT)?;
+        let generators = doc.families.iter().map(|entry| files.generator(entry));
+        let generators = generators.collect::<Result<_, _>>()?;
+        Ok(Self {
+            doc,
+            json: json.to_vec(),
+            tar: tar.to_vec(),
+            digest: Digest::of(json),
+            generators,
+        })
+    }
+
+    pub fn doc(&self) -> &BankDoc {
+        &self.doc
+    }
+
+    /// `bank/bank.json`
+    pub fn json(&self) -> &[u8] {
+        &self.json
+    }
+
+    /// `bank/generator.tar`
+    pub fn tar(&self) -> &[u8] {
+        &self.tar
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+}
+
+impl std::fmt::Debug for Bank {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Bank").field(&self.doc).finish()
+    }
+}
+
+fn unknown(what: &str, name: &str) -> OpenError {
+    Unknown(format!("this release does not have {what} {:?}: try a newer one", excerpt(name, 100)))
+}
+
+fn check_entries(doc: &BankDoc) -> Result<(), String> {
+    if !limits::QUESTIONS.contains(&doc.k) {
+        return Err(format!(
+            "the bank has {} questions, and a paper has 1 to {}",
+            doc.k,
+            limits::QUESTIONS.end()
+        ));
+    }
+    let total: u64 = doc.families.iter().map(|entry| u64::from(entry.count)).sum();
+    if total != u64::from(doc.k) {
+        return Err(format!("the families' counts add up to {total}, and k is {}", doc.k));
+    }
+    let (mut ids, mut sets) = (BTreeSet::new(), BTreeSet::new());
+    for BankEntry { id, source, file, level, count } in &doc.families {
+        let fault =
+            if id.is_empty() || id.len() > limits::LABEL_BYTES || id.contains(char::is_control) {
+                "needs a short, printable name"
+            } else if !ids.insert(id) || (*source == Source::Set && !sets.insert(file)) {
+                "is in the bank twice"
+            } else if !limits::LEVELS.contains(level) {
+                "has a level that is not from 1 to 5"
+            } else if *count == 0 {
+                "has no questions"
+            } else {
+                continue;
+            };
+        return Err(format!("the family {:?} {fault}", excerpt(id, 100)));
+    }
+    Ok(())
+}
+
+/// The id of a family that a bank has at several levels.
+pub(crate) fn id_with_level(id: &str, level: u8) -> String {
+    format!("{id}-level{level}")
+}
+
+struct Files<'a>(BTreeMap<&'a str, &'a [u8]>);
+
+impl Files<'_> {
+    fn get(&self, file: &str) -> Result<&[u8], OpenError> {
+        let lacks = || Disagrees(format!("generator.tar lacks {:?}", excerpt(file, 100)));
+        self.0.get(file).copied().ok_or_else(lacks)
+    }
+
+    fn compare(&self, unit: &Unit) -> Result<(), OpenError> {
+        if self.get(unit.file)? == unit.source {
+            return Ok(());
+        }
+        Err(Unknown(format!(
+            "{} in generator.tar is not the source that this release has",
+            unit.file
+        )))
+    }
+
+    fn generator(&self, entry: &BankEntry) -> Result<Generator, OpenError> {
+        let BankEntry { id, source, file, level, count } = entry;
+        let content = self.get(file)?;
+        match source {
+            Source::BuiltIn => {
+                let family = Family::in_file(file).ok_or_else(|| unknown("the family", file))?;
+                self.compare(&family.unit)?;
+                if id != family.id && *id != id_with_level(family.id, *level) {
+                    return Err(Disagrees(format!("the family {id:?} is really {}", family.id)));
+                }
+                Ok(Generator::BuiltIn(family))
+            }
+            Source::Set => {
+                if !file.starts_with(set::DIRECTORY) {
+                    return Err(unknown("the form of the set", file));
+                }
+                self.compare(&set::UNIT)?;
+                let fault = |fault| Disagrees(format!("the set {id:?}: {fault}"));
+                if content.iter().filter(|&&byte| byte == b'\n').count() != *count as usize
+                    || !content.ends_with(b"\n")
+                {
+                    return Err(fault(format!(
+                        "it does not have the {count} rows that bank.json gives it"
+                    )));
+                }
+                set::v1::read(content).map(Generator::Set).map_err(fault)
+            }
+            Source::Script => Err(unknown("the script", file)),
+        }
+    }
+}

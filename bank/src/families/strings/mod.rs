@@ -1,0 +1,2 @@
+#[rustfmt::skip]
+pub mod v1;

@@ -1,0 +1,170 @@
+//! The paper that a bank and a nonce give. Each question is drawn when it is first needed.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion, Question, Source, limits};
+use rayon::prelude::*;
+
+use crate::Bank;
+use crate::bank::Generator;
+use crate::draw::v1::{self as draw, Rng, Seed, Slot};
+
+/// Fewer generated questions than this are drawn sooner than threads are started.
+const WORTH_THREADS: u32 = 256;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct DrawError {
+    message: String,
+    host: bool,
+}
+
+impl DrawError {
+    fn of_bank(message: String) -> Self {
+        Self { message, host: false }
+    }
+
+    /// This machine ran out of something. Otherwise the bank is at fault, on any machine.
+    pub fn is_host(&self) -> bool {
+        self.host
+    }
+}
+
+type Drawn<T> = OnceLock<Result<T, DrawError>>;
+
+pub struct Paper {
+    bank: Arc<Bank>,
+    nonce: Digest,
+    seed: Seed,
+    slots: OnceLock<Vec<(Slot, Drawn<Question>)>>,
+    freshness: Drawn<(Freshness, Option<String>)>,
+}
+
+impl Paper {
+    pub fn new(bank: Arc<Bank>, nonce: Digest) -> Self {
+        let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
+        Self { bank, nonce, seed, slots: OnceLock::new(), freshness: OnceLock::new() }
+    }
+
+    pub fn bank(&self) -> &Arc<Bank> {
+        &self.bank
+    }
+
+    pub fn k(&self) -> u32 {
+        self.bank.doc().k
+    }
+
+    pub fn seed(&self) -> Digest {
+        Digest(self.seed)
+    }
+
+    fn slots(&self) -> &[(Slot, Drawn<Question>)] {
+        self.slots.get_or_init(|| {
+            let counts: Vec<_> = self.bank.doc().families.iter().map(|entry| entry.count).collect();
+            draw::slots(&self.seed, &counts)
+                .into_iter()
+                .map(|slot| (slot, OnceLock::new()))
+                .collect()
+        })
+    }
+
+    /// Ids count from 1.
+    pub fn question(&self, id: u32) -> Result<&Question, DrawError> {
+        let slot = id.checked_sub(1).and_then(|index| self.slots().get(index as usize));
+        let (slot, drawn) =
+            slot.ok_or_else(|| DrawError::of_bank(format!("the paper has no question {id}")))?;
+        remember(drawn, || self.draw(id, slot))
+    }
+
+    fn draw(&self, id: u32, slot: &Slot) -> Result<Question, DrawError> {
+        let entry = &self.bank.doc().families[slot.family];
+        let (text, key) = match &self.bank.generators[slot.family] {
+            Generator::BuiltIn(family) => {
+                (family.generate)(&mut Rng::reading_ahead(&slot.seed), entry.level)
+            }
+            Generator::Set(rows) => rows[slot.ordinal].clone(),
+        };
+        let prompt = draw::prompt(&text, &key);
+        if prompt.len() > limits::PROMPT_BYTES {
+            return Err(DrawError::of_bank(format!(
+                "question {id} is longer than {} bytes",
+                limits::PROMPT_BYTES
+            )));
+        }
+        Ok(Question { id, family: entry.id.clone(), prompt, key, checker: None })
+    }
+
+    /// Every question in order, or the first one's error.
+    pub fn questions(&self) -> Result<Vec<&Question>, DrawError> {
+        let within_limit = |id, bytes: &AtomicUsize| {
+            let question = self.question(id)?;
+            check_size(bytes.fetch_add(question.prompt.len(), Ordering::Relaxed)).map(|()| question)
+        };
+        let generated = self.bank.doc().families.iter().filter(|entry| entry.source != Source::Set);
+        if generated.map(|entry| entry.count).sum::<u32>() >= WORTH_THREADS {
+            // Which error the threads meet first is chance, so the pass below finds the one to tell.
+            let bytes = AtomicUsize::new(0);
+            let _ = (1..=self.k())
+                .into_par_iter()
+                .try_for_each(|id| within_limit(id, &bytes).map(drop));
+        }
+        let bytes = AtomicUsize::new(0);
+        (1..=self.k()).map(|id| within_limit(id, &bytes)).collect()
+    }
+
+    /// `paper/paper.json`
+    pub fn to_json(&self) -> Result<Vec<u8>, DrawError> {
+        let questions = self.questions()?.into_iter().map(|question| PaperQuestion {
+            family: question.family.as_str().into(),
+            id: question.id,
+            prompt: question.prompt.as_str().into(),
+        });
+        let doc = PaperDoc {
+            bank_digest: self.bank.digest(),
+            k: self.k(),
+            nonce: self.nonce,
+            questions: questions.collect(),
+            version: PaperDoc::VERSION.to_owned(),
+        };
+        let json = doc.to_bytes();
+        check_size(json.len()).map(|()| json)
+    }
+
+    /// The weakest family's freshness, with the reason if it is `none`.
+    pub fn freshness(&self) -> Result<(Freshness, Option<String>), DrawError> {
+        remember(&self.freshness, || self.judge_freshness()).cloned()
+    }
+
+    fn judge_freshness(&self) -> Result<(Freshness, Option<String>), DrawError> {
+        if self.bank.doc().families.iter().any(|entry| entry.source == Source::Set) {
+            let reason =
+                "the bank holds a hand-written set, whose questions existed before the sitting";
+            return Ok((Freshness::None, Some(reason.to_owned())));
+        }
+        Ok((Freshness::Proven, None))
+    }
+}
+
+fn check_size(bytes: usize) -> Result<(), DrawError> {
+    if bytes <= limits::PAPER_BYTES {
+        return Ok(());
+    }
+    let most = limits::PAPER_BYTES >> 20;
+    Err(DrawError::of_bank(format!("the paper is larger than {most} MiB: ask fewer questions")))
+}
+
+/// Keeps the first result, unless it is the host's failure, which may pass.
+fn remember<T>(
+    cell: &Drawn<T>,
+    make: impl FnOnce() -> Result<T, DrawError>,
+) -> Result<&T, DrawError> {
+    let result = match cell.get() {
+        Some(result) => result,
+        None => match make() {
+            Err(error) if error.host => return Err(error),
+            made => cell.get_or_init(|| made),
+        },
+    };
+    result.as_ref().map_err(Clone::clone)
+}

@@ -1,0 +1,43 @@
+//! Known answers, which show that this build draws what every other one does.
+
+use std::sync::Arc;
+
+use exam_format::Digest;
+
+use crate::draw::v1::{Rng, paper_seed};
+use crate::{Bank, BankSpec, Paper};
+
+/// The digest of `paper.json` for the default bank at each level, with the nonce `00 01 … 1f`.
+const PAPERS: [&str; 0] = [];
+
+/// Each vector's name, and whether this build reproduces it.
+pub fn vectors() -> Vec<(String, bool)> {
+    let counting: [u8; 32] = std::array::from_fn(|i| i as u8);
+    let mut rng = Rng::new(&counting);
+    let generated =
+        [&rng.generate::<32>()[..], &rng.generate::<4>(), &rng.generate::<48>()].map(hex::encode);
+    let drbg = generated
+        == [
+            "3226437dd9f98b17591aad731383303213439f64d029a5764e84e36256ddeb79",
+            "68ddf0df",
+            "8a3ac94197d7576989f911850eadca78d9f2542fbfd6d73f340260e38435315a86f2ed71db4a739f6c86a7c3ea4c9128",
+        ];
+    let bytes = |base64: &str| base64.parse::<Digest>().expect("a digest").0;
+    let seed = paper_seed(
+        &bytes("Z32Kie3hMQJcCKyF9yf0Fle9uzqR6biU2M2tQt0MjfE="),
+        &bytes("/VEJoBwdHB4yZlPWNOg1IPVAMJiTAO8l7qoUmGIdBpg="),
+    );
+    let seeded = hex::encode(seed)
+        == "ac1d188c92029886296f85c8e977ce58519f7143e19d69dd49a1df6d3a8dcd7b"
+        && Rng::new(&seed).u32() == 0xd177_2f74;
+
+    let mut vectors = vec![("HMAC-DRBG".to_owned(), drbg), ("paper seed".to_owned(), seeded)];
+    for (level, expected) in (1..).zip(PAPERS) {
+        let bank = Bank::compose(&BankSpec { level, ..BankSpec::default() }).ok();
+        let json =
+            bank.and_then(|bank| Paper::new(Arc::new(bank), Digest(counting)).to_json().ok());
+        let passed = json.is_some_and(|json| Digest::of(json).0 == bytes(expected));
+        vectors.push((format!("paper at level {level}"), passed));
+    }
+    vectors
+}
