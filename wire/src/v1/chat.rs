@@ -1,0 +1,105 @@
+//! OpenAI Chat Completions, and the dialects of OpenRouter, Azure and self-hosted servers.
+
+use exam_format::{Model, Settings, Thinking, Usage};
+
+use super::json::{Json, Object};
+use super::{Draft, End, Fault, no_error};
+
+pub fn request(model: &Model, prompt: &str) -> Object {
+    let settings = &model.settings;
+    // OpenAI's reasoning models refuse the old name, and several other servers ignore the new one.
+    let limit = match model.provider.as_str() {
+        "openai" | "azure" => "max_completion_tokens",
+        _ => "max_tokens",
+    };
+    let body = Object::new()
+        .with("model", model.id.as_str())
+        .with("messages", [Object::new().with("role", "user").with("content", prompt)])
+        .with(limit, settings.max_tokens)
+        .with("temperature", settings.temperature)
+        .with("top_p", settings.top_p)
+        .with("seed", settings.seed);
+    let body = if model.provider == "openrouter" {
+        with_routing(body, settings)
+    } else {
+        // Chat templates know the switch by one name or the other.
+        let template = switch(settings)
+            .map(|on| Object::new().with("enable_thinking", on).with("thinking", on));
+        body.with("reasoning_effort", settings.effort.as_deref())
+            .with("chat_template_kwargs", template)
+    };
+    body.with("stream", settings.stream.then_some(true))
+        .with("stream_options", settings.stream.then(|| Object::new().with("include_usage", true)))
+}
+
+fn switch(settings: &Settings) -> Option<bool> {
+    match settings.thinking? {
+        Thinking::Switch(on) => Some(on),
+        Thinking::Budget(_) => None,
+    }
+}
+
+fn with_routing(body: Object, settings: &Settings) -> Object {
+    let budget = match settings.thinking {
+        Some(Thinking::Budget(most)) => Some(most),
+        _ => None,
+    };
+    let reasoning = Object::new()
+        .with("enabled", switch(settings))
+        .with("max_tokens", budget)
+        .with("effort", settings.effort.as_deref());
+    // Unless told otherwise, OpenRouter drops a declared setting that its host lacks.
+    let host = settings.host.as_deref();
+    let routing = Object::new()
+        .with("only", host.map(|host| [host]))
+        .with("allow_fallbacks", host.map(|_| false))
+        .with("require_parameters", true);
+    body.with("reasoning", reasoning.unless_empty()).with("provider", routing)
+}
+
+pub fn read(draft: &mut Draft, part: Json) -> Result<(), Fault> {
+    let [error, object, model, choices, usage] =
+        part.members(["error", "object", "model", "choices", "usage"]);
+    no_error(if object.is("error") { part } else { error })?;
+    let [error, message, delta, reason] =
+        choices.first().members(["error", "message", "delta", "finish_reason"]);
+    no_error(error)?;
+    draft.report_version(model);
+    if usage.source().is_some() {
+        draft.reading.usage = read_usage(usage, "prompt_tokens", "completion_tokens");
+    }
+    let whole = delta.source().is_none();
+    let [content, refusal] = if whole { message } else { delta }.members(["content", "refusal"]);
+    draft.refused |= refusal.word().is_some();
+    draft.append(content);
+    content.each(|piece| match piece.members(["type", "text"]) {
+        [kind, text] if kind.is("text") => draft.append(text),
+        [kind, _] => draft.refused |= kind.is("refusal"),
+    });
+    match reason.word().as_deref() {
+        Some("stop" | "eos" | "eos_token" | "end_turn" | "stop_sequence") => {
+            draft.end(End::Finished)
+        }
+        Some("content_filter" | "refusal") => draft.end(End::Refused),
+        Some(reason @ ("error" | "abort")) => return Err(Fault::Halted(reason.into())),
+        Some(_) => draft.end(End::Truncated),
+        None if whole && (content.word().is_some() || refusal.word().is_some()) => {
+            draft.end_by_count()
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+/// Both of OpenAI's APIs count alike, under different names.
+pub fn read_usage(usage: Json, input: &str, output: &str) -> Usage {
+    let details = [input, output].map(|name| [name, "_details"].concat());
+    let [input, output, of_input, of_output] =
+        usage.members([input, output, &details[0], &details[1]]);
+    Usage {
+        input: input.count().unwrap_or(0),
+        cached: of_input.member("cached_tokens").count().unwrap_or(0),
+        output: output.count().unwrap_or(0),
+        reasoning: of_output.member("reasoning_tokens").count().unwrap_or(0),
+    }
+}

@@ -1,0 +1,136 @@
+//! When a failed question is tried again, and when a model has failed for too long.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Notify, RwLock, RwLockReadGuard};
+use tokio::time::Instant;
+
+use crate::{after, lock};
+
+const SHORTEST_REST: Duration = Duration::from_millis(250);
+const LONGEST_REST: Duration = Duration::from_secs(15);
+/// While other questions are being answered, a failing one keeps its place no longer than this.
+const HOLD: Duration = Duration::from_secs(1);
+/// After so many failures, a question goes to the back of the queue between tries.
+const TRIES_IN_PLACE: u32 = 3;
+/// A shorter outage is not worth telling the operator about.
+const NEWSWORTHY: Duration = Duration::from_secs(2);
+/// Failures this far apart, with no call between them, are separate outages.
+const APART: Duration = Duration::from_secs(120);
+
+/// One lane's failures. An outage begins with a failure, and ends with any final reply.
+#[derive(Default)]
+pub struct Outages {
+    state: Mutex<State>,
+    /// Each call holds this to read.
+    calls: RwLock<()>,
+    recovered: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    outage: Option<Outage>,
+    failing: HashMap<u32, Failing>,
+}
+
+#[derive(Clone, Copy)]
+struct Outage {
+    since: Instant,
+    last_due: Instant,
+    told: bool,
+}
+
+struct Failing {
+    since: Instant,
+    tries: u32,
+    due: Instant,
+}
+
+/// What to do with a question that has failed.
+pub struct Rest {
+    pub until: Instant,
+    /// Then hand it back, to let other questions by.
+    pub give_way: bool,
+}
+
+/// Half the time spent failing so far, which makes each wait half as long again as the last.
+fn back_off(failing_for: Duration) -> Duration {
+    (failing_for / 2).clamp(SHORTEST_REST, LONGEST_REST)
+}
+
+impl State {
+    fn hold(&self, now: Instant) -> Duration {
+        self.outage.map_or(HOLD, |outage| back_off(now - outage.since).max(HOLD))
+    }
+}
+
+impl Outages {
+    /// Waits while a verdict is being reached.
+    pub async fn calling(&self) -> RwLockReadGuard<'_, ()> {
+        self.calls.read().await
+    }
+
+    pub fn answered(&self, id: u32) {
+        let mut state = lock(&self.state);
+        state.failing.remove(&id);
+        if state.outage.take().is_some() {
+            self.recovered.notify_waiters();
+        }
+    }
+
+    pub fn has_failed(&self, id: u32) -> bool {
+        lock(&self.state).failing.contains_key(&id)
+    }
+
+    /// `wait` is what the provider asked for.
+    pub fn failed(&self, id: u32, started: Instant, wait: Option<Duration>) -> Rest {
+        let (now, wait) = (Instant::now(), wait.unwrap_or_default());
+        let mut state = lock(&self.state);
+        let going_on = state.outage.filter(|outage| started < outage.last_due + APART);
+        let outage = going_on.unwrap_or(Outage { since: now, last_due: now, told: false });
+        let failing = state.failing.entry(id).or_insert(Failing { since: now, tries: 0, due: now });
+        let jitter = 1.0 - fastrand::f64() / 4.0;
+        let due = now + back_off(now - failing.since.min(outage.since)).mul_f64(jitter).max(wait);
+        *failing = Failing { due, tries: failing.tries + 1, ..*failing };
+        let tired = failing.tries >= TRIES_IN_PLACE;
+        state.outage = Some(Outage { last_due: outage.last_due.max(due), ..outage });
+        let until = due.min(now + state.hold(now).max(wait));
+        Rest { until, give_way: tired || until < due }
+    }
+
+    /// For a question that has come round again before it is due.
+    pub fn rest_left(&self, id: u32) -> Option<Rest> {
+        let (state, now) = (lock(&self.state), Instant::now());
+        let due = state.failing.get(&id).map(|failing| failing.due).filter(|due| now < *due)?;
+        let until = due.min(now + state.hold(now));
+        Some(Rest { until, give_way: until < due })
+    }
+
+    /// True once in an outage.
+    pub fn is_news(&self) -> bool {
+        let mut state = lock(&self.state);
+        let lasting = state.outage.as_mut().filter(|outage| outage.since.elapsed() >= NEWSWORTHY);
+        lasting.is_some_and(|outage| !std::mem::replace(&mut outage.told, true))
+    }
+
+    /// Whether the outage outlasts `patience` by the instant `by`. When patience ends, no new call
+    /// starts, and those in flight are waited for: any one of them can still end the outage.
+    pub async fn outlasts(&self, patience: Duration, by: Instant) -> bool {
+        let recovered = self.recovered.notified();
+        let outage = lock(&self.state).outage;
+        let Some(end) = outage.map(|it| after(it.since, patience)).filter(|end| *end <= by) else {
+            return false;
+        };
+        let quiet = async {
+            tokio::time::sleep_until(end).await;
+            self.calls.write().await
+        };
+        tokio::select! {
+            biased;
+            () = recovered => false,
+            _ = quiet => lock(&self.state).outage.is_some(),
+        }
+    }
+}

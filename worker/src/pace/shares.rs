@@ -1,0 +1,161 @@
+//! Divides each limit among the workers that have calls waiting for it.
+//!
+//! Every worker broadcasts its claims and works out the same division. A share lasts only while
+//! the worker hears its own claims come back, and the others count it for longer than that.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use exam_transport::Queue;
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, MissedTickBehavior};
+
+use super::Pacer;
+
+const TOPIC: &str = "exam.shares";
+const TICK: Duration = Duration::from_millis(50);
+const REPEAT: Duration = Duration::from_millis(500);
+/// After its claim has come back, a worker waits this long for the others to answer it.
+const SETTLE: Duration = Duration::from_millis(60);
+const SHARE_LIFE: Duration = Duration::from_secs(2);
+const CLAIM_LIFE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Share {
+    /// The calls that this worker may have in flight.
+    pub slots: u32,
+    /// Rates are divided by this.
+    pub workers: u32,
+    pub rank: u32,
+    pub until: Option<Instant>,
+}
+
+impl Share {
+    pub const WHOLE: Self = Self { slots: u32::MAX, workers: 1, rank: 0, until: None };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub wants: bool,
+    /// The slots that the worker uses or may use.
+    pub holds: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Claims {
+    worker: u64,
+    gates: BTreeMap<String, Claim>,
+}
+
+/// A worker takes its even part of the slots only as the others give them up. It also leaves free
+/// what those before it still lack, so that two workers never take the same free slot.
+pub fn divide(limit: u32, me: u64, others: &[(u64, Claim)]) -> Share {
+    let mut wanting: Vec<_> =
+        others.iter().filter(|(_, claim)| claim.wants).map(|it| it.0).collect();
+    wanting.push(me);
+    wanting.sort_unstable();
+    let workers = wanting.len() as u32;
+    let rank = |worker| wanting.partition_point(|other| *other < worker) as u32;
+    let even_part = |worker| limit / workers + u32::from(rank(worker) < limit % workers);
+    let taken =
+        others.iter().map(
+            |&(worker, Claim { wants, holds })| {
+                if wants && worker < me { holds.max(even_part(worker)) } else { holds }
+            },
+        );
+    let slots = even_part(me).min(limit.saturating_sub(taken.fold(0, u32::saturating_add)));
+    Share { slots, workers: workers.min(limit), rank: rank(me), until: None }
+}
+
+/// What one worker knows of the fleet.
+pub struct Fleet {
+    own: Claims,
+    sent: Option<Instant>,
+    others: HashMap<u64, (Instant, BTreeMap<String, Claim>)>,
+    echoed: Option<Instant>,
+    /// When each of the present claims first came back.
+    confirmed: HashMap<String, Instant>,
+}
+
+impl Fleet {
+    pub fn new() -> Self {
+        let own = Claims { worker: fastrand::u64(..), gates: BTreeMap::new() };
+        Self { own, sent: None, others: HashMap::new(), echoed: None, confirmed: HashMap::new() }
+    }
+
+    /// Never ends.
+    pub async fn share(&mut self, pacer: &Pacer, queue: &Queue) {
+        if queue.is_in_process() {
+            return std::future::pending().await;
+        }
+        let mut claims = queue.subscribe(TOPIC).await;
+        let mut ticks = tokio::time::interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                biased;
+                claims = claims.next() => if !self.hear(claims, Instant::now()) { continue },
+                () = pacer.demand.notified() => {}
+                _ = ticks.tick(), if !self.own.gates.is_empty() => {}
+            }
+            if self.update(pacer, Instant::now()) {
+                queue.broadcast(TOPIC, &self.own).await;
+            }
+        }
+    }
+
+    /// Gives up every share at once, which the others would else wait out.
+    pub async fn leave(mut self, queue: &Queue) {
+        if !std::mem::take(&mut self.own.gates).is_empty() {
+            queue.broadcast(TOPIC, &self.own).await;
+        }
+    }
+
+    /// True for a newcomer, who is answered at once.
+    fn hear(&mut self, claims: Claims, now: Instant) -> bool {
+        if claims.worker != self.own.worker {
+            let new = self.others.insert(claims.worker, (now, claims.gates)).is_none();
+            self.sent.take_if(|_| new);
+            return new;
+        }
+        if self.echoed.replace(now).is_some_and(|last| now - last > SHARE_LIFE) {
+            self.confirmed.clear();
+        }
+        for (gate, _) in claims.gates.into_iter().filter(|(_, claim)| claim.wants) {
+            self.confirmed.entry(gate).or_insert(now);
+        }
+        false
+    }
+
+    /// Sets each gate's share, and says whether the claims are due to be sent.
+    fn update(&mut self, pacer: &Pacer, now: Instant) -> bool {
+        self.others.retain(|_, (heard, _)| now - *heard < CLAIM_LIFE);
+        let until = self.echoed.map(|echoed| echoed + SHARE_LIFE).filter(|until| now < *until);
+        let mut claims = BTreeMap::new();
+        for (name, door) in pacer.doors() {
+            let claim = door.update(|gate| {
+                let wants = gate.is_wanted(now);
+                let settled = self.confirmed.get(&name).is_some_and(|at| now - *at >= SETTLE);
+                let share = (wants && settled && until.is_some()).then(|| {
+                    let others = self.others.iter();
+                    let others: Vec<_> =
+                        others.filter_map(|(id, it)| Some((*id, *it.1.get(&name)?))).collect();
+                    Share { until, ..divide(gate.concurrency(now), self.own.worker, &others) }
+                });
+                gate.set_share(share, now);
+                Claim { wants, holds: gate.in_flight.max(share.map_or(0, |share| share.slots)) }
+            });
+            if claim.wants || claim.holds > 0 {
+                claims.insert(name, claim);
+            }
+        }
+        self.confirmed.retain(|name, _| claims.get(name).is_some_and(|claim| claim.wants));
+        let stale = !claims.is_empty() && self.sent.is_none_or(|sent| now - sent >= REPEAT);
+        let due = stale || claims != self.own.gates;
+        self.own.gates = claims;
+        if due {
+            self.sent = Some(now);
+        }
+        due
+    }
+}

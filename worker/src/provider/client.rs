@@ -1,0 +1,134 @@
+//! One call to one model, from a request body to a final reply or a failure.
+
+use std::time::Duration;
+
+use exam_format::{Model, Reply, Usage, limits};
+use exam_wire::{End, Fault};
+use serde_json::json;
+use tokio::sync::SemaphorePermit;
+
+use super::endpoints::Endpoints;
+use super::failure::{Failure, Kind};
+use super::hints::Allowance;
+use super::http::{Connections, Cut, Exchange, Received};
+use super::route::Route;
+
+/// Asked to learn whether the model works at all. Its reply is never stored.
+pub const TRIAL_PROMPT: &str = "Reply with the word OK.";
+
+pub struct Client {
+    pub(super) model: Model,
+    pub(super) timeout: Duration,
+    /// A control has none.
+    pub(super) server: Option<Server>,
+}
+
+pub(super) struct Server {
+    pub route: Route,
+    http: reqwest::Client,
+}
+
+pub struct Answered {
+    pub reply: Reply,
+    pub usage: Usage,
+    pub allowance: Allowance,
+    /// Held until a long reply is stored.
+    pub room: Option<SemaphorePermit<'static>>,
+}
+
+impl Answered {
+    pub fn without_usage(reply: Reply) -> Self {
+        Self { reply, usage: Usage::default(), allowance: Allowance::default(), room: None }
+    }
+}
+
+impl Client {
+    /// The error says what the worker's settings lack.
+    pub fn new(
+        model: &Model,
+        timeout: Duration,
+        endpoints: &Endpoints,
+        connections: &Connections,
+    ) -> Result<Self, String> {
+        model.validate().and_then(|()| exam_wire::validate(model))?;
+        let mut server = None;
+        if !model.is_control() {
+            let route = endpoints.route(model)?;
+            server = Some(Server { http: connections.to(&route.ask)?, route });
+        }
+        Ok(Self { model: model.clone(), timeout, server })
+    }
+
+    /// `request` is the body for `prompt`.
+    pub async fn ask(&self, prompt: &str, request: String) -> Result<Answered, Failure> {
+        match &self.server {
+            Some(server) => server.ask(&self.model, request, self.timeout).await,
+            None => Ok(Answered::without_usage(Reply::Body(self.ask_control(prompt).await))),
+        }
+    }
+
+    async fn ask_control(&self, prompt: &str) -> String {
+        let answer =
+            if self.model.id == "solver" { exam_control::solve } else { exam_control::guess };
+        let prompt = prompt.to_owned();
+        let text = crate::joined(tokio::task::spawn_blocking(move || answer(&prompt)).await);
+        let message = json!({ "role": "assistant", "content": text });
+        let choice = json!({ "index": 0, "message": message, "finish_reason": "stop" });
+        json!({ "object": "chat.completion", "choices": [choice] }).to_string()
+    }
+
+    /// The failure with what to do about it.
+    pub fn explain(&self, failure: &Failure) -> String {
+        match &self.server {
+            Some(server) => server.route.explain(&self.model, failure),
+            None => failure.to_string(),
+        }
+    }
+}
+
+impl Server {
+    pub fn exchange(&self, timeout: Duration, most_bytes: usize) -> Exchange<'_> {
+        Exchange { client: &self.http, route: &self.route, timeout, most_bytes }
+    }
+
+    pub async fn ask(
+        &self,
+        model: &Model,
+        request: String,
+        timeout: Duration,
+    ) -> Result<Answered, Failure> {
+        let exchange = self.exchange(timeout, limits::RAW_BYTES);
+        let Received { status, headers, body, cut, room } =
+            exchange.send(self.route.ask.clone(), Some(request)).await?;
+        if !(200..300).contains(&status) {
+            return Err(Failure::of_reply(status, &headers, &body));
+        }
+        let broken = match cut {
+            Some(Cut::TooLong) => return Ok(Answered::without_usage(Reply::TooLong)),
+            Some(Cut::Broken(failure)) => Some(failure),
+            None => None,
+        };
+        let body = self.route.secrets.hide(body);
+        let reading = exam_wire::read_reply(model, &body);
+        let reply = match reading.end {
+            End::Failed(Fault::Error(error)) => {
+                return Err(Failure::of_reply(status, &headers, &error));
+            }
+            End::Failed(Fault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
+                return Err(Failure::new(Kind::Restricted, reason));
+            }
+            End::Failed(fault) => {
+                return Err(
+                    broken.unwrap_or_else(|| Failure::new(Kind::Passing, fault.to_string()))
+                );
+            }
+            // Split over a stream's events, or escaped, a key cannot be cut out of the body.
+            _ if self.route.secrets.has_key(&reading.text) => {
+                Reply::Declined { code: Some("reply_holds_key".into()), status }
+            }
+            // A reply that is whole is kept, even if the connection broke after it.
+            _ => Reply::Body(body),
+        };
+        Ok(Answered { reply, usage: reading.usage, allowance: Allowance::of(&headers), room })
+    }
+}

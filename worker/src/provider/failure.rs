@@ -1,0 +1,283 @@
+//! The one place that decides what a failed call means.
+//!
+//! An error's own words can name the account or echo the key. They are searched here and then
+//! dropped: a [`Failure`] holds only the status and a code from this file.
+
+use std::fmt;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::hints;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    // Worth another try.
+    Passing,
+    Unreachable,
+    Throttled,
+    /// The provider's policy refuses this question for good.
+    Declined,
+    // The fault of one question or of all: other calls have to tell which.
+    Rejected,
+    TooLarge,
+    // The model cannot go on.
+    BadKey,
+    Forbidden,
+    NoModel,
+    NoRoute,
+    NoCredit,
+    DailyQuota,
+    OverTokenRate,
+    Restricted,
+    Setting(&'static str),
+    Redirect,
+    Untrusted,
+}
+
+impl Kind {
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::Passing | Self::Unreachable | Self::Throttled)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: Kind,
+    pub status: Option<u16>,
+    pub code: Option<&'static str>,
+    /// How long the provider asks us to wait.
+    pub wait: Option<Duration>,
+    /// What went wrong, when no status says it.
+    what: String,
+}
+
+/// Codes that settle the matter whatever the status is, the most telling first.
+const CODES: &[(Kind, &[&str])] = &[
+    (
+        Kind::NoCredit,
+        &[
+            "credit_balance_exhausted",
+            "organization_spend_limit_exceeded",
+            "project_spend_limit_exceeded",
+            "api_key_spend_limit_exceeded",
+            "insufficient_quota",
+            "billing_not_active",
+            "billing_hard_limit_reached",
+            "enforced_spend_limit_reached",
+            "contract_spend_limit_reached",
+            "billing_error",
+        ],
+    ),
+    (
+        Kind::BadKey,
+        &["invalid_api_key", "API_KEY_INVALID", "authentication_error", "UNAUTHENTICATED"],
+    ),
+    (Kind::NoModel, &["model_not_found", "DeploymentNotFound"]),
+    (
+        Kind::Declined,
+        &[
+            "content_filter",
+            "content_policy_violation",
+            "invalid_prompt",
+            "cyber_policy",
+            "bio_policy",
+        ],
+    ),
+    (
+        Kind::TooLarge,
+        &["context_length_exceeded", "exceed_context_size_error", "request_too_large"],
+    ),
+];
+
+/// Codes that are safe to show, each with the status that it stands for within a 200.
+const PLAIN_CODES: &[(&str, u16)] = &[
+    ("ramp_limit_exceeded", 429),
+    ("slow_down", 429),
+    ("rate_limit_exceeded", 429),
+    ("rate_limit_error", 429),
+    ("RESOURCE_EXHAUSTED", 429),
+    ("server_is_overloaded", 503),
+    ("overloaded_error", 529),
+    ("server_error", 500),
+    ("api_error", 500),
+    ("timeout_error", 504),
+    ("INTERNAL", 500),
+    ("UNAVAILABLE", 503),
+    ("permission_error", 403),
+    ("PERMISSION_DENIED", 403),
+    ("not_found_error", 404),
+    ("NOT_FOUND", 404),
+    ("unsupported_parameter", 400),
+    ("unsupported_value", 400),
+    ("invalid_request_error", 400),
+    ("INVALID_ARGUMENT", 400),
+    ("FAILED_PRECONDITION", 403),
+];
+
+/// Phrases of a 4xx that has no code for its cause, in lower case.
+const PHRASES: &[(Kind, &[&str])] = &[
+    (Kind::NoCredit, &["credit balance", "usage limits", "prepayment credits"]),
+    (
+        Kind::BadKey,
+        &["api key not valid", "api key expired", "incorrect api key", "invalid api key"],
+    ),
+    (Kind::NoModel, &["not a valid model", "invalid model", "unknown model", "model not exist"]),
+    (Kind::Declined, &["content filtering policy", "content management policy"]),
+    (
+        Kind::TooLarge,
+        &["prompt is too long", "context length", "context size", "input token count"],
+    ),
+];
+
+/// Our name for each setting, after the providers' names for it.
+const SETTINGS: &[(&[&str], &str)] = &[
+    (&["temperature"], "temperature"),
+    (&["top_p", "topp\"", "topp "], "top_p"),
+    (&["effort", "thinking_level", "thinkinglevel", "thinking level"], "effort"),
+    (&["thinking", "chat_template_kwargs"], "thinking"),
+    (
+        &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"],
+        "max_tokens",
+    ),
+    (&["seed"], "seed"),
+    (&["stream_options", "'stream'", "to stream"], "stream setting"),
+];
+
+impl Failure {
+    pub fn new(kind: Kind, what: impl Into<String>) -> Self {
+        Self { kind, status: None, code: None, wait: None, what: what.into() }
+    }
+
+    /// `status` is 200 for an error that came in place of a reply, or within a stream.
+    pub fn of_reply(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        let error = ErrorBody::parse(body);
+        let plain = PLAIN_CODES.iter().find(|(code, _)| error.has_code(code));
+        let meant = match status {
+            200..300 => error.status().or(plain.map(|(_, status)| *status)).unwrap_or(500),
+            _ => status,
+        };
+        let wait = hints::retry_after(headers).or_else(|| error.retry_delay());
+        let (kind, code) =
+            error.telling_code().unwrap_or_else(|| error.kind(meant, wait.is_some()));
+        let kind = match (hints::text(headers, "x-should-retry"), kind) {
+            _ if status < 300 => kind,
+            (Some("true"), kind) if !kind.is_passing() => Kind::Passing,
+            (Some("false"), Kind::Throttled) => Kind::NoCredit,
+            (Some("false"), Kind::Passing) => Kind::Rejected,
+            _ => kind,
+        };
+        let code = code.or(plain.map(|(code, _)| *code));
+        Self { kind, status: Some(status), code, wait, what: String::new() }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.status {
+            None => f.write_str(&self.what)?,
+            Some(status @ 200..300) => write!(f, "an error within HTTP {status}")?,
+            Some(status) => write!(f, "HTTP {status}")?,
+        }
+        self.code.map_or(Ok(()), |code| write!(f, " {code}"))
+    }
+}
+
+struct ErrorBody {
+    error: Value,
+    /// The message and the parameter that it names, in lower case.
+    words: String,
+}
+
+impl ErrorBody {
+    fn parse(body: &str) -> Self {
+        const MOST_BYTES: usize = 1 << 20;
+        let body = Some(body).filter(|body| body.len() <= MOST_BYTES).unwrap_or_default();
+        let mut error = serde_json::from_str(body).unwrap_or(Value::Null);
+        // Google wraps some errors in an array, and vLLM wraps some in nothing.
+        for wrapper in ["/0", "/error"] {
+            error = error.pointer_mut(wrapper).map(Value::take).unwrap_or(error);
+        }
+        let words = [&error, &error["message"], &error["param"]].map(Value::as_str);
+        let words = words.into_iter().flatten().collect::<Vec<_>>().join(" ").to_lowercase();
+        Self { error, words }
+    }
+
+    fn details(&self) -> impl Iterator<Item = &Value> {
+        self.error["details"].as_array().into_iter().flatten()
+    }
+
+    fn has_code(&self, code: &str) -> bool {
+        let error = &self.error;
+        let places =
+            [&error["code"], &error["type"], &error["status"], &error["details"]["error_code"]];
+        places
+            .into_iter()
+            .chain(self.details().map(|detail| &detail["reason"]))
+            .any(|it| it == code)
+    }
+
+    fn status(&self) -> Option<u16> {
+        let code = &self.error["code"];
+        let code = code.as_u64().or_else(|| code.as_str()?.parse().ok())?;
+        u16::try_from(code).ok().filter(|code| (400..600).contains(code))
+    }
+
+    fn retry_delay(&self) -> Option<Duration> {
+        let delay = self.details().find_map(|detail| detail["retryDelay"].as_str())?;
+        hints::wait_of(delay.strip_suffix('s')?.parse().ok()?)
+    }
+
+    fn says(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.words.contains(phrase))
+    }
+
+    fn telling_code(&self) -> Option<(Kind, Option<&'static str>)> {
+        CODES.iter().find_map(|(kind, codes)| {
+            Some((*kind, Some(*codes.iter().find(|code| self.has_code(code))?)))
+        })
+    }
+
+    fn is_daily_quota(&self) -> bool {
+        let violations = self.details().filter_map(|detail| detail["violations"].as_array());
+        let mut quotas = violations.flatten().filter_map(|violation| violation["quotaId"].as_str());
+        quotas.any(|quota| quota.contains("PerDay")) || self.says(&["per day", "per-day"])
+    }
+
+    fn kind(&self, status: u16, told_to_wait: bool) -> (Kind, Option<&'static str>) {
+        let metadata = &self.error["metadata"];
+        let phrased = PHRASES.iter().find(|(_, phrases)| self.says(phrases)).map(|(kind, _)| *kind);
+        let kind = match (status, phrased) {
+            (300..=399, _) => Kind::Redirect,
+            (408 | 409 | 425 | 499.., _) => Kind::Passing,
+            (401, _) => Kind::BadKey,
+            (402, _)
+                if told_to_wait || metadata["limit_source"] == "openrouter_in_flight_budget" =>
+            {
+                Kind::Throttled
+            }
+            (402, _) => Kind::NoCredit,
+            (429, _) if self.says(&["prepayment credits"]) => Kind::NoCredit,
+            (429, _) if self.is_daily_quota() => Kind::DailyQuota,
+            (429, _) if self.words.starts_with("request too large") => Kind::OverTokenRate,
+            (429, _) => Kind::Throttled,
+            (403, _) if metadata["reasons"].is_array() || self.says(&["flagged"]) => {
+                return (Kind::Declined, Some("moderation"));
+            }
+            (_, Some(Kind::Declined)) => return (Kind::Declined, Some("content_filter")),
+            (_, Some(kind)) => kind,
+            (403 | 407 | 451, _) => Kind::Forbidden,
+            (404 | 405 | 410, _) => Kind::NoRoute,
+            (413, _) => Kind::TooLarge,
+            _ => match SETTINGS.iter().find(|(names, _)| self.says(names)) {
+                Some((_, setting)) => Kind::Setting(setting),
+                None => Kind::Rejected,
+            },
+        };
+        (kind, None)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,68 @@
+//! What a provider's headers say about its limits.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A limit for one minute, and what was left of it when the call arrived.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Budget {
+    pub per_minute: f64,
+    pub left: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Allowance {
+    pub requests: Option<Budget>,
+    pub tokens: Option<Budget>,
+    pub input_tokens: Option<Budget>,
+    pub output_tokens: Option<Budget>,
+}
+
+impl Allowance {
+    pub fn of(headers: &HeaderMap) -> Self {
+        let budget = |limit, remaining| {
+            let per_minute = number(headers, limit).filter(|limit| *limit >= 1.0)?;
+            Some(Budget { per_minute, left: number(headers, remaining).unwrap_or(0.0) })
+        };
+        macro_rules! anthropic {
+            ($what:literal) => {
+                budget(
+                    concat!("anthropic-ratelimit-", $what, "-limit"),
+                    concat!("anthropic-ratelimit-", $what, "-remaining"),
+                )
+            };
+        }
+        Self {
+            requests: budget("x-ratelimit-limit-requests", "x-ratelimit-remaining-requests")
+                .or_else(|| anthropic!("requests")),
+            tokens: budget("x-ratelimit-limit-tokens", "x-ratelimit-remaining-tokens")
+                .or_else(|| anthropic!("tokens")),
+            input_tokens: anthropic!("input-tokens"),
+            output_tokens: anthropic!("output-tokens"),
+        }
+    }
+}
+
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let date = || httpdate::parse_http_date(text(headers, "retry-after")?).ok();
+    (number(headers, "retry-after-ms").map(|ms| ms / 1000.0))
+        .or_else(|| number(headers, "retry-after"))
+        .or_else(|| Some(date()?.duration_since(SystemTime::now()).ok()?.as_secs_f64()))
+        .and_then(wait_of)
+}
+
+pub fn wait_of(seconds: f64) -> Option<Duration> {
+    let sound = seconds.is_finite() && seconds >= 0.0;
+    sound.then(|| Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64())))
+}
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    Some(headers.get(name)?.to_str().ok()?.trim())
+}
+
+fn number(headers: &HeaderMap, name: &str) -> Option<f64> {
+    text(headers, name)?.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+}

@@ -1,0 +1,189 @@
+//! One HTTP exchange, bounded in time and memory.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::redirect::Policy;
+use reqwest::{Client, Response};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, timeout_at};
+use url::{Host, Url};
+
+use super::failure::{Failure, Kind};
+use super::route::Route;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Enough for any error that is worth reading.
+const ERROR_BYTES: usize = 64 << 10;
+/// A longer body waits in a temporary file, so that many of them at once cannot fill the memory.
+const MEMORY_BYTES: usize = 512 << 10;
+/// Long bodies come back into memory one at a time.
+static LONG_BODY: Semaphore = Semaphore::const_new(1);
+
+/// Pools of connections, each made on first use: loading the platform's certificates takes longer
+/// than a whole small sitting.
+#[derive(Default)]
+pub struct Connections([[OnceLock<Result<Client, String>>; 2]; 2]);
+
+pub struct Received {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+    /// Why the body is not all that the server meant to send.
+    pub cut: Option<Cut>,
+    /// To be kept for as long as the body is.
+    pub room: Option<SemaphorePermit<'static>>,
+}
+
+pub enum Cut {
+    TooLong,
+    Broken(Failure),
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        _ => url.host_str() == Some("localhost"),
+    }
+}
+
+impl Connections {
+    pub(super) fn to(&self, url: &Url) -> Result<Client, String> {
+        let (secure, local) = (url.scheme() == "https", is_loopback(url));
+        let build = || {
+            // HTTP/2 would put every call on one connection, which a server caps at about 100.
+            let mut builder = Client::builder()
+                .http1_only()
+                .redirect(Policy::none())
+                .connect_timeout(CONNECT_TIMEOUT)
+                .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")));
+            if !secure {
+                builder = builder.tls_certs_only([]);
+            }
+            if local {
+                builder = builder.no_proxy();
+            }
+            builder.build().map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))
+        };
+        self.0[usize::from(secure)][usize::from(local)].get_or_init(build).clone()
+    }
+}
+
+pub struct Exchange<'a> {
+    pub client: &'a Client,
+    pub route: &'a Route,
+    pub timeout: Duration,
+    pub most_bytes: usize,
+}
+
+impl Exchange<'_> {
+    /// A POST if there is a body, and else a GET.
+    pub async fn send(&self, url: Url, body: Option<String>) -> Result<Received, Failure> {
+        let deadline = crate::after(Instant::now(), self.timeout);
+        let request = match body {
+            Some(body) => self.client.post(url).body(body),
+            None => self.client.get(url),
+        };
+        let sent = request.headers(self.route.headers.clone()).send();
+        let mut response = self.before(deadline, sent).await?;
+        let most = if response.status().is_success() { self.most_bytes } else { ERROR_BYTES };
+        let unkept = |error: io::Error| {
+            Failure::new(
+                Kind::Passing,
+                format!("cannot keep a long reply in TMPDIR: {}", error.kind()),
+            )
+        };
+        let mut spool = Spool::default();
+        let cut = self.read(&mut response, &mut spool, most, deadline).await.map_err(unkept)?;
+        let (body, room) = match cut {
+            Some(Cut::TooLong) => Default::default(),
+            _ => spool.into_text().await.map_err(unkept)?,
+        };
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Received { status: response.status().as_u16(), headers, body, cut, room })
+    }
+
+    async fn read(
+        &self,
+        response: &mut Response,
+        spool: &mut Spool,
+        most: usize,
+        deadline: Instant,
+    ) -> io::Result<Option<Cut>> {
+        loop {
+            match self.before(deadline, response.chunk()).await {
+                Ok(Some(chunk)) if spool.length + chunk.len() > most => {
+                    return Ok(Some(Cut::TooLong));
+                }
+                Ok(Some(chunk)) => spool.push(&chunk)?,
+                Ok(None) => return Ok(None),
+                Err(failure) => return Ok(Some(Cut::Broken(failure))),
+            }
+        }
+    }
+
+    async fn before<T>(
+        &self,
+        deadline: Instant,
+        step: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, Failure> {
+        let Ok(result) = timeout_at(deadline, step).await else {
+            let timeout = humantime::format_duration(self.timeout);
+            return Err(Failure::new(Kind::Passing, format!("timed out after {timeout}")));
+        };
+        result.map_err(|error| {
+            let kind = if error.is_connect() { Kind::Unreachable } else { Kind::Passing };
+            let cause = root_cause(&error.without_url());
+            // What follows this phrase lists the names in the server's certificate.
+            match cause.split_once("invalid peer certificate") {
+                Some(_) => Failure::new(Kind::Untrusted, "invalid peer certificate"),
+                None => Failure::new(kind, self.route.secrets.hide_in_message(cause)),
+            }
+        })
+    }
+}
+
+fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// A body that is being received: its start in a file if it is long, and the rest in memory.
+#[derive(Default)]
+struct Spool {
+    file: Option<File>,
+    tail: Vec<u8>,
+    length: usize,
+}
+
+impl Spool {
+    fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
+        if self.length <= MEMORY_BYTES && self.length + chunk.len() > MEMORY_BYTES {
+            // With no directory to write in, a reply is still worth its memory.
+            self.file = tempfile::tempfile().ok();
+        }
+        self.length += chunk.len();
+        match &mut self.file {
+            Some(file) => {
+                file.write_all(&std::mem::take(&mut self.tail)).and(file.write_all(chunk))
+            }
+            None => self.tail.write_all(chunk),
+        }
+    }
+
+    async fn into_text(mut self) -> io::Result<(String, Option<SemaphorePermit<'static>>)> {
+        let mut room = None;
+        if let Some(mut file) = self.file {
+            room = LONG_BODY.acquire().await.ok();
+            file.rewind()?;
+            file.read_to_end(&mut self.tail)?;
+        }
+        let text = String::from_utf8(self.tail)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        Ok((text, room))
+    }
+}

@@ -1,0 +1,17 @@
+//! Talking to a provider: where it is, one call to it, and what its errors mean.
+
+mod check;
+mod client;
+mod endpoints;
+mod failure;
+mod hints;
+mod http;
+mod route;
+mod secrets;
+mod vendors;
+
+pub use client::{Answered, Client, TRIAL_PROMPT};
+pub use endpoints::{Endpoint, EndpointError, Endpoints};
+pub use failure::{Failure, Kind};
+pub use hints::Allowance;
+pub use http::Connections;

@@ -1,0 +1,205 @@
+//! The addresses and headers for one model, and what to tell the operator when they fail.
+
+use exam_format::{Api, Model};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use url::Url;
+
+use super::failure::{Failure, Kind};
+use super::secrets::Secrets;
+
+/// The version under which Anthropic still takes sampling settings, and that other servers know.
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+/// What the worker's settings give for a provider.
+pub struct Access {
+    pub url: Url,
+    /// Names the address without showing it.
+    pub url_source: String,
+    pub key: Option<Key>,
+    /// Where a key would be looked for.
+    pub key_variable: Option<String>,
+    pub headers: Vec<(&'static str, String)>,
+    pub azure_version: Option<String>,
+}
+
+pub struct Key {
+    pub value: String,
+    pub variable: String,
+    pub is_token: bool,
+}
+
+/// Not `Debug`: it holds the key.
+pub struct Route {
+    base: Url,
+    pub ask: Url,
+    pub headers: HeaderMap,
+    pub secrets: Secrets,
+    access: Access,
+}
+
+/// The error completes a sentence about the address, and does not quote it.
+pub fn parse_url(text: &str) -> Result<Url, String> {
+    let text = text.trim();
+    if !["http://", "https://"].iter().any(|scheme| text.to_ascii_lowercase().starts_with(scheme)) {
+        return Err("must start with http:// or https://".into());
+    }
+    Url::parse(text).map_err(|problem| format!("is not valid: {problem}"))
+}
+
+impl Route {
+    pub fn new(model: &Model, access: Access) -> Result<Self, String> {
+        let base = base_url(model, &access.url);
+        let ask = ask_url(model, &base, access.azure_version.as_deref());
+        let secrets = Secrets::of(&access);
+        Ok(Self { base, ask, headers: headers(model, &access)?, secrets, access })
+    }
+
+    pub fn below(&self, path: &str) -> Url {
+        below(&self.base, path)
+    }
+
+    /// The failure with what to do about it. It holds no key, address or words of the provider's.
+    pub fn explain(&self, model: &Model, failure: &Failure) -> String {
+        let Model { provider, id, .. } = model;
+        let address = &self.access.url_source;
+        match failure.kind {
+            Kind::BadKey => match (&self.access.key, &self.access.key_variable) {
+                (Some(key), _) => {
+                    format!("{provider} refused the key in {} ({failure})", key.variable)
+                }
+                (None, Some(variable)) => {
+                    format!("{provider} wants a key ({failure}): set {variable}")
+                }
+                (None, None) => format!(
+                    "{provider} wants a key ({failure}): name its variable with key_env in [endpoints.{provider}]"
+                ),
+            },
+            Kind::Forbidden => format!(
+                "{provider} denied access to {id} ({failure}): check the key, and that its account may use this model"
+            ),
+            Kind::NoModel => format!("{provider} has no model {id} ({failure}): check the id"),
+            Kind::NoRoute => format!(
+                "{provider} has no model {id}, or no such API ({failure}): check the id, `api` and {address}"
+            ),
+            Kind::NoCredit => format!(
+                "the {provider} account has no credit or has reached its spending limit ({failure}): add credit"
+            ),
+            Kind::DailyQuota => {
+                format!("the day's quota for {id} is spent ({failure}): resume tomorrow")
+            }
+            Kind::OverTokenRate => format!(
+                "one request is more than the account's tokens a minute ({failure}): lower max_tokens"
+            ),
+            Kind::Restricted => format!("{provider} has restricted the account ({failure})"),
+            Kind::Setting(name) => format!(
+                "{id} does not take this {name} ({failure}): change it, and start a new sitting"
+            ),
+            Kind::Rejected => format!(
+                "{provider} rejects the requests to {id} ({failure}): check the model's settings and `api`"
+            ),
+            Kind::TooLarge => format!(
+                "the questions and max_tokens do not fit in {id}'s context ({failure}): enlarge it, or lower max_tokens or the level"
+            ),
+            Kind::Redirect => format!(
+                "{address} redirects ({failure}), and a key is never sent on: give the final address"
+            ),
+            Kind::Untrusted => format!(
+                "{address} has no trusted certificate ({failure}): name its authority's file in SSL_CERT_FILE"
+            ),
+            Kind::Unreachable => format!("{address} does not answer ({failure})"),
+            Kind::Passing | Kind::Throttled | Kind::Declined => {
+                format!("{provider} failed ({failure})")
+            }
+        }
+    }
+}
+
+/// Takes an address with or without its version, or with the whole route pasted in.
+fn base_url(model: &Model, url: &Url) -> Url {
+    let path = url.path().trim_end_matches('/');
+    let routes = ["/chat/completions", "/responses", "/messages"];
+    let path = routes.iter().find_map(|route| path.strip_suffix(route)).unwrap_or(path);
+    let versioned = ["/v1", "/v1beta", "/v1alpha"].iter().any(|version| path.ends_with(version));
+    let missing = match model.api {
+        _ if versioned => "",
+        Api::Google => "/v1beta",
+        Api::Anthropic => "/v1",
+        _ if model.provider != "azure" => {
+            if path.is_empty() {
+                "/v1"
+            } else {
+                ""
+            }
+        }
+        _ if path.contains("/deployments/") => "",
+        _ if path.ends_with("/openai") => "/v1",
+        _ => "/openai/v1",
+    };
+    let mut base = url.clone();
+    base.set_path(&format!("{path}{missing}"));
+    base
+}
+
+fn ask_url(model: &Model, base: &Url, azure_version: Option<&str>) -> Url {
+    let (path, query) = match (model.api, azure_version) {
+        (Api::Anthropic, _) => ("messages".into(), None),
+        (Api::OpenaiResponses, _) => ("responses".into(), None),
+        (Api::Google, _) if model.settings.stream => {
+            (format!("{}:streamGenerateContent", model_path(model)), Some(("alt", "sse")))
+        }
+        (Api::Google, _) => (format!("{}:generateContent", model_path(model)), None),
+        (_, Some(version)) if model.provider == "azure" && base.path().ends_with("/openai/v1") => {
+            let mut url = base.clone();
+            url.set_path(base.path().trim_end_matches("/v1"));
+            let mut url = below(&url, &format!("deployments/{}/chat/completions", model.id));
+            url.query_pairs_mut().append_pair("api-version", version);
+            return url;
+        }
+        _ => ("chat/completions".into(), None),
+    };
+    let mut url = below(base, &path);
+    if let Some((name, value)) = query {
+        url.query_pairs_mut().append_pair(name, value);
+    }
+    url
+}
+
+/// Google's own lists write an id with `models/` before it.
+pub fn model_path(model: &Model) -> String {
+    format!("models/{}", model.id.trim_start_matches("models/"))
+}
+
+/// Segments are escaped and `..` is dropped, so a model id cannot lead out of the base.
+fn below(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.path_segments_mut().expect("an http address has a path").extend(path.split('/'));
+    url
+}
+
+fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
+    let mut headers = HeaderMap::new();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    if model.api == Api::Anthropic {
+        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
+    }
+    let mut insert = |name: &'static str, value: &str, source: &str| {
+        let parsed = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii());
+        let mut value =
+            parsed.ok_or(format!("{source} holds a character that no header may have"))?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+        Ok::<_, String>(())
+    };
+    for (name, value) in &access.headers {
+        insert(name, value, &format!("the variable for {name}"))?;
+    }
+    if let Some(Key { value, variable, is_token }) = &access.key {
+        match model.api {
+            Api::Anthropic if !is_token => insert("x-api-key", value, variable)?,
+            Api::Google => insert("x-goog-api-key", value, variable)?,
+            _ if model.provider == "azure" && !is_token => insert("api-key", value, variable)?,
+            _ => insert("authorization", &format!("Bearer {value}"), variable)?,
+        }
+    }
+    Ok(headers)
+}
