@@ -1,7 +1,28 @@
-//! From a folder's bytes to a verdict.
+//! From a folder's bytes to a verdict. No network crate is linked here or below.
 
+mod claim;
+mod extras;
+mod file;
+mod findings;
+mod folder;
+mod foreign;
+mod grade;
+mod json;
+mod paper;
+mod proofs;
+mod reply;
+mod request;
+mod sheet;
 mod verdict;
+mod verifier;
 
+pub use claim::BOUNDARY;
+pub use folder::{Folder, HostError, Unread, limit_of, raw_id_of};
+pub use grade::counts;
+pub use json::error_to_json;
+pub use sheet::identify;
 pub use verdict::{
-    Accepted, Check, Claim, Disagreed, Marked, Moment, State, Texts, Verdict, Verification,
+    Accepted, Check, Claim, Disagreed, Identity, Marked, Moment, SheetIdentity, State, Texts,
+    Verdict, Verification,
 };
+pub use verifier::{Detail, Verifier};

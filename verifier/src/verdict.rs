@@ -40,6 +40,17 @@ pub enum Disagreed {
     Order,
 }
 
+impl Disagreed {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bank => "bank",
+            Self::Paper => "paper",
+            Self::Answers => "answers",
+            Self::Order => "order",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Verification {
     pub verdict: Verdict,
@@ -50,6 +61,33 @@ pub struct Verification {
     pub binder: Option<BinderKind>,
     /// Present exactly when the verdict is ACCEPT, so that no other folder can show a score.
     pub accepted: Option<Accepted>,
+    /// Absent if the request is unreadable, or if A does not bind it.
+    pub identity: Option<Identity>,
+}
+
+impl Verification {
+    /// The verdict, with what must never be left off it.
+    pub fn headline(&self) -> &'static str {
+        self.accepted.as_ref().map_or(self.verdict.name(), Accepted::headline)
+    }
+}
+
+/// Which sitting a folder belongs to, whatever its verdict, for comparing folders with each other.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Identity {
+    pub request_digest: Digest,
+    /// The labels of the whole panel.
+    pub panel: Vec<String>,
+    pub sheet: Option<SheetIdentity>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SheetIdentity {
+    pub label: String,
+    pub a_proof_hash: Digest,
+    pub digest: Digest,
+    /// Whether B binds this sheet. `None` if B was not looked at.
+    pub bound: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -69,6 +107,17 @@ pub enum State {
     NoEvidence,
     /// An extra that supports no claim and leaves the verdict alone.
     Unchecked,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "PASS",
+            Self::Fail => "FAIL",
+            Self::NoEvidence => "NO-EVIDENCE",
+            Self::Unchecked => "UNCHECKED",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -97,6 +146,19 @@ pub struct Accepted {
     pub run: Run,
     /// Empty unless questions were asked for.
     pub questions: Vec<Marked>,
+}
+
+impl Accepted {
+    pub fn headline(&self) -> &'static str {
+        if self.self_attested { "ACCEPT (self-attested)" } else { "ACCEPT" }
+    }
+
+    /// `provider/id`, and a control says that it is one.
+    pub fn model_name(&self) -> String {
+        let Model { provider, id, .. } = &self.model;
+        let control = if self.model.is_control() { " (a control, not a model)" } else { "" };
+        format!("{provider}/{id}{control}")
+    }
 }
 
 /// A or B.

@@ -1,0 +1,162 @@
+//! What no single folder shows.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use exam_format::{Digest, layout};
+use exam_verifier::{Identity, SheetIdentity};
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    TwoSheets,
+    TwoNonces,
+    NoFolder,
+    FolderGone,
+    NeverSealed,
+}
+
+impl Kind {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::TwoSheets => "different sheets from one model for the same A",
+            Self::TwoNonces => "requests bound more than once",
+            Self::NoFolder => "panel members with no folder",
+            Self::FolderGone => "sealed sheets whose folder is gone",
+            Self::NeverSealed => "sittings that were never sealed",
+        }
+    }
+
+    /// A model that could not finish, or a sitting that was given up, is no one's misconduct.
+    pub fn is_alarming(self) -> bool {
+        !matches!(self, Self::NoFolder | Self::NeverSealed)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Note {
+    pub kind: Kind,
+    pub detail: String,
+}
+
+/// A sitting as the log has it.
+pub struct LoggedSitting {
+    pub name: String,
+    /// Each label, with the digest of its sheet once that is sealed.
+    pub seats: Vec<(String, Option<Digest>)>,
+}
+
+#[derive(Default)]
+pub struct Across {
+    folders: HashSet<String>,
+    /// By the request's digest.
+    sittings: BTreeMap<Digest, Sitting>,
+}
+
+struct Sitting {
+    /// The first of its folders by name.
+    folder: String,
+    panel: Vec<String>,
+    sheets: Vec<(SheetIdentity, String)>,
+}
+
+impl Across {
+    pub fn add(&mut self, folder: &str, identity: Option<&Identity>) {
+        self.folders.insert(folder.to_owned());
+        let Some(Identity { request_digest, panel, sheet }) = identity else { return };
+        let new =
+            || Sitting { folder: folder.to_owned(), panel: panel.clone(), sheets: Vec::new() };
+        let sitting = self.sittings.entry(*request_digest).or_insert_with(new);
+        if folder < sitting.folder.as_str() {
+            sitting.folder = folder.to_owned();
+        }
+        sitting.sheets.reserve_exact(usize::from(sitting.sheets.is_empty()));
+        sitting.sheets.extend(sheet.clone().map(|sheet| (sheet, folder.to_owned())));
+    }
+
+    /// The same in whatever order the folders came.
+    pub fn notes(&self, log: &[LoggedSitting]) -> Vec<Note> {
+        let mut notes = Vec::new();
+        let mut note = |kind, detail| notes.push(Note { kind, detail });
+        for sitting in self.sittings.values() {
+            let mut by_seat = BTreeMap::<_, BTreeMap<_, _>>::new();
+            let mut by_a = BTreeMap::new();
+            for (sheet, folder) in sitting.sealed() {
+                let seat = by_seat.entry((&sheet.label, sheet.a_proof_hash)).or_default();
+                let shown = match sheet.bound {
+                    None => format!("{folder} (in another shard, so not verified here)"),
+                    Some(_) => folder.clone(),
+                };
+                seat.entry(sheet.digest).or_insert(shown.clone());
+                by_a.entry(sheet.a_proof_hash).or_insert(shown);
+            }
+            let list = |folders: BTreeMap<Digest, String>| {
+                Vec::from_iter(folders.into_values()).join(", ")
+            };
+            for ((label, _), sheets) in by_seat.into_iter().filter(|(_, sheets)| sheets.len() > 1) {
+                note(
+                    Kind::TwoSheets,
+                    format!(
+                        "{label} has {} different sheets for one A: {}",
+                        sheets.len(),
+                        list(sheets)
+                    ),
+                );
+            }
+            if by_a.len() > 1 {
+                note(
+                    Kind::TwoNonces,
+                    format!("one request has {} different proofs A: {}", by_a.len(), list(by_a)),
+                );
+            }
+            for label in self.absentees(sitting) {
+                note(
+                    Kind::NoFolder,
+                    format!("{label} is on the panel of {} and has no folder", sitting.folder),
+                );
+            }
+        }
+
+        let sheets = self.sittings.values().flat_map(|sitting| &sitting.sheets);
+        let held: HashSet<_> = sheets.map(|(sheet, _)| sheet.digest).collect();
+        for LoggedSitting { name, seats } in log {
+            for (label, sheet) in seats {
+                if let Some(sheet) = sheet.filter(|sheet| !held.contains(sheet)) {
+                    note(
+                        Kind::FolderGone,
+                        format!(
+                            "the log has the sheet {sheet} of {label} in {name}, and no readable folder holds it"
+                        ),
+                    );
+                }
+            }
+            if seats.iter().all(|(_, sheet)| sheet.is_none()) {
+                note(Kind::NeverSealed, format!("{name} was declared and never sealed"));
+            }
+        }
+        notes.sort();
+        notes
+    }
+
+    fn absentees<'a>(&self, sitting: &'a Sitting) -> Vec<&'a String> {
+        let answered: BTreeSet<_> = sitting.sheets.iter().map(|(sheet, _)| &sheet.label).collect();
+        let directory = &sitting.folder[..sitting.folder.rfind('/').map_or(0, |slash| slash + 1)];
+        // A folder with no readable sheet is known by its name, or by being the panel's only one.
+        let is_here = |label: &&String| {
+            sitting.panel.len() == 1
+                || answered.contains(label)
+                || self.folders.contains(&format!("{directory}{label}{}", layout::FOLDER_SUFFIX))
+        };
+        sitting.panel.iter().filter(|label| !is_here(label)).collect()
+    }
+}
+
+impl Sitting {
+    /// Anyone can edit a sheet, so one that B does not bind is not held against the operator.
+    fn sealed(&self) -> Vec<&(SheetIdentity, String)> {
+        let mut sealed: Vec<_> =
+            self.sheets.iter().filter(|(it, _)| it.bound != Some(false)).collect();
+        sealed.sort_by_key(|(sheet, folder)| (sheet.bound.is_none(), folder));
+        sealed
+    }
+}

@@ -1,0 +1,120 @@
+//! Folders in a `.zip` or a `.tar.gz`, read where they lie.
+
+mod tar;
+mod zip;
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use exam_verifier::limit_of;
+
+use crate::find::{Finder, is_folder_name, is_skipped};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Packing {
+    Zip,
+    Tar,
+    TarGz,
+}
+
+impl Packing {
+    pub fn of(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let endings = [
+            (".zip", Self::Zip),
+            (".tar", Self::Tar),
+            (".tar.gz", Self::TarGz),
+            (".tgz", Self::TarGz),
+        ];
+        endings.into_iter().find_map(|(ending, packing)| name.ends_with(ending).then_some(packing))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    /// With its length.
+    File(Arc<File>, u64),
+    Bytes(Bytes),
+}
+
+pub(crate) fn find(packing: Packing, content: Content, finder: &Finder) {
+    let reader = Reader { content, position: 0 };
+    let searched = match packing {
+        Packing::Zip => zip::find(reader, finder),
+        Packing::Tar => tar::find(|| io::BufReader::new(reader.clone()), finder),
+        Packing::TarGz => tar::find(|| flate2::read::MultiGzDecoder::new(reader.clone()), finder),
+    };
+    if let Err(error) = searched {
+        finder.failure("", format!("the archive is damaged or cut short: {error}"));
+    }
+}
+
+/// An entry's name as its folder and the path within that. A folder's files can also lie at the
+/// top of the archive, and then the folder is "".
+fn split(name: &str) -> Option<(String, String)> {
+    // Some tools on Windows write backslashes.
+    let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+    let directories = if name.ends_with(['/', '\\']) { &parts[..] } else { parts.split_last()?.1 };
+    let end = directories.iter().position(|part| is_folder_name(part) || is_skipped(part));
+    match end {
+        Some(end) if is_skipped(parts[end]) => None,
+        Some(end) => Some((parts[..=end].join("/"), parts[end + 1..].join("/"))),
+        None => Some((String::new(), parts.join("/"))).filter(|(_, path)| limit_of(path).is_some()),
+    }
+}
+
+/// A place of its own in the archive, so that every core can read at once.
+#[derive(Clone)]
+struct Reader {
+    content: Content,
+    position: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = match &self.content {
+            Content::File(file, _) => file.read_at(buffer, self.position)?,
+            Content::Bytes(bytes) => {
+                bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
+            }
+        };
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let length = match &self.content {
+            Content::File(_, length) => *length,
+            Content::Bytes(bytes) => bytes.len() as u64,
+        };
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => length.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_split_as_every_tool_writes_them() {
+        let of = |folder: &str, path: &str| Some((folder.to_owned(), path.to_owned()));
+        assert_eq!(split("./a/b.exam/raw/q01.json"), of("a/b.exam", "raw/q01.json"));
+        assert_eq!(split(r"a\b.exam\run.json"), of("a/b.exam", "run.json"));
+        assert_eq!(split("b.exam/"), of("b.exam", ""));
+        assert_eq!(split("request/request.json"), of("", "request/request.json"));
+        for stray in ["__MACOSX/b.exam/._run.json", "a/._b.exam", "a/index.html", ""] {
+            assert_eq!(split(stray), None, "{stray}");
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! A tar can only be read from its start. A first pass notes where each folder ends; a second holds
+//! a folder in memory from its first file to its last.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
+use std::sync::{Arc, Condvar, Mutex};
+
+use bytes::Bytes;
+use exam_verifier::{Folder, Unread, limit_of};
+use tar::{Archive, Entry, EntryType};
+
+use super::split;
+use crate::find::{Finder, Source};
+
+/// The most that is held of folders that are not yet whole.
+const HELD_BYTES: u64 = 512 << 20;
+/// Unpacking waits while whole folders of this weight wait for a core.
+const WAITING_BYTES: u64 = 16 << 20;
+/// What holding a file costs besides its bytes.
+const ENTRY_BYTES: u64 = 128;
+/// The tar reader holds a long name whole, so no more than this is read between two files.
+const HEADER_BYTES: u64 = 1 << 20;
+
+type File = Result<Bytes, Unread>;
+
+#[derive(Default)]
+struct Index {
+    /// The number of each folder's last entry.
+    ends: BTreeMap<String, usize>,
+    /// For each file that hard links lead to, the number of the last of them.
+    linked: HashMap<(String, String), usize>,
+    /// The folder of the last entry that was read.
+    last: Option<String>,
+}
+
+pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result<()> {
+    let mut index = Index::default();
+    let whole = each_entry(open(), |number, (folder, _), entry| {
+        index.linked.extend(link_target(entry).map(|target| (target, number)));
+        index.ends.insert(folder.clone(), number);
+        index.last = Some(folder);
+        Ok(())
+    });
+    if whole.is_err() {
+        // The rest of it may have been lost, and that must not pass for absent evidence.
+        index.last.take().and_then(|last| index.ends.remove(&last));
+    }
+    index.ends.retain(|folder, _| finder.wants(folder));
+    whole.and(unpack(open(), &index, finder))
+}
+
+fn unpack(reader: impl Read, index: &Index, finder: &Finder) -> io::Result<()> {
+    let waiting = Arc::new(Waiting::default());
+    let mut open = HashMap::<String, Unpacked>::new();
+    let mut targets = HashMap::<(String, String), File>::new();
+    let mut held = 0;
+    each_entry(reader, |number, name, entry| {
+        let (end, is_target) = (index.ends.get(&name.0), index.linked.contains_key(&name));
+        let mut weight = 0;
+        let file =
+            match (limit_of(&name.1).filter(|_| end.is_some() || is_target), link_target(entry)) {
+                (None, _) => None,
+                (Some(_), Some(target)) => {
+                    let is_last = index.linked[&target] == number;
+                    let file = if is_last {
+                        targets.remove(&target)
+                    } else {
+                        targets.get(&target).cloned()
+                    };
+                    held -= if is_last { file.as_ref().map_or(0, length) } else { 0 };
+                    Some(file.unwrap_or(Err(Unread::NotPlain)))
+                }
+                (Some(limit), None) => {
+                    let file = read(entry, limit, HELD_BYTES.saturating_sub(held))?;
+                    weight = length(&file);
+                    if is_target {
+                        held += weight;
+                        targets.insert(name.clone(), file.clone());
+                    }
+                    Some(file)
+                }
+            };
+        let Some(&end) = end else { return Ok(()) };
+        let (folder_name, path) = name;
+        let mut folder = open.remove(&folder_name).unwrap_or_default();
+        if let Some(file) = file {
+            folder.weight += weight + ENTRY_BYTES;
+            held += weight + ENTRY_BYTES;
+            folder.files.insert(path, file);
+        }
+        if number < end {
+            open.insert(folder_name, folder);
+        } else {
+            held -= folder.weight;
+            waiting.admit(folder.weight);
+            folder.waiting = Some(waiting.clone());
+            finder.send(&folder_name, Source::Ready(Box::new(folder)));
+        }
+        Ok(())
+    })
+}
+
+fn read(entry: &mut Entry<impl Read>, limit: usize, room: u64) -> io::Result<File> {
+    let size = entry.size();
+    let kind = entry.header().entry_type();
+    if !matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) {
+        return Ok(Err(Unread::NotPlain));
+    }
+    if size > limit as u64 {
+        return Ok(Err(Unread::TooLarge));
+    }
+    if size > room {
+        let advice = "the folder is too large to verify from a tar: unpack it, or use a zip";
+        return Ok(Err(Unread::Failed(advice.into())));
+    }
+    let mut bytes = vec![0; size as usize];
+    entry.read_exact(&mut bytes)?;
+    Ok(Ok(bytes.into()))
+}
+
+fn length(file: &File) -> u64 {
+    file.as_ref().map_or(0, |bytes| bytes.len() as u64)
+}
+
+/// A file that is stored once under several names, as identical papers often are.
+fn link_target(entry: &Entry<impl Read>) -> Option<(String, String)> {
+    let target = entry.link_name_bytes().filter(|_| entry.header().entry_type().is_hard_link())?;
+    split(&String::from_utf8_lossy(&target))
+}
+
+/// Visits the entries that lie in a folder, with their numbers.
+fn each_entry<R: Read>(
+    reader: R,
+    mut visit: impl FnMut(usize, (String, String), &mut Entry<Rationed<R>>) -> io::Result<()>,
+) -> io::Result<()> {
+    let ration = std::rc::Rc::new(std::cell::Cell::new(HEADER_BYTES));
+    let mut archive = Archive::new(Rationed { reader, ration: ration.clone() });
+    for (number, entry) in archive.entries()?.enumerate() {
+        let mut entry = entry?;
+        ration.set(entry.size().saturating_add(HEADER_BYTES));
+        let mut name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        if entry.header().entry_type().is_dir() {
+            name.push('/');
+        }
+        if let Some(name) = split(&name) {
+            visit(number, name, &mut entry)?;
+        }
+    }
+    // A tar that is cut between two files shows it only by its missing end; a gzip by its checksum.
+    let mut rest = archive.into_inner().reader;
+    rest.read_exact(&mut [0; 512])?;
+    io::copy(&mut rest.take(HEADER_BYTES), &mut io::sink()).map(drop)
+}
+
+struct Rationed<R> {
+    reader: R,
+    ration: std::rc::Rc<std::cell::Cell<u64>>,
+}
+
+impl<R: Read> Read for Rationed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        let left = self.ration.get().checked_sub(count as u64);
+        self.ration.set(left.ok_or_else(|| io::Error::other("a header is too long"))?);
+        Ok(count)
+    }
+}
+
+/// The weight of the folders that have been handed on and not yet dropped.
+#[derive(Default)]
+struct Waiting {
+    weight: Mutex<u64>,
+    lightened: Condvar,
+}
+
+impl Waiting {
+    const UNPOISONED: &str = "nothing panics under this lock";
+
+    fn admit(&self, weight: u64) {
+        let total = self.weight.lock().expect(Self::UNPOISONED);
+        *self
+            .lightened
+            .wait_while(total, |total| *total > WAITING_BYTES)
+            .expect(Self::UNPOISONED) += weight;
+    }
+
+    fn release(&self, weight: u64) {
+        *self.weight.lock().expect(Self::UNPOISONED) -= weight;
+        self.lightened.notify_one();
+    }
+}
+
+#[derive(Default)]
+struct Unpacked {
+    files: HashMap<String, File>,
+    weight: u64,
+    waiting: Option<Arc<Waiting>>,
+}
+
+impl Drop for Unpacked {
+    fn drop(&mut self) {
+        if let Some(waiting) = &self.waiting {
+            waiting.release(self.weight);
+        }
+    }
+}
+
+impl Folder for Unpacked {
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        let bytes = self.files.get(path).ok_or(Unread::Absent)?.clone()?;
+        if bytes.len() > limit { Err(Unread::TooLarge) } else { Ok(bytes.to_vec()) }
+    }
+}

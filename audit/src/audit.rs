@@ -1,0 +1,142 @@
+//! Verifies folders on all cores while the next ones are found and fetched.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bytes::Bytes;
+use exam_transport::Store;
+use exam_verifier::{Detail, Folder, HostError, Identity, Verification, Verifier};
+use futures::StreamExt;
+use futures::channel::oneshot;
+use futures::stream::{self, BoxStream};
+use tokio::sync::Semaphore;
+
+use crate::archive::Packing;
+use crate::disk::OnDisk;
+use crate::find::{self, Counts, Found, Selection, Source};
+use crate::remote::{self, Remote};
+use crate::{Shard, contained};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Audited {
+    pub folder: String,
+    /// An error is the machine's or the store's, and says nothing about the folder.
+    pub result: Result<Verification, String>,
+}
+
+/// Its streams give folders in a fixed order, and need a Tokio runtime.
+#[derive(Clone)]
+pub struct Audit {
+    verifier: Verifier,
+    detail: Detail,
+    requests: Arc<Semaphore>,
+    counts: Arc<Counts>,
+}
+
+impl Audit {
+    pub fn new(verifier: Verifier, detail: Detail) -> Self {
+        let requests = Arc::new(Semaphore::new(remote::REQUESTS));
+        Self { verifier, detail, requests, counts: Arc::default() }
+    }
+
+    /// Every folder in these directories, archives and store addresses.
+    pub fn run(&self, places: &[String], shard: Option<Shard>) -> BoxStream<'static, Audited> {
+        let selection = shard.map_or(Selection::All, Selection::In);
+        self.verify(find::find(places, selection, self.counts.clone()))
+    }
+
+    /// Just these folders of a store. Each is reported as the store locates it.
+    pub fn folders(&self, store: &Store, folders: &[String]) -> BoxStream<'static, Audited> {
+        let found = |folder: &String| Found {
+            name: store.locate(folder),
+            source: match store.directory() {
+                Some(directory) => Source::Disk(directory.join(folder)),
+                None => Source::Remote(store.within(folder)),
+            },
+        };
+        self.verify(stream::iter(folders.iter().map(found).collect::<Vec<_>>()).boxed())
+    }
+
+    /// Every folder in an archive that is in memory. Each is reported as `name/PATH`.
+    pub fn packed(
+        &self,
+        name: &str,
+        packing: Packing,
+        archive: Bytes,
+    ) -> BoxStream<'static, Audited> {
+        self.verify(find::find_packed(name, packing, archive, self.counts.clone()))
+    }
+
+    /// What the folders of the other shards say of themselves, so that one shard can compare them all.
+    pub fn survey(
+        &self,
+        places: &[String],
+        shard: Shard,
+    ) -> BoxStream<'static, (String, Result<Option<Identity>, String>)> {
+        let requests = self.requests.clone();
+        let identify = move |Found { name, source }| {
+            let source = match source {
+                Source::Remote(store) => {
+                    Source::Ready(Box::new(Remote::unlisted(store, requests.clone())))
+                }
+                source => source,
+            };
+            // On a thread that may wait, since this is all reading.
+            let identified =
+                tokio::task::spawn_blocking(|| with_folder(source, exam_verifier::identify));
+            async move { (name, identified.await.unwrap_or_else(|error| Err(error.to_string()))) }
+        };
+        let found = find::find(places, Selection::Outside(shard), Arc::default());
+        found.map(identify).buffered(remote::REQUESTS / 4).boxed()
+    }
+
+    /// How many results are known to be coming, those given so far included.
+    pub fn expected(&self) -> u64 {
+        self.counts.wanted.load(Ordering::Relaxed)
+    }
+
+    /// How many folders have been found, in any shard.
+    pub fn seen(&self) -> u64 {
+        self.counts.seen.load(Ordering::Relaxed)
+    }
+
+    fn verify(&self, found: BoxStream<'static, Found>) -> BoxStream<'static, Audited> {
+        let audit = Arc::new(self.clone());
+        // Enough that no core waits for a download or for a slow folder ahead in the order. A result
+        // with texts is large, so fewer of those are held.
+        let cores = rayon::current_num_threads();
+        let at_once = if self.detail >= Detail::Texts { 2 * cores } else { 16 + 4 * cores };
+        found.map(move |found| audit.clone().verify_one(found)).buffered(at_once).boxed()
+    }
+
+    async fn verify_one(self: Arc<Self>, Found { name, source }: Found) -> Audited {
+        let source = match source {
+            Source::Remote(store) => match Remote::open(store, self.requests.clone()).await {
+                Ok(folder) => Source::Ready(Box::new(folder)),
+                Err(cause) => Source::Failed(cause),
+            },
+            source => source,
+        };
+        let (sender, receiver) = oneshot::channel();
+        rayon::spawn_fifo(move || {
+            let _ = sender.send(with_folder(source, |it| self.verifier.verify(it, self.detail)));
+        });
+        Audited {
+            folder: name,
+            result: receiver.await.unwrap_or_else(|error| Err(error.to_string())),
+        }
+    }
+}
+
+fn with_folder<T>(
+    source: Source,
+    work: impl FnOnce(&dyn Folder) -> Result<T, HostError>,
+) -> Result<T, String> {
+    let folder: Box<dyn Folder> = match source {
+        Source::Disk(path) => Box::new(OnDisk::open(&path).map_err(|error| error.to_string())?),
+        Source::Ready(folder) => folder,
+        Source::Remote(_) => unreachable!("a remote folder is opened on the runtime"),
+        Source::Failed(cause) => return Err(cause),
+    };
+    contained(|| work(&*folder))?.map_err(|error| error.to_string())
+}

@@ -1,0 +1,103 @@
+//! Folders in a directory tree.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+
+use exam_format::layout;
+use exam_verifier::{Folder, Unread};
+use rustix::fs::{Mode, OFlags, openat};
+use rustix::io::Errno;
+use walkdir::WalkDir;
+
+use crate::find::{Finder, MARKS, Source, is_folder_name, is_skipped};
+
+/// Reads by descriptor and follows no link, so that nothing outside the folder can be reached.
+pub(crate) struct OnDisk {
+    root: OwnedFd,
+    /// Opened once, since nearly every file is there.
+    raw: Result<OwnedFd, Unread>,
+}
+
+impl OnDisk {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let root = rustix::fs::open(path, flags, Mode::empty())?;
+        Ok(Self { raw: open_within(&root, layout::RAW_DIR, OFlags::DIRECTORY), root })
+    }
+}
+
+impl Folder for OnDisk {
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        let file = File::from(match path.split_once('/') {
+            Some((layout::RAW_DIR, name)) => {
+                open_path(self.raw.as_ref().map_err(Clone::clone)?, name)
+            }
+            _ => open_path(&self.root, path),
+        }?);
+        let failed = |error: io::Error| Unread::Failed(error.to_string());
+        let metadata = file.metadata().map_err(failed)?;
+        if !metadata.is_file() {
+            return Err(Unread::NotPlain);
+        }
+        if metadata.len() > limit as u64 {
+            return Err(Unread::TooLarge);
+        }
+        let mut bytes = vec![0; metadata.len() as usize];
+        (&file).read_exact(&mut bytes).map_err(failed)?;
+        Ok(bytes)
+    }
+}
+
+fn open_path(directory: &OwnedFd, path: &str) -> Result<OwnedFd, Unread> {
+    match path.split_once('/') {
+        Some((first, rest)) => open_path(&open_within(directory, first, OFlags::DIRECTORY)?, rest),
+        None => open_within(directory, path, OFlags::empty()),
+    }
+}
+
+fn open_within(directory: impl AsFd, name: &str, flags: OFlags) -> Result<OwnedFd, Unread> {
+    // Without NONBLOCK, opening a named pipe would wait for a writer.
+    let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    openat(directory, name, flags, Mode::empty()).map_err(|errno| match errno {
+        Errno::NOENT => Unread::Absent,
+        Errno::LOOP | Errno::NOTDIR | Errno::NXIO | Errno::OPNOTSUPP => Unread::NotPlain,
+        other => Unread::Failed(other.to_string()),
+    })
+}
+
+/// Whether a path given by the user is itself a folder, under whatever name.
+pub fn is_folder(path: &Path) -> bool {
+    let named = path.file_name().is_some_and(|name| is_folder_name(&name.to_string_lossy()));
+    path.is_dir() && (named || MARKS.iter().any(|mark| path.join(mark).symlink_metadata().is_ok()))
+}
+
+pub(crate) fn find(top: &Path, finder: &Finder) {
+    if is_folder(top) {
+        return finder.folder("", Source::Disk(top.into()));
+    }
+    let relative = |path: &Path| path.strip_prefix(top).unwrap_or(path).display().to_string();
+    let mut walk = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                let cause = error.io_error().map_or_else(|| error.to_string(), |io| io.to_string());
+                finder.failure(&relative(error.path().unwrap_or(top)), cause);
+                continue;
+            }
+        };
+        let name = entry.file_name().to_string_lossy();
+        let kind = entry.file_type();
+        if is_folder_name(&name) && kind.is_symlink() {
+            let cause = "a symbolic link within a tree is not followed; name it as an argument";
+            finder.folder(&relative(entry.path()), Source::Failed(cause.into()));
+        } else if is_folder_name(&name) && kind.is_dir() {
+            finder.folder(&relative(entry.path()), Source::Disk(entry.path().into()));
+            walk.skip_current_dir();
+        } else if is_skipped(&name) && kind.is_dir() {
+            walk.skip_current_dir();
+        }
+    }
+}

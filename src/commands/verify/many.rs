@@ -1,0 +1,188 @@
+//! Many folders: a line for each that is not accepted, and a closing table.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use exam_audit::{Across, Audit, Audited, LoggedSitting, Summary, is_url};
+use exam_format::text::printable;
+use exam_transport::Store;
+use exam_verifier::{BOUNDARY, Detail, Verdict};
+use futures::StreamExt;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Args, json_line, names_a_folder};
+use crate::Usage;
+use crate::common::{note, print, print_table};
+
+/// Of each kind, on a terminal. `--out` gets them all.
+const NOTES_SHOWN: usize = 20;
+
+pub async fn verify(args: &Args) -> anyhow::Result<u8> {
+    let verifier = args.trust.verifier()?;
+    // One shard compares all the folders, so that nothing is missed or reported twice.
+    let compares = args.shard.is_none_or(|shard| shard.index == 0);
+    let (log, log_problems) = match &args.registry {
+        Some(place) if compares => {
+            read_log(place.as_deref(), &args.places[0], verifier.checker().trust()).await?
+        }
+        _ => Default::default(),
+    };
+    let each_named = args.json && args.places.iter().all(|place| names_a_folder(place));
+    let audit = Audit::new(verifier, if each_named { Detail::Questions } else { Detail::Summary });
+    let mut out = Out::create(args)?;
+    let (mut summary, mut across) = (Summary::default(), Across::default());
+
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
+    let bar = ProgressBar::new(0).with_style(style);
+    let mut results = audit.run(&args.places, args.shard);
+    while let Some(audited) = results.next().await {
+        let json = (args.json || out.is_some()).then(|| json_line(&audited));
+        if let Some((out, json)) = out.as_mut().zip(json.as_ref()) {
+            out.add(json)?;
+        }
+        if let Some(line) = if args.json { json } else { problem_line(&audited) } {
+            bar.suspend(|| print(line));
+        }
+        summary.add(&audited);
+        across
+            .add(&audited.folder, audited.result.as_ref().ok().and_then(|it| it.identity.as_ref()));
+        bar.set_length(audit.expected());
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+
+    if let Some(shard) = args.shard.filter(|shard| compares && shard.count > 1) {
+        let mut others = audit.survey(&args.places, shard);
+        while let Some((folder, identity)) = others.next().await {
+            across.add(&folder, identity.ok().flatten().as_ref());
+        }
+    }
+    if compares {
+        summary.notes = across.notes(&log);
+    }
+    if let Some(out) = out {
+        out.finish(&summary).await?;
+    }
+    print_summary(&summary, args.json);
+
+    if audit.seen() == 0 && summary.errors == 0 {
+        bail!("no .exam folder was found");
+    }
+    if !log_problems.is_empty() {
+        let problems = format!(
+            "the log is broken, so it cannot show what is gone:\n{}",
+            log_problems.join("\n")
+        );
+        if summary.rejected == 0 {
+            bail!(problems);
+        }
+        note(problems);
+    }
+    Ok(summary.exit_code())
+}
+
+/// The log's sittings, and what is wrong with it.
+async fn read_log(
+    place: Option<&str>,
+    near: &str,
+    trust: &exam_proof::Trust,
+) -> anyhow::Result<(Vec<LoggedSitting>, Vec<String>)> {
+    let registry = match place {
+        Some(place) => exam_registry::Registry::read(place, trust).await?,
+        None => exam_registry::Registry::find(near, trust).await?.context(
+            "there is no log beside these folders: give its place with --registry PATH|URL",
+        )?,
+    };
+    let problems = registry.problems();
+    let ours = registry.sittings.into_iter().filter(|sitting| sitting.request.is_some());
+    let sittings = ours.map(|sitting| LoggedSitting {
+        name: sitting.name,
+        seats: sitting.seats.into_iter().map(|seat| (seat.label, seat.sheet)).collect(),
+    });
+    Ok((sittings.collect(), problems))
+}
+
+fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
+    let (verdict, reason) = match result {
+        Ok(it) if it.verdict == Verdict::Accept => return None,
+        Ok(it) => (it.verdict.name(), it.reason.as_deref().unwrap_or_default()),
+        Err(cause) => ("error", cause.as_str()),
+    };
+    Some(printable(&format!("{verdict:<11}  {folder}: {reason}")))
+}
+
+fn print_summary(summary: &Summary, json: bool) {
+    let say = |line: &str| if json { note(line) } else { print(printable(line)) };
+    if !json && summary.total() > 0 {
+        say("");
+        let rows = summary
+            .groups()
+            .map(|it| vec![it.verdict.into(), it.folders.to_string(), it.reason.clone()]);
+        print_table(&["verdict", "folders", "reason"], rows);
+        say("");
+    }
+    let Summary { accepted, rejected, no_evidence, errors, .. } = summary;
+    say(&format!(
+        "Of {}: {accepted} accepted, {rejected} rejected, {no_evidence} with no evidence, {errors} failed.",
+        summary.total()
+    ));
+    for notes in summary.notes.chunk_by(|a, b| a.kind == b.kind) {
+        say(&format!("Across folders, {}: {}", notes[0].kind.title(), notes.len()));
+        notes
+            .iter()
+            .take(NOTES_SHOWN)
+            .for_each(|note| say(&printable(&format!("  - {}", note.detail))));
+        if notes.len() > NOTES_SHOWN {
+            say("  - and more, which --out DIR lists");
+        }
+    }
+    if !json && summary.accepted > 0 {
+        print(format_args!("\n{BOUNDARY}"));
+    }
+}
+
+/// The files under `--out`. Those of a shard carry its number, so that shards can share a directory.
+pub struct Out {
+    store: Store,
+    suffix: String,
+    verdicts: BufWriter<File>,
+}
+
+impl Out {
+    pub fn create(args: &Args) -> anyhow::Result<Option<Self>> {
+        let Some(directory) = &args.out else { return Ok(None) };
+        if is_url(directory) {
+            bail!(Usage("--out takes a directory, not an address".into()));
+        }
+        let suffix =
+            args.shard.map_or(String::new(), |it| format!("-{}-of-{}", it.index, it.count));
+        let path = Path::new(directory).join(format!("verdicts{suffix}.jsonl"));
+        let create = || {
+            std::fs::create_dir_all(directory)?;
+            // The name could be a stranger's link.
+            let _ = std::fs::remove_file(&path);
+            File::create_new(&path)
+        };
+        let file = create().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Some(Self { store: Store::open(directory)?, suffix, verdicts: BufWriter::new(file) }))
+    }
+
+    pub fn add(&mut self, json: &str) -> anyhow::Result<()> {
+        writeln!(self.verdicts, "{json}").context("cannot write the verdicts")
+    }
+
+    pub async fn finish(mut self, summary: &Summary) -> anyhow::Result<()> {
+        self.verdicts.flush().context("cannot write the verdicts")?;
+        let files = [
+            ("summary", "html", summary.html(exam_report::STYLE)),
+            ("summary", "json", serde_json::to_string_pretty(summary)? + "\n"),
+            ("junit", "xml", summary.junit()),
+        ];
+        for (name, kind, content) in files {
+            self.store.put(&format!("{name}{}.{kind}", self.suffix), content.into()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! One folder: every check, the verdict and its boundary.
+
+use anyhow::{Context, anyhow};
+use exam_audit::{Audit, Summary, is_url};
+use exam_format::layout;
+use exam_format::text::printable;
+use exam_transport::Store;
+use exam_verifier::{Claim, Detail, Verification};
+use futures::StreamExt;
+
+use super::many::Out;
+use super::{Args, json_line};
+use crate::common::{note, print};
+
+const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
+
+pub async fn verify(args: &Args) -> anyhow::Result<u8> {
+    let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
+    let out = Out::create(args)?;
+    let audited = audit.run(&args.places, None).next().await.context("no folder was found")?;
+    if args.json {
+        print(json_line(&audited));
+    }
+    if let Some(mut out) = out {
+        let mut summary = Summary::default();
+        summary.add(&audited);
+        out.add(&json_line(&audited))?;
+        out.finish(&summary).await?;
+    }
+    let folder = &audited.folder;
+    let verification =
+        audited.result.map_err(|cause| anyhow!("cannot verify {folder}: {cause}"))?;
+    if !args.json {
+        print_verification(folder, &verification);
+    }
+    match &args.out {
+        Some(out) => write_pages(&Store::open(out)?, folder, &verification).await?,
+        None if is_url(&args.places[0]) => {}
+        None => {
+            if let Err(error) =
+                write_pages(&Store::open(&args.places[0])?, folder, &verification).await
+            {
+                note(format_args!("warning: no report was written (try --out DIR): {error}"));
+            }
+        }
+    }
+    Ok(verification.verdict.exit_code())
+}
+
+/// Each file is renamed into place, so a link under its name is replaced and never followed.
+async fn write_pages(to: &Store, folder: &str, verification: &Verification) -> anyhow::Result<()> {
+    let verdict = serde_json::to_string_pretty(&verification.to_json(folder))? + "\n";
+    to.put(layout::VERDICT, verdict.into()).await?;
+    Ok(to.put(layout::REPORT, exam_report::folder_page(folder, verification).into()).await?)
+}
+
+fn print_verification(folder: &str, verification: &Verification) {
+    let mut lines = vec![folder.to_owned()];
+    for checks in verification.checks.chunk_by(|a, b| a.step == b.step) {
+        let step = checks[0].step;
+        lines.extend([String::new(), format!("{step}. {}", STEPS[usize::from(step) - 1])]);
+        lines.extend(
+            checks
+                .iter()
+                .map(|it| format!("  {:<11}  {:<13}  {}", it.state.name(), it.name, it.detail)),
+        );
+    }
+    lines.push(String::new());
+    let (headline, reason) =
+        (verification.headline(), verification.reason.as_deref().unwrap_or_default());
+    lines.push(match (&verification.accepted, verification.disagreed) {
+        (Some(it), _) => format!(
+            "{headline}: {} scored {}/{} ({}); freshness: {}",
+            it.model_name(),
+            it.outcomes.correct,
+            it.k,
+            exam_verifier::counts(it.outcomes),
+            it.freshness.name()
+        ),
+        (None, Some(disagreed)) => format!("{headline} ({}): {reason}", disagreed.name()),
+        (None, None) => format!("{headline}: {reason}"),
+    });
+    print_lines(lines);
+    if let Some(accepted) = &verification.accepted {
+        print_claim(&accepted.claim);
+    }
+}
+
+/// Prints what ACCEPT says and does not say, after an empty line.
+pub fn print_claim(claim: &Claim) {
+    let item = |text: &String| format!("  - {text}");
+    let mut lines =
+        vec![String::new(), claim.sentence.clone(), format!("You are trusting {}.", claim.trusts)];
+    lines.push("This proves:".into());
+    lines.extend(claim.proves.iter().map(item));
+    lines.push("It does not prove:".into());
+    lines.extend(claim.does_not_prove.iter().map(item));
+    print_lines(lines);
+}
+
+fn print_lines(lines: Vec<String>) {
+    print(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"));
+}

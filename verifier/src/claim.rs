@@ -1,0 +1,160 @@
+//! What ACCEPT says and does not say, worded for the binder and the bank.
+
+use exam_format::{BinderTerms, Freshness, Model, Outcomes, Request};
+use exam_proof::{Binding, Ceiling};
+
+use crate::Claim;
+
+/// The boundary for many folders at once. Each folder's own [`Claim`] is worded for its binder.
+pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
+    nonce, that its paper is what they give, and that its answers were bound afterwards and earn its \
+    score. Only with freshness `proven` does it show that the questions are new, and where it is \
+    self-attested the nonce and the times rest on the operator's word. It never shows that the \
+    families are unfamiliar to a model, that the model worked alone or without tools, that the \
+    replies came from the model named, or that the operator discarded no nonce, sitting or reply.";
+
+pub(crate) struct Grounds<'a> {
+    pub request: &'a Request,
+    pub model: &'a Model,
+    pub a: &'a Binding,
+    pub b: &'a Binding,
+    pub ceiling: Option<&'a Ceiling>,
+    /// What a witness of the log adds: that the request could have had no other paper.
+    pub only_paper: Option<&'a str>,
+    pub freshness: Freshness,
+    /// Why the freshness is `none`.
+    pub freshness_reason: Option<&'a str>,
+    pub outcomes: Outcomes,
+    /// How many marks were taken from the sheet under the near-limit rule.
+    pub near_limit: u32,
+}
+
+impl Grounds<'_> {
+    pub fn claim(&self) -> Claim {
+        Claim {
+            sentence: self.sentence(),
+            trusts: self.trusts(),
+            proves: self.proves(),
+            does_not_prove: self.does_not_prove(),
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.request.binder, BinderTerms::Local { .. })
+    }
+
+    fn sentence(&self) -> String {
+        let moment = &self.a.moment;
+        let sentence = match self.freshness {
+            Freshness::Proven if self.is_local() => format!(
+                "These questions derive from the nonce of {moment}. That they did not exist before then rests on the operator's word."
+            ),
+            Freshness::Proven => format!("These questions did not exist before {moment}."),
+            Freshness::Derived => format!(
+                "The operator's own generator (bank {}) made these questions from the nonce of {moment}. Their novelty is unchecked.",
+                self.request.bank_digest
+            ),
+            Freshness::None => format!(
+                "Nothing shows that these questions are new, and a model may have seen them: {}. The folder gives tamper evidence and order only.",
+                self.freshness_reason
+                    .unwrap_or("they were written beforehand")
+                    .trim_end_matches('.')
+            ),
+        };
+        if self.is_local() { format!("Self-attested. {sentence}") } else { sentence }
+    }
+
+    /// A beacon's two stamps can come from different authorities.
+    fn trusts(&self) -> String {
+        let (a, b) = (&self.a.trusts, &self.b.trusts);
+        if a.contains(b.as_str()) { a.clone() } else { format!("for A, {a}; for B, {b}") }
+    }
+
+    fn proves(&self) -> Vec<String> {
+        let floor = match self.freshness {
+            Freshness::Proven if self.is_local() => Some("the questions derive from A's nonce"),
+            Freshness::Proven => Some(
+                "the questions derive from A's nonce, so no training set frozen before A holds them",
+            ),
+            Freshness::Derived => {
+                Some("the questions are what the operator's generator gives for A's nonce")
+            }
+            Freshness::None => None,
+        };
+        let order = match self.request.binder {
+            BinderTerms::Bitgraph => [
+                "the bank, the marking rules and the panel were fixed before the enclave gave out A's nonce",
+                "the answers were bound after A, by the same enclave",
+            ],
+            BinderTerms::Beacon { .. } => [
+                "the bank, the marking rules and the panel were stamped before the round was published",
+                "the answers name A, so they were bound after the round",
+            ],
+            BinderTerms::Local { .. } => [
+                "the operator signed the bank, the marking rules and the panel together with A's nonce",
+                "the operator signed these answers after A",
+            ],
+        };
+        let grade = "the score follows from the stored replies under the marking rules";
+        let ceiling =
+            self.ceiling.map(|ceiling| format!("the answers were bound by the time of {ceiling}"));
+        floor
+            .into_iter()
+            .chain(order)
+            .chain([grade])
+            .chain(self.only_paper)
+            .map(String::from)
+            .chain(ceiling)
+            .collect()
+    }
+
+    fn does_not_prove(&self) -> Vec<String> {
+        let mut limits: Vec<String> = Vec::new();
+        if self.model.is_control() {
+            limits.push("anything about a language model: this is a control".into());
+        }
+        if self.is_local() {
+            limits.push(
+                "that the nonce was unknown beforehand, or that the times are true: only the operator vouches for them".into(),
+            );
+        }
+        limits.extend(
+            [
+                match self.freshness {
+                    Freshness::Proven => "that the families are unfamiliar to the model",
+                    Freshness::Derived => {
+                        "that the generator's questions are new, or its families unfamiliar to the model"
+                    }
+                    Freshness::None => "that the questions were absent from any training set",
+                },
+                "that the model worked alone or without tools",
+                match self.freshness {
+                    Freshness::None => {
+                        "that the replies came from the model named: whoever holds the bank has the answers"
+                    }
+                    _ => {
+                        "that the replies came from the model named: whoever holds the nonce can compute the answers"
+                    }
+                },
+                match self.only_paper {
+                    Some(_) => "that the operator did not discard other sittings or replies",
+                    None => "that the operator did not discard other nonces, sittings or replies",
+                },
+            ]
+            .map(String::from),
+        );
+        if self.outcomes.error > 0 {
+            limits.push(format!(
+                "that the questions marked `error` ({}) got no reply: that is the operator's word",
+                self.outcomes.error
+            ));
+        }
+        if self.near_limit > 0 {
+            limits.push(format!(
+                "the marks of the functions that ended near a limit of the sandbox ({}): the sheet's stand",
+                self.near_limit
+            ));
+        }
+        limits
+    }
+}

@@ -1,0 +1,80 @@
+//! One file of evidence: reading it, and saying why it is of no use.
+
+use exam_format::{Digest, Document, ParseError};
+use exam_proof::Finding;
+
+use crate::{Folder, HostError, Unread};
+
+pub(crate) struct File {
+    pub path: String,
+    pub bytes: Vec<u8>,
+    pub digest: Digest,
+}
+
+/// The host's failure outside, and what the folder is found to be inside.
+pub(crate) type Found<T> = Result<Result<T, Finding>, HostError>;
+
+impl File {
+    pub fn read(folder: &dyn Folder, path: &str, limit: usize) -> Found<Self> {
+        Self::from_read(path, limit, folder.read(path, limit))
+    }
+
+    pub fn from_read(path: &str, limit: usize, read: Result<Vec<u8>, Unread>) -> Found<Self> {
+        Ok(match read {
+            Ok(bytes) => Ok(Self { path: path.to_owned(), digest: Digest::of(&bytes), bytes }),
+            Err(Unread::Absent) => Err(Finding::Unknown(format!("{path} is absent"))),
+            Err(Unread::NotPlain) => Err(Finding::Unknown(format!(
+                "{path} is not a plain file within the folder; links, pipes and devices are not read"
+            ))),
+            Err(Unread::TooLarge) => {
+                Err(Finding::Wrong(format!("{path} is larger than its limit of {limit} bytes")))
+            }
+            Err(Unread::Failed(cause)) => {
+                return Err(HostError(format!("cannot read {path}: {cause}")));
+            }
+        })
+    }
+
+    pub fn parse<T: Document>(&self) -> Result<T, Finding> {
+        T::parse(&self.bytes).map_err(|error| {
+            let message = format!("{} {error}", self.path);
+            match error {
+                ParseError::UnknownVersion { .. } => Finding::Unknown(message),
+                _ => Finding::Wrong(message + self.damage(|bytes| T::parse(bytes).is_ok())),
+            }
+        })
+    }
+
+    /// `witness` is the document that gives the digest.
+    pub fn must_be(&self, digest: Digest, witness: &str) -> Result<(), Finding> {
+        require(self.digest == digest, || {
+            let damage = self.damage(|bytes| Digest::of(bytes) == digest);
+            format!("{} is not the file that {witness} names{damage}", self.path)
+        })
+    }
+
+    /// The innocent cause of a changed file, if undoing that cause gives bytes that are right.
+    pub fn damage(&self, is_right: impl Fn(&[u8]) -> bool) -> &'static str {
+        let unmarked = self.bytes.strip_prefix("\u{feff}".as_bytes());
+        let bytes = unmarked.unwrap_or(&self.bytes);
+        if bytes.starts_with(b"version https://git-lfs") {
+            return "; it is a Git LFS pointer: run `git lfs pull`";
+        }
+        if unmarked.is_some_and(&is_right) {
+            return "; an editor has added a byte-order mark: get the original bytes";
+        }
+        // No file of evidence ends with a line end.
+        let mut unix = bytes.trim_ascii_end().to_vec();
+        let mut next = bytes.iter().skip(1);
+        unix.retain(|byte| (*byte, next.next()) != (b'\r', Some(&b'\n')));
+        if unix.len() < bytes.len() && is_right(&unix) {
+            return "; its line ends were rewritten, as a checkout or an editor does: get the \
+                original bytes, and keep them with `* -text` in .gitattributes";
+        }
+        ""
+    }
+}
+
+pub(crate) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Finding> {
+    if holds { Ok(()) } else { Err(Finding::Wrong(otherwise())) }
+}

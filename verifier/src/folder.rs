@@ -1,0 +1,70 @@
+//! The files of one `.exam` folder, wherever they lie.
+
+use std::collections::BTreeMap;
+
+use exam_format::{layout, limits};
+
+pub trait Folder: Sync {
+    /// The bytes at a path of [`layout`]. A file longer than `limit` must not be held in memory.
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Unread {
+    Absent,
+    TooLarge,
+    /// A link, a pipe, a device or a directory, at the path or on the way to it.
+    NotPlain,
+    /// The disk or the store failed, which says nothing about the folder.
+    Failed(String),
+}
+
+/// The machine or the store could not do its job, so there is no verdict.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct HostError(pub String);
+
+impl From<exam_grader::HostError> for HostError {
+    fn from(error: exam_grader::HostError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// In the first form of the original tool's folders, the paper had a proof of its own.
+pub(crate) const FUSED_PROOF: &str = "paper/proof.json";
+pub(crate) const FUSED_PAPER: &str = "paper/new-file/paper.fused.json";
+
+/// The most bytes that the verifier ever reads at this path. `None` for a stray file.
+pub fn limit_of(path: &str) -> Option<usize> {
+    use layout::*;
+    match path {
+        REQUEST => Some(limits::REQUEST_BYTES),
+        BANK => Some(limits::BANK_BYTES),
+        GENERATOR => Some(limits::GENERATOR_BYTES),
+        PAPER => Some(limits::PAPER_BYTES),
+        SHEET => Some(limits::sheet_bytes(*limits::QUESTIONS.end())),
+        PROOF_A | PROOF_B | RUN | CEILING | LOG_PROOFS | PRICE | FUSED_PROOF | FUSED_PAPER => {
+            Some(limits::SMALL_FILE_BYTES)
+        }
+        // Only its presence is noted.
+        GRADE => Some(0),
+        _ => raw_id_of(path).map(|_| limits::RAW_BYTES),
+    }
+}
+
+/// The question whose raw file lies at this path.
+pub fn raw_id_of(path: &str) -> Option<u32> {
+    let id = layout::raw_id(path.strip_prefix(layout::RAW_DIR)?.strip_prefix('/')?)?;
+    limits::QUESTIONS.contains(&id).then_some(id)
+}
+
+/// A folder in memory.
+impl Folder for BTreeMap<String, Vec<u8>> {
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        match self.get(path) {
+            None => Err(Unread::Absent),
+            Some(bytes) if bytes.len() > limit => Err(Unread::TooLarge),
+            Some(bytes) => Ok(bytes.clone()),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Folders made by sealed-exam, the original tool. Its proofs are BitGraph's, so they can be checked.
+
+use exam_format::json::version_of;
+use exam_format::{BinderKind, Document, Request, layout, limits};
+use exam_proof::Finding;
+
+use crate::file::File;
+use crate::findings::Step;
+use crate::folder::{FUSED_PAPER, FUSED_PROOF};
+use crate::sheet::read_sheet;
+use crate::verifier::Inquiry;
+use crate::{HostError, Verification};
+
+const NO_GENERATOR: &str = "this folder was made by the original sealed-exam tool, whose generator \
+    this program does not have: its proofs are checked, but not its paper or its score";
+
+impl Inquiry<'_> {
+    pub fn is_by_the_original_tool(&self, request: Option<&File>) -> Result<bool, HostError> {
+        if request.and_then(|file| version_of(&file.bytes)).is_some_and(|it| it == Request::VERSION)
+        {
+            return Ok(false);
+        }
+        for (path, theirs) in [(layout::BANK, "exam-bank/"), (layout::SHEET, "exam-answers/")] {
+            let file = self.read(path, limits::SMALL_FILE_BYTES)?.ok();
+            if file
+                .and_then(|file| version_of(&file.bytes))
+                .is_some_and(|it| it.starts_with(theirs))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn check_the_original_tools(
+        mut self,
+        request: Result<File, Finding>,
+    ) -> Result<Verification, HostError> {
+        self.findings.against(Step::A, "generator", Finding::Unknown(NO_GENERATOR.into()));
+        // Its first form has no request, and binds the paper itself.
+        let (proof, bound) = match self.read(FUSED_PROOF, limits::SMALL_FILE_BYTES)? {
+            Ok(_) => (FUSED_PROOF, self.read(FUSED_PAPER, limits::SMALL_FILE_BYTES)?),
+            Err(_) => (layout::PROOF_A, request),
+        };
+        let a = self.check_a(proof, bound.as_ref().ok(), None)?.binding();
+        let sheet = read_sheet(self.folder, None)?;
+        let b = self.check_b(layout::PROOF_B, sheet.as_ref().ok(), a.as_ref())?.binding();
+        self.check_ceiling(b.as_ref())?;
+        Ok(self.findings.conclude(Some(BinderKind::Bitgraph), None))
+    }
+}

@@ -1,0 +1,121 @@
+//! A verification as the object that `--json` prints and `verdict.json` holds.
+
+use exam_format::{
+    BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Outcomes, Price, Run, Usage,
+};
+use serde::Serialize;
+
+use crate::{Accepted, Check, Claim, Disagreed, Moment, Verification};
+
+const VERSION: &str = "exam.verdict/1";
+
+/// Every object has these members, so that a script need not ask whether one is there.
+#[derive(Serialize, Default)]
+#[serde(rename_all = "camelCase")]
+struct Object<'a> {
+    version: &'static str,
+    folder: &'a str,
+    verdict: &'static str,
+    reason: Option<&'a str>,
+    disagreed: Option<Disagreed>,
+    score: Option<Score>,
+    outcomes: Option<Outcomes>,
+    binder: Option<BinderKind>,
+    self_attested: Option<bool>,
+    freshness: Option<Freshness>,
+    #[serde(flatten)]
+    accepted: Option<AcceptedMembers<'a>>,
+    checks: &'a [Check],
+}
+
+#[derive(Serialize)]
+struct Score {
+    correct: u32,
+    k: u32,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct AcceptedMembers<'a> {
+    model: &'a Model,
+    control: bool,
+    reported_versions: &'a [String],
+    sitting_id: &'a str,
+    panel_size: usize,
+    request_digest_b64: Digest,
+    bank_digest_b64: Digest,
+    paper_digest_b64: Digest,
+    sheet_digest_b64: Digest,
+    marking: &'a str,
+    families: &'a [BankEntry],
+    a: &'a Moment,
+    b: &'a Moment,
+    usage: Usage,
+    price: Option<Price>,
+    run: &'a Run,
+    claim: &'a Claim,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    questions: Vec<Question<'a>>,
+}
+
+#[derive(Serialize)]
+struct Question<'a> {
+    id: u32,
+    family: &'a str,
+    outcome: Outcome,
+    answer: &'a str,
+}
+
+impl Verification {
+    pub fn to_json<'a>(&'a self, folder: &'a str) -> impl Serialize + 'a {
+        let accepted = self.accepted.as_ref();
+        Object {
+            version: VERSION,
+            folder,
+            verdict: self.verdict.name(),
+            reason: self.reason.as_deref(),
+            disagreed: self.disagreed,
+            score: accepted.map(|it| Score { correct: it.outcomes.correct, k: it.k }),
+            outcomes: accepted.map(|it| it.outcomes),
+            binder: self.binder,
+            self_attested: self.binder.map(|binder| binder == BinderKind::Local),
+            freshness: accepted.map(|it| it.freshness),
+            accepted: accepted.map(members),
+            checks: &self.checks,
+        }
+    }
+}
+
+/// The object for a folder that could not be verified. Its `verdict` is `error`.
+pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a {
+    Object { version: VERSION, folder, verdict: "error", reason: Some(cause), ..Object::default() }
+}
+
+fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
+    let questions = accepted.questions.iter().map(|marked| Question {
+        id: marked.id,
+        family: &marked.family,
+        outcome: marked.outcome,
+        answer: &marked.answer,
+    });
+    AcceptedMembers {
+        model: &accepted.model,
+        control: accepted.model.is_control(),
+        reported_versions: &accepted.reported_versions,
+        sitting_id: &accepted.sitting_id,
+        panel_size: accepted.panel.len(),
+        request_digest_b64: accepted.request_digest,
+        bank_digest_b64: accepted.bank_digest,
+        paper_digest_b64: accepted.paper_digest,
+        sheet_digest_b64: accepted.sheet_digest,
+        marking: &accepted.marking,
+        families: &accepted.families,
+        a: &accepted.a,
+        b: &accepted.b,
+        usage: accepted.usage,
+        price: accepted.price,
+        run: &accepted.run,
+        claim: &accepted.claim,
+        questions: questions.collect(),
+    }
+}

@@ -1,0 +1,94 @@
+//! Lists what the binder's checker finds of A and B.
+
+use exam_format::{Request, limits};
+use exam_proof::{Binding, Examined, Finding};
+
+use crate::HostError;
+use crate::file::File;
+use crate::findings::Step;
+use crate::verifier::Inquiry;
+
+pub(crate) enum Proved {
+    /// Nothing in it is wrong. If it is not trusted, that is listed.
+    Holds(Binding),
+    Fails,
+    /// Absent, or of an unknown form.
+    Unread,
+}
+
+impl Proved {
+    pub fn binding(self) -> Option<Binding> {
+        match self {
+            Self::Holds(binding) => Some(binding),
+            Self::Fails | Self::Unread => None,
+        }
+    }
+}
+
+impl Inquiry<'_> {
+    pub fn check_a(
+        &mut self,
+        path: &str,
+        bound: Option<&File>,
+        request: Option<&Request>,
+    ) -> Result<Proved, HostError> {
+        let checker = &self.verifier.checker;
+        self.check_proof(Step::A, "proof A", path, bound, |proof| match request.zip(bound) {
+            Some((request, file)) => checker.examine_a(request, file.digest, proof),
+            None => checker.examine(proof, bound.map(|file| file.digest)),
+        })
+    }
+
+    pub fn check_b(
+        &mut self,
+        path: &str,
+        bound: Option<&File>,
+        a: Option<&Binding>,
+    ) -> Result<Proved, HostError> {
+        let checker = &self.verifier.checker;
+        let digest = bound.map(|file| file.digest);
+        self.check_proof(Step::B, "proof B", path, bound, |proof| match (a, digest) {
+            (Some(a), Some(digest)) => checker.examine_b(a, digest, proof),
+            (Some(a), None) => {
+                checker.examine_b(a, checker.examine(proof, None)?.binding.digest, proof)
+            }
+            (None, _) => checker.examine(proof, digest),
+        })
+    }
+
+    fn check_proof(
+        &mut self,
+        step: Step,
+        name: &str,
+        path: &str,
+        bound: Option<&File>,
+        examine: impl Fn(&[u8]) -> Result<Examined, Finding>,
+    ) -> Result<Proved, HostError> {
+        let proof = self.read(path, limits::SMALL_FILE_BYTES)?;
+        let Some(proof) = self.findings.keep(step, name, proof) else { return Ok(Proved::Unread) };
+        let (finding, proved) = match examine(&proof.bytes) {
+            Ok(Examined { binding, unknown: None }) => {
+                let what = bound.map_or("a file that is not here", |file| &file.path);
+                self.findings.pass(step, name, format!("binds {what} to {}", binding.moment));
+                return Ok(Proved::Holds(binding));
+            }
+            Ok(Examined { binding, unknown: Some(why) }) => {
+                (Finding::Unknown(why), Proved::Holds(binding))
+            }
+            Err(Finding::Unknown(why)) => {
+                (Finding::Unknown(format!("{path}: {why}")), Proved::Unread)
+            }
+            Err(Finding::Order(why)) => (Finding::Order(why), Proved::Fails),
+            Err(Finding::Wrong(why)) => {
+                let changed = self.verifier.checker.examine(&proof.bytes, None).ok().zip(bound);
+                let mismatch =
+                    changed.and_then(|(it, file)| file.must_be(it.binding.digest, path).err());
+                let damage = || proof.damage(|bytes| examine(bytes).is_ok());
+                let wrong = || Finding::Wrong(format!("{path}: {why}{}", damage()));
+                (mismatch.unwrap_or_else(wrong), Proved::Fails)
+            }
+        };
+        self.findings.against(step, name, finding);
+        Ok(proved)
+    }
+}

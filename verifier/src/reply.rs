@@ -1,0 +1,214 @@
+//! One raw file, held against the paper, the panel and the sheet.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use exam_format::text::excerpt;
+use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
+use exam_grader::{Mark, Marker};
+use exam_proof::Finding;
+
+use crate::file::{File, require};
+use crate::paper::KnownPaper;
+use crate::{Detail, Folder, HostError, Marked, Texts};
+
+/// All the replies on one page, so that neither it nor memory grows with their size.
+const SHOWN_BYTES: usize = 8 << 20;
+const SHOWN_BYTES_EACH: (usize, usize) = (240, 32 << 10);
+const QUOTED_BYTES: usize = 80;
+
+/// Each question's prompt and right answer, copied once for all the folders of a sitting.
+pub(crate) type Shown = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
+
+/// What can be wrong with a reply, in the order of checking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aspect {
+    File,
+    Request,
+    Mark,
+}
+
+pub(crate) struct Examiner<'a> {
+    pub folder: &'a dyn Folder,
+    pub marker: &'a Marker,
+    pub k: u32,
+    pub paper: Option<&'a KnownPaper>,
+    pub paper_digest: Option<Digest>,
+    pub sheet: Option<&'a Sheet>,
+    /// By label, the models whose replies these may be. Absent if the marking rules are unknown.
+    pub models: Option<HashMap<&'a str, &'a Model>>,
+    pub detail: Detail,
+    pub shown: Option<Shown>,
+}
+
+/// What is kept of a question once its reply is dropped.
+#[derive(Default)]
+pub(crate) struct Examined {
+    pub prompt_digest: Option<Digest>,
+    /// How many of the aspects passed.
+    pub passed: usize,
+    pub problem: Option<(Aspect, Finding)>,
+    pub graded: Option<Graded>,
+}
+
+pub(crate) struct Graded {
+    pub outcome: Outcome,
+    pub near_limit: bool,
+    pub usage: Usage,
+    pub reported_version: Option<String>,
+    pub marked: Option<Marked>,
+}
+
+enum Stop {
+    Host(HostError),
+    Found(Finding),
+}
+
+impl From<HostError> for Stop {
+    fn from(error: HostError) -> Self {
+        Self::Host(error)
+    }
+}
+
+impl From<Finding> for Stop {
+    fn from(finding: Finding) -> Self {
+        Self::Found(finding)
+    }
+}
+
+impl Aspect {
+    pub const ALL: [Self; 3] = [Self::File, Self::Request, Self::Mark];
+}
+
+impl Examiner<'_> {
+    pub fn examine(&self, id: u32) -> Result<Examined, HostError> {
+        let mut examined = Examined::default();
+        match self.go_through(id, &mut examined) {
+            Ok(()) => {}
+            Err(Stop::Found(finding)) => {
+                examined.problem = Some((Aspect::ALL[examined.passed], finding))
+            }
+            Err(Stop::Host(error)) => return Err(error),
+        }
+        Ok(examined)
+    }
+
+    fn go_through(&self, id: u32, examined: &mut Examined) -> Result<(), Stop> {
+        let answer = self.sheet.map(|sheet| &sheet.answers[id as usize - 1]);
+        // Without the paper's file, only a question whose reply is here is worth drawing.
+        let raw = self.read(id, answer);
+        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_some());
+        let asked = match paper {
+            Some(paper) => Some(paper.question(id)??),
+            None => None,
+        };
+        examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
+        let raw = raw?;
+        examined.passed += 1;
+
+        let (Some(models), Some((prompt, question))) = (&self.models, asked) else { return Ok(()) };
+        let model = *models.get(raw.label.as_str()).ok_or_else(|| {
+            Finding::Wrong(format!(
+                "{} is the reply of a model that is not on the panel",
+                layout::raw(id)
+            ))
+        })?;
+        require(raw.request == exam_wire::request_body(model, prompt), || {
+            format!(
+                "the request in {} is not just the paper's prompt with the declared model and settings",
+                layout::raw(id)
+            )
+        })?;
+        examined.passed += 1;
+
+        let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
+        let mark = self.marker.mark(question, model, &raw.reply).map_err(HostError::from)?;
+        self.compare(&mark, answer)?;
+        examined.passed += 1;
+        examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));
+        Ok(())
+    }
+
+    fn read(&self, id: u32, answer: Option<&Answer>) -> Result<Raw, Stop> {
+        let file = File::read(self.folder, &layout::raw(id), limits::RAW_BYTES)??;
+        if let Some(answer) = answer {
+            file.must_be(answer.raw_digest, "the sheet")?;
+        }
+        let (raw, path) = (file.parse::<Raw>()?, &file.path);
+        require(raw.id == id, || format!("{path} is the reply to question {}", raw.id))?;
+        require(self.paper_digest.is_none_or(|digest| digest == raw.paper_digest), || {
+            format!("{path} is a reply to another paper")
+        })?;
+        require(self.sheet.is_none_or(|sheet| sheet.model.label == raw.label), || {
+            format!("{path} is the reply of {:?}, which is not the sheet's model", raw.label)
+        })?;
+        Ok(raw)
+    }
+
+    fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), Finding> {
+        let id = answer.id;
+        require(Answer::abridge(&mark.answer, self.k) == answer.answer, || {
+            format!(
+                "the sheet answers question {id} with {:?}, and the reply with {:?}",
+                excerpt(&answer.answer, QUOTED_BYTES),
+                excerpt(&mark.answer, QUOTED_BYTES)
+            )
+        })?;
+        let stands = mark.near_limit && matches!(answer.outcome, Outcome::Correct | Outcome::Wrong);
+        require(stands || mark.outcome == answer.outcome, || {
+            format!(
+                "the sheet marks question {id} {}, and its reply is {}",
+                answer.outcome, mark.outcome
+            )
+        })
+    }
+
+    fn keep(&self, question: &Question, mark: Mark, answer: &Answer, latency_ms: u32) -> Graded {
+        let texts = self.shown.as_ref().map(|shown| {
+            let copy = || (question.prompt.as_str().into(), question.key.display().into());
+            let (prompt, expected) = shown[question.id as usize - 1].get_or_init(copy).clone();
+            let most =
+                (SHOWN_BYTES / self.k as usize).clamp(SHOWN_BYTES_EACH.0, SHOWN_BYTES_EACH.1);
+            let most = if self.detail == Detail::Transcripts { usize::MAX } else { most };
+            let note = mark.note.map(|note| excerpt(&note, most));
+            Texts { prompt, expected, reply: two_ends(mark.text, most), note }
+        });
+        let marked = (self.detail >= Detail::Questions).then(|| Marked {
+            id: question.id,
+            family: question.family.clone(),
+            outcome: answer.outcome,
+            answer: answer.answer.clone(),
+            usage: mark.usage,
+            latency_ms,
+            texts,
+        });
+        Graded {
+            outcome: answer.outcome,
+            near_limit: mark.near_limit,
+            usage: mark.usage,
+            reported_version: mark.reported_version,
+            marked,
+        }
+    }
+}
+
+/// The answer is at the end of a reply, so most is kept of that.
+fn two_ends(text: String, most: usize) -> String {
+    if text.len() <= most {
+        return text;
+    }
+    let head = text.floor_char_boundary(most / 3);
+    let tail = text.ceil_char_boundary(text.len() - most * 2 / 3);
+    format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_reply_keeps_its_two_ends() {
+        assert_eq!(two_ends("abcdef".into(), 6), "abcdef");
+        assert_eq!(two_ends("aébcdeéfgh".into(), 6), "a\n[… 8 bytes left out …]\nfgh");
+    }
+}

@@ -1,0 +1,111 @@
+//! Step 1: the request, proof A and the bank.
+
+use std::sync::Arc;
+
+use exam_bank::{Bank, OpenError};
+use exam_format::{BankDoc, Digest, Request, layout, limits};
+use exam_proof::{Binding, Finding};
+
+use crate::HostError;
+use crate::file::{File, require};
+use crate::findings::Step;
+use crate::proofs::Proved;
+use crate::verifier::Inquiry;
+
+/// All that was fixed before the questions, as far as the folder shows it.
+pub(crate) struct Opening {
+    pub request: Option<(Request, Digest)>,
+    /// Whether this release has the request's marking rules.
+    pub can_mark: bool,
+    pub a: Option<Binding>,
+    pub a_fails: bool,
+    pub bank_digest: Option<Digest>,
+    pub k: Option<u32>,
+    pub bank: Option<Arc<Bank>>,
+}
+
+impl Inquiry<'_> {
+    pub fn check_opening(&mut self, file: Result<File, Finding>) -> Result<Opening, HostError> {
+        let file = self.findings.keep(Step::A, "request", file);
+        let request = file.as_ref().and_then(|file| self.check_request(file));
+        let can_mark = request.as_ref().is_some_and(|request| self.check_rules(request));
+        let a = self.check_a(layout::PROOF_A, file.as_ref(), request.as_ref())?;
+        let mut opening = Opening {
+            bank_digest: request.as_ref().map(|request| request.bank_digest),
+            request: request.zip(file.map(|file| file.digest)),
+            can_mark,
+            a_fails: matches!(a, Proved::Fails),
+            a: a.binding(),
+            k: None,
+            bank: None,
+        };
+        self.check_bank(&mut opening)?;
+        Ok(opening)
+    }
+
+    fn check_request(&mut self, file: &File) -> Option<Request> {
+        let request = file.parse::<Request>().and_then(|request| {
+            let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            require(is_hex && request.sitting_id.len() == 32, || {
+                format!("{}: the sitting id is not 16 bytes in hex", file.path)
+            })?;
+            Request::validate_panel(&request.panel).map_err(in_request)?;
+            Ok(request)
+        });
+        let request = self.findings.keep(Step::A, "request", request)?;
+        let detail = format!("sitting {}, a panel of {}", request.sitting_id, request.panel.len());
+        self.findings.pass(Step::A, "request", detail);
+        Some(request)
+    }
+
+    fn check_rules(&mut self, request: &Request) -> bool {
+        let known = exam_grader::VERSION;
+        let result = if request.marking == known {
+            let settings = request.panel.iter().try_for_each(exam_wire::validate);
+            settings
+                .map(|()| format!("{known}, and they allow each model's settings"))
+                .map_err(in_request)
+        } else {
+            Err(Finding::Unknown(format!(
+                "the request names the marking rules {:?}, and this release has {known:?}",
+                request.marking
+            )))
+        };
+        let can_mark = result.is_ok();
+        self.findings.record(Step::A, "marking rules", result);
+        can_mark
+    }
+
+    fn check_bank(&mut self, opening: &mut Opening) -> Result<(), HostError> {
+        let described = self.read(layout::BANK, limits::BANK_BYTES)?.and_then(|file| {
+            file.must_be(*opening.bank_digest.get_or_insert(file.digest), "the request")?;
+            let doc: BankDoc = file.parse()?;
+            require(limits::QUESTIONS.contains(&doc.k), || {
+                format!("{} gives k = {}, outside {:?}", file.path, doc.k, limits::QUESTIONS)
+            })?;
+            Ok((file, doc))
+        });
+        let Some((file, doc)) = self.findings.keep(Step::A, "bank", described) else {
+            return Ok(());
+        };
+        opening.k = Some(doc.k);
+        let bank = self.read(layout::GENERATOR, limits::GENERATOR_BYTES)?.and_then(|tar| {
+            tar.must_be(doc.generator_digest, layout::BANK)?;
+            Bank::open(&file.bytes, &tar.bytes).map_err(|error| match error {
+                OpenError::Unknown(why) => Finding::Unknown(why),
+                OpenError::Disagrees(why) => Finding::Wrong(why),
+            })
+        });
+        opening.bank = self.findings.keep(Step::A, "bank", bank).map(Arc::new);
+        if opening.bank.is_some() {
+            let detail =
+                format!("{}, with k = {} and the source of its generator", file.digest, doc.k);
+            self.findings.pass(Step::A, "bank", detail);
+        }
+        Ok(())
+    }
+}
+
+fn in_request(problem: String) -> Finding {
+    Finding::Wrong(format!("{}: {problem}", layout::REQUEST))
+}

@@ -1,0 +1,128 @@
+//! Step 3: proof B and the answer sheet.
+
+use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
+use exam_proof::{Binding, Finding};
+
+use crate::file::{File, Found, require};
+use crate::findings::Step;
+use crate::paper::KnownPaper;
+use crate::request::Opening;
+use crate::verifier::Inquiry;
+use crate::{Folder, HostError, Identity, SheetIdentity, Unread};
+
+/// How much of a sheet is read when nothing gives k.
+const UNEXPLAINED_BYTES: usize = 16 << 20;
+
+/// What was sealed, as far as the folder shows it.
+pub(crate) struct Closing {
+    pub sheet: Option<(Sheet, Digest)>,
+    pub b: Option<Binding>,
+    /// The member of the panel that the sheet names.
+    pub model: Option<Model>,
+}
+
+impl Inquiry<'_> {
+    pub fn check_closing(
+        &mut self,
+        opening: &Opening,
+        paper: Option<&KnownPaper>,
+    ) -> Result<Closing, HostError> {
+        let k = opening.k.or(paper.map(|paper| paper.k));
+        let file = read_sheet(self.folder, k)?;
+        // B comes first, so that a wrong order is found before anything else about the answers.
+        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref())?.binding();
+        let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
+        let sheet = self.findings.keep(Step::B, "sheet", sheet);
+        let mut model = None;
+        if let Some((sheet, _)) = &sheet {
+            self.findings.record(Step::B, "sheet", check_sheet(sheet, opening, paper, k));
+            if let Some((request, _)) = &opening.request {
+                model = self.findings.keep(Step::B, "model", member(request, &sheet.model));
+            }
+        }
+        if let Some(Model { label, provider, id, .. }) = &model {
+            self.findings.pass(
+                Step::B,
+                "model",
+                format!("{label} ({provider}/{id}) is on the panel"),
+            );
+        }
+        Ok(Closing { sheet, b, model })
+    }
+}
+
+impl Closing {
+    pub fn identity(&self, opening: &Opening) -> Option<Identity> {
+        let (request, digest) = opening.request.as_ref().filter(|_| !opening.a_fails)?;
+        Some(identity(request, *digest, self.sheet.as_ref(), Some(self.b.is_some())))
+    }
+}
+
+/// What a folder says of itself, from two of its files. Nothing is checked.
+pub fn identify(folder: &dyn Folder) -> Result<Option<Identity>, HostError> {
+    let request = File::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
+    let Ok((request, digest)) = request.and_then(|file| Ok((file.parse()?, file.digest))) else {
+        return Ok(None);
+    };
+    let sheet = read_sheet(folder, None)?.and_then(|file| Ok((file.parse()?, file.digest)));
+    Ok(Some(identity(&request, digest, sheet.ok().as_ref(), None)))
+}
+
+fn identity(
+    request: &Request,
+    request_digest: Digest,
+    sheet: Option<&(Sheet, Digest)>,
+    bound: Option<bool>,
+) -> Identity {
+    let panel: Vec<_> = request.panel.iter().map(|model| model.label.clone()).collect();
+    let sheet = sheet.filter(|(sheet, _)| panel.contains(&sheet.model.label));
+    let sheet = sheet.map(|(sheet, digest)| SheetIdentity {
+        label: sheet.model.label.clone(),
+        a_proof_hash: sheet.a.proof_hash,
+        digest: *digest,
+        bound,
+    });
+    Identity { request_digest, panel, sheet }
+}
+
+pub(crate) fn read_sheet(folder: &dyn Folder, k: Option<u32>) -> Found<File> {
+    let limit = k.map_or(UNEXPLAINED_BYTES, limits::sheet_bytes);
+    match folder.read(layout::SHEET, limit) {
+        Err(Unread::TooLarge) if k.is_none() => Ok(Err(Finding::Unknown(format!(
+            "{} is too large to read without its bank or paper",
+            layout::SHEET
+        )))),
+        read => File::from_read(layout::SHEET, limit, read),
+    }
+}
+
+fn check_sheet(
+    sheet: &Sheet,
+    opening: &Opening,
+    paper: Option<&KnownPaper>,
+    k: Option<u32>,
+) -> Result<String, Finding> {
+    let path = layout::SHEET;
+    require(opening.a.as_ref().is_none_or(|a| a.proof_hash == sheet.a.proof_hash), || {
+        format!("{path} names another proof as A")
+    })?;
+    let paper_digest = paper.and_then(|paper| paper.digest);
+    require(paper_digest.is_none_or(|digest| digest == sheet.paper_digest), || {
+        format!("{path} answers another paper")
+    })?;
+    let k = k.unwrap_or((sheet.answers.len() as u32).min(*limits::QUESTIONS.end()));
+    require(sheet.answers.iter().map(|answer| answer.id).eq(1..=k), || {
+        format!("{path} does not answer the questions 1 to {k}, each once and in order")
+    })?;
+    Ok(format!("answers the questions 1 to {k} of the paper {}", sheet.paper_digest))
+}
+
+fn member(request: &Request, named: &SheetModel) -> Result<Model, Finding> {
+    let SheetModel { label, provider, id, .. } = named;
+    let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
+    request.panel.iter().find(is_named).cloned().ok_or_else(|| {
+        Finding::Wrong(format!(
+            "the sheet's model {label} ({provider}/{id}) is not on the request's panel"
+        ))
+    })
+}
