@@ -1,0 +1,178 @@
+//! `registry/proofs.json`: that a folder's request, A and sheet are in a log.
+
+use std::fmt;
+use std::sync::Arc;
+
+use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
+use serde::{Deserialize, Serialize};
+
+use super::{Checkpoint, Cosigned, Declared, Entry, Event, Inclusion, Opened, Sealed};
+use crate::{Binding, Finding, Trust, iso_time};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FolderProofs {
+    /// The declaration, A and the sheet. The declaration's panel is left empty: it can be long,
+    /// and the folder's request has it.
+    pub entries: [Entry; 3],
+    /// First one for each entry, under one checkpoint. Any others are under cosigned checkpoints.
+    pub proofs: Vec<String>,
+    pub version: String,
+}
+
+impl Document for FolderProofs {
+    const VERSION: &'static str = "exam.log-proofs/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("it has string keys")
+    }
+}
+
+impl FolderProofs {
+    /// Bounds the signatures that a stranger's folder can have checked.
+    pub const MOST_PROOFS: usize = 67;
+
+    pub fn new(mut entries: [Entry; 3], proofs: &[Inclusion]) -> Self {
+        if let Event::Declared(declared) = &mut entries[0].event {
+            declared.panel = Arc::default();
+        }
+        let proofs = proofs.iter().take(Self::MOST_PROOFS).map(Inclusion::to_string).collect();
+        Self { entries, proofs, version: Self::VERSION.into() }
+    }
+}
+
+/// What the verifier has recomputed from the rest of the folder.
+pub struct Folder<'a> {
+    pub request: &'a Request,
+    pub request_digest: Digest,
+    pub k: u32,
+    pub a: &'a Binding,
+    pub label: &'a str,
+    pub sheet_digest: Digest,
+    pub b_proof_hash: Digest,
+    pub outcomes: Outcomes,
+}
+
+/// What a folder's log proofs show.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Logged {
+    pub origin: String,
+    /// Where the declaration, A and the sheet stand in the log.
+    pub entries: [u64; 3],
+    /// The earliest cosignature of a trusted witness that covers the declaration.
+    pub witnessed: Option<Cosigned>,
+    /// The claim, if that cosignature came before the request's beacon round.
+    pub only_paper: Option<String>,
+}
+
+impl fmt::Display for Logged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { origin, entries: [declared, opened, sealed], .. } = self;
+        write!(
+            f,
+            "the request, A and the sheet are entries {declared}, {opened} and {sealed} of {origin}; "
+        )?;
+        match &self.witnessed {
+            Some(Cosigned { witness, time_ms, .. }) => {
+                write!(f, "{witness} saw the request there at {}", iso_time(*time_ms))
+            }
+            None => f.write_str("no trusted witness has cosigned them"),
+        }
+    }
+}
+
+/// `Unknown` leaves the proofs unchecked; `Wrong` means that they contradict the folder.
+pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logged, Finding> {
+    let FolderProofs { mut entries, proofs, .. } = parse(file)?;
+    let proofs: Vec<Inclusion> =
+        proofs.iter().map(|proof| proof.parse()).collect::<Result<_, _>>().map_err(wrong)?;
+    if !(entries.len()..=FolderProofs::MOST_PROOFS).contains(&proofs.len()) {
+        return Err(wrong("the file has too few or too many proofs"));
+    }
+    let head = &proofs[0].checkpoint;
+    let log = head.trusted_signer(trust)?;
+
+    compare(&mut entries, folder)?;
+    let places = entries.each_ref().map(|entry| entry.seq);
+    if !places.is_sorted() {
+        return Err(wrong("the request, A and the sheet were logged out of order"));
+    }
+    if !proofs.iter().zip(places).all(|(it, seq)| it.index == seq && it.checkpoint == *head) {
+        return Err(wrong("the first three proofs must be of the entries, under one checkpoint"));
+    }
+
+    let leaves = entries.each_ref().map(Entry::to_bytes);
+    let holds = |proof: &Inclusion| {
+        places.iter().zip(&leaves).any(|(seq, leaf)| *seq == proof.index && proof.holds_for(leaf))
+    };
+    let signed = |checkpoint: &Checkpoint| checkpoint == head || checkpoint.is_signed_by(&log);
+    let mut cosigned = Vec::new();
+    for proof in &proofs {
+        if !holds(proof) || !signed(&proof.checkpoint) {
+            return Err(wrong(format!("the proof of entry {} does not hold", proof.index)));
+        }
+        if proof.index == places[0] {
+            cosigned.extend(proof.checkpoint.cosigners(trust, &log)?);
+        }
+    }
+    let witnessed = cosigned.into_iter().min_by_key(|cosigned| cosigned.time_ms);
+    let only_paper = witnessed.as_ref().and_then(|cosigned| only_paper(cosigned, folder));
+    Ok(Logged { origin: log.name().into(), entries: places, witnessed, only_paper })
+}
+
+fn parse(file: &[u8]) -> Result<FolderProofs, Finding> {
+    FolderProofs::parse(file).map_err(|error| match error {
+        ParseError::UnknownVersion { .. } => Finding::Unknown(format!("the file {error}")),
+        _ if exam_format::json::version_of(file).is_some() => wrong(format!("the file {error}")),
+        _ => Finding::Unknown("the file is of an unknown form".into()),
+    })
+}
+
+/// Also gives the declaration its panel back.
+fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
+    let Event::Declared(logged) = &mut entries[0].event else {
+        return Err(wrong("the first entry is not a declaration"));
+    };
+    let declared = Declared::new(&logged.name, folder.request, folder.request_digest, folder.k);
+    if logged.panel.is_empty() {
+        logged.panel = declared.panel.clone();
+    }
+    let opened = Opened { a: folder.a.proof_hash, plan: declared.plan.clone() };
+    let sealed = Sealed {
+        b: folder.b_proof_hash,
+        label: folder.label.into(),
+        outcomes: folder.outcomes,
+        plan: declared.plan.clone(),
+        sheet: folder.sheet_digest,
+    };
+    let expected = [
+        (Event::Declared(declared), "request"),
+        (Event::Opened(opened), "A"),
+        (Event::Sealed(sealed), "sheet, B or counts"),
+    ];
+    match entries.iter().zip(expected).find(|(entry, (event, _))| entry.event != *event) {
+        Some((entry, (_, what))) => {
+            Err(wrong(format!("entry {} of the log names another {what}", entry.seq)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn only_paper(Cosigned { witness, time_ms, .. }: &Cosigned, folder: &Folder) -> Option<String> {
+    // The witness may have signed at the very end of the second that it names.
+    let in_time = time_ms.saturating_add(1000) <= folder.a.time_ms;
+    (folder.request.binder.kind() == BinderKind::Beacon && in_time).then(|| {
+        format!(
+            "This request had exactly one possible paper: the witness {witness} saw it in the log at {}, before its round.",
+            iso_time(*time_ms)
+        )
+    })
+}
+
+fn wrong(detail: impl Into<String>) -> Finding {
+    Finding::Wrong(detail.into())
+}

@@ -1,0 +1,377 @@
+//! What the evidence at hand supports, dimension by dimension. There is no overall badge.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use exam_format::{Digest, Freshness, Outcomes};
+use exam_verifier::{Verdict, Verification};
+use serde::Serialize;
+
+use crate::{BOUNDARY, Registry, Seat, Sitting};
+
+/// At this many questions a 95% interval is within about ten points of the score.
+const ENOUGH_QUESTIONS: u32 = 100;
+
+/// Weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Fail,
+    /// Nothing is on record.
+    Open,
+    Partial,
+    Pass,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Fail => "fail",
+            Self::Open => "open",
+            Self::Partial => "partial",
+            Self::Pass => "pass",
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Assurance {
+    pub version: &'static str,
+    pub dimensions: Vec<Dimension>,
+    pub ceiling: Ceiling,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Dimension {
+    pub id: String,
+    pub name: &'static str,
+    pub status: Status,
+    pub evidence: String,
+    pub limitation: &'static str,
+}
+
+/// The most that may be claimed, as set by the weakest dimensions.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ceiling {
+    pub status: Status,
+    pub set_by: Vec<&'static str>,
+    pub may_claim: Vec<String>,
+    pub may_not_claim: Vec<String>,
+}
+
+/// What is kept of each verified folder.
+#[derive(Debug, Clone, Default)]
+pub struct Evidence {
+    /// By request and label, so that a copy of a folder counts once.
+    accepted: HashMap<(Digest, String), Folder>,
+    rejected: usize,
+    /// NO-EVIDENCE, or not readable.
+    unverified: usize,
+    /// Accepted folders whose model has another accepted sheet for the same request.
+    rivals: usize,
+}
+
+#[derive(Debug, Clone)]
+struct Folder {
+    sheet: Digest,
+    /// The id of a control.
+    control: Option<String>,
+    k: u32,
+    outcomes: Outcomes,
+    freshness: Freshness,
+    self_attested: bool,
+}
+
+type Finding = (Status, String);
+
+impl Evidence {
+    pub fn add(&mut self, result: &Result<Verification, String>) {
+        match result.as_ref().map(|verified| (&verified.accepted, verified.verdict)) {
+            Ok((Some(it), _)) => {
+                let folder = Folder {
+                    sheet: it.sheet_digest,
+                    control: it.model.is_control().then(|| it.model.id.clone()),
+                    k: it.k,
+                    outcomes: it.outcomes,
+                    freshness: it.freshness,
+                    self_attested: it.self_attested,
+                };
+                let other =
+                    self.accepted.insert((it.request_digest, it.model.label.clone()), folder);
+                self.rivals +=
+                    usize::from(other.is_some_and(|other| other.sheet != it.sheet_digest));
+            }
+            Ok((None, Verdict::Reject)) => self.rejected += 1,
+            _ => self.unverified += 1,
+        }
+    }
+
+    pub fn assess(&self, registry: Option<&Registry>) -> Assurance {
+        let case = Case::new(self, registry);
+        let findings = [
+            case.integrity(),
+            case.precommitment(),
+            case.freshness(),
+            case.recomputability(),
+            case.reproducibility(),
+            case.design(),
+            case.validation(),
+            case.replication(),
+        ];
+        let dimension = |((name, _, limitation), (status, evidence)): (Words, Finding)| Dimension {
+            id: name.replace(' ', "_"),
+            name,
+            status,
+            evidence,
+            limitation,
+        };
+        let dimensions: Vec<_> = DIMENSIONS.into_iter().zip(findings).map(dimension).collect();
+        Assurance { version: "exam.assurance/1", ceiling: ceiling(&dimensions), dimensions }
+    }
+}
+
+/// A dimension's name, what a pass lets one claim, and what even a pass does not show.
+type Words = (&'static str, &'static str, &'static str);
+
+const DIMENSIONS: [Words; 8] = [
+    ("integrity", "The record of sittings has not been altered since a witness saw it.", BOUNDARY),
+    (
+        "prompt precommitment",
+        "The bank, rules and panel were fixed before the questions existed.",
+        "For another tool's evaluation, only the operator says that the run came after its registration.",
+    ),
+    (
+        "freshness",
+        "No training set frozen before a sitting holds its questions.",
+        "The families of questions may still be familiar to a model.",
+    ),
+    (
+        "response recomputability",
+        "Every score in the log recomputes from published replies.",
+        "Nothing shows that the replies came from the model named, or that it worked alone.",
+    ),
+    (
+        "pipeline reproducibility",
+        "Anyone can draw each paper again and mark it to the same outcomes.",
+        "Asking the model again may give other replies.",
+    ),
+    (
+        "statistical design",
+        "The scores rest on enough questions, beside controls, with no try left out.",
+        "A declared design does not stop a reader from choosing among many comparisons.",
+    ),
+    (
+        "construct validation",
+        "The scores measure a capability beyond these questions.",
+        "Controls show at most that a paper can be solved and cannot be guessed. A study of what the scores mean is outside this evidence.",
+    ),
+    (
+        "independent replication",
+        "Others have obtained the same results.",
+        "Two keys need not be two parties, and a witness repeats no measurement.",
+    ),
+];
+
+fn ceiling(dimensions: &[Dimension]) -> Ceiling {
+    let status = dimensions.iter().map(|it| it.status).min().unwrap_or(Status::Open);
+    let set_by = dimensions.iter().filter(|it| it.status == status).map(|it| it.name).collect();
+    // Every other dimension is computed from the record, so a broken record supports none.
+    let sound = dimensions[0].status != Status::Fail;
+    let claims = |allowed: bool| {
+        let pairs = dimensions.iter().zip(DIMENSIONS);
+        let chosen = pairs.filter(|(it, _)| (sound && it.status == Status::Pass) == allowed);
+        chosen.map(|(_, (_, claim, _))| claim.to_owned()).collect()
+    };
+    Ceiling { status, set_by, may_claim: claims(true), may_not_claim: claims(false) }
+}
+
+/// The folders, laid beside the log.
+struct Case<'a> {
+    evidence: &'a Evidence,
+    registry: Option<&'a Registry>,
+    sittings: &'a [Sitting],
+    folders: usize,
+    /// Sheets and results in the log.
+    sealed: usize,
+    /// Those with an accepted folder that agrees.
+    matched: Vec<(&'a Sitting, &'a Seat)>,
+    contradicted: usize,
+}
+
+impl<'a> Case<'a> {
+    fn new(evidence: &'a Evidence, registry: Option<&'a Registry>) -> Self {
+        let sittings = registry.map_or(&[][..], |registry| &registry.sittings);
+        let (folders, contradicted) = (evidence.accepted.len(), evidence.rivals);
+        let mut case = Self {
+            evidence,
+            registry,
+            sittings,
+            folders,
+            sealed: 0,
+            matched: Vec::new(),
+            contradicted,
+        };
+        for sitting in sittings {
+            for seat in sitting.seats.iter().filter(|seat| seat.sheet.is_some()) {
+                case.sealed += 1;
+                match sitting
+                    .request
+                    .and_then(|it| evidence.accepted.get(&(it, seat.label.clone())))
+                {
+                    Some(it)
+                        if (seat.sheet, seat.correct, sitting.k)
+                            == (Some(it.sheet), Some(it.outcomes.correct), it.k) =>
+                    {
+                        case.matched.push((sitting, seat));
+                    }
+                    Some(_) => case.contradicted += 1,
+                    None => {}
+                }
+            }
+        }
+        case
+    }
+
+    fn count(&self, wanted: impl Fn(&Folder) -> bool) -> usize {
+        self.evidence.accepted.values().filter(|folder| wanted(folder)).count()
+    }
+
+    /// The status of a dimension that only accepted folders can speak for.
+    fn by_folders(&self, failed: bool, passed: bool) -> Status {
+        match (failed, self.folders, passed) {
+            (true, ..) => Status::Fail,
+            (_, 0, _) => Status::Open,
+            (.., true) => Status::Pass,
+            _ => Status::Partial,
+        }
+    }
+
+    fn integrity(&self) -> Finding {
+        let logs = self.registry.map_or(&[][..], |registry| &registry.logs);
+        let entries: u64 = logs.iter().map(|log| log.entries).sum();
+        let breaks: usize = logs.iter().map(|log| log.problems.len()).sum();
+        let trusted = logs.iter().filter(|log| log.trusted).count();
+        let witnessed: u64 =
+            logs.iter().filter_map(|log| log.witnessed.iter().map(|it| it.size).max()).sum();
+        let (rejected, contradicted) = (self.evidence.rejected, self.contradicted);
+        let status = if breaks + rejected + contradicted > 0 {
+            Status::Fail
+        } else if entries == 0 {
+            Status::Open
+        } else if trusted == logs.len()
+            && witnessed == entries
+            && self.matched.len() == self.folders
+        {
+            Status::Pass
+        } else {
+            Status::Partial
+        };
+        let evidence = format!(
+            "Logs: {}, under a trusted key: {trusted}. Entries: {entries}, cosigned by a trusted witness: {witnessed}. Breaks: {breaks}. Folders rejected: {rejected}, at odds with the log or each other: {contradicted}, accepted but not in the log: {}.",
+            logs.len(),
+            self.folders.saturating_sub(self.matched.len())
+        );
+        (status, evidence)
+    }
+
+    fn precommitment(&self) -> Finding {
+        let attested = self.count(|folder| !folder.self_attested);
+        let others = self.sittings.iter().filter(|sitting| sitting.request.is_none()).count();
+        let passed = attested == self.folders && self.matched.len() == self.folders && others == 0;
+        let status = match self.by_folders(false, passed) {
+            Status::Open if others > 0 => Status::Partial,
+            status => status,
+        };
+        let evidence = format!(
+            "Accepted folders: {}, with a request bound by someone other than the operator: {attested}, declared in the log: {}. Other tools' evaluations with frozen prompts: {others}.",
+            self.folders,
+            self.matched.len()
+        );
+        (status, evidence)
+    }
+
+    fn freshness(&self) -> Finding {
+        let [none, derived, proven] = [Freshness::None, Freshness::Derived, Freshness::Proven]
+            .map(|freshness| self.count(|folder| folder.freshness == freshness));
+        let own_word = self.count(|folder| folder.self_attested);
+        let unseen = self.sealed - self.matched.len();
+        let evidence = format!(
+            "Folders with freshness proven: {proven}, derived: {derived}, none: {none}. Self-attested: {own_word}. Results in the log with no accepted folder: {unseen}."
+        );
+        (self.by_folders(none > 0, derived + own_word + unseen == 0), evidence)
+    }
+
+    fn recomputability(&self) -> Finding {
+        let (rejected, matched) = (self.evidence.rejected, self.matched.len());
+        let passed = self.sealed > 0 && matched == self.sealed;
+        let evidence = format!(
+            "Results in the log: {}, recomputed from an accepted folder: {matched}. Folders accepted: {}, rejected: {rejected}.",
+            self.sealed, self.folders
+        );
+        (self.by_folders(rejected + self.contradicted > 0, passed), evidence)
+    }
+
+    fn reproducibility(&self) -> Finding {
+        let Evidence { rejected, unverified, .. } = *self.evidence;
+        let with_errors = self.count(|folder| folder.outcomes.error > 0);
+        let evidence = format!(
+            "Folders drawn and marked again by this release: {}, with errors that rest on the operator's word: {with_errors}. Rejected: {rejected}. Not verifiable: {unverified}.",
+            self.folders
+        );
+        (self.by_folders(rejected > 0, unverified + with_errors == 0), evidence)
+    }
+
+    fn design(&self) -> Finding {
+        let count =
+            |wanted: fn(&Sitting) -> bool| self.sittings.iter().filter(|it| wanted(it)).count();
+        let small = count(|sitting| sitting.k < ENOUGH_QUESTIONS);
+        let uncontrolled = count(|sitting| !sitting.seats.iter().any(Seat::is_control));
+        let (unsealed, repeated) = (count(|it| !it.is_sealed()), count(|it| it.repeats > 0));
+        // Repeats do no harm so long as every one of them is at hand.
+        let passed = small + uncontrolled + unsealed == 0 && self.matched.len() == self.sealed;
+        let status = match (self.sittings.len(), passed) {
+            (0, _) => Status::Open,
+            (_, true) => Status::Pass,
+            _ => Status::Partial,
+        };
+        let evidence = format!(
+            "Sittings with a declared denominator: {}, under {ENOUGH_QUESTIONS} questions: {small}, with no control: {uncontrolled}, abandoned or running: {unsealed}, repeats: {repeated}. Results with no accepted folder: {}.",
+            self.sittings.len(),
+            self.sealed - self.matched.len()
+        );
+        (status, evidence)
+    }
+
+    fn validation(&self) -> Finding {
+        // The controls know only the built-in families.
+        let is = |folder: &Folder, id| {
+            folder.control.as_deref() == Some(id) && folder.freshness == Freshness::Proven
+        };
+        let (solvers, guessers) =
+            (self.count(|it| is(it, "solver")), self.count(|it| is(it, "guess")));
+        let unsolved = self.count(|it| is(it, "solver") && it.outcomes.wrong > 0);
+        let guessed = self.count(|it| {
+            is(it, "guess") && it.k >= ENOUGH_QUESTIONS && it.outcomes.correct > it.k / 2
+        });
+        let evidence = format!(
+            "No study of what the scores measure is on record. Folders of the solver control: {solvers}, with a wrong answer: {unsolved}. Of the guessing control: {guessers}, over half right on a long paper: {guessed}."
+        );
+        (if unsolved + guessed > 0 { Status::Fail } else { Status::Open }, evidence)
+    }
+
+    fn replication(&self) -> Finding {
+        let trusted = |log: u32| self.registry.is_some_and(|it| it.logs[log as usize - 1].trusted);
+        let mut keys = HashMap::<_, HashSet<u32>>::new();
+        for (sitting, seat) in
+            self.matched.iter().filter(|(it, seat)| trusted(it.log) && !seat.is_control())
+        {
+            keys.entry((sitting.suite, &seat.model)).or_default().insert(sitting.log);
+        }
+        let again = keys.values().filter(|logs| logs.len() > 1).count();
+        let evidence = format!(
+            "Pairs of a model and a bank with accepted folders under two or more trusted keys: {again}."
+        );
+        (if again > 0 { Status::Partial } else { Status::Open }, evidence)
+    }
+}

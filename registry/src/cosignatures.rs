@@ -1,0 +1,202 @@
+//! What a witness publishes, and how it reaches a folder.
+
+use exam_format::{Digest, Document, layout::LOG_PROOFS};
+use exam_proof::log::{Checkpoint, Entry, Event, FolderProofs, Role, VerifierKey};
+use exam_transport::Store;
+
+use crate::Reader;
+use crate::error::{Error, Result};
+use crate::layout::{self, small_file};
+use crate::rules::Key;
+
+const KEY: &str = "witness.key.txt";
+/// As many as a folder's proofs have room for.
+const MOST_DELIVERED: u32 = 32;
+
+/// One witness's cosigned checkpoints: in its own place, or delivered into a log's directory.
+pub struct Cosignatures {
+    store: Store,
+    witness: VerifierKey,
+}
+
+impl Cosignatures {
+    pub async fn open(store: Store) -> Result<Self> {
+        let file = small_file(&store, KEY).await?.unwrap_or_default();
+        let key = String::from_utf8_lossy(&file).trim().parse().ok();
+        match key.filter(|key: &VerifierKey| key.role() == Role::Witness) {
+            Some(witness) => Ok(Self { store, witness }),
+            None => Err(Error::Input(format!(
+                "no witness publishes at {}: give the --state of an `exam witness`",
+                store.locate("")
+            ))),
+        }
+    }
+
+    /// Others write these files, so one that cannot be read must not stop a run.
+    pub(crate) async fn delivered(log: &Reader) -> Vec<Self> {
+        let mut found = Vec::new();
+        for number in 1..=MOST_DELIVERED {
+            let Ok(witness) = Self::open(delivery(log, number)).await else { break };
+            found.push(witness);
+        }
+        found
+    }
+
+    /// A witness's own place, which no other witness may use.
+    pub(crate) async fn create(store: Store, witness: VerifierKey) -> Result<Self> {
+        store.durable().create(KEY, format!("{witness}\n").into()).await?;
+        let place = Self::open(store).await?;
+        if place.witness != witness {
+            return Err(Error::Input(format!(
+                "{} belongs to the witness {}: set EXAM_HOME to its key, or give another --state",
+                place.store.locate(""),
+                place.witness.name()
+            )));
+        }
+        Ok(place)
+    }
+
+    /// This witness's place within a log's directory.
+    pub(crate) async fn delivery_to(&self, log: &Reader) -> Result<Self> {
+        let key = format!("{}\n", self.witness).into();
+        let number = layout::claim(|number| delivery(log, number), KEY, key).await?;
+        Ok(Self { store: delivery(log, number), witness: self.witness.clone() })
+    }
+
+    pub fn witness(&self) -> &VerifierKey {
+        &self.witness
+    }
+
+    pub(crate) async fn latest(&self, log: &VerifierKey) -> Result<Option<Checkpoint>> {
+        self.read(log, &latest_path(log)).await
+    }
+
+    /// The first checkpoint that was cosigned with a beacon request's declaration in it.
+    pub(crate) async fn first(
+        &self,
+        log: &VerifierKey,
+        request: Digest,
+    ) -> Result<Option<Checkpoint>> {
+        self.read(log, &first_path(log, request)).await
+    }
+
+    async fn read(&self, log: &VerifierKey, path: &str) -> Result<Option<Checkpoint>> {
+        let Some(file) = small_file(&self.store, path).await? else { return Ok(None) };
+        let cosigned =
+            Checkpoint::parse(&file).ok().and_then(|it| it.cosigned_by(log, &self.witness));
+        let damaged =
+            || format!("{} is not a cosigned checkpoint: restore it", self.store.locate(path));
+        cosigned.map(Some).ok_or_else(|| Error::Input(damaged()))
+    }
+
+    pub(crate) async fn record(
+        &self,
+        log: &VerifierKey,
+        cosigned: &Checkpoint,
+        requests: &[Digest],
+    ) -> Result<()> {
+        let (store, note) = (self.store.durable(), bytes::Bytes::from(cosigned.to_string()));
+        // Remembered before anything else shows it, so that a crash cannot lead to two histories.
+        store.put(&latest_path(log), note.clone()).await?;
+        for request in requests {
+            self.store.create(&first_path(log, *request), note.clone()).await?;
+        }
+        Ok(())
+    }
+}
+
+fn delivery(log: &Reader, number: u32) -> Store {
+    log.store.within(&format!("witnesses/{number}"))
+}
+
+fn latest_path(log: &VerifierKey) -> String {
+    format!("{}/checkpoint", log.fingerprint())
+}
+
+fn first_path(log: &VerifierKey, request: Digest) -> String {
+    format!("{}/first/{}", log.fingerprint(), request.to_hex())
+}
+
+impl Reader {
+    pub(crate) async fn folder_proofs(
+        &mut self,
+        entries: [Entry; 3],
+        request: Digest,
+        witnesses: &[Cosignatures],
+    ) -> Result<Vec<u8>> {
+        let head = self.segment(entries[2].seq).await?.checkpoint.clone();
+        let mut proofs = Vec::new();
+        for entry in &entries {
+            proofs.push(self.inclusion(entry.seq, &head).await?);
+        }
+        for witness in witnesses {
+            let first = witness.first(self.key(), request).await.ok().flatten();
+            let earliest = match first {
+                Some(first) => Some(first),
+                None => witness.latest(self.key()).await.ok().flatten(),
+            };
+            // One that is too early to hold the declaration adds nothing.
+            if let Some(checkpoint) = earliest
+                && let Ok(proof) = self.inclusion(entries[0].seq, &checkpoint).await
+            {
+                proofs.push(proof);
+            }
+        }
+        Ok(FolderProofs::new(entries, &proofs).to_bytes())
+    }
+
+    /// Writes a folder's log proofs anew, with what these witnesses and those that deliver have
+    /// cosigned. Gives how many cosignatures it then has, or nothing if this log lacks its sheet.
+    pub async fn attach(
+        &mut self,
+        folder: &Store,
+        witnesses: &[Cosignatures],
+    ) -> Result<Option<usize>> {
+        let (request, label) = identify(folder).await?;
+        self.head().await?;
+        let Some(sealed) = self.find(Key::sheet(request, &label)).await? else { return Ok(None) };
+        let Event::Sealed(sheet) = &sealed.event else { return Ok(None) };
+        let (declared, opened) =
+            (self.find(Key::request(request)).await?, self.find(Key::a(&sheet.plan)).await?);
+        let (Some(declared), Some(opened)) = (declared, opened) else { return Ok(None) };
+
+        let mut all = Cosignatures::delivered(self).await;
+        all.retain(|it| !witnesses.iter().any(|given| given.witness == it.witness));
+        all.extend(
+            witnesses
+                .iter()
+                .map(|it| Cosignatures { store: it.store.clone(), witness: it.witness.clone() }),
+        );
+        let file = self.folder_proofs([declared, opened, sealed], request, &all).await?;
+        let mut proofs = FolderProofs::parse(&file).expect("it was just written");
+
+        // Cosignatures that were attached before stay.
+        let old =
+            small_file(folder, LOG_PROOFS).await?.and_then(|old| FolderProofs::parse(&old).ok());
+        for proof in old
+            .filter(|old| old.entries == proofs.entries)
+            .into_iter()
+            .flat_map(|old| old.proofs)
+            .skip(3)
+        {
+            if !proofs.proofs.contains(&proof) && proofs.proofs.len() < FolderProofs::MOST_PROOFS {
+                proofs.proofs.push(proof);
+            }
+        }
+        folder.durable().put(LOG_PROOFS, proofs.to_bytes().into()).await?;
+        Ok(Some(proofs.proofs.len() - proofs.entries.len()))
+    }
+}
+
+/// A sealed folder's request digest and label.
+async fn identify(folder: &Store) -> Result<(Digest, String)> {
+    use exam_format::{Sheet, layout, limits};
+
+    let request = folder.get_at_most(layout::REQUEST, limits::REQUEST_BYTES).await?;
+    let sheet =
+        folder.get_at_most(layout::SHEET, limits::sheet_bytes(*limits::QUESTIONS.end())).await?;
+    match (request, sheet.and_then(|sheet| Sheet::parse(&sheet).ok())) {
+        (Some(request), Some(sheet)) => Ok((Digest::of(request), sheet.model.label)),
+        _ => Err(Error::Input(format!("{} is not a sealed .exam folder", folder.locate("")))),
+    }
+}

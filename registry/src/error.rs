@@ -1,0 +1,26 @@
+use exam_transport::StoreError;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("there is no log at {0}: give a store, or its exam-registry directory")]
+    NoLog(String),
+    #[error("the log at {place} is in the format {found:?}: use a newer release")]
+    Newer { place: String, found: String },
+    #[error(
+        "the log at {place} is broken: {problem}. `exam registry verify` lists every break. \
+         Restore it from a copy, or move exam-registry aside to begin a new log"
+    )]
+    Broken { place: String, problem: String },
+    /// The entry would break a rule of the log. Nothing was written.
+    #[error("the log refuses {0}")]
+    Refused(String),
+    #[error("the log does not have {0}")]
+    Absent(String),
+    #[error("{0}")]
+    Input(String),
+}

@@ -1,0 +1,140 @@
+//! The log as a coordinator sees it.
+
+use std::sync::{Arc, Mutex};
+
+use ed25519_dalek::SigningKey;
+use exam_format::{Digest, Outcomes, Request};
+use exam_proof::log::{Declared, Entry, Event, Opened, Plan, Registered, Sealed};
+use exam_transport::Store;
+use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
+
+use crate::cosignatures::Cosignatures;
+use crate::error::{Error, Result};
+use crate::rules::Key;
+use crate::writer::Writer;
+
+/// One key's log in a store. Every call may be repeated or cancelled, and what it has appended
+/// is durable when it returns. Calls made at the same time share a commit.
+#[derive(Clone)]
+pub struct Log(Arc<Shared>);
+
+struct Shared {
+    top: Store,
+    key: SigningKey,
+    writer: tokio::sync::Mutex<Option<Writer>>,
+    waiting: Mutex<Vec<(Event, Answer)>>,
+}
+
+type Answer = oneshot::Sender<Result<u64>>;
+
+impl Log {
+    /// Touches nothing. The log is made by the first call that needs it.
+    pub fn open(top: Store, key: SigningKey) -> Self {
+        Self(Arc::new(Shared { top, key, writer: None.into(), waiting: Mutex::default() }))
+    }
+
+    pub async fn declare(
+        &self,
+        name: &str,
+        request: &Request,
+        digest: Digest,
+        k: u32,
+    ) -> Result<()> {
+        self.append(Event::Declared(Declared::new(name, request, digest, k))).await.map(drop)
+    }
+
+    pub async fn opened(&self, request: Digest, a: Digest) -> Result<()> {
+        let plan = self.plan(request).await?;
+        self.append(Event::Opened(Opened { a, plan })).await.map(drop)
+    }
+
+    pub async fn sealed(
+        &self,
+        request: Digest,
+        label: &str,
+        sheet: Digest,
+        b: Digest,
+        outcomes: Outcomes,
+    ) -> Result<()> {
+        let plan = self.plan(request).await?;
+        let sealed = Sealed { b, label: label.into(), outcomes, plan, sheet };
+        self.append(Event::Sealed(sealed)).await.map(drop)
+    }
+
+    /// A sealed model's `registry/proofs.json`, with the cosignatures that have been delivered.
+    pub async fn folder_proofs(&self, request: Digest, label: &str) -> Result<Vec<u8>> {
+        let plan = self.plan(request).await?;
+        let mut writer = self.writer().await?;
+        let absent = || Error::Absent(format!("a sealed sheet of {label}"));
+        let entries = [
+            writer.find(Key::request(request)).await?.ok_or_else(absent)?,
+            writer.find(Key::a(&plan)).await?.ok_or_else(absent)?,
+            writer.find(Key::sheet(request, label)).await?.ok_or_else(absent)?,
+        ];
+        let witnesses = Cosignatures::delivered(&writer.reader).await;
+        let entries = entries.map(|entry| Entry::clone(&entry));
+        writer.reader.folder_proofs(entries, request, &witnesses).await
+    }
+
+    /// What the operator should know if other keys came to this store first.
+    pub async fn notice(&self) -> Option<String> {
+        let writer = self.0.writer.lock().await;
+        writer.as_ref().filter(|writer| writer.number > 1).map(|writer| {
+            format!(
+                "another key signs this store's first log, so this key keeps its own at {}. To share one log, give every coordinator the same EXAM_HOME",
+                writer.reader.place()
+            )
+        })
+    }
+
+    /// The registration of one run of another tool's suite.
+    pub async fn registration(&self, suite: &str, run: &str) -> Result<Option<Registered>> {
+        let entry = self.writer().await?.find(Key::run(suite, run)).await?;
+        Ok(match entry.as_ref().map(|entry| &entry.event) {
+            Some(Event::Registered(registered)) => Some(registered.clone()),
+            _ => None,
+        })
+    }
+
+    /// Gives the entry's place in the log.
+    pub async fn append(&self, event: Event) -> Result<u64> {
+        loop {
+            let (answer, mut answered) = oneshot::channel();
+            self.waiting().push((event.clone(), answer));
+            let mut writer = self.writer().await?;
+            if answered.is_empty() {
+                let mut waiting = std::mem::take(&mut *self.waiting());
+                waiting.retain(|(_, answer)| !answer.is_closed());
+                let (events, answers): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+                for (answer, place) in answers.into_iter().zip(writer.append(&events).await?) {
+                    let _ = answer.send(place);
+                }
+            }
+            // There is no answer if the call that took this event failed or was cancelled.
+            if let Ok(place) = answered.try_recv() {
+                return place;
+            }
+        }
+    }
+
+    async fn plan(&self, request: Digest) -> Result<Plan> {
+        let entry = self.writer().await?.find(Key::request(request)).await?;
+        match entry.as_ref().map(|entry| &entry.event) {
+            Some(Event::Declared(declared)) => Ok(declared.plan.clone()),
+            _ => Err(Error::Absent(format!("a declaration of the request {request}"))),
+        }
+    }
+
+    async fn writer(&self) -> Result<MappedMutexGuard<'_, Writer>> {
+        let mut slot = self.0.writer.lock().await;
+        let writer = match slot.take() {
+            Some(writer) => writer,
+            None => Writer::open(&self.0.top, self.0.key.clone()).await?,
+        };
+        Ok(MutexGuard::map(slot, |slot| slot.insert(writer)))
+    }
+
+    fn waiting(&self) -> std::sync::MutexGuard<'_, Vec<(Event, Answer)>> {
+        self.0.waiting.lock().expect("nothing panics under this lock")
+    }
+}

@@ -1,0 +1,265 @@
+//! Reads any entry of a log, and proves things about it, from a few of its files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use exam_format::layout::REGISTRY_DIR;
+use exam_format::{Digest, json};
+use exam_proof::log::{Checkpoint, Consistency, Entry, Inclusion, Role, VerifierKey};
+use exam_transport::Store;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::layout::{self, BUNDLE, COMMIT, small_file};
+use crate::rules::Key;
+use crate::segment::Segment;
+
+/// Several times what the proofs of one folder touch.
+const CACHED_SEGMENTS: usize = 64;
+const CACHED_SUBTREES: usize = 4096;
+
+/// `log.json`
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Identity {
+    key: String,
+    version: String,
+}
+
+pub(crate) fn identity(key: &VerifierKey) -> Bytes {
+    json::canonical(&Identity { key: key.to_string(), version: layout::VERSION.into() }).into()
+}
+
+/// One key's log. Every file that it uses is checked against that key.
+pub struct Reader {
+    pub(crate) store: Store,
+    key: VerifierKey,
+    /// Entries before this one are in bundles.
+    bundled: u64,
+    segments: BTreeMap<u64, Arc<Segment>>,
+    subtrees: HashMap<(u64, u64), Digest>,
+}
+
+impl Reader {
+    /// The logs in a store or in its `exam-registry`: one for each key that has written there.
+    pub async fn open_all(place: &Store) -> Result<Vec<Self>> {
+        for registry in [place.within(REGISTRY_DIR), place.clone()] {
+            let mut logs = Vec::new();
+            while let Some(log) = Self::open(layout::log(&registry, logs.len() as u32 + 1)).await? {
+                logs.push(log);
+            }
+            if !logs.is_empty() {
+                return Ok(logs);
+            }
+        }
+        Err(Error::NoLog(place.locate("")))
+    }
+
+    async fn open(store: Store) -> Result<Option<Self>> {
+        let place = store.locate("");
+        let Some(file) = small_file(&store, layout::IDENTITY).await? else {
+            if store.exists(&layout::commit(0)).await? {
+                let problem = format!("{} is missing", layout::IDENTITY);
+                return Err(Error::Broken { place, problem });
+            }
+            return Ok(None);
+        };
+        if let Some(found) = json::version_of(&file).filter(|found| found != layout::VERSION) {
+            return Err(Error::Newer { place, found });
+        }
+        let key = serde_json::from_slice(&file).ok().and_then(|it: Identity| it.key.parse().ok());
+        match key.filter(|key: &VerifierKey| key.role() == Role::Log) {
+            Some(key) => Ok(Some(Self::new(store, key))),
+            None => {
+                Err(Error::Broken { place, problem: format!("{} names no key", layout::IDENTITY) })
+            }
+        }
+    }
+
+    pub(crate) fn new(store: Store, key: VerifierKey) -> Self {
+        Self { store, key, bundled: 0, segments: BTreeMap::new(), subtrees: HashMap::new() }
+    }
+
+    pub fn key(&self) -> &VerifierKey {
+        &self.key
+    }
+
+    pub fn place(&self) -> String {
+        self.store.locate("")
+    }
+
+    pub(crate) fn broken(&self, problem: impl Into<String>) -> Error {
+        Error::Broken { place: self.place(), problem: problem.into() }
+    }
+
+    /// The `checkpoint` file, unless it is missing or not the log's. Commits may lie beyond it.
+    pub(crate) async fn published(&mut self) -> Result<Option<Checkpoint>> {
+        let file = small_file(&self.store, layout::CHECKPOINT).await?;
+        let checkpoint = file.and_then(|file| Checkpoint::parse(&file).ok());
+        let checkpoint = checkpoint.filter(|checkpoint| checkpoint.is_signed_by(&self.key));
+        self.bundled = checkpoint.as_ref().map_or(0, |it| it.size() - it.size() % BUNDLE);
+        Ok(checkpoint)
+    }
+
+    /// The checkpoint of the last commit.
+    pub async fn head(&mut self) -> Result<Checkpoint> {
+        let published = self.published().await?;
+        let mut head = published.ok_or_else(|| self.broken("it has no signed checkpoint"))?;
+        while let Some(commit) = self.commit(head.size()).await? {
+            head = commit.checkpoint.clone();
+        }
+        Ok(head)
+    }
+
+    pub(crate) async fn commit(&mut self, start: u64) -> Result<Option<Arc<Segment>>> {
+        self.load(&layout::commit(start), start).await
+    }
+
+    async fn load(&mut self, path: &str, start: u64) -> Result<Option<Arc<Segment>>> {
+        let Some(file) = self.store.get_at_most(path, layout::SEGMENT_BYTES).await? else {
+            return Ok(None);
+        };
+        let checked = Segment::parse(&file).and_then(|segment| {
+            segment.check(&self.key)?;
+            if segment.start() == start { Ok(segment) } else { Err("it is out of place".into()) }
+        });
+        let segment = checked.map_err(|problem| self.broken(format!("{path}: {problem}")))?;
+        Ok(Some(self.keep(segment)))
+    }
+
+    pub(crate) fn keep(&mut self, segment: Segment) -> Arc<Segment> {
+        if self.segments.len() >= CACHED_SEGMENTS {
+            self.segments.clear();
+        }
+        let segment = Arc::new(segment);
+        self.segments.insert(segment.start(), segment.clone());
+        segment
+    }
+
+    /// A segment that holds this entry.
+    pub(crate) async fn segment(&mut self, seq: u64) -> Result<Arc<Segment>> {
+        let mut found = self.segments.range(..=seq).next_back().map(|(_, it)| it.clone());
+        found.take_if(|segment| segment.end() <= seq);
+        if found.is_none() && seq < self.bundled {
+            let start = seq - seq % BUNDLE;
+            found = self.load(&layout::bundle(start), start).await?;
+        }
+        let mut starts = seq - seq % COMMIT..=seq;
+        while let (None, Some(start)) = (&found, starts.next_back()) {
+            found = self.commit(start).await?;
+        }
+        found.take_if(|segment| segment.end() <= seq);
+        found.ok_or_else(|| self.broken(format!("entry {seq} is missing")))
+    }
+
+    async fn line(&mut self, seq: u64) -> Result<Bytes> {
+        let segment = self.segment(seq).await?;
+        Ok(segment.lines[(seq - segment.start()) as usize].clone())
+    }
+
+    pub(crate) async fn entry(&mut self, seq: u64) -> Result<Entry> {
+        let line = self.line(seq).await?;
+        Entry::parse(&line).map_err(|problem| self.broken(format!("entry {seq}: {problem}")))
+    }
+
+    /// The index is complete up to the published checkpoint.
+    pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {
+        let path = key.path();
+        let Some(file) = small_file(&self.store, &path).await? else { return Ok(None) };
+        if let Ok(seq) = serde_json::from_slice::<u64>(&file) {
+            let entry = self.entry(seq).await?;
+            if Key::indexed(&entry.event).any(|other| other == key) {
+                return Ok(Some(entry));
+            }
+        }
+        Err(self
+            .broken(format!("{path} is damaged (delete {}/ to have it rebuilt)", layout::INDEX)))
+    }
+
+    async fn subtree(&mut self, start: u64, end: u64) -> Result<Digest> {
+        if let Some(hash) = self.subtrees.get(&(start, end)) {
+            return Ok(*hash);
+        }
+        if self.subtrees.len() >= CACHED_SUBTREES {
+            self.subtrees.clear();
+        }
+        let hash = self.segment(end - 1).await?.subtree(start, end);
+        self.subtrees.insert((start, end), hash);
+        Ok(hash)
+    }
+
+    async fn hashes(&mut self, nodes: Vec<(u64, u64)>) -> Result<Vec<Digest>> {
+        let mut hashes = Vec::with_capacity(nodes.len());
+        for (start, end) in nodes {
+            hashes.push(self.subtree(start, end).await?);
+        }
+        Ok(hashes)
+    }
+
+    /// The proof of an entry, with the entry in it.
+    pub async fn prove(&mut self, seq: u64, checkpoint: &Checkpoint) -> Result<Inclusion> {
+        let proof = self.inclusion(seq, checkpoint).await?;
+        Ok(Inclusion { extra: Some(self.line(seq).await?.to_vec()), ..proof })
+    }
+
+    pub(crate) async fn inclusion(&mut self, seq: u64, under: &Checkpoint) -> Result<Inclusion> {
+        let size = under.size();
+        if seq >= size {
+            return Err(Error::Absent(format!("entry {seq}: it has {size}, counted from 0")));
+        }
+        let (siblings, _) = descend(size, |start, end| start == seq && end == seq + 1, seq);
+        let path = self.hashes(siblings).await?;
+        let leaf = self.subtree(seq, seq + 1).await?;
+        if !exam_proof::merkle::verify_inclusion(leaf, seq, size, &path, under.root()) {
+            return Err(
+                self.broken(format!("entry {seq} is not under the checkpoint of size {size}"))
+            );
+        }
+        Ok(Inclusion { extra: None, index: seq, path, checkpoint: under.clone() })
+    }
+
+    /// The proof that the entries give. It holds only if `old` is the beginning of `new`.
+    pub async fn consistency(&mut self, old: &Checkpoint, new: &Checkpoint) -> Result<Consistency> {
+        let mut nodes = Vec::new();
+        if (1..new.size()).contains(&old.size()) {
+            let (siblings, last) = descend(new.size(), |_, end| end == old.size(), old.size() - 1);
+            nodes.extend(Some(last).filter(|(start, _)| *start > 0));
+            nodes.extend(siblings);
+        }
+        Ok(Consistency { old: old.clone(), path: self.hashes(nodes).await?, new: new.clone() })
+    }
+
+    /// The checkpoint that was signed when the log had this size.
+    pub async fn checkpoint_at(&mut self, size: u64) -> Result<Checkpoint> {
+        for start in (size.saturating_sub(COMMIT)..size).rev() {
+            if let Some(commit) = self.commit(start).await?.filter(|it| it.end() == size) {
+                return Ok(commit.checkpoint.clone());
+            }
+        }
+        Err(Error::Absent(format!("a checkpoint of size {size}: give a checkpoint that you saved")))
+    }
+}
+
+/// Walks from the root towards a leaf until `arrived`. Gives the siblings passed, lowest first,
+/// and the node reached, each as its range of leaves.
+fn descend(
+    size: u64,
+    arrived: impl Fn(u64, u64) -> bool,
+    leaf: u64,
+) -> (Vec<(u64, u64)>, (u64, u64)) {
+    let (mut start, mut end) = (0, size);
+    let mut siblings = Vec::new();
+    while !arrived(start, end) {
+        let middle = start + (1 << (end - start - 1).ilog2());
+        if leaf < middle {
+            siblings.push((middle, end));
+            end = middle;
+        } else {
+            siblings.push((start, middle));
+            start = middle;
+        }
+    }
+    siblings.reverse();
+    (siblings, (start, end))
+}

@@ -1,0 +1,168 @@
+//! All the logs of a store, verified.
+
+use exam_format::{Digest, layout::REGISTRY_DIR};
+use exam_proof::Trust;
+use exam_proof::log::{Checkpoint, Cosigned, Entry, Role, VerifierKey};
+use exam_transport::Store;
+use serde::{Serialize, Serializer};
+
+use crate::error::{Error, Result};
+use crate::sittings::Sittings;
+use crate::walk::Walk;
+use crate::{Break, Cosignatures, Problem, Reader, Sitting};
+
+/// What a log shows and what it does not.
+pub const BOUNDARY: &str = "The log makes every sitting that was declared in it visible to everyone \
+    who watches it. It cannot show sittings that were run elsewhere, questions asked again in \
+    private, or discarded binds of one request (except with the beacon binder, when a witness saw \
+    the registration before the round).";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Registry {
+    /// One for each key that has written to the store. There is at least one.
+    pub logs: Vec<Verified>,
+    pub sittings: Vec<Sitting>,
+}
+
+/// What verifying one log found.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Verified {
+    pub place: String,
+    pub key: Option<String>,
+    /// Without trust in the key, an intact log shows only that it agrees with itself.
+    pub trusted: bool,
+    pub entries: u64,
+    /// The leaf hash of the last entry.
+    #[serde(serialize_with = "in_hex")]
+    pub head: Option<Digest>,
+    #[serde(serialize_with = "in_hex")]
+    pub root: Option<Digest>,
+    pub checkpoint: Option<Checkpoint>,
+    /// The latest cosignature of each trusted witness.
+    pub witnessed: Vec<Cosigned>,
+    pub problems: Vec<Problem>,
+}
+
+fn in_hex<S: Serializer>(
+    digest: &Option<Digest>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    digest.map(Digest::to_hex).serialize(serializer)
+}
+
+impl Registry {
+    /// `place` is a store or its `exam-registry`.
+    pub async fn read(place: &str, trust: &Trust) -> Result<Self> {
+        Self::read_with(&Store::open(place)?, trust, &[]).await
+    }
+
+    /// Also holds the logs to what these witnesses have seen.
+    pub async fn read_with(
+        store: &Store,
+        trust: &Trust,
+        witnesses: &[Cosignatures],
+    ) -> Result<Self> {
+        let mut sittings = Sittings::default();
+        let logs = verify(store, trust, witnesses, |log, entry| sittings.add(log, entry)).await?;
+        Ok(Self { logs, sittings: sittings.finish() })
+    }
+
+    /// As `read`, at the place or, for a directory, at the nearest one above it that has a log.
+    pub async fn find(place: &str, trust: &Trust) -> Result<Option<Self>> {
+        let mut store = Store::open(place)?;
+        if let Some(directory) = store.directory().and_then(|it| it.canonicalize().ok()) {
+            let top = directory.ancestors().find(|it| it.join(REGISTRY_DIR).is_dir());
+            let Some(top) = top.and_then(|top| top.to_str()) else { return Ok(None) };
+            store = Store::open(top)?;
+        }
+        match Self::read_with(&store, trust, &[]).await {
+            Err(Error::NoLog(_)) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    /// Leaves out the sittings, and so takes little memory.
+    pub async fn verify(store: &Store, trust: &Trust, witnesses: &[Cosignatures]) -> Result<Self> {
+        Ok(Self { logs: verify(store, trust, witnesses, |_, _| {}).await?, sittings: Vec::new() })
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.logs.iter().all(|log| log.problems.is_empty())
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        let of = |log: &Verified| {
+            log.problems.iter().map(|it| format!("{}: {it}", log.place)).collect::<Vec<_>>()
+        };
+        self.logs.iter().flat_map(of).collect()
+    }
+}
+
+async fn verify(
+    store: &Store,
+    trust: &Trust,
+    witnesses: &[Cosignatures],
+    mut visit: impl FnMut(u32, Entry),
+) -> Result<Vec<Verified>> {
+    let readers = match Reader::open_all(store).await {
+        Err(Error::Broken { place, problem }) => {
+            let problems = vec![Problem::of_log(Break::Malformed, problem)];
+            return Ok(vec![Verified { place, problems, ..Verified::default() }]);
+        }
+        readers => readers?,
+    };
+    let mut logs = Vec::new();
+    for (number, mut reader) in (1..).zip(readers) {
+        logs.push(verify_one(&mut reader, trust, witnesses, |entry| visit(number, entry)).await?);
+    }
+    Ok(logs)
+}
+
+async fn verify_one(
+    log: &mut Reader,
+    trust: &Trust,
+    witnesses: &[Cosignatures],
+    visit: impl FnMut(Entry),
+) -> Result<Verified> {
+    // These are read first, so that a log which grows meanwhile does not look cut.
+    let mut seen = Vec::new();
+    for witness in witnesses {
+        seen.extend(witness.latest(log.key()).await?.map(|it| (witness.witness().clone(), it)));
+    }
+    for witness in Cosignatures::delivered(log).await {
+        seen.extend(
+            witness
+                .latest(log.key())
+                .await
+                .ok()
+                .flatten()
+                .map(|it| (witness.witness().clone(), it)),
+        );
+    }
+
+    let mut walk = Walk::default();
+    walk.advance(log, visit).await?;
+    let Walk { mut problems, checkpoint, head, entries, .. } = walk;
+
+    let mut witnessed = Vec::new();
+    for (witness, then) in seen {
+        let Some(now) = &checkpoint else { break };
+        match log.contradiction(&then, now, witness.name()).await? {
+            Some(problem) => problems.push(problem),
+            None => witnessed.extend(then.cosigners(trust, log.key()).unwrap_or_default()),
+        }
+    }
+    witnessed.sort_by(|a, b| (&a.witness, b.size).cmp(&(&b.witness, a.size)));
+    witnessed.dedup_by(|a, b| a.witness == b.witness);
+    Ok(Verified {
+        place: log.place(),
+        key: Some(log.key().to_string()),
+        trusted: VerifierKey::trusted(trust, Role::Log).any(|key| key == *log.key()),
+        entries,
+        head,
+        root: checkpoint.as_ref().map(Checkpoint::root),
+        checkpoint,
+        witnessed,
+        problems,
+    })
+}

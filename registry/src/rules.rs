@@ -1,0 +1,211 @@
+//! What may follow what. The writer and the verifier apply these same rules.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
+
+use exam_format::{BinderKind, Digest};
+use exam_proof::log::{Declared, Event, Opened, Plan, Registered, Sealed, Submitted, Suite};
+
+use crate::{Break, layout};
+
+/// Names something that an entry settles, such as "the sheet of this model for this request".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key([u8; 16]);
+
+impl Key {
+    fn new(kind: &str, within: &[u8], name: &str) -> Self {
+        let digest = Digest::of_parts(&[kind.as_bytes(), &[0], within, name.as_bytes()]);
+        Self(*digest.0.first_chunk().expect("a digest is longer than a key"))
+    }
+
+    pub fn request(request: Digest) -> Self {
+        Self::new("request", &request.0, "")
+    }
+
+    fn sitting(plan: &Plan) -> Self {
+        Self::new("sitting", &[], &plan.sitting_id)
+    }
+
+    pub fn a(plan: &Plan) -> Self {
+        Self::new("a", &[], &plan.sitting_id)
+    }
+
+    pub fn sheet(request: Digest, label: &str) -> Self {
+        Self::new("sheet", &request.0, label)
+    }
+
+    pub fn run(suite: &str, run: &str) -> Self {
+        Self::new("run", &Digest::of(suite).0, run)
+    }
+
+    fn suite(suite: &Suite) -> [Self; 2] {
+        [Self::new("suite", &[], &suite.name), Self::new("prompts", &suite.prompts.0, "")]
+    }
+
+    /// A member of the panel of the registration with this key.
+    fn seat(self, name: &str) -> Self {
+        Self::new("seat", &self.0, name)
+    }
+
+    /// The key that no other entry may have.
+    pub fn of(event: &Event) -> Self {
+        match event {
+            Event::Declared(it) => Self::request(it.plan.request),
+            Event::Opened(it) => Self::a(&it.plan),
+            Event::Sealed(it) => Self::sheet(it.plan.request, &it.label),
+            Event::Registered(it) => Self::run(&it.suite.name, &it.suite.run),
+            Event::Submitted(it) => {
+                Self::new("results", &Self::run(&it.suite.name, &it.suite.run).0, &it.model)
+            }
+        }
+    }
+
+    /// The keys by which a writer finds this entry.
+    pub fn indexed(event: &Event) -> impl Iterator<Item = Self> + use<> {
+        let shared = match event {
+            Event::Declared(it) => vec![Self::sitting(&it.plan)],
+            Event::Registered(it) => Self::suite(&it.suite).into(),
+            _ => Vec::new(),
+        };
+        shared.into_iter().chain([Self::of(event)])
+    }
+
+    /// The keys of all the entries that decide whether this one may be appended.
+    pub fn consulted(event: &Event) -> impl Iterator<Item = Self> + use<> {
+        let needed = match event {
+            Event::Opened(it) => vec![Self::request(it.plan.request)],
+            Event::Sealed(it) => vec![Self::request(it.plan.request), Self::a(&it.plan)],
+            Event::Submitted(it) => vec![Self::run(&it.suite.name, &it.suite.run)],
+            _ => Vec::new(),
+        };
+        needed.into_iter().chain(Self::indexed(event))
+    }
+
+    pub fn path(self) -> String {
+        format!("{}/{}", layout::INDEX, hex::encode(self.0))
+    }
+}
+
+pub type Breaches = Vec<(Break, &'static str)>;
+
+/// What the entries so far have settled. Each value is kept as a hash under a key that is secret
+/// to this process, so a long log takes little memory and its author cannot choose a collision.
+#[derive(Default)]
+pub struct Rules {
+    settled: HashMap<Key, u64>,
+    secret: RandomState,
+}
+
+impl Rules {
+    pub fn check(&self, event: &Event) -> Breaches {
+        let mut found = Breaches::new();
+        let mut refuse =
+            |breached: bool, kind, words| found.extend(breached.then_some((kind, words)));
+        let second = self.settled.contains_key(&Key::of(event));
+        match event {
+            Event::Declared(declared) => {
+                refuse(second, Break::Second, "a second declaration of one request");
+                let empty = declared.plan.k == 0 || declared.panel.is_empty();
+                refuse(empty, Break::Malformed, "a declaration with no questions or no models");
+                let changed = self.differs(Key::sitting(&declared.plan), terms(declared));
+                refuse(changed, Break::ChangedSuite, CHANGED_SITTING);
+            }
+            Event::Opened(Opened { plan, .. }) => {
+                let request = Key::request(plan.request);
+                refuse(
+                    self.lacks(request),
+                    Break::Unregistered,
+                    "an A with no earlier registration",
+                );
+                refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
+                refuse(second, Break::Second, "a second A for one registration");
+            }
+            Event::Sealed(Sealed { plan, label, outcomes, .. }) => {
+                let request = Key::request(plan.request);
+                refuse(self.lacks(request.seat(label)), Break::Unregistered, UNREGISTERED);
+                refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
+                let no_a = self.lacks(Key::a(plan)) || self.differs(Key::a(plan), plan.request);
+                refuse(no_a, Break::Unregistered, "a sheet with no earlier A");
+                refuse(second, Break::Second, "a second sheet from one model for one registration");
+                refuse(outcomes.total() > plan.k.into(), Break::WrongCount, TOO_MANY);
+                refuse(
+                    outcomes.total() < plan.k.into(),
+                    Break::WrongCount,
+                    "fewer outcomes than questions",
+                );
+            }
+            Event::Registered(Registered { suite, models, .. }) => {
+                refuse(second, Break::Second, "a second registration of one run of a suite");
+                let empty = suite.k == 0 || models.is_empty();
+                refuse(empty, Break::Malformed, "a registration with no prompts or no models");
+                let changed =
+                    Key::suite(suite).into_iter().any(|key| self.differs(key, frozen(suite)));
+                refuse(changed, Break::ChangedSuite, CHANGED_PROMPTS);
+            }
+            Event::Submitted(Submitted { suite, model, answers, correct, .. }) => {
+                let run = Key::run(&suite.name, &suite.run);
+                refuse(self.lacks(run.seat(model)), Break::Unregistered, UNREGISTERED);
+                refuse(self.differs(run, suite), Break::ChangedSuite, CHANGED);
+                refuse(
+                    second,
+                    Break::Second,
+                    "a second result from one model for one registration",
+                );
+                refuse(*answers > suite.k, Break::WrongCount, TOO_MANY);
+                refuse(
+                    *correct > Some(*answers),
+                    Break::WrongCount,
+                    "more correct answers than answers",
+                );
+            }
+        }
+        found
+    }
+
+    /// The first entry to settle something stands, even if it broke a rule.
+    pub fn record(&mut self, event: &Event) {
+        let key = Key::of(event);
+        match event {
+            Event::Declared(declared) => {
+                self.settle(key, &declared.plan);
+                self.settle(Key::sitting(&declared.plan), terms(declared));
+                declared.panel.iter().for_each(|member| self.settle(key.seat(&member.label), ()));
+            }
+            Event::Opened(opened) => self.settle(key, opened.plan.request),
+            Event::Registered(Registered { suite, models, .. }) => {
+                self.settle(key, suite);
+                Key::suite(suite).into_iter().for_each(|key| self.settle(key, frozen(suite)));
+                models.iter().for_each(|model| self.settle(key.seat(model), ()));
+            }
+            Event::Sealed(_) | Event::Submitted(_) => self.settle(key, ()),
+        }
+    }
+
+    fn settle(&mut self, key: Key, value: impl Hash) {
+        self.settled.entry(key).or_insert(self.secret.hash_one(value));
+    }
+
+    fn lacks(&self, key: Key) -> bool {
+        !self.settled.contains_key(&key)
+    }
+
+    fn differs(&self, key: Key, value: impl Hash) -> bool {
+        self.settled.get(&key).is_some_and(|settled| *settled != self.secret.hash_one(value))
+    }
+}
+
+const UNREGISTERED: &str = "a result with no earlier registration of its model";
+const CHANGED: &str = "a changed suite or denominator";
+const CHANGED_SITTING: &str = "a sitting declared again with a changed suite, denominator or panel";
+const CHANGED_PROMPTS: &str = "a changed suite or denominator: a suite keeps its prompts, and prompts keep their suite's name";
+const TOO_MANY: &str = "more answers than were planned";
+
+/// What every declaration of a sitting shares. Only a beacon's new attempt has another request.
+fn terms(Declared { binder, marking, panel, plan, .. }: &Declared) -> impl Hash {
+    let request = (binder.kind() != BinderKind::Beacon).then_some(plan.request);
+    (plan.bank, plan.k, marking, panel, request)
+}
+
+fn frozen(suite: &Suite) -> impl Hash {
+    (&suite.name, suite.prompts, suite.k)
+}

@@ -1,0 +1,198 @@
+//! What became of each registration.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use exam_format::{BinderKind, Digest};
+use exam_proof::log::{Declared, Entry, Event, Registered};
+use serde::Serialize;
+
+use crate::rules::Key;
+
+/// A sitting, or one run of another tool's evaluation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sitting {
+    pub name: String,
+    /// Which of the store's logs declares it, counted from 1, and at which entry.
+    pub log: u32,
+    pub entry: u64,
+    /// The operator's word.
+    pub declared_ms: i64,
+    /// That of the attempt that was bound, or else of the last. Another tool's run has none.
+    pub request: Option<Digest>,
+    pub binder: Option<BinderKind>,
+    /// The digest of the bank, or of another tool's prompts.
+    pub suite: Digest,
+    pub k: u32,
+    /// A beacon's request is declared again if its stamp came too late.
+    pub attempts: u32,
+    pub state: State,
+    /// The earlier sittings of the same suite by one of these models, or of the same name.
+    pub repeats: u32,
+    pub seats: Vec<Seat>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Seat {
+    pub label: String,
+    pub model: String,
+    /// The digest of the sealed sheet, or of another tool's results.
+    pub sheet: Option<Digest>,
+    /// As the log has it: only verifying the folder recomputes it.
+    pub correct: Option<u32>,
+    pub entry: Option<u64>,
+}
+
+/// A log cannot tell a sitting that was abandoned from one that is still running.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Declared,
+    /// A exists, so the operator could see the paper.
+    Opened,
+    PartlySealed,
+    Sealed,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Declared => "abandoned or running (only declared)",
+            Self::Opened => "abandoned or running (paper drawn)",
+            Self::PartlySealed => "abandoned or running (partly sealed)",
+            Self::Sealed => "sealed",
+        })
+    }
+}
+
+impl Sitting {
+    pub fn is_sealed(&self) -> bool {
+        self.state == State::Sealed
+    }
+}
+
+impl Seat {
+    pub fn is_control(&self) -> bool {
+        self.model.starts_with("control/")
+    }
+}
+
+/// Gathers the entries of a store's logs. A sitting that two keys worked on counts once.
+#[derive(Default)]
+pub(crate) struct Sittings {
+    all: Vec<Sitting>,
+    /// By the key of its A, or of another tool's run within one log.
+    places: HashMap<(u32, Key), usize>,
+    seats: HashMap<(usize, String), usize>,
+}
+
+impl Sittings {
+    pub fn add(&mut self, log: u32, Entry { event, seq, time_ms, .. }: Entry) {
+        let (name, id) = match &event {
+            Event::Declared(it) => (it.name.clone(), (0, Key::a(&it.plan))),
+            Event::Opened(it) => (String::new(), (0, Key::a(&it.plan))),
+            Event::Sealed(it) => (String::new(), (0, Key::a(&it.plan))),
+            Event::Registered(it) => {
+                (format!("{}#{}", it.suite.name, it.suite.run), (log, Key::of(&event)))
+            }
+            Event::Submitted(it) => (String::new(), (log, Key::run(&it.suite.name, &it.suite.run))),
+        };
+        let new = |suite, k| Sitting {
+            name,
+            log,
+            entry: seq,
+            declared_ms: time_ms,
+            request: None,
+            binder: None,
+            suite,
+            k,
+            attempts: 1,
+            state: State::Declared,
+            repeats: 0,
+            seats: Vec::new(),
+        };
+        match (event, self.places.get(&id).copied()) {
+            (Event::Declared(Declared { binder, panel, plan, .. }), None) => {
+                let sitting = Sitting {
+                    request: Some(plan.request),
+                    binder: Some(binder.kind()),
+                    ..new(plan.bank, plan.k)
+                };
+                self.begin(id, sitting, panel.iter().map(|member| (&member.label, &member.model)));
+            }
+            (Event::Registered(Registered { models, suite, .. }), None) => {
+                self.begin(id, new(suite.prompts, suite.k), models.iter().zip(&models));
+            }
+            (Event::Declared(Declared { plan, .. }), Some(place)) => {
+                let sitting = &mut self.all[place];
+                sitting.attempts += u32::from(sitting.log == log);
+                if sitting.state == State::Declared {
+                    sitting.request = Some(plan.request);
+                }
+            }
+            (Event::Opened(opened), Some(place)) if self.all[place].state == State::Declared => {
+                (self.all[place].request, self.all[place].state) =
+                    (Some(opened.plan.request), State::Opened);
+            }
+            (Event::Sealed(it), Some(place)) => {
+                self.seal(place, it.label, it.sheet, Some(it.outcomes.correct), seq)
+            }
+            (Event::Submitted(it), Some(place)) => {
+                self.seal(place, it.model, it.results, it.correct, seq)
+            }
+            _ => {}
+        }
+    }
+
+    fn begin<'a>(
+        &mut self,
+        id: (u32, Key),
+        mut sitting: Sitting,
+        panel: impl Iterator<Item = (&'a String, &'a String)>,
+    ) {
+        let place = self.all.len();
+        for (label, model) in panel {
+            self.seats.insert((place, label.clone()), sitting.seats.len());
+            sitting.seats.push(Seat {
+                label: label.clone(),
+                model: model.clone(),
+                sheet: None,
+                correct: None,
+                entry: None,
+            });
+        }
+        self.places.insert(id, place);
+        self.all.push(sitting);
+    }
+
+    fn seal(&mut self, place: usize, label: String, sheet: Digest, correct: Option<u32>, seq: u64) {
+        if let Some(seat) = self.seats.remove(&(place, label)) {
+            let sitting = &mut self.all[place];
+            let seat = &mut sitting.seats[seat];
+            (seat.sheet, seat.correct, seat.entry) = (Some(sheet), correct, Some(seq));
+            sitting.state = State::PartlySealed;
+        }
+    }
+
+    /// In the order in which they were declared.
+    pub fn finish(mut self) -> Vec<Sitting> {
+        self.all.sort_by_key(|sitting| sitting.declared_ms);
+        let mut tries = HashMap::<(Option<Digest>, String), u32>::new();
+        for sitting in &mut self.all {
+            if sitting.seats.iter().all(|seat| seat.sheet.is_some()) {
+                sitting.state = State::Sealed;
+            }
+            // A control beside a new model does not make its sitting a repeat.
+            let only_controls = sitting.seats.iter().all(Seat::is_control);
+            let seats = sitting.seats.iter().filter(|seat| only_controls || !seat.is_control());
+            let tried = seats.map(|seat| (Some(sitting.suite), seat.model.clone()));
+            for key in tried.chain([(None, sitting.name.clone())]).collect::<HashSet<_>>() {
+                let earlier = tries.entry(key).or_default();
+                sitting.repeats = sitting.repeats.max(*earlier);
+                *earlier += 1;
+            }
+        }
+        self.all
+    }
+}

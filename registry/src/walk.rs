@@ -1,0 +1,205 @@
+//! Reads a log from end to end, and lists every break.
+
+use exam_format::Digest;
+use exam_proof::log::{Checkpoint, Entry, VerifierKey};
+use futures::{StreamExt, stream};
+
+use crate::error::{Error, Result};
+use crate::layout::{self, BUNDLE};
+use crate::rules::Rules;
+use crate::segment::Segment;
+use crate::{Break, Problem, Reader};
+
+const READS_AT_ONCE: usize = 8;
+/// A checkpoint can claim any size, so the search for entries beyond a gap has to end.
+const MOST_MISSING_FILES: u32 = 256;
+
+/// What has been read of one log. It can go on from there when the log has grown.
+#[derive(Default)]
+pub struct Walk {
+    pub problems: Vec<Problem>,
+    /// The last that was read.
+    pub checkpoint: Option<Checkpoint>,
+    /// The leaf hash of the last entry.
+    pub head: Option<Digest>,
+    /// How many entries were read, which in a broken log need not be its size.
+    pub entries: u64,
+    size: u64,
+    time_ms: i64,
+    rules: Rules,
+}
+
+impl Walk {
+    pub async fn advance(&mut self, log: &mut Reader, mut visit: impl FnMut(Entry)) -> Result<()> {
+        let published = log.published().await?;
+        let size = published.as_ref().map_or(0, Checkpoint::size);
+        let (store, key) = (&log.store, log.key());
+        let read = |(start, path): (u64, String)| async move {
+            let file = store.get_at_most(&path, layout::SEGMENT_BYTES).await;
+            (start, path, file)
+        };
+
+        let mut files = stream::iter(candidates(self.size, size)).map(read).buffered(READS_AT_ONCE);
+        let mut missing = 0;
+        while let Some((start, path, file)) =
+            files.next().await.filter(|_| missing < MOST_MISSING_FILES)
+        {
+            match file? {
+                Some(file) => {
+                    missing = 0;
+                    self.segment(key, start, &path, &file, &mut visit);
+                }
+                None => missing += 1,
+            }
+        }
+        match published {
+            None => self.problems.push(Problem::of_log(
+                Break::Edit,
+                "the checkpoint file is missing, malformed or not signed by the log's key",
+            )),
+            Some(_) if self.size < size => self.gap(size),
+            Some(published) => match &self.checkpoint {
+                Some(last) if last.size() == size && last.root() != published.root() => {
+                    let detail = "the entries are not those of the checkpoint file";
+                    self.problems.push(Problem::of_log(Break::Fork, detail));
+                }
+                Some(_) => {}
+                None => self.checkpoint = Some(published),
+            },
+        }
+
+        // A writer may be between its commit and the checkpoint, or may have died there.
+        loop {
+            let (start, path, file) = read((self.size, layout::commit(self.size))).await;
+            let Some(file) = file? else { return Ok(()) };
+            self.segment(key, start, &path, &file, &mut visit);
+        }
+    }
+
+    fn gap(&mut self, end: u64) {
+        let detail = format!("a gap: entries {} to {} are missing", self.size, end - 1);
+        self.problems.push(Problem::at(self.size, Break::Gap, detail));
+        (self.size, self.head, self.checkpoint) = (end, None, None);
+    }
+
+    fn segment(
+        &mut self,
+        key: &VerifierKey,
+        start: u64,
+        path: &str,
+        file: &bytes::Bytes,
+        visit: &mut impl FnMut(Entry),
+    ) {
+        if start > self.size {
+            self.gap(start);
+        }
+        let segment = match Segment::parse(file) {
+            Ok(segment) => segment,
+            Err(problem) => {
+                self.problems.push(Problem::at(
+                    start,
+                    Break::Malformed,
+                    format!("{path}: {problem}"),
+                ));
+                (self.size, self.head, self.checkpoint) = (self.size.max(start + 1), None, None);
+                return;
+            }
+        };
+        let mut report = |kind, problem: &str| {
+            self.problems.push(Problem::at(start, kind, format!("{path}: {problem}")))
+        };
+        let in_place = segment.start() == start && start == self.size;
+        if !in_place {
+            report(Break::Reordering, "a reordering: the file is out of place");
+        } else if self.checkpoint.as_ref().is_some_and(|last| last.root() != segment.before.root())
+        {
+            report(Break::Fork, "it does not continue the entries before it");
+        }
+        if let Err(problem) = segment.check(key) {
+            report(Break::Edit, &format!("an edit: {problem}"));
+        }
+
+        let mut expected = start;
+        for (line, leaf) in segment.lines.iter().zip(&segment.leaves) {
+            match Entry::parse(line) {
+                Ok(entry) => {
+                    self.entry(&entry, expected);
+                    expected = entry.seq;
+                    visit(entry);
+                }
+                Err(problem) => self.problems.push(Problem::at(
+                    expected,
+                    Break::Malformed,
+                    format!("malformed: {problem}"),
+                )),
+            }
+            expected = expected.saturating_add(1);
+            self.head = Some(*leaf);
+            self.entries += 1;
+        }
+        // Going on from what was signed keeps one break from being reported in every later file.
+        let signed = segment.checkpoint.size();
+        let plausible = in_place && (start + 1..=start + BUNDLE).contains(&signed);
+        self.size = if plausible { signed } else { start + segment.lines.len() as u64 };
+        self.checkpoint = plausible.then_some(segment.checkpoint);
+    }
+
+    fn entry(&mut self, entry: &Entry, expected: u64) {
+        let seq = entry.seq;
+        let mut report = |kind, detail: String| self.problems.push(Problem::at(seq, kind, detail));
+        let prev = if expected == 0 { Some(Entry::NO_PREV) } else { self.head };
+        if seq > expected {
+            report(Break::Gap, format!("a gap: it stands where entry {expected} should"));
+        } else if seq < expected {
+            report(
+                Break::Reordering,
+                format!("a reordering: it stands where entry {expected} should"),
+            );
+        } else if prev.is_some_and(|prev| prev != entry.prev) {
+            report(Break::Edit, "an edit: it does not link to the entry before it".into());
+        }
+        if entry.time_ms < self.time_ms {
+            report(Break::TimeBackwards, "time runs backwards".into());
+        }
+        for (kind, breach) in self.rules.check(&entry.event) {
+            report(kind, breach.into());
+        }
+        self.time_ms = entry.time_ms;
+        self.rules.record(&entry.event);
+    }
+}
+
+/// The files that may hold these entries: whole bundles, and elsewhere a commit at any place.
+fn candidates(from: u64, size: u64) -> impl Iterator<Item = (u64, String)> {
+    let mut next = from;
+    std::iter::from_fn(move || {
+        let start = Some(next).filter(|start| *start < size)?;
+        let bundled = start.is_multiple_of(BUNDLE) && size - start >= BUNDLE;
+        next += if bundled { BUNDLE } else { 1 };
+        Some((start, if bundled { layout::bundle(start) } else { layout::commit(start) }))
+    })
+}
+
+impl Reader {
+    /// How the log, whose head is `now`, contradicts a checkpoint that it signed and `who` kept.
+    pub(crate) async fn contradiction(
+        &mut self,
+        then: &Checkpoint,
+        now: &Checkpoint,
+        who: &str,
+    ) -> Result<Option<Problem>> {
+        let (old, new) = (then.size(), now.size());
+        if new < old {
+            let detail = format!("a cut tail: {who} saw {old} entries, and now there are {new}");
+            return Ok(Some(Problem::of_log(Break::CutTail, detail)));
+        }
+        let consistent = match self.consistency(then, now).await {
+            Ok(proof) => proof.holds(),
+            Err(Error::Broken { .. }) => false,
+            Err(error) => return Err(error),
+        };
+        let detail =
+            format!("a rewrite or a fork: the first {old} entries are not those that {who} saw");
+        Ok((!consistent).then(|| Problem::of_log(Break::Fork, detail)))
+    }
+}
