@@ -1,1 +1,112 @@
 //! The marking rules: from a raw file and a question to an outcome.
+
+mod fences;
+#[rustfmt::skip]
+mod v1;
+
+use std::sync::{Arc, LazyLock};
+
+use exam_format::{Digest, Model, Question, Reply, Runner};
+pub use exam_sandbox::HostError;
+use exam_sandbox::{Job, Run};
+pub use fences::fences;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+pub use v1::Mark;
+
+/// The version of the marking rules, as a request names it.
+pub const VERSION: &str = "marking/1";
+
+const SOURCE: [&[u8]; 11] = [
+    include_bytes!("v1/blocks.rs"),
+    include_bytes!("v1/code.rs"),
+    include_bytes!("v1/declared.rs"),
+    include_bytes!("v1/integer.rs"),
+    include_bytes!("v1/label.rs"),
+    include_bytes!("v1/list.rs"),
+    include_bytes!("v1/mod.rs"),
+    include_bytes!("v1/peel.rs"),
+    include_bytes!("v1/stated.rs"),
+    include_bytes!("v1/thinking.rs"),
+    include_bytes!("v1/words.rs"),
+];
+
+const CACHE_BYTES: u64 = 4 << 20;
+const USUAL_RUN_BYTES: u64 = 1 << 10;
+
+#[derive(Clone)]
+pub struct Marker {
+    runs: Option<Arc<Cache<Digest, Arc<Run>, RunBytes>>>,
+}
+
+impl Marker {
+    /// Runs the same code on the same inputs only once, as far as a bounded cache allows.
+    pub fn new() -> Self {
+        let usual_count = (CACHE_BYTES / USUAL_RUN_BYTES) as usize;
+        Self { runs: Some(Arc::new(Cache::with_weighter(usual_count, CACHE_BYTES, RunBytes))) }
+    }
+
+    pub fn uncached() -> Self {
+        Self { runs: None }
+    }
+
+    /// Blocks while code runs. The engine is loaded when the first answer needs it.
+    pub fn mark(
+        &self,
+        question: &Question,
+        model: &Model,
+        reply: &Reply,
+    ) -> Result<Mark, HostError> {
+        v1::mark(question, model, reply, &|job| self.run(job))
+    }
+
+    /// Marks text as if it were a finished reply's. The mark's own `text` is left empty.
+    pub fn mark_text(&self, question: &Question, text: &str) -> Result<Mark, HostError> {
+        v1::mark_text(question, text, &|job| self.run(job))
+    }
+
+    fn run(&self, job: &Job) -> Result<Arc<Run>, HostError> {
+        let run = || exam_sandbox::run(job).map(Arc::new);
+        let Some(runs) = &self.runs else { return run() };
+        // An answer's files and fuel follow from its task.
+        let task = serde_json::to_vec(job.task).expect("a task has string keys");
+        runs.get_or_insert_with(&Digest::of(task), run)
+    }
+}
+
+impl Default for Marker {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[derive(Clone)]
+struct RunBytes;
+
+impl Weighter<Digest, Arc<Run>> for RunBytes {
+    fn weight(&self, _: &Digest, run: &Arc<Run>) -> u64 {
+        let texts = run.results.iter().chain(&run.missing);
+        USUAL_RUN_BYTES + texts.map(|text| (size_of::<String>() + text.len()) as u64).sum::<u64>()
+    }
+}
+
+/// The digest of the frozen source that extracts, runs and compares answers.
+pub fn source_digest() -> Digest {
+    static DIGEST: LazyLock<Digest> =
+        LazyLock::new(|| Digest::of_parts(&[&SOURCE[..], &exam_sandbox::SOURCE].concat()));
+    *DIGEST
+}
+
+/// What `run.json` says of the program that ran a sitting.
+pub fn runner(model: &Model, version: &str, commit: &str, lockfile: Digest) -> Runner {
+    static ADAPTER: LazyLock<Digest> = LazyLock::new(exam_wire::source_digest);
+    Runner {
+        version: version.to_owned(),
+        commit: commit.to_owned(),
+        lockfile,
+        adapter: *ADAPTER,
+        judge: source_digest(),
+        system_prompt: Digest::of(""),
+        template: Digest::of(exam_wire::request_body(model, "{prompt}")),
+    }
+}

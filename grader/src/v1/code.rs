@@ -1,0 +1,159 @@
+//! Runs a function on its hidden inputs, or a script's `check` on an answer, and judges the results.
+
+use std::sync::Arc;
+
+use exam_format::text::excerpt;
+use exam_format::{Case, Checker};
+use exam_sandbox::{Files, HostError, Job, Run, Task};
+use serde_json::{Number, Value, json};
+
+use super::blocks::Program;
+
+/// For one answer, over all its inputs. About a third of a second.
+pub const FUEL: u64 = 5_000_000_000;
+
+/// Stands in for the modules that an answer's own tests import.
+const NO_OP_MODULE: &str = "const no = new Proxy(() => {}, { get: () => no }); export default no;
+export { no as deepEqual, no as deepStrictEqual, no as describe, no as equal, no as it, no as ok,
+no as strict, no as strictEqual, no as test, no as throws };";
+const NO_OP_MODULES: [&str; 5] = ["assert", "assert/strict", "fs", "readline", "test"];
+
+/// Runs an answer's job, perhaps from a cache.
+pub type Runner<'a> = &'a dyn Fn(&Job) -> Result<Arc<Run>, HostError>;
+
+/// Right, or why not.
+pub struct Judgement {
+    pub fault: Option<String>,
+    pub near_limit: bool,
+}
+
+impl Judgement {
+    fn wrong(fault: String) -> Self {
+        Self { fault: Some(fault), near_limit: false }
+    }
+
+    /// For code that gave right results. It was given twice its limit, which tells an answer that
+    /// another release might finish from one that never ends.
+    fn by_cost(run: &Run, limit: u64) -> Self {
+        let fault = (run.fuel_used > limit).then(|| "it ran out of fuel".to_owned());
+        Self { fault, near_limit: run.fuel_used >= limit / 2 || run.deep }
+    }
+
+    fn and(self, other: Self) -> Self {
+        let settled = |part: &Self| part.fault.is_some() && !part.near_limit;
+        let near_limit =
+            (self.near_limit || other.near_limit) && !settled(&self) && !settled(&other);
+        Self { fault: other.fault.or(self.fault), near_limit }
+    }
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub cases: &'a [Case],
+    pub prompt: &'a str,
+    pub checker: Option<&'a Checker>,
+}
+
+pub fn judge(
+    program: &Program,
+    function: &Function,
+    runner: Runner,
+) -> Result<Judgement, HostError> {
+    let Function { name, cases, .. } = *function;
+    let Program { main, others } = program;
+    let inputs = cases.iter().map(|case| &case.args[..]).collect();
+    let task = &Task::Answer { function: name, main, others, inputs };
+    let run = runner(&Job { task, files: &files(&main.code, name), fuel: 2 * FUEL, draws: None })?;
+
+    let mut trials = Vec::new();
+    for (at, case) in cases.iter().enumerate() {
+        let input = || format!("hidden input {} of {}", at + 1, cases.len());
+        let Some(text) = run.results.get(at) else {
+            let stop =
+                run.stop.as_ref().map_or("it gave no result".to_owned(), ToString::to_string);
+            return Ok(Judgement::wrong(format!("on {}: {stop}", input())));
+        };
+        match serde_json::from_str(text) {
+            Ok(result) if function.checker.is_some() => {
+                let answer: Value = result;
+                trials
+                    .push(json!({ "answer": answer, "expected": case.returns, "args": case.args }));
+            }
+            Ok(result) if same(&result, &case.returns) => {}
+            _ => {
+                let (result, expected) =
+                    (excerpt(text, 200), excerpt(&case.returns.to_string(), 200));
+                return Ok(Judgement::wrong(format!(
+                    "on {} it returned {result}, not {expected}",
+                    input()
+                )));
+            }
+        }
+    }
+    if let Some(stop) = &run.stop {
+        return Ok(Judgement::wrong(stop.to_string()));
+    }
+    let judgement = Judgement::by_cost(&run, FUEL);
+    Ok(match function.checker {
+        Some(checker) => judgement.and(check(checker, function.prompt, &trials)?),
+        None => judgement,
+    })
+}
+
+/// What the code may import: itself, as a module, and stand-ins.
+fn files(code: &str, function: &str) -> Arc<Files> {
+    let reader = format!("\n;export function __answer() {{ return {function}; }}");
+    let mut files = Files::from([("answer.js".to_owned(), code.to_owned() + &reader)]);
+    if code.contains("import") {
+        files.extend(NO_OP_MODULES.map(|name| (format!("node:{name}"), NO_OP_MODULE.to_owned())));
+    }
+    Arc::new(files)
+}
+
+/// Asks a script's `check` about each trial. A check that throws refuses the answer.
+pub fn check(checker: &Checker, prompt: &str, trials: &[Value]) -> Result<Judgement, HostError> {
+    let Checker { script, context, fuel } = checker;
+    let limit = FUEL.min(*fuel);
+    let task = &Task::Check { entry: &script.entry, prompt, context, trials };
+    let run = exam_sandbox::run(&Job { task, files: &script.files, fuel: 2 * limit, draws: None })?;
+    Ok(match &run.stop {
+        Some(stop) => Judgement::wrong(format!(
+            "the family's check failed on this answer: {}",
+            stop.located(&script.entry)
+        )),
+        None if run.results == vec!["true"; trials.len()] => Judgement::by_cost(&run, limit),
+        None => Judgement::wrong("the family's check refused it".to_owned()),
+    })
+}
+
+/// Equal as JSON. The order of an object's members does not count.
+fn same(given: &Value, expected: &Value) -> bool {
+    match (given, expected) {
+        (Value::Number(given), Value::Number(expected)) => same_number(given, expected),
+        (Value::Array(given), Value::Array(expected)) => {
+            given.len() == expected.len() && given.iter().zip(expected).all(|(a, b)| same(a, b))
+        }
+        (Value::Object(given), Value::Object(expected)) => {
+            let has = |(name, expected)| {
+                given.get::<String>(name).is_some_and(|given| same(given, expected))
+            };
+            given.len() == expected.len() && expected.iter().all(has)
+        }
+        _ => given == expected,
+    }
+}
+
+/// Whole numbers are exact. Fractions may differ in their last digits, as engines' `Math` does.
+fn same_number(given: &Number, expected: &Number) -> bool {
+    if let (Some(given), Some(expected)) = (given.as_i128(), expected.as_i128()) {
+        return given == expected;
+    }
+    let (Some(given), Some(expected)) = (given.as_f64(), expected.as_f64()) else { return false };
+    let size = expected.abs();
+    let tolerance = (1e-9 * size.min(1.0)).max(1e-12 * size.max(1.0));
+    if given.fract() == 0.0 && expected.fract() == 0.0 {
+        given == expected
+    } else {
+        (given - expected).abs() <= tolerance
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads the items of a list, in the order written.
+
+use super::label::{LINE_BYTES, is_filler};
+use super::peel::{self, bare, enclosed, fold};
+
+/// The first of these that a list holds is what divides it.
+const SEPARATORS: [&str; 19] = [
+    "\n",
+    ",",
+    "，",
+    "、",
+    ";",
+    "→",
+    "⟶",
+    "⇒",
+    "\\rightarrow",
+    "\\Rightarrow",
+    "\\to ",
+    "-->",
+    "->",
+    "=>",
+    " > ",
+    " < ",
+    " | ",
+    " - ",
+    " – ",
+];
+
+/// `expected` says only what form items have: whether one may hold a space or an underscore.
+pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
+    let holds = |c| expected.iter().any(|item| item.contains(c));
+    let items = split(&gather(value, more), !holds(' ') && expected.len() != 1);
+    let unemphasise =
+        |item: String| match item.strip_prefix('_').and_then(|item| item.strip_suffix('_')) {
+            Some(inner) if !holds('_') => inner.to_owned(),
+            _ => item,
+        };
+    items.into_iter().map(unemphasise).collect()
+}
+
+pub fn equal(given: &[String], expected: &[String]) -> bool {
+    let matches = |expected: &[String]| {
+        given.len() == expected.len()
+            && given.iter().zip(expected).all(|(a, b)| same(a, b, expected))
+    };
+    // An item may itself hold a comma or a quote. Then both lists are cut in the same way.
+    matches(expected) || matches(&read(&expected.join(", "), "", expected))
+}
+
+/// The case of a plain word is ignored, unless it is what tells two items apart.
+fn same(given: &str, item: &str, items: &[String]) -> bool {
+    let is_word = |word: &str| {
+        word.bytes().all(|b| b.is_ascii_alphabetic())
+            && word.bytes().skip(1).all(|b| b.is_ascii_lowercase())
+    };
+    let has_twin = || items.iter().any(|other| other != item && other.eq_ignore_ascii_case(item));
+    fold(given) == fold(item)
+        || given.eq_ignore_ascii_case(item)
+            && item.len() > 1
+            && item.split(' ').all(is_word)
+            && !has_twin()
+}
+
+/// The value with the lines that continue it.
+fn gather(value: &str, more: &str) -> String {
+    let mut list = value.to_owned();
+    let marked = unmark(value).is_some();
+    let one_word = !value.contains([' ', ',', ';', '>', '→']);
+    for line in more[..more.floor_char_boundary(LINE_BYTES)].lines().map(str::trim) {
+        if marked && line.is_empty() {
+            continue;
+        }
+        if is_filler(line) {
+            break;
+        } else if marked && unmark(line).is_some() {
+            list.truncate(list.trim_end_matches(',').len());
+            list.push('\n');
+        } else if list.ends_with([',', '[']) || line == "]" {
+            list.push(' ');
+        } else if one_word
+            && !line.contains(' ')
+            && line.contains(|c: char| c.is_ascii_alphanumeric())
+        {
+            list.push('\n');
+        } else {
+            break;
+        }
+        list.push_str(line);
+    }
+    list
+}
+
+fn split(text: &str, spaces_divide: bool) -> Vec<String> {
+    let mut text = bare(text);
+    if let Some(head) = peel::before_remark(&text).filter(|_| unmark(&text).is_none()) {
+        // With more brackets inside it, the remark belongs to the first item alone.
+        if !text[head.len()..].contains("),") {
+            text = bare(head);
+        }
+    }
+    let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
+    let inner = brackets.iter().find_map(|&(open, close)| enclosed(&text, open, close));
+    let text = inner.unwrap_or(&text).replace("\\,", " ").replace("\\;", " ").replace("\\ ", " ");
+    let text = text.trim().trim_end_matches(',');
+    if text.is_empty() {
+        return Vec::new();
+    }
+
+    let separator = SEPARATORS.iter().find(|separator| text.contains(**separator));
+    let mut pieces: Vec<_> = match separator {
+        Some(separator) => text.split(separator).map(str::trim).collect(),
+        None => split_numbered(text),
+    };
+    let last = pieces.pop().unwrap_or_default();
+    let joined =
+        ["and then ", "and finally ", "and ", "& "].iter().find_map(|and| last.strip_prefix(and));
+    match (joined, last.split_once(" and ").or(last.split_once(" & "))) {
+        (Some(last), _) if !pieces.is_empty() => pieces.push(last),
+        (_, Some((first, second))) => pieces.extend([first, second]),
+        _ if pieces.is_empty() && spaces_divide => pieces.extend(last.split_whitespace()),
+        _ => pieces.push(last),
+    }
+    let undressed: Vec<_> =
+        pieces.iter().map(|piece| undress(piece.strip_prefix("then ").unwrap_or(piece))).collect();
+    let in_order = |(at, item): (usize, &String)| {
+        unmark(item)
+            .filter(|(number, _)| number.is_none_or(|n| n == at + 1))
+            .map(|(_, item)| undress(item))
+    };
+    undressed.iter().enumerate().map(in_order).collect::<Option<_>>().unwrap_or(undressed)
+}
+
+fn undress(item: &str) -> String {
+    let item = bare(item);
+    let head =
+        peel::before_remark(&item).filter(|_| item.ends_with(')') && unmark(&item).is_none());
+    head.map(bare).unwrap_or(item)
+}
+
+/// `1. Ana 2. Ben`, cut before each number.
+fn split_numbered(mut text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    if let Some(mark) = [". ", ") "].iter().find(|mark| text.starts_with(&format!("1{mark}"))) {
+        while let Some(at) = text.find(&format!(" {}{mark}", pieces.len() + 2)) {
+            pieces.push(&text[..at]);
+            text = &text[at + 1..];
+        }
+    }
+    pieces.push(text);
+    pieces
+}
+
+/// The item after a bullet, or after a number as in `2.`, `(2)` or `Seat 2:`.
+fn unmark(line: &str) -> Option<(Option<usize>, &str)> {
+    if let Some(item) = ["- ", "* ", "+ ", "• "].iter().find_map(|bullet| line.strip_prefix(bullet))
+    {
+        return Some(unmark_number(item).unwrap_or((None, item)));
+    }
+    unmark_number(line)
+}
+
+fn unmark_number(line: &str) -> Option<(Option<usize>, &str)> {
+    let (mark, item) = [": ", ". ", ") "]
+        .iter()
+        .filter_map(|end| line.split_once(end))
+        .min_by_key(|(mark, _)| mark.len())?;
+    let number = match mark.split_once(' ') {
+        Some((noun, number)) if noun.bytes().all(|b| b.is_ascii_alphabetic()) => number,
+        _ => mark.trim_start_matches('('),
+    };
+    Some((Some(number.parse().ok()?), item))
+}

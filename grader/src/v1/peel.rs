@@ -1,0 +1,148 @@
+//! Takes Markdown, LaTeX, quotes and remarks off a value, one layer at a time.
+
+use super::words::{CORRECTING, HEDGING, says, words};
+
+const MOST_LAYERS: usize = 12;
+/// A single `_` is not among these, since answers do begin and end with it.
+const WRAPPERS: [(&str, &str); 21] = [
+    ("```", "```"),
+    ("``", "``"),
+    ("`", "`"),
+    ("**", "**"),
+    ("__", "__"),
+    ("*", "*"),
+    ("$$", "$$"),
+    ("$", "$"),
+    ("\\(", "\\)"),
+    ("\\[", "\\]"),
+    ("\"", "\""),
+    ("'", "'"),
+    ("“", "”"),
+    ("‘", "’"),
+    ("«", "»"),
+    ("「", "」"),
+    ("<answer>", "</answer>"),
+    ("<b>", "</b>"),
+    ("<code>", "</code>"),
+    ("<strong>", "</strong>"),
+    ("<|begin_of_box|>", "<|end_of_box|>"),
+];
+/// LaTeX commands that only change how their argument looks.
+pub const STYLES: [&str; 12] = [
+    "\\boxed", "\\fbox", "\\mathbf", "\\mathit", "\\mathrm", "\\mathsf", "\\mathtt", "\\textbf",
+    "\\textit", "\\textrm", "\\texttt", "\\text",
+];
+const TRAILERS: [&str; 15] = [
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<|end|>",
+    "<|endoftext|>",
+    "<|return|>",
+    "<end_of_turn>",
+    "</s>",
+    "</answer>",
+    "</p>",
+    "<br>",
+    "✅",
+    "✓",
+    "✔",
+    "\u{fe0f}",
+    "。",
+];
+
+/// The value as written, then with each further layer of dressing taken off.
+pub fn layers(value: &str) -> Vec<String> {
+    std::iter::successors(Some(value.trim().to_owned()), |value| peel(value))
+        .take(MOST_LAYERS)
+        .collect()
+}
+
+pub fn bare(value: &str) -> String {
+    layers(value).pop().unwrap_or_default()
+}
+
+fn peel(value: &str) -> Option<String> {
+    if let Some(inner) = unwrap(value) {
+        return Some(inner.to_owned());
+    }
+    let stop = value.strip_suffix(['.', '!']).filter(|rest| !rest.ends_with(['.', '!']));
+    let trailer = || TRAILERS.iter().find_map(|trailer| value.strip_suffix(trailer));
+    let stray_bold = || {
+        let rest = value.strip_suffix("**").or(value.strip_prefix("**"));
+        rest.filter(|rest| !rest.contains("**"))
+    };
+    let space =
+        || ["\\ ", "\\,", "\\;", "\\quad "].iter().find_map(|space| value.strip_prefix(space));
+    match stop.or_else(trailer).or_else(stray_bold).or_else(space) {
+        Some(rest) if !rest.trim().is_empty() => Some(rest.trim().to_owned()),
+        _ if value.trim() != value => Some(value.trim().to_owned()),
+        _ => unescape(value),
+    }
+}
+
+fn unwrap(value: &str) -> Option<&str> {
+    let paired = WRAPPERS.iter().find_map(|(open, close)| {
+        let inner = value.strip_prefix(open)?.strip_suffix(close)?;
+        // In `"a", "b"` the outer marks are not a pair.
+        let ends_an_item =
+            |(at, _)| inner[at + close.len()..].starts_with([',', ';', ' ', '-', '→', '>']);
+        (!inner.match_indices(close).any(ends_an_item)).then_some(inner)
+    });
+    let styled = || STYLES.iter().find_map(|style| enclosed(value.strip_prefix(style)?, '{', '}'));
+    paired
+        .or_else(styled)
+        .or_else(|| enclosed(value, '<', '>').filter(|inner| !inner.starts_with('|')))
+}
+
+/// What lies between the value's first character and the bracket that matches it, if that is its last.
+pub fn enclosed(value: &str, open: char, close: char) -> Option<&str> {
+    let inner = value.strip_prefix(open)?.strip_suffix(close)?;
+    let step = |depth: usize, c| {
+        depth.checked_add_signed(isize::from(c == open) - isize::from(c == close))
+    };
+    inner.chars().try_fold(0, step).is_some().then_some(inner)
+}
+
+fn unescape(value: &str) -> Option<String> {
+    let mut plain = String::new();
+    let mut chars = value.chars().peekable();
+    while let Some(c) = chars.next() {
+        plain.push(chars.next_if(|next| c == '\\' && "_*#&%$-\" ".contains(*next)).unwrap_or(c));
+    }
+    (plain != value).then_some(plain)
+}
+
+/// The value, and the remark that follows it in brackets, after a dash or as a new sentence.
+pub fn split_remark(value: &str) -> Option<(&str, &str)> {
+    let closed = value.trim_end_matches(['.', '*', '_']).strip_suffix(')');
+    let bracketed = closed
+        .and_then(|closed| [" (", " *(", " _("].iter().find_map(|open| closed.split_once(open)));
+    let sentence =
+        [". ", " — ", " – ", " - ", "—"].iter().filter_map(|mark| value.split_once(mark));
+    let sentence =
+        sentence.filter(|(_, remark)| remark.starts_with(|c: char| c.is_ascii_alphabetic()));
+    let sentence = sentence.filter(|(_, remark)| remark.contains(' '));
+    bracketed.into_iter().chain(sentence).min_by_key(|(head, _)| head.len())
+}
+
+/// The value before a remark that is plainly prose and offers no other answer.
+pub fn before_remark(value: &str) -> Option<&str> {
+    let (head, remark) = split_remark(value)?;
+    let is_word = |word: &str| word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
+    let prose = words(remark).nth(1).is_some() && words(remark).any(is_word);
+    let doubts = remark.contains('?') || says(remark, HEDGING) || says(remark, CORRECTING);
+    (prose && !doubts).then_some(head)
+}
+
+/// Typography that models swap freely: curly quotes, unbreakable hyphens and spaces, invisible marks.
+pub fn fold(text: &str) -> String {
+    let fold = |c| match c {
+        '‘' | '’' => Some('\''),
+        '“' | '”' => Some('"'),
+        '\u{2010}' | '\u{2011}' | '\u{2212}' => Some('-'),
+        '\u{a0}' | '\u{2009}' | '\u{202f}' => Some(' '),
+        '\r' | '\u{200b}' | '\u{2060}' | '\u{feff}' => None,
+        c => Some(c),
+    };
+    text.chars().filter_map(fold).collect()
+}

@@ -1,0 +1,84 @@
+//! The English that tells a correction from a hedge. Only ASCII is classified: Unicode's tables grow.
+
+/// These take back what came before.
+pub const CORRECTING: &[&str] = &[
+    "actually",
+    "apologies",
+    "corrected",
+    "correcting",
+    "correction",
+    "error",
+    "fix",
+    "fixed",
+    "forgot",
+    "incorrect",
+    "meant",
+    "miscalculated",
+    "miscounted",
+    "misread",
+    "mistake",
+    "no",
+    "oops",
+    "rather",
+    "recheck",
+    "rechecking",
+    "redo",
+    "reflection",
+    "revised",
+    "scratch",
+    "slip",
+    "sorry",
+    "typo",
+    "wait",
+    "wrong",
+];
+
+/// These offer another answer beside the first.
+pub const HEDGING: &[&str] = &[
+    "alternate",
+    "alternative",
+    "alternatively",
+    "another",
+    "assuming",
+    "could",
+    "depending",
+    "either",
+    "else",
+    "guess",
+    "if",
+    "interpretation",
+    "may",
+    "maybe",
+    "might",
+    "option",
+    "or",
+    "otherwise",
+    "perhaps",
+    "possibility",
+    "possible",
+    "possibly",
+    "unless",
+];
+
+/// Runs of ASCII letters and digits, but not the names of LaTeX commands.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '\\');
+    runs.filter_map(|run| run.split('\\').next()).filter(|word| !word.is_empty())
+}
+
+pub fn among(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+pub fn says(text: &str, list: &[&str]) -> bool {
+    words(text).any(|word| among(word, list))
+}
+
+pub fn says_only(text: &str, list: &[&str]) -> bool {
+    words(text).all(|word| among(word, list))
+}
+
+pub fn strip_suffix<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
+    let (head, tail) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+    tail.eq_ignore_ascii_case(suffix).then_some(head)
+}

@@ -1,0 +1,153 @@
+//! `replies.jsonl` holds invented replies with model-labelled marks; no person has checked them.
+//! For `javascript`, `expected` names a function that must return the sum of an array.
+
+use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
+use exam_grader::{Mark, Marker};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+mod code;
+mod text;
+
+fn question(key: Key) -> Question {
+    Question { id: 1, family: "test".into(), prompt: String::new(), key, checker: None }
+}
+
+fn key(kind: &str, expected: &str) -> Key {
+    match kind {
+        "integer" => Key::Integer(expected.into()),
+        "string" => Key::String(expected.into()),
+        "list" => Key::List(expected.split(", ").map(Into::into).collect()),
+        _ => {
+            let sums = [(json!([]), 0), (json!([7]), 7), (json!([4, -5, 60]), 59)];
+            let cases = sums.map(|(items, sum)| Case { args: vec![items], returns: json!(sum) });
+            Key::Javascript { function: expected.into(), cases: cases.into() }
+        }
+    }
+}
+
+fn mark(key: &Key, reply: &str) -> Mark {
+    Marker::uncached().mark_text(&question(key.clone()), reply).unwrap()
+}
+
+/// Fails with every reply that does not get the outcome.
+#[track_caller]
+fn all_are(outcome: Outcome, key: &Key, replies: &[&str]) {
+    let marks = replies.iter().map(|reply| (reply, mark(key, reply)));
+    let others = marks.filter(|(_, mark)| mark.outcome != outcome);
+    let others: Vec<_> = others
+        .map(|(reply, mark)| {
+            format!("{reply:?} is {}: {:?} {:?}", mark.outcome, mark.answer, mark.note)
+        })
+        .collect();
+    assert!(others.is_empty(), "not {outcome}:\n{}", others.join("\n"));
+}
+
+fn model() -> Model {
+    let (label, provider, id) = ("m".into(), "openai".into(), "m".into());
+    Model { label, provider, api: Api::OpenaiChat, id, settings: Default::default() }
+}
+
+#[test]
+fn every_case_is_marked_as_labelled() {
+    let cases = include_str!("replies.jsonl").lines();
+    let cases: Vec<Value> = cases.map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(cases.len(), 62);
+    for case in cases {
+        let text = |name| case[name].as_str().unwrap();
+        let mark = mark(&key(text("kind"), text("expected")), text("reply"));
+        assert_eq!(
+            json!(mark.outcome == Outcome::Correct),
+            case["correct"],
+            "{}: {mark:?}",
+            text("name")
+        );
+    }
+}
+
+#[test]
+fn only_a_finished_reply_is_marked_on_its_text() {
+    let body = |finish: &str| {
+        let choice = json!({ "message": { "content": "ANSWER: 7" }, "finish_reason": finish });
+        Reply::Body(json!({ "model": "m-1", "choices": [choice] }).to_string())
+    };
+    let declined = |code: Option<&str>| Reply::Declined { code: code.map(Into::into), status: 400 };
+    for (reply, outcome, answer) in [
+        (body("stop"), Outcome::Correct, "7"),
+        (body("length"), Outcome::Truncated, ""),
+        (body("content_filter"), Outcome::Refused, ""),
+        (Reply::Body("<html>".into()), Outcome::Error, ""),
+        (declined(Some("content_filter")), Outcome::Refused, ""),
+        (declined(Some("context_length_exceeded")), Outcome::Error, ""),
+        (declined(None), Outcome::Error, ""),
+        (Reply::TooLong, Outcome::Truncated, ""),
+        (Reply::GivenUp, Outcome::Error, ""),
+    ] {
+        let mark = Marker::new().mark(&question(key("integer", "7")), &model(), &reply).unwrap();
+        assert_eq!((mark.outcome, &*mark.answer), (outcome, answer), "{reply:?}");
+    }
+}
+
+/// With quadratic work anywhere, one of these would run for hours.
+#[test]
+fn huge_hostile_replies_are_marked_in_linear_time() {
+    let units = [
+        "a <think>",
+        "ANSWER: ",
+        "answer:",
+        "*",
+        " ",
+        "```js\n",
+        "\\boxed{",
+        "1, ",
+        "/",
+        "or ",
+        "1. a ",
+    ];
+    for (unit, kind) in
+        units.iter().flat_map(|unit| ["integer", "string", "list"].map(|kind| (unit, kind)))
+    {
+        let reply = format!("ANSWER: 2\nANSWER: {}", unit.repeat((1 << 17) / unit.len()));
+        assert_ne!(mark(&key(kind, "5"), &reply).outcome, Outcome::Correct);
+    }
+    for unit in ["```js\n", "(", "`${", "/*", "x = /[", "function "] {
+        let reply = format!("```js\n{}", unit.repeat((1 << 18) / unit.len()));
+        assert_ne!(mark(&key("javascript", "f"), &reply).outcome, Outcome::Correct);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(1000) })]
+
+    #[test]
+    fn no_text_upsets_the_marker(
+        pieces in prop::collection::vec(prop::sample::select(&[
+            "ANSWER:", "answer：", "\n", " ", "**", "`", "```", "js", "~~~", "<think>", "</think>", "◁",
+            "é", "\\boxed{", "}", "(", ")", "1", ". ", ",", "or", "-", "\"", "\\", "/", "${", "> ", "_", "=",
+        ][..]), 0..24),
+        kind in prop::sample::select(&["integer", "string", "list", "javascript"][..]),
+    ) {
+        prop_assert_ne!(mark(&key(kind, "x"), &pieces.concat()).outcome, Outcome::Correct);
+    }
+
+    #[test]
+    fn any_string_written_as_asked_is_correct(expected in "[!-~é→日]([ -~é→日]{0,12}[!-~])?") {
+        let mark = mark(&Key::String(expected.clone()), &format!("So:\nANSWER: {expected}"));
+        prop_assert_eq!((mark.outcome, mark.answer), (Outcome::Correct, expected));
+    }
+
+    #[test]
+    fn any_list_written_as_asked_is_correct(items in prop::collection::vec("[!-~é]([ -~]{0,5}[!-~])?", 1..5)) {
+        let reply = format!("ANSWER: {}", items.join(", "));
+        prop_assert_eq!(mark(&Key::List(items), &reply).outcome, Outcome::Correct);
+    }
+}
+
+#[test]
+fn the_rules_are_frozen() {
+    assert_eq!(
+        exam_grader::source_digest().to_hex(),
+        "7e79643b4eabbcf4247b4f333abda7cd8065631bf94ae9b50c15b92c8beea2ba"
+    );
+}

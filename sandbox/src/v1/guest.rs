@@ -1,0 +1,118 @@
+//! The host's side of one instance: its files, its draws, its limits and what it reports.
+
+use std::sync::Arc;
+
+use wasmtime::ResourceLimiter;
+
+use super::link::{self, Forbidden, Host};
+use super::{Draws, Files, MEMORY_BYTES, OUTPUT_BYTES, Stop};
+
+/// What keeping a result costs the host beyond its text.
+const RESULT_OVERHEAD: usize = 64;
+
+pub struct Guest {
+    task: Option<String>,
+    files: Arc<Files>,
+    draws: Option<Draws>,
+    output: usize,
+    pub results: Vec<String>,
+    pub failure: Option<Stop>,
+    pub missing: Option<String>,
+}
+
+impl Guest {
+    pub fn new(task: String, files: Arc<Files>, draws: Option<Draws>) -> Self {
+        let task = Some(task);
+        Self { task, files, draws, output: 0, results: Vec::new(), failure: None, missing: None }
+    }
+}
+
+impl Host for Guest {
+    fn task(&mut self) -> wasmtime::Result<String> {
+        Ok(self.task.take().ok_or(Forbidden)?)
+    }
+
+    fn report(&mut self, json: String) -> wasmtime::Result<()> {
+        self.output += json.len() + RESULT_OVERHEAD;
+        if self.output > OUTPUT_BYTES {
+            return Err(Stop::Output.into());
+        }
+        self.results.push(json);
+        Ok(())
+    }
+
+    fn fail(&mut self, message: String, stack: String) -> wasmtime::Result<()> {
+        let message = exam_format::text::excerpt(&message, 500);
+        self.failure = Some(Stop::Threw { message, place: place(&stack, &self.files) });
+        Ok(())
+    }
+
+    fn draw(&mut self) -> wasmtime::Result<u32> {
+        Ok(self.draws.as_mut().ok_or(Forbidden)?())
+    }
+
+    fn resolve(&mut self, referrer: &str, specifier: &str) -> Result<String, String> {
+        if referrer.starts_with("exam:") {
+            return Ok(specifier.to_owned());
+        }
+        if !specifier.starts_with("./") && !specifier.starts_with("../") {
+            // Node's modules exist only as the stand-ins that the caller lists among the files.
+            let name = format!("node:{}", specifier.trim_start_matches("node:"));
+            let refusal = || "only files beside the script can be imported, as ./name.js".into();
+            return self.files.contains_key(&name).then_some(name).ok_or_else(refusal);
+        }
+        let mut path: Vec<_> = referrer.split('/').collect();
+        path.pop();
+        for part in specifier.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(path.pop().ok_or("the file lies outside the bank's directory")?),
+                // Windows reads these as a way out of the directory.
+                _ if part.contains(['\\', ':']) => return Err("write the path with /".into()),
+                _ => path.push(part),
+            }
+        }
+        Ok(path.join("/"))
+    }
+
+    fn load(&mut self, path: &str) -> Result<String, String> {
+        match self.files.get(path) {
+            Some(json) if path.ends_with(".json") => Ok(format!("export default {json}")),
+            Some(source) => Ok(source.clone()),
+            None => {
+                self.missing = Some(path.to_owned());
+                Err("there is no such file among the script's static imports".into())
+            }
+        }
+    }
+}
+
+/// `file:line` of the innermost frame that lies in one of the files.
+fn place(stack: &str, files: &Files) -> Option<String> {
+    stack.lines().take(32).find_map(|frame| {
+        let frame = frame.trim().strip_prefix("at ")?;
+        let named = frame.strip_suffix(')').and_then(|frame| frame.split_once(" ("));
+        let mut parts = named.map_or(frame, |(_, place)| place).rsplitn(3, ':').skip(1);
+        let (line, file) = (parts.next()?.parse::<u32>().ok()?, parts.next()?);
+        files.contains_key(file).then(|| format!("{file}:{line}"))
+    })
+}
+
+impl ResourceLimiter for Guest {
+    /// Traps, where a refusal would let the code catch the error and go on.
+    fn memory_growing(&mut self, _: usize, to: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        if to > MEMORY_BYTES + link::STACK_BYTES as usize {
+            return Err(Stop::Memory.into());
+        }
+        Ok(true)
+    }
+
+    /// Growth within the limit failed, which is the machine's fault and not the code's.
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(error)
+    }
+
+    fn table_growing(&mut self, _: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(true)
+    }
+}

@@ -1,0 +1,29 @@
+// Runs once, at build time. What it leaves in memory is where every instance starts.
+
+import host from "exam:sandbox/host";
+import "./collate.js";
+import "./node.js";
+import "./sort.js";
+import { answer } from "./answer.js";
+import { check, generate, inspect } from "./script.js";
+
+/** @type {Record<string, (task: any) => Promise<void>>} */
+const tasks = { answer, check, generate, inspect };
+
+// The host calls this, and nothing else can: it is gone before any other code runs.
+Reflect.set(globalThis, "exam", async () => {
+  Reflect.deleteProperty(globalThis, "exam");
+  try {
+    const task = JSON.parse(host.task());
+    await tasks[task.task](task);
+  } catch (error) {
+    const stack = error instanceof Error ? String(error.stack) : "";
+    // A lone surrogate cannot cross to the host.
+    host.fail(String(error).slice(0, 2000).toWellFormed(), stack.slice(0, 2000).toWellFormed());
+  }
+});
+Reflect.deleteProperty(globalThis, "__cqjs");
+
+// Collecting while this buffer is alive puts the next collection megabytes away, and freeing it
+// leaves the heap room. A small answer then neither walks every page nor grows its memory.
+[new ArrayBuffer(2 << 20)].map((ballast) => ({ ballast }));

@@ -1,0 +1,54 @@
+// The draw primitives of the built-in families.
+
+const RANGE = 2 ** 32;
+
+/**
+ * @param {() => number} u32
+ */
+export function makeRng(u32) {
+  /** @param {number} n */
+  function int(n) {
+    if (!Number.isInteger(n) || n < 1 || n > RANGE) {
+      throw new RangeError(`rng chooses among 1 to 2**32 whole numbers or items, not ${n}`);
+    }
+    const fair = RANGE - (RANGE % n);
+    for (;;) {
+      const drawn = u32();
+      if (drawn < fair) return drawn % n;
+    }
+  }
+
+  /** @type {(low: number, high: number) => number} */
+  const between = (low, high) => {
+    if (!Number.isSafeInteger(low) || !Number.isSafeInteger(high) || low > high) {
+      throw new RangeError(`rng.between needs two whole numbers, the lower first, not ${low} and ${high}`);
+    }
+    return low + int(high - low + 1);
+  };
+
+  /** @type {<T>(items: ArrayLike<T>) => T} */
+  const pick = (items) => items[int(items.length)];
+
+  /** @type {<T>(items: T[]) => T[]} */
+  const shuffle = (items) => {
+    for (let i = items.length - 1; i > 0; i--) {
+      const j = int(i + 1);
+      const item = items[i];
+      items[i] = items[j];
+      items[j] = item;
+    }
+    return items;
+  };
+
+  /** @param {number} count */
+  const bigDigits = (count) => {
+    if (!Number.isInteger(count) || count < 1) {
+      throw new RangeError(`rng.bigDigits needs a number of digits, not ${count}`);
+    }
+    let digits = `${between(1, 9)}`;
+    while (digits.length < count) digits += int(10);
+    return BigInt(digits);
+  };
+
+  return { u32, int, between, pick, shuffle, bigDigits };
+}
