@@ -1,0 +1,133 @@
+//! Leaderboards: each model's newest result, a board for each bank.
+
+use std::cmp::Reverse;
+
+use exam_format::{Outcome, Usage};
+
+use crate::collect::{Entry, Report, Sat, Sitting};
+use crate::score::Score;
+use crate::series::{Series, group};
+use crate::show;
+
+pub struct Board<'a> {
+    /// The newest that any row sat.
+    pub sitting: &'a Sitting,
+    /// The ceiling, the models from best to worst, the floor.
+    pub rows: Vec<Row<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// Equal scores share a rank. A control has none.
+    pub rank: Option<usize>,
+    pub sitting: &'a Sitting,
+    pub entry: &'a Entry,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(mut results: Vec<Sat<'a>>) -> Option<Self> {
+        let sitting = results.iter().map(|sat| sat.sitting).max_by_key(|sitting| sitting.key)?;
+        results.sort_by_key(|&Sat { entry, .. }| {
+            let model = &entry.model;
+            let tier = if !model.is_control() {
+                1
+            } else if model.id == "solver" {
+                0
+            } else {
+                2
+            };
+            (tier, Reverse(entry.score.outcomes.correct), &model.label)
+        });
+        let models = results.iter().filter(|sat| !sat.entry.model.is_control());
+        let scores: Vec<_> = models.map(|sat| sat.entry.score.outcomes.correct).collect();
+        let rows = results.into_iter().map(|Sat { sitting, entry }| {
+            let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
+            Row { rank: (!entry.model.is_control()).then_some(ahead + 1), sitting, entry }
+        });
+        Some(Self { sitting, rows: rows.collect() })
+    }
+
+    pub fn is_one_sitting(&self) -> bool {
+        self.rows.iter().all(|row| row.sitting.key == self.sitting.key)
+    }
+}
+
+/// A row of a leaderboard, for a terminal or a job summary.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Standing {
+    /// Equal scores share a rank. A control has none.
+    pub rank: Option<usize>,
+    /// The label, and for a control its role.
+    pub name: String,
+    pub folder: String,
+    pub is_control: bool,
+    pub score: Score,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+}
+
+impl Standing {
+    pub const HEADER: [&str; 11] = [
+        "#",
+        "model",
+        "score",
+        "95% interval",
+        "wrong",
+        "unanswered",
+        "truncated",
+        "refused",
+        "error",
+        "tokens",
+        "cost",
+    ];
+
+    /// One for each column of [`Self::HEADER`].
+    pub fn cells(&self) -> Vec<String> {
+        let rank = self.rank.map(show::number).unwrap_or_default();
+        let mut cells =
+            vec![rank, self.name.clone(), self.score.cell(), self.score.interval_text()];
+        let others = self.score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
+        cells.extend(others.map(|(_, count)| count.to_string()));
+        cells.push(show::number(self.usage.input.saturating_add(self.usage.output)));
+        cells.push(self.cost.map_or("-".into(), show::money));
+        cells
+    }
+}
+
+impl From<&Row<'_>> for Standing {
+    fn from(&Row { rank, entry, .. }: &Row) -> Self {
+        Self {
+            rank,
+            name: show::name(&entry.model),
+            folder: entry.folder.clone(),
+            is_control: entry.model.is_control(),
+            score: entry.score,
+            usage: entry.usage,
+            cost: entry.cost,
+        }
+    }
+}
+
+impl Report {
+    /// Newest first.
+    pub(crate) fn boards(&self) -> Vec<Board<'_>> {
+        let newest = group(self.series().iter().map(Series::newest), Sat::method);
+        let mut boards: Vec<_> = newest.into_iter().filter_map(Board::new).collect();
+        boards.sort_by_key(|board| Reverse(board.sitting.key));
+        boards
+    }
+
+    /// Each bank's leaderboard under a title, newest first.
+    pub fn leaderboards(&self) -> Vec<(String, Vec<Standing>)> {
+        let titled = |Board { sitting, rows }: Board| {
+            let title = format!("{}, {}", sitting.paper(), sitting.time());
+            (title, rows.iter().map(Standing::from).collect())
+        };
+        self.boards().into_iter().map(titled).collect()
+    }
+
+    /// The rows of all the leaderboards. One sitting has one board.
+    pub fn standings(&self) -> Vec<Standing> {
+        self.leaderboards().into_iter().flat_map(|(_, rows)| rows).collect()
+    }
+}

@@ -1,0 +1,254 @@
+//! Gathers verified folders into sittings, keeping little of each.
+
+use std::collections::BTreeMap;
+
+use exam_format::text::{excerpt, printable};
+use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Source, Usage};
+use exam_verifier::{Accepted, Claim, Verdict, Verification};
+
+use crate::browse::Browser;
+use crate::score::{Latency, Score};
+use crate::show;
+
+/// Verified folders, in any order. It keeps a byte for each question of each folder, and a bounded
+/// amount of text from the newest sitting.
+#[derive(Default)]
+pub struct Report {
+    /// By the time of A and the paper's digest, so oldest first.
+    pub(crate) sittings: BTreeMap<SittingKey, Sitting>,
+    refused: Vec<Unranked>,
+    pub(crate) browser: Browser,
+    pub(crate) links: bool,
+}
+
+pub type SittingKey = (i64, Digest);
+
+/// The folders that share one A, and so one paper.
+pub struct Sitting {
+    pub key: SittingKey,
+    pub bank: Digest,
+    pub marking: String,
+    pub families: Vec<BankEntry>,
+    pub k: u32,
+    pub panel: Vec<String>,
+    pub binder: Option<BinderKind>,
+    pub self_attested: bool,
+    pub freshness: Freshness,
+    /// The weakest that any of its folders supports.
+    pub claim: Claim,
+    /// Where the rows of hand-written sets lie in the paper, set by set in file order.
+    pub fixed: Vec<usize>,
+    /// By label. A label should have one sheet.
+    pub sheets: BTreeMap<String, Vec<Entry>>,
+}
+
+/// One model's sheet.
+pub struct Entry {
+    pub folder: String,
+    /// Other folders that hold the same sheet.
+    copies: Vec<String>,
+    pub sheet: Digest,
+    pub model: Model,
+    /// What the replies called the model, ready to show.
+    pub versions: String,
+    pub score: Score,
+    pub by_family: Vec<Score>,
+    pub outcomes: Vec<Outcome>,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+    pub latency: Option<Latency>,
+}
+
+/// A folder that counts for nothing, and why.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unranked {
+    pub folder: String,
+    /// A verdict, `error`, `copy` or `conflict`.
+    pub state: &'static str,
+    pub reason: String,
+}
+
+impl Unranked {
+    fn new(folder: &str, state: &'static str, reason: &str) -> Self {
+        Self { folder: printable(folder), state, reason: printable(&excerpt(reason, 1000)) }
+    }
+}
+
+impl Report {
+    /// Adds a folder that was verified with its questions, or the error that kept it from that.
+    pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
+        match result {
+            Ok(Verification { accepted: Some(accepted), binder, .. }) => {
+                self.accept(folder, binder, accepted);
+            }
+            Ok(Verification { verdict, reason, .. }) => {
+                self.refused.push(Unranked::new(
+                    folder,
+                    verdict.name(),
+                    &reason.unwrap_or_default(),
+                ));
+            }
+            Err(error) => self.refused.push(Unranked::new(folder, "error", &error)),
+        }
+    }
+
+    /// Links each model to its folder's own page, for pages that are written beside the folders.
+    pub fn link_folders(&mut self) {
+        self.links = true;
+    }
+
+    fn accept(&mut self, folder: &str, binder: Option<BinderKind>, accepted: Accepted) {
+        let key = (accepted.a.time_ms, accepted.paper_digest);
+        let sitting =
+            self.sittings.entry(key).or_insert_with(|| Sitting::new(key, binder, &accepted));
+        if accepted.claim.proves.len() < sitting.claim.proves.len() {
+            sitting.claim = accepted.claim.clone();
+        }
+        let sheets = sitting.sheets.entry(accepted.model.label.clone()).or_default();
+        let mut entry = Entry::new(folder, &accepted);
+        match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
+            // The first name stands for all, so that the order of arrival changes nothing.
+            Some(known) => {
+                if entry.folder < known.folder {
+                    entry.copies = std::mem::take(&mut known.copies);
+                    std::mem::swap(known, &mut entry);
+                }
+                known.copies.push(entry.folder);
+            }
+            None => {
+                sheets.push(entry);
+                self.browser.keep(key, accepted);
+            }
+        }
+    }
+
+    /// Every sheet that counts, oldest sitting first.
+    pub(crate) fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
+        self.sittings.values().flat_map(Sitting::results)
+    }
+
+    /// The folders that count for nothing, by name.
+    pub fn unranked(&self) -> Vec<Unranked> {
+        let mut unranked = self.refused.clone();
+        for sheets in self.sittings.values().flat_map(|sitting| sitting.sheets.values()) {
+            for entry in sheets {
+                let copy = format!("holds the same sheet as {}, which counts once", entry.folder);
+                unranked.extend(entry.copies.iter().map(|name| Unranked::new(name, "copy", &copy)));
+                if sheets.len() > 1 {
+                    let reason = "this model has more than one sheet for the same A, so the operator could choose among them";
+                    unranked.push(Unranked::new(&entry.folder, "conflict", reason));
+                }
+            }
+        }
+        unranked.sort();
+        unranked
+    }
+
+    /// Whether any folder had this verdict, other than ACCEPT. `None` asks for errors.
+    pub fn has_refused(&self, verdict: Option<Verdict>) -> bool {
+        self.refused.iter().any(|folder| folder.state == verdict.map_or("error", Verdict::name))
+    }
+
+    pub(crate) fn is_self_attested(&self) -> bool {
+        self.sittings.values().any(|sitting| sitting.self_attested)
+    }
+
+    /// The newest sitting for each wording of the claim boundary.
+    pub(crate) fn claims(&self) -> Vec<&Sitting> {
+        let mut newest: Vec<&Sitting> = Vec::new();
+        for sitting in self.sittings.values().rev() {
+            let wording = |sitting: &Sitting| (sitting.binder, sitting.freshness);
+            if newest.iter().all(|known| wording(known) != wording(sitting)) {
+                newest.push(sitting);
+            }
+        }
+        newest
+    }
+}
+
+/// A sheet with its sitting.
+#[derive(Clone, Copy)]
+pub struct Sat<'a> {
+    pub sitting: &'a Sitting,
+    pub entry: &'a Entry,
+}
+
+impl Sitting {
+    fn new(key: SittingKey, binder: Option<BinderKind>, accepted: &Accepted) -> Self {
+        let sets = accepted.families.iter().filter(|family| family.source == Source::Set);
+        let places = |set: &BankEntry| {
+            let questions = accepted.questions.iter().enumerate();
+            questions
+                .filter(|(_, q)| q.family == set.id)
+                .map(|(place, _)| place)
+                .collect::<Vec<_>>()
+        };
+        Self {
+            key,
+            bank: accepted.bank_digest,
+            marking: accepted.marking.clone(),
+            families: accepted.families.clone(),
+            k: accepted.k,
+            panel: accepted.panel.clone(),
+            binder,
+            self_attested: accepted.self_attested,
+            freshness: accepted.freshness,
+            claim: accepted.claim.clone(),
+            fixed: sets.flat_map(places).collect(),
+            sheets: BTreeMap::new(),
+        }
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
+        let single = self.sheets.values().filter(|sheets| sheets.len() == 1);
+        single.map(|sheets| Sat { sitting: self, entry: &sheets[0] })
+    }
+
+    /// The members of the panel that have no accepted folder here.
+    pub fn absent(&self) -> Vec<&str> {
+        let absent = self.panel.iter().filter(|label| !self.sheets.contains_key(*label));
+        absent.map(String::as_str).collect()
+    }
+
+    pub fn day(&self) -> String {
+        show::day(self.key.0)
+    }
+
+    pub fn time(&self) -> String {
+        show::time(self.key.0)
+    }
+
+    pub fn paper(&self) -> String {
+        show::paper(self.k, &self.families)
+    }
+
+    pub fn binder_name(&self) -> &'static str {
+        self.binder.map_or("unknown", BinderKind::name)
+    }
+}
+
+impl Entry {
+    fn new(folder: &str, accepted: &Accepted) -> Self {
+        Self {
+            folder: printable(folder),
+            copies: Vec::new(),
+            sheet: accepted.sheet_digest,
+            model: accepted.model.clone(),
+            versions: show::versions(&accepted.reported_versions),
+            score: Score { outcomes: accepted.outcomes },
+            by_family: Score::by_family(accepted),
+            outcomes: accepted.questions.iter().map(|question| question.outcome).collect(),
+            usage: accepted.usage,
+            cost: accepted.price.map(|price| price.cost(accepted.usage)),
+            latency: Latency::of(accepted),
+        }
+    }
+
+    pub fn role(&self) -> Option<&'static str> {
+        show::role(&self.model)
+    }
+
+    pub fn cost_text(&self) -> String {
+        self.cost.map_or("–".into(), show::money)
+    }
+}

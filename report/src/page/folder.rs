@@ -1,0 +1,113 @@
+//! A folder's own `report.html`.
+
+use std::borrow::Cow;
+
+use askama::Template;
+use exam_format::text::printable;
+use exam_format::{BankEntry, BinderKind, Outcome, layout};
+use exam_verifier::{Accepted, Check, Marked, Moment, State, Verification};
+
+use super::render;
+use crate::score::{Latency, Score};
+use crate::show;
+use crate::text::{ends, fair_length};
+
+/// With these a page stays near 10 MB, which a browser opens in a second or two.
+const MOST_QUESTIONS: usize = 5_000;
+const TEXT_BUDGET: usize = 8 << 20;
+
+const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
+
+/// One page with no scripts, for a folder of any verdict.
+pub fn folder_page(folder: &str, verification: &Verification) -> String {
+    let accepted = verification.accepted.as_ref();
+    render(&FolderPage {
+        folder: printable(folder),
+        verification,
+        self_attested: verification.binder == Some(BinderKind::Local)
+            || accepted.is_some_and(|accepted| accepted.self_attested),
+        sheet: accepted.map(Sheet::new),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "folder.html")]
+struct FolderPage<'a> {
+    folder: String,
+    verification: &'a Verification,
+    self_attested: bool,
+    sheet: Option<Sheet<'a>>,
+}
+
+impl FolderPage<'_> {
+    fn step(check: &Check) -> &'static str {
+        STEPS.get(usize::from(check.step).wrapping_sub(1)).unwrap_or(&"")
+    }
+
+    fn state(check: &Check) -> &'static str {
+        match check.state {
+            State::Pass => "PASS",
+            State::Fail => "FAIL",
+            State::NoEvidence => "NO-EVIDENCE",
+            State::Unchecked => "UNCHECKED",
+        }
+    }
+
+    fn disagreed(&self) -> Option<String> {
+        self.verification.disagreed.map(|part| format!("{part:?}").to_lowercase())
+    }
+}
+
+struct Sheet<'a> {
+    accepted: &'a Accepted,
+    score: Score,
+    latency: Option<Latency>,
+    /// All of them, or as many as fit with the failures chosen first. In the paper's order.
+    questions: Vec<&'a Marked>,
+    /// How many bytes a text may keep, if not all fit whole.
+    longest: Option<usize>,
+}
+
+impl<'a> Sheet<'a> {
+    fn new(accepted: &'a Accepted) -> Self {
+        let mut questions: Vec<_> = accepted.questions.iter().collect();
+        if questions.len() > MOST_QUESTIONS {
+            questions.sort_by_key(|question| question.outcome == Outcome::Correct);
+            questions.truncate(MOST_QUESTIONS);
+            questions.sort_by_key(|question| question.id);
+        }
+        let lengths = questions.iter().flat_map(|question| {
+            let texts = question.texts.iter().flat_map(|texts| {
+                let note = texts.note.as_ref().map_or(0, String::len);
+                [texts.prompt.len(), texts.expected.len(), texts.reply.len(), note]
+            });
+            texts.chain([question.answer.len()])
+        });
+        Self {
+            accepted,
+            score: Score { outcomes: accepted.outcomes },
+            latency: Latency::of(accepted),
+            longest: fair_length(lengths, TEXT_BUDGET),
+            questions,
+        }
+    }
+
+    fn fit<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        ends(text, self.longest.unwrap_or(usize::MAX))
+    }
+
+    fn families(&self) -> impl Iterator<Item = (&'a BankEntry, Score)> {
+        self.accepted.families.iter().zip(Score::by_family(self.accepted))
+    }
+
+    fn moments(&self) -> [(&'static str, &'a Moment); 2] {
+        [
+            ("A: the request was bound", &self.accepted.a),
+            ("B: the answers were bound", &self.accepted.b),
+        ]
+    }
+
+    fn cost(&self) -> Option<String> {
+        self.accepted.price.map(|price| show::money(price.cost(self.accepted.usage)))
+    }
+}

@@ -1,0 +1,13 @@
+//! The HTML pages. Their templates escape every value.
+
+mod folder;
+mod index;
+
+pub use folder::folder_page;
+
+/// The style sheet that each page holds.
+pub const STYLE: &str = include_str!("../../templates/style.css");
+
+fn render(page: &impl askama::Template) -> String {
+    page.render().expect("a template only formats its values into a string")
+}

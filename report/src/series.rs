@@ -1,0 +1,57 @@
+//! Like with like: one model's results on one bank, under one set of rules and settings.
+
+use std::collections::BTreeMap;
+
+use exam_format::{Digest, Model};
+
+use crate::collect::{Report, Sat};
+use crate::show;
+
+/// Oldest first, and never empty.
+pub struct Series<'a>(pub Vec<Sat<'a>>);
+
+/// What the paper and its marking are made from. The bank's digest fixes k and the levels.
+pub type Method<'a> = (Digest, &'a str);
+
+impl<'a> Sat<'a> {
+    pub fn method(self) -> Method<'a> {
+        (self.sitting.bank, &self.sitting.marking)
+    }
+}
+
+impl<'a> Series<'a> {
+    pub fn newest(&self) -> Sat<'a> {
+        self.0[self.0.len() - 1]
+    }
+
+    pub fn model(&self) -> &'a Model {
+        &self.newest().entry.model
+    }
+}
+
+impl Report {
+    pub(crate) fn series(&self) -> Vec<Series<'_>> {
+        let alike = group(self.results(), |sat| {
+            let model = &sat.entry.model;
+            (sat.method(), &model.provider, &model.id, model.api as u8, show::settings(model))
+        });
+        // A label is only a name, unless it is all that tells two sheets of one sitting apart.
+        let split = alike.into_iter().flat_map(|results| {
+            let twins = results.windows(2).any(|pair| pair[0].sitting.key == pair[1].sitting.key);
+            group(results, |sat| twins.then_some(&sat.entry.model.label))
+        });
+        split.map(Series).collect()
+    }
+}
+
+/// The items that share a key, in the order of the keys.
+pub fn group<T: Copy, K: Ord>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<Vec<T>> {
+    let mut groups = BTreeMap::<K, Vec<T>>::new();
+    for item in items {
+        groups.entry(key(item)).or_default().push(item);
+    }
+    groups.into_values().collect()
+}

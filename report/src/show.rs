@@ -1,0 +1,138 @@
+//! Numbers, times and models in words.
+
+use exam_format::text::printable;
+use exam_format::{BankEntry, Model, Source, Thinking};
+use jiff::Timestamp;
+
+/// A share from 0 to 1. Only none is 0% and only all is 100%.
+pub fn percent(share: f64) -> String {
+    let exact = share == 0.0 || share == 1.0;
+    format!("{:.1}%", if exact { share * 100.0 } else { (share * 100.0).clamp(0.1, 99.9) })
+}
+
+pub fn range((low, high): (f64, f64)) -> String {
+    format!("{}–{}", percent(low).trim_end_matches('%'), percent(high))
+}
+
+/// With commas between thousands.
+pub fn number(n: impl ToString) -> String {
+    let mut digits = n.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}
+
+/// "1 sitting", "2 sittings".
+pub fn counted(n: impl ToString, noun: &str) -> String {
+    let n = number(n);
+    format!("{n} {noun}{}", if n == "1" { "" } else { "s" })
+}
+
+/// To the cent, or to three digits if that says more. A plan names no currency.
+pub fn money(amount: f64) -> String {
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 8.0) } else { 2.0 };
+    format!("{amount:.*}", decimals as usize)
+}
+
+pub fn duration(ms: u32) -> String {
+    if ms < 1000 { format!("{ms} ms") } else { format!("{:.1} s", f64::from(ms) / 1000.0) }
+}
+
+/// A time from a folder, which can be any number.
+pub fn timestamp(ms: i64) -> Timestamp {
+    Timestamp::from_millisecond(ms).unwrap_or(if ms < 0 { Timestamp::MIN } else { Timestamp::MAX })
+}
+
+pub fn day(ms: i64) -> String {
+    timestamp(ms).strftime("%Y-%m-%d").to_string()
+}
+
+pub fn time(ms: i64) -> String {
+    timestamp(ms).strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "< 0.001".into() } else { format!("{p:.3}") }
+}
+
+/// What a control stands for. A model has no role.
+pub fn role(model: &Model) -> Option<&'static str> {
+    model.is_control().then(|| match model.id.as_str() {
+        "solver" => "control: ceiling",
+        "guess" => "control: floor",
+        _ => "control",
+    })
+}
+
+/// The label, and for a control its role.
+pub fn name(model: &Model) -> String {
+    role(model).map_or(model.label.clone(), |role| format!("{} ({role})", model.label))
+}
+
+pub fn settings(model: &Model) -> String {
+    let set = &model.settings;
+    let thinking = set.thinking.map(|thinking| match thinking {
+        Thinking::Switch(on) => format!("thinking {}", if on { "on" } else { "off" }),
+        Thinking::Budget(tokens) => format!("thinking {tokens}"),
+    });
+    let parts = [
+        set.max_tokens.map(|most| format!("max tokens {most}")),
+        set.temperature.map(|value| format!("temperature {value}")),
+        set.top_p.map(|value| format!("top-p {value}")),
+        set.seed.map(|seed| format!("seed {seed}")),
+        set.effort.as_ref().map(|effort| format!("effort {effort}")),
+        thinking,
+        set.host.as_ref().map(|host| format!("host {host}")),
+    ];
+    let given: Vec<_> = parts.into_iter().flatten().collect();
+    if given.is_empty() { "default settings".into() } else { given.join(", ") }
+}
+
+/// Versions come from replies, so they may be anything, and as many as there are replies.
+pub fn versions(versions: &[String]) -> String {
+    const MOST: usize = 5;
+    let shown = versions.iter().take(MOST).map(|version| exam_format::text::excerpt(version, 100));
+    let shown = printable(&shown.collect::<Vec<_>>().join(", "));
+    match versions.len().saturating_sub(MOST) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+pub fn source(family: &BankEntry) -> String {
+    match family.source {
+        Source::BuiltIn => format!("built in, level {}", family.level),
+        Source::Script => format!("the operator's generator, level {}", family.level),
+        Source::Set => "hand-written set".into(),
+    }
+}
+
+/// "200 questions, level 3".
+pub fn paper(k: u32, families: &[BankEntry]) -> String {
+    let levels = families.iter().filter(|family| family.source != Source::Set);
+    let levels = levels.map(|family| family.level);
+    let level = match levels.clone().min().zip(levels.max()) {
+        None => "hand-written".into(),
+        Some((low, high)) if low == high => format!("level {low}"),
+        Some((low, high)) => format!("levels {low} to {high}"),
+    };
+    format!("{}, {level}", counted(k, "question"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_never_makes_a_score_perfect_or_nil() {
+        let shown = [0.0, 0.00001, 0.825, 0.99999, 1.0].map(percent);
+        assert_eq!(shown, ["0.0%", "0.1%", "82.5%", "99.9%", "100.0%"]);
+    }
+
+    #[test]
+    fn numbers_and_money_keep_the_digits_that_matter() {
+        assert_eq!([0, 999, 1000, 123_456_789].map(number), ["0", "999", "1,000", "123,456,789"]);
+        assert_eq!([0.0, 0.001234, 0.5, 12.345].map(money), ["0.00", "0.00123", "0.500", "12.35"]);
+    }
+}

@@ -1,0 +1,163 @@
+//! Tests of rates that stay valid however often they are looked at. docs/drift.md has the argument.
+//!
+//! Each divides the likelihood of "two rates", averaged over a prior that is fixed beforehand, by
+//! the greatest likelihood that any one rate has. That is at most the ratio to the true rate, a
+//! supermartingale, so Ville's inequality bounds it without a baseline being known.
+
+use std::ops::{Add, Sub};
+
+use statrs::function::beta::ln_beta;
+
+use super::ALPHA;
+
+/// The prior gives half its weight to a change within this many sittings of the first.
+const HORIZON: f64 = 30.0;
+/// Each of this many newest sittings may be where a change began; older ones are thinned out.
+const RECENT: usize = 16;
+
+/// The logarithm of the evidence at which one of `tests` tests raises the alarm.
+pub fn threshold(tests: usize) -> f64 {
+    (tests.max(1) as f64 / ALPHA).ln()
+}
+
+/// How many of the questions that got a reply were hits, such as correct or refused.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Count {
+    pub hits: f64,
+    pub of: f64,
+}
+
+impl Count {
+    pub fn new(hits: u32, of: u32) -> Self {
+        Self { hits: hits.into(), of: of.into() }
+    }
+
+    pub fn rate(self) -> f64 {
+        self.hits / self.of.max(1.0)
+    }
+
+    /// The log likelihood averaged over Jeffreys' prior.
+    fn ln_averaged(self) -> f64 {
+        ln_beta(self.hits + 0.5, self.of - self.hits + 0.5) - std::f64::consts::PI.ln()
+    }
+
+    /// The log likelihood at the rate that fits best.
+    fn ln_best(self) -> f64 {
+        let part = |n: f64| if n > 0.0 { n * (n / self.of).ln() } else { 0.0 };
+        part(self.hits) + part(self.of - self.hits)
+    }
+}
+
+impl Add for Count {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { hits: self.hits + other.hits, of: self.of + other.of }
+    }
+}
+
+impl Sub for Count {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { hits: self.hits - other.hits, of: self.of - other.of }
+    }
+}
+
+/// Watches one rate for a change at any sitting.
+#[derive(Debug, Clone, Default)]
+pub struct Monitor {
+    sittings: usize,
+    total: Count,
+    splits: Vec<Split>,
+}
+
+/// The hypothesis that the rate changed after this many sittings.
+#[derive(Debug, Clone, Copy)]
+struct Split {
+    after: usize,
+    before: Count,
+    /// The split's prior weight, times the averaged likelihood of what came before it.
+    ln_weight: f64,
+}
+
+/// The likeliest change, as it looked when the evidence first reached the threshold.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Alarm {
+    /// How many sittings came before the change.
+    pub after: usize,
+    pub before: Count,
+    pub since: Count,
+}
+
+impl Monitor {
+    pub fn observe(&mut self, sitting: Count) {
+        if self.sittings > 0 {
+            self.splits.push(self.newest_split());
+        }
+        self.sittings += 1;
+        self.total = self.total + sitting;
+        // Dropping a term only lowers the evidence, and leaves about log(sittings) of them.
+        let now = self.sittings;
+        self.splits.retain(|split| now - split.after <= RECENT << split.after.trailing_zeros());
+    }
+
+    fn newest_split(&self) -> Split {
+        let shifted = self.sittings as f64 + HORIZON;
+        let prior = HORIZON / (shifted * (shifted - 1.0));
+        let ln_weight = prior.ln() + self.total.ln_averaged();
+        Split { after: self.sittings, before: self.total, ln_weight }
+    }
+
+    fn term(&self, split: &Split) -> f64 {
+        split.ln_weight + (self.total - split.before).ln_averaged()
+    }
+
+    pub fn ln_evidence(&self) -> f64 {
+        ln_sum(self.splits.iter().map(|split| self.term(split))) - self.total.ln_best()
+    }
+
+    pub fn alarm(&self, threshold: f64) -> Option<Alarm> {
+        if self.ln_evidence() < threshold {
+            return None;
+        }
+        let split = self.splits.iter().max_by(|a, b| self.term(a).total_cmp(&self.term(b)))?;
+        Some(Alarm { after: split.after, before: split.before, since: self.total - split.before })
+    }
+
+    /// About how many more sittings of `k` questions would show a move of the rate by `step`, if
+    /// it moved now. `None` if `most` would not.
+    pub fn sittings_to_see(&self, step: f64, k: u32, threshold: f64, most: u32) -> Option<u32> {
+        let (split, moved) = (self.newest_split(), (self.total.rate() + step).clamp(0.0, 1.0));
+        (1..=most).find(|&sittings| {
+            let of = f64::from(sittings) * f64::from(k);
+            let since = Count { hits: moved * of, of };
+            split.ln_weight + since.ln_averaged() - (self.total + since).ln_best() >= threshold
+        })
+    }
+}
+
+/// Watches one rate for a difference between two hosts.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Hosts {
+    /// On papers that both sat: of the questions where only one had a hit, those that were the
+    /// first's. If the hosts are alike each is a fair coin, however hard the question.
+    pub discordant: Count,
+    /// Each host on the papers that only it sat.
+    pub apart: [Count; 2],
+}
+
+impl Hosts {
+    pub fn ln_evidence(&self) -> f64 {
+        let paired = self.discordant.ln_averaged() + self.discordant.of * std::f64::consts::LN_2;
+        let [first, second] = self.apart;
+        let unpaired = first.ln_averaged() + second.ln_averaged() - (first + second).ln_best();
+        ln_sum([paired, unpaired]) - std::f64::consts::LN_2
+    }
+}
+
+/// The logarithm of a sum, from the logarithms of its terms.
+fn ln_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
+    let add = |a: f64, b: f64| a.max(b) + (-(a - b).abs()).exp().ln_1p();
+    terms.into_iter().fold(f64::NEG_INFINITY, add)
+}

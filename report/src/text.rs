@@ -1,0 +1,81 @@
+//! Fitting long and hostile texts on a page.
+
+use std::borrow::Cow;
+
+use exam_format::text::printable;
+
+/// The text with its lines and tabs, and every other control character spelled out.
+pub fn readable(text: &str) -> Cow<'_, str> {
+    // 0xc2 and 0xe2 begin the controls beyond ASCII. With no early exit the loop is vectorised.
+    let suspect = |byte| (byte < 0x20 && byte != b'\n') | matches!(byte, 0x7f | 0xc2 | 0xe2);
+    if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for piece in text.split_inclusive(['\n', '\t']) {
+        let body = piece.strip_suffix("\r\n").or(piece.strip_suffix(['\n', '\t']));
+        shown.push_str(&printable(body.unwrap_or(piece)));
+        shown.extend(body.and(piece.chars().next_back()));
+    }
+    Cow::Owned(shown)
+}
+
+/// About `most` bytes of the text, made readable. The answer comes last, so most are from its end.
+pub fn ends(text: &str, most: usize) -> Cow<'_, str> {
+    let text = readable(text);
+    // Cutting less than the notice takes would gain nothing.
+    if text.len() <= most.saturating_add(40) {
+        return text;
+    }
+    let head = text.floor_char_boundary(most / 3);
+    let tail = text.ceil_char_boundary(text.len() - (most - most / 3));
+    Cow::Owned(format!(
+        "{}\n[… {} bytes left out …]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    ))
+}
+
+/// The greatest length that texts may keep if together they must fit in `budget`. Short ones leave
+/// their room to long ones. `None` if all fit whole.
+pub fn fair_length(lengths: impl Iterator<Item = usize> + Clone, budget: usize) -> Option<usize> {
+    if lengths.clone().sum::<usize>() <= budget {
+        return None;
+    }
+    let mut lengths: Vec<_> = lengths.collect();
+    lengths.sort_unstable();
+    let mut left = budget;
+    for (done, &length) in lengths.iter().enumerate() {
+        let share = left / (lengths.len() - done);
+        if length > share {
+            return Some(share);
+        }
+        left -= length;
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lines_and_tabs_stay_as_controls() {
+        assert_eq!(readable("a\tb\r\nc — d\n"), "a\tb\nc — d\n");
+        assert_eq!(readable("\x1b[2J\r\0\u{9b}\u{202e}"), r"\u{1b}[2J\r\u{0}\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn a_long_text_keeps_both_ends_and_says_what_is_missing() {
+        let text = format!("éé{}ANSWER", "x".repeat(100));
+        assert_eq!(ends(&text, 9), "é\n[… 102 bytes left out …]\nANSWER");
+        assert_eq!(ends(&text, 100), text);
+    }
+
+    #[test]
+    fn short_texts_leave_their_room_to_long_ones() {
+        assert_eq!(fair_length([10, 500, 10, 900].into_iter(), 220), Some(100));
+        assert_eq!(fair_length([10, 500].into_iter(), 510), None);
+    }
+}
