@@ -1,0 +1,99 @@
+//! What the long-running roles share: their arguments, their start, and how they stop.
+
+mod metrics;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::Context;
+use exam_transport::{Queue, QueueError, Store};
+use tokio::signal::unix::{self, SignalKind};
+use tokio_util::sync::CancellationToken;
+
+pub use self::metrics::serve_metrics;
+use crate::Usage;
+
+#[derive(clap::Args)]
+pub struct RoleArgs {
+    /// The RabbitMQ broker: amqp://USER:PASSWORD@HOST/VHOST, or amqps://...
+    #[arg(long, env = "EXAM_QUEUE", hide_env_values = true, value_name = "URL")]
+    queue: String,
+    /// The coordinator's store: an s3://, gs:// or az:// address, or a shared directory
+    #[arg(long, env = "EXAM_STORE", hide_env_values = true, value_name = "DIR|URL")]
+    store: String,
+    /// Serve /metrics, /healthz and /readyz on this address, such as 0.0.0.0:9090
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<SocketAddr>,
+    /// After SIGTERM or Ctrl-C, how long the work in hand may take to finish
+    #[arg(long, default_value = "25s", value_name = "TIME", value_parser = humantime::parse_duration)]
+    grace: Duration,
+}
+
+impl RoleArgs {
+    /// Runs a role until it is told to stop. `serve` must return once its token is cancelled and
+    /// the work in hand is done.
+    pub async fn run<F, E>(
+        self,
+        serve: impl FnOnce(Queue, Store, CancellationToken) -> F,
+    ) -> anyhow::Result<u8>
+    where
+        F: Future<Output = Result<(), E>>,
+        E: Into<anyhow::Error>,
+    {
+        let mut told_to_stop = std::pin::pin!(signal()?);
+        let (queue, store) = tokio::select! {
+            connected = self.connect() => connected?,
+            () = &mut told_to_stop => return Ok(0),
+        };
+        // Cancelling this also makes /readyz fail.
+        let stop = match self.metrics {
+            Some(address) => serve_metrics(address, queue.clone(), store.clone()).await?,
+            None => CancellationToken::new(),
+        };
+        tracing::info!(broker = %queue, store = store.locate(""), "ready");
+
+        let out_of_time = async {
+            told_to_stop.await;
+            let told_again = signal()?;
+            tracing::info!(grace = %humantime::format_duration(self.grace), "stopping: finishing the work in hand");
+            stop.cancel();
+            let _ = tokio::time::timeout(self.grace, told_again).await;
+            tracing::warn!("left work unfinished: it goes back to its queue");
+            Ok(())
+        };
+        let served = tokio::select! {
+            served = serve(queue.clone(), store, stop.clone()) => served.map_err(Into::into),
+            cut_short = out_of_time => cut_short,
+        };
+        queue.close().await;
+        served.inspect(|()| tracing::info!("stopped")).map(|()| 0)
+    }
+
+    async fn connect(&self) -> anyhow::Result<(Queue, Store)> {
+        let store = Store::open(&self.store)?;
+        let queue = connect(&self.queue).await?;
+        store.probe().await?;
+        Ok((queue, store))
+    }
+}
+
+/// Connects to a broker. A malformed address is wrong usage.
+pub async fn connect(url: &str) -> anyhow::Result<Queue> {
+    Queue::connect(url).await.map_err(|error| match error {
+        QueueError::Address(_) => Usage(error.to_string()).into(),
+        other => other.into(),
+    })
+}
+
+/// The next SIGTERM or SIGINT. From the first call on, they no longer end the process.
+pub fn signal() -> anyhow::Result<impl Future<Output = ()>> {
+    let listen = |kind| unix::signal(kind).context("cannot listen for signals");
+    let (mut terminate, mut interrupt) =
+        (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
