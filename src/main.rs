@@ -1,1 +1,102 @@
-fn main() {}
+//! The `exam` binary: arguments, wiring and printing.
+
+mod commands;
+mod common;
+mod role;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use exam_coordinator::BadPlan;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+const FAILED: u8 = 3;
+/// Not clap's 2, which here means NO-EVIDENCE.
+const WRONG_USAGE: u8 = 64;
+
+/// Gives language models an exam that provably did not exist before a public moment, and leaves a
+/// folder that a stranger can check offline.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Write a log to standard error
+    #[arg(long, global = true, env = "EXAM_LOG", value_name = "FORMAT", help_heading = "Logging")]
+    log: Option<LogFormat>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  exam run --binder local --model control/solver --model control/guess
+  exam run --model anthropic/claude-haiku-4-5 --questions 100 --level 3
+  exam verify nightly/
+
+Exit codes: 0 ACCEPT, 1 REJECT, 2 NO-EVIDENCE, 3 error, 4 a gate failed, 64 wrong usage.";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+/// An error in how the program was called.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { WRONG_USAGE } else { 0 });
+        }
+    };
+    if let Some(format) = cli.log.or(cli.command.is_role().then_some(LogFormat::Text)) {
+        start_logging(format);
+    }
+    // A panic is the program failing at its job, which has its own exit code.
+    let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| execute(cli.command)));
+    ExitCode::from(match ended {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            common::note(format_args!("error: {error:#}"));
+            if error.is::<Usage>() || error.is::<BadPlan>() { WRONG_USAGE } else { FAILED }
+        }
+        Err(_) => FAILED,
+    })
+}
+
+fn execute(command: commands::Command) -> anyhow::Result<u8> {
+    // Each call in flight is a socket, and the usual soft limit is as low as 256.
+    let files = getrlimit(Resource::Nofile);
+    let _ =
+        setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(10_240)), ..files });
+    // One thread moves the bytes; marking and verifying go to a pool. Waking a second I/O thread
+    // costs more than the work that it would take over.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command.run());
+    runtime.shutdown_background();
+    result
+}
+
+fn start_logging(format: LogFormat) {
+    // Only our own events: a library's could hold an address with its password.
+    let ours = Targets::new().with_target("exam", LevelFilter::INFO);
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+    let registry = tracing_subscriber::registry().with(ours);
+    match format {
+        LogFormat::Text => registry.with(layer.with_target(false)).init(),
+        LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
+    }
+}

@@ -1,1 +1,55 @@
 //! Plans, the sitting's state machine and the grader role.
+
+mod asking;
+mod brief;
+mod checking;
+mod dispatch;
+mod estimate;
+pub mod grading;
+mod opening;
+mod place;
+pub mod plan;
+mod purse;
+mod records;
+mod sealing;
+mod sitting;
+mod status;
+mod tally;
+
+pub use brief::{Brief, Seat};
+pub use estimate::{Estimate, ModelEstimate};
+pub use place::Place;
+pub use sitting::{Coordinator, Event, Step};
+pub use status::{ModelStatus, State, Status};
+
+/// A plan or flags that describe no sitting.
+#[derive(Debug)]
+pub struct BadPlan(pub String);
+
+impl std::fmt::Display for BadPlan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadPlan {}
+
+fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
+}
+
+fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// The candidate that a mistyped word was most likely meant to be.
+fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |candidate: &str| {
+        strsim::jaro_winkler(&word, candidate)
+            + strsim::normalized_damerau_levenshtein(&word, candidate)
+    };
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

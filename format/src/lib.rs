@@ -24,7 +24,7 @@ pub use model::{Api, Model, Settings, Thinking};
 pub use outcome::{Outcome, Outcomes, Usage};
 pub use paper::{PaperDoc, PaperQuestion};
 pub use price::Price;
-pub use question::{Case, Key, Question, Script};
+pub use question::{Case, Checker, Key, Question, Script};
 pub use raw::{Raw, Reply};
 pub use request::{BinderKind, BinderTerms, Request};
 pub use run::{Run, Runner};

@@ -11,8 +11,17 @@ pub struct Question {
     pub family: String,
     pub prompt: String,
     pub key: Key,
-    /// A script whose `check(answer, expected)` decides in place of equality.
-    pub checker: Option<Arc<Script>>,
+    pub checker: Option<Checker>,
+}
+
+/// A script whose `check(answer, expected)` decides in place of equality.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checker {
+    pub script: Arc<Script>,
+    /// JSON from the generator, handed back to `check`.
+    pub context: String,
+    /// This question's share of the folder's fuel.
+    pub fuel: u64,
 }
 
 /// The right answer, by kind.

@@ -1,1 +1,8 @@
 //! Stand-in services on loopback, for tests and benchmarks.
+
+pub mod beacon;
+pub mod cli;
+pub mod enclave;
+pub mod http;
+pub mod provider;
+pub mod services;

@@ -136,7 +136,9 @@ pub enum News {
         reported_version: Option<String>,
     },
     /// A stored reply could not be marked, through no fault of the model's.
-    Unmarkable { cause: String },
+    Unmarkable {
+        cause: String,
+    },
     /// The raw file is absent, or a power cut left it torn.
     Torn {
         id: u32,

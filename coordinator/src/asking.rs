@@ -1,0 +1,426 @@
+//! Sees the open models through: releases their questions, gathers the marks, and seals each model
+//! as soon as it is done.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use anyhow::Result;
+use exam_binder::BindError;
+use exam_format::{Answer, Document, Outcome, Raw, Usage, layout};
+use exam_transport::messages::{AskTask, News, Notice, PaperRef, Report};
+use prometheus::{IntGaugeVec, register_int_gauge_vec};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use crate::dispatch::{Dispatch, Heard};
+use crate::opening::Opened;
+use crate::purse::{Purse, dearest_call};
+use crate::status::stored_replies;
+use crate::tally::Tally;
+use crate::{Coordinator, Event, Seat, now_ms};
+
+/// About how many tasks the queues hold for a whole panel. The rest wait here, where they cost less.
+const TASKS_OUT: u32 = 200_000;
+/// For other workers' replies to be stored before a stopped model's gaps are written as errors.
+const SETTLE: Duration = Duration::from_secs(2);
+
+static BACKLOG: LazyLock<IntGaugeVec> = LazyLock::new(|| {
+    register_int_gauge_vec!(
+        "exam_backlog_questions",
+        "Questions of an open model that have no mark yet.",
+        &["model"]
+    )
+    .expect("registered once")
+});
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Asking,
+    /// Its gaps are being written as errors and marked.
+    GivingUp,
+    Stopped,
+    /// Every question has its mark.
+    Marked,
+}
+
+struct Lane {
+    tally: Tally,
+    phase: Phase,
+    /// How many questions may be out at once.
+    window: u32,
+    /// What the purse holds for each question that is out.
+    dearest_call: f64,
+    in_line: bool,
+    regrades: u32,
+}
+
+enum Finished {
+    Sealing(u32, Result<()>),
+    GivingUp(u32, Result<Vec<u32>>),
+}
+
+struct Asking<'a> {
+    coordinator: &'a Arc<Coordinator>,
+    opened: &'a Arc<Opened>,
+    dispatch: Dispatch,
+    lanes: BTreeMap<u32, Lane>,
+    /// Lanes with room for more questions. They take turns, so that a budget is shared fairly.
+    line: VecDeque<u32>,
+    /// Lanes that are asking or giving up.
+    active: usize,
+    purse: Purse,
+    jobs: JoinSet<Finished>,
+}
+
+pub async fn drive(
+    coordinator: &Arc<Coordinator>,
+    opened: &Arc<Opened>,
+    open: &[usize],
+    spent: f64,
+) -> Result<()> {
+    let Coordinator { brief, step, queue, binder, .. } = &**coordinator;
+    let epoch_end = binder.epoch_end_ms(opened.a.time_ms);
+    let deadline = coordinator
+        .deadline()
+        .map(|at| now_ms() + at.saturating_duration_since(Instant::now()).as_millis() as i64);
+    let lanes =
+        open.iter().map(|&seat| coordinator.lane(seat as u32, &brief.seats[seat], step.asks()));
+    let notice = Notice {
+        paper: Some(PaperRef { digest: opened.paper_digest, nonce: opened.a.nonce }),
+        ask_until_ms: epoch_end.into_iter().chain(deadline).min(),
+        ..coordinator.notice(&opened.stored.request.sitting_id, lanes.collect())
+    };
+    let mut asking = Asking {
+        coordinator,
+        opened,
+        // Before the store is listed: a reply stored after that is announced in these queues.
+        dispatch: Dispatch::open(queue, notice).await?,
+        lanes: BTreeMap::new(),
+        line: VecDeque::new(),
+        active: open.len(),
+        purse: Purse::new(brief.budget, spent),
+        jobs: JoinSet::new(),
+    };
+    for &seat in open {
+        asking.admit(seat as u32, open.len() as u32).await?;
+    }
+    asking.run(epoch_end).await?;
+    asking.dispatch.close().await
+}
+
+impl Asking<'_> {
+    async fn admit(&mut self, index: u32, lanes: u32) -> Result<()> {
+        let Coordinator { brief, store, queue, step, .. } = &**self.coordinator;
+        let seat = &brief.seats[index as usize];
+        store.delete(&brief.place.cause(&seat.model.label)).await?;
+        let stored =
+            stored_replies(store, &brief.place.folder(&seat.model.label), brief.k()).await?;
+        let mut tally = Tally::new(brief.k(), &stored);
+        if !stored.is_empty() && !queue.is_in_process() {
+            tally.start_from_the_end();
+        }
+        let dearest_call = dearest_call(seat, self.opened.longest_prompt);
+        self.purse.hold(dearest_call * f64::from(tally.out));
+        BACKLOG.with_label_values(&[&seat.model.label]).set(brief.k().into());
+        (self.coordinator.on_event)(Event::Marked { seat: index as usize, marked: 0 });
+        let missing = brief.k() - tally.out;
+        let window = window(seat, lanes, brief.budget.is_some());
+        self.lanes.insert(
+            index,
+            Lane { tally, phase: Phase::Asking, window, dearest_call, in_line: false, regrades: 0 },
+        );
+        self.dispatch.grade(index, stored).await?;
+        if missing > 0 && !step.asks() {
+            return self
+                .give_up_or_stop(index, format!("{missing} questions have not been asked yet"))
+                .await;
+        }
+        self.join_line(index);
+        Ok(())
+    }
+
+    async fn run(&mut self, epoch_end_ms: Option<i64>) -> Result<()> {
+        let coordinator = self.coordinator;
+        let deadline = coordinator.deadline_passed();
+        tokio::pin!(deadline);
+        let mut overdue = false;
+        loop {
+            self.release().await?;
+            if self.active == 0 && self.jobs.is_empty() {
+                return Ok(());
+            }
+            tokio::select! {
+                biased;
+                Some(finished) = self.jobs.join_next() => self.finished(finished?).await?,
+                () = &mut deadline, if !overdue => {
+                    overdue = true;
+                    for index in self.lanes_in(Phase::Asking) {
+                        self.give_up_or_stop(index, "the deadline has passed".into()).await?;
+                    }
+                }
+                heard = self.dispatch.next() => match heard? {
+                    Heard::Report(report) => self.hear(report).await?,
+                    Heard::Dead { lane, id, cause } => {
+                        let matters = |lane: &mut Lane| id.is_some_and(|id| lane.tally.is_unmarked(id));
+                        if self.lanes.get_mut(&lane).is_some_and(matters) {
+                            self.stop(lane, cause).await?;
+                        }
+                    }
+                    Heard::Round => {
+                        self.dispatch.inspect().await?.into_iter().for_each(|note| coordinator.note(note));
+                        if epoch_end_ms.is_some_and(|end| now_ms() >= end) {
+                            self.expire().await?;
+                        }
+                    }
+                },
+            }
+        }
+    }
+
+    fn join_line(&mut self, index: u32) {
+        let lane = self.lane(index);
+        // Topping up by half a window at a time keeps the publishes large.
+        if !lane.in_line && lane.tally.has_waiting() && lane.tally.out <= lane.window / 2 {
+            lane.in_line = true;
+            self.line.push_back(index);
+        }
+    }
+
+    /// Hands the workers as many questions as the windows and the budget allow.
+    async fn release(&mut self) -> Result<()> {
+        let mut batches = BTreeMap::<u32, Vec<AskTask>>::new();
+        while let Some(&index) = self.line.front() {
+            let lane = self.lanes.get_mut(&index).expect("only open lanes join the line");
+            if lane.phase != Phase::Asking
+                || lane.tally.out >= lane.window
+                || !lane.tally.has_waiting()
+            {
+                lane.in_line = false;
+                self.line.pop_front();
+            } else if self.purse.affords(lane.dearest_call) {
+                self.purse.hold(lane.dearest_call);
+                batches
+                    .entry(index)
+                    .or_default()
+                    .extend(lane.tally.send_next().map(|id| AskTask::Ask { lane: index, id }));
+                self.line.rotate_left(1);
+            } else if self
+                .lanes
+                .values()
+                .any(|lane| lane.phase == Phase::Asking && lane.tally.out > 0)
+            {
+                // Replies cost less than is held for them, so each one may make room.
+                break;
+            } else {
+                let Purse { spent, budget, .. } = self.purse;
+                let budget = budget.unwrap_or_default();
+                let cause = format!(
+                    "another reply could pass the budget of {budget}, of which {spent:.4} is spent: raise --budget"
+                );
+                self.stop(index, cause).await?;
+            }
+        }
+        let dispatch = &self.dispatch;
+        futures::future::try_join_all(
+            batches.iter().map(|(&index, tasks)| dispatch.ask(index, tasks)),
+        )
+        .await?;
+        Ok(())
+    }
+
+    async fn hear(&mut self, Report { lane: index, news }: Report) -> Result<()> {
+        let Some(lane) = self.lanes.get(&index).filter(|lane| lane.phase != Phase::Marked) else {
+            return Ok(());
+        };
+        match news {
+            News::Marked { answer, usage, reported_version } => {
+                self.record(index, answer, usage, reported_version).await
+            }
+            News::Torn { id } => self.mend(index, id).await,
+            News::Stopped { cause } if lane.phase == Phase::Asking => {
+                self.give_up_or_stop(index, cause).await
+            }
+            News::Waiting { cause } if lane.phase == Phase::Asking => {
+                self.coordinator.note(format!("{}: {cause}", self.seat(index).model.label));
+                Ok(())
+            }
+            News::Unmarkable { cause } => self.stop(index, cause).await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn record(
+        &mut self,
+        index: u32,
+        answer: Answer,
+        usage: Usage,
+        reported_version: Option<String>,
+    ) -> Result<()> {
+        let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
+        let seat = &coordinator.brief.seats[index as usize];
+        let lane = self.lanes.get_mut(&index).expect("the lane is open");
+        // A reply that does not say what it used may have used all that it could.
+        let is_silent = usage == Usage::default() && answer.outcome != Outcome::Error;
+        let cost = if is_silent {
+            lane.dearest_call
+        } else {
+            seat.price.map_or(0.0, |price| price.cost(usage))
+        };
+        let was_out = lane.tally.out;
+        if !lane.tally.record(answer, usage, reported_version) {
+            return Ok(());
+        }
+        self.purse.release(lane.dearest_call * f64::from(was_out - lane.tally.out));
+        self.purse.spent += cost;
+        BACKLOG.with_label_values(&[&seat.model.label]).dec();
+        (coordinator.on_event)(Event::Marked { seat: index as usize, marked: lane.tally.marked });
+        if !lane.tally.is_complete() {
+            self.join_line(index);
+            return Ok(());
+        }
+        let marks = lane.tally.take_marks();
+        self.enter(index, Phase::Marked).await?;
+        if coordinator.step.seals() {
+            self.jobs.spawn(async move {
+                let model = &coordinator.brief.seats[index as usize].model;
+                Finished::Sealing(index, coordinator.seal(&opened, model, marks).await)
+            });
+        }
+        Ok(())
+    }
+
+    /// Asks again a question whose raw file a power cut tore.
+    async fn mend(&mut self, index: u32, id: u32) -> Result<()> {
+        let Coordinator { brief, store, step, .. } = &**self.coordinator;
+        if !self.lane(index).tally.is_unmarked(id) {
+            return Ok(());
+        }
+        let path =
+            format!("{}/{}", brief.place.folder(&self.seat(index).model.label), layout::raw(id));
+        // The news may be stale, and a whole reply is never deleted.
+        if store.get(&path).await?.is_some_and(|bytes| Raw::parse(&bytes).is_ok()) {
+            let lane = self.lane(index);
+            lane.regrades += 1;
+            if lane.regrades > brief.k() {
+                return self
+                    .stop(
+                        index,
+                        "a grader cannot read the stored replies: check its --store".into(),
+                    )
+                    .await;
+            }
+            return self.dispatch.grade(index, [id]).await;
+        }
+        store.delete(&path).await?;
+        if !step.asks() || self.lane(index).phase != Phase::Asking {
+            return self
+                .stop(
+                    index,
+                    format!("the reply to question {id} was torn, and must be asked again"),
+                )
+                .await;
+        }
+        let lane = self.lanes.get_mut(&index).expect("the lane is open");
+        if lane.tally.recall(id) {
+            self.purse.release(lane.dearest_call);
+        }
+        self.join_line(index);
+        Ok(())
+    }
+
+    async fn finished(&mut self, finished: Finished) -> Result<()> {
+        match finished {
+            Finished::Sealing(index, Ok(())) => {
+                (self.coordinator.on_event)(Event::Sealed { seat: index as usize })
+            }
+            Finished::Sealing(_, Err(error))
+                if error.downcast_ref() == Some(&BindError::EpochEnded) =>
+            {
+                self.expire().await?
+            }
+            Finished::Sealing(index, Err(error)) if error.is::<BindError>() => {
+                self.leave_open(index, error.to_string()).await?
+            }
+            Finished::Sealing(_, Err(error)) => return Err(error),
+            Finished::GivingUp(index, ids) => self.dispatch.grade(index, ids?).await?,
+        }
+        Ok(())
+    }
+
+    /// Ends the asking of a model that cannot finish. With `--allow-errors` it is sealed all the same.
+    async fn give_up_or_stop(&mut self, index: u32, cause: String) -> Result<()> {
+        let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
+        let seat = self.seat(index);
+        if !seat.allow_errors {
+            return self.stop(index, cause).await;
+        }
+        coordinator.note(format!(
+            "{}: {cause}\nIts questions that have no reply are sealed as errors",
+            seat.model.label
+        ));
+        self.enter(index, Phase::GivingUp).await?;
+        let ids = self.lane(index).tally.unmarked();
+        self.jobs.spawn(async move {
+            if !coordinator.queue.is_in_process() {
+                tokio::time::sleep(SETTLE).await;
+            }
+            let written = coordinator
+                .give_up(&opened, &coordinator.brief.seats[index as usize].model, &ids)
+                .await;
+            Finished::GivingUp(index, written.map(|()| ids))
+        });
+        Ok(())
+    }
+
+    async fn stop(&mut self, index: u32, cause: String) -> Result<()> {
+        if matches!(self.lane(index).phase, Phase::Stopped | Phase::Marked) {
+            return Ok(());
+        }
+        self.enter(index, Phase::Stopped).await?;
+        self.leave_open(index, cause).await
+    }
+
+    async fn leave_open(&self, index: u32, cause: String) -> Result<()> {
+        let Coordinator { brief, store, on_event, .. } = &**self.coordinator;
+        on_event(Event::Stopped { seat: index as usize, cause: cause.clone() });
+        Ok(store.put(&brief.place.cause(&self.seat(index).model.label), cause.into()).await?)
+    }
+
+    async fn expire(&mut self) -> Result<()> {
+        for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
+            self.stop(index, "the epoch has ended".into()).await?;
+        }
+        self.coordinator.expire().await
+    }
+
+    async fn enter(&mut self, index: u32, phase: Phase) -> Result<()> {
+        let is_active = |phase| matches!(phase, Phase::Asking | Phase::GivingUp);
+        let was = std::mem::replace(&mut self.lane(index).phase, phase);
+        self.active -= usize::from(is_active(was) && !is_active(phase));
+        if was == Phase::Asking {
+            self.dispatch.stop_asking(index).await?;
+        }
+        Ok(())
+    }
+
+    fn lanes_in(&self, phase: Phase) -> Vec<u32> {
+        self.lanes.iter().filter(|(_, lane)| lane.phase == phase).map(|(&index, _)| index).collect()
+    }
+
+    fn lane(&mut self, index: u32) -> &mut Lane {
+        self.lanes.get_mut(&index).expect("the lane is open")
+    }
+
+    fn seat(&self, index: u32) -> &Seat {
+        &self.coordinator.brief.seats[index as usize]
+    }
+}
+
+/// Enough to keep a model's workers busy when half of it is done. Under a budget it is no more than
+/// that, since a slow model's queued questions would hold money that the others could use.
+fn window(seat: &Seat, lanes: u32, has_budget: bool) -> u32 {
+    let at_once = seat.pace.model.concurrency.or(seat.pace.model.rpm.map(|rpm| rpm.min(512)));
+    let enough = at_once.unwrap_or(16).saturating_mul(4);
+    if has_budget { enough } else { enough.max((TASKS_OUT / lanes).clamp(256, 4096)) }
+}

@@ -1,0 +1,337 @@
+//! A plan with its defaults filled in, and held against the sitting that it resumes.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
+use exam_format::{Api, BinderKind, Model, Price, Request, Settings, limits};
+use exam_transport::Store;
+use exam_transport::messages::{Limits, Pace};
+use exam_wire::providers;
+
+use crate::opening::Stored;
+use crate::plan::{Level, ModelPlan, Plan};
+use crate::{BadPlan, Place, nearest};
+
+const TIMEOUT: Duration = Duration::from_mins(30);
+const PATIENCE: Duration = Duration::from_mins(5);
+
+pub struct Brief {
+    pub place: Place,
+    pub bank: Arc<Bank>,
+    pub binder: BinderKind,
+    pub seats: Vec<Seat>,
+    pub deadline: Option<Duration>,
+    pub budget: Option<f64>,
+    /// A is stored already.
+    pub resumes: bool,
+}
+
+/// A member of the panel, with what may change from one run to the next.
+#[derive(Debug, Clone)]
+pub struct Seat {
+    pub model: Model,
+    pub pace: Pace,
+    pub price: Option<Price>,
+    pub allow_errors: bool,
+    pub expect_tokens: Option<u32>,
+    pub expect_time: Option<Duration>,
+}
+
+impl Brief {
+    /// `flags` outranks the plan for every model, and `address` becomes that of every provider on the panel.
+    pub async fn new(
+        store: &Store,
+        place: Place,
+        plan: &mut Plan,
+        flags: &ModelPlan,
+        address: Option<&str>,
+    ) -> Result<Self> {
+        let stored = Stored::read(store, &place).await?;
+        let inherited = stored.as_ref().filter(|_| !plan.from_file);
+        let stored_panel: Vec<ModelPlan> =
+            inherited.iter().flat_map(|stored| &stored.request.panel).map(Into::into).collect();
+        if plan.models.is_empty() {
+            plan.models = stored_panel.clone();
+        }
+        if let Some(address) = address {
+            plan.send_to(address);
+        }
+        let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
+        let brief = Self {
+            seats: seats(plan, flags, &stored_panel)?,
+            bank: bank(plan, inherited.map(|stored| &stored.bank), &place)?,
+            binder: plan.binder.or(stored_binder).unwrap_or_default(),
+            deadline: plan.deadline.map(|span| span.0),
+            budget: plan.budget,
+            resumes: stored.is_some(),
+            place,
+        };
+        brief.check_budget()?;
+        if let Some(stored) = &stored {
+            brief.require_same(stored)?;
+        }
+        Ok(brief)
+    }
+
+    pub fn k(&self) -> u32 {
+        self.bank.doc().k
+    }
+
+    pub(crate) fn panel(&self) -> Vec<Model> {
+        self.seats.iter().map(|seat| seat.model.clone()).collect()
+    }
+
+    pub(crate) fn require_same(&self, stored: &Stored) -> Result<()> {
+        let (was, now) = (stored.bank.doc(), self.bank.doc());
+        let change = if was.k != now.k {
+            format!("it has {} questions, not {}", was.k, now.k)
+        } else if was != now {
+            "its bank has other families, levels or files".into()
+        } else if stored.request.binder.kind() != self.binder {
+            format!("its binder is {}, not {}", stored.request.binder.kind(), self.binder)
+        } else if let Some(change) = panel_change(&stored.request.panel, &self.panel()) {
+            change
+        } else {
+            return Ok(());
+        };
+        refuse_change(&self.place, &change)
+    }
+
+    fn check_budget(&self) -> Result<(), BadPlan> {
+        let Some(budget) = self.budget else { return Ok(()) };
+        if !(budget.is_finite() && budget >= 0.0) {
+            return Err(BadPlan("the budget must be an amount of 0 or more".into()));
+        }
+        for Seat { model, price, .. } in self.seats.iter().filter(|seat| !seat.model.is_control()) {
+            let needed = match (price, model.settings.max_tokens) {
+                (None, _) => {
+                    "a price: give `price = { input = .., output = .. }` in the plan, or --price"
+                }
+                (_, None) => {
+                    "a limit on each reply: give `max_tokens` in the plan, or --max-tokens"
+                }
+                _ => continue,
+            };
+            return Err(BadPlan(format!("to keep to a budget, {} needs {needed}", model.label)));
+        }
+        Ok(())
+    }
+}
+
+fn refuse_change<T>(place: &Place, change: &str) -> Result<T> {
+    bail!(
+        "the sitting {:?} exists, and its request cannot change: {change}. Resume it as it was, or choose another --name",
+        place.name
+    )
+}
+
+fn panel_change(was: &[Model], now: &[Model]) -> Option<String> {
+    let describe = |model: &Model| {
+        let settings = serde_json::to_string(&model.settings).expect("settings are plain data");
+        format!("{}/{} by {:?} with {settings}", model.provider, model.id, model.api)
+    };
+    let mut unmatched: HashMap<_, _> = was.iter().map(|model| (&model.label, model)).collect();
+    for model in now {
+        match unmatched.remove(&model.label) {
+            None => return Some(format!("{} is not on its panel", model.label)),
+            Some(was) if was != model => {
+                return Some(format!(
+                    "{} is {}, not {}",
+                    model.label,
+                    describe(was),
+                    describe(model)
+                ));
+            }
+            Some(_) => {}
+        }
+    }
+    unmatched.into_keys().min().map(|label| format!("its panel also has {label}"))
+}
+
+fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, place: &Place) -> Result<Arc<Bank>> {
+    let level = |level: Option<Level>| level.map(|level| level.0 as u8);
+    let mut parts = Vec::new();
+    for entry in &plan.families {
+        let source = match (&entry.family, &entry.path) {
+            (Some(family), None) => PartSource::BuiltIn(family.clone()),
+            (None, Some(path)) => PartSource::Path(path.clone()),
+            _ => bail!(BadPlan("each [[families]] entry has either `family` or `path`".into())),
+        };
+        parts.push(Part {
+            source,
+            count: entry.count.map(|count| count.0),
+            level: level(entry.level),
+        });
+    }
+    if let Some(path) = &plan.bank {
+        parts.push(Part { source: PartSource::Path(path.clone()), count: None, level: None });
+    }
+    let mut spec = BankSpec {
+        questions: plan.questions.map(|count| count.0),
+        level: level(plan.level).unwrap_or(1),
+        parts,
+    };
+    if let Some(bank) = inherited {
+        let doc = bank.doc();
+        let k = *spec.questions.get_or_insert(doc.k);
+        if k != doc.k {
+            return refuse_change(place, &format!("it has {} questions, not {k}", doc.k));
+        }
+        if spec.parts.is_empty() {
+            if plan.level.is_some() && doc.families.iter().any(|family| family.level != spec.level)
+            {
+                return refuse_change(place, &format!("its level is not {}", spec.level));
+            }
+            return Ok(bank.clone());
+        }
+        spec.level =
+            level(plan.level).or(doc.families.first().map(|family| family.level)).unwrap_or(1);
+    }
+    match Bank::compose(&spec) {
+        Err(ComposeError::Spec(problem)) => bail!(BadPlan(problem)),
+        bank => Ok(Arc::new(bank?)),
+    }
+}
+
+fn seats(plan: &Plan, flags: &ModelPlan, stored: &[ModelPlan]) -> Result<Vec<Seat>, BadPlan> {
+    let top = ModelPlan {
+        max_tokens: plan.max_tokens,
+        concurrency: plan.concurrency,
+        rpm: plan.rpm,
+        tpm: plan.tpm,
+        timeout: plan.timeout,
+        patience: plan.patience,
+        ..ModelPlan::default()
+    };
+    let mut entries = plan.models.clone();
+    if entries.is_empty() {
+        return Err(BadPlan(
+            "no model is given, and no sitting has this name. Pass --model PROVIDER/ID or a plan, \
+             or try --binder local --model control/solver"
+                .into(),
+        ));
+    }
+    for entry in &mut entries {
+        let same =
+            stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
+        *entry = flags.clone().or(entry).or(same.unwrap_or(&top));
+    }
+    let mut seats = entries.iter().map(|entry| seat(plan, entry)).collect::<Result<Vec<_>, _>>()?;
+    label(&mut seats, &entries);
+    let panel: Vec<_> = seats.iter().map(|seat| seat.model.clone()).collect();
+    Request::validate_panel(&panel)
+        .map_err(|problem| BadPlan(format!("{problem}. A plan can give each model a `label`")))?;
+    for wanted in &plan.allow_errors {
+        let is_wanted = |(seat, entry): &(&mut Seat, &ModelPlan)| {
+            [&seat.model.label, &entry.model].contains(&wanted)
+        };
+        let Some((seat, _)) = seats.iter_mut().zip(&entries).find(is_wanted) else {
+            let meant =
+                nearest(wanted, panel.iter().map(|model| &*model.label)).unwrap_or_default();
+            return Err(BadPlan(format!(
+                "--allow-errors: no model has the label {wanted:?}. Did you mean {meant:?}?"
+            )));
+        };
+        seat.allow_errors = true;
+    }
+    Ok(seats)
+}
+
+fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
+    let bad = |problem: String| BadPlan(format!("the model {:?}: {problem}", entry.model));
+    let Some((provider, id)) = entry.model.split_once('/') else {
+        return Err(bad(format!(
+            "write it as PROVIDER/ID. The providers are {}",
+            providers::NAMES.join(", ")
+        )));
+    };
+    let endpoint = plan.endpoints.get(provider);
+    let api = match providers::default_api(provider) {
+        Some(Api::Control) => Some(Api::Control),
+        usual => entry.api.or(endpoint.and_then(|endpoint| endpoint.api)).or(usual),
+    };
+    let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
+        let known =
+            providers::NAMES.iter().copied().chain(plan.endpoints.keys().map(String::as_str));
+        let meant = nearest(provider, known).unwrap_or_default();
+        bad(format!(
+            "there is no provider {provider:?}. Did you mean {meant:?}? \
+             For a server of your own, pass --endpoint URL or add [endpoints.{provider}] to a plan"
+        ))
+    })?;
+    let number = |number: Option<NonZeroU32>| number.map(NonZeroU32::get);
+    let mut model = Model {
+        label: "unlabelled".into(),
+        provider: provider.into(),
+        api,
+        id: id.into(),
+        settings: Settings::default(),
+    };
+    // A control has no settings, so that flags meant for the models beside it pass it by.
+    if !model.is_control() {
+        model.settings = Settings {
+            max_tokens: number(entry.max_tokens),
+            temperature: entry.temperature,
+            top_p: entry.top_p,
+            seed: entry.seed,
+            effort: entry.effort.clone(),
+            thinking: entry.thinking,
+            host: entry.host.clone(),
+            stream: false,
+        };
+        providers::complete(&mut model);
+        model.settings.stream = entry.stream.unwrap_or(model.settings.stream);
+    }
+    if [entry.temperature, entry.top_p].iter().flatten().any(|number| !number.is_finite()) {
+        return Err(bad("temperature and top_p must be numbers".into()));
+    }
+    if entry.price.is_some_and(|price| !price.is_valid()) {
+        return Err(bad("prices must be amounts of 0 or more".into()));
+    }
+    if entry.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
+        return Err(bad("the timeout must be above 0".into()));
+    }
+    model.validate().and_then(|()| exam_wire::validate(&model)).map_err(bad)?;
+    let pace = Pace {
+        model: Limits {
+            concurrency: number(entry.concurrency),
+            rpm: number(entry.rpm),
+            tpm: number(entry.tpm),
+        },
+        endpoint: endpoint.map(|endpoint| endpoint.limits()).unwrap_or_default(),
+        timeout: entry.timeout.map_or(TIMEOUT, |span| span.0),
+        patience: entry.patience.map_or(PATIENCE, |span| span.0),
+    };
+    Ok(Seat {
+        price: entry.price.filter(|_| !model.is_control()),
+        model,
+        pace,
+        allow_errors: false,
+        expect_tokens: number(entry.expect_tokens),
+        expect_time: entry.expect_time.map(|span| span.0),
+    })
+}
+
+/// A model without a label takes its id, with its provider first if it is a control or shares the id.
+fn label(seats: &mut [Seat], entries: &[ModelPlan]) {
+    let plain = |text: &str| {
+        let text = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
+        text[text.len().saturating_sub(limits::LABEL_BYTES)..]
+            .trim_start_matches(['.', '-'])
+            .to_owned()
+    };
+    let mut uses = HashMap::<_, u32>::new();
+    for (seat, _) in seats.iter().zip(entries).filter(|(_, entry)| entry.label.is_none()) {
+        *uses.entry(plain(&seat.model.id)).or_default() += 1;
+    }
+    for (Seat { model, .. }, entry) in seats.iter_mut().zip(entries) {
+        model.label = entry.label.clone().unwrap_or_else(|| {
+            let id = plain(&model.id);
+            if model.is_control() || uses[&id] > 1 { plain(&entry.model) } else { id }
+        });
+    }
+}

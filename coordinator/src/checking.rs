@@ -1,0 +1,147 @@
+//! What is tried before A, while a mistake still costs nothing.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use bytes::Bytes;
+use exam_proof::iso_time;
+use exam_transport::messages::{AskTask, News, Notice, Report};
+
+use crate::dispatch::{self, Dispatch, Heard};
+use crate::{Coordinator, Estimate, now_ms};
+
+/// Kept between the estimated end of a sitting and the end of its epoch.
+const EPOCH_MARGIN: Duration = Duration::from_mins(2);
+/// After the change of epoch, until the service is surely back.
+const EPOCH_RESTART: Duration = Duration::from_mins(6);
+
+impl Coordinator {
+    /// Refuses a sitting that is likely to pass its budget or outlast its epoch.
+    pub(crate) async fn check_estimate(&self) -> Result<()> {
+        let epoch_end = self.binder.epoch_end_ms(now_ms());
+        if self.brief.budget.is_none() && epoch_end.is_none() {
+            return Ok(());
+        }
+        let estimate = Estimate::of(&self.brief)?;
+        if let Some(budget) = self.brief.budget {
+            ensure!(
+                estimate.cost() <= budget,
+                "the estimated cost, {:.4}, is above the budget of {budget}. Nothing was bound. \
+                 Ask fewer questions or raise --budget; --dry-run shows the estimate",
+                estimate.cost()
+            );
+            if let Some(model) = estimate.models.iter().find(|model| model.dearest_call > budget) {
+                bail!(
+                    "one reply from {} could cost {:.4}, which is above the budget of {budget}. Nothing was bound. \
+                     Lower --max-tokens or raise --budget",
+                    model.label,
+                    model.dearest_call
+                );
+            }
+        }
+        match epoch_end {
+            Some(end_ms) => self.fit_in_epoch(estimate.time(), end_ms).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn fit_in_epoch(&self, estimate: Duration, end_ms: i64) -> Result<()> {
+        let needed =
+            self.brief.deadline.map_or(estimate, |deadline| deadline.min(estimate)) + EPOCH_MARGIN;
+        let left = Duration::from_millis((end_ms - now_ms()).try_into().unwrap_or(0));
+        if needed <= left {
+            return Ok(());
+        }
+        let problem = format!(
+            "this sitting is estimated to take {}, and BitGraph's daily epoch ends at {}: answers bound after that cannot be proved",
+            humantime::format_duration(estimate),
+            iso_time(end_ms)
+        );
+        ensure!(
+            needed + EPOCH_RESTART < Duration::from_hours(24),
+            "{problem}. Nothing was bound. No epoch is that long: use --binder beacon, which is for long sittings, \
+             or raise --concurrency (--expect-time corrects the estimate)"
+        );
+        ensure!(
+            self.wait_for_epoch,
+            "{problem}. Nothing was bound. Pass --wait-for-epoch to start just after the change, \
+             or use --binder beacon, which is for long sittings"
+        );
+        self.note(format!("{problem}. Waiting for the next epoch"));
+        tokio::time::sleep(left + EPOCH_RESTART).await;
+        Ok(())
+    }
+
+    /// Names the check's queues after the sitting, so that the next run clears what a killed one left.
+    pub(crate) fn check_id(&self) -> String {
+        format!("check-{}", self.place_id())
+    }
+
+    /// Has a worker try every model's key and id.
+    pub(crate) async fn check_models(&self) -> Result<()> {
+        let id = self.check_id();
+        let marker = (!self.queue.is_in_process()).then(|| format!(".exam-{id}"));
+        if let Some(marker) = &marker {
+            self.store.put(marker, Bytes::new()).await?;
+        }
+        let problems = loop {
+            let lanes = (0..)
+                .zip(&self.brief.seats)
+                .map(|(index, seat)| self.lane(index, seat, true))
+                .collect();
+            let notice = Notice { record: marker.clone(), ..self.notice(&id, lanes) };
+            match self.hear_checks(notice).await {
+                Err(error) if dispatch::is_gone(&error) => {}
+                problems => break problems,
+            }
+        };
+        if let Some(marker) = &marker {
+            self.store.delete(marker).await?;
+        }
+        let problems = problems?;
+        ensure!(problems.is_empty(), "{}\nNothing was bound.", problems.join("\n"));
+        Ok(())
+    }
+
+    async fn hear_checks(&self, notice: Notice) -> Result<Vec<String>> {
+        let mut unheard: BTreeSet<u32> = notice.lanes.iter().map(|lane| lane.index).collect();
+        let mut dispatch = Dispatch::open(&self.queue, notice).await?;
+        for &lane in &unheard {
+            dispatch.ask(lane, &[AskTask::Check { lane }]).await?;
+        }
+        let mut problems = Vec::new();
+        while !unheard.is_empty() {
+            let heard = tokio::select! {
+                heard = dispatch.next() => heard?,
+                () = self.deadline_passed() => {
+                    problems.push("the deadline passed before every model was checked".into());
+                    break;
+                }
+            };
+            let (lane, result) = match heard {
+                Heard::Report(Report { lane, news: News::Checked { warning } }) => {
+                    (lane, Ok(warning))
+                }
+                Heard::Report(Report { lane, news: News::Stopped { cause } })
+                | Heard::Dead { lane, cause, .. } => (lane, Err(cause)),
+                Heard::Report(_) => continue,
+                Heard::Round => {
+                    dispatch.inspect().await?.into_iter().for_each(|note| self.note(note));
+                    continue;
+                }
+            };
+            if !unheard.remove(&lane) {
+                continue;
+            }
+            let label = &self.brief.seats[lane as usize].model.label;
+            match result {
+                Ok(None) => {}
+                Ok(Some(warning)) => self.note(format!("warning: {label}: {warning}")),
+                Err(cause) => problems.push(format!("{label}: {cause}")),
+            }
+        }
+        dispatch.close().await?;
+        Ok(problems)
+    }
+}

@@ -1,0 +1,197 @@
+//! The grader role: marks stored replies for whichever coordinators are on the queue.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use bytes::Bytes;
+use exam_bank::{Bank, Paper, Papers};
+use exam_format::{Answer, Digest, Document, Key, ParseError, Raw, layout};
+use exam_grader::Marker;
+use exam_transport::messages::{GradeTask, Lane, News, Notice, PaperRef, Report, queues};
+use exam_transport::{Delivery, Notices, Queue, Store};
+use futures::future::join_all;
+use futures::{StreamExt, stream};
+use prometheus::{
+    Histogram, IntCounterVec, exponential_buckets, register_histogram, register_int_counter_vec,
+};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+/// Tasks that are ready together share one trip to the pool and one confirmed publish.
+const BATCH: usize = 32;
+
+static QUESTIONS: LazyLock<IntCounterVec> = LazyLock::new(|| {
+    register_int_counter_vec!("exam_questions_total", "Questions marked.", &["model", "outcome"])
+        .expect("registered once")
+});
+static SANDBOX: LazyLock<Histogram> = LazyLock::new(|| {
+    let buckets = exponential_buckets(0.00025, 4.0, 8).expect("the buckets grow");
+    register_histogram!("exam_sandbox_seconds", "Time taken to mark a code answer.", buckets)
+        .expect("registered once")
+});
+
+#[derive(Clone)]
+pub struct Grader {
+    pub queue: Queue,
+    pub store: Store,
+    pub papers: Papers,
+    pub marker: Marker,
+}
+
+struct Sitting {
+    grader: Grader,
+    notice: Notice,
+    paper_ref: PaperRef,
+    lanes: HashMap<u32, Lane>,
+    paper: OnceCell<Arc<Paper>>,
+}
+
+impl Grader {
+    /// On `stop`, finishes the marks that it has begun and returns.
+    pub async fn serve(self, stop: CancellationToken) {
+        LazyLock::force(&SANDBOX);
+        let mut notices = Notices::follow(&self.queue).await;
+        let mut following = HashMap::<String, (u64, tokio_util::sync::DropGuard)>::new();
+        let tasks = TaskTracker::new();
+        while let Some(notice) = stop.run_until_cancelled(notices.next()).await {
+            let Some(paper_ref) = notice.paper.filter(|_| !notice.lanes.is_empty()) else {
+                following.remove(&notice.sitting);
+                continue;
+            };
+            if following
+                .get(&notice.sitting)
+                .is_some_and(|(generation, _)| *generation == notice.generation)
+            {
+                continue;
+            }
+            let leave = stop.child_token();
+            following
+                .insert(notice.sitting.clone(), (notice.generation, leave.clone().drop_guard()));
+            let lanes = notice.lanes.iter().map(|lane| (lane.index, lane.clone())).collect();
+            let sitting =
+                Sitting { grader: self.clone(), notice, paper_ref, lanes, paper: OnceCell::new() };
+            tasks.spawn(Arc::new(sitting).grade(leave));
+        }
+        tasks.close();
+        tasks.wait().await;
+    }
+}
+
+impl Sitting {
+    async fn grade(self: Arc<Self>, leave: CancellationToken) {
+        tracing::info!(sitting = self.notice.name, "grading");
+        // More batches than cores, since each also waits for the store and the broker.
+        let batches = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(32);
+        let name = queues::grade(&self.notice.sitting);
+        let consumer = self.grader.queue.consume(&name, (2 * batches * BATCH) as u16).await;
+        let deliveries = stream::unfold((consumer, leave), |(mut consumer, leave)| async move {
+            let delivery = leave.run_until_cancelled(consumer.next()).await??;
+            Some((delivery, (consumer, leave)))
+        });
+        deliveries
+            .ready_chunks(BATCH)
+            .for_each_concurrent(batches, |batch| self.clone().settle(batch))
+            .await;
+    }
+
+    async fn settle(self: Arc<Self>, batch: Vec<Delivery<GradeTask>>) {
+        let tasks: Vec<_> = batch.iter().map(|delivery| delivery.message).collect();
+        let paper = self.paper.get_or_try_init(|| self.load_paper()).await.cloned();
+        let files = join_all(tasks.iter().map(|&task| self.fetch(task))).await;
+        let sitting = self.clone();
+        let mark_all = move || {
+            let reports = tasks.into_iter().zip(files).map(|(task, file)| {
+                let news = match (&paper, file) {
+                    (Ok(paper), Ok(file)) => sitting.mark(paper, task, file),
+                    (Err(error), _) => Err(anyhow::anyhow!("{error:#}")),
+                    (_, Err(error)) => Err(error),
+                };
+                let news = news.unwrap_or_else(|error| {
+                    let model = sitting.lanes.get(&task.lane).map(|lane| &lane.model.label);
+                    tracing::warn!(
+                        sitting = sitting.notice.name,
+                        model,
+                        question = task.id,
+                        "cannot mark: {error:#}"
+                    );
+                    News::Unmarkable {
+                        cause: format!("question {} cannot be marked: {error:#}", task.id),
+                    }
+                });
+                Report { lane: task.lane, news }
+            });
+            reports.collect::<Vec<_>>()
+        };
+        // Deliveries that are dropped come again, and in the end reach the coordinator as dead letters.
+        let Ok(reports) = tokio::task::spawn_blocking(mark_all).await else { return };
+        if self.grader.queue.publish(&queues::reports(&self.notice.sitting), &reports).await.is_ok()
+        {
+            for delivery in batch {
+                delivery.ack().await;
+            }
+        }
+    }
+
+    async fn load_paper(&self) -> Result<Arc<Paper>> {
+        let Self { grader: Grader { store, papers, .. }, notice, .. } = self;
+        ensure!(
+            notice.marking == exam_grader::VERSION,
+            "a grader lacks the marking rules {}: upgrade it",
+            notice.marking
+        );
+        let read = async |file| {
+            let path = format!("{}/{file}", notice.lanes[0].folder);
+            let found = store.get(&path).await?;
+            found.with_context(|| {
+                format!(
+                    "a grader finds no {}: give it the coordinator's --store",
+                    store.locate(&path)
+                )
+            })
+        };
+        let bank = Bank::open(&read(layout::BANK).await?, &read(layout::GENERATOR).await?)?;
+        Ok(papers.get(&Arc::new(bank), self.paper_ref.nonce))
+    }
+
+    fn lane(&self, task: GradeTask) -> Result<&Lane> {
+        self.lanes.get(&task.lane).context("its model is not open")
+    }
+
+    async fn fetch(&self, task: GradeTask) -> Result<Option<Bytes>> {
+        Ok(self
+            .grader
+            .store
+            .get(&format!("{}/{}", self.lane(task)?.folder, layout::raw(task.id)))
+            .await?)
+    }
+
+    fn mark(&self, paper: &Paper, task: GradeTask, file: Option<Bytes>) -> Result<News> {
+        let (Lane { model, folder, .. }, id) = (self.lane(task)?, task.id);
+        let file = file.unwrap_or_default();
+        let raw = match Raw::parse(&file) {
+            Ok(raw) => raw,
+            Err(ParseError::Malformed(_)) => return Ok(News::Torn { id }),
+            Err(error) => bail!("{folder}/{} {error}", layout::raw(id)),
+        };
+        let question = paper.question(id)?;
+        // Sealing it would give a folder that the verifier refuses.
+        ensure!(
+            (raw.id, &raw.label, raw.paper_digest) == (id, &model.label, self.paper_ref.digest)
+                && raw.request == exam_wire::request_body(model, &question.prompt),
+            "{folder}/{} is not this model's reply to this question",
+            layout::raw(id)
+        );
+        let started = Instant::now();
+        let mark = self.grader.marker.mark(question, model, &raw.reply)?;
+        if matches!(question.key, Key::Javascript { .. }) {
+            SANDBOX.observe(started.elapsed().as_secs_f64());
+        }
+        QUESTIONS.with_label_values(&[model.label.as_str(), mark.outcome.name()]).inc();
+        let answer = Answer::abridge(&mark.answer, paper.bank().doc().k).to_owned();
+        let answer = Answer { answer, id, outcome: mark.outcome, raw_digest: Digest::of(&file) };
+        Ok(News::Marked { answer, usage: mark.usage, reported_version: mark.reported_version })
+    }
+}

@@ -1,0 +1,215 @@
+//! From a brief to a stored A, and the paper in every folder.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bytes::Bytes;
+use exam_bank::Bank;
+use exam_binder::BindError;
+use exam_format::{BinderTerms, Digest, Document, Request, layout, limits};
+use exam_proof::Binding;
+use exam_transport::Store;
+
+use crate::records::{self, OpeningRecord};
+use crate::{Coordinator, Place, Seat, random};
+
+/// How often a beacon's stamp may come too late before the run gives up.
+const ATTEMPTS: u32 = 5;
+
+const README: &str = include_str!("folder_readme.txt");
+
+/// The request and A of a sitting, as its record has them.
+pub struct Stored {
+    pub request: Request,
+    pub bank: Arc<Bank>,
+    request_json: Bytes,
+    proof: Bytes,
+}
+
+/// A sitting whose paper exists.
+pub struct Opened {
+    pub stored: Stored,
+    pub request_digest: Digest,
+    pub a: Binding,
+    pub paper_json: Bytes,
+    pub paper_digest: Digest,
+    pub prompt_digests: Vec<Digest>,
+    pub longest_prompt: u64,
+}
+
+impl Stored {
+    pub async fn read(store: &Store, place: &Place) -> Result<Option<Self>> {
+        let path = place.opening();
+        let stored = records::read(store, &path).await?.map(Self::from_record).transpose();
+        stored.with_context(|| format!("cannot resume from {}", store.locate(&path)))
+    }
+
+    fn from_record(record: OpeningRecord) -> Result<Self> {
+        let request = Request::parse(record.request.as_bytes())
+            .map_err(|error| anyhow!("its request {error}"))?;
+        let bank = Bank::open(record.bank.as_bytes(), &hex::decode(record.generator_hex)?)?;
+        ensure!(
+            bank.digest() == request.bank_digest,
+            "its bank is not the one that its request names"
+        );
+        ensure!(
+            request.marking == exam_grader::VERSION,
+            "this release lacks its marking rules, {}",
+            request.marking
+        );
+        Ok(Self {
+            request,
+            bank: Arc::new(bank),
+            request_json: record.request.into(),
+            proof: record.proof.into(),
+        })
+    }
+}
+
+impl Coordinator {
+    /// Binds A unless one is stored, and derives the paper from the stored one.
+    pub(crate) async fn open(&self) -> Result<Opened> {
+        let stored = match Stored::read(&self.store, &self.brief.place).await? {
+            Some(stored) => stored,
+            None => self.bind_a().await?,
+        };
+        self.begun.store(true, Ordering::Relaxed);
+        // Another coordinator may have stored its own request meanwhile.
+        self.brief.require_same(&stored)?;
+        let request_digest = Digest::of(&stored.request_json);
+        let a = self.checker.check_a(&stored.request, request_digest, &stored.proof).context(
+            "the stored A cannot be used. Resume with the same --trust files and EXAM_HOME as when the sitting began",
+        )?;
+        // Declared again for the case that another operator, with a log of their own, is resuming.
+        self.log
+            .declare(&self.brief.place.name, &stored.request, request_digest, self.brief.k())
+            .await?;
+        self.log.opened(request_digest, a.proof_hash).await?;
+        if let Some(notice) = self.log.notice().await {
+            self.note(format!("warning: {notice}"));
+        }
+
+        let paper = self.papers.get(&stored.bank, a.nonce);
+        let k = self.brief.k();
+        let derive = move || {
+            let paper_json = Bytes::from(paper.to_json()?);
+            ensure!(
+                paper_json.len() <= limits::PAPER_BYTES,
+                "it is larger than the format allows: ask fewer questions"
+            );
+            let prompts =
+                (1..=k).map(|id| Ok(&paper.question(id)?.prompt)).collect::<Result<Vec<_>>>()?;
+            Ok(Opened {
+                stored,
+                request_digest,
+                a,
+                paper_digest: Digest::of(&paper_json),
+                paper_json,
+                prompt_digests: prompts.iter().map(Digest::of).collect(),
+                longest_prompt: prompts.iter().map(|prompt| prompt.len() as u64).max().unwrap_or(0),
+            })
+        };
+        tokio::task::spawn_blocking(derive)
+            .await?
+            .context("A is bound, but its paper cannot be drawn")
+    }
+
+    async fn bind_a(&self) -> Result<Stored> {
+        let place = &self.brief.place;
+        for seat in &self.brief.seats {
+            let folder = place.folder(&seat.model.label);
+            if self.store.exists(&format!("{folder}/{}", layout::REQUEST)).await? {
+                bail!(
+                    "{} holds a sitting that cannot be resumed here: choose another --name",
+                    self.store.locate(&folder)
+                );
+            }
+        }
+        let mut request = self.draft().await?;
+        let mut attempts = 1;
+        let (request_json, bound) = loop {
+            let request_json = request.to_bytes();
+            ensure!(
+                request_json.len() <= limits::REQUEST_BYTES,
+                "the panel is too large for one request"
+            );
+            let digest = Digest::of(&request_json);
+            self.store.put(&place.draft(), request_json.clone().into()).await?;
+            self.log.declare(&place.name, &request, digest, self.brief.k()).await?;
+            match self.binder.bind_request(&request, digest).await {
+                Err(BindError::TooLate) if attempts < ATTEMPTS => {
+                    attempts += 1;
+                    request.binder = self.binder.terms(attempt_of(&request) + 1);
+                    self.note(format!(
+                        "{}: making attempt {}",
+                        BindError::TooLate,
+                        attempt_of(&request)
+                    ));
+                }
+                bound => break (request_json, bound?),
+            }
+        };
+        let record = OpeningRecord {
+            request: String::from_utf8(request_json)?,
+            proof: String::from_utf8(bound.proof)?,
+            bank: String::from_utf8(self.brief.bank.json().to_vec())?,
+            generator_hex: hex::encode(self.brief.bank.tar()),
+        };
+        let record = records::commit(&self.store, &place.opening(), record).await?;
+        self.store.delete(&place.draft()).await?;
+        Stored::from_record(record)
+    }
+
+    /// The request to bind. One that was declared but never bound keeps its sitting id, so that the
+    /// log shows one sitting and not an abandoned one beside it.
+    async fn draft(&self) -> Result<Request> {
+        let mut request = Request {
+            version: Request::VERSION.into(),
+            sitting_id: hex::encode(random::<16>()),
+            bank_digest: self.brief.bank.digest(),
+            marking: exam_grader::VERSION.into(),
+            binder: self.binder.terms(1),
+            panel: self.brief.panel(),
+        };
+        let earlier = self.store.get(&self.brief.place.draft()).await?;
+        if let Some(earlier) = earlier.and_then(|bytes| Request::parse(&bytes).ok())
+            && (earlier.bank_digest, &earlier.panel) == (request.bank_digest, &request.panel)
+            && earlier.binder.kind() == request.binder.kind()
+        {
+            request.binder = self.binder.terms(attempt_of(&earlier) + 1);
+            request.sitting_id = earlier.sitting_id;
+        }
+        Ok(request)
+    }
+
+    /// Copies what precedes the answers into a model's folder.
+    pub(crate) async fn furnish(&self, opened: &Opened, seat: &Seat) -> Result<()> {
+        let folder = self.brief.place.folder(&seat.model.label);
+        let Stored { bank, request_json, proof, .. } = &opened.stored;
+        for (file, content) in [
+            (layout::REQUEST, request_json.clone()),
+            (layout::PROOF_A, proof.clone()),
+            (layout::BANK, Bytes::copy_from_slice(bank.json())),
+            (layout::GENERATOR, Bytes::copy_from_slice(bank.tar())),
+            (layout::PAPER, opened.paper_json.clone()),
+        ] {
+            ensure!(
+                records::copy(&self.store, &folder, file, content).await?,
+                "{} has been changed, so its folder could never verify. Delete the file to have it written again",
+                self.store.locate(&format!("{folder}/{file}"))
+            );
+        }
+        self.store
+            .create(&format!("{folder}/{}", layout::README), Bytes::from_static(README.as_bytes()))
+            .await?;
+        Ok(())
+    }
+}
+
+fn attempt_of(request: &Request) -> u32 {
+    match request.binder {
+        BinderTerms::Beacon { attempt, .. } => attempt,
+        _ => 1,
+    }
+}

@@ -1,0 +1,302 @@
+//! A sitting as its operator describes it, in a file or by flags. Nothing here has a default yet.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use exam_format::{Api, BinderKind, Model, Price, Thinking, limits};
+use exam_worker::Endpoint;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::{BadPlan, nearest};
+
+const PLAN_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Plan {
+    /// Whether this is a whole description. Flags alone leave what they omit to a stored sitting.
+    #[serde(skip)]
+    pub from_file: bool,
+    pub name: Option<String>,
+    pub questions: Option<Count>,
+    pub level: Option<Level>,
+    pub bank: Option<PathBuf>,
+    pub families: Vec<FamilyPlan>,
+    pub binder: Option<BinderKind>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub binder_url: Vec<String>,
+    pub lead: Option<Span>,
+    pub concurrency: Option<NonZeroU32>,
+    pub rpm: Option<NonZeroU32>,
+    pub tpm: Option<NonZeroU32>,
+    pub max_tokens: Option<NonZeroU32>,
+    pub timeout: Option<Span>,
+    pub patience: Option<Span>,
+    pub deadline: Option<Span>,
+    pub budget: Option<f64>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub allow_errors: Vec<String>,
+    pub endpoints: BTreeMap<String, Endpoint>,
+    pub models: Vec<ModelPlan>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FamilyPlan {
+    /// A built-in family.
+    pub family: Option<String>,
+    /// A script, a directory of scripts or a hand-written set.
+    pub path: Option<PathBuf>,
+    pub count: Option<Count>,
+    pub level: Option<Level>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelPlan {
+    /// `PROVIDER/ID`
+    pub model: String,
+    pub label: Option<String>,
+    pub api: Option<Api>,
+    pub max_tokens: Option<NonZeroU32>,
+    pub temperature: Option<f64>,
+    pub top_p: Option<f64>,
+    pub seed: Option<u32>,
+    pub effort: Option<String>,
+    pub thinking: Option<Thinking>,
+    pub host: Option<String>,
+    pub stream: Option<bool>,
+    pub concurrency: Option<NonZeroU32>,
+    pub rpm: Option<NonZeroU32>,
+    pub tpm: Option<NonZeroU32>,
+    pub timeout: Option<Span>,
+    pub patience: Option<Span>,
+    pub price: Option<Price>,
+    /// Output tokens in a typical reply, for the estimate.
+    pub expect_tokens: Option<NonZeroU32>,
+    /// How long a typical reply takes, for the estimate.
+    pub expect_time: Option<Span>,
+}
+
+impl Plan {
+    pub fn read(path: &Path) -> Result<Self, BadPlan> {
+        let shown = path.display();
+        let unreadable = |error| BadPlan(format!("cannot read the plan {shown}: {error}"));
+        if std::fs::metadata(path).map_err(unreadable)?.len() > PLAN_BYTES {
+            return Err(BadPlan(format!(
+                "{shown} is larger than a plan may be, {} MiB",
+                PLAN_BYTES >> 20
+            )));
+        }
+        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let mut plan: Self =
+            text.parse().map_err(|problem| BadPlan(format!("{shown}, {problem}")))?;
+        let paths = plan.families.iter_mut().filter_map(|family| family.path.as_mut());
+        for relative in paths.chain(&mut plan.bank) {
+            *relative = path.with_file_name("").join(&relative);
+        }
+        Ok(plan)
+    }
+
+    pub(crate) fn send_to(&mut self, address: &str) {
+        for (provider, _) in self.models.iter().filter_map(|entry| entry.model.split_once('/')) {
+            if exam_wire::providers::default_api(provider) != Some(Api::Control) {
+                self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
+            }
+        }
+    }
+}
+
+impl FromStr for Plan {
+    type Err = BadPlan;
+
+    fn from_str(text: &str) -> Result<Self, BadPlan> {
+        let plan = toml::from_str(text).map_err(|error: toml::de::Error| {
+            // The line itself is not quoted: a key pasted there by mistake would reach the logs.
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+            BadPlan(format!("line {line}: {}", with_suggestion(error.message())))
+        })?;
+        Ok(Self { from_file: true, ..plan })
+    }
+}
+
+/// Rewords serde's "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let what = match message.split(" `").next() {
+        Some("unknown field") => "key",
+        Some("unknown variant") => "value",
+        _ => return message.trim().to_owned(),
+    };
+    let typed = quoted.next().unwrap_or_default();
+    let valid: Vec<_> = quoted.collect();
+    let meant = nearest(typed, valid.iter().copied()).unwrap_or_default();
+    format!(
+        "unknown {what} `{typed}`. Did you mean `{meant}`?\nThe {what}s here are: {}",
+        valid.join(", ")
+    )
+}
+
+impl ModelPlan {
+    /// Takes from `other` whatever this leaves out.
+    pub fn or(self, other: &Self) -> Self {
+        let other = other.clone();
+        Self {
+            model: if self.model.is_empty() { other.model } else { self.model },
+            label: self.label.or(other.label),
+            api: self.api.or(other.api),
+            max_tokens: self.max_tokens.or(other.max_tokens),
+            temperature: self.temperature.or(other.temperature),
+            top_p: self.top_p.or(other.top_p),
+            seed: self.seed.or(other.seed),
+            effort: self.effort.or(other.effort),
+            thinking: self.thinking.or(other.thinking),
+            host: self.host.or(other.host),
+            stream: self.stream.or(other.stream),
+            concurrency: self.concurrency.or(other.concurrency),
+            rpm: self.rpm.or(other.rpm),
+            tpm: self.tpm.or(other.tpm),
+            timeout: self.timeout.or(other.timeout),
+            patience: self.patience.or(other.patience),
+            price: self.price.or(other.price),
+            expect_tokens: self.expect_tokens.or(other.expect_tokens),
+            expect_time: self.expect_time.or(other.expect_time),
+        }
+    }
+}
+
+impl From<&Model> for ModelPlan {
+    fn from(model: &Model) -> Self {
+        let settings = model.settings.clone();
+        Self {
+            model: format!("{}/{}", model.provider, model.id),
+            label: Some(model.label.clone()),
+            api: Some(model.api),
+            max_tokens: settings.max_tokens.and_then(NonZeroU32::new),
+            temperature: settings.temperature,
+            top_p: settings.top_p,
+            seed: settings.seed,
+            effort: settings.effort,
+            thinking: settings.thinking,
+            host: settings.host,
+            stream: Some(settings.stream),
+            ..Self::default()
+        }
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum OneOrMany {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match OneOrMany::deserialize(deserializer)? {
+        OneOrMany::One(one) => vec![one],
+        OneOrMany::Many(many) => many,
+    })
+}
+
+/// A whole number from 1 to `MOST`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "i64")]
+pub struct UpTo<const MOST: u32>(pub u32);
+
+pub type Count = UpTo<{ *limits::QUESTIONS.end() }>;
+pub type Level = UpTo<{ *limits::LEVELS.end() as u32 }>;
+
+impl<const MOST: u32> TryFrom<i64> for UpTo<MOST> {
+    type Error = String;
+
+    fn try_from(number: i64) -> Result<Self, String> {
+        let fitting = u32::try_from(number).ok().filter(|number| (1..=MOST).contains(number));
+        fitting.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MOST}"))
+    }
+}
+
+impl<const MOST: u32> FromStr for UpTo<MOST> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse::<i64>().unwrap_or(0).try_into()
+    }
+}
+
+/// A length of time such as `90s`, `5m` or `1h 30m`. A bare number is seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Span(pub Duration);
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const YEAR: Duration = Duration::from_hours(365 * 24);
+        let length = match text.parse() {
+            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+            Err(_) => humantime::parse_duration(text).ok(),
+        };
+        let length = length.filter(|length| *length <= YEAR);
+        length.map(Self).ok_or_else(|| "expected a time such as 90s, 5m or 2h, up to a year".into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text.parse(),
+            other => other.to_string().parse(),
+        }
+        .map_err(de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn problem(text: &str) -> String {
+        text.parse::<Plan>().unwrap_err().0
+    }
+
+    #[test]
+    fn a_typo_names_its_line_and_the_nearest_key() {
+        assert!(
+            problem("level = 2\nqestions = 5")
+                .starts_with("line 2: unknown key `qestions`. Did you mean `questions`?")
+        );
+        let nested = problem("[[models]]\nmodel = 'a/b'\n\nmax-tokens = 5");
+        assert!(
+            nested.starts_with("line 4: unknown key `max-tokens`. Did you mean `max_tokens`?"),
+            "{nested}"
+        );
+        assert!(problem("[[model]]\nmodel = 'a/b'").contains("Did you mean `models`?"));
+        assert!(problem("[endpoints.lab]\nkeyenv = 'K'").contains("Did you mean `key_env`?"));
+        assert!(problem("binder = 'locl'").contains("unknown value `locl`. Did you mean `local`?"));
+    }
+
+    #[test]
+    fn a_value_out_of_range_names_its_line() {
+        assert_eq!(problem("\nlevel = 6"), "line 2: expected a whole number from 1 to 5");
+        assert_eq!(problem("questions = 0"), "line 1: expected a whole number from 1 to 100000");
+        assert!(problem("timeout = 'soon'").starts_with("line 1: expected a time"));
+    }
+
+    #[test]
+    fn a_pasted_key_is_not_repeated() {
+        assert!(!problem("[endpoints.lab]\napi_key = 'sk-secret'").contains("sk-secret"));
+    }
+
+    #[test]
+    fn a_plan_saved_on_windows_reads_the_same() {
+        let plan: Plan =
+            "\u{feff}questions = 7\r\ntimeout = 90\r\npatience = '1h 30m'\r\n".parse().unwrap();
+        assert_eq!(plan.questions, Some(UpTo(7)));
+        assert_eq!(plan.timeout, Some(Span(Duration::from_secs(90))));
+        assert_eq!(plan.patience, Some(Span(Duration::from_secs(5400))));
+    }
+}

@@ -1,0 +1,78 @@
+//! Each step commits as one create-only record. The folders' files are copies from the record that
+//! won, so coordinators that race cannot mix their files.
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use exam_format::{Outcomes, Usage};
+use exam_transport::Store;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// A request with its bank and A.
+#[derive(Serialize, Deserialize)]
+pub struct OpeningRecord {
+    pub request: String,
+    pub proof: String,
+    pub bank: String,
+    pub generator_hex: String,
+}
+
+/// A sheet with its provenance and B.
+#[derive(Serialize, Deserialize)]
+pub struct SealRecord {
+    pub sheet: String,
+    pub run: String,
+    pub proof: String,
+    /// Sums over the replies, so that resuming need not read a sealed model's raw files.
+    pub outcomes: Outcomes,
+    pub usage: Usage,
+}
+
+/// A record that a power cut tore counts as absent: it was never synced, so nothing derives from it.
+pub async fn read<T: DeserializeOwned>(store: &Store, path: &str) -> Result<Option<T>> {
+    let Some(bytes) = store.get(path).await? else { return Ok(None) };
+    match serde_json::from_slice(&bytes) {
+        Ok(record) => Ok(Some(record)),
+        Err(error) if error.is_eof() || bytes.contains(&0) => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("{} is damaged", store.locate(path))),
+    }
+}
+
+/// Stores a record durably unless one is there, and gives the one that is.
+pub async fn commit<T: Serialize + DeserializeOwned>(
+    store: &Store,
+    path: &str,
+    ours: T,
+) -> Result<T> {
+    let bytes = Bytes::from(serde_json::to_vec(&ours)?);
+    let winner = loop {
+        if store.create(path, bytes.clone()).await? {
+            break ours;
+        }
+        match read(store, path).await? {
+            Some(theirs) => break theirs,
+            None => store.delete(path).await?,
+        }
+    };
+    store.sync(path).await?;
+    Ok(winner)
+}
+
+/// Puts a record's file in a folder, mending a copy that a power cut tore. False if the folder
+/// holds something else, which is left as it is.
+pub async fn copy(store: &Store, folder: &str, file: &str, content: Bytes) -> Result<bool> {
+    let path = format!("{folder}/{file}");
+    if store.create(&path, content.clone()).await? {
+        return Ok(true);
+    }
+    let found = store.get(&path).await?.unwrap_or_default();
+    if found == content {
+        return Ok(true);
+    }
+    let torn = found.len() <= content.len()
+        && found.iter().zip(&content).all(|(&is, &was)| is == was || is == 0);
+    if torn {
+        store.put(&path, content).await?;
+    }
+    Ok(torn)
+}

@@ -1,0 +1,128 @@
+//! From a model's marks to a stored B, and the files that follow from it.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use bytes::Bytes;
+use exam_format::{
+    Answer, Digest, Document, Model, Raw, Reply, Run, Sheet, SheetA, SheetModel, Usage, layout,
+};
+
+use crate::Coordinator;
+use crate::opening::Opened;
+use crate::records::{self, SealRecord};
+
+/// A ceiling comes about three seconds after its bind, if it comes at all.
+const CEILING_WAIT: Duration = Duration::from_secs(6);
+
+static LOCKFILE: LazyLock<Digest> =
+    LazyLock::new(|| Digest::of(include_bytes!("../../Cargo.lock")));
+
+/// A mark for every question.
+pub struct Marks {
+    pub answers: Vec<Answer>,
+    pub usage: Usage,
+    pub reported_version: Option<String>,
+}
+
+impl Coordinator {
+    pub(crate) async fn seal(&self, opened: &Opened, model: &Model, marks: Marks) -> Result<()> {
+        let runner =
+            exam_grader::runner(model, env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE);
+        let run = Run::new(
+            &opened.stored.request,
+            opened.paper_digest,
+            &opened.prompt_digests,
+            &marks.answers,
+            runner,
+        );
+        let outcomes = marks.answers.iter().map(|answer| answer.outcome).collect();
+        let sheet = Sheet {
+            version: Sheet::VERSION.into(),
+            a: SheetA { proof_hash: opened.a.proof_hash },
+            paper_digest: opened.paper_digest,
+            provenance_digest: run.digest,
+            model: SheetModel::new(model, marks.reported_version),
+            answers: marks.answers,
+        }
+        .to_bytes();
+
+        let place = &self.brief.place;
+        // B must never name a reply that a power cut could still take away.
+        self.store.sync(&place.folder(&model.label)).await?;
+        let bound = self.binder.bind_sheet(&opened.a, Digest::of(&sheet)).await?;
+        let record = SealRecord {
+            sheet: String::from_utf8(sheet)?,
+            run: String::from_utf8(run.to_bytes())?,
+            proof: String::from_utf8(bound.proof)?,
+            outcomes,
+            usage: marks.usage,
+        };
+        let record = records::commit(&self.store, &place.seal(&model.label), record).await?;
+        self.complete(opened, model, record, Some(CEILING_WAIT)).await
+    }
+
+    /// Copies a seal's files into its folder, logs it, and adds the extras that are to be had.
+    pub(crate) async fn complete(
+        &self,
+        opened: &Opened,
+        model: &Model,
+        record: SealRecord,
+        ceiling_wait: Option<Duration>,
+    ) -> Result<()> {
+        let folder = self.brief.place.folder(&model.label);
+        let sheet_digest = Digest::of(&record.sheet);
+        let b = self.checker.check_b(&opened.a, sheet_digest, record.proof.as_bytes())?;
+        for (file, content) in [
+            (layout::RUN, record.run),
+            (layout::SHEET, record.sheet),
+            (layout::PROOF_B, record.proof),
+        ] {
+            // A file that someone changed stays, for the verifier to find.
+            records::copy(&self.store, &folder, file, content.into()).await?;
+        }
+
+        self.log
+            .sealed(
+                opened.request_digest,
+                &model.label,
+                sheet_digest,
+                b.proof_hash,
+                record.outcomes,
+            )
+            .await?;
+        let log_proofs = self.log.folder_proofs(opened.request_digest, &model.label).await?;
+        records::copy(&self.store, &folder, layout::LOG_PROOFS, log_proofs.into()).await?;
+
+        let ceiling_path = format!("{folder}/{}", layout::CEILING);
+        if let Some(wait) = ceiling_wait
+            && !self.store.exists(&ceiling_path).await?
+            && let Some(ceiling) = self.binder.ceiling(&b, wait).await
+        {
+            self.store.create(&ceiling_path, ceiling.into()).await?;
+        }
+        Ok(())
+    }
+
+    /// Records, on the operator's word, that these questions got no reply. A stored reply stays.
+    pub(crate) async fn give_up(&self, opened: &Opened, model: &Model, ids: &[u32]) -> Result<()> {
+        let folder = self.brief.place.folder(&model.label);
+        let paper = self.papers.get(&opened.stored.bank, opened.a.nonce);
+        for &id in ids {
+            let raw = Raw {
+                version: Raw::VERSION.into(),
+                id,
+                label: model.label.clone(),
+                paper_digest: opened.paper_digest,
+                request: exam_wire::request_body(model, &paper.question(id)?.prompt),
+                reply: Reply::GivenUp,
+                latency_ms: 0,
+            };
+            self.store
+                .create(&format!("{folder}/{}", layout::raw(id)), Bytes::from(raw.into_file()))
+                .await?;
+        }
+        Ok(())
+    }
+}

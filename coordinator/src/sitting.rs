@@ -1,0 +1,234 @@
+//! The steps of a sitting, in order. Every step can be repeated, since all state is in the store.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use exam_bank::Papers;
+use exam_binder::Binder;
+use exam_format::{Digest, layout};
+use exam_proof::Checker;
+use exam_registry::Log;
+use exam_transport::messages::{Lane, Notice};
+use exam_transport::{Lock, Queue, Store};
+use futures::{StreamExt, TryStreamExt, stream};
+use tokio::time::Instant;
+
+use crate::opening::{Opened, Stored};
+use crate::records::{self, SealRecord};
+use crate::{Brief, Seat, asking, dispatch, random};
+
+const FOLDERS_AT_ONCE: usize = 8;
+/// A broker frees a lock within this time of its holder going.
+const LOCK_RELEASE: Duration = Duration::from_millis(400);
+
+/// How much of a sitting a command does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// All of it.
+    Run,
+    /// Check the models, bind A and derive the paper.
+    Paper,
+    /// Ask what has no reply.
+    Ask,
+    /// Mark and seal the models that have all their replies.
+    Grade,
+    /// As `Grade`, and fetch ceilings that came late.
+    Export,
+}
+
+impl Step {
+    pub fn opens(self) -> bool {
+        matches!(self, Self::Run | Self::Paper)
+    }
+
+    pub fn asks(self) -> bool {
+        matches!(self, Self::Run | Self::Ask)
+    }
+
+    pub fn seals(self) -> bool {
+        matches!(self, Self::Run | Self::Grade | Self::Export)
+    }
+}
+
+/// What a sitting tells its operator as it goes. `seat` is a place in [`Brief::seats`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Event {
+    Note(String),
+    Marked { seat: usize, marked: u32 },
+    Sealed { seat: usize },
+    Stopped { seat: usize, cause: String },
+}
+
+pub struct Coordinator {
+    pub brief: Brief,
+    pub step: Step,
+    pub wait_for_epoch: bool,
+    /// The deadline counts from here.
+    pub started: Instant,
+    pub store: Store,
+    pub queue: Queue,
+    pub binder: Binder,
+    pub checker: Checker,
+    pub papers: Papers,
+    pub log: Log,
+    /// Set once this run has stored A.
+    pub begun: AtomicBool,
+    pub on_event: Box<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Coordinator {
+    /// Takes the sitting as far as its step allows. Dropping the future at any point loses nothing.
+    pub async fn sit(self: &Arc<Self>) -> Result<()> {
+        let place = &self.brief.place;
+        ensure!(
+            self.brief.resumes || self.step.opens(),
+            "the sitting {:?} has no paper yet: start it with `exam paper` or `exam run`",
+            place.name
+        );
+        self.store.probe().await?;
+        loop {
+            let fleet_lock = self.wait_for(async || self.try_fleet_lock().await).await?;
+            let ended = tokio::select! {
+                ended = self.sit_alone() => ended,
+                () = fleet_lock.lost() => continue,
+            };
+            match ended {
+                Err(error) if dispatch::is_gone(&error) => {
+                    self.note("the broker has lost the sitting's queues: making them again from the store".into());
+                }
+                ended => return ended,
+            }
+        }
+    }
+
+    /// Takes an interrupted sitting's tasks back from the fleet, unless another run has it now.
+    pub async fn withdraw(&self) -> Result<()> {
+        tokio::time::sleep(LOCK_RELEASE).await;
+        let Some(_lock) = self.try_fleet_lock().await? else { return Ok(()) };
+        let stored = Stored::read(&self.store, &self.brief.place).await?;
+        let sitting = stored.map_or_else(|| self.check_id(), |stored| stored.request.sitting_id);
+        dispatch::clear(&self.queue, &sitting, 0..self.brief.seats.len() as u32).await
+    }
+
+    /// Whether there is a sitting to resume.
+    pub fn has_begun(&self) -> bool {
+        self.brief.resumes || self.begun.load(Ordering::Relaxed)
+    }
+
+    async fn sit_alone(self: &Arc<Self>) -> Result<()> {
+        let place = &self.brief.place;
+        if !self.store.exists(&place.opening()).await? {
+            self.check_estimate().await?;
+            self.check_models().await?;
+        }
+        let _directory_lock =
+            self.wait_for(async || Ok(self.store.try_lock(&place.root()).await?)).await?;
+        let opened = Arc::new(self.open().await?);
+        self.note(format!("A is {}", opened.a.moment));
+
+        let seats = (0..self.brief.seats.len()).map(|seat| self.restore(&opened, seat));
+        let spends: Vec<_> = stream::iter(seats).buffered(FOLDERS_AT_ONCE).try_collect().await?;
+        let open: Vec<usize> = (0..spends.len()).filter(|&seat| spends[seat].is_none()).collect();
+        if open.is_empty() || self.step == Step::Paper {
+            // A coordinator that was killed just after its last seal has left these behind.
+            return dispatch::clear(&self.queue, &opened.stored.request.sitting_id, 0..0).await;
+        }
+        if self.store.exists(&place.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await
+        {
+            return self.expire().await;
+        }
+        asking::drive(self, &opened, &open, spends.into_iter().flatten().sum()).await
+    }
+
+    /// Brings a folder up to date with the records. Gives what the model cost, if it is sealed.
+    async fn restore(&self, opened: &Opened, index: usize) -> Result<Option<f64>> {
+        let (place, seat) = (&self.brief.place, &self.brief.seats[index]);
+        let label = &seat.model.label;
+        if let Some(price) = seat.price {
+            let path = format!("{}/{}", place.folder(label), layout::PRICE);
+            self.store.put(&path, serde_json::to_vec(&price)?.into()).await?;
+        }
+        let Some(record) = records::read::<SealRecord>(&self.store, &place.seal(label)).await?
+        else {
+            self.furnish(opened, seat).await?;
+            return Ok(None);
+        };
+        let cost = seat.price.map_or(0.0, |price| price.cost(record.usage));
+        let ceiling_wait = (self.step == Step::Export).then_some(Duration::ZERO);
+        self.complete(opened, &seat.model, record, ceiling_wait).await?;
+        (self.on_event)(Event::Sealed { seat: index });
+        Ok(Some(cost))
+    }
+
+    /// Records that the models still open can never be sealed.
+    pub(crate) async fn expire(&self) -> Result<()> {
+        let reason = exam_binder::BindError::EpochEnded.to_string();
+        self.store.create(&self.brief.place.expiry(), reason.into()).await?;
+        Ok(())
+    }
+
+    async fn wait_for(&self, try_lock: impl AsyncFn() -> Result<Option<Lock>>) -> Result<Lock> {
+        let mut tries = 0;
+        loop {
+            if let Some(lock) = try_lock().await? {
+                return Ok(lock);
+            }
+            tries += 1;
+            if tries == 3 {
+                self.note(format!(
+                    "another run is working on {:?}: waiting for it to end",
+                    self.brief.place.name
+                ));
+            }
+            ensure!(
+                self.deadline().is_none_or(|at| Instant::now() < at),
+                "the deadline passed while another run held the sitting"
+            );
+            tokio::time::sleep(LOCK_RELEASE).await;
+        }
+    }
+
+    async fn try_fleet_lock(&self) -> Result<Option<Lock>> {
+        Ok(self.queue.try_lock(&format!("exam.lock.{}", self.place_id())).await?)
+    }
+
+    /// The same for all coordinators of this sitting, even before it has an id.
+    pub(crate) fn place_id(&self) -> String {
+        hex::encode(&Digest::of(self.store.locate(&self.brief.place.root())).0[..12])
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.brief.deadline.map(|deadline| self.started + deadline)
+    }
+
+    pub async fn deadline_passed(&self) {
+        match self.deadline() {
+            Some(at) => tokio::time::sleep_until(at).await,
+            None => std::future::pending().await,
+        }
+    }
+
+    pub(crate) fn note(&self, text: String) {
+        (self.on_event)(Event::Note(text));
+    }
+
+    pub(crate) fn lane(&self, index: u32, seat: &Seat, asking: bool) -> Lane {
+        let folder = self.brief.place.folder(&seat.model.label);
+        Lane { index, model: seat.model.clone(), folder, asking, pace: seat.pace }
+    }
+
+    pub(crate) fn notice(&self, sitting: &str, lanes: Vec<Lane>) -> Notice {
+        Notice {
+            sitting: sitting.into(),
+            generation: u32::from_le_bytes(random()).into(),
+            name: self.brief.place.name.clone(),
+            record: (!self.queue.is_in_process()).then(|| self.brief.place.opening()),
+            marking: exam_grader::VERSION.into(),
+            paper: None,
+            ask_until_ms: None,
+            lanes,
+        }
+    }
+}

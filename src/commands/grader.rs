@@ -1,0 +1,26 @@
+//! `exam grader`: the grader role in a process of its own.
+
+use std::convert::Infallible;
+
+use exam_bank::Papers;
+use exam_coordinator::grading::Grader;
+use exam_grader::Marker;
+
+use crate::role::RoleArgs;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  exam grader --queue amqp://rabbitmq --store s3://exams --metrics 0.0.0.0:9090"
+)]
+pub struct Args {
+    #[command(flatten)]
+    role: RoleArgs,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    let serve = |queue, store, stop| async {
+        Grader { queue, store, papers: Papers::new(), marker: Marker::new() }.serve(stop).await;
+        Ok::<_, Infallible>(())
+    };
+    args.role.run(serve).await
+}

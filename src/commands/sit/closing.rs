@@ -1,0 +1,156 @@
+//! How a run ends: it verifies what is sealed, writes the pages, and says what is still open.
+
+use anyhow::Result;
+use exam_audit::{Audit, Audited};
+use exam_coordinator::{Coordinator, ModelStatus, State, Status, Step};
+use exam_report::{Report, Standing};
+use exam_verifier::{Claim, Detail, Verdict, Verifier};
+use futures::{StreamExt, stream};
+
+use super::{Args, resume};
+use crate::FAILED;
+use crate::commands::{status, verify};
+use crate::common::{note, print, print_table};
+
+pub async fn close(
+    coordinator: &Coordinator,
+    status: &Status,
+    verifier: Verifier,
+    args: &Args,
+) -> Result<u8> {
+    let Coordinator { store, brief, step, .. } = coordinator;
+    let is_done = |model: &&ModelStatus| match (model.state, step) {
+        (State::Sealed, _) | (State::Open, Step::Paper) => true,
+        (State::Open, Step::Ask) => model.replies == status.k,
+        _ => false,
+    };
+    let unfinished: Vec<_> = status.models.iter().filter(|model| !is_done(model)).collect();
+    if !step.seals() {
+        status::show(store, status, status.models.iter(), args.json);
+        if !unfinished.is_empty() {
+            return Ok(explain(coordinator, &unfinished));
+        }
+        let next = if *step == Step::Paper { "ask" } else { "grade" };
+        note(format_args!("Next:\n  {}", resume::command(&brief.place, Some(next))));
+        return Ok(0);
+    }
+
+    let sealed: Vec<_> =
+        status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
+    let Verified { report, claim, mut code } =
+        verify_sealed(coordinator, &sealed, verifier, args.json).await?;
+    if !args.json && !sealed.is_empty() {
+        print("");
+        print_table(&Standing::HEADER, report.standings().iter().map(Standing::cells));
+        let page = brief
+            .place
+            .index()
+            .unwrap_or_else(|| format!("{}/{}", sealed[0], exam_format::layout::REPORT));
+        print(format_args!("\nOpen {}", store.locate(&page)));
+    }
+    if !unfinished.is_empty() {
+        status::show(store, status, unfinished.iter().copied(), args.json);
+    }
+    if let Some((headline, claim)) = claim.filter(|_| !args.json) {
+        if code == 0 {
+            print(format_args!(
+                "\n{headline}: {} of {} folders",
+                sealed.len(),
+                status.models.len()
+            ));
+        }
+        verify::print_claim(&claim);
+    }
+    if !unfinished.is_empty() {
+        code = worst(code, explain(coordinator, &unfinished));
+    }
+    Ok(match code {
+        0 => args.gates.judge(&report),
+        code => code,
+    })
+}
+
+struct Verified {
+    report: Report,
+    /// The headline and the claim of the first folder that was accepted.
+    claim: Option<(String, Claim)>,
+    code: u8,
+}
+
+async fn verify_sealed(
+    coordinator: &Coordinator,
+    folders: &[String],
+    verifier: Verifier,
+    as_json: bool,
+) -> Result<Verified> {
+    let Coordinator { store, brief, .. } = coordinator;
+    let mut verified = Verified { report: Report::default(), claim: None, code: 0 };
+    verified.report.link_folders();
+    let audit = Audit::new(verifier, Detail::Texts);
+    let mut results = audit.folders(store, folders).zip(stream::iter(folders));
+    while let Some((audited, path)) = results.next().await {
+        if as_json {
+            print(verify::json_line(&audited));
+        }
+        let Audited { folder, result } = audited;
+        let code = match &result {
+            Ok(verification) => {
+                verify::write_pages(&store.within(path), &folder, verification).await?;
+                match &verification.accepted {
+                    Some(accepted) => drop(verified.claim.get_or_insert_with(|| {
+                        (verification.headline().to_string(), accepted.claim.clone())
+                    })),
+                    None => note(format_args!(
+                        "{folder}: {}: {}",
+                        verification.headline(),
+                        verification.reason.as_deref().unwrap_or_default()
+                    )),
+                }
+                verification.verdict.exit_code()
+            }
+            Err(cause) => {
+                note(format_args!("error: cannot verify {folder}: {cause}"));
+                FAILED
+            }
+        };
+        verified.code = worst(verified.code, code);
+        verified.report.add(&folder, result);
+    }
+    if brief.place.index().is_some() && !folders.is_empty() {
+        let root = store.within(&brief.place.root());
+        for (path, page) in verified.report.pages() {
+            root.put(&path, page.into()).await?;
+        }
+    }
+    Ok(verified)
+}
+
+/// As `verify` ranks them.
+fn worst(one: u8, other: u8) -> u8 {
+    let reject = Verdict::Reject.exit_code();
+    if one == reject || other == reject { reject } else { one.max(other) }
+}
+
+fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
+    let Coordinator { brief, step, .. } = coordinator;
+    let first = &unfinished[0];
+    let who = match unfinished.len() {
+        1 => format!("{} is", first.model.label),
+        count => format!("{count} models are"),
+    };
+    if first.state == State::Expired {
+        let cause = first.cause.as_deref().unwrap_or_default();
+        note(format_args!(
+            "\n{who} expired: {cause}.\nThe replies are kept, but nothing more is asked or bound. For a new sitting:"
+        ));
+        note(format_args!("  {}", resume::afresh()));
+    } else {
+        let step = (!step.asks()).then_some("run");
+        note(format_args!(
+            "\n{who} still open, and every stored reply is kept. To seal a model without the rest, add --allow-errors {}. To resume:\n  {}",
+            first.model.label,
+            resume::command(&brief.place, step)
+        ));
+    }
+    FAILED
+}

@@ -1,0 +1,263 @@
+//! The flags of `run` and its steps, and how they are laid over a plan.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use exam_coordinator::plan::{Count, Level, ModelPlan, Plan, Span};
+use exam_coordinator::{Place, Step};
+use exam_format::{Api, BinderKind, Price, Thinking};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use crate::Usage;
+use crate::commands::report::GateArgs;
+use crate::common::{StoreArgs, TrustArgs};
+
+const PAPER: &str = "Paper (fixed once A is bound)";
+const SETTINGS: &str = "Settings for every model (fixed once A is bound)";
+const PACING: &str = "Pacing and money (may change on resuming)";
+const PLACES: &str = "Where things are";
+
+/// The provider of a bare `--model ID` at `--endpoint`.
+const OWN_ENDPOINT: &str = "endpoint";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A plan file; flags outrank it
+    #[arg(value_name = "PLAN.toml")]
+    plan: Option<PathBuf>,
+    /// A model to examine, such as openai/gpt-5 or control/solver (repeatable)
+    #[arg(long = "model", value_name = "PROVIDER/ID")]
+    models: Vec<String>,
+    /// The provider of every --model, which is then the bare id
+    #[arg(long, requires = "models")]
+    provider: Option<String>,
+    /// The sitting's name; the same name again resumes it [default: the date and time]
+    #[arg(long)]
+    name: Option<String>,
+    /// What {date} in the name stands for: YYYY-MM-DD, or the name of a CronJob's job [default: today in UTC]
+    #[arg(long, env = "EXAM_DATE", value_parser = date)]
+    date: Option<Date>,
+    /// Print one JSON object for each folder, and nothing else on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Estimate tokens, cost and time; bind and ask nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Seal this model even if it cannot finish, with `error` for each missing reply (repeatable)
+    #[arg(long, value_name = "LABEL")]
+    allow_errors: Vec<String>,
+    #[command(flatten)]
+    pub trust: TrustArgs,
+
+    /// How many questions [default: 20, or all of a hand-written set]
+    #[arg(long, value_name = "K", help_heading = PAPER)]
+    questions: Option<Count>,
+    /// Difficulty, from 1 to 5 [default: 1]
+    #[arg(long, value_name = "L", help_heading = PAPER)]
+    level: Option<Level>,
+    /// Your own questions: a .js file, a directory of them, or a .jsonl or .csv set
+    #[arg(long, value_name = "PATH", help_heading = PAPER)]
+    bank: Option<PathBuf>,
+    /// Who supplies the nonce: bitgraph, beacon or local [default: bitgraph]
+    #[arg(long, value_name = "B", help_heading = PAPER)]
+    binder: Option<BinderKind>,
+    /// How far ahead a beacon request names its round
+    #[arg(long, value_name = "T", help_heading = PAPER)]
+    lead: Option<Span>,
+
+    /// The most tokens in a reply, reasoning included
+    #[arg(long, value_name = "N", help_heading = SETTINGS)]
+    max_tokens: Option<NonZeroU32>,
+    /// How hard to reason, in the provider's own word, such as low or high
+    #[arg(long, value_name = "E", help_heading = SETTINGS)]
+    effort: Option<String>,
+    /// true, false, or a budget in tokens
+    #[arg(long, value_name = "T", value_parser = thinking, help_heading = SETTINGS)]
+    thinking: Option<Thinking>,
+    /// The sampling temperature [default: the provider's]
+    #[arg(long, value_name = "X", help_heading = SETTINGS)]
+    temperature: Option<f64>,
+    /// anthropic, openai-chat, openai-responses or google [default: the provider's]
+    #[arg(long, value_parser = api, help_heading = SETTINGS)]
+    api: Option<Api>,
+    /// Stream the replies [default: only where the provider needs it]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = SETTINGS)]
+    stream: Option<bool>,
+
+    /// Calls at once, for each model [default: 16, or more if a rate needs it]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    concurrency: Option<NonZeroU32>,
+    /// Requests a minute, for each model [default: found from the provider]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    rpm: Option<NonZeroU32>,
+    /// Tokens a minute, for each model [default: found from the provider]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    tpm: Option<NonZeroU32>,
+    /// How long one reply may take [default: 30m]
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    timeout: Option<Span>,
+    /// How long to wait out an outage [default: 5m]
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    patience: Option<Span>,
+    /// Stop asking after this long, and leave unfinished models open
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    deadline: Option<Span>,
+    /// What a million input and output tokens cost
+    #[arg(long, value_name = "IN,OUT", value_parser = price, help_heading = PACING)]
+    price: Option<Price>,
+    /// The most that the whole sitting may cost, in the currency of the prices
+    #[arg(long, value_name = "AMOUNT", help_heading = PACING)]
+    budget: Option<f64>,
+    /// Output tokens in a typical reply, for the estimate
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    expect_tokens: Option<NonZeroU32>,
+    /// How long a typical reply takes, for the estimate
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    expect_time: Option<Span>,
+    /// If the sitting would cross BitGraph's daily epoch change, wait and start after it
+    #[arg(long, help_heading = PACING)]
+    pub wait_for_epoch: bool,
+
+    #[command(flatten, next_help_heading = PLACES)]
+    pub store: StoreArgs,
+    /// A RabbitMQ broker with workers and graders on it [default: all in this process]
+    #[arg(long, env = "EXAM_QUEUE", hide_env_values = true, value_name = "amqp://...", help_heading = PLACES)]
+    pub queue: Option<String>,
+    /// The models' server, such as http://localhost:8000/v1
+    #[arg(long, value_name = "URL", help_heading = PLACES)]
+    pub endpoint: Option<String>,
+    /// The binder's service, in place of all its default hosts (repeatable)
+    #[arg(long, env = "EXAM_BINDER_URL", hide_env_values = true, value_delimiter = ',', value_name = "URL", help_heading = PLACES)]
+    binder_url: Vec<String>,
+    /// Serve /metrics, /healthz and /readyz at this address
+    #[arg(long, value_name = "ADDR", help_heading = PLACES)]
+    pub metrics: Option<SocketAddr>,
+
+    #[command(flatten, next_help_heading = "Gates")]
+    pub gates: GateArgs,
+}
+
+impl Args {
+    /// The plan with the flags laid over it and its name filled in.
+    pub fn plan(&self, step: Step) -> Result<(String, Plan)> {
+        let mut plan = match &self.plan {
+            // The later steps work on a sitting that exists, so its name is enough.
+            Some(name)
+                if !step.opens()
+                    && !name.is_file()
+                    && name.extension().is_none_or(|end| end != "toml") =>
+            {
+                Plan { name: Some(name.to_string_lossy().into()), ..Plan::default() }
+            }
+            Some(path) => Plan::read(path)?,
+            None => Plan::default(),
+        };
+        plan.models.extend(
+            self.models
+                .iter()
+                .map(|id| ModelPlan { model: self.qualified(id), ..ModelPlan::default() }),
+        );
+        plan.questions = self.questions.or(plan.questions);
+        plan.level = self.level.or(plan.level);
+        plan.binder = self.binder.or(plan.binder);
+        plan.lead = self.lead.or(plan.lead);
+        plan.deadline = self.deadline.or(plan.deadline);
+        plan.budget = self.budget.or(plan.budget);
+        plan.allow_errors.extend(self.allow_errors.iter().cloned());
+        if self.bank.is_some() {
+            (plan.bank, plan.families) = (self.bank.clone(), Vec::new());
+        }
+        if !self.binder_url.is_empty() {
+            plan.binder_url = self.binder_url.clone();
+        }
+        let name = match self.name.as_ref().or(plan.name.as_ref()) {
+            Some(name) => name.replace("{date}", &self.date.unwrap_or_else(today).to_string()),
+            None if step.opens() => Place::new_name(),
+            None => bail!(Usage("say which sitting with --name".into())),
+        };
+        Ok((name, plan))
+    }
+
+    fn qualified(&self, id: &str) -> String {
+        match &self.provider {
+            Some(provider) => format!("{provider}/{id}"),
+            None if self.endpoint.is_some() && !id.contains('/') => format!("{OWN_ENDPOINT}/{id}"),
+            None => id.to_owned(),
+        }
+    }
+
+    pub fn for_every_model(&self) -> ModelPlan {
+        ModelPlan {
+            api: self.api,
+            max_tokens: self.max_tokens,
+            temperature: self.temperature,
+            effort: self.effort.clone(),
+            thinking: self.thinking,
+            stream: self.stream,
+            concurrency: self.concurrency,
+            rpm: self.rpm,
+            tpm: self.tpm,
+            timeout: self.timeout,
+            patience: self.patience,
+            price: self.price,
+            expect_tokens: self.expect_tokens,
+            expect_time: self.expect_time,
+            ..ModelPlan::default()
+        }
+    }
+}
+
+fn today() -> Date {
+    Offset::UTC.to_datetime(Timestamp::now()).date()
+}
+
+/// Kubernetes ends a scheduled job's name with the minute it was scheduled for, counted from 1970.
+/// A job that was started by hand has no such ending, and is today's.
+fn date(text: &str) -> Result<Date, String> {
+    if text.chars().all(|c| !c.is_ascii_alphabetic()) {
+        return text.parse().map_err(|_| "expected YYYY-MM-DD".into());
+    }
+    let minute = text
+        .rsplit('-')
+        .next()
+        .filter(|end| end.len() == 8)
+        .and_then(|end| end.parse::<u32>().ok());
+    let plausible = minute.filter(|&minute| minute > 25_000_000);
+    let scheduled =
+        plausible.and_then(|minute| Timestamp::from_second(i64::from(minute) * 60).ok());
+    Ok(scheduled.map_or_else(today, |time| Offset::UTC.to_datetime(time).date()))
+}
+
+fn thinking(text: &str) -> Result<Thinking, &'static str> {
+    serde_json::from_str(text).map_err(|_| "expected true, false or a number of tokens")
+}
+
+fn api(text: &str) -> Result<Api, &'static str> {
+    let api = serde_json::from_value(text.into()).ok().filter(|api| *api != Api::Control);
+    api.ok_or("expected anthropic, openai-chat, openai-responses or google")
+}
+
+fn price(text: &str) -> Result<Price, &'static str> {
+    let amounts: Result<Vec<f64>, _> =
+        text.split(',').map(|amount| amount.trim().parse()).collect();
+    match amounts.as_deref() {
+        Ok(&[input, output]) => Ok(Price { input, output, cached: None }),
+        _ => Err("expected two amounts, such as 1.25,10"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_takes_the_date_that_it_was_scheduled_for() {
+        assert_eq!(date("2027-01-02").unwrap().to_string(), "2027-01-02");
+        assert_eq!(date("exam-nightly-29980810").unwrap().to_string(), "2027-01-02");
+        assert!(date("2027-13-02").is_err());
+    }
+}

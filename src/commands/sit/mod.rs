@@ -1,0 +1,181 @@
+//! `run` and its steps: wires the coordinator to a store, a queue and, on a laptop, the other roles.
+
+mod closing;
+mod dry_run;
+mod flags;
+mod progress;
+mod resume;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use exam_bank::Papers;
+use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
+use exam_coordinator::grading::Grader;
+use exam_coordinator::plan::Plan;
+use exam_coordinator::{Brief, Coordinator, Place, Status, Step};
+use exam_grader::Marker;
+use exam_proof::Checker;
+use exam_registry::Log;
+use exam_transport::Queue;
+use exam_verifier::Verifier;
+use exam_worker::Endpoints;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+pub use self::flags::Args;
+use self::progress::Progress;
+use crate::common::note;
+use crate::{FAILED, role};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  exam run --binder local --model control/solver --model control/guess
+  exam run --model anthropic/claude-haiku-4-5 --model openai/gpt-5 --questions 200 --level 3
+  exam run --endpoint http://localhost:8000/v1 --provider vllm --model Qwen/Qwen3-32B
+  exam run nightly.toml --dry-run
+  exam run --name tuesday            resumes that sitting";
+
+/// How long replies in flight are waited for once a run is ending. They are paid for already.
+const GRACE: Duration = Duration::from_secs(5);
+/// How long after the deadline the models that have finished may take to be sealed.
+const SEALING_TIME: Duration = Duration::from_mins(2);
+
+pub async fn run(args: Args, step: Step) -> Result<u8> {
+    let started = Instant::now();
+    let (name, mut plan) = args.plan(step)?;
+    let store = args.store.open()?;
+    let place = Place::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
+    let brief =
+        Brief::new(&store, place, &mut plan, &args.for_every_model(), args.endpoint.as_deref())
+            .await?;
+    if args.dry_run {
+        return dry_run::print(&brief, args.json);
+    }
+
+    let key = LocalKey::load_or_create(default_home())?;
+    let mut trust = args.trust.load()?;
+    trust.add(&key.trust_file())?;
+    let (checker, papers, marker) = (Checker::new(trust), Papers::new(), Marker::new());
+    let options = BinderOptions {
+        urls: plan.binder_url.clone(),
+        home: default_home(),
+        lead: plan.lead.map(|lead| lead.0),
+    };
+    let queue = match args.queue.as_deref().filter(|url| !url.is_empty()) {
+        Some(url) => role::connect(url).await?,
+        None => Queue::in_process(),
+    };
+    if args.endpoint.is_some() && !queue.is_in_process() {
+        note(
+            "warning: --endpoint has no effect with --queue: a worker takes addresses only from its own settings",
+        );
+    }
+    let _metrics = match args.metrics {
+        Some(address) => Some(role::serve_metrics(address, queue.clone(), store.clone()).await?),
+        None => None,
+    };
+    let progress = Arc::new(Progress::new(&brief));
+    let coordinator = Arc::new(Coordinator {
+        binder: Binder::new(brief.binder, options, checker.clone())?,
+        log: Log::open(store.clone(), key.signing_key()),
+        on_event: Box::new({
+            let progress = progress.clone();
+            move |event| progress.show(event)
+        }),
+        begun: false.into(),
+        wait_for_epoch: args.wait_for_epoch,
+        checker: checker.clone(),
+        papers: papers.clone(),
+        brief,
+        step,
+        started,
+        store,
+        queue,
+    });
+
+    let sat = sit(&coordinator, plan, marker.clone(), &progress).await;
+    progress.finish();
+    coordinator.queue.close().await;
+    let place = &coordinator.brief.place;
+    let status = match sat {
+        Ok(status) => status,
+        Err(error) if coordinator.has_begun() => {
+            note(format_args!(
+                "error: {error:#}\nEvery stored reply is kept. To resume:\n  {}",
+                resume::command(place, None)
+            ));
+            return Ok(FAILED);
+        }
+        Err(error) => return Err(error),
+    };
+    let verifier = Verifier::new(checker, papers, marker);
+    tokio::select! {
+        code = closing::close(&coordinator, &status, verifier, &args) => code,
+        () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(place, None)),
+    }
+}
+
+/// Runs the coordinator until it ends or a signal comes, with a worker and a grader beside it if
+/// there is no broker.
+async fn sit(
+    coordinator: &Arc<Coordinator>,
+    plan: Plan,
+    marker: Marker,
+    progress: &Progress,
+) -> Result<Status> {
+    let Coordinator { queue, store, papers, .. } = &**coordinator;
+    let interrupted = role::signal()?;
+    let stop = CancellationToken::new();
+    let mut worker = None;
+    if queue.is_in_process() {
+        let endpoints = Endpoints::new(plan.endpoints)?;
+        worker = Some(tokio::spawn(exam_worker::serve(
+            queue.clone(),
+            store.clone(),
+            endpoints,
+            stop.clone(),
+        )));
+        let grader =
+            Grader { queue: queue.clone(), store: store.clone(), papers: papers.clone(), marker };
+        tokio::spawn(grader.serve(stop.clone()));
+    }
+    let worker_ended = async {
+        match &mut worker {
+            Some(worker) => worker.await,
+            None => std::future::pending().await,
+        }
+    };
+    let overdue = async {
+        coordinator.deadline_passed().await;
+        tokio::time::sleep(SEALING_TIME).await;
+    };
+    let sat = tokio::select! {
+        sat = coordinator.sit() => sat,
+        ended = worker_ended => {
+            ended.context("the worker failed")??;
+            anyhow::bail!("the worker ended before the sitting");
+        }
+        () = overdue => Err(anyhow::anyhow!("the deadline has passed, and the store, the broker or the binder does not answer")),
+        () = interrupted => {
+            progress.note("stopping: no new call starts, and replies in flight have a few seconds to arrive");
+            Err(anyhow::anyhow!("interrupted"))
+        }
+    };
+    stop.cancel();
+    let wind_down = async {
+        match worker {
+            Some(worker) => drop(worker.await),
+            None if sat.is_err() => drop(coordinator.withdraw().await),
+            None => {}
+        }
+    };
+    tokio::select! {
+        _ = tokio::time::timeout(GRACE, wind_down) => {}
+        () = role::signal()? => {}
+    }
+    sat?;
+    // Read only now, so that it counts the last replies to arrive.
+    Status::read(store, &coordinator.brief.place).await
+}

@@ -1,0 +1,80 @@
+//! The command that carries a sitting on.
+
+use exam_coordinator::Place;
+
+/// This very command, with the sitting's name pinned and, if given, another step in place of its own.
+pub fn command(place: &Place, step: Option<&str>) -> String {
+    reworded(typed(), &place.name, step)
+}
+
+/// This very command as a `run` of a new sitting.
+pub fn afresh() -> String {
+    reworded(typed(), &Place::new_name(), Some("run"))
+}
+
+fn typed() -> Vec<String> {
+    std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
+fn reworded(typed: Vec<String>, name: &str, mut step: Option<&str>) -> String {
+    let mut words = Vec::new();
+    let mut typed = typed.into_iter();
+    while let Some(word) = typed.next() {
+        if word == "--name" {
+            typed.next();
+        } else if let Some(step) =
+            step.take_if(|_| ["run", "paper", "ask", "grade", "export"].contains(&&*word))
+        {
+            words.push(step.to_owned());
+        } else if !word.starts_with("--name=") {
+            words.push(without_secrets(word));
+        }
+    }
+    words.extend(["--name".into(), name.into()]);
+    shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")
+}
+
+/// An address can carry a password before its host, or a key in its query.
+fn without_secrets(word: String) -> String {
+    let Some((scheme, rest)) = word.split_once("://") else { return word };
+    let rest =
+        rest.rsplit_once('@').map_or(rest.into(), |(_, host)| format!("USER:PASSWORD@{host}"));
+    match rest.split_once('?') {
+        Some((path, _)) => format!("{scheme}://{path}?QUERY"),
+        None => format!("{scheme}://{rest}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resumed(typed: &str, name: &str, step: Option<&str>) -> Vec<String> {
+        shlex::split(&reworded(typed.split(' ').map(Into::into).collect(), name, step)).unwrap()
+    }
+
+    #[test]
+    fn the_name_is_pinned_and_stays_one_word() {
+        assert_eq!(
+            resumed("exam run --name n/{date} --rpm 5", "n/a; b", None),
+            ["exam", "run", "--rpm", "5", "--name", "n/a; b"]
+        );
+        assert_eq!(
+            resumed("exam paper --name=x --provider ask", "x", Some("ask")),
+            ["exam", "ask", "--provider", "ask", "--name", "x"]
+        );
+    }
+
+    #[test]
+    fn passwords_and_keys_are_left_out() {
+        let words = resumed(
+            "exam run --queue=amqp://me:s3cr@t@broker/v --endpoint https://h/v1?key=s3cr",
+            "x",
+            None,
+        );
+        assert_eq!(
+            words[2..5],
+            ["--queue=amqp://USER:PASSWORD@broker/v", "--endpoint", "https://h/v1?QUERY"]
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! `exam status`: how far a sitting has come.
+
+use anyhow::Result;
+use exam_coordinator::{ModelStatus, Place, Status};
+use exam_transport::Store;
+use serde_json::{Value, json};
+
+use crate::common::{StoreArgs, print, print_table};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  exam status nightly/2027-01-02 --store s3://exams")]
+pub struct Args {
+    /// The sitting's name
+    name: String,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// Print one JSON object for each model
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let store = args.store.open()?;
+    let status = Status::read(&store, &Place::find(&store, &args.name, false).await?).await?;
+    show(&store, &status, status.models.iter(), args.json);
+    Ok(0)
+}
+
+/// Scores are left to `verify`, which recomputes them.
+pub fn show<'a>(
+    store: &Store,
+    status: &Status,
+    models: impl Iterator<Item = &'a ModelStatus>,
+    as_json: bool,
+) {
+    if as_json {
+        return models.for_each(|model| print(to_json(store, status, model)));
+    }
+    let rows = models.map(|model| {
+        let cause =
+            model.cause.as_deref().and_then(|cause| cause.lines().next()).unwrap_or_default();
+        let replies = format!("{}/{}", model.replies, status.k);
+        vec![
+            model.model.label.clone(),
+            model.state.name().into(),
+            replies,
+            store.locate(&model.folder),
+            cause.into(),
+        ]
+    });
+    print_table(&["model", "state", "replies", "folder", ""], rows);
+}
+
+fn to_json(store: &Store, status: &Status, model: &ModelStatus) -> Value {
+    json!({
+        "folder": store.locate(&model.folder),
+        "label": model.model.label,
+        "state": model.state,
+        "replies": model.replies,
+        "k": status.k,
+        "binder": status.binder,
+        "reason": model.cause,
+    })
+}

@@ -1,0 +1,49 @@
+use exam_testkit::provider::{Answer, Provider, Script};
+use serde_json::json;
+
+use crate::{desk, entries, run};
+
+/// Each reply uses its whole limit, and so costs exactly 1.
+fn spendthrift() -> Provider {
+    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
+    let body =
+        json!({ "choices": [choice], "usage": { "prompt_tokens": 10, "completion_tokens": 1000 } });
+    Provider::start(Script::answering(move |_| Answer::Exactly(200, Vec::new(), body.to_string())))
+}
+
+const SIT: &str = "run --binder local --model openai/a --model openai/b --name n --max-tokens 1000 --price 0,1000";
+
+#[test]
+fn a_dry_run_estimates_and_touches_nothing() {
+    let (desk, provider) = (desk(), spendthrift());
+    let flags = "--dry-run --expect-tokens 500 --expect-time 2s --rpm 60";
+    let estimate =
+        run(&desk, &provider, &format!("{SIT} {flags} --json")).exits(0).json().remove(0);
+    assert_eq!((&estimate["cost"], &estimate["seconds"]), (&json!(20.0), &json!(21)));
+    assert_eq!(estimate["models"][0]["outputTokens"], 10_000);
+    run(&desk, &provider, &format!("{SIT} {flags}")).exits(0).says("smallest gap");
+    assert_eq!((provider.stats(), entries(&desk, "")), (Default::default(), vec![]));
+}
+
+#[test]
+fn a_budget_needs_prices_and_refuses_a_dearer_estimate_before_a() {
+    let (desk, provider) = (desk(), spendthrift());
+    run(&desk, &provider, "run --binder local --model openai/a --budget 5")
+        .exits(64)
+        .says("needs a price");
+    run(&desk, &provider, &format!("{SIT} --budget 5")).exits(3).says("above the budget");
+    assert_eq!((provider.stats(), entries(&desk, "")), (Default::default(), vec![]));
+}
+
+#[test]
+fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
+    let (desk, provider) = (desk(), spendthrift());
+    let sit =
+        |budget| run(&desk, &provider, &format!("{SIT} --expect-tokens 10 --budget {budget}"));
+    sit("12.5").exits(3).says("raise --budget");
+    assert_eq!(provider.stats().calls, 12);
+    sit("12.5").exits(3);
+    assert_eq!(provider.stats().calls, 12, "what is spent is recomputed from the stored replies");
+    sit("40.5").exits(0);
+    assert_eq!(provider.stats().calls, 40);
+}

@@ -1,0 +1,168 @@
+use exam_testkit::provider::{Answer, Provider, Script};
+use serde_json::json;
+
+use crate::{desk, entries, run};
+
+#[test]
+fn a_panel_shares_one_paper_and_each_folder_stands_alone() {
+    let desk = desk();
+    let ran = desk
+        .run("run --binder local --model control/solver --model control/guess --name both --json");
+    let lines = ran.exits(0).json();
+    assert_eq!(lines.len(), 2);
+    let solver = lines.iter().find(|line| line["folder"] == "both/control-solver.exam").unwrap();
+    assert_eq!(solver["score"], json!({ "correct": 20, "k": 20 }));
+    assert_eq!(
+        (&solver["verdict"], &solver["selfAttested"], &solver["freshness"]),
+        (&json!("ACCEPT"), &json!(true), &json!("proven"))
+    );
+    assert_eq!(
+        desk.read("both/control-solver.exam/paper/paper.json"),
+        desk.read("both/control-guess.exam/paper/paper.json")
+    );
+    assert!(desk.read("both/index.html").contains("control-guess"));
+
+    std::fs::rename(desk.path("both/control-solver.exam"), desk.path("sent.exam")).unwrap();
+    desk.run("verify sent.exam").exits(2);
+    desk.run(&format!("verify sent.exam --trust {}", desk.trust_own_key()))
+        .exits(0)
+        .says("self-attested");
+}
+
+#[test]
+fn one_model_by_flags_gets_one_folder_named_by_the_time() {
+    let desk = desk();
+    desk.run("run --binder local --provider control --model solver --questions 1")
+        .exits(0)
+        .says("ACCEPT");
+    let [folder, registry] = &entries(&desk, "")[..] else { panic!("{:?}", entries(&desk, "")) };
+    assert!(folder.starts_with("20") && folder.ends_with(".exam"), "{folder}");
+    assert_eq!(registry, "exam-registry");
+    assert!(desk.read(&format!("{folder}/report.html")).contains("ACCEPT"));
+}
+
+#[test]
+fn the_steps_one_at_a_time_do_what_run_does() {
+    let (desk, provider) = (desk(), Provider::start(Script::default()));
+    run(&desk, &provider, "ask --name s --model openai/m").exits(3).says("exam paper");
+    run(&desk, &provider, "paper --binder local --model openai/m --questions 6 --level 2 --name s")
+        .exits(0)
+        .says("ask");
+    assert_eq!(
+        (provider.stats().paid, entries(&desk, "s.exam/paper")),
+        (0, vec!["paper.json".into()])
+    );
+    run(&desk, &provider, "grade --name s").exits(3).says("not been asked");
+    run(&desk, &provider, "ask --name s").exits(0);
+    assert_eq!((provider.stats().paid, entries(&desk, "s.exam/answers")), (6, vec![]));
+    let status = &desk.run("status s --json").exits(0).json()[0];
+    assert_eq!((&status["state"], &status["replies"]), (&json!("open"), &json!(6)));
+    assert_eq!(run(&desk, &provider, "grade s --json").exits(0).json()[0]["score"]["correct"], 6);
+    run(&desk, &provider, "export s.exam").exits(0).says("ACCEPT");
+    assert_eq!(provider.stats().paid, 6);
+}
+
+#[test]
+fn a_bad_key_or_model_stops_the_run_with_nothing_bound() {
+    let desk = desk();
+    let provider =
+        Provider::start(Script { models: Some(vec!["good".into()]), ..Script::default() });
+    run(&desk, &provider, "run --binder local --model openai/good --model openai/god --name n")
+        .exits(3)
+        .says("Nothing was bound");
+    let locked = Provider::start(Script { key: Some("another".into()), ..Script::default() });
+    run(&desk, &locked, "run --binder local --model anthropic/good --name n")
+        .exits(3)
+        .says("ANTHROPIC_API_KEY");
+    assert_eq!(entries(&desk, ""), [""; 0]);
+    run(&desk, &provider, "run --binder local --model openai/good --name n --questions 2").exits(0);
+}
+
+#[test]
+fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
+    let desk = desk();
+    let provider = Provider::start(Script::answering(|call| {
+        if call.model == "poor" && call.prompt.contains("JavaScript") {
+            Answer::Error(402)
+        } else {
+            Answer::solve(call)
+        }
+    }));
+    let sit = "run --binder local --model openai/rich --model anthropic/poor --name n";
+    run(&desk, &provider, sit).exits(3).says("--allow-errors poor").says("--name n");
+    let states: Vec<_> = desk
+        .run("status n --json")
+        .exits(0)
+        .json()
+        .iter()
+        .map(|line| line["state"].clone())
+        .collect();
+    assert_eq!(states, ["sealed", "open"]);
+
+    run(&desk, &provider, &format!("{sit} --allow-errors por")).exits(64).says("\"poor\"");
+    let lines = run(&desk, &provider, &format!("{sit} --allow-errors poor --json")).exits(0).json();
+    let outcomes = &lines.iter().find(|line| line["folder"] == "n/poor.exam").unwrap()["outcomes"];
+    let count = |outcome: &str| outcomes[outcome].as_u64().unwrap();
+    assert!(count("error") >= 4 && count("error") + count("correct") == 20, "{outcomes}");
+    assert_eq!(provider.stats().paid_twice, 0);
+}
+
+#[test]
+fn a_deadline_leaves_a_silent_model_open_and_seals_the_rest() {
+    let (desk, provider) = (desk(), Provider::start(Script::answering(|_| Answer::Silence)));
+    run(
+        &desk,
+        &provider,
+        "paper --binder local --model openai/m --model control/solver --questions 1 --name n",
+    )
+    .exits(0);
+    run(&desk, &provider, "run --name n --deadline 1s").exits(3).says("deadline");
+    assert_eq!(entries(&desk, "n/m.exam/answers"), [""; 0]);
+}
+
+#[test]
+fn wrong_usage_exits_64_and_names_the_cause() {
+    let desk = desk();
+    desk.write("plan.toml", "name = 'n'\n\n[[models]]\nmodel = 'control/solver'\nrmp = 5\n");
+    for (arguments, cause) in [
+        ("run plan.toml", "line 5: unknown key `rmp`. Did you mean `rpm`?"),
+        ("run absent.toml", "absent.toml"),
+        ("run", "--model"),
+        ("run --model gpt-5", "PROVIDER/ID"),
+        ("run --model antropic/claude", "\"anthropic\""),
+        ("run --model control/solver --questions 100001", "1 to 100000"),
+        ("run --model control/solver --level 6", "1 to 5"),
+        ("run --model control/solver --model control/solver", "two models have the label"),
+        ("run --model control/solver --name ../out", "--store"),
+        ("run --model control/solver --concurrency 0", "--concurrency"),
+        ("sit", "unrecognized"),
+    ] {
+        desk.run(arguments).exits(64).says(cause);
+    }
+    assert_eq!(entries(&desk, ""), ["plan.toml"]);
+}
+
+#[test]
+fn a_plan_names_its_endpoints_labels_and_date() {
+    let (desk, provider) = (desk(), Provider::start(Script::default()));
+    let plan = format!(
+        "name = 'nightly/{{date}}'\nbinder = 'local'\nquestions = 5\n\
+         [endpoints.lab]\napi = 'openai-chat'\nurl = '{}/v1'\n\
+         [[models]]\nmodel = 'lab/org/qwen'\n\
+         [[models]]\nmodel = 'lab/org/qwen'\nlabel = 'long'\nmax_tokens = 16000\n",
+        provider.url()
+    );
+    desk.write("plan.toml", plan);
+    desk.run("run plan.toml --date 2027-03-04").exits(0);
+    assert_eq!(
+        entries(&desk, "nightly/2027-03-04"),
+        [".sitting", "index.html", "long.exam", "org-qwen.exam"]
+    );
+    assert!(desk.read("nightly/2027-03-04/long.exam/raw/q01.json").contains("16000"));
+    assert!(!desk.read("nightly/2027-03-04/long.exam/request/request.json").contains("127.0.0.1"));
+}
+
+#[test]
+fn completions_know_the_commands() {
+    desk().run("completions bash").exits(0).says("--allow-errors");
+}
