@@ -10,6 +10,8 @@ mod pace;
 mod provider;
 mod question;
 mod sitting;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::convert::Infallible;

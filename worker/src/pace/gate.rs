@@ -12,7 +12,7 @@ use super::meter::{Meter, cost};
 use super::shares::Share;
 use crate::provider::Allowance;
 
-pub const USUAL_CONCURRENCY: u32 = 16;
+const USUAL_CONCURRENCY: u32 = 16;
 /// The most calls at once that a rate can call for.
 const MOST_CONCURRENCY: u32 = 512;
 /// Providers hold a second's worth or more. The rest of it is left for the network's jitter.
@@ -64,6 +64,49 @@ struct Usual {
     seconds: f64,
     input: f64,
     output: f64,
+}
+
+/// How far the call at the head of the line has come. A limit that it has paid stays paid.
+#[derive(Default)]
+pub struct Head {
+    /// What the call is taken to use, until replies have shown better.
+    guess: Usage,
+    paid_tokens: Option<Duration>,
+    paid_found_rate: bool,
+}
+
+/// Why the head of the line waits, and for how long at most.
+pub enum Wait {
+    ForRoom(Duration),
+    ForRate(Duration),
+}
+
+impl Head {
+    /// Starts the call if it may start. Gives its ticket, and what it paid for its tokens.
+    pub fn advance(&mut self, gate: &mut Gate, now: Instant) -> Result<(Ticket, Duration), Wait> {
+        // Room comes first, so that no rate is spent long before the call.
+        if !gate.has_room(now) {
+            return Err(Wait::ForRoom(RECHECK));
+        }
+        let paid = self.pay(gate, now).map_err(Wait::ForRate)?;
+        *self = Self::expecting(self.guess);
+        Ok((gate.start(now), paid))
+    }
+
+    pub fn expecting(guess: Usage) -> Self {
+        Self { guess, ..Self::default() }
+    }
+
+    fn pay(&mut self, gate: &mut Gate, now: Instant) -> Result<Duration, Duration> {
+        gate.finder.unpaused(now)?;
+        let paid = self.paid_tokens.map_or_else(|| gate.pay_tokens(now, self.guess), Ok)?;
+        self.paid_tokens = Some(paid);
+        if !self.paid_found_rate {
+            gate.finder.pace(now, gate.workers())?;
+            self.paid_found_rate = true;
+        }
+        gate.pay_request(now).map(|()| paid)
+    }
 }
 
 fn least(a: Option<u32>, b: Option<u32>) -> Option<u32> {
@@ -165,10 +208,9 @@ impl Gate {
         self.share.map_or(1, |share| share.workers)
     }
 
-    pub fn has_room(&self, now: Instant) -> Result<(), Duration> {
+    fn has_room(&self, now: Instant) -> bool {
         let share = self.share.filter(|share| share.until.is_none_or(|until| now < until));
-        let slots = share.map_or(0, |share| share.slots.min(self.concurrency(now)));
-        if self.in_flight < slots { Ok(()) } else { Err(RECHECK) }
+        share.is_some_and(|share| self.in_flight < share.slots.min(self.concurrency(now)))
     }
 
     fn token_cost(&self, tokens: u64) -> Duration {
@@ -177,18 +219,13 @@ impl Gate {
     }
 
     /// Pays for the tokens that the call is expected to use, and gives what was paid.
-    pub fn pay_tokens(&mut self, now: Instant, guess: Usage) -> Result<Duration, Duration> {
+    fn pay_tokens(&mut self, now: Instant, guess: Usage) -> Result<Duration, Duration> {
         let output = self.usual.map_or(guess.output, |usual| usual.output as u64);
         let cost = self.token_cost(guess.input.saturating_add(output));
         self.tokens.take(now, cost, SLACK).map(|()| cost)
     }
 
-    pub fn pay_found_rate(&mut self, now: Instant) -> Result<(), Duration> {
-        self.finder.unpaused(now)?;
-        self.finder.pace(now, self.workers())
-    }
-
-    pub fn pay_request(&mut self, now: Instant) -> Result<(), Duration> {
+    fn pay_request(&mut self, now: Instant) -> Result<(), Duration> {
         match self.limits.rpm {
             Some(rpm) => {
                 self.requests.take(now, cost(f64::from(self.workers()), per_second(rpm)), SLACK)
@@ -202,12 +239,11 @@ impl Gate {
         }
     }
 
-    pub fn start(&mut self, now: Instant) -> Result<Ticket, Duration> {
-        self.has_room(now).and(self.finder.unpaused(now))?;
+    fn start(&mut self, now: Instant) -> Ticket {
         self.in_flight += 1;
         self.last_start = Some(now);
         self.first_start.get_or_insert(now);
-        Ok(self.finder.start(now))
+        self.finder.start(now)
     }
 
     pub fn learn(&mut self, ticket: Ticket, took: Duration, used: Usage, allowance: &Allowance) {

@@ -16,10 +16,10 @@ use exam_format::{Model, Usage};
 use exam_transport::messages::{Limits, Pace};
 use prometheus::Counter;
 use tokio::sync::Notify;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use self::finder::Ticket;
-use self::gate::{Gate, Scope, Terms, strictest};
+use self::gate::{Gate, Head, Scope, Terms, Wait, strictest};
 pub use self::shares::Fleet;
 use self::shares::Share;
 use crate::lock;
@@ -155,33 +155,21 @@ impl Door {
         result
     }
 
-    /// For the head of the line. Room comes first, so that no rate is spent long before the call.
+    /// For the head of the line.
     async fn enter(&self, guess: Usage, throttled: &Counter) -> Slot<'_> {
-        let _waiting = Waiting::at(self);
-        self.until(None, |gate, now| gate.has_room(now)).await;
-        let paid = self.until(Some(throttled), |gate, now| gate.pay_tokens(now, guess)).await;
-        self.until(Some(throttled), Gate::pay_found_rate).await;
-        self.until(Some(throttled), Gate::pay_request).await;
-        let ticket = self.until(Some(throttled), Gate::start).await;
-        Slot { door: self, ticket, paid, used: 0 }
-    }
-
-    async fn until<T>(
-        &self,
-        throttled: Option<&Counter>,
-        step: impl Fn(&mut Gate, Instant) -> Result<T, Duration>,
-    ) -> T {
+        let (_waiting, mut head) = (Waiting::at(self), Head::expecting(guess));
         loop {
             let (changed, now) = (self.changed.notified(), Instant::now());
-            let stepped = step(&mut lock(&self.gate), now);
-            match stepped {
-                Ok(result) => return result,
-                // At least every second, so that a long wait shows in the metrics while it lasts.
-                Err(wait) => {
-                    drop(tokio::time::timeout(wait.min(Duration::from_secs(1)), changed).await)
+            let advanced = head.advance(&mut lock(&self.gate), now);
+            match advanced {
+                Ok((ticket, paid)) => return Slot { door: self, ticket, paid, used: 0 },
+                Err(Wait::ForRoom(wait)) => drop(timeout(wait, changed).await),
+                Err(Wait::ForRate(wait)) => {
+                    // A second at a time, so that a long wait shows in the metrics while it lasts.
+                    let _ = timeout(wait.min(Duration::from_secs(1)), changed).await;
+                    throttled.inc_by(now.elapsed().as_secs_f64());
                 }
             }
-            throttled.inspect(|seconds| seconds.inc_by(now.elapsed().as_secs_f64()));
         }
     }
 }

@@ -85,7 +85,7 @@ impl Fleet {
 
     /// Never ends.
     pub async fn share(&mut self, pacer: &Pacer, queue: &Queue) {
-        if queue.is_in_process() {
+        if pacer.alone {
             return std::future::pending().await;
         }
         let mut claims = queue.subscribe(TOPIC).await;

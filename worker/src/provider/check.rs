@@ -53,16 +53,8 @@ impl Check<'_> {
             }
             Ok(_) => false,
             Err(failure) => match failure.kind {
-                // A key may be allowed to call a model and not to look it up. A bad key costs nothing.
-                Kind::BadKey | Kind::Forbidden => {
-                    return self.try_a_call(None).await.and_then(|warning| {
-                        if warning.is_some() && failure.kind == Kind::BadKey {
-                            self.judge(&failure)
-                        } else {
-                            Ok(warning)
-                        }
-                    });
-                }
+                // A key may be allowed to call a model and not to look it up.
+                Kind::Forbidden => return self.try_a_call(None).await,
                 Kind::NoModel => true,
                 Kind::NoRoute | Kind::Rejected | Kind::Setting(_) | Kind::Redirect => false,
                 _ => return self.judge(&failure),

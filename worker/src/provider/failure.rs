@@ -251,6 +251,7 @@ impl ErrorBody {
         let kind = match (status, phrased) {
             (300..=399, _) => Kind::Redirect,
             (408 | 409 | 425 | 499.., _) => Kind::Passing,
+            (401, _) if self.says(&["missing scopes"]) => Kind::Forbidden,
             (401, _) => Kind::BadKey,
             (402, _)
                 if told_to_wait || metadata["limit_source"] == "openrouter_in_flight_budget" =>

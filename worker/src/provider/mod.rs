@@ -14,4 +14,9 @@ pub use client::{Answered, Client, TRIAL_PROMPT};
 pub use endpoints::{Endpoint, EndpointError, Endpoints};
 pub use failure::{Failure, Kind};
 pub use hints::Allowance;
+#[cfg(test)]
+pub use hints::Budget;
 pub use http::Connections;
+
+#[cfg(test)]
+mod tests;

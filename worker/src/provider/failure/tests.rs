@@ -1,1 +1,99 @@
+use serde_json::json;
 
+use super::*;
+
+fn failure(status: u16, headers: &[(&'static str, &str)], error: Value) -> Failure {
+    let headers =
+        headers.iter().map(|&(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+    Failure::of_reply(status, &headers.collect(), &json!({ "error": error }).to_string())
+}
+
+#[test]
+fn the_body_counts_as_well_as_the_status() {
+    let quota = |id| json!({ "message": "check your plan and billing", "details": [{ "violations": [{ "quotaId": id }] }] });
+    let cases = [
+        (500, json!(null), Kind::Passing),
+        (529, json!({ "type": "overloaded_error" }), Kind::Passing),
+        (408, json!("timeout"), Kind::Passing),
+        (503, json!({ "message": "invalid model state" }), Kind::Passing),
+        (429, json!({ "code": "rate_limit_exceeded" }), Kind::Throttled),
+        (429, json!({ "details": { "error_code": "ramp_limit_exceeded" } }), Kind::Throttled),
+        (429, quota("RequestsPerMinute"), Kind::Throttled),
+        (429, quota("RequestsPerDay"), Kind::DailyQuota),
+        (429, json!({ "message": "Rate limit exceeded: free-models-per-day" }), Kind::DailyQuota),
+        (429, json!({ "message": "Request too large for gpt-5" }), Kind::OverTokenRate),
+        (429, json!({ "type": "insufficient_quota", "code": "a_new_code" }), Kind::NoCredit),
+        (
+            429,
+            json!({ "details": { "error_code": "enforced_spend_limit_reached" } }),
+            Kind::NoCredit,
+        ),
+        (429, json!({ "message": "Your prepayment credits are depleted" }), Kind::NoCredit),
+        (400, json!({ "message": "Your credit balance is too low" }), Kind::NoCredit),
+        (402, json!({ "code": 402 }), Kind::NoCredit),
+        (
+            402,
+            json!({ "metadata": { "limit_source": "openrouter_in_flight_budget" } }),
+            Kind::Throttled,
+        ),
+        (401, json!({}), Kind::BadKey),
+        (400, json!({ "details": [{ "reason": "API_KEY_INVALID" }] }), Kind::BadKey),
+        (403, json!({ "type": "permission_error" }), Kind::Forbidden),
+        (403, json!({ "code": 403, "metadata": { "reasons": ["violence"] } }), Kind::Declined),
+        (404, json!({ "code": "DeploymentNotFound" }), Kind::NoModel),
+        (400, json!({ "message": "a/b is not a valid model ID" }), Kind::NoModel),
+        (404, json!({}), Kind::NoRoute),
+        (307, json!({}), Kind::Redirect),
+        (400, json!({ "code": "content_filter" }), Kind::Declined),
+        (
+            400,
+            json!({ "code": "unsupported_value", "param": "temperature" }),
+            Kind::Setting("temperature"),
+        ),
+        (400, json!({ "message": "max_tokens: 99999 > 64000" }), Kind::Setting("max_tokens")),
+        (400, json!({ "code": 400, "type": "exceed_context_size_error" }), Kind::TooLarge),
+        (422, json!({ "message": "no" }), Kind::Rejected),
+        (200, json!({ "code": 502 }), Kind::Passing),
+        (200, json!({ "code": "429" }), Kind::Throttled),
+        (200, json!({ "code": 402 }), Kind::NoCredit),
+        (200, json!({ "code": "invalid_prompt" }), Kind::Declined),
+        (200, json!({ "type": "rate_limit_error" }), Kind::Throttled),
+        (200, json!({ "code": "a_new_code" }), Kind::Passing),
+    ];
+    for (status, error, kind) in cases {
+        assert_eq!(failure(status, &[], error.clone()).kind, kind, "{status} {error}");
+    }
+}
+
+#[test]
+fn the_provider_can_overrule_the_status() {
+    assert_eq!(failure(400, &[("x-should-retry", "true")], json!({})).kind, Kind::Passing);
+    assert!(!failure(500, &[("x-should-retry", "false")], json!({})).kind.is_passing());
+}
+
+#[test]
+fn a_wait_is_read_from_each_place_and_never_believed_if_absurd() {
+    let wait = |headers| failure(429, headers, json!({})).wait;
+    assert_eq!(
+        wait(&[("retry-after-ms", "250"), ("retry-after", "9")]),
+        Some(Duration::from_millis(250))
+    );
+    assert_eq!(wait(&[("retry-after", "1.5")]), Some(Duration::from_millis(1500)));
+    let day = Some(Duration::from_secs(86_400));
+    assert_eq!(wait(&[("retry-after", "Fri, 31 Dec 9999 23:59:59 GMT")]), day);
+    assert_eq!(wait(&[("retry-after", "1e300")]), day);
+    for absurd in ["-1", "NaN", "inf", "soon", "Thu, 01 Jan 1970 00:00:00 GMT"] {
+        assert_eq!(failure(429, &[("retry-after", absurd)], json!({})).wait, None);
+    }
+    let in_body = failure(429, &[], json!({ "details": [{}, { "retryDelay": "34s" }] }));
+    assert_eq!(in_body.wait, Some(Duration::from_secs(34)));
+}
+
+#[test]
+fn only_the_status_and_a_known_code_are_kept() {
+    let echo =
+        json!({ "message": "org-1 sk-1", "code": "sk-1", "param": "sk-1", "type": "server_error" });
+    let failure = failure(500, &[], echo);
+    assert_eq!(failure.to_string(), "HTTP 500 server_error");
+    assert!(!format!("{failure:?}").contains("-1"));
+}

@@ -1,0 +1,319 @@
+//! The role as a coordinator meets it: tasks in, raw files and reports out.
+
+use std::collections::BTreeMap;
+
+use exam_format::{
+    Api, Digest, Document, Model, PaperDoc, PaperQuestion, Raw, Reply, Settings, layout,
+};
+use exam_testkit::provider::{Answer, Provider, Script};
+use exam_transport::Consumer;
+use exam_transport::messages::{
+    AskTask, GradeTask, HELLOS, Lane, Limits, NOTICES, News, Notice, Pace, PaperRef, Report, queues,
+};
+use tempfile::TempDir;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+use super::*;
+
+const LONG: Duration = Duration::from_secs(120);
+const MOMENT: Duration = Duration::from_millis(20);
+
+/// A worker whose endpoint `lab` is the provider.
+struct Rig {
+    provider: Provider,
+    queue: Queue,
+    store: Store,
+    stop: CancellationToken,
+    serving: JoinHandle<Result<(), Infallible>>,
+    directory: TempDir,
+}
+
+struct Open {
+    notice: Notice,
+    graded: Consumer<GradeTask>,
+    reports: Consumer<Report>,
+}
+
+fn lane(index: u32, id: &str, limits: Limits) -> Lane {
+    let (label, settings) = (format!("{id}-{index}"), Settings::default());
+    Lane {
+        index,
+        folder: format!("{label}.exam"),
+        model: Model {
+            label,
+            provider: "lab".into(),
+            api: Api::OpenaiChat,
+            id: id.into(),
+            settings,
+        },
+        asking: true,
+        pace: Pace { model: limits, endpoint: Limits::default(), timeout: LONG, patience: LONG },
+    }
+}
+
+fn at_once(concurrency: u32) -> Limits {
+    Limits { concurrency: Some(concurrency), ..Limits::default() }
+}
+
+fn slowly(latency: Duration) -> Script {
+    Script { latency, ..Script::saying("ANSWER: 1") }
+}
+
+async fn until(done: impl Fn() -> bool) {
+    let wait = async {
+        while !done() {
+            sleep(MOMENT).await;
+        }
+    };
+    timeout(LONG, wait).await.unwrap();
+}
+
+impl Rig {
+    async fn start(script: Script) -> Self {
+        let (provider, queue, directory) =
+            (Provider::start(script), Queue::in_process(), TempDir::new().unwrap());
+        let store = Store::open(directory.path().to_str().unwrap()).unwrap();
+        let lab = Endpoint { url: Some(provider.url().into()), ..Endpoint::default() };
+        let endpoints =
+            Endpoints::new([("lab".into(), lab)].into()).unwrap().with_variables(BTreeMap::new());
+        let (stop, mut hellos) = (CancellationToken::new(), queue.subscribe::<()>(HELLOS).await);
+        let serving = tokio::spawn(serve(queue.clone(), store.clone(), endpoints, stop.clone()));
+        hellos.next().await;
+        Self { provider, queue, store, stop, serving, directory }
+    }
+
+    /// Question `id` reads `Q{id}`.
+    async fn open(
+        &self,
+        sitting: &str,
+        k: u32,
+        lanes: Vec<Lane>,
+        change: impl FnOnce(&mut Notice),
+    ) -> Open {
+        let nonce = Digest::of(sitting);
+        let questions = (1..=k).map(|id| PaperQuestion {
+            family: "f".into(),
+            id,
+            prompt: format!("Q{id}").into(),
+        });
+        let paper = PaperDoc {
+            bank_digest: nonce,
+            k,
+            nonce,
+            questions: questions.collect(),
+            version: PaperDoc::VERSION.into(),
+        };
+        for name in [queues::grade(sitting), queues::reports(sitting)] {
+            self.queue.declare(&name, None).await.unwrap();
+        }
+        for Lane { index, folder, .. } in &lanes {
+            self.store
+                .put(&format!("{folder}/{}", layout::PAPER), paper.to_bytes().into())
+                .await
+                .unwrap();
+            self.queue.declare(&queues::ask(sitting, *index), None).await.unwrap();
+            self.publish(sitting, *index, k).await;
+        }
+        let mut notice = Notice {
+            sitting: sitting.into(),
+            generation: 0,
+            name: sitting.into(),
+            record: None,
+            marking: String::new(),
+            paper: Some(PaperRef { digest: Digest::of(paper.to_bytes()), nonce }),
+            ask_until_ms: None,
+            lanes,
+        };
+        change(&mut notice);
+        self.queue.broadcast(NOTICES, &notice).await;
+        let graded = self.queue.consume(&queues::grade(sitting), 1).await;
+        Open { notice, graded, reports: self.queue.consume(&queues::reports(sitting), 1).await }
+    }
+
+    async fn publish(&self, sitting: &str, lane: u32, k: u32) {
+        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask { lane, id }).collect();
+        self.queue.publish(&queues::ask(sitting, lane), &tasks).await.unwrap();
+    }
+
+    async fn stored(&self, lane: &Lane) -> u64 {
+        self.store.list(&format!("{}/raw", lane.folder)).await.unwrap().len() as u64
+    }
+}
+
+impl Open {
+    async fn replies(&mut self, count: usize) -> Vec<GradeTask> {
+        let mut tasks = Vec::new();
+        while tasks.len() < count {
+            let delivery = timeout(LONG, self.graded.next()).await.unwrap().unwrap();
+            tasks.push(delivery.message);
+            delivery.ack().await;
+        }
+        tasks
+    }
+
+    async fn news(&mut self) -> News {
+        let delivery = timeout(LONG, self.reports.next()).await.unwrap().unwrap();
+        let news = delivery.message.news.clone();
+        delivery.ack().await;
+        news
+    }
+
+    async fn stop_cause(&mut self) -> String {
+        loop {
+            if let News::Stopped { cause } = self.news().await {
+                return cause;
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn repeated_tasks_pay_once() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let mut open = rig.open("s", 10, vec![lane(0, "m", at_once(32))], |_| {}).await;
+    rig.publish("s", 0, 10).await;
+    open.replies(20).await;
+    rig.publish("s", 0, 10).await;
+    open.replies(10).await;
+    assert_eq!(rig.provider.stats().calls, 10);
+    let raw = Raw::parse(&rig.store.get("m-0.exam/raw/q07.json").await.unwrap().unwrap()).unwrap();
+    assert_eq!(raw.request, exam_wire::request_body(&open.notice.lanes[0].model, "Q7"));
+    assert!(matches!(raw.reply, Reply::Body(body) if body.contains("ANSWER: 1")));
+}
+
+#[tokio::test]
+async fn stopping_stores_the_calls_in_flight_and_hands_back_the_rest() {
+    let mut rig = Rig::start(slowly(10 * MOMENT)).await;
+    let open = rig.open("s", 500, vec![lane(0, "m", at_once(4))], |_| {}).await;
+    until(|| rig.provider.stats().calls >= 4).await;
+    rig.stop.cancel();
+    (&mut rig.serving).await.unwrap().unwrap();
+    let paid = rig.provider.stats().paid;
+    assert_eq!(rig.stored(&open.notice.lanes[0]).await, paid);
+    let left = rig.queue.depth(&queues::ask("s", 0)).await.unwrap().unwrap().ready;
+    assert!(left > 0 && u64::from(left) + paid == 500, "{left} left, {paid} paid");
+}
+
+#[tokio::test]
+async fn two_sittings_of_one_model_share_the_stricter_limit() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let mut strict = rig.open("a", 20, vec![lane(0, "m", at_once(3))], |_| {}).await;
+    let mut loose = rig.open("b", 20, vec![lane(1, "m", at_once(9))], |_| {}).await;
+    strict.replies(20).await;
+    loose.replies(20).await;
+    assert!(rig.provider.stats().peak_in_flight <= 3);
+}
+
+#[tokio::test]
+async fn an_endpoint_s_limit_covers_its_models_and_a_throttled_one_delays_no_other() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let throttled = Limits { rpm: Some(1), ..Limits::default() };
+    let mut lanes =
+        vec![lane(0, "slow", throttled), lane(1, "a", at_once(8)), lane(2, "b", at_once(8))];
+    lanes.iter_mut().for_each(|lane| lane.pace.endpoint = at_once(2));
+    let replies = rig.open("s", 20, lanes, |_| {}).await.replies(41).await;
+    assert!(replies.iter().filter(|task| task.lane == 0).count() <= 2);
+    assert!(rig.provider.stats().peak_in_flight <= 2);
+}
+
+#[tokio::test]
+async fn questions_that_always_fail_do_not_hold_up_the_rest() {
+    // More of them, at the front, than the lane prefetches.
+    let failing = |prompt: &str| prompt[1..].parse::<u32>().unwrap() <= 10;
+    let answer = move |prompt: &str| {
+        if failing(prompt) { Answer::Error(500) } else { Answer::Text("1".into()) }
+    };
+    let rig = Rig::start(Script::answering(move |call| answer(&call.prompt))).await;
+    let replies = rig.open("s", 40, vec![lane(0, "m", at_once(1))], |_| {}).await.replies(30).await;
+    assert!(replies.iter().all(|task| task.id > 10));
+}
+
+#[tokio::test]
+async fn patience_waits_for_a_long_call_in_flight() {
+    let answer = |prompt: &str, repeat| match (prompt, repeat) {
+        ("Q1", _) => Answer::After(Duration::from_secs(1), Box::new(Answer::Text("1".into()))),
+        (_, 0) => Answer::After(5 * MOMENT, Box::new(Answer::Error(500))),
+        _ => Answer::Text("1".into()),
+    };
+    let rig = Rig::start(Script::answering(move |call| answer(&call.prompt, call.repeat))).await;
+    let mut impatient = lane(0, "m", at_once(2));
+    impatient.pace.patience = MOMENT;
+    rig.open("s", 2, vec![impatient], |_| {}).await.replies(2).await;
+}
+
+#[tokio::test]
+async fn no_call_starts_after_the_deadline_and_a_later_one_resumes() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let mut late = rig
+        .open("a", 5, vec![lane(0, "m", at_once(2))], |notice| notice.ask_until_ms = Some(1))
+        .await;
+    rig.open("b", 5, vec![lane(1, "m", at_once(2))], |_| {}).await.replies(5).await;
+    assert_eq!(rig.provider.stats().calls, 5);
+    rig.queue.broadcast(NOTICES, &Notice { ask_until_ms: None, ..late.notice.clone() }).await;
+    late.replies(5).await;
+}
+
+#[tokio::test]
+async fn a_store_that_is_briefly_away_loses_no_reply() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
+    let raw = rig.directory.path().join("m-0.exam/raw");
+    // A link to nowhere lets a look succeed and a write fail.
+    std::os::unix::fs::symlink("nowhere", &raw).unwrap();
+    let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await;
+    until(|| rig.provider.stats().paid > 0).await;
+    sleep(15 * MOMENT).await;
+    assert!(rig.provider.stats().paid <= 2, "nothing more is paid for meanwhile");
+    std::fs::remove_file(raw).unwrap();
+    open.replies(20).await;
+    assert_eq!(rig.provider.stats().paid, 20);
+}
+
+#[tokio::test]
+async fn a_store_that_stays_unwritable_stops_the_lane_with_the_cause() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
+    std::os::unix::fs::symlink("nowhere", rig.directory.path().join("m-0.exam/raw")).unwrap();
+    let cause = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await.stop_cause().await;
+    assert!(cause.contains("m-0.exam/raw/q"), "{cause}");
+    assert!(rig.provider.stats().paid <= 2);
+}
+
+#[tokio::test]
+async fn a_worker_with_another_store_says_so_and_takes_nothing() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let elsewhere = |notice: &mut Notice| notice.record = Some("record.json".into());
+    let mut open = rig.open("s", 3, vec![lane(0, "m", at_once(2))], elsewhere).await;
+    assert!(matches!(open.news().await, News::Waiting { cause } if cause.contains("same --store")));
+    assert_eq!(rig.provider.stats().calls, 0);
+}
+
+#[tokio::test]
+async fn a_task_cannot_name_an_endpoint_that_the_worker_lacks() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let mut foreign = lane(0, "m", at_once(2));
+    foreign.model.provider = rig.provider.url().into();
+    let cause = rig.open("s", 3, vec![foreign], |_| {}).await.stop_cause().await;
+    assert!(cause.contains("have no endpoint"), "{cause}");
+    assert_eq!(rig.provider.stats().calls, 0);
+}
+
+#[tokio::test]
+async fn metrics_count_calls_tokens_and_retries() {
+    let first_fails =
+        |number| if number == 0 { Answer::Error(503) } else { Answer::Text("12345678".into()) };
+    let rig = Rig::start(Script::answering(move |call| first_fails(call.number))).await;
+    let paced = Limits { rpm: Some(240), ..Limits::default() };
+    rig.open("s", 5, vec![lane(0, "counted", paced)], |_| {}).await.replies(5).await;
+    let text = prometheus::TextEncoder::new().encode_to_string(&prometheus::gather()).unwrap();
+    for series in [
+        r#"exam_call_duration_seconds_count{model="counted-0"} 5"#,
+        r#"exam_tokens_total{kind="output",model="counted-0"} 10"#,
+        r#"exam_retries_total{cause="failed",model="counted-0"} 1"#,
+        r#"exam_calls_in_flight{model="counted-0"} 0"#,
+        r#"exam_throttled_seconds_total{model="counted-0"} "#,
+    ] {
+        assert!(text.contains(series), "{series} is not in:\n{text}");
+    }
+}
