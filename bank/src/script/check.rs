@@ -1,0 +1,187 @@
+//! Tries a script bank as a sitting would, so that its author learns of faults before paying.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::path::Path;
+
+use exam_format::text::{excerpt, printable};
+use exam_format::{Digest, Key, Outcome, Question, Script, limits};
+use exam_grader::{Mark, Marker};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::load::{id, load};
+use super::v1::{FOLDER_FUEL, Family, QUESTION_FUEL, ScriptError};
+
+/// How many of a level's samples are also drawn twice in one instance.
+const DRAWN_TWICE: u32 = 16;
+/// The sampled costs must leave this much room, since a paper may draw a costlier question.
+const HEADROOM: u64 = 2;
+
+/// What the samples of one family at one level showed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub family: String,
+    pub level: u8,
+    /// How many questions were drawn. Drawing stops at the first that fails.
+    pub drawn: u32,
+    pub distinct: u32,
+    pub mean_fuel: u64,
+    pub most_fuel: u64,
+    /// The most questions that a paper with this family can have, for the folder's fuel.
+    pub longest_paper: u32,
+    /// These would stop a sitting, mark it wrongly or cost it its freshness.
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    pub fn passed(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { level, drawn, distinct, longest_paper, .. } = self;
+        let verdict = if self.passed() { "ok" } else { "FAILED" };
+        write!(f, "{} level {level}: {verdict}", printable(&self.family))?;
+        if *drawn > 0 {
+            let [mean, most] = [self.mean_fuel, self.most_fuel].map(|fuel| fuel as f64 / 1e6);
+            write!(f, ", {distinct} of {drawn} questions distinct, fuel {mean:.1}M on average")?;
+            write!(f, " and {most:.1}M at most (enough for a paper of {longest_paper})")?;
+        }
+        let problems = self.problems.iter().map(|text| ("problem", text));
+        let mut lines = problems.chain(self.warnings.iter().map(|text| ("warning", text)));
+        lines.try_for_each(|(kind, text)| write!(f, "\n  {kind}: {}", printable(text)))
+    }
+}
+
+/// A report for each family at each level. The samples are the same on every run.
+pub fn check(path: &Path, levels: &[u8], samples: u32) -> Result<Vec<Report>, ScriptError> {
+    let scripts = load(path)?;
+    let all: Vec<_> = scripts
+        .iter()
+        .flat_map(|script| levels.iter().map(move |&level| (script, level)))
+        .collect();
+    all.into_par_iter().map(|(script, level)| sample(script, level, samples)).collect()
+}
+
+/// What the samples so far have in common.
+#[derive(Default)]
+struct Tally {
+    drawn: u32,
+    fuel: u64,
+    most_fuel: u64,
+    prompts: HashSet<Digest>,
+    answers: HashMap<Digest, u32>,
+    /// How often a question's check accepted the answer to the question before it.
+    lenient: u32,
+    last: Option<Question>,
+}
+
+fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptError> {
+    let family = Family::new(script.clone(), level, 1);
+    let entry = &script.entry;
+    let (mut tally, mut problems, mut warnings) = (Tally::default(), Vec::new(), Vec::new());
+    match (0..samples).try_for_each(|number| tally.draw(&family, entry, number)) {
+        Err(ScriptError::Script(problem)) => problems.push(problem),
+        other => other?,
+    }
+
+    let Tally { drawn, most_fuel, lenient, .. } = tally;
+    let distinct = tally.prompts.len() as u32;
+    if distinct < drawn {
+        problems.push(format!(
+            "{entry}: {} of {drawn} questions are repeats, so its folders may say `freshness: none`; draw more of each question from rng",
+            drawn - distinct
+        ));
+    }
+    if most_fuel * HEADROOM > QUESTION_FUEL {
+        problems.push(format!(
+            "{entry}: a question took over half of the {}M fuel that it may have, so another may run out",
+            QUESTION_FUEL / 1_000_000
+        ));
+    }
+    let commonest = tally.answers.into_values().max().unwrap_or(0);
+    if drawn >= 20 && commonest * 3 > drawn * 2 {
+        warnings.push(format!(
+            "{entry}: {commonest} of {drawn} questions have the same answer, which rewards guessing"
+        ));
+    }
+    if drawn >= 20 && lenient * 2 > drawn {
+        warnings.push(format!(
+            "{entry}: check accepted another question's answer {lenient} times in {drawn}"
+        ));
+    }
+    let longest_paper =
+        (FOLDER_FUEL / (HEADROOM * most_fuel).max(1)).min((*limits::QUESTIONS.end()).into());
+    Ok(Report {
+        family: id(script),
+        level,
+        drawn,
+        distinct,
+        mean_fuel: tally.fuel / u64::from(drawn.max(1)),
+        most_fuel,
+        longest_paper: longest_paper as u32,
+        problems,
+        warnings,
+    })
+}
+
+impl Tally {
+    fn draw(&mut self, family: &Family, entry: &str, number: u32) -> Result<(), ScriptError> {
+        let problem = |text: String| Err(ScriptError::Script(format!("{entry}: {text}")));
+        let seed = Digest::of_parts(&[b"exam/check\0", &number.to_be_bytes()]).0;
+        let run = family.generate(seed, family.fuel(), false)?;
+        let question = family.question(&run)?;
+        self.drawn += 1;
+        self.fuel += run.fuel_used;
+        self.most_fuel = self.most_fuel.max(run.fuel_used);
+        self.prompts.insert(Digest::of(&question.prompt));
+        *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
+
+        if question.prompt.len() > limits::PROMPT_BYTES {
+            return problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES));
+        }
+        if number < DRAWN_TWICE {
+            let twice = family.generate(seed, 3 * family.fuel(), true)?;
+            if twice.results != [&run.results[..], &run.results].concat() {
+                return problem(
+                    "it is nondeterministic: a second call with the same draws gave another question. A sitting starts each question afresh, so keep no state between calls".into(),
+                );
+            }
+        }
+        let Mark { outcome, note, near_limit, .. } = mark(&question, &question.key)?;
+        if outcome != Outcome::Correct {
+            let (answer, note) = (excerpt(&question.key.display(), 100), note.unwrap_or_default());
+            return problem(format!("its own answer `{answer}` is marked {outcome}: {note}"));
+        }
+        if near_limit {
+            return problem("check takes over half of its fuel on the right answer".into());
+        }
+        if let Some(last) =
+            self.last.as_ref().filter(|last| question.checker.is_some() && last.key != question.key)
+        {
+            self.lenient += u32::from(mark(&question, &last.key)?.outcome == Outcome::Correct);
+        }
+        self.last = Some(question);
+        Ok(())
+    }
+}
+
+/// Marks a reply that gives this answer in the asked form.
+fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
+    let reply = match answer {
+        Key::Javascript { function, cases } => {
+            let results = Value::from_iter(cases.iter().map(|case| case.returns.clone()));
+            format!(
+                "```js\nconst $results = {results};\nconst {function} = () => $results.shift();\n```"
+            )
+        }
+        _ => format!("ANSWER: {}", answer.display()),
+    };
+    Ok(Marker::uncached().mark_text(question, &reply)?)
+}

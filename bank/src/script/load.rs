@@ -1,0 +1,151 @@
+//! Reads script families from disk, with the files that they import and no others.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use exam_format::Script;
+use exam_sandbox::{Files, Job, Task};
+
+use super::v1::{QUESTION_FUEL, ScriptError};
+
+const MOST_FILES: usize = 256;
+const SOURCE_BYTES: u64 = 8 << 20;
+/// Leaves room for a prefix within the 100 bytes of a name in `generator.tar`.
+const PATH_BYTES: usize = 80;
+
+pub fn is_script(path: &Path) -> bool {
+    path.is_dir() || is_module(path)
+}
+
+fn is_module(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ["js", "mjs"].iter().any(|js| ending.eq_ignore_ascii_case(js)))
+}
+
+/// What the paper calls the family: its file's name, without the ending.
+pub fn id(script: &Script) -> String {
+    script.entry.rsplit_once('.').map_or(&*script.entry, |(stem, _)| stem).to_owned()
+}
+
+/// The family in a file, or those directly in a directory, in order of name.
+pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
+    let (root, names) = if path.is_dir() {
+        (path, modules_in(path)?)
+    } else {
+        (path.parent().unwrap_or(path), vec![name_of(path)])
+    };
+    let mut sources = Sources { root, files: Arc::default(), bytes: 0 };
+    let (mut entries, mut others) = (Vec::new(), Vec::new());
+    for name in names {
+        // A file of the directory that is not a family counts only if a family imports it.
+        let before = (sources.files.clone(), sources.bytes);
+        if sources.exports_generate(&name)? {
+            entries.push(name);
+        } else {
+            (sources.files, sources.bytes) = before;
+            others.push(name);
+        }
+    }
+    if let Some(stray) = others.iter().find(|name| !sources.files.contains_key(*name)) {
+        let hint =
+            if path.is_dir() { "; if it is not a family, begin its name with _" } else { "" };
+        return Err(fault(
+            stray,
+            format!("it must have `export function generate(rng, level)`{hint}"),
+        ));
+    }
+    Ok(entries.into_iter().map(|entry| Script { entry, files: sources.files.clone() }).collect())
+}
+
+fn modules_in(directory: &Path) -> Result<Vec<String>, ScriptError> {
+    let unreadable = |error| ScriptError::Script(format!("the directory cannot be read: {error}"));
+    let mut names = Vec::new();
+    for entry in fs::read_dir(directory).map_err(unreadable)? {
+        let path = entry.map_err(unreadable)?.path();
+        let name = name_of(&path);
+        if is_module(&path) && path.is_file() && !name.starts_with(['_', '.']) {
+            names.push(name);
+        }
+    }
+    if names.is_empty() {
+        return Err(ScriptError::Script(
+            "the directory holds no family: no .js or .mjs file".into(),
+        ));
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
+    ScriptError::Script(format!("{file}: {cause}"))
+}
+
+struct Sources<'a> {
+    root: &'a Path,
+    files: Arc<Files>,
+    bytes: u64,
+}
+
+impl Sources<'_> {
+    /// Loads the module in the sandbox, adding each file that it turns out to need.
+    fn exports_generate(&mut self, entry: &str) -> Result<bool, ScriptError> {
+        loop {
+            let task = &Task::Inspect { entry };
+            let run = exam_sandbox::run(&Job {
+                task,
+                files: &self.files,
+                fuel: QUESTION_FUEL,
+                draws: None,
+            })?;
+            match (run.missing, run.stop) {
+                (Some(name), _) if name == entry => {
+                    self.add(&name).map_err(|cause| fault(entry, cause))?
+                }
+                (Some(name), _) => {
+                    self.add(&name)
+                        .map_err(|cause| fault(entry, format!("it imports {name}: {cause}")))?;
+                }
+                (None, Some(stop)) => {
+                    return Err(ScriptError::Script(with_hint(stop.located(entry))));
+                }
+                (None, None) => return Ok(run.results == ["true"]),
+            }
+        }
+    }
+
+    fn add(&mut self, name: &str) -> Result<(), String> {
+        if name.len() > PATH_BYTES || !crate::archive::is_valid_name(name) {
+            return Err(format!("a path in a bank is at most {PATH_BYTES} printable bytes"));
+        }
+        let path = self.root.join(name);
+        let unreadable = |error| format!("the file cannot be read: {error}");
+        self.bytes += fs::metadata(&path).map_err(unreadable)?.len();
+        if self.bytes > SOURCE_BYTES || self.files.len() == MOST_FILES {
+            return Err(format!(
+                "a bank's scripts are at most {MOST_FILES} files and {} MiB",
+                SOURCE_BYTES >> 20
+            ));
+        }
+        let bytes = fs::read(&path).map_err(unreadable)?;
+        let (source, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed || source.contains('\0') {
+            return Err("the file is not text: save it as UTF-8".into());
+        }
+        // So that a checkout on Windows gives the same bank.
+        Arc::make_mut(&mut self.files).insert(name.to_owned(), source.replace("\r\n", "\n"));
+        Ok(())
+    }
+}
+
+fn with_hint(message: String) -> String {
+    let common_js = ["module", "exports", "require"].map(|name| format!(": {name} is not defined"));
+    if common_js.iter().any(|ending| message.ends_with(ending)) {
+        return message + " (a family is an ES module: use `import` and `export`)";
+    }
+    message
+}
