@@ -78,13 +78,15 @@ class Bytes extends Uint8Array {
   }
 }
 
+/** @type {(source: any, name?: string) => Bytes} */
+const toBytes = (source, name) => new Bytes(typeof source === "string" ? encoding(name)[0](source) : source);
+
 const Buffer = {
-  /** @type {(source: any, name?: string) => Bytes} */
-  from: (source, name) => new Bytes(typeof source === "string" ? encoding(name)[0](source) : source),
+  from: toBytes,
   /** @type {(size: number, fill?: number) => Bytes} */
   alloc: (size, fill = 0) => new Bytes(size).fill(fill),
   /** @type {(source: any, name?: string) => number} */
-  byteLength: (source, name) => Buffer.from(source, name).length,
+  byteLength: (source, name) => toBytes(source, name).length,
   /** @type {(a: Uint8Array, b: Uint8Array) => number} */
   compare: (a, b) => Number(fromLatin1(a) > fromLatin1(b)) - Number(fromLatin1(a) < fromLatin1(b)),
   /** @type {(value: unknown) => boolean} */

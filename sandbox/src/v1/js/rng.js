@@ -2,9 +2,14 @@
 
 const RANGE = 2 ** 32;
 
-/**
- * @param {() => number} u32
- */
+/** @type {(items: unknown[], i: number, j: number) => void} */
+function swap(items, i, j) {
+  const item = items[i];
+  items[i] = items[j];
+  items[j] = item;
+}
+
+/** @param {() => number} u32 */
 export function makeRng(u32) {
   /** @param {number} n */
   function int(n) {
@@ -31,13 +36,18 @@ export function makeRng(u32) {
 
   /** @type {<T>(items: T[]) => T[]} */
   const shuffle = (items) => {
-    for (let i = items.length - 1; i > 0; i--) {
-      const j = int(i + 1);
-      const item = items[i];
-      items[i] = items[j];
-      items[j] = item;
-    }
+    for (let i = items.length - 1; i > 0; i--) swap(items, i, int(i + 1));
     return items;
+  };
+
+  /** @type {<T>(items: Iterable<T>, count: number) => T[]} */
+  const sample = (items, count) => {
+    const all = [...items];
+    if (!Number.isInteger(count) || count < 0 || count > all.length) {
+      throw new RangeError(`rng.sample cannot take ${count} of ${all.length} items`);
+    }
+    for (let i = 0; i < count; i++) swap(all, i, i + int(all.length - i));
+    return all.slice(0, count);
   };
 
   /** @param {number} count */
@@ -50,5 +60,5 @@ export function makeRng(u32) {
     return BigInt(digits);
   };
 
-  return { u32, int, between, pick, shuffle, bigDigits };
+  return { u32, int, between, pick, shuffle, sample, bigDigits };
 }

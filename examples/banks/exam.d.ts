@@ -1,0 +1,28 @@
+// Types for editors and `tsc --checkJs`. A family does not need this file to run.
+
+/** A question's only source of randomness. */
+export interface Rng {
+  /** From 0 to 2**32 - 1. */
+  u32(): number;
+  /** From 0 to `n - 1`. */
+  int(n: number): number;
+  /** From `low` to `high`, both included. */
+  between(low: number, high: number): number;
+  pick<T>(items: ArrayLike<T>): T;
+  /** Shuffles in place, and returns the same array. */
+  shuffle<T>(items: T[]): T[];
+  /** `count` different items, in the order drawn. */
+  sample<T>(items: Iterable<T>, count: number): T[];
+  /** A number of exactly this many digits. */
+  bigDigits(count: number): bigint;
+}
+
+type Scalar = string | number | bigint;
+
+/** What `generate` returns. `data` is any JSON, kept for `check` and never shown to the model. */
+export type Question = { prompt: string; data?: unknown } & (
+  | { kind?: "integer" | "string" | "list"; answer: Scalar | Scalar[] }
+  | { kind?: "javascript"; function: string; cases: { args: unknown[]; returns: unknown }[] }
+);
+
+export type Generate = (rng: Rng, level: number) => Question;
