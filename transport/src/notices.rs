@@ -77,3 +77,47 @@ impl Notices {
         last.is_none_or(|last| last.notice != *notice)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use exam_format::{Api, Model, Settings};
+    use serde_json::json;
+
+    use super::*;
+    use crate::messages::{Lane, Limits, Pace};
+
+    fn notice(generation: u64) -> Notice {
+        let (any, long) = (Limits::default(), Duration::from_secs(1));
+        let lane = Lane {
+            index: 0,
+            model: Model {
+                label: "a".into(),
+                provider: "control".into(),
+                api: Api::Control,
+                id: "guess".into(),
+                settings: Settings::default(),
+            },
+            folder: "a.exam".into(),
+            asking: true,
+            pace: Pace { model: any, endpoint: any, timeout: long, patience: long },
+        };
+        let rest = json!({"sitting": "s", "generation": generation, "name": "a", "marking": "", "lanes": [lane]});
+        serde_json::from_value(rest).unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_follower_says_hello_and_hears_each_change_and_then_the_silence() {
+        let queue = Queue::in_process();
+        let mut hellos = queue.subscribe::<()>(HELLOS).await;
+        let mut notices = Notices::expecting_every(Duration::from_millis(1), &queue).await;
+        hellos.next().await;
+        for generation in [1, 1, 2, 2] {
+            queue.broadcast(NOTICES, &notice(generation)).await;
+        }
+        assert_eq!(notices.next().await, notice(1));
+        assert_eq!(notices.next().await, notice(2));
+        assert_eq!(notices.next().await, Notice { lanes: Vec::new(), ..notice(2) });
+        queue.broadcast(NOTICES, &notice(2)).await;
+        assert_eq!(notices.next().await, notice(2));
+    }
+}

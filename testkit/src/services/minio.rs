@@ -1,10 +1,8 @@
-use std::io::{Read, Write};
-use std::net::{Ipv4Addr, TcpStream};
 use std::process::Child;
 
 use rustix::process::Signal;
 
-use super::process::{Home, cpu_seconds, lasting_port, signal};
+use super::process::{Home, cpu_seconds, get, lasting_port, signal};
 
 /// MinIO with one empty bucket. It starts in a second or two.
 pub struct Minio {
@@ -59,7 +57,9 @@ impl Minio {
         command.envs(
             ["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"].map(|name| (name, "off")),
         );
-        self.server = Some(self.home.launch(&mut command, || self.is_ready().unwrap_or(false)));
+        let is_ready =
+            || get(self.port, "/minio/health/cluster").is_some_and(|(status, _)| status == 200);
+        self.server = Some(self.home.launch(&mut command, is_ready));
     }
 
     /// Connections stay open and get no answer.
@@ -77,14 +77,6 @@ impl Minio {
 
     fn pid(&self) -> u32 {
         self.server.as_ref().expect("MinIO is running").id()
-    }
-
-    fn is_ready(&self) -> std::io::Result<bool> {
-        let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
-        stream.write_all(b"GET /minio/health/cluster HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")?;
-        let mut status = [0; 12];
-        stream.read_exact(&mut status)?;
-        Ok(status.ends_with(b"200"))
     }
 }
 

@@ -16,7 +16,7 @@ use super::address::{Address, describe};
 use crate::{QueueError, locked, outage_pauses};
 
 /// A quorum queue without a leader answers nothing.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Link {
     pub address: Address,

@@ -30,6 +30,8 @@ use crate::locked;
 const EXPIRY: Duration = Duration::from_secs(30 * 60);
 /// A task may wait on a rate limit for as long as its sitting lasts. Heartbeats find dead workers.
 const CONSUMER_TIMEOUT: Duration = Duration::from_secs(30 * 24 * 3600);
+/// The broker saves its list of quorum queues twice a second.
+pub(super) const INFANCY: Duration = Duration::from_secs(2);
 const BROADCASTS: &str = "exam.broadcast";
 /// The type of a message that was published again in order to hand it back.
 const HANDED_BACK: &str = "again";
@@ -92,7 +94,11 @@ impl Broker {
         let _ = tokio::time::timeout(CLOSE_TIMEOUT, self.link.close()).await;
     }
 
-    pub async fn declare(&self, name: &str, dead_letters: Option<&str>) -> Result<(), QueueError> {
+    pub async fn declare(
+        self: &Arc<Self>,
+        name: &str,
+        dead_letters: Option<&str>,
+    ) -> Result<(), QueueError> {
         let text = |text: &str| AMQPValue::LongString(text.into());
         let milliseconds = |duration: Duration| AMQPValue::LongLongInt(duration.as_millis() as i64);
         let mut arguments = FieldTable::default();
@@ -115,7 +121,19 @@ impl Broker {
         let declare = |channel: Channel| async move {
             channel.queue_declare(name.into(), durable, arguments.clone()).await
         };
-        self.request(name, declare).await.map(drop)
+        let connection = self.link.connection().await;
+        self.request(name, declare).await?;
+        tokio::spawn(self.clone().delete_if_born_in_a_crash(name.to_owned(), connection));
+        Ok(())
+    }
+
+    /// When RabbitMQ 4.2 is killed just after it has made a quorum queue, the queue comes back with
+    /// no leader and never answers. Once it is gone, its coordinator makes it again.
+    async fn delete_if_born_in_a_crash(self: Arc<Self>, name: String, connection: Arc<Connection>) {
+        tokio::time::sleep(INFANCY).await;
+        if matches!(self.depth(&name).await, Ok(Some(_))) && !connection.status().connected() {
+            let _ = self.delete(&name).await;
+        }
     }
 
     pub async fn delete(&self, name: &str) -> Result<(), QueueError> {
