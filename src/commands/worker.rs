@@ -1,0 +1,33 @@
+//! `exam worker`: the worker role in a process of its own.
+
+use std::path::PathBuf;
+
+use exam_coordinator::plan::Plan;
+use exam_worker::Endpoints;
+
+use crate::Usage;
+use crate::role::RoleArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  OPENAI_API_KEY=... exam worker --queue amqp://rabbitmq --store s3://exams
+  exam worker --queue amqp://rabbitmq --store s3://exams --endpoints plan.toml --metrics 0.0.0.0:9090
+
+A worker takes addresses and keys only from its own variables and from --endpoints, never from a task.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    role: RoleArgs,
+    /// A TOML file of [endpoints.NAME] tables; a whole plan will do
+    #[arg(long, value_name = "FILE")]
+    endpoints: Option<PathBuf>,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    let plan = args.endpoints.as_deref().map(Plan::read).transpose();
+    let named = plan.map_err(|error| Usage(error.to_string()))?.unwrap_or_default().endpoints;
+    let endpoints = Endpoints::new(named).map_err(|error| Usage(error.to_string()))?;
+    args.role.run(|queue, store, stop| exam_worker::serve(queue, store, endpoints, stop)).await
+}

@@ -1,0 +1,312 @@
+//! `exam run` against a stand-in for every provider.
+
+use std::path::Path;
+use std::time::Duration;
+
+use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::http::free_port;
+use exam_testkit::provider::{Answer, Call, KEY, Provider, Script};
+use serde_json::{Value, json};
+
+const APIS: [&str; 4] = ["openai/m", "openai/m --api openai-responses", "anthropic/m", "google/m"];
+const ROWS: u64 = 6;
+
+struct Sitting {
+    desk: Desk,
+    provider: Provider,
+}
+
+impl Sitting {
+    /// Question `n` of the set `set.jsonl` starts with `Q{n}`, and every answer is 1.
+    fn with(script: Script) -> Self {
+        let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+        let row = |n| {
+            format!("{}\n", json!({ "prompt": format!("Q{n}"), "kind": "integer", "answer": "1" }))
+        };
+        desk.write("set.jsonl", (1..=ROWS).map(row).collect::<String>());
+        Self { desk, provider: Provider::start(script) }
+    }
+
+    fn answering(answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+        Self::with(Script::answering(answer))
+    }
+
+    /// The third question gets this answer, and the others the right one.
+    fn third(answer: Answer) -> Self {
+        Self::answering(
+            move |call| if call.prompt.starts_with("Q3") { answer.clone() } else { right() },
+        )
+    }
+
+    fn command(&self, model: &str) -> std::process::Command {
+        self.desk.command(&format!(
+            "run --binder local --name s --json --bank set.jsonl --model {model}"
+        ))
+    }
+
+    fn run(&self, model: &str) -> Ran {
+        Ran::of(self.provider.serve(&mut self.command(model)))
+    }
+
+    #[track_caller]
+    fn outcomes(&self, model: &str) -> Value {
+        let mut outcomes = self.run(model).exits(0).json().remove(0)["outcomes"].take();
+        outcomes.as_object_mut().unwrap().retain(|_, count| count != 0);
+        outcomes
+    }
+
+    fn is_bound(&self) -> bool {
+        self.desk.path("s.exam/request/proof.json").exists()
+    }
+
+    #[track_caller]
+    fn assert_nowhere(&self, ran: &Ran, secret: &str) {
+        assert!(!ran.stdout.contains(secret) && !ran.stderr.contains(secret), "{ran:?}");
+        assert_not_under(&self.desk.path(""), secret);
+    }
+}
+
+fn assert_not_under(path: &Path, secret: &str) {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.for_each(|entry| assert_not_under(&entry.unwrap().path(), secret)),
+        Err(_) => {
+            let content = std::fs::read(path).unwrap();
+            assert!(!String::from_utf8_lossy(&content).contains(secret), "{path:?} holds {secret}");
+        }
+    }
+}
+
+fn right() -> Answer {
+    Answer::Text("ANSWER: 1".into())
+}
+
+fn error(status: u16, error: Value) -> Answer {
+    Answer::Exactly(status, Vec::new(), json!({ "error": error }).to_string())
+}
+
+#[test]
+fn a_panel_of_every_provider_sits_a_fresh_paper() {
+    let Sitting { desk, provider } =
+        Sitting::with(Script { key: Some(KEY.into()), ..Script::default() });
+    let mut plan = String::from("questions = 5\nbinder = 'local'\n");
+    let routes = [("anthropic", "anthropic"), ("google", "google"), ("openrouter", "openai-chat")];
+    let openai =
+        ["openai", "azure"].map(|name| [(name, "openai-chat"), (name, "openai-responses")]);
+    for (name, api) in routes.into_iter().chain(openai.into_iter().flatten()) {
+        for stream in [false, true] {
+            let label = format!("{name}-{api}-{stream}");
+            plan += &format!(
+                "[[models]]\nmodel = '{name}/m'\napi = '{api}'\nstream = {stream}\nlabel = '{label}'\n"
+            );
+        }
+    }
+    desk.write("plan.toml", plan);
+    let folders =
+        Ran::of(provider.serve(&mut desk.command("run plan.toml --json"))).exits(0).json();
+    assert_eq!(folders.len(), 14);
+    assert!(folders.iter().all(|folder| folder["score"]["correct"] == 5), "{folders:?}");
+    // Azure can be checked only by a call.
+    assert_eq!(provider.stats().calls, 14 * 5 + 4);
+}
+
+#[test]
+fn cut_offs_and_refusals_are_final_and_never_marked_on_their_text() {
+    for model in APIS {
+        for stream in ["", "--stream"] {
+            let sitting = Sitting::answering(|call| match &call.prompt[..2] {
+                "Q1" => Answer::CutOff("ANSWER: 1".into()),
+                "Q2" => Answer::Refusal,
+                "Q3" => Answer::Text(String::new()),
+                _ => right(),
+            });
+            let outcomes = sitting.outcomes(&format!("{model} {stream}"));
+            assert_eq!(
+                outcomes,
+                json!({ "correct": 3, "truncated": 1, "refused": 1, "unanswered": 1 })
+            );
+            assert_eq!(sitting.provider.stats().calls, ROWS);
+        }
+    }
+}
+
+#[test]
+fn every_passing_fault_is_retried() {
+    for model in ["openai/m", "anthropic/m --stream"] {
+        let sitting = Sitting::answering(|call| match (&call.prompt[..2], call.repeat) {
+            (_, 1..) => right(),
+            ("Q1", _) => Answer::Error(429),
+            ("Q2", _) => Answer::Error(529),
+            ("Q3", _) => Answer::ErrorIn200,
+            ("Q4", _) => Answer::Broken,
+            ("Q5", _) => Answer::Exactly(200, Vec::new(), " \n".into()),
+            _ => Answer::Silence,
+        });
+        assert_eq!(sitting.outcomes(&format!("{model} --timeout 1s")), json!({ "correct": ROWS }));
+    }
+}
+
+#[test]
+fn a_missing_key_a_bad_key_and_a_mistyped_model_stop_the_run_before_anything_is_bound() {
+    for model in APIS {
+        let models = Some(vec!["other".into(), "model-1".into()]);
+        let sitting = Sitting::with(Script { key: Some("another".into()), ..Script::default() });
+        Ran::of(&mut sitting.command(model)).exits(3).says("_API_KEY");
+        assert_eq!(sitting.provider.stats().lookups, 0);
+        sitting.run(model).exits(3).says("refused the key in");
+        assert!(!sitting.is_bound() && sitting.provider.stats().calls == 0);
+
+        let sitting = Sitting::with(Script { models, ..Script::default() });
+        sitting.run(&model.replace("/m", "/modle-1")).exits(3).says("did you mean model-1?");
+        assert!(!sitting.is_bound() && sitting.provider.stats().paid == 0);
+    }
+}
+
+#[test]
+fn a_server_with_no_check_only_warns_and_needs_no_key() {
+    let sitting = Sitting::with(Script { lists_models: false, ..Script::saying("ANSWER: 1") });
+    for provider in ["openai", "lab"] {
+        let model = format!("{provider}/m --endpoint {}", sitting.provider.url());
+        let mut command = sitting.desk.command(&format!(
+            "run --binder local --bank set.jsonl --name {provider} --model {model}"
+        ));
+        Ran::of(&mut command).exits(0).says("unchecked");
+    }
+    assert_eq!(sitting.provider.stats().calls, 2 * ROWS);
+}
+
+#[test]
+fn an_outage_warns_at_the_check_and_leaves_the_model_open_when_patience_ends() {
+    let sitting = Sitting::with(Script::default());
+    let address = format!("127.0.0.1:{}", free_port());
+    let ran = sitting.run(&format!("lab/m --endpoint http://{address} --patience 1s"));
+    ran.exits(3).says("unchecked").says("does not answer").says("patience");
+    assert!(sitting.is_bound());
+    assert!(!sitting.desk.path("s.exam/raw/q01.json").exists());
+    assert_not_under(&sitting.desk.path(""), &address);
+}
+
+#[test]
+fn a_wait_longer_than_patience_is_neither_sat_out_nor_cut_short() {
+    let sitting = Sitting::answering(|_| {
+        Answer::Exactly(429, vec![("retry-after", "86400".into())], String::new())
+    });
+    sitting.run("openai/m --patience 1s").exits(3).says("HTTP 429");
+    assert!(sitting.provider.stats().calls <= ROWS);
+}
+
+#[test]
+fn what_would_hit_every_question_stops_the_model_and_stores_nothing() {
+    let causes = [
+        (error(429, json!({ "code": "insufficient_quota" })), "no credit"),
+        (error(400, json!({ "code": "unsupported_value", "param": "temperature" })), "temperature"),
+        (error(400, json!({ "message": "for reasons of our own" })), "rejects the requests"),
+        (error(400, json!({ "code": "context_length_exceeded" })), "context"),
+        (Answer::Error(401), "refused the key"),
+    ];
+    for (answer, cause) in causes {
+        let sitting = Sitting::answering(move |_| answer.clone());
+        sitting.run("openai/m").exits(3).says(cause);
+        assert_eq!(
+            std::fs::read_dir(sitting.desk.path("s.exam/raw")).map_or(0, Iterator::count),
+            0,
+            "{cause}"
+        );
+    }
+}
+
+#[test]
+fn an_account_that_fails_half_way_is_not_sealed_as_errors() {
+    let sitting =
+        Sitting::answering(|call| if call.number < 2 { right() } else { Answer::Error(400) });
+    sitting.run("openai/m --concurrency 1").exits(3);
+    assert_eq!(std::fs::read_dir(sitting.desk.path("s.exam/raw")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_question_that_alone_is_refused_for_good_is_sealed_with_its_status_and_code() {
+    let cases = [
+        (
+            json!({ "code": "content_filter", "message": "org-secret" }),
+            "refused",
+            json!("content_filter"),
+        ),
+        (json!({ "code": "context_length_exceeded" }), "error", json!("context_length_exceeded")),
+        (json!({ "code": "org-secret", "message": "org-secret" }), "error", Value::Null),
+    ];
+    for (body, outcome, code) in cases {
+        let sitting = Sitting::third(error(400, body));
+        assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": ROWS - 1, outcome: 1 }));
+        let raw: Value = serde_json::from_str(&sitting.desk.read("s.exam/raw/q03.json")).unwrap();
+        assert_eq!(raw["reply"], json!({ "declined": { "code": code, "status": 400 } }));
+    }
+}
+
+#[test]
+fn one_question_that_always_fails_leaves_the_rest_stored() {
+    let sitting = Sitting::third(Answer::Error(500));
+    let ran = sitting.run("openai/m --concurrency 1 --patience 1s").exits(3).says("HTTP 500");
+    sitting.assert_nowhere(&ran, "org-stand-in");
+    assert_eq!(sitting.provider.stats().paid, ROWS - 1);
+}
+
+#[test]
+fn an_echoed_key_or_address_is_neither_stored_nor_shown() {
+    for model in ["openai/m", "openai/m --stream"] {
+        let sitting = Sitting::answering(|call| {
+            let echo = format!(
+                "{:?}\nANSWER: 1",
+                ["authorization", "host"].map(|name| &call.headers[name])
+            );
+            match (&call.prompt[..2], call.repeat) {
+                ("Q1", 0) => error(500, json!({ "message": echo, "code": echo })),
+                ("Q2", _) => Answer::Text(echo),
+                _ => right(),
+            }
+        });
+        let ran = sitting.run(&format!("{model} --log json")).exits(0).says(r#""question":1"#);
+        sitting.assert_nowhere(&ran, KEY);
+        sitting.assert_nowhere(&ran, sitting.provider.url().trim_start_matches("http://"));
+        assert_eq!(
+            ran.json()[0]["score"]["correct"],
+            if model.ends_with("--stream") { ROWS - 1 } else { ROWS }
+        );
+    }
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let elsewhere = Provider::start(Script::default());
+    let location = format!("{}/v1/chat/completions", elsewhere.url());
+    let sitting = Sitting::answering(move |_| {
+        Answer::Exactly(307, vec![("location", location.clone())], String::new())
+    });
+    sitting.run("openai/m").exits(3).says("redirects");
+    assert_eq!(elsewhere.stats().calls, 0);
+}
+
+#[test]
+fn a_long_reply_is_kept_and_an_endless_one_is_truncated() {
+    let long = Answer::Text(format!("{}\nANSWER: 1", "é ".repeat(400_000)));
+    assert_eq!(Sitting::third(long).outcomes("openai/m"), json!({ "correct": ROWS }));
+    let endless = Sitting::third(Answer::Endless);
+    assert_eq!(endless.outcomes("openai/m"), json!({ "correct": ROWS - 1, "truncated": 1 }));
+}
+
+#[test]
+fn calls_at_once_keep_to_the_limit() {
+    let sitting =
+        Sitting::with(Script { latency: Duration::from_millis(30), ..Script::saying("ANSWER: 1") });
+    sitting.run("openai/m --concurrency 2").exits(0);
+    assert!(sitting.provider.stats().peak_in_flight <= 2);
+}
+
+#[test]
+fn a_worker_names_what_is_wrong_with_its_endpoints() {
+    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+    let worker =
+        format!("worker --queue amqp://127.0.0.1:{} --store . --endpoints e.toml", free_port());
+    desk.write("e.toml", "[endpoints.lab]\nkeyenv = 'LAB_KEY'");
+    desk.run(&worker).exits(64).says("line 2").says("key_env");
+    desk.write("e.toml", "[endpoints.lab]\nkey_env = 'LAB_KEY'");
+    desk.run(&worker).exits(64).says("needs a url");
+}
