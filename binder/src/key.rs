@@ -56,7 +56,12 @@ impl LocalKey {
 
     /// Trusts this key's proofs and its log.
     pub fn trust_file(&self) -> Vec<u8> {
-        TrustFile { local_keys: vec![self.public_key()], ..TrustFile::default() }.to_bytes()
+        let file = TrustFile {
+            local_keys: vec![self.public_key()],
+            log_keys: vec![exam_proof::log::own_keys(&self.0.verifying_key()).0],
+            ..TrustFile::default()
+        };
+        file.to_bytes()
     }
 }
 
@@ -68,7 +73,7 @@ fn create(home: &Path, path: &Path) -> io::Result<()> {
     directory.recursive(true).create(home)?;
     // A temporary file is readable by its owner alone.
     let mut file = tempfile::NamedTempFile::new_in(home)?;
-    writeln!(file, "{}", BASE64_STANDARD.encode(random().0))?;
+    writeln!(file, "{}", BASE64_STANDARD.encode(random::<32>()))?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
         Err(refused) if refused.error.kind() != ErrorKind::AlreadyExists => Err(refused.error),
@@ -76,8 +81,8 @@ fn create(home: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-pub(crate) fn random() -> Digest {
-    let mut bytes = [0; 32];
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    Digest(bytes)
+    bytes
 }

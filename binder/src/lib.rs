@@ -1,18 +1,39 @@
 //! Clients that bind a request and a sheet. Each checks a proof before it hands it over.
 
+mod beacon;
+mod bitgraph;
 mod error;
+mod hosts;
 mod key;
 mod local;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Request};
 use exam_proof::{Binding, Checker};
+use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_histogram_vec};
 
+use beacon::Beacon;
+use bitgraph::Bitgraph;
 pub use error::BindError;
+use hosts::Patience;
 pub use key::{LocalKey, default_home};
+use local::Local;
+
+const DEFAULT_PATIENCE: Duration = Duration::from_mins(5);
+/// How long a host that cannot be reached is tried. Before A nothing is lost by stopping soon;
+/// before B the answers have been paid for.
+const UNREACHED_BEFORE_A: Duration = Duration::from_secs(3);
+const UNREACHED_BEFORE_B: Duration = Duration::from_secs(30);
+
+static BIND_SECONDS: LazyLock<HistogramVec> = LazyLock::new(|| {
+    let buckets = exponential_buckets(0.005, 3.0, 11).expect("the buckets grow");
+    let help = "Time taken to bind a request or a sheet, with waits and retries";
+    register_histogram_vec!("exam_bind_seconds", help, &["binder", "proof"], buckets)
+        .expect("the name is used once")
+});
 
 #[derive(Debug, Clone, Default)]
 pub struct BinderOptions {
@@ -32,7 +53,17 @@ pub struct Bound {
 }
 
 #[derive(Clone)]
-pub struct Binder(Arc<local::Local>);
+pub struct Binder {
+    client: Client,
+    patience: Duration,
+}
+
+#[derive(Clone)]
+enum Client {
+    Bitgraph(Arc<Bitgraph>),
+    Beacon(Arc<Beacon>),
+    Local(Arc<Local>),
+}
 
 impl Binder {
     pub fn new(
@@ -40,14 +71,28 @@ impl Binder {
         options: BinderOptions,
         checker: Checker,
     ) -> Result<Self, BindError> {
-        if kind != BinderKind::Local {
-            return Err(BindError::Options(format!("the {kind} binder is not built yet")));
-        }
-        Ok(Self(Arc::new(local::Local { key: LocalKey::load_or_create(options.home)?, checker })))
+        let client = match kind {
+            BinderKind::Bitgraph => Client::Bitgraph(Bitgraph::new(&options.urls, checker)?.into()),
+            BinderKind::Beacon => Client::Beacon(Beacon::new(&options, checker)?.into()),
+            BinderKind::Local => Client::Local(
+                Local { key: LocalKey::load_or_create(options.home)?, checker }.into(),
+            ),
+        };
+        Ok(Self { client, patience: DEFAULT_PATIENCE })
     }
 
-    pub fn terms(&self, _attempt: u32) -> BinderTerms {
-        self.0.terms()
+    /// How long to wait for a service that says it is busy or restarting.
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// A beacon's terms name a round a few seconds ahead, so take them just before binding.
+    pub fn terms(&self, attempt: u32) -> BinderTerms {
+        match &self.client {
+            Client::Bitgraph(_) => BinderTerms::Bitgraph,
+            Client::Beacon(client) => client.terms(attempt),
+            Client::Local(client) => client.terms(),
+        }
     }
 
     pub async fn bind_request(
@@ -55,24 +100,55 @@ impl Binder {
         request: &Request,
         request_digest: Digest,
     ) -> Result<Bound, BindError> {
-        self.0.bind_request(request, request_digest)
+        let (_timer, patience) =
+            (timer(request.binder.kind(), "a"), self.patience(UNREACHED_BEFORE_A));
+        match &self.client {
+            Client::Bitgraph(client) => {
+                client.bind_request(request, request_digest, patience).await
+            }
+            Client::Beacon(client) => client.bind_request(request, request_digest, patience).await,
+            Client::Local(client) => client.bind_request(request, request_digest),
+        }
     }
 
     pub async fn bind_sheet(&self, a: &Binding, sheet_digest: Digest) -> Result<Bound, BindError> {
-        self.0.bind_sheet(a, sheet_digest)
+        let (_timer, patience) = (timer(a.kind(), "b"), self.patience(UNREACHED_BEFORE_B));
+        match &self.client {
+            Client::Bitgraph(client) => client.bind_sheet(a, sheet_digest, patience).await,
+            Client::Beacon(client) => client.bind_sheet(a, sheet_digest, patience).await,
+            Client::Local(client) => client.bind_sheet(a, sheet_digest),
+        }
     }
 
-    pub fn epoch_end_ms(&self, _at_ms: i64) -> Option<i64> {
-        None
+    /// The scheduled end of the epoch that holds an instant.
+    pub fn epoch_end_ms(&self, at_ms: i64) -> Option<i64> {
+        self.bitgraph()?.epoch_end_ms(at_ms)
     }
 
-    pub async fn epoch_has_ended(&self, _a: &Binding) -> bool {
-        false
+    /// By the clock. An unplanned restart shows only when a sheet is bound.
+    pub async fn epoch_has_ended(&self, a: &Binding) -> bool {
+        self.bitgraph().is_some_and(|client| client.epoch_has_ended(a))
     }
 
-    pub async fn ceiling(&self, _b: &Binding, _wait: Duration) -> Option<Vec<u8>> {
-        None
+    /// A ceiling or an hourly publication that verifies. It looks at least once.
+    pub async fn ceiling(&self, b: &Binding, wait: Duration) -> Option<Vec<u8>> {
+        self.bitgraph()?.ceiling(b, wait).await
     }
+
+    fn bitgraph(&self) -> Option<&Bitgraph> {
+        match &self.client {
+            Client::Bitgraph(client) => Some(client),
+            _ => None,
+        }
+    }
+
+    fn patience(&self, unreached: Duration) -> Patience {
+        Patience { busy: self.patience, broken: self.patience.min(unreached) }
+    }
+}
+
+fn timer(binder: BinderKind, proof: &str) -> HistogramTimer {
+    BIND_SECONDS.with_label_values(&[binder.name(), proof]).start_timer()
 }
 
 fn now_ms() -> i64 {

@@ -29,7 +29,7 @@ impl Local {
         let proof = self.sign(Statement {
             digest,
             time_ms: now_ms(),
-            role: Role::Request { nonce: random() },
+            role: Role::Request { nonce: Digest(random()) },
         });
         Ok(Bound { binding: self.checker.examine_a(request, digest, &proof)?.binding, proof })
     }

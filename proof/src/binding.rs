@@ -65,30 +65,27 @@ pub enum Place {
         key: Digest,
         follows: Option<Digest>,
     },
-    Bitgraph {
-        epoch: Digest,
-        chain: String,
-        counter: u64,
-        key: Digest,
-        chain_hash: Digest,
-    },
+    Bitgraph(crate::bitgraph::Position),
     /// A: a stamp and then a drand round.
     Round {
         chain_hash: String,
         round: u64,
     },
-    /// B: a stamp whose true time is within `accuracy_ms` of the binding's.
-    Stamp {
-        accuracy_ms: i64,
-    },
+    /// B: a stamp alone.
+    Stamp,
 }
 
 impl Binding {
+    /// The local and beacon binders draw none for a sheet.
+    pub fn has_nonce(&self) -> bool {
+        !matches!(self.place, Place::Local { follows: Some(_), .. } | Place::Stamp)
+    }
+
     pub fn kind(&self) -> BinderKind {
         match self.place {
             Place::Local { .. } => BinderKind::Local,
-            Place::Bitgraph { .. } => BinderKind::Bitgraph,
-            Place::Round { .. } | Place::Stamp { .. } => BinderKind::Beacon,
+            Place::Bitgraph(_) => BinderKind::Bitgraph,
+            Place::Round { .. } | Place::Stamp => BinderKind::Beacon,
         }
     }
 }

@@ -1,14 +1,22 @@
 //! Offline checks of each binder's proofs and of log proofs. Nothing here does I/O or reads a clock.
 
+pub mod beacon;
 mod binding;
+pub mod bitgraph;
 mod checker;
+mod json;
 pub mod local;
+pub mod log;
+mod loose;
 pub mod merkle;
 mod trust;
+mod x509;
 
 pub use binding::{Binding, Ceiling, Examined, Finding, Place, iso_time};
 pub use checker::Checker;
-pub use trust::{Trust, TrustError, TrustFile, decode_text};
+pub use json::decode_text;
+pub use loose::Explanation;
+pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile};
 
 /// Runs the checkers on built-in vectors, and gives each one's name and whether it passed.
 pub fn vectors() -> Vec<(&'static str, bool)> {

@@ -1,0 +1,170 @@
+//! Binding with a time stamp and a drand round that is still to come.
+
+use std::time::Duration;
+
+use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
+use exam_proof::beacon::{Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Proof, Round, Stamp};
+use exam_proof::{Binding, Checker, Finding};
+use url::Url;
+
+use crate::hosts::{Failure, Hosts, Patience, below, fetch};
+use crate::key::random;
+use crate::{BindError, BinderOptions, Bound, now_ms};
+
+const DEFAULT_RELAYS: [&str; 4] = [
+    "https://api.drand.sh",
+    "https://api2.drand.sh",
+    "https://api3.drand.sh",
+    "https://drand.cloudflare.com",
+];
+const DEFAULT_AUTHORITIES: [&str; 3] = [
+    "https://timestamp.sigstore.dev/api/v1/timestamp",
+    "https://freetsa.org/tsr",
+    "http://timestamp.digicert.com",
+];
+
+/// The format's margin and default accuracy, and three seconds to get the stamp.
+const DEFAULT_LEAD: Duration = Duration::from_secs(6);
+/// Each attempt doubles the lead up to here, which outgrows a slow network or a clock that is behind.
+const MOST_DOUBLINGS: u32 = 6;
+const LONGEST_LEAD: Duration = Duration::from_hours(30 * 24);
+const LONGEST_WAIT_FOR_ROUND: Duration = Duration::from_mins(1);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(crate) struct Beacon {
+    relays: Hosts,
+    authorities: Hosts,
+    chain: Chain,
+    lead: Duration,
+    checker: Checker,
+}
+
+impl Beacon {
+    pub(crate) fn new(options: &BinderOptions, checker: Checker) -> Result<Self, BindError> {
+        let lead = options.lead.unwrap_or(DEFAULT_LEAD);
+        if lead > LONGEST_LEAD {
+            return Err(BindError::Options("the lead is longer than 30 days".into()));
+        }
+        let (relays, authorities, chain) =
+            match (options.urls.is_empty(), checker.trust().drand_chains()) {
+                (false, [.., last]) => (
+                    urls_of("relay", &options.urls)?,
+                    urls_of("authority", &options.urls)?,
+                    last.clone(),
+                ),
+                _ => (DEFAULT_RELAYS.into(), DEFAULT_AUTHORITIES.into(), Chain::quicknet()),
+            };
+        let hosts = |urls: &[&str]| Hosts::new(BinderKind::Beacon, urls, REPLY_TIMEOUT);
+        Ok(Self {
+            relays: hosts(&relays)?,
+            authorities: hosts(&authorities)?,
+            chain,
+            lead,
+            checker,
+        })
+    }
+
+    pub(crate) fn terms(&self, attempt: u32) -> BinderTerms {
+        let doublings = attempt.saturating_sub(1).min(MOST_DOUBLINGS);
+        let lead = self.lead + DEFAULT_LEAD * ((1 << doublings) - 1);
+        let round = self.chain.first_round_from(now_ms() + lead.as_millis() as i64);
+        BinderTerms::Beacon { chain_hash: self.chain.hash(), round, attempt }
+    }
+
+    pub(crate) async fn bind_request(
+        &self,
+        request: &Request,
+        digest: Digest,
+        patience: Patience,
+    ) -> Result<Bound, BindError> {
+        let named = match &request.binder {
+            BinderTerms::Beacon { chain_hash, round, .. } if *chain_hash == self.chain.hash() => {
+                self.chain.time_ms(*round).map(|round_ms| (*round, round_ms))
+            }
+            _ => None,
+        };
+        let (round, round_ms) =
+            named.ok_or(Finding::Wrong("the request names no round of this drand chain".into()))?;
+        if now_ms() + MARGIN_MS >= round_ms {
+            return Err(BindError::TooLate);
+        }
+        let stamp_in_time = |host| async move {
+            let stamp = self.stamp(host, digest).await?;
+            if stamp.is_in_time_for(round_ms) {
+                Ok(stamp)
+            } else {
+                Err(Failure::Final(BindError::TooLate))
+            }
+        };
+        let stamp = self.authorities.ask(patience, stamp_in_time).await?;
+        sleep_until(round_ms).await;
+        // A new attempt costs nothing, and a 404 may only mean a wrong address.
+        let patience = Patience { busy: patience.busy.min(LONGEST_WAIT_FOR_ROUND), ..patience };
+        let round = self.relays.ask(patience, |host| self.round(host, round)).await?;
+        let proof = Proof::a(&stamp, self.chain.clone(), round).to_bytes();
+        Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
+    }
+
+    pub(crate) async fn bind_sheet(
+        &self,
+        a: &Binding,
+        digest: Digest,
+        patience: Patience,
+    ) -> Result<Bound, BindError> {
+        sleep_until(a.time_ms + DEFAULT_ACCURACY_MS).await;
+        let stamp_after = |host| async move {
+            let stamp = self.stamp(host, digest).await?;
+            let early = || Failure::Busy("by its clock the round is not yet surely past".into());
+            if stamp.is_surely_after(a.time_ms) { Ok(stamp) } else { Err(early()) }
+        };
+        let proof = Proof::b(&self.authorities.ask(patience, stamp_after).await?).to_bytes();
+        Ok(Bound { binding: self.checker.check_b(a, digest, &proof)?, proof })
+    }
+
+    async fn stamp(&self, host: &Url, digest: Digest) -> Result<Stamp, Failure> {
+        let nonce = u64::from_be_bytes(random());
+        let request = self
+            .authorities
+            .client
+            .post(host.clone())
+            .header("content-type", "application/timestamp-query");
+        let stamp = Stamp::from_reply(
+            &fetch(request.body(Stamp::query(digest, nonce)), &[429, 503]).await?,
+        )?;
+        if (stamp.digest(), stamp.nonce) != (Some(digest), Some(nonce)) {
+            return Err(Finding::Wrong("the time stamp answers another query".into()).into());
+        }
+        self.checker.examine_stamp(&stamp)?.root.map_err(Finding::Unknown)?;
+        Ok(stamp)
+    }
+
+    async fn round(&self, host: &Url, number: u64) -> Result<Round, Failure> {
+        let url = below(host, &format!("{}/public/{number}", self.chain.hash()));
+        // A relay says 425 of a round that it does not have yet, and a node says 404.
+        let reply = fetch(self.relays.client.get(url), &[404, 425, 429, 503]).await?;
+        let round =
+            serde_json::from_slice::<Round>(&reply).ok().filter(|round| round.round == number);
+        let round = round.ok_or_else(|| Finding::Wrong(format!("it is not round {number}")))?;
+        self.chain.verify(&round)?;
+        Ok(round)
+    }
+}
+
+/// The addresses that are marked `role=`, and those with no mark.
+fn urls_of<'a>(role: &str, urls: &'a [String]) -> Result<Vec<&'a str>, BindError> {
+    let for_role = |url: &'a String| match url.split_once('=') {
+        Some((mark @ ("relay" | "authority"), address)) => (mark == role).then_some(address),
+        _ => Some(url.as_str()),
+    };
+    let found: Vec<_> = urls.iter().filter_map(for_role).collect();
+    if found.is_empty() {
+        return Err(BindError::Options(format!(
+            "--binder-url replaces every default host, so add `--binder-url {role}=URL`"
+        )));
+    }
+    Ok(found)
+}
+
+async fn sleep_until(ms: i64) {
+    tokio::time::sleep(Duration::from_millis((ms - now_ms()).try_into().unwrap_or(0))).await;
+}

@@ -1,0 +1,167 @@
+//! Asks a service's hosts in turn until one gives a reply that can be used.
+
+use std::error::Error;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use backon::{BackoffBuilder as _, ExponentialBuilder};
+use exam_format::text::{excerpt, printable};
+use exam_format::{BinderKind, limits};
+use exam_proof::Finding;
+use reqwest::{Client, RequestBuilder, StatusCode};
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use crate::BindError;
+
+/// How long each kind of failure is waited out.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    pub(crate) busy: Duration,
+    pub(crate) broken: Duration,
+}
+
+pub(crate) enum Failure {
+    /// The host is there, and asks for time.
+    Busy(String),
+    /// No reply, or a server's fault.
+    Broken(String),
+    /// Asking this host again would not help.
+    Refused(String),
+    /// The error to give, at once, if no other host does better.
+    Final(BindError),
+}
+
+impl From<Finding> for Failure {
+    fn from(finding: Finding) -> Self {
+        Self::Refused(format!("its reply cannot be used: {finding}"))
+    }
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        // The address could hold a password, and the innermost cause says the most.
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+        Self::Broken(causes.last().map(ToString::to_string).unwrap_or_default())
+    }
+}
+
+pub(crate) struct Hosts {
+    binder: BinderKind,
+    pub(crate) urls: Vec<Url>,
+    pub(crate) client: Client,
+    /// The last to have served. It is asked first, so that a host that hangs costs only one wait.
+    preferred: AtomicUsize,
+}
+
+impl Hosts {
+    pub(crate) fn new(
+        binder: BinderKind,
+        urls: &[impl AsRef<str>],
+        timeout: Duration,
+    ) -> Result<Self, BindError> {
+        let parse = |text: &str| {
+            Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+        };
+        let urls: Vec<_> = urls.iter().map(|url| parse(url.as_ref())).collect::<Option<_>>().ok_or_else(|| {
+            BindError::Options(format!("--binder-url for {binder} must be an address that starts with http:// or https://"))
+        })?;
+        let mut client = Client::builder()
+            .timeout(timeout)
+            .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")));
+        if urls.iter().all(|url| url.scheme() == "http") {
+            // Reading the machine's roots costs more than a whole bind.
+            client = client.tls_certs_only([]);
+        }
+        let client = client
+            .build()
+            .map_err(|error| BindError::Options(format!("cannot make an HTTP client: {error}")))?;
+        Ok(Self { binder, urls, client, preferred: AtomicUsize::new(0) })
+    }
+
+    pub(crate) async fn ask<'a, T, F>(
+        &'a self,
+        patience: Patience,
+        ask: impl Fn(&'a Url) -> F,
+    ) -> Result<T, BindError>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let (start, first) = (Instant::now(), self.preferred.load(Ordering::Relaxed));
+        let pauses = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(200))
+            .with_max_delay(Duration::from_secs(10));
+        let mut pauses = pauses.with_jitter().without_max_times().build();
+        // A restart can drop connections between its 503s, so one busy reply earns the longer wait.
+        let mut earned = Duration::ZERO;
+        loop {
+            let (mut problems, mut last_word, mut may_mend) = (Vec::new(), None, false);
+            for index in (first..self.urls.len()).chain(0..first) {
+                let url = &self.urls[index];
+                let (problem, wait) = match ask(url).await {
+                    Ok(reply) => {
+                        self.preferred.store(index, Ordering::Relaxed);
+                        return Ok(reply);
+                    }
+                    Err(Failure::Final(error)) => {
+                        self.preferred.store(index, Ordering::Relaxed);
+                        last_word = Some(error);
+                        continue;
+                    }
+                    Err(Failure::Busy(problem)) => (problem, Some(patience.busy)),
+                    Err(Failure::Broken(problem)) => (problem, Some(patience.broken)),
+                    Err(Failure::Refused(problem)) => (problem, None),
+                };
+                (earned, may_mend) =
+                    (earned.max(wait.unwrap_or_default()), may_mend || wait.is_some());
+                problems.push(format!(
+                    "{}: {}",
+                    url.origin().ascii_serialization(),
+                    printable(&problem)
+                ));
+            }
+            let (problems, left) = (problems.join("; "), earned.saturating_sub(start.elapsed()));
+            if last_word.is_some() || !may_mend || left.is_zero() {
+                return Err(
+                    last_word.unwrap_or(BindError::Unavailable { binder: self.binder, problems })
+                );
+            }
+            tracing::warn!(binder = %self.binder, problems, "trying again");
+            sleep(pauses.next().unwrap_or(left).min(left)).await;
+        }
+    }
+}
+
+/// `path` below a host's address, whether or not that ends in a slash.
+pub(crate) fn below(host: &Url, path: &str) -> Url {
+    let mut url = host.clone();
+    url.set_path(&format!("{}/{path}", host.path().trim_end_matches('/')));
+    url
+}
+
+/// The body of a successful reply. `busy` names the statuses that ask for time.
+pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u8>, Failure> {
+    let mut response = request.send().await?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > limits::SMALL_FILE_BYTES {
+            return Err(Failure::Refused("its reply is too long".into()));
+        }
+    }
+    let status = response.status();
+    let problem = || {
+        format!("HTTP {} {}", status.as_u16(), excerpt(String::from_utf8_lossy(&body).trim(), 120))
+    };
+    match status {
+        _ if busy.contains(&status.as_u16()) => Err(Failure::Busy(problem())),
+        _ if status.is_success() && body.is_empty() => {
+            Err(Failure::Broken("its reply is empty".into()))
+        }
+        _ if status.is_success() => Ok(body),
+        StatusCode::REQUEST_TIMEOUT => Err(Failure::Broken(problem())),
+        _ if status.is_server_error() => Err(Failure::Broken(problem())),
+        _ => Err(Failure::Refused(problem())),
+    }
+}

@@ -1,0 +1,171 @@
+//! The `beacon` binder's proofs. A is a time stamp on the request with the drand round that the
+//! request names, and B is a time stamp on the sheet.
+
+mod algorithms;
+mod asn1;
+mod drand;
+pub(crate) mod signer;
+mod stamp;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use exam_format::{Digest, Document};
+use serde::{Deserialize, Serialize};
+
+pub use drand::{Chain, Round};
+pub use signer::Authority;
+pub use stamp::Stamp;
+
+use crate::binding::facts;
+use crate::json::brief;
+use crate::x509::Paths;
+use crate::{Binding, Examined, Finding, Place, Trust, iso_time};
+
+/// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
+/// rounded down to a second.
+pub const MARGIN_MS: i64 = 1000;
+/// The accuracy of a stamp that states none.
+pub const DEFAULT_ACCURACY_MS: i64 = 2000;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proof {
+    version: String,
+    #[serde(rename = "stampB64")]
+    stamp: String,
+    /// Only in A.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drand: Option<Drand>,
+}
+
+/// The chain is carried so that a forgery shows even to a reader who does not know the chain. It
+/// is never trusted for being here.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Drand {
+    chain: Chain,
+    #[serde(flatten)]
+    round: Round,
+}
+
+impl Document for Proof {
+    const VERSION: &'static str = "exam.beacon-proof/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+}
+
+impl Proof {
+    pub fn a(stamp: &Stamp, chain: Chain, round: Round) -> Self {
+        Self { drand: Some(Drand { chain, round }), ..Self::b(stamp) }
+    }
+
+    pub fn b(stamp: &Stamp) -> Self {
+        Self {
+            version: Self::VERSION.into(),
+            stamp: BASE64_STANDARD.encode(&stamp.token),
+            drand: None,
+        }
+    }
+
+    fn stamp(&self) -> Result<Stamp, Finding> {
+        let token = BASE64_STANDARD.decode(&self.stamp);
+        Stamp::from_token(token.map_err(|_| Finding::Wrong("the time stamp is not base64".into()))?)
+    }
+
+    pub(crate) fn examine(&self, trust: &Trust, paths: &Paths) -> Result<Examined, Finding> {
+        let stamp = self.stamp()?;
+        let digest = stamp
+            .digest()
+            .ok_or(Finding::Wrong("the time stamp is not of a SHA-256 digest".into()))?;
+        let authority = signer::verify(&stamp, trust, paths)?;
+        let binding = Binding {
+            proof_hash: derive("exam.beacon-b/1", &[stamp.identity]),
+            digest,
+            nonce: Digest([0; 32]),
+            time_ms: stamp.time_ms,
+            moment: format!("a time stamp of {:?} ({})", authority.name, iso_time(stamp.time_ms)),
+            trusts: format!("the time authority {:?}", authority.name),
+            facts: stamp_facts(&stamp, &authority),
+            place: Place::Stamp,
+        };
+        let stamped = Examined { binding, unknown: authority.root.err() };
+        match &self.drand {
+            Some(drand) => drand.examine(&stamp, stamped, trust),
+            None => Ok(stamped),
+        }
+    }
+
+    /// Reads B as it stands, before its signature is checked.
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), Finding> {
+        let stamp = self.stamp()?;
+        if stamp.is_surely_before(a.time_ms) {
+            return Err(Finding::Order(format!(
+                "B was stamped at {}, before {}",
+                stamp.interval(),
+                a.moment
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Drand {
+    fn examine(
+        &self,
+        stamp: &Stamp,
+        stamped: Examined,
+        trust: &Trust,
+    ) -> Result<Examined, Finding> {
+        let Examined { binding: Binding { digest, trusts, facts: stamp_facts, .. }, unknown } =
+            stamped;
+        let (randomness, time_ms) = self.chain.verify(&self.round)?;
+        let (name, round, chain_hash) =
+            (brief(&self.chain.id), self.round.round, self.chain.hash());
+        let moment = format!("drand {name} round {round} ({})", iso_time(time_ms));
+        if !stamp.is_in_time_for(time_ms) {
+            return Err(Finding::Order(format!(
+                "the request was stamped at {}, too late for {moment}",
+                stamp.interval()
+            )));
+        }
+        let unknown_chain = (!trust.drand_chains().contains(&self.chain))
+            .then(|| format!("the drand chain {chain_hash} is not trusted; --trust can add it"));
+        let binding = Binding {
+            proof_hash: derive("exam.beacon-a/1", &[randomness, digest]),
+            digest,
+            nonce: derive("exam.beacon-nonce/1", &[randomness, digest]),
+            time_ms,
+            moment,
+            trusts: format!("a threshold of the members of drand {name}, and {trusts}"),
+            facts: [round_facts(&self.chain, round, randomness, time_ms), stamp_facts].concat(),
+            place: Place::Round { chain_hash, round },
+        };
+        Ok(Examined { binding, unknown: unknown.or(unknown_chain) })
+    }
+}
+
+pub(crate) fn round_facts(
+    chain: &Chain,
+    round: u64,
+    randomness: Digest,
+    time_ms: i64,
+) -> Vec<(String, String)> {
+    facts([
+        ("round", round.to_string()),
+        ("round time", iso_time(time_ms)),
+        ("drand chain", format!("{} {}", brief(&chain.id), chain.hash())),
+        ("randomness", randomness.to_hex()),
+    ])
+}
+
+pub(crate) fn stamp_facts(stamp: &Stamp, authority: &Authority) -> Vec<(String, String)> {
+    facts([
+        ("stamp time", stamp.interval()),
+        ("time authority", authority.name.clone()),
+        ("root", authority.root.clone().unwrap_or("not trusted".into())),
+    ])
+}
+
+fn derive(label: &str, parts: &[Digest]) -> Digest {
+    let parts: Vec<u8> = parts.iter().flat_map(|part| part.0).collect();
+    Digest::of_parts(&[label.as_bytes(), &[0], &parts])
+}

@@ -1,0 +1,196 @@
+//! Who signed a time stamp, and whether they are trusted as of its own time.
+
+use aws_lc_rs::digest::{self, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
+use der::asn1::{AnyRef, ObjectIdentifier, OctetStringRef};
+use der::{Encode as _, Tag, TagNumber, Tagged as _};
+use rustls_pki_types::CertificateDer;
+use x509_parser::prelude::{ParsedExtension, X509Certificate};
+
+use super::asn1::{
+    Algorithm, Attribute, IssuerAndSerial, SignerInfo, SigningCertificate, items, oid,
+};
+use super::stamp::{TST_INFO, open};
+use super::{Stamp, algorithms};
+use crate::binding::require;
+use crate::x509::{self, Path, Paths};
+use crate::{Finding, Trust};
+
+const CONTENT_TYPE: ObjectIdentifier = oid("1.2.840.113549.1.9.3");
+const MESSAGE_DIGEST: ObjectIdentifier = oid("1.2.840.113549.1.9.4");
+const SIGNING_CERTIFICATE: ObjectIdentifier = oid("1.2.840.113549.1.9.16.2.12");
+const SIGNING_CERTIFICATE_V2: ObjectIdentifier = oid("1.2.840.113549.1.9.16.2.47");
+/// An extended key usage of 1.3.6.1.5.5.7.3.8 alone.
+const ONLY_TIME_STAMPING: &[u8] = &[0x30, 0x0a, 0x06, 0x08, 0x2b, 6, 1, 5, 5, 7, 3, 8];
+const EXTENDED_KEY_USAGE: &[u8] = &[0x55, 0x1d, 0x25];
+const ATTRIBUTES_TAG: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(0) };
+const KEY_ID_TAG: Tag = Tag::ContextSpecific { constructed: false, number: TagNumber(0) };
+const MOST_CERTIFICATES: usize = 16;
+
+/// The signer of a stamp in which nothing is wrong.
+pub struct Authority {
+    pub name: String,
+    /// The name of its trusted root, or why it has none.
+    pub root: Result<String, String>,
+}
+
+pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Authority, Finding> {
+    let (signed, content) = open(&stamp.token)?;
+    let Ok([info]) = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?) else {
+        return Err(Finding::Wrong("the time stamp does not have exactly one signer".into()));
+    };
+    let listed: Vec<Algorithm<'_>> = items(signed.digest_algorithms, Tag::Set)?;
+    require!(
+        listed.iter().any(|algorithm| algorithm.id == info.digest_algorithm.id),
+        "the time stamp does not list its signer's hash"
+    );
+    let hash = algorithms::hash(&info.digest_algorithm)?;
+    let attributes = Attributes(items(info.signed_attributes, ATTRIBUTES_TAG)?);
+    require!(
+        attributes.get(CONTENT_TYPE)?.and_then(|kind| kind.decode_as().ok()) == Some(TST_INFO),
+        "the time stamp's signed content type is not TSTInfo"
+    );
+    let signed_digest =
+        attributes.get(MESSAGE_DIGEST)?.map(AnyRef::decode_as::<&OctetStringRef>).transpose()?;
+    require!(
+        signed_digest
+            .is_some_and(|signed| signed.as_bytes() == digest::digest(hash, content).as_ref()),
+        "the time stamp's content is not what was signed"
+    );
+
+    let embedded = signed.certificates.unwrap_or_default();
+    require!(
+        embedded.len() <= MOST_CERTIFICATES,
+        "the time stamp has more than {MOST_CERTIFICATES} certificates"
+    );
+    let embedded: Vec<_> = embedded.iter().map(|each| each.to_der()).collect::<Result<_, _>>()?;
+    let known = embedded.iter().chain(&trust.timestamp_certificates).chain(&trust.timestamp_roots);
+    let pool: Vec<_> = known.filter_map(|der| x509::parse(der).ok()).collect();
+
+    let hashes = attributes.certificate_hashes()?;
+    let is_signed_for = |each: &X509Certificate<'_>| {
+        hashes.iter().all(|(hash, value)| digest::digest(hash, each.as_raw()).as_ref() == *value)
+    };
+    let Some(signer) = pool.iter().find(|each| is_signed_for(each)) else {
+        require!(
+            !pool.iter().take(embedded.len()).any(|each| identifies(&info, each)),
+            "the signer's certificate is not the one that the time stamp signs for"
+        );
+        let absent = "the time stamp leaves out its signer's certificate; --trust can add it";
+        return Ok(Authority { name: "unknown".into(), root: Err(absent.into()) });
+    };
+    require!(
+        identifies(&info, signer),
+        "the time stamp names another signer than the one it signs for"
+    );
+    check_signature(&info, hash, signer)?;
+    let usage =
+        signer.iter_extensions().find(|extension| extension.oid.as_bytes() == EXTENDED_KEY_USAGE);
+    require!(
+        usage.is_some_and(|usage| usage.critical && usage.value == ONLY_TIME_STAMPING),
+        "the signer's certificate does not have time stamping as its one, critical key usage"
+    );
+    require!(
+        x509::is_valid_at(signer, stamp.time_ms),
+        "the signer's certificate is not valid at the time of the stamp"
+    );
+
+    let name = x509::name(signer);
+    let root = find_root(signer, &pool, stamp.time_ms, trust, paths)
+        .ok_or_else(|| format!("the time authority {name:?} has no valid chain to a trusted root; --trust can add its root"));
+    Ok(Authority { name, root })
+}
+
+fn check_signature(
+    info: &SignerInfo<'_>,
+    hash: &digest::Algorithm,
+    signer: &X509Certificate<'_>,
+) -> Result<(), Finding> {
+    let message = AnyRef::new(Tag::Set, info.signed_attributes.value())?.to_der()?;
+    let checks = algorithms::signature(&info.signature_algorithm, hash)?;
+    let der = CertificateDer::from(signer.as_raw());
+    let signer = webpki::EndEntityCert::try_from(&der).map_err(|error| {
+        Finding::Wrong(format!("the signer's certificate cannot be used: {error}"))
+    })?;
+    require!(
+        checks.iter().any(|&check| signer
+            .verify_signature(check, &message, info.signature.as_bytes())
+            .is_ok()),
+        "the time stamp's signature does not verify"
+    );
+    Ok(())
+}
+
+/// A chain that fails is no contradiction: its root may only share a name with one of ours.
+fn find_root(
+    signer: &X509Certificate<'_>,
+    pool: &[X509Certificate<'_>],
+    at_ms: i64,
+    trust: &Trust,
+    paths: &Paths,
+) -> Option<String> {
+    let is_issuer = |each: &&X509Certificate<'_>| {
+        each.subject().as_raw() != each.issuer().as_raw()
+            && x509::is_valid_at(each, at_ms)
+            && (x509::signs_certificates(each) || matches!(each.key_usage(), Ok(None)))
+    };
+    let intermediates: Vec<_> =
+        pool.iter().filter(is_issuer).map(X509Certificate::as_raw).collect();
+    let roots = trust.timestamp_roots.iter().filter_map(|der| x509::parse(der).ok());
+    let root = roots.filter(|root| x509::is_valid_at(root, at_ms)).find(|root| {
+        let path = Path {
+            root: root.as_raw(),
+            intermediates: &intermediates,
+            leaf: signer.as_raw(),
+            at_ms,
+            algorithms: webpki::ALL_VERIFICATION_ALGS,
+            usage: webpki::KeyUsage::required_if_present(&ONLY_TIME_STAMPING[4..]),
+            accepts: &|_| true,
+        };
+        root.as_raw() == signer.as_raw() || paths.verify(path).is_ok()
+    });
+    root.as_ref().map(x509::name)
+}
+
+fn identifies(info: &SignerInfo<'_>, certificate: &X509Certificate<'_>) -> bool {
+    match info.version {
+        1 => info.id.decode_as::<IssuerAndSerial<'_>>().is_ok_and(|id| {
+            id.serial.as_bytes() == certificate.raw_serial()
+                && id.issuer.to_der().is_ok_and(|issuer| issuer == certificate.issuer().as_raw())
+        }),
+        3 if info.id.tag() == KEY_ID_TAG => certificate.iter_extensions().any(|extension| {
+            matches!(extension.parsed_extension(), ParsedExtension::SubjectKeyIdentifier(id) if id.0 == info.id.value())
+        }),
+        _ => false,
+    }
+}
+
+struct Attributes<'a>(Vec<Attribute<'a>>);
+
+impl<'a> Attributes<'a> {
+    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, Finding> {
+        let mut values = Vec::new();
+        for attribute in self.0.iter().filter(|attribute| attribute.kind == kind) {
+            values.extend(items::<AnyRef<'a>>(attribute.values, Tag::Set)?);
+        }
+        require!(values.len() <= 1, "the time stamp repeats the attribute {kind}");
+        Ok(values.pop())
+    }
+
+    /// The signer's certificate as ESSCertID and ESSCertIDv2 name it. There is at least one.
+    fn certificate_hashes(&self) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, Finding> {
+        let mut hashes = Vec::new();
+        for (kind, default) in
+            [(SIGNING_CERTIFICATE, &SHA1_FOR_LEGACY_USE_ONLY), (SIGNING_CERTIFICATE_V2, &SHA256)]
+        {
+            let Some(value) = self.get(kind)? else { continue };
+            if let Some(id) = value.decode_as::<SigningCertificate<'a>>()?.certificates.first() {
+                hashes.push((
+                    id.algorithm.as_ref().map_or(Ok(default), algorithms::hash)?,
+                    id.hash.as_bytes(),
+                ));
+            }
+        }
+        require!(!hashes.is_empty(), "the time stamp does not sign for its signer's certificate");
+        Ok(hashes)
+    }
+}

@@ -1,0 +1,85 @@
+//! A file on its own, outside any folder: a proof, or one of the two pieces of a beacon proof.
+
+use exam_format::{Digest, Document as _, Request, json::version_of};
+
+use crate::beacon::{self, Chain, Round, Stamp};
+use crate::binding::require;
+use crate::{Binding, Checker, Examined, Finding, json};
+
+/// The first byte of a time stamp, and of no JSON object.
+const DER_SEQUENCE: u8 = 0x30;
+
+/// What a file shows, when nothing in it is wrong.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Explanation {
+    /// What the file is.
+    pub subject: String,
+    pub time_ms: i64,
+    pub facts: Vec<(String, String)>,
+    pub trusts: String,
+    /// Absent for a bare time stamp or drand round.
+    pub binding: Option<Binding>,
+    /// Why it is no evidence.
+    pub unknown: Option<String>,
+}
+
+impl Checker {
+    /// Reads a proof, an RFC 3161 reply or token in DER, or a quicknet round as a relay gives it.
+    pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+        if file.first() == Some(&DER_SEQUENCE) {
+            return self.explain_stamp(file, artifact);
+        }
+        if let (Ok(round), None) = (json::parse::<Round>(file), version_of(file)) {
+            require!(artifact.is_none(), "a drand round on its own binds no file");
+            return explain_round(&round);
+        }
+        let digest = artifact.map(Digest::of);
+        let Examined { binding, unknown } =
+            match artifact.and_then(|bytes| Request::parse(bytes).ok()).zip(digest) {
+                Some((request, digest)) => self.examine_a(&request, digest, file)?,
+                None => self.examine(file, digest)?,
+            };
+        Ok(Explanation {
+            subject: format!("a proof of the {} binder", binding.kind()),
+            time_ms: binding.time_ms,
+            facts: binding.facts.clone(),
+            trusts: binding.trusts.clone(),
+            binding: Some(binding),
+            unknown,
+        })
+    }
+
+    fn explain_stamp(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+        let stamp = if Stamp::is_token(file) {
+            Stamp::from_token(file.to_vec())
+        } else {
+            Stamp::from_reply(file)
+        }?;
+        require!(
+            artifact.is_none_or(|bytes| stamp.stamps(bytes)),
+            "the time stamp is of other bytes"
+        );
+        let authority = self.examine_stamp(&stamp)?;
+        Ok(Explanation {
+            subject: "an RFC 3161 time stamp".into(),
+            time_ms: stamp.time_ms,
+            facts: beacon::stamp_facts(&stamp, &authority),
+            trusts: format!("the time authority {:?}", authority.name),
+            binding: None,
+            unknown: authority.root.err(),
+        })
+    }
+}
+
+fn explain_round(round: &Round) -> Result<Explanation, Finding> {
+    let chain = Chain::quicknet();
+    let (randomness, time_ms) = chain.verify(round)?;
+    Ok(Explanation {
+        subject: "a round of drand quicknet".into(),
+        time_ms,
+        facts: beacon::round_facts(&chain, round.round, randomness, time_ms),
+        trusts: "a threshold of the members of drand quicknet".into(),
+        binding: None,
+        unknown: None,
+    })
+}

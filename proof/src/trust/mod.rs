@@ -1,0 +1,145 @@
+//! Whom the reader trusts: the built-in roots, and what trust files add.
+
+mod built_in;
+mod file;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use exam_format::Digest;
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject as _;
+
+pub use file::{EpochEnd, Image, TrustFile};
+
+use crate::beacon::Chain;
+use crate::json::{brief, decode_text};
+use crate::log::VerifierKey;
+use crate::x509;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TrustError(String);
+
+#[derive(Debug, Clone, Default)]
+pub struct Trust {
+    pub(crate) local_keys: Vec<Digest>,
+    log_keys: Vec<String>,
+    witness_keys: Vec<String>,
+    pub(crate) enclave_roots: Vec<Vec<u8>>,
+    pub(crate) enclave_images: Vec<Image>,
+    pub(crate) ceiling_writers: Vec<String>,
+    epoch_end: EpochEnd,
+    drand_chains: Vec<Chain>,
+    pub(crate) timestamp_roots: Vec<Vec<u8>>,
+    pub(crate) timestamp_certificates: Vec<Vec<u8>>,
+}
+
+impl Trust {
+    pub fn built_in() -> Self {
+        let mut trust = Self::default();
+        trust.extend(built_in::file()).expect("a test reads the built-in trust");
+        trust
+    }
+
+    /// Adds a trust file, or several joined end to end. On an error nothing is added.
+    pub fn add(&mut self, file: &[u8]) -> Result<(), TrustError> {
+        let text = decode_text(file);
+        if !text.trim_start().starts_with('{') {
+            let found = match text.trim() {
+                "" => "it is empty",
+                text if text.contains("-----BEGIN CERTIFICATE") => {
+                    "it is a bare certificate, which goes in the list timestampRoots or enclaveRoots"
+                }
+                _ => "it is not a JSON object",
+            };
+            return Err(TrustError(format!(
+                "{found}. A trust file is JSON, as `exam key` prints it"
+            )));
+        }
+        let mut widened = self.clone();
+        for file in serde_json::Deserializer::from_str(&text).into_iter() {
+            file.map_err(brief).and_then(|file| widened.extend(file)).map_err(TrustError)?;
+        }
+        *self = widened;
+        Ok(())
+    }
+
+    fn extend(&mut self, file: TrustFile) -> Result<(), String> {
+        if let Some(found) = file.version.filter(|version| version != TrustFile::VERSION).map(brief)
+        {
+            return Err(format!(
+                "its version is {found:?}, and this release reads {:?}",
+                TrustFile::VERSION
+            ));
+        }
+        self.local_keys.extend(file.local_keys);
+        for key in file.log_keys.iter().chain(&file.witness_keys) {
+            key.parse::<VerifierKey>()
+                .map_err(|error| format!("the verifier key {:?}: {error}", brief(key)))?;
+        }
+        self.log_keys.extend(file.log_keys);
+        self.witness_keys.extend(file.witness_keys);
+        self.enclave_roots.extend(certificates("enclaveRoots", &file.enclave_roots)?);
+        for image in file.enclave_images {
+            self.enclave_images.push(Image { pcr0: hex_of(48, "pcr0", &image.pcr0)?, ..image });
+        }
+        for writer in &file.ceiling_writers {
+            self.ceiling_writers.push(format!("0x{}", hex_of(20, "ceilingWriters", writer)?));
+        }
+        self.epoch_end = file.epoch_end.unwrap_or(self.epoch_end);
+        self.drand_chains.extend(file.drand_chains);
+        self.timestamp_roots.extend(certificates("timestampRoots", &file.timestamp_roots)?);
+        self.timestamp_certificates
+            .extend(certificates("timestampCertificates", &file.timestamp_certificates)?);
+        Ok(())
+    }
+
+    /// Verifier keys of logs, as `name+id+key`.
+    pub fn log_keys(&self) -> &[String] {
+        &self.log_keys
+    }
+
+    /// Verifier keys of witnesses, as `name+id+key`.
+    pub fn witness_keys(&self) -> &[String] {
+        &self.witness_keys
+    }
+
+    pub fn epoch_end(&self) -> EpochEnd {
+        self.epoch_end
+    }
+
+    /// Quicknet, and then the chains of trust files in the order given.
+    pub fn drand_chains(&self) -> &[Chain] {
+        &self.drand_chains
+    }
+}
+
+fn hex_of(length: usize, member: &str, text: &str) -> Result<String, String> {
+    match hex::decode(text.trim().trim_start_matches("0x")) {
+        Ok(bytes) if bytes.len() == length => Ok(hex::encode(bytes)),
+        _ => Err(format!("{member}: {:?} is not {} hex digits", brief(text), 2 * length)),
+    }
+}
+
+/// Each entry is PEM, with any number of certificates, or the base64 of one.
+fn certificates(member: &str, entries: &[String]) -> Result<Vec<Vec<u8>>, String> {
+    let mut all = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let refuse = |problem: String| {
+            format!("{member}[{index}] is not a certificate in PEM or base64: {problem}")
+        };
+        let pem = CertificateDer::pem_slice_iter(entry.trim_start_matches('\u{feff}').as_bytes());
+        let mut found: Vec<_> = pem
+            .map(|der| der.map(|der| der.to_vec()))
+            .collect::<Result<_, _>>()
+            .map_err(|error| refuse(brief(error)))?;
+        if found.is_empty() {
+            let joined: String = entry.split_whitespace().collect();
+            found.push(BASE64_STANDARD.decode(joined).map_err(|error| refuse(brief(error)))?);
+        }
+        for der in found {
+            x509::parse(&der).map_err(refuse)?;
+            all.push(der);
+        }
+    }
+    Ok(all)
+}
