@@ -114,12 +114,9 @@ impl Inquiry<'_> {
     fn list_aspects(&mut self, grade: &Grade, k: u32) {
         for (aspect, tally) in Aspect::ALL.into_iter().zip(&grade.aspects) {
             let (name, pass) = match aspect {
-                Aspect::File => (
-                    "raw files",
-                    format!(
-                        "all {k} are this model's, for this paper, with no digest that differs"
-                    ),
-                ),
+                Aspect::File => {
+                    ("raw files", format!("all {k} are present and belong to this paper"))
+                }
                 Aspect::Request => (
                     "raw requests",
                     "each is the prompt with the declared model and settings, and no more".into(),

@@ -9,8 +9,9 @@ use crate::findings::Step;
 use crate::verifier::Inquiry;
 
 pub(crate) enum Proved {
-    /// Nothing in it is wrong. If it is not trusted, that is listed.
     Holds(Binding),
+    /// Nothing in it is wrong, so it still serves to find contradictions.
+    Untrusted(Binding),
     Fails,
     /// Absent, or of an unknown form.
     Unread,
@@ -19,7 +20,7 @@ pub(crate) enum Proved {
 impl Proved {
     pub fn binding(self) -> Option<Binding> {
         match self {
-            Self::Holds(binding) => Some(binding),
+            Self::Holds(binding) | Self::Untrusted(binding) => Some(binding),
             Self::Fails | Self::Unread => None,
         }
     }
@@ -73,7 +74,7 @@ impl Inquiry<'_> {
                 return Ok(Proved::Holds(binding));
             }
             Ok(Examined { binding, unknown: Some(why) }) => {
-                (Finding::Unknown(why), Proved::Holds(binding))
+                (Finding::Unknown(why), Proved::Untrusted(binding))
             }
             Err(Finding::Unknown(why)) => {
                 (Finding::Unknown(format!("{path}: {why}")), Proved::Unread)

@@ -6,6 +6,7 @@ use exam_proof::{Binding, Finding};
 use crate::file::{File, Found, require};
 use crate::findings::Step;
 use crate::paper::KnownPaper;
+use crate::proofs::Proved;
 use crate::request::Opening;
 use crate::verifier::Inquiry;
 use crate::{Folder, HostError, Identity, SheetIdentity, Unread};
@@ -17,6 +18,8 @@ const UNEXPLAINED_BYTES: usize = 16 << 20;
 pub(crate) struct Closing {
     pub sheet: Option<(Sheet, Digest)>,
     pub b: Option<Binding>,
+    /// Whether B holds and is trusted.
+    is_sealed: bool,
     /// The member of the panel that the sheet names.
     pub model: Option<Model>,
 }
@@ -30,7 +33,7 @@ impl Inquiry<'_> {
         let k = opening.k.or(paper.map(|paper| paper.k));
         let file = read_sheet(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
-        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref())?.binding();
+        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref())?;
         let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
         let sheet = self.findings.keep(Step::B, "sheet", sheet);
         let mut model = None;
@@ -47,14 +50,14 @@ impl Inquiry<'_> {
                 format!("{label} ({provider}/{id}) is on the panel"),
             );
         }
-        Ok(Closing { sheet, b, model })
+        Ok(Closing { sheet, is_sealed: matches!(b, Proved::Holds(_)), b: b.binding(), model })
     }
 }
 
 impl Closing {
     pub fn identity(&self, opening: &Opening) -> Option<Identity> {
         let (request, digest) = opening.request.as_ref().filter(|_| !opening.a_fails)?;
-        Some(identity(request, *digest, self.sheet.as_ref(), Some(self.b.is_some())))
+        Some(identity(request, *digest, self.sheet.as_ref(), Some(self.is_sealed)))
     }
 }
 

@@ -86,7 +86,7 @@ pub struct SheetIdentity {
     pub label: String,
     pub a_proof_hash: Digest,
     pub digest: Digest,
-    /// Whether B binds this sheet. `None` if B was not looked at.
+    /// Whether a trusted B binds this sheet. `None` if B was not looked at.
     pub bound: Option<bool>,
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use exam_verifier::limit_of;
 
-use crate::find::{Finder, is_folder_name, is_skipped};
+use crate::find::{Finder, MARKS, is_folder_name, is_skipped};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
@@ -64,6 +64,10 @@ fn split(name: &str) -> Option<(String, String)> {
         Some(end) => Some((parts[..=end].join("/"), parts[end + 1..].join("/"))),
         None => Some((String::new(), parts.join("/"))).filter(|(_, path)| limit_of(path).is_some()),
     }
+}
+
+fn marks_the_top(folder: &str, path: &str) -> bool {
+    folder.is_empty() && MARKS.contains(&path)
 }
 
 /// A place of its own in the archive, so that every core can read at once.

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use exam_verifier::{Folder, Unread, limit_of};
 use tar::{Archive, Entry, EntryType};
 
-use super::split;
+use super::{marks_the_top, split};
 use crate::find::{Finder, Source};
 
 /// The most that is held of folders that are not yet whole.
@@ -29,24 +29,19 @@ struct Index {
     ends: BTreeMap<String, usize>,
     /// For each file that hard links lead to, the number of the last of them.
     linked: HashMap<(String, String), usize>,
-    /// The folder of the last entry that was read.
-    last: Option<String>,
 }
 
 pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result<()> {
-    let mut index = Index::default();
-    let whole = each_entry(open(), |number, (folder, _), entry| {
+    let (mut index, mut top_is_folder) = (Index::default(), false);
+    // Damage ends the search here, so that it cannot pass for absent or altered evidence.
+    each_entry(open(), |number, (folder, path), entry| {
+        top_is_folder |= marks_the_top(&folder, &path);
         index.linked.extend(link_target(entry).map(|target| (target, number)));
-        index.ends.insert(folder.clone(), number);
-        index.last = Some(folder);
+        index.ends.insert(folder, number);
         Ok(())
-    });
-    if whole.is_err() {
-        // The rest of it may have been lost, and that must not pass for absent evidence.
-        index.last.take().and_then(|last| index.ends.remove(&last));
-    }
-    index.ends.retain(|folder, _| finder.wants(folder));
-    whole.and(unpack(open(), &index, finder))
+    })?;
+    index.ends.retain(|folder, _| (top_is_folder || !folder.is_empty()) && finder.wants(folder));
+    unpack(open(), &index, finder)
 }
 
 fn unpack(reader: impl Read, index: &Index, finder: &Finder) -> io::Result<()> {

@@ -3,18 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
-use exam_verifier::{Folder, Unread};
+use exam_verifier::{Folder, Unread, limit_of};
 use zip::ZipArchive;
 
-use super::{Reader, split};
+use super::{Reader, marks_the_top, split};
 use crate::find::{Finder, Source};
 
 struct Zipped {
     archive: ZipArchive<Reader>,
-    /// Of this folder's entries.
-    indices: Vec<usize>,
-    /// By path. Made as the folder is first read, since an archive can hold a million files.
-    paths: std::sync::OnceLock<BTreeMap<String, usize>>,
+    /// Each file's path and its number in the archive, sorted.
+    files: Vec<(Box<str>, usize)>,
 }
 
 pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
@@ -22,25 +20,29 @@ pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
     if archive.has_duplicate_names() {
         return Err(io::Error::other("two of its files have the same name"));
     }
-    let mut folders = BTreeMap::<String, Vec<usize>>::new();
-    for (index, name) in archive.file_names().enumerate() {
-        if let Some((folder, _)) = split(&name?) {
-            folders.entry(folder).or_default().push(index);
+    let mut folders = BTreeMap::<String, Vec<(Box<str>, usize)>>::new();
+    for (index, name) in archive.file_names_raw().enumerate() {
+        if let Some((folder, path)) = split(&String::from_utf8_lossy(name)) {
+            folders
+                .entry(folder)
+                .or_default()
+                .extend(limit_of(&path).map(|_| (Box::from(path), index)));
         }
     }
-    for (name, indices) in folders {
-        let folder = Zipped { archive: archive.clone(), indices, paths: Default::default() };
-        finder.folder(&name, Source::Ready(Box::new(folder)));
+    for (name, mut files) in folders {
+        if !name.is_empty() || files.iter().any(|(path, _)| marks_the_top(&name, path)) {
+            files.sort();
+            finder
+                .folder(&name, Source::Ready(Box::new(Zipped { archive: archive.clone(), files })));
+        }
     }
     Ok(())
 }
 
 impl Folder for Zipped {
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
-        let entry =
-            |&index: &usize| Some((split(&self.archive.name_for_index(index)?.ok()?)?.1, index));
-        let paths = self.paths.get_or_init(|| self.indices.iter().filter_map(entry).collect());
-        let index = *paths.get(path).ok_or(Unread::Absent)?;
+        let found = self.files.binary_search_by_key(&path, |(path, _)| path);
+        let (_, index) = self.files[found.map_err(|_| Unread::Absent)?];
         let mut archive = self.archive.clone();
         let file = archive.by_index(index).map_err(|error| Unread::Failed(error.to_string()))?;
         if !file.is_file() {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use exam_audit::{Audited, Shard, is_folder, is_url};
 use exam_format::layout;
-pub use one::print_claim;
+pub use one::{print_claim, write_pages};
 
 use crate::Usage;
 use crate::common::TrustArgs;

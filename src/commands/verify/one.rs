@@ -48,7 +48,11 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
 }
 
 /// Each file is renamed into place, so a link under its name is replaced and never followed.
-async fn write_pages(to: &Store, folder: &str, verification: &Verification) -> anyhow::Result<()> {
+pub async fn write_pages(
+    to: &Store,
+    folder: &str,
+    verification: &Verification,
+) -> anyhow::Result<()> {
     let verdict = serde_json::to_string_pretty(&verification.to_json(folder))? + "\n";
     to.put(layout::VERDICT, verdict.into()).await?;
     Ok(to.put(layout::REPORT, exam_report::folder_page(folder, verification).into()).await?)
@@ -56,14 +60,14 @@ async fn write_pages(to: &Store, folder: &str, verification: &Verification) -> a
 
 fn print_verification(folder: &str, verification: &Verification) {
     let mut lines = vec![folder.to_owned()];
-    for checks in verification.checks.chunk_by(|a, b| a.step == b.step) {
-        let step = checks[0].step;
-        lines.extend([String::new(), format!("{step}. {}", STEPS[usize::from(step) - 1])]);
-        lines.extend(
-            checks
-                .iter()
-                .map(|it| format!("  {:<11}  {:<13}  {}", it.state.name(), it.name, it.detail)),
-        );
+    for (step, title) in (1..).zip(STEPS) {
+        lines.extend([String::new(), format!("{step}. {title}")]);
+        let checks = verification.checks.iter().filter(|check| check.step == step);
+        let mut checks = checks
+            .map(|it| format!("  {:<11}  {:<13}  {}", it.state.name(), it.name, it.detail))
+            .peekable();
+        let skipped = checks.peek().is_none().then(|| "  not checked".to_owned());
+        lines.extend(checks.chain(skipped));
     }
     lines.push(String::new());
     let (headline, reason) =

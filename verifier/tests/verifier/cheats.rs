@@ -1,0 +1,198 @@
+//! Folders whose every digest and signature is right, so that only the deeper check can catch them.
+
+use exam_fixtures::{Draft, Files, Notary, Sitting, bank, model};
+use exam_format::{Digest, Document, Outcome, Reply, Run, Sheet, layout};
+use exam_proof::Trust;
+use exam_verifier::{Detail, Disagreed, State, Verdict};
+
+use crate::*;
+
+fn sealed(cheat: impl FnOnce(&mut Draft)) -> Files {
+    let mut draft = SITTING.sit(&model("first"), 1);
+    cheat(&mut draft);
+    SITTING.seal(&OPERATOR, draft)
+}
+
+fn sealed_with(cheat: impl FnOnce(&mut Sheet, &mut Run)) -> Files {
+    SITTING.seal_with(&OPERATOR, SITTING.sit(&model("first"), 1), cheat)
+}
+
+#[test]
+fn an_honest_folder_is_accepted_with_its_score() {
+    let found = verify(&honest());
+    assert_eq!(found.verdict, Verdict::Accept, "{:#?}", found.checks);
+    let accepted = found.accepted.unwrap();
+    assert_eq!((accepted.outcomes.correct, accepted.outcomes.unanswered, accepted.k), (4, 1, K));
+    assert_eq!(accepted.run.score, "0.800000");
+    assert_eq!(accepted.questions[0].texts.as_ref().unwrap().reply, "I cannot tell.");
+    assert!(found.checks.is_sorted_by_key(|check| check.step));
+}
+
+#[test]
+fn a_sheet_must_repeat_its_replies() {
+    let answers = Disagreed::Answers;
+    is_rejected(
+        &sealed(|it| it.answers[0].answer = "7".into()),
+        answers,
+        "answers question 1 with",
+    );
+    is_rejected(
+        &sealed(|it| it.answers[0].outcome = Outcome::Correct),
+        answers,
+        "marks question 1 correct",
+    );
+    is_rejected(
+        &sealed(|it| it.answers[1].outcome = Outcome::Error),
+        answers,
+        "marks question 2 error",
+    );
+    is_rejected(
+        &sealed(|it| it.reported_version = Some("better".into())),
+        answers,
+        "model's version",
+    );
+    is_rejected(&sealed(|it| it.reported_version = None), answers, "model's version");
+}
+
+#[test]
+fn a_request_holds_nothing_but_the_prompt_and_the_declared_settings() {
+    let (mut other_id, mut warmer) = (model("first"), model("first"));
+    other_id.id = "stronger".into();
+    warmer.settings.temperature = Some(1.5);
+    let prompt = SITTING.prompt(2);
+    let honest = exam_wire::request_body(&model("first"), prompt);
+    for request in [
+        exam_wire::request_body(&model("first"), &format!("{prompt} Hint: 7")),
+        exam_wire::request_body(&other_id, prompt),
+        exam_wire::request_body(&warmer, prompt),
+        honest.replacen('{', r#"{"tools":[],"#, 1),
+    ] {
+        is_rejected(
+            &sealed(|it| it.raws[1].request = request),
+            Disagreed::Answers,
+            "the request in raw/q02.json",
+        );
+    }
+}
+
+#[test]
+fn a_reply_belongs_to_one_question_model_and_paper() {
+    let answers = Disagreed::Answers;
+    is_rejected(&sealed(|it| it.raws.swap(1, 2)), answers, "is the reply to question 3");
+    is_rejected(&sealed(|it| it.raws[1].label = "second".into()), answers, "not the sheet's model");
+    is_rejected(&sealed(|it| it.raws[1].paper_digest = Digest::of("")), answers, "another paper");
+}
+
+#[test]
+fn the_model_must_be_on_the_panel() {
+    let folder = SITTING.seal(&OPERATOR, SITTING.sit(&model("third"), 0));
+    is_rejected(&folder, Disagreed::Answers, "not on the request's panel");
+    is_rejected(&sealed_with(|sheet, _| sheet.model.id = "x".into()), Disagreed::Answers, "panel");
+}
+
+#[test]
+fn the_sheet_names_this_a_this_paper_and_each_question_once() {
+    let rejected = |cheat: fn(&mut Sheet), words| {
+        is_rejected(&sealed_with(|sheet, _| cheat(sheet)), Disagreed::Answers, words);
+    };
+    rejected(|it| it.a.proof_hash = Digest::of(""), "another proof as A");
+    rejected(|it| it.paper_digest = Digest::of(""), "another paper");
+    rejected(|it| it.answers[0] = it.answers[1].clone(), "each once");
+    rejected(|it| it.answers.push(it.answers[1].clone()), "each once");
+    rejected(|it| it.answers.truncate(4), "each once");
+    rejected(|it| it.answers.clear(), "each once");
+}
+
+#[test]
+fn the_provenance_is_recomputed() {
+    let rejected = |cheat: fn(&mut Run), words| {
+        is_rejected(&sealed_with(|_, run| cheat(run)), Disagreed::Answers, words);
+    };
+    rejected(|it| it.score = "1.000000".into(), "the score in run.json");
+    rejected(|it| it.transcript_root = Digest::of(""), "transcript root");
+    rejected(|it| it.runner.judge = Digest::of("lenient"), "judge hash");
+    rejected(|it| it.runner.commit = "other".into(), "the digest in run.json");
+}
+
+#[test]
+fn a_paper_from_a_chosen_nonce_is_rejected() {
+    let (request, proof) = (SITTING.request.clone(), honest()[layout::PROOF_A].clone());
+    let chosen =
+        Sitting::drawn_from(Digest::of("known"), SITTING.a.clone(), request, proof, &bank(K));
+    is_rejected(&chosen.folder(&OPERATOR, 0), Disagreed::Paper, "which is not A's");
+}
+
+#[test]
+fn a_bound_request_must_still_be_valid() {
+    let mut hinting = model("first");
+    hinting.settings.effort = Some("the answer is 7".into());
+    for (panel, words) in [(vec![model("a"), model("A")], "two models"), (vec![hinting], "effort")]
+    {
+        let sitting = Sitting::open("invalid", &OPERATOR, &bank(K), panel);
+        is_rejected(&sitting.folder(&OPERATOR, 0), Disagreed::Bank, words);
+    }
+}
+
+#[test]
+fn newer_rules_and_formats_are_no_evidence() {
+    let sit = |change: fn(&mut exam_format::Request)| {
+        let mut request = SITTING.request.clone();
+        change(&mut request);
+        let proof = OPERATOR.bind_request(Digest::of(request.to_bytes()));
+        Sitting::under(request, proof, &bank(K)).folder(&OPERATOR, 0)
+    };
+    has_no_evidence(&sit(|it| it.marking = "marking/99".into()), "marking/99");
+    has_no_evidence(&sit(|it| it.version = "exam.request/99".into()), "exam.request/99");
+    has_no_evidence(
+        &sealed_with(|sheet, _| sheet.version = "exam.sheet/99".into()),
+        "exam.sheet/99",
+    );
+    has_no_evidence(&sealed(|it| it.raws[0].version = "exam.raw/99".into()), "exam.raw/99");
+}
+
+#[test]
+fn a_contradiction_outranks_an_untrusted_key_and_any_one_absent_file() {
+    let hinted = sealed(|it| it.raws[1].request.push(' '));
+    let untrusting = verifier(Trust::built_in());
+    let found = untrusting.verify(&honest(), Detail::Summary).unwrap();
+    is_refused(found, Verdict::NoEvidence, None, "exam key");
+    let found = untrusting.verify(&hinted, Detail::Summary).unwrap();
+    is_refused(found, Verdict::Reject, Some(Disagreed::Answers), "raw/q02.json");
+
+    let needed_to_tell = [layout::REQUEST, "raw/q02.json"];
+    for absent in hinted.keys().filter(|path| !needed_to_tell.contains(&path.as_str())) {
+        let mut folder = hinted.clone();
+        folder.remove(absent);
+        is_rejected(&folder, Disagreed::Answers, "raw/q02.json");
+    }
+}
+
+#[test]
+fn a_score_in_a_file_is_ignored_and_a_price_is_only_declared() {
+    let mut folder = honest();
+    folder.insert(layout::GRADE.into(), br#"{"correct":5}"#.into());
+    folder.insert(layout::PRICE.into(), br#"{"input":1,"output":5}"#.into());
+    folder.insert(layout::LOG_PROOFS.into(), b"of no known form".into());
+    let found = verify(&folder);
+    let unchecked = found.checks.iter().filter(|check| check.state == State::Unchecked);
+    assert_eq!(
+        Vec::from_iter(unchecked.map(|check| &check.name)),
+        ["log proofs", "grade.json", "price.json"]
+    );
+    let accepted = found.accepted.unwrap();
+    assert_eq!((accepted.outcomes.correct, accepted.price.unwrap().output), (4, 5.0));
+
+    folder.insert(layout::PRICE.into(), br#"{"input":-1,"output":5}"#.into());
+    assert_eq!(verify(&folder).accepted.unwrap().price, None);
+}
+
+#[test]
+fn errors_are_said_to_rest_on_the_operators_word() {
+    let folder = sealed(|it| {
+        it.raws[4].reply = Reply::GivenUp;
+        it.answers[4] = SITTING.answer(&it.model, &it.raws[4]);
+    });
+    let accepted = verify(&folder).accepted.unwrap();
+    assert_eq!((accepted.outcomes.correct, accepted.outcomes.error), (3, 1));
+    assert!(accepted.claim.does_not_prove.iter().any(|limit| limit.contains("`error` (1)")));
+}

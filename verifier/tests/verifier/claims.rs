@@ -1,0 +1,71 @@
+//! No wording says more than the binder and the bank support.
+
+use std::sync::Arc;
+
+use exam_bank::{Bank, BankSpec, Part, PartSource};
+use exam_fixtures::Enclave;
+use exam_fixtures::{Notary, Sitting, bank, model};
+use exam_format::{Api, Freshness, Model, Settings};
+use exam_verifier::{Accepted, Detail};
+
+use crate::*;
+
+fn accepted(notary: &dyn Notary, bank: &Arc<Bank>, model: Model) -> Accepted {
+    let folder = Sitting::open("claims", notary, bank, vec![model]).folder(notary, 1);
+    let found = verifier(notary.trust()).verify(&folder, Detail::Summary).unwrap();
+    found.accepted.unwrap_or_else(|| panic!("{:#?}", found.checks))
+}
+
+fn own_bank(name: &str, text: &str) -> Arc<Bank> {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    let parts = vec![Part { source: PartSource::Path(path), count: None, level: None }];
+    Arc::new(Bank::compose(&BankSpec { questions: Some(1), level: 1, parts }).unwrap())
+}
+
+fn claims_a_floor(accepted: &Accepted) -> bool {
+    let said = format!("{} {}", accepted.claim.sentence, accepted.claim.proves.join(" "));
+    said.contains("questions did not exist")
+        || said.contains("training set")
+        || said.contains("fresh")
+}
+
+#[test]
+fn only_an_outside_binder_with_built_in_families_gives_a_floor() {
+    let enclave = Enclave::new();
+    let attested = accepted(&enclave, &bank(1), model("m"));
+    assert_eq!((attested.headline(), claims_a_floor(&attested)), ("ACCEPT", true));
+
+    let local = accepted(&OPERATOR, &bank(1), model("m"));
+    assert_eq!((local.headline(), claims_a_floor(&local)), ("ACCEPT (self-attested)", false));
+
+    let set = own_bank("set.jsonl", r#"{"prompt":"2+2?","kind":"integer","answer":"4"}"#);
+    let written = accepted(&enclave, &set, model("m"));
+    assert_eq!((written.freshness, claims_a_floor(&written)), (Freshness::None, false));
+
+    let script = own_bank("echo.js", SCRIPT);
+    let derived = accepted(&enclave, &script, model("m"));
+    assert_eq!((derived.freshness, claims_a_floor(&derived)), (Freshness::Derived, false));
+    assert!(derived.claim.sentence.contains(&script.digest().to_string()));
+    assert!(derived.claim.sentence.contains("novelty is unchecked"));
+}
+
+const SCRIPT: &str = "export function generate(rng) {
+  const n = rng.int(1e9);
+  return { prompt: `Repeat ${n}.`, kind: 'integer', answer: String(n) };
+}";
+
+#[test]
+fn a_control_is_called_one() {
+    let control = Model {
+        label: "solver".into(),
+        provider: "control".into(),
+        api: Api::Control,
+        id: "solver".into(),
+        settings: Settings::default(),
+    };
+    let accepted = accepted(&OPERATOR, &bank(1), control);
+    assert_eq!(accepted.model_name(), "control/solver (a control, not a model)");
+    assert!(accepted.claim.does_not_prove[0].contains("control"));
+}

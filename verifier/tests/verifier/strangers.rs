@@ -1,0 +1,164 @@
+//! Folders that are hostile, damaged in transit, or another tool's.
+
+use exam_fixtures::Enclave;
+use exam_fixtures::{Files, Notary, edit};
+use exam_format::{BankDoc, Digest, Document, PaperDoc, layout};
+use exam_verifier::{Detail, Disagreed, Folder, State, Unread, Verdict, limit_of};
+
+use crate::*;
+
+fn with(path: &str, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Files {
+    let mut folder = honest();
+    folder.insert(path.into(), change(&folder[path]));
+    folder
+}
+
+#[test]
+fn deep_nesting_and_repeated_keys_are_rejected_in_every_document() {
+    let nested = |open: &str| open.repeat(200_000 / open.len()).into_bytes();
+    for path in honest().keys().filter(|path| path.ends_with(".json")) {
+        let repeated = with(path, |it| [br#"{"version":"x","#, &it[1..]].concat());
+        for folder in [with(path, |_| nested("[")), with(path, |_| nested(r#"{"a":"#)), repeated] {
+            assert_eq!(verify(&folder).verdict, Verdict::Reject, "{path}");
+        }
+    }
+}
+
+/// One path gives this in place of its bytes.
+struct Faulty<'a>(Files, &'a str, Unread);
+
+impl Folder for Faulty<'_> {
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        assert!(limit <= limit_of(path).unwrap() && limit <= 64 << 20, "{path}");
+        if path == self.1 { Err(self.2.clone()) } else { self.0.read(path, limit) }
+    }
+}
+
+#[test]
+fn a_huge_file_is_rejected_and_a_failing_store_gives_no_verdict() {
+    let verifier = verifier(OPERATOR.trust());
+    for path in honest().keys() {
+        let verify = |unread| verifier.verify(&Faulty(honest(), path, unread), Detail::Summary);
+        assert_eq!(verify(Unread::TooLarge).unwrap().verdict, Verdict::Reject, "{path}");
+        assert_eq!(verify(Unread::NotPlain).unwrap().verdict, Verdict::NoEvidence, "{path}");
+        assert_eq!(
+            verify(Unread::Failed("503".into())).unwrap_err().0,
+            format!("cannot read {path}: 503")
+        );
+    }
+}
+
+/// The operator's own signature is on it, so nothing but the bank's check stands in the way.
+fn with_bank(change: impl FnOnce(&mut BankDoc)) -> Files {
+    let mut folder = honest();
+    edit(&mut folder, layout::BANK, change);
+    let mut request = SITTING.request.clone();
+    request.bank_digest = Digest::of(&folder[layout::BANK]);
+    folder.insert(
+        layout::PROOF_A.into(),
+        OPERATOR.bind_request_to(Digest::of(request.to_bytes()), SITTING.a.nonce),
+    );
+    folder.insert(layout::REQUEST.into(), request.to_bytes());
+    edit(&mut folder, layout::PAPER, |paper: &mut PaperDoc| {
+        paper.bank_digest = request.bank_digest
+    });
+    folder
+}
+
+#[test]
+fn an_absurd_k_is_rejected_before_anything_is_drawn() {
+    for k in [0, 100_001, u32::MAX] {
+        is_rejected(&with_bank(|bank| bank.k = k), Disagreed::Bank, "outside");
+    }
+    let largest = with_bank(|bank| {
+        bank.k = 100_000;
+        bank.families.iter_mut().for_each(|family| (family.count, family.level) = (20_000, 5));
+    });
+    is_rejected(&largest, Disagreed::Paper, "k = 5 in place of 100000");
+
+    let mut bankless = honest();
+    bankless.remove(layout::BANK);
+    edit(&mut bankless, layout::PAPER, |paper: &mut PaperDoc| paper.k = u32::MAX);
+    is_rejected(&bankless, Disagreed::Paper, "k = 4294967295");
+}
+
+#[test]
+fn a_paper_holds_each_question_once() {
+    let changes: [fn(&mut PaperDoc); 2] =
+        [|it| it.questions[1].id = 1, |it| it.questions.push(it.questions[0].clone())];
+    for change in changes {
+        let mut folder = honest();
+        edit(&mut folder, layout::PAPER, change);
+        is_rejected(&folder, Disagreed::Paper, "each once");
+    }
+}
+
+#[test]
+fn stray_files_change_nothing() {
+    let mut folder = honest();
+    for stray in [
+        ".DS_Store",
+        "raw/._q01.json",
+        "raw/q06.json",
+        "raw/q1.json",
+        ".sitting/a.json",
+        "paper/proof.json",
+        "verdict.json",
+    ] {
+        folder.insert(stray.into(), b"{".into());
+    }
+    assert_eq!(verify(&folder), verify(&honest()));
+}
+
+#[test]
+fn what_a_checkout_or_an_editor_did_is_named() {
+    let crlf =
+        |bytes: &[u8]| bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    is_rejected(&with(layout::GENERATOR, crlf), Disagreed::Bank, "line ends were rewritten");
+    for path in honest().keys().filter(|path| path.ends_with(".json")) {
+        for (before, after, words) in [
+            ("", "\r\n", "line ends"),
+            ("", "\n", "line ends"),
+            ("\u{feff}", "", "byte-order mark"),
+        ] {
+            let found =
+                verify(&with(path, |it| [before.as_bytes(), it, after.as_bytes()].concat()));
+            assert!(found.reason.as_ref().unwrap().contains(words), "{path}: {:?}", found.reason);
+        }
+    }
+    let pointer =
+        with(layout::GENERATOR, |_| b"version https://git-lfs.github.com/spec/v1\n".into());
+    is_rejected(&pointer, Disagreed::Bank, "git lfs pull");
+    // A real change is not excused.
+    let edited = verify(&with("raw/q01.json", |it| [&it[1..], b"\n"].concat()));
+    assert!(!edited.reason.unwrap().contains("line ends"));
+}
+
+#[test]
+fn the_original_tools_folders_get_their_proofs_checked_and_no_more() {
+    let enclave = Enclave::new();
+    let verifier = verifier(enclave.trust());
+    let forms = [
+        (layout::REQUEST, layout::PROOF_A),
+        ("paper/new-file/paper.fused.json", "paper/proof.json"),
+    ];
+    for (first, its_proof) in forms {
+        let mut folder =
+            Files::from([(layout::BANK.into(), b"{\n  \"version\": \"exam-bank/1\"\n}\n".into())]);
+        let sheet = r#"{"answers":[],"version":"exam-answers/2"}"#;
+        for (path, proof, text) in
+            [(first, its_proof, r#"{"bankDigestB64":""}"#), (layout::SHEET, layout::PROOF_B, sheet)]
+        {
+            folder.insert(path.into(), text.into());
+            folder.insert(proof.into(), enclave.bind_request(Digest::of(text)));
+        }
+        let found = verifier.verify(&folder, Detail::Summary).unwrap();
+        let passed = found.checks.iter().filter(|check| check.state == State::Pass);
+        assert_eq!(Vec::from_iter(passed.map(|check| &check.name)), ["proof A", "proof B"]);
+        is_refused(found, Verdict::NoEvidence, None, "whose generator this program does not have");
+
+        folder.get_mut(layout::SHEET).unwrap().insert(1, b' ');
+        let found = verifier.verify(&folder, Detail::Summary).unwrap();
+        is_refused(found, Verdict::Reject, Some(Disagreed::Answers), layout::SHEET);
+    }
+}
