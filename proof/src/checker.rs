@@ -195,6 +195,9 @@ impl Proof {
         let value: Value = json::parse(file)
             .map_err(|problem| Finding::Wrong(format!("the proof cannot be parsed: {problem}")))?;
         match value["version"].as_str() {
+            Some(local::Proof::VERSION | beacon::Proof::VERSION) if !file.starts_with(b"{\"") => {
+                Err(Finding::Wrong("the proof is not in canonical form: it was reformatted or saved with a byte order mark".into()))
+            }
             Some(local::Proof::VERSION) => Ok(Self::Local(local::Proof::parse(file)?)),
             Some(beacon::Proof::VERSION) => Ok(Self::Beacon(beacon::Proof::parse(file)?.into())),
             Some(bitgraph::VERSION) => Ok(Self::Bitgraph(bitgraph::Proof(value))),

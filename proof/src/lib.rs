@@ -10,6 +10,7 @@ pub mod log;
 mod loose;
 pub mod merkle;
 mod trust;
+mod vectors;
 mod x509;
 
 pub use binding::{Binding, Ceiling, Examined, Finding, Place, iso_time};
@@ -17,8 +18,4 @@ pub use checker::Checker;
 pub use json::decode_text;
 pub use loose::Explanation;
 pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile};
-
-/// Runs the checkers on built-in vectors, and gives each one's name and whether it passed.
-pub fn vectors() -> Vec<(&'static str, bool)> {
-    Vec::new()
-}
+pub use vectors::vectors;

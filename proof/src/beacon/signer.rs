@@ -24,7 +24,8 @@ const ONLY_TIME_STAMPING: &[u8] = &[0x30, 0x0a, 0x06, 0x08, 0x2b, 6, 1, 5, 5, 7,
 const EXTENDED_KEY_USAGE: &[u8] = &[0x55, 0x1d, 0x25];
 const ATTRIBUTES_TAG: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(0) };
 const KEY_ID_TAG: Tag = Tag::ContextSpecific { constructed: false, number: TagNumber(0) };
-const MOST_CERTIFICATES: usize = 16;
+/// Real tokens have up to four, and the search for a path grows with the factorial.
+const MOST_CERTIFICATES: usize = 8;
 
 /// The signer of a stamp in which nothing is wrong.
 pub struct Authority {

@@ -14,6 +14,8 @@ use crate::{Finding, iso_time};
 
 /// A real one takes about 6,000 characters.
 const MOST_BASE64: usize = 1 << 16;
+/// A real one has four, and `webpki` follows no longer path.
+const MOST_ISSUERS: usize = 7;
 const ES384_HEADER: [u8; 4] = [0xa1, 0x01, 0x38, 0x22];
 
 pub(super) struct Attestation {
@@ -100,6 +102,10 @@ impl Attestation {
         let Some((root, intermediates)) = bundle.split_first() else {
             return Err(failed(3, "the attestation has no certificate chain"));
         };
+        require!(
+            bundle.len() <= MOST_ISSUERS,
+            "the attestation's certificate chain is too long (check 3)"
+        );
         let issuers: Vec<_> = bundle
             .iter()
             .map(|der| x509::parse(der))

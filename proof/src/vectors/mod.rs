@@ -1,0 +1,91 @@
+//! Known answers for `exam selftest`. The files beside this one were made by the stand-ins, and
+//! their roots are trusted nowhere but here.
+
+use exam_format::{Digest, Document as _};
+
+use crate::beacon::{Chain, Round};
+use crate::local::{Proof, Role, Statement};
+use crate::{Checker, Finding, Trust, TrustFile};
+
+const BITGRAPH: &str = include_str!("bitgraph.json");
+const CEILING: &str = include_str!("ceiling.json");
+const BEACON: &str = include_str!("beacon.json");
+const TEST_ROOTS: &str =
+    concat!(include_str!("enclave-trust.json"), include_str!("beacon-trust.json"));
+
+const QUICKNET_HASH: &str = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971";
+const ROUND_1000: &str = "b44679b9a59af2ec876b1a6b1ad52ea9b1615fc3982b19576350f93447cb1125e342b73a8dd2bacbe47e4b6b63ed5e39";
+const RANDOMNESS_1000: &str = "fe290beca10872ef2fb164d2aa4442de4566183ec51c56ff3cd603d930e54fdd";
+const LOCAL_HASH: &str = "ywUlSuyYSZciXqaxQT6MJUAXj+FugZknVb7x1bcAI18=";
+const BEACON_NONCE: &str = "8o6qunB7Ji2rSyNcg1eHwFue8+FnMkDNRZ2ofy0YrLg=";
+
+/// Runs the checkers on built-in vectors, and gives each one's name and whether it passed.
+pub fn vectors() -> Vec<(&'static str, bool)> {
+    let digest = Digest::of("abc");
+    let statement = Statement {
+        digest,
+        time_ms: 1_798_761_600_000,
+        role: Role::Request { nonce: Digest([2; 32]) },
+    };
+    let local = Proof::sign(statement, &ed25519_dalek::SigningKey::from_bytes(&[1; 32]));
+    let mut trust = Trust::built_in();
+    let key_file =
+        TrustFile { local_keys: vec![local.public_key], ..TrustFile::default() }.to_bytes();
+    let is_read = trust.add(TEST_ROOTS.as_bytes()).and_then(|()| trust.add(&key_file)).is_ok();
+    let local = String::from_utf8_lossy(&local.to_bytes()).into_owned();
+
+    let (checker, stranger) = (Checker::uncached(trust), Checker::uncached(Trust::built_in()));
+    let check = |proof: &str| checker.examine(proof.as_bytes(), Some(digest))?.trusted();
+    let is_unknown = |proof: &str| {
+        stranger.examine(proof.as_bytes(), None).is_ok_and(|found| found.unknown.is_some())
+    };
+    let ceiling = |file: &str| checker.check_ceiling(&check(BITGRAPH)?, file.as_bytes());
+    let quicknet = |round| {
+        let signature =
+            hex::decode(ROUND_1000).ok().and_then(|bytes| bytes.try_into().ok()).unwrap_or([0; 48]);
+        Chain::quicknet().verify(&Round { round, signature })
+    };
+    vec![
+        ("trust files are read", is_read),
+        (
+            "a local proof verifies",
+            check(&local).is_ok_and(|found| found.proof_hash.to_string() == LOCAL_HASH),
+        ),
+        (
+            "a local proof with another time is refused",
+            is_wrong(check(&local.replace("1798761", "1798760"))),
+        ),
+        ("an attested proof verifies", check(BITGRAPH).is_ok()),
+        (
+            "an attested proof with another count is refused",
+            is_wrong(check(&BITGRAPH.replace(r#""2""#, r#""4""#))),
+        ),
+        ("a Base ceiling verifies", ceiling(CEILING).is_ok()),
+        (
+            "a ceiling at another index is refused",
+            is_wrong(ceiling(&CEILING.replace(r#""txIndex":2"#, r#""txIndex":1"#))),
+        ),
+        ("drand quicknet's key has its published hash", Chain::quicknet().hash() == QUICKNET_HASH),
+        (
+            "quicknet's round 1000 verifies",
+            quicknet(1000).is_ok_and(|(found, _)| found.to_hex() == RANDOMNESS_1000),
+        ),
+        ("its signature is refused for round 1001", is_wrong(quicknet(1001))),
+        (
+            "a beacon proof verifies",
+            check(BEACON).is_ok_and(|found| found.nonce.to_string() == BEACON_NONCE),
+        ),
+        (
+            "a beacon proof of other bytes is refused",
+            is_wrong(checker.examine(BEACON.as_bytes(), Some(Digest::of("")))),
+        ),
+        (
+            "test keys and roots are not trusted unasked",
+            [&local, BITGRAPH, BEACON].into_iter().all(is_unknown),
+        ),
+    ]
+}
+
+fn is_wrong<T>(result: Result<T, Finding>) -> bool {
+    matches!(result, Err(Finding::Wrong(_)))
+}

@@ -1,0 +1,313 @@
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use exam_format::BinderTerms;
+use exam_proof::{Binding, Checker, Examined, Finding};
+use exam_testkit::enclave::{Document, Enclave, resign};
+use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyUsagePurpose};
+use serde_json::{Value, json};
+
+use crate::{
+    NOW_MS, REQUEST, SHEET, assert_found, checker, edited, nudged, request, stranger, trusting,
+};
+
+const V8: &str = "eccfc1c78006f4b74f929c992785575c908a0f60eca08ff638cd6c0842f993f182ebb002457b8ef3e732a6a10805c72b";
+const V12: &str = "cf1ca497e1c3f678cce99ec2215f3991c72fd1b54f083a1f58563e88f5fe742e5190c7ebaf27f3aa98622605687e27c9";
+const HOUR_MS: i64 = 3_600_000;
+
+pub fn enclave() -> (Enclave, Checker) {
+    let enclave = Enclave::new();
+    enclave.set_clock(NOW_MS);
+    let checker = checker(&enclave.trust_file());
+    (enclave, checker)
+}
+
+pub fn trusted(checker: &Checker, proof: &[u8]) -> Result<Binding, Finding> {
+    checker.examine(proof, None).and_then(Examined::trusted)
+}
+
+fn member<'a>(document: &'a mut Document, name: &str) -> &'a mut ciborium::Value {
+    &mut document.iter_mut().find(|(key, _)| key.as_text() == Some(name)).unwrap().1
+}
+
+fn remove(object: &mut Value, name: &str) {
+    object.as_object_mut().unwrap().remove(name).unwrap();
+}
+
+/// Every field of an honest proof, changed alone, is refused by the check that guards it.
+pub fn assert_each_field_is_guarded(checker: &Checker, proof: &[u8]) {
+    let commit = [
+        "nonceB64",
+        "counter",
+        "slotCounter",
+        "slotHashB64",
+        "epochId",
+        "atomic",
+        "prevB64",
+        "chainId",
+    ];
+    let record =
+        ["version", "nonceB64", "counter", "epochId", "publicKeyB64", "chainId", "signatureB64"];
+    let others = [
+        ("/environment/attestation/format", 1),
+        ("/environment/attestation/reportB64", 2),
+        ("/environment/measurement", 6),
+        ("/environment/enforcement", 7),
+        ("/artifact/hashAlg", 7),
+        ("/artifact/digestB64", 7),
+        ("/signer/publicKeyB64", 7),
+        ("/signer/signatureB64", 12),
+    ];
+    let fields = others.map(|(field, check)| (field.to_owned(), check)).into_iter();
+    let fields = fields.chain(commit.map(|name| (format!("/commit/{name}"), 7)));
+    for (field, check) in fields.chain(record.map(|name| (format!("/slotAllocation/{name}"), 13))) {
+        assert_found!(
+            checker.examine(&nudged(proof, &field), None),
+            Wrong,
+            &format!("(check {check})")
+        );
+    }
+    let with = |edit: fn(&mut Value)| checker.examine(&edited(proof, edit), None);
+    assert_found!(with(|proof| proof["commit"]["added"] = json!("x")), Wrong, "(check 7)");
+    assert_found!(with(|proof| proof["policy"] = json!({})), Wrong, "(check 7)");
+    assert_found!(with(|proof| remove(proof, "slotAllocation")), Wrong, "(check 14)");
+    assert_found!(with(|proof| proof["agency"] = json!({})), Wrong, "(check 15)");
+    assert_found!(checker.examine(&resign(proof), None), Wrong, "(check 7)");
+    assert_found!(checker.examine(proof, Some(SHEET)), Wrong, "(check 11)");
+
+    let with_report = |edit: fn(&mut Vec<u8>)| {
+        let changed = edited(proof, |proof| {
+            let text = &mut proof["environment"]["attestation"]["reportB64"];
+            let mut report = BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap();
+            edit(&mut report);
+            *text = BASE64_STANDARD.encode(report).into();
+        });
+        checker.examine(&changed, None)
+    };
+    assert_found!(with_report(Vec::clear), Wrong, "(check 1)");
+    assert_found!(with_report(|report| report.push(0)), Wrong, "bytes trail");
+    assert_found!(with_report(|report| report.insert(0, 0xd2)), Wrong, "untagged");
+    assert_found!(with_report(|report| report[5] = 0x23), Wrong, "ES384");
+
+    let repeated = [br#"{"version":"bitgraph/1","#, &proof[1..]].concat();
+    assert_found!(checker.examine(&repeated, None), Wrong, "is repeated");
+    let unsigned =
+        edited(proof, |proof| (proof["proofHash"], proof["metadata"]) = (json!("x"), json!([1])));
+    assert_eq!(checker.examine(&unsigned, None).unwrap(), checker.examine(proof, None).unwrap());
+}
+
+#[test]
+fn a_changed_field_is_wrong_whether_or_not_the_root_is_trusted() {
+    let (enclave, checker) = enclave();
+    let [first, second] = [(); 2].map(|()| enclave.bind(REQUEST));
+    assert_eq!(trusted(&checker, &first).unwrap().time_ms, NOW_MS);
+    assert_found!(trusted(&stranger(), &first), Unknown, "(check 4)");
+    assert_each_field_is_guarded(&checker, &second);
+    let image_only = edited(&enclave.trust_file(), |file| remove(file, "enclaveRoots"));
+    assert_each_field_is_guarded(&crate::checker(&image_only), &second);
+}
+
+#[test]
+fn a_root_that_only_shares_a_name_is_not_trusted() {
+    assert_found!(trusted(&enclave().1, &enclave().0.bind(REQUEST)), Unknown, "(check 4)");
+}
+
+#[test]
+fn an_attested_proof_of_the_wrong_form_is_wrong() {
+    let (enclave, checker) = enclave();
+    let with =
+        |edit: fn(&mut Value)| checker.examine(&enclave.bind_edited(REQUEST, edit, |_| ()), None);
+    assert_found!(with(|proof| proof["commit"]["time"] = json!(5)), Wrong, "(check 9)");
+    assert_found!(with(|proof| proof["commit"]["note"] = json!("é")), Wrong, "(check 9)");
+    assert_found!(with(|proof| proof["artifact"]["hashAlg"] = json!("sha1")), Wrong, "(check 10)");
+    assert_found!(
+        with(|proof| proof["slotAllocation"]["nonceB64"] = json!(SHEET)),
+        Wrong,
+        "another nonceB64"
+    );
+    assert_found!(
+        with(|proof| proof["slotAllocation"]["epochId"] = json!(SHEET)),
+        Wrong,
+        "another epochId"
+    );
+    assert_found!(
+        with(|proof| proof["slotAllocation"]["counter"] = json!("900")),
+        Wrong,
+        "another counter"
+    );
+    assert_found!(with(|proof| proof["commit"]["counter"] = json!("0900")), Wrong, "(check 13)");
+    assert_found!(with(|proof| proof["commit"]["counter"] = json!("900")), Wrong, "(check 14)");
+    assert_found!(with(|proof| proof["commit"]["atomic"] = json!(false)), Wrong, "(check 14)");
+    assert_found!(with(|proof| remove(&mut proof["commit"], "atomic")), Wrong, "(check 14)");
+    assert_found!(
+        with(|proof| proof["environment"]["enforcement"] = json!("stub")),
+        Wrong,
+        "(check 15)"
+    );
+    assert_found!(with(|proof| proof["commit"]["chainId"] = json!("other")), Wrong, "(check 15)");
+    assert_found!(with(|proof| proof["attribution"] = json!({ "name": "x" })), Wrong, "(check 15)");
+    let short_nonce = |proof: &mut Value| {
+        (proof["commit"]["nonceB64"], proof["slotAllocation"]["nonceB64"]) =
+            (json!("AAAA"), json!("AAAA"));
+    };
+    assert_found!(with(short_nonce), Wrong, "(check 15)");
+    assert_found!(
+        with(|proof| remove(&mut proof["environment"], "attestation")),
+        Unknown,
+        "(check 1)"
+    );
+}
+
+#[test]
+fn a_signed_document_with_a_broken_chain_is_wrong() {
+    let (enclave, checker) = enclave();
+    let with = |edit: fn(&mut Document)| {
+        checker.examine(&enclave.bind_edited(REQUEST, |_| (), edit), None)
+    };
+    fn bundle(document: &mut Document) -> &mut Vec<ciborium::Value> {
+        member(document, "cabundle").as_array_mut().unwrap()
+    }
+    assert_found!(with(|document| document.push(document[2].clone())), Wrong, "key is repeated");
+    assert_found!(with(|document| bundle(document).clear()), Wrong, "(check 3)");
+    assert_found!(with(|document| bundle(document).swap(1, 2)), Wrong, "(check 3)");
+    assert_found!(with(|document| drop(bundle(document).remove(2))), Wrong, "(check 3)");
+    assert_found!(with(|document| bundle(document).extend_from_within(..)), Wrong, "too long");
+    let forge = |document: &mut Document| {
+        *bundle(document)[2].as_bytes_mut().unwrap().last_mut().unwrap() ^= 1
+    };
+    assert_found!(with(forge), Wrong, "(check 3)");
+    // A chain that starts below the root is sound in itself, and its first certificate is no root of ours.
+    assert_found!(
+        with(|document| drop(bundle(document).remove(0))).unwrap().trusted(),
+        Unknown,
+        "(check 4)"
+    );
+
+    let with_tier = |tier: &str, edit: fn(&mut CertificateParams)| {
+        enclave.renew_chain(|name, params| {
+            if name == tier {
+                edit(params)
+            }
+        });
+        checker.examine(&enclave.bind(REQUEST), None)
+    };
+    assert_found!(
+        with_tier("zonal", |params| params.is_ca = IsCa::ExplicitNoCa),
+        Wrong,
+        "(check 3)"
+    );
+    assert_found!(
+        with_tier("zonal", |params| params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0))),
+        Wrong,
+        "PathLen"
+    );
+    assert_found!(
+        with_tier("instance", |params| params.key_usages = vec![KeyUsagePurpose::CrlSign]),
+        Wrong,
+        "(check 3)"
+    );
+    assert_found!(
+        with_tier("leaf", |params| params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained)),
+        Wrong,
+        "CaUsedAsEndEntity"
+    );
+}
+
+#[test]
+fn a_remembered_chain_is_still_judged_at_each_documents_own_millisecond() {
+    let (enclave, cached) = enclave();
+    let uncached = Checker::uncached(trusting(&[&enclave.trust_file()]));
+    let (from, until) = (NOW_MS - 3000, NOW_MS - 3000 + 3 * HOUR_MS);
+    for (time_ms, is_valid) in
+        [(from, true), (from - 1, false), (until, true), (until + 1, false), (from, true)]
+    {
+        let proof = enclave.bind_edited(
+            REQUEST,
+            |_| (),
+            |document| *member(document, "timestamp") = time_ms.into(),
+        );
+        let found = trusted(&cached, &proof);
+        assert_eq!(
+            [trusted(&cached, &proof), trusted(&uncached, &proof)],
+            [found.clone(), found.clone()]
+        );
+        if is_valid {
+            assert_eq!(found.unwrap().time_ms, time_ms);
+        } else {
+            assert_found!(found, Wrong, "(check 5)");
+        }
+    }
+}
+
+#[test]
+fn an_image_is_accepted_only_while_it_is_listed() {
+    let (enclave, checker) = enclave();
+    let bind_in = |pcr0: &str, time: &str| {
+        enclave.set_image(hex::decode(pcr0).unwrap().try_into().unwrap());
+        enclave.set_clock(time.parse::<jiff::Timestamp>().unwrap().as_millisecond());
+        enclave.bind(REQUEST)
+    };
+    assert!(trusted(&checker, &bind_in(V12, "2026-10-26T23:59:59.999Z")).is_ok());
+    assert_found!(
+        trusted(&checker, &bind_in(V12, "2026-10-27T00:00:00Z")),
+        Unknown,
+        "v12 had been retired"
+    );
+
+    let new = "ab".repeat(48);
+    let proof = bind_in(&new, "2027-01-01T00:00:00Z");
+    assert_found!(trusted(&checker, &proof), Unknown, "(check 8)");
+    assert_found!(trusted(&checker, &nudged(&proof, "/signer/signatureB64")), Wrong, "(check 12)");
+    let added = json!({ "enclaveImages": [{ "name": "v14", "pcr0": new, "acceptedThrough": "2027-01-01" }] });
+    assert!(
+        trusted(
+            &Checker::new(trusting(&[&enclave.trust_file(), added.to_string().as_bytes()])),
+            &proof
+        )
+        .is_ok()
+    );
+
+    bind_in(V8, "2026-09-08T00:00:00Z");
+    let two_step = |proof: &mut Value| {
+        remove(&mut proof["commit"], "atomic");
+        (proof["commit"]["counter"], proof["commit"]["time"]) = (json!("900"), json!(5));
+        proof["attribution"] = json!({ "name": "bitgraph-fuse/1" });
+    };
+    let old =
+        checker.examine(&enclave.bind_edited(REQUEST, two_step, |_| ()), Some(REQUEST)).unwrap();
+    assert_found!(old.trusted(), Unknown, "v8 is older than v12");
+}
+
+#[test]
+fn b_must_have_a_later_count_in_the_epoch_of_a() {
+    let (enclave, checker) = enclave();
+    let bind_sheet = || enclave.bind(SHEET);
+    // Counts 8, 10 and 12, whose order as text is another.
+    let [.., early] = [(); 4].map(|()| bind_sheet());
+    let proof_a = enclave.bind(REQUEST);
+    let a = checker.check_a(&request(BinderTerms::Bitgraph), REQUEST, &proof_a).unwrap();
+    let late = bind_sheet();
+    assert!(checker.check_b(&a, SHEET, &late).is_ok());
+    assert_found!(
+        checker.check_b(&a, SHEET, &early),
+        Order,
+        "#8) was not bound after A (BitGraph #10)"
+    );
+    assert_found!(checker.check_b(&a, SHEET, &resign(&early)), Order, "not bound after");
+    assert_found!(checker.check_b(&a, REQUEST, &proof_a), Order, "not bound after");
+    assert_found!(checker.check_b(&a, SHEET, &resign(&late)), Wrong, "(check 7)");
+
+    enclave.restart();
+    let next_epoch = bind_sheet();
+    assert_found!(checker.check_b(&a, SHEET, &next_epoch), Unknown, "different epochs");
+    assert_found!(checker.check_b(&a, REQUEST, &next_epoch), Wrong, "(check 11)");
+    let epoch = serde_json::from_slice::<Value>(&proof_a).unwrap()["commit"]["epochId"].clone();
+    let borrow_epoch = |proof: &mut Value| {
+        (proof["commit"]["counter"], proof["commit"]["slotCounter"]) = (json!("100"), json!("99"));
+        proof["slotAllocation"]["counter"] = json!("99");
+        (proof["commit"]["epochId"], proof["slotAllocation"]["epochId"]) = (epoch.clone(), epoch);
+    };
+    assert_found!(
+        checker.check_b(&a, SHEET, &enclave.bind_edited(SHEET, borrow_epoch, |_| ())),
+        Wrong,
+        "different keys"
+    );
+}

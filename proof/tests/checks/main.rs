@@ -1,0 +1,97 @@
+//! The checker against stand-ins that share no code with it, and against real proofs.
+
+mod beacon;
+mod bitgraph;
+mod ceiling;
+mod interop;
+mod local;
+mod merkle;
+mod trust;
+
+use exam_format::{BinderTerms, Digest, Document as _, Request};
+use exam_proof::{Checker, Finding, Trust};
+use serde_json::Value;
+
+/// 2027-01-01T00:00:00Z
+const NOW_MS: i64 = 1_798_761_600_000;
+const REQUEST: Digest = Digest([1; 32]);
+const SHEET: Digest = Digest([2; 32]);
+
+fn trusting(files: &[&[u8]]) -> Trust {
+    let mut trust = Trust::built_in();
+    for file in files {
+        trust.add(file).unwrap();
+    }
+    trust
+}
+
+fn checker(file: &[u8]) -> Checker {
+    Checker::new(trusting(&[file]))
+}
+
+fn stranger() -> Checker {
+    Checker::new(Trust::built_in())
+}
+
+fn request(binder: BinderTerms) -> Request {
+    Request {
+        version: Request::VERSION.into(),
+        sitting_id: "00".repeat(16),
+        bank_digest: Digest([0; 32]),
+        marking: "marking/1".into(),
+        binder,
+        panel: Vec::new(),
+    }
+}
+
+fn edited(file: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let mut value = serde_json::from_slice(file).unwrap();
+    edit(&mut value);
+    exam_format::json::canonical(&value)
+}
+
+/// Changes one number, boolean, or character near the end of a string, and keeps its form.
+fn nudged(file: &[u8], pointer: &str) -> Vec<u8> {
+    edited(file, |root| match root.pointer_mut(pointer).expect(pointer) {
+        Value::Bool(flag) => *flag = !*flag,
+        Value::String(text) => {
+            let at = text.len().saturating_sub(5);
+            text.replace_range(at..=at, if text.as_bytes()[at] == b'1' { "3" } else { "1" });
+        }
+        number => *number = (number.as_u64().expect(pointer) + 1).into(),
+    })
+}
+
+/// Asserts the kind of a finding, and words in its reason.
+macro_rules! assert_found {
+    ($result:expr, $kind:ident, $words:expr) => {
+        match $result {
+            Err(crate::Finding::$kind(reason)) if reason.contains($words) => {}
+            other => panic!(
+                "expected {} with {:?}, and got {:?}",
+                stringify!($kind),
+                $words,
+                other.map(drop)
+            ),
+        }
+    };
+}
+use assert_found;
+
+#[test]
+fn the_built_in_vectors_pass() {
+    let vectors = exam_proof::vectors();
+    assert!(vectors.len() >= 10);
+    assert_eq!(vectors.into_iter().filter(|(_, passed)| !passed).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn a_file_that_is_no_proof_is_wrong_and_a_newer_one_is_unknown() {
+    let examine = |file: &[u8]| stranger().examine(file, None);
+    assert_found!(examine(b""), Wrong, "cannot be parsed");
+    assert_found!(examine(b"[]"), Wrong, "no version");
+    assert_found!(examine(&[b'['; 100_000]), Wrong, "recursion limit");
+    assert_found!(examine(&vec![b' '; 2 << 20]), Wrong, "longer than");
+    assert_found!(examine(br#"{"version":"bitgraph/1"}"#), Wrong, "check 1");
+    assert_found!(examine(br#"{"version":"bitgraph/2"}"#), Unknown, "bitgraph/2");
+}

@@ -1,0 +1,176 @@
+//! Sittings under each binder, `exam key` and `exam proof`, through the binary.
+
+use exam_format::Digest;
+use exam_testkit::beacon::{self, OpensslAuthority, Relay};
+use exam_testkit::cli::Desk;
+use exam_testkit::enclave::{Ceilings, Enclave};
+use exam_testkit::http::{Server, free_port};
+
+const SIT: &str = "run --name s --model control/solver --questions 5";
+const PROOF_A: &str = "proof s.exam/request/proof.json --artifact s.exam/request/request.json";
+const PROOF_B: &str = "proof s.exam/answers/proof.json --artifact s.exam/answers/answers.json";
+const CEILING: &str = "s.exam/answers/base-ceiling/ceiling.json";
+
+fn desk() -> Desk {
+    Desk::new(env!("CARGO_BIN_EXE_exam"))
+}
+
+/// With the flags that name the stand-in.
+fn desk_with_enclave() -> (Desk, Enclave, Server, String) {
+    let (desk, enclave) = (desk(), Enclave::new());
+    desk.write("trust.json", enclave.trust_file());
+    let server = enclave.serve();
+    let flags = format!("--binder-url {} --trust trust.json", server.url());
+    (desk, enclave, server, flags)
+}
+
+#[test]
+fn a_local_sitting_is_evidence_only_to_those_who_trust_its_key() {
+    let (desk, other) = (desk(), desk());
+    desk.run(&format!("{SIT} --binder local")).exits(0);
+    desk.run(PROOF_A).exits(2).says("NO-EVIDENCE").says("exam key");
+
+    let key = desk.run("key").exits(0).stdout;
+    assert_eq!(desk.run("key").stdout, key);
+    let as_powershell_saves_it = format!("\u{feff}{}", key.replace('\n', "\r\n"));
+    desk.write(
+        "own.json",
+        as_powershell_saves_it.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    desk.write("other.json", other.run("key").exits(0).stdout);
+    desk.run(&format!("{PROOF_B} --trust other.json")).exits(2);
+    desk.run(&format!("{PROOF_B} --trust own.json --trust other.json"))
+        .exits(0)
+        .says("ACCEPT (self-attested)");
+    desk.run("verify s.exam --trust other.json --trust own.json").exits(0);
+    desk.run(&format!("{PROOF_A} --trust s.exam/run.json"))
+        .exits(3)
+        .says("cannot use the trust file");
+}
+
+#[test]
+fn a_bitgraph_sitting_rides_out_a_busy_service_and_keeps_its_ceiling() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    enclave.fail_next([429, 200, 503]);
+    desk.run(&format!("{SIT} {flags}")).exits(0);
+    assert_eq!(enclave.served(), 2);
+    desk.run("verify s.exam --trust trust.json").exits(0).says("BitGraph #2");
+    desk.run("verify s.exam").exits(2).says("is not trusted");
+    let shown = desk.run(&format!("{PROOF_B} --ceiling {CEILING} --trust trust.json")).exits(0);
+    shown.says("nonce 3, digest 4").says("hash 0x").says("Only Base can confirm");
+}
+
+#[test]
+fn export_adds_a_publication_that_came_late() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    enclave.set_ceilings(Ceilings::Pending);
+    desk.run(&format!("{SIT} {flags}")).exits(0);
+    assert!(!desk.path(CEILING).exists());
+    enclave.set_ceilings(Ceilings::Hourly);
+    desk.run(&format!("export --name s {flags}")).exits(0);
+    desk.run(&format!("{PROOF_B} --ceiling {CEILING} --trust trust.json"))
+        .exits(0)
+        .says("Base block");
+}
+
+#[test]
+fn a_restart_before_b_keeps_the_folder_and_says_why() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    enclave.restart_after(1);
+    desk.run(&format!("{SIT} {flags}")).exits(3).says("epoch has ended");
+    assert!(
+        desk.path("s.exam/raw/q01.json").exists()
+            && !desk.path("s.exam/answers/proof.json").exists()
+    );
+    desk.run(&format!("{SIT} {flags}")).exits(3).says("epoch has ended");
+    assert_eq!(enclave.served(), 2);
+}
+
+#[test]
+fn a_service_that_cannot_be_reached_names_the_local_binder_and_its_cost() {
+    let (desk, _, _server, _) = desk_with_enclave();
+    let flags = format!("--binder-url http://127.0.0.1:{} --trust trust.json", free_port());
+    desk.run(&format!("{SIT} {flags}")).exits(3).says("--binder local").says("self-attested");
+    assert!(!desk.path("s.exam").exists());
+}
+
+fn sit_under(authority: OpensslAuthority) {
+    let (desk, relay) = (desk(), Relay::generate());
+    desk.write("trust.json", beacon::trust_file(&relay, &[authority.root]));
+    let relay = relay.serve();
+    let hosts = format!(
+        "--binder-url relay={} --binder-url authority={}",
+        relay.url(),
+        authority.server.url()
+    );
+    desk.run(&format!("{SIT} --binder beacon {hosts} --trust trust.json")).exits(0);
+    desk.run("verify s.exam --trust trust.json")
+        .exits(0)
+        .says("drand testnet round")
+        .says("openssl-signer");
+    desk.run("verify s.exam").exits(2).says("NO-EVIDENCE");
+    desk.run(&format!("{PROOF_A} --trust trust.json"))
+        .exits(0)
+        .says("round time")
+        .says("you trust");
+    desk.run(&format!("{PROOF_B} --trust trust.json")).exits(0).says("stamp time");
+}
+
+#[test]
+fn a_beacon_sitting_under_openssl_with_rsa_and_no_accuracy() {
+    sit_under(OpensslAuthority::rsa());
+}
+
+#[test]
+fn a_beacon_sitting_under_openssl_with_ecdsa_and_fractions_of_a_second() {
+    sit_under(OpensslAuthority::ecdsa());
+}
+
+#[test]
+fn proof_exits_as_verify_does() {
+    let (desk, enclave, _server, _) = desk_with_enclave();
+    let proof = enclave.bind(Digest::of("bound"));
+    desk.write("proof.json", &proof);
+    desk.write("bound", "bound");
+    desk.write(
+        "pending.json",
+        enclave.write(&proof, |writer, proof, _| writer.ceiling(proof, None)),
+    );
+    desk.write("other.json", enclave.ceiling(&enclave.bind(Digest::of("other"))));
+    let check = |more: &str| desk.run(&format!("proof proof.json {more}"));
+    check("--trust trust.json").exits(0).says("not checked");
+    check("--trust trust.json --artifact bound --ceiling pending.json")
+        .exits(0)
+        .says("unchecked: the ceiling is pending");
+    check("--artifact bound").exits(2).says("proof hash");
+    check("--artifact trust.json").exits(1).says("other bytes");
+    check("--ceiling other.json").exits(1).says("another proof");
+    check("--artifact absent").exits(3).says("cannot read absent");
+    desk.run("proof bound").exits(1).says("cannot be parsed");
+    desk.run("proof .").exits(3).says("exam verify");
+    desk.run("proof").exits(64);
+}
+
+#[test]
+#[ignore = "needs EXAM_INTEROP"]
+fn interop_proof_explains_real_files() {
+    let folder =
+        std::env::var("EXAM_INTEROP").expect("EXAM_INTEROP names the folder of outside test data");
+    let run = |arguments: &str| {
+        exam_testkit::cli::Ran::of(desk().command(arguments).current_dir(&folder))
+    };
+    let shown = run("proof bitgraph/proof-302.json --artifact bitgraph/artifact-302.json").exits(0);
+    shown
+        .says("mxXaVaslw81g1S8HhSDt+Ag9JY3CO4M5M1CZeTlhEbY=")
+        .says("nonce 301, digest 302")
+        .says("2026-11-02T06:24:05.126Z");
+    let found = &run("proof bitgraph/proof-304.json --ceiling bitgraph/ceiling-304.json --json")
+        .exits(0)
+        .json()[0];
+    assert_eq!((&found["verdict"], &found["counter"]), (&"ACCEPT".into(), &"304".into()));
+    assert_eq!(found["ceiling"]["blockNumber"], 53_405_650);
+    run("proof beacon/drand/round-1000.json").exits(0).says("2023-08-23T15:59:24Z");
+    run("proof beacon/rfc3161/freetsa.tsr --artifact beacon/rfc3161/test.txt")
+        .exits(0)
+        .says("www.freetsa.org");
+}
