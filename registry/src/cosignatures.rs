@@ -9,11 +9,12 @@ use crate::error::{Error, Result};
 use crate::layout::{self, small_file};
 use crate::rules::Key;
 
-const KEY: &str = "witness.key.txt";
+const KEY: &str = "witness.vkey";
 /// As many as a folder's proofs have room for.
 const MOST_DELIVERED: u32 = 32;
 
 /// One witness's cosigned checkpoints: in its own place, or delivered into a log's directory.
+#[derive(Clone)]
 pub struct Cosignatures {
     store: Store,
     witness: VerifierKey,
@@ -110,11 +111,11 @@ fn delivery(log: &Reader, number: u32) -> Store {
 }
 
 fn latest_path(log: &VerifierKey) -> String {
-    format!("{}/checkpoint", log.fingerprint())
+    format!("{}/checkpoint", log.to_hex())
 }
 
 fn first_path(log: &VerifierKey, request: Digest) -> String {
-    format!("{}/first/{}", log.fingerprint(), request.to_hex())
+    format!("{}/first/{}", log.to_hex(), request.to_hex())
 }
 
 impl Reader {
@@ -162,11 +163,7 @@ impl Reader {
 
         let mut all = Cosignatures::delivered(self).await;
         all.retain(|it| !witnesses.iter().any(|given| given.witness == it.witness));
-        all.extend(
-            witnesses
-                .iter()
-                .map(|it| Cosignatures { store: it.store.clone(), witness: it.witness.clone() }),
-        );
+        all.extend_from_slice(witnesses);
         let file = self.folder_proofs([declared, opened, sealed], request, &all).await?;
         let mut proofs = FolderProofs::parse(&file).expect("it was just written");
 

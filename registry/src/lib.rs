@@ -1,17 +1,22 @@
 //! The log of declared sittings, and its witness.
 
+pub mod anchor;
 mod assurance;
 mod cosignatures;
 mod error;
+mod exact_json;
 mod layout;
 mod log;
+pub mod palimpsest;
 mod problem;
 mod reader;
 mod registry;
+mod rows;
 mod rules;
 mod segment;
 mod sittings;
 mod walk;
+mod witness;
 mod writer;
 
 pub use assurance::{Assurance, Ceiling, Dimension, Evidence, Status};
@@ -21,4 +26,6 @@ pub use log::Log;
 pub use problem::{Break, Problem};
 pub use reader::Reader;
 pub use registry::{BOUNDARY, Registry, Verified};
+pub use rows::Rows;
 pub use sittings::{Seat, Sitting, State};
+pub use witness::{Observation, Witness};

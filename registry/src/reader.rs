@@ -59,7 +59,8 @@ impl Reader {
     async fn open(store: Store) -> Result<Option<Self>> {
         let place = store.locate("");
         let Some(file) = small_file(&store, layout::IDENTITY).await? else {
-            if store.exists(&layout::commit(0)).await? {
+            // Another process may have begun the log since that read.
+            if store.exists(&layout::commit(0)).await? && !store.exists(layout::IDENTITY).await? {
                 let problem = format!("{} is missing", layout::IDENTITY);
                 return Err(Error::Broken { place, problem });
             }

@@ -142,16 +142,13 @@ async fn verify_one(
 
     let mut walk = Walk::default();
     walk.advance(log, visit).await?;
-    let Walk { mut problems, checkpoint, head, entries, .. } = walk;
-
     let mut witnessed = Vec::new();
     for (witness, then) in seen {
-        let Some(now) = &checkpoint else { break };
-        match log.contradiction(&then, now, witness.name()).await? {
-            Some(problem) => problems.push(problem),
-            None => witnessed.extend(then.cosigners(trust, log.key()).unwrap_or_default()),
+        if walk.hold_to(log, &then, witness.name()).await? {
+            witnessed.extend(then.cosigners(trust, log.key()).unwrap_or_default());
         }
     }
+    let Walk { problems, checkpoint, head, entries, .. } = walk;
     witnessed.sort_by(|a, b| (&a.witness, b.size).cmp(&(&b.witness, a.size)));
     witnessed.dedup_by(|a, b| a.witness == b.witness);
     Ok(Verified {

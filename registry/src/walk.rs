@@ -31,6 +31,11 @@ pub struct Walk {
 
 impl Walk {
     pub async fn advance(&mut self, log: &mut Reader, mut visit: impl FnMut(Entry)) -> Result<()> {
+        // A log's first writer may not have come as far as the checkpoint of no entries.
+        let (store, first) = (&log.store, layout::commit(0));
+        if !store.exists(&first).await? && !store.exists(layout::CHECKPOINT).await? {
+            return Ok(());
+        }
         let published = log.published().await?;
         let size = published.as_ref().map_or(0, Checkpoint::size);
         let (store, key) = (&log.store, log.key());
@@ -74,6 +79,36 @@ impl Walk {
             let Some(file) = file? else { return Ok(()) };
             self.segment(key, start, &path, &file, &mut visit);
         }
+    }
+
+    /// Whether the log that was read begins with a checkpoint that it signed and `who` kept.
+    pub async fn hold_to(
+        &mut self,
+        log: &mut Reader,
+        then: &Checkpoint,
+        who: &str,
+    ) -> Result<bool> {
+        let (old, new) = (then.size(), self.size);
+        let problem = match &self.checkpoint {
+            _ if new < old => {
+                let detail =
+                    format!("a cut tail: {who} saw {old} entries, and now there are {new}");
+                Problem::of_log(Break::CutTail, detail)
+            }
+            None => return Ok(false),
+            Some(now) => match log.consistency(then, now).await {
+                Ok(proof) if proof.holds() => return Ok(true),
+                Ok(_) | Err(Error::Broken { .. }) => Problem::of_log(
+                    Break::Fork,
+                    format!(
+                        "a rewrite or a fork: the first {old} entries are not those that {who} saw"
+                    ),
+                ),
+                Err(error) => return Err(error),
+            },
+        };
+        self.problems.push(problem);
+        Ok(false)
     }
 
     fn gap(&mut self, end: u64) {
@@ -178,28 +213,4 @@ fn candidates(from: u64, size: u64) -> impl Iterator<Item = (u64, String)> {
         next += if bundled { BUNDLE } else { 1 };
         Some((start, if bundled { layout::bundle(start) } else { layout::commit(start) }))
     })
-}
-
-impl Reader {
-    /// How the log, whose head is `now`, contradicts a checkpoint that it signed and `who` kept.
-    pub(crate) async fn contradiction(
-        &mut self,
-        then: &Checkpoint,
-        now: &Checkpoint,
-        who: &str,
-    ) -> Result<Option<Problem>> {
-        let (old, new) = (then.size(), now.size());
-        if new < old {
-            let detail = format!("a cut tail: {who} saw {old} entries, and now there are {new}");
-            return Ok(Some(Problem::of_log(Break::CutTail, detail)));
-        }
-        let consistent = match self.consistency(then, now).await {
-            Ok(proof) => proof.holds(),
-            Err(Error::Broken { .. }) => false,
-            Err(error) => return Err(error),
-        };
-        let detail =
-            format!("a rewrite or a fork: the first {old} entries are not those that {who} saw");
-        Ok((!consistent).then(|| Problem::of_log(Break::Fork, detail)))
-    }
 }

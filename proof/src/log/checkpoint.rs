@@ -85,7 +85,7 @@ impl Checkpoint {
         let mut found = Vec::new();
         for key in VerifierKey::trusted(trust, Role::Witness) {
             if let Some(time_s) = self.signature_of(&key)?
-                && key.fingerprint() != log.fingerprint()
+                && key.to_hex() != log.to_hex()
             {
                 let time_ms = i64::try_from(time_s.saturating_mul(1000)).unwrap_or(i64::MAX);
                 found.push(Cosigned { witness: key.name().into(), time_ms, size: self.size });

@@ -10,6 +10,8 @@ use exam_format::Digest;
 
 use crate::Trust;
 
+const OWN_LOG: &str = "exam-registry/";
+
 /// What a key signs. The value is the format's signature type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -32,13 +34,20 @@ pub fn own_keys(key: &VerifyingKey) -> (String, String) {
 }
 
 impl VerifierKey {
-    /// The name comes from the key, so that nobody has to choose one.
+    /// The name comes from the key, so that nobody has to choose one. A log's spells the key out,
+    /// which lets its proofs be checked with nothing else in hand.
     pub fn own(role: Role, key: VerifyingKey) -> Self {
-        let kind = match role {
-            Role::Log => "exam-registry",
-            Role::Witness => "exam-witness",
+        let name = match role {
+            Role::Log => format!("{OWN_LOG}{}", hex::encode(key)),
+            Role::Witness => format!("exam-witness/{}", hex::encode(&key.as_bytes()[..8])),
         };
-        Self { name: format!("{kind}/{}", fingerprint(&key)), role, key }
+        Self { name, role, key }
+    }
+
+    /// The key that the name of one of our logs spells out. That does not make it trusted.
+    pub fn of_origin(origin: &str) -> Option<Self> {
+        let key = hex::decode(origin.strip_prefix(OWN_LOG)?).ok()?;
+        Some(Self::own(Role::Log, key.as_slice().try_into().ok()?))
     }
 
     pub fn trusted(trust: &Trust, role: Role) -> impl Iterator<Item = Self> {
@@ -57,9 +66,9 @@ impl VerifierKey {
         self.role
     }
 
-    /// 32 hex digits that tell this key from others, whatever its name and role.
-    pub fn fingerprint(&self) -> String {
-        fingerprint(&self.key)
+    /// The bare key, whatever its name and role.
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.key)
     }
 
     fn id(&self) -> [u8; 4] {
@@ -72,10 +81,6 @@ impl VerifierKey {
     fn message(text: &str, time_s: Option<u64>) -> String {
         time_s.map_or_else(|| text.into(), |time| format!("cosignature/v1\ntime {time}\n{text}"))
     }
-}
-
-fn fingerprint(key: &VerifyingKey) -> String {
-    hex::encode(&Digest::of(key.as_bytes()).0[..16])
 }
 
 impl fmt::Display for VerifierKey {

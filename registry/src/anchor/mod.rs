@@ -1,0 +1,137 @@
+//! Stamps a log's checkpoints with OpenTimestamps, which shows that they existed by some time.
+
+mod calendars;
+mod ots;
+
+use exam_format::{Digest, json};
+use exam_proof::log::Checkpoint;
+use exam_transport::Store;
+use futures::future::join_all;
+use serde::Serialize;
+
+pub use url::Url;
+
+pub use self::calendars::Calendars;
+pub use self::ots::{Block, Stamp};
+use crate::Reader;
+use crate::error::Result;
+use crate::layout::{self, CHECKPOINT, small_file};
+
+const STAMP: &str = "checkpoint.ots";
+const STATUS: &str = "status.json";
+
+/// How far one checkpoint's stamp has come.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Anchor {
+    pub entries: u64,
+    pub status: Progress,
+    pub block: Option<Block>,
+    /// What went wrong this time.
+    pub failures: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Progress {
+    /// No calendar took it.
+    Failed,
+    /// Calendars have promised, which proves nothing.
+    Pending,
+    /// The stamp leads to what it says is a Bitcoin block's Merkle root.
+    Attested,
+}
+
+impl Stamp {
+    pub fn progress(&self) -> Progress {
+        match (self.block(), self.promises().is_empty()) {
+            (Some(_), _) => Progress::Attested,
+            (None, false) => Progress::Pending,
+            (None, true) => Progress::Failed,
+        }
+    }
+}
+
+impl std::fmt::Display for Progress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Failed => "failed",
+            Self::Pending => "pending",
+            Self::Attested => "attested",
+        })
+    }
+}
+
+/// Stamps the log's head unless it has a stamp, and upgrades those that are pending. The head's
+/// anchor comes last.
+pub async fn anchor(log: &mut Reader, calendars: &Calendars) -> Result<Vec<Anchor>> {
+    let head = log.head().await?.to_string();
+    let directory = |number: u32| log.store.within(&format!("anchors/{number}")).durable();
+    let newest = layout::claim(directory, CHECKPOINT, head.into()).await?;
+    let mut anchors = Vec::new();
+    for number in 1..=newest {
+        anchors.push(advance(&directory(number), calendars, number == newest).await?);
+    }
+    Ok(anchors)
+}
+
+/// An older checkpoint whose stamp failed stays so: the head's stamp covers its entries.
+async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Result<Anchor> {
+    let note = small_file(directory, CHECKPOINT).await?.unwrap_or_default();
+    let entries = Checkpoint::parse(&note).map_or(0, |checkpoint| checkpoint.size());
+    let mut failures = Vec::new();
+    let mut stamp = Stamp::new(Digest::of(&note));
+    match small_file(directory, STAMP).await?.map(|file| Stamp::parse(&file)) {
+        Some(Ok(stored)) if stored.digest == stamp.digest => stamp = stored,
+        Some(damaged) => {
+            let problem = damaged.err().unwrap_or("it stamps another checkpoint");
+            let failures = vec![format!("{STAMP}: {problem}. Restore it, or delete it")];
+            return record(
+                directory,
+                Anchor { entries, status: Progress::Failed, block: None, failures },
+            )
+            .await;
+        }
+        None => {}
+    }
+
+    let before = stamp.clone();
+    match stamp.progress() {
+        Progress::Failed if is_head => submit(&mut stamp, calendars, &mut failures).await,
+        Progress::Pending => upgrade(&mut stamp, calendars, &mut failures).await,
+        status => return Ok(Anchor { entries, status, block: stamp.block(), failures }),
+    }
+    if stamp != before && stamp.progress() != Progress::Failed {
+        directory.put(STAMP, stamp.to_bytes().into()).await?;
+    }
+    record(directory, Anchor { entries, status: stamp.progress(), block: stamp.block(), failures })
+        .await
+}
+
+async fn record(directory: &Store, anchor: Anchor) -> Result<Anchor> {
+    directory.put(STATUS, json::canonical(&anchor).into()).await?;
+    Ok(anchor)
+}
+
+async fn submit(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<String>) {
+    let (digest, urls) = (stamp.digest, calendars.urls());
+    let answers = join_all(urls.iter().map(|url| calendars.submit(url, digest))).await;
+    for (url, answer) in urls.iter().zip(answers) {
+        if let Err(problem) = answer.and_then(|answer| graft(stamp, &digest.0, &answer)) {
+            failures.push(format!("{}: {problem}", url.origin().ascii_serialization()));
+        }
+    }
+}
+
+async fn upgrade(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<String>) {
+    for promise in stamp.promises() {
+        let grafted = match calendars.upgrade(&promise).await {
+            Ok(Some(answer)) => graft(stamp, &promise.message, &answer),
+            other => other.map(drop),
+        };
+        failures.extend(grafted.err().map(|problem| format!("{}: {problem}", promise.calendar)));
+    }
+}
+
+fn graft(stamp: &mut Stamp, message: &[u8], answer: &[u8]) -> std::result::Result<(), String> {
+    stamp.graft(message, answer).map_err(|problem| format!("its answer cannot be used: {problem}"))
+}

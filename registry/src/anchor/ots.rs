@@ -1,0 +1,260 @@
+//! OpenTimestamps proofs: a tree of operations that leads from a digest to attestations.
+
+use exam_format::Digest;
+use serde::Serialize;
+
+const MAGIC: &[u8] = b"\0OpenTimestamps\0\0Proof\0\xbf\x89\xe2\xe8\x84\xe8\x92\x94";
+const VERSION: u8 = 1;
+const MORE: u8 = 0xff;
+const ATTESTATION: u8 = 0x00;
+const PENDING: [u8; 8] = [0x83, 0xdf, 0xe3, 0x0d, 0x2e, 0xf9, 0x0c, 0x8e];
+const BITCOIN: [u8; 8] = [0x05, 0x88, 0x96, 0x0d, 0x73, 0xd7, 0x19, 0x01];
+
+const SHA1: u8 = 0x02;
+const RIPEMD160: u8 = 0x03;
+const SHA256: u8 = 0x08;
+const KECCAK256: u8 = 0x67;
+const APPEND: u8 = 0xf0;
+const PREPEND: u8 = 0xf1;
+const REVERSE: u8 = 0xf2;
+const HEX: u8 = 0xf3;
+
+// The reference client's limits.
+const MESSAGE_BYTES: usize = 4096;
+const PAYLOAD_BYTES: usize = 8192;
+const DEPTH: usize = 256;
+/// Real proofs have a few hundred. Each keeps a message, so this bounds the memory.
+const MOST_ITEMS: usize = 10_000;
+
+type Result<T> = std::result::Result<T, &'static str>;
+
+/// A `.ots` file about a SHA-256 digest.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Stamp {
+    pub digest: Digest,
+    root: Node,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Node {
+    message: Vec<u8>,
+    items: Vec<Item>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Item {
+    Attestation { tag: [u8; 8], payload: Vec<u8> },
+    Operation { tag: u8, argument: Option<Vec<u8>>, result: Node },
+}
+
+/// A calendar's promise, which proves nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Promise {
+    pub calendar: String,
+    pub message: Vec<u8>,
+}
+
+/// The claim that a Bitcoin block has this Merkle root. Only Bitcoin can confirm it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Block {
+    pub height: u64,
+    /// In hex, in the byte order that block explorers show.
+    pub merkle_root: String,
+}
+
+impl Stamp {
+    pub fn is_one(file: &[u8]) -> bool {
+        file.starts_with(MAGIC)
+    }
+
+    /// A stamp that no calendar has answered yet. A calendar is sent the digest itself: a
+    /// checkpoint is public, so there is nothing for a nonce to hide.
+    pub(super) fn new(digest: Digest) -> Self {
+        Self { digest, root: Node { message: digest.0.into(), items: Vec::new() } }
+    }
+
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        let mut input =
+            Input::new(file.strip_prefix(MAGIC).ok_or("it is not an OpenTimestamps proof")?);
+        if input.array()? != [VERSION, SHA256] {
+            return Err("it is not a version 1 proof of a SHA-256 digest");
+        }
+        let digest = Digest(input.array()?);
+        Ok(Self { digest, root: input.whole_node(&digest.0)? })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut file = [MAGIC, &[VERSION, SHA256], &self.digest.0].concat();
+        self.root.write(&mut file);
+        file
+    }
+
+    /// Adds a calendar's answer about a message, if that leaves a valid proof.
+    pub(super) fn graft(&mut self, message: &[u8], answer: &[u8]) -> Result<()> {
+        let mut grown = self.clone();
+        grown.root.graft(&Input::new(answer).whole_node(message)?);
+        *self = Self::parse(&grown.to_bytes())?;
+        Ok(())
+    }
+
+    pub fn promises(&self) -> Vec<Promise> {
+        self.attestations(PENDING, |message, mut payload| {
+            let calendar = String::from_utf8(payload.bytes(PAYLOAD_BYTES).ok()?).ok()?;
+            Some(Promise { calendar, message: message.into() })
+        })
+    }
+
+    /// The earliest block that the proof names.
+    pub fn block(&self) -> Option<Block> {
+        let blocks = self.attestations(BITCOIN, |message, mut payload| {
+            let mut root: [u8; 32] = message.try_into().ok()?;
+            root.reverse();
+            Some(Block { height: payload.number().ok()?, merkle_root: hex::encode(root) })
+        });
+        blocks.into_iter().min()
+    }
+
+    fn attestations<T>(&self, kind: [u8; 8], read: impl Fn(&[u8], Input) -> Option<T>) -> Vec<T> {
+        let (mut found, mut nodes) = (Vec::new(), vec![&self.root]);
+        while let Some(node) = nodes.pop() {
+            for item in &node.items {
+                match item {
+                    Item::Attestation { tag, payload } if *tag == kind => {
+                        found.extend(read(&node.message, Input::new(payload)));
+                    }
+                    Item::Attestation { .. } => {}
+                    Item::Operation { result, .. } => nodes.push(result),
+                }
+            }
+        }
+        found
+    }
+}
+
+impl Node {
+    fn graft(&mut self, branch: &Self) {
+        if self.message == branch.message {
+            let new: Vec<_> =
+                branch.items.iter().filter(|it| !self.items.contains(it)).cloned().collect();
+            return self.items.extend(new);
+        }
+        for item in &mut self.items {
+            if let Item::Operation { result, .. } = item {
+                result.graft(branch);
+            }
+        }
+    }
+
+    fn write(&self, file: &mut Vec<u8>) {
+        for (place, item) in self.items.iter().enumerate() {
+            file.extend((place + 1 < self.items.len()).then_some(MORE));
+            match item {
+                Item::Attestation { tag, payload } => {
+                    file.push(ATTESTATION);
+                    file.extend(tag);
+                    write_bytes(file, payload);
+                }
+                Item::Operation { tag, argument, result } => {
+                    file.push(*tag);
+                    argument.iter().for_each(|argument| write_bytes(file, argument));
+                    result.write(file);
+                }
+            }
+        }
+    }
+}
+
+fn write_bytes(file: &mut Vec<u8>, bytes: &[u8]) {
+    let mut length = bytes.len();
+    while length >= 0x80 {
+        file.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    file.push(length as u8);
+    file.extend(bytes);
+}
+
+struct Input<'a> {
+    rest: &'a [u8],
+    items: usize,
+}
+
+const CUT_SHORT: &str = "it is cut short";
+const TOO_LARGE: &str = "it is beyond the format's limits";
+
+impl<'a> Input<'a> {
+    fn new(rest: &'a [u8]) -> Self {
+        Self { rest, items: 0 }
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (array, rest) = self.rest.split_first_chunk().ok_or(CUT_SHORT)?;
+        self.rest = rest;
+        Ok(*array)
+    }
+
+    fn number(&mut self) -> Result<u64> {
+        let mut number = 0;
+        for shift in (0..63).step_by(7) {
+            let [byte] = self.array()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Err(TOO_LARGE)
+    }
+
+    fn bytes(&mut self, most: usize) -> Result<Vec<u8>> {
+        let length =
+            usize::try_from(self.number()?).ok().filter(|it| *it <= most).ok_or(TOO_LARGE)?;
+        Ok(self.rest.split_off(..length).ok_or(CUT_SHORT)?.into())
+    }
+
+    fn whole_node(mut self, message: &[u8]) -> Result<Node> {
+        let node = self.node(message.into(), 0)?;
+        if self.rest.is_empty() { Ok(node) } else { Err("it has bytes after its end") }
+    }
+
+    fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<Node> {
+        let mut items = Vec::new();
+        loop {
+            self.items += 1;
+            if depth >= DEPTH || message.len() > MESSAGE_BYTES || self.items > MOST_ITEMS {
+                return Err(TOO_LARGE);
+            }
+            let [first] = self.array()?;
+            let [tag] = if first == MORE { self.array()? } else { [first] };
+            items.push(if tag == ATTESTATION {
+                Item::Attestation { tag: self.array()?, payload: self.bytes(PAYLOAD_BYTES)? }
+            } else {
+                let argument = matches!(tag, APPEND | PREPEND)
+                    .then(|| self.bytes(MESSAGE_BYTES))
+                    .transpose()?;
+                let result = apply(tag, argument.as_deref().unwrap_or_default(), &message)?;
+                Item::Operation { tag, argument, result: self.node(result, depth + 1)? }
+            });
+            if first != MORE {
+                return Ok(Node { message, items });
+            }
+        }
+    }
+}
+
+fn apply(operation: u8, argument: &[u8], message: &[u8]) -> Result<Vec<u8>> {
+    use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
+    use ripemd::{Digest as _, Ripemd160};
+
+    Ok(match operation {
+        APPEND => [message, argument].concat(),
+        PREPEND => [argument, message].concat(),
+        REVERSE => message.iter().rev().copied().collect(),
+        HEX => hex::encode(message).into(),
+        SHA1 => digest(&SHA1_FOR_LEGACY_USE_ONLY, message).as_ref().into(),
+        RIPEMD160 => Ripemd160::digest(message).to_vec(),
+        SHA256 => Digest::of(message).0.into(),
+        KECCAK256 => alloy_primitives::keccak256(message).to_vec(),
+        _ => return Err("it has an unknown operation"),
+    })
+}

@@ -1,0 +1,95 @@
+//! Checks the chain of a Palimpsest eval registry by that format's own rules.
+
+mod rules;
+
+use std::io::{self, BufRead, Read as _};
+
+use exam_format::Digest;
+use serde::Serialize;
+
+use self::rules::Rules;
+use crate::exact_json::Json;
+use crate::{Break, Problem};
+
+const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+/// The most that Palimpsest's witness reads of a whole chain.
+const LINE_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Chain {
+    pub entries: u64,
+    pub head: String,
+    pub root: String,
+    pub problems: Vec<Problem>,
+}
+
+pub fn verify(mut file: impl BufRead) -> io::Result<Chain> {
+    let mut rules = Rules::default();
+    let mut hashes = Vec::new();
+    let mut buffer = Vec::new();
+    while file.by_ref().take(LINE_BYTES).read_until(b'\n', &mut buffer)? > 0 {
+        if buffer.len() as u64 == LINE_BYTES {
+            return Err(io::Error::other(format!("a line is longer than {LINE_BYTES} bytes")));
+        }
+        if buffer.pop_if(|byte| *byte == b'\n').is_none() {
+            rules.problems.push(Problem::of_log(Break::Malformed, "the last line is cut short"));
+        }
+        buffer.pop_if(|byte| *byte == b'\r');
+        for line in buffer.split(|byte| *byte == b'\r') {
+            let prev = hashes.last().map_or(ZERO, String::as_str);
+            hashes.push(check(&mut rules, hashes.len() as u64, prev, line));
+        }
+        buffer.clear();
+    }
+    if hashes.is_empty() {
+        rules.problems.push(Problem::of_log(Break::Gap, "the chain has no entries"));
+    }
+    let head = hashes.last().map_or(ZERO, String::as_str).to_owned();
+    Ok(Chain { entries: hashes.len() as u64, head, root: root(hashes), problems: rules.problems })
+}
+
+/// Gives the entry's stored hash, from which the chain goes on.
+fn check(rules: &mut Rules, seq: u64, prev: &str, line: &[u8]) -> String {
+    rules.seq = seq;
+    let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
+    let mut entry = match text.and_then(Json::parse) {
+        Ok(Json::Object(entry)) => entry,
+        other => {
+            let problem = match other {
+                _ if line.starts_with("\u{feff}".as_bytes()) => {
+                    "the format allows no byte order mark".into()
+                }
+                Ok(_) => "it is not an object".into(),
+                Err(problem) => problem,
+            };
+            rules.require(false, Break::Malformed, format_args!("malformed: {problem}"));
+            return ZERO.into();
+        }
+    };
+    let stored =
+        entry.remove("entry_hash").and_then(|it| it.text().map(str::to_owned)).unwrap_or_default();
+    let found = entry.get("seq").and_then(Json::integer);
+    let kind = if found > Some(seq.into()) { Break::Gap } else { Break::Reordering };
+    rules.require(
+        found == Some(seq.into()),
+        kind,
+        "a gap or a reordering: seq is not the line's number",
+    );
+    let linked = entry.get("prev_hash").and_then(Json::text) == Some(prev);
+    rules.require(linked, Break::Edit, "it does not link to the entry before it");
+    rules.entry(&entry);
+    let computed = Digest::of(Json::Object(entry).to_string()).to_hex();
+    rules.require(computed == stored, Break::Edit, "an edit: entry_hash does not recompute");
+    stored
+}
+
+/// Palimpsest's tree hashes hex text and repeats an odd node, so a root alone does not fix a size.
+fn root(mut level: Vec<String>) -> String {
+    while level.len() > 1 {
+        let parent = |pair: &[String]| {
+            Digest::of_parts(&[pair[0].as_bytes(), pair[pair.len() - 1].as_bytes()]).to_hex()
+        };
+        level = level.chunks(2).map(parent).collect();
+    }
+    level.pop().unwrap_or_else(|| ZERO.into())
+}

@@ -1,0 +1,231 @@
+//! What a Palimpsest entry must say, given those before it.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+
+use crate::exact_json::{Json, Object};
+use crate::{Break, Problem};
+
+const EVERY: &[&str] = &["seq", "prev_hash", "ts", "kind", "probe_set_hash", "suite"];
+const REGISTRATION: &[&str] = &["n_probes", "note"];
+const RUN: &[&str] = &["model", "responses_hash", "metrics"];
+const RECEIPT: &[&str] =
+    &["commitment", "receipt_schema", RECEIPT_HASH, EVALUATION, MODEL_HASH, PROTOCOL_HASH];
+const RECEIPT_REGISTRATION: &[&str] = &["preregistration_issued_at"];
+const RECEIPT_RUN: &[&str] =
+    &["run_id", RESULT_HASH, ARTIFACT_HASH, "run_started_at", "run_completed_at"];
+
+const RECEIPT_HASH: &str = "preregistration_receipt_sha256";
+const EVALUATION: &str = "evaluation_id";
+const MODEL_HASH: &str = "model_artifact_sha256";
+const PROTOCOL_HASH: &str = "evaluation_protocol_sha256";
+const RESULT_HASH: &str = "result_receipt_sha256";
+const ARTIFACT_HASH: &str = "result_artifact_sha256";
+
+const COMMITMENT: &str = "exact_canonical_receipt_v1";
+const RECEIPT_SUITE: &str = "myquant-digest-evaluation-v1";
+
+#[derive(Default)]
+pub struct Rules {
+    pub problems: Vec<Problem>,
+    /// Of the entry being checked.
+    pub seq: u64,
+    latest: Option<i64>,
+    /// The suite and the count of each registered set of probes.
+    registered: HashMap<String, (String, Option<i128>)>,
+    receipts: HashMap<String, Object>,
+    /// The kind of entry, a field, and a value that it may have only once.
+    used: HashSet<[String; 3]>,
+}
+
+impl Rules {
+    pub fn require(&mut self, holds: bool, kind: Break, otherwise: impl Display) {
+        if !holds {
+            self.problems.push(Problem::at(self.seq, kind, otherwise.to_string()));
+        }
+    }
+
+    fn well_formed(&mut self, holds: bool, field: &str) {
+        self.require(holds, Break::Malformed, format_args!("malformed: {field}"));
+    }
+
+    pub fn entry(&mut self, entry: &Object) {
+        let time = time(entry, "ts");
+        self.well_formed(time.is_some(), "ts");
+        self.require(
+            time.is_none() || time >= self.latest,
+            Break::TimeBackwards,
+            "time runs backwards",
+        );
+        self.latest = time.or(self.latest);
+
+        let receipt = text(entry, "commitment") == COMMITMENT;
+        let suite = text(entry, "suite");
+        self.well_formed(!suite.trim().is_empty() && receipt == (suite == RECEIPT_SUITE), "suite");
+        match text(entry, "kind") {
+            "preregistration" if receipt => {
+                self.shape(entry, &[REGISTRATION, RECEIPT, RECEIPT_REGISTRATION]);
+                self.registration(entry);
+                self.receipt_registration(entry);
+            }
+            "preregistration" => {
+                self.shape(entry, &[REGISTRATION]);
+                self.registration(entry);
+            }
+            "run" if receipt => {
+                self.shape(entry, &[RUN, RECEIPT, RECEIPT_RUN]);
+                self.run(entry);
+                self.receipt_run(entry);
+            }
+            "run" => {
+                self.shape(entry, &[RUN]);
+                self.run(entry);
+            }
+            _ => self.well_formed(false, "kind"),
+        }
+    }
+
+    fn shape(&mut self, entry: &Object, groups: &[&[&str]]) {
+        let fields = [EVERY, &groups.concat()].concat();
+        for key in entry.keys() {
+            self.require(
+                fields.contains(&key.as_str()),
+                Break::Malformed,
+                format_args!("an unknown field {key:?}"),
+            );
+        }
+        for field in fields {
+            self.require(
+                entry.contains_key(field),
+                Break::Malformed,
+                format_args!("it has no {field}"),
+            );
+            if ["_hash", "_sha256", "_id"].iter().any(|suffix| field.ends_with(suffix)) {
+                let digest = text(entry, field);
+                let is_digest = digest.len() == 64
+                    && digest.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+                self.require(
+                    is_digest,
+                    Break::Malformed,
+                    format_args!("a malformed digest in {field}"),
+                );
+            }
+        }
+    }
+
+    fn registration(&mut self, entry: &Object) {
+        let (suite, count) = (text(entry, "suite"), entry.get("n_probes").and_then(Json::integer));
+        self.well_formed(count > Some(0), "n_probes");
+        self.well_formed(entry.get("note").and_then(Json::text).is_some(), "note");
+        let earlier =
+            self.registered.insert(text(entry, "probe_set_hash").into(), (suite.into(), count));
+        let same = earlier.is_none_or(|(earlier, _)| earlier == suite);
+        self.require(
+            same,
+            Break::ChangedSuite,
+            "a changed suite: its probes were registered under another",
+        );
+    }
+
+    fn run(&mut self, entry: &Object) {
+        self.well_formed(!text(entry, "model").trim().is_empty(), "model");
+        let metrics = if let Some(Json::Object(metrics)) = entry.get("metrics") {
+            Some(metrics)
+        } else {
+            None
+        };
+        self.well_formed(metrics.is_some(), "metrics");
+        let Some((suite, planned)) = self.registered.get(text(entry, "probe_set_hash")).cloned()
+        else {
+            return self.require(
+                false,
+                Break::Unregistered,
+                "a result with no earlier registration",
+            );
+        };
+        self.require(suite == text(entry, "suite"), Break::ChangedSuite, "a changed suite");
+
+        let Some(metrics) = metrics else { return };
+        let given =
+            |field: &str| metrics.get(field).filter(|it| **it != Json::Null).map(Json::integer);
+        let same = given("n_planned_arms").is_none_or(|count| count.is_some() && count == planned);
+        self.require(same, Break::ChangedSuite, "a changed denominator");
+        let completed = given(if metrics.contains_key("n_arms") { "n_arms" } else { "n_probes" });
+        let within = completed.is_none_or(|count| count >= Some(0) && count <= planned);
+        self.require(
+            within,
+            Break::WrongCount,
+            "more answers than were planned, or a count that is none",
+        );
+    }
+
+    fn receipt_registration(&mut self, entry: &Object) {
+        self.well_formed(
+            text(entry, "receipt_schema") == "palimpsest.myquant-eval-preregistration.v1",
+            "receipt_schema",
+        );
+        self.well_formed(text(entry, "note").is_empty(), "note");
+        let issued = time(entry, "preregistration_issued_at");
+        self.require(
+            issued.is_some() && issued <= time(entry, "ts"),
+            Break::TimeBackwards,
+            "it was not issued before it was logged",
+        );
+        self.unique(entry, &[RECEIPT_HASH, EVALUATION]);
+        self.receipts.entry(text(entry, RECEIPT_HASH).into()).or_insert_with(|| entry.clone());
+    }
+
+    fn receipt_run(&mut self, entry: &Object) {
+        self.well_formed(
+            text(entry, "receipt_schema") == "palimpsest.myquant-eval-run.v1",
+            "receipt_schema",
+        );
+        self.well_formed(entry.get("metrics") == Some(&Json::Object(Object::new())), "metrics");
+        self.well_formed(entry.get("responses_hash") == entry.get(RESULT_HASH), "responses_hash");
+        self.well_formed(
+            text(entry, "model").strip_prefix("sha256:") == Some(text(entry, MODEL_HASH)),
+            "model",
+        );
+        self.unique(entry, &[EVALUATION, "run_id", RESULT_HASH, ARTIFACT_HASH]);
+
+        let Some(receipt) = self.receipts.get(text(entry, RECEIPT_HASH)).cloned() else {
+            return self.require(false, Break::Unregistered, "a result with no earlier receipt");
+        };
+        for field in ["probe_set_hash", "suite", EVALUATION, MODEL_HASH, PROTOCOL_HASH] {
+            let same = entry.get(field) == receipt.get(field);
+            self.require(
+                same,
+                Break::ChangedSuite,
+                format_args!("its {field} is not the receipt's"),
+            );
+        }
+        let (started, completed) = (time(entry, "run_started_at"), time(entry, "run_completed_at"));
+        let ordered =
+            time(&receipt, "ts") < started && started < completed && completed <= time(entry, "ts");
+        self.require(
+            ordered,
+            Break::TimeBackwards,
+            "it did not run between its receipt and its entry",
+        );
+    }
+
+    fn unique(&mut self, entry: &Object, fields: &[&str]) {
+        for field in fields {
+            let new = self
+                .used
+                .insert([text(entry, "kind"), field, text(entry, field)].map(str::to_owned));
+            self.require(new, Break::Second, format_args!("its {field} was used before"));
+        }
+    }
+}
+
+/// Empty unless the field is a string.
+fn text<'a>(entry: &'a Object, field: &str) -> &'a str {
+    entry.get(field).and_then(Json::text).unwrap_or_default()
+}
+
+/// In microseconds. A time zone's name in brackets is not ISO 8601.
+fn time(entry: &Object, field: &str) -> Option<i64> {
+    let text = Some(text(entry, field)).filter(|text| !text.contains('['))?;
+    text.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_microsecond)
+}

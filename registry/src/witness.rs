@@ -1,0 +1,177 @@
+//! Follows logs from outside, and cosigns only what extends all that it has seen.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use ed25519_dalek::SigningKey;
+use exam_format::{BinderKind, Digest, json};
+use exam_proof::log::{Checkpoint, Entry, Event, Role, VerifierKey};
+use exam_transport::{Lock, Store};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::layout::small_file;
+use crate::walk::Walk;
+use crate::{Break, Cosignatures, Problem, Reader};
+
+pub struct Witness {
+    key: SigningKey,
+    state: Store,
+    memory: Cosignatures,
+    /// By the log's key. They spare a look the entries that the last one read.
+    walks: HashMap<String, Walk>,
+    _alone: Lock,
+}
+
+/// What one look at one log found.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Observation {
+    pub place: String,
+    pub key: Option<String>,
+    pub entries: u64,
+    /// What the witness had cosigned before this look.
+    pub remembered: Option<Checkpoint>,
+    /// Cosigned, unless there are alarms. With `remembered` it is the evidence of a fork.
+    pub checkpoint: Option<Checkpoint>,
+    pub alarms: Vec<Problem>,
+}
+
+impl Witness {
+    /// `state` holds the witness's memory, which is also what it publishes.
+    pub async fn open(state: Store, key: SigningKey) -> Result<Self> {
+        let busy = || {
+            Error::Input(format!(
+                "another witness is using {}: give each its own --state",
+                state.locate("")
+            ))
+        };
+        let alone = state.try_lock("").await?.ok_or_else(busy)?;
+        let name = VerifierKey::own(Role::Witness, key.verifying_key());
+        let memory = Cosignatures::create(state.clone(), name).await?;
+        Ok(Self { key, state, memory, walks: HashMap::new(), _alone: alone })
+    }
+
+    /// Makes the next look read every entry again, to find old files that were damaged since.
+    pub fn start_over(&mut self) {
+        self.walks.clear();
+    }
+
+    /// Looks once at each log of a store. `deliver` also writes the cosignatures into that store.
+    pub async fn look(&mut self, place: &Store, deliver: bool) -> Result<Vec<Observation>> {
+        let alarm = |kind, detail| Observation {
+            place: place.locate(""),
+            alarms: vec![Problem::of_log(kind, detail)],
+            ..Observation::default()
+        };
+        let path = place_path(place);
+        let file = small_file(&self.state, &path).await?.unwrap_or_default();
+        let known: Vec<_> = String::from_utf8_lossy(&file).lines().map(str::to_owned).collect();
+        let (logs, mut seen) = match Reader::open_all(place).await {
+            Err(Error::NoLog(_)) if !known.is_empty() => (Vec::new(), Vec::new()),
+            Err(Error::Broken { problem, .. }) => {
+                (Vec::new(), vec![alarm(Break::Malformed, problem)])
+            }
+            logs => (logs?, Vec::new()),
+        };
+
+        let keys: Vec<_> = logs.iter().map(|log| log.key().to_string()).collect();
+        for gone in known.iter().filter(|key| !keys.contains(key)) {
+            seen.push(alarm(
+                Break::Fork,
+                format!("a rewrite: the log {gone} is gone or was replaced"),
+            ));
+        }
+        if seen.is_empty() {
+            if keys != known {
+                self.state.durable().put(&path, keys.join("\n").into()).await?;
+            }
+            for mut log in logs {
+                seen.push(self.observe(&mut log, deliver).await?);
+            }
+        }
+        for observation in seen.iter().filter(|it| !it.alarms.is_empty()) {
+            let record = json::canonical(observation);
+            let path = format!("alarms/{}.json", Digest::of(&record).to_hex());
+            self.state.durable().create(&path, record.into()).await?;
+        }
+        Ok(seen)
+    }
+
+    async fn observe(&mut self, log: &mut Reader, deliver: bool) -> Result<Observation> {
+        let key = log.key().clone();
+        let remembered = self.memory.latest(&key).await?;
+        let old_size = remembered.as_ref().map_or(0, Checkpoint::size);
+
+        let mut walk = self.walks.remove(&key.to_string()).unwrap_or_default();
+        if !continues(log, &walk).await {
+            walk = Walk::default();
+        }
+        let mut awaiting_rounds = Vec::new();
+        let note = |entry: Entry| match entry.event {
+            Event::Declared(it)
+                if entry.seq >= old_size && it.binder.kind() == BinderKind::Beacon =>
+            {
+                awaiting_rounds.push(it.plan.request);
+            }
+            _ => {}
+        };
+        walk.advance(log, note).await?;
+
+        if let Some(then) = &remembered {
+            walk.hold_to(log, then, "this witness").await?;
+        }
+        let (mut checkpoint, alarms) = (walk.checkpoint.clone(), walk.problems.clone());
+        let entries = walk.entries;
+        if alarms.is_empty()
+            && let Some(now) = checkpoint
+        {
+            let cosigned = match remembered.clone().filter(|then| then.size() == now.size()) {
+                Some(unchanged) => unchanged,
+                None => {
+                    let time_s = jiff::Timestamp::now().as_second().unsigned_abs();
+                    let cosigned = now.cosign(&self.key, time_s);
+                    self.memory.record(&key, &cosigned, &awaiting_rounds).await?;
+                    cosigned
+                }
+            };
+            if deliver {
+                let delivery = self.memory.delivery_to(log).await?;
+                if delivery.latest(&key).await.ok().flatten().as_ref() != Some(&cosigned) {
+                    delivery.record(&key, &cosigned, &awaiting_rounds).await?;
+                }
+            }
+            self.walks.insert(key.to_string(), walk);
+            checkpoint = Some(cosigned);
+        }
+        Ok(Observation {
+            place: log.place(),
+            key: Some(key.to_string()),
+            entries,
+            remembered,
+            checkpoint,
+            alarms,
+        })
+    }
+}
+
+/// Whether the log still begins with what this walk has read.
+async fn continues(log: &mut Reader, walk: &Walk) -> bool {
+    let Some(then) = &walk.checkpoint else { return false };
+    let Ok(now) = log.head().await else { return false };
+    log.consistency(then, &now).await.is_ok_and(|proof| proof.holds())
+}
+
+/// The file that lists the keys seen at a place, so that a log cannot be swapped for a new one.
+fn place_path(place: &Store) -> String {
+    let directory = place.directory().and_then(|directory| std::path::absolute(directory).ok());
+    let name = directory.map_or_else(
+        || place.locate(""),
+        |it| it.components().collect::<PathBuf>().display().to_string(),
+    );
+    let store = name
+        .trim_end_matches('/')
+        .trim_end_matches(exam_format::layout::REGISTRY_DIR)
+        .trim_end_matches('/');
+    format!("places/{}", Digest::of(store).to_hex())
+}

@@ -1,0 +1,95 @@
+use exam_proof::local::{Proof, Role, Statement};
+use exam_proof::log::{Folder, Logged, check_folder};
+use exam_proof::{Binding, Checker, Finding};
+use exam_registry::Witness;
+
+use super::*;
+
+/// Only the proof hash and the time matter here.
+fn a_at(time_ms: i64) -> Binding {
+    let statement = Statement {
+        digest: Digest::of(""),
+        time_ms: 0,
+        role: Role::Request { nonce: Digest::of("") },
+    };
+    let proof = Proof::sign(statement, &key(OPERATOR));
+    let mut a = Checker::new(Trust::built_in()).examine(&proof.to_bytes(), None).unwrap().binding;
+    (a.proof_hash, a.time_ms) = (Digest::of("a"), time_ms);
+    a
+}
+
+fn folder<'a>(request: &'a Request, a: &'a Binding) -> Folder<'a> {
+    Folder {
+        request,
+        request_digest: digest(request),
+        k: K,
+        a,
+        label: "m",
+        sheet_digest: Digest::of("m"),
+        b_proof_hash: Digest::of("b"),
+        outcomes: OUTCOMES,
+    }
+}
+
+/// The proofs of a sitting whose declaration this witness saw before anything was bound.
+async fn witnessed_proofs(request: &Request, witness: u8) -> Vec<u8> {
+    let (place, state) = (Place::with(&["before"]).await, Place::new());
+    let mut witness = Witness::open(state.store(), key(witness)).await.unwrap();
+    place.log().declare(&request.sitting_id, request, digest(request), K).await.unwrap();
+    witness.look(&place.store(), true).await.unwrap();
+    sit(&place.log(), request, &["m"]).await;
+    witness.look(&place.store(), true).await.unwrap();
+    place.log().folder_proofs(digest(request), "m").await.unwrap()
+}
+
+#[tokio::test]
+async fn proofs_are_unchecked_under_an_unknown_key_and_wrong_for_another_folder() {
+    let (request, a) = (request(1, &["m", "n"]), a_at(0));
+    let file = witnessed_proofs(&request, WITNESS).await;
+    let trust = trusting(OPERATOR, WITNESS);
+    assert_eq!(check_folder(&trust, &file, &folder(&request, &a)).unwrap().entries, [1, 2, 3]);
+
+    let newer = String::from_utf8_lossy(&file).replace("log-proofs/1", "log-proofs/2");
+    for (trust, file) in
+        [(&trusting(2, WITNESS), &file[..]), (&trust, newer.as_bytes()), (&trust, b"text")]
+    {
+        assert!(matches!(
+            check_folder(trust, file, &folder(&request, &a)),
+            Err(Finding::Unknown(_))
+        ));
+    }
+
+    let (other, smaller) = (Digest::of("other"), super::request(1, &["m"]));
+    let honest = || folder(&request, &a);
+    for changed in [
+        Folder { k: 21, ..honest() },
+        Folder { label: "n", ..honest() },
+        Folder { sheet_digest: other, ..honest() },
+        Folder { b_proof_hash: other, ..honest() },
+        Folder { request: &smaller, ..honest() },
+        Folder { outcomes: Outcomes { correct: 16, wrong: 4, ..OUTCOMES }, ..honest() },
+    ] {
+        assert!(matches!(check_folder(&trust, &file, &changed), Err(Finding::Wrong(_))));
+    }
+    let renamed = String::from_utf8_lossy(&file).replace(r#""name":"0"#, r#""name":"1"#);
+    assert!(matches!(check_folder(&trust, renamed.as_bytes(), &honest()), Err(Finding::Wrong(_))));
+}
+
+#[tokio::test]
+async fn one_possible_paper_needs_a_beacon_and_a_trusted_outsider_before_the_round() {
+    let check = |file: &[u8], request: &Request, witness, round_ms| -> Logged {
+        check_folder(&trusting(OPERATOR, witness), file, &folder(request, &a_at(round_ms))).unwrap()
+    };
+    let file = witnessed_proofs(&beacon(1), WITNESS).await;
+    let seen = check(&file, &beacon(1), WITNESS, 0).witnessed.unwrap();
+    assert_eq!(seen.size, 2, "the first cosignature is the one that counts");
+    assert!(check(&file, &beacon(1), WITNESS, seen.time_ms + 1000).only_paper.is_some());
+    assert_eq!(check(&file, &beacon(1), WITNESS, seen.time_ms + 999).only_paper, None);
+    assert_eq!(check(&file, &beacon(1), 7, i64::MAX).only_paper, None);
+
+    let own = witnessed_proofs(&beacon(1), OPERATOR).await;
+    assert_eq!(check(&own, &beacon(1), OPERATOR, i64::MAX).only_paper, None);
+    let attested = request(1, &["m"]);
+    let file = witnessed_proofs(&attested, WITNESS).await;
+    assert_eq!(check(&file, &attested, WITNESS, i64::MAX).only_paper, None);
+}
