@@ -4,7 +4,7 @@ use exam_format::Digest;
 use exam_testkit::beacon::{self, OpensslAuthority, Relay};
 use exam_testkit::cli::Desk;
 use exam_testkit::enclave::{Ceilings, Enclave};
-use exam_testkit::http::{Server, free_port};
+use exam_testkit::http::Server;
 
 const SIT: &str = "run --name s --model control/solver --questions 5";
 const PROOF_A: &str = "proof s.exam/request/proof.json --artifact s.exam/request/request.json";
@@ -89,7 +89,10 @@ fn a_restart_before_b_keeps_the_folder_and_says_why() {
 #[test]
 fn a_service_that_cannot_be_reached_names_the_local_binder_and_its_cost() {
     let (desk, _, _server, _) = desk_with_enclave();
-    let flags = format!("--binder-url http://127.0.0.1:{} --trust trust.json", free_port());
+    // Bound and not listening, so that it refuses connections and no other test can take the port.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let flags = format!("--binder-url http://{} --trust trust.json", socket.local_addr().unwrap());
     desk.run(&format!("{SIT} {flags}")).exits(3).says("--binder local").says("self-attested");
     assert!(!desk.path("s.exam").exists());
 }

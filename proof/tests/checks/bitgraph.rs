@@ -24,7 +24,7 @@ pub fn trusted(checker: &Checker, proof: &[u8]) -> Result<Binding, Finding> {
     checker.examine(proof, None).and_then(Examined::trusted)
 }
 
-fn member<'a>(document: &'a mut Document, name: &str) -> &'a mut ciborium::Value {
+pub fn member<'a>(document: &'a mut Document, name: &str) -> &'a mut ciborium::Value {
     &mut document.iter_mut().find(|(key, _)| key.as_text() == Some(name)).unwrap().1
 }
 

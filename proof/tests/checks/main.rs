@@ -3,6 +3,7 @@
 mod beacon;
 mod bitgraph;
 mod ceiling;
+mod damage;
 mod interop;
 mod local;
 mod merkle;
