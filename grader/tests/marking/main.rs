@@ -67,6 +67,22 @@ fn every_case_is_marked_as_labelled() {
 }
 
 #[test]
+fn the_vectors_of_the_specification_hold() {
+    for (kind, expected, reply, outcome, answer) in [
+        ("integer", "-1204", "**ANSWER:** −1,204.", "correct", "-1204"),
+        ("integer", "42", "ANSWER: 41\nWait, I slipped.\nANSWER: 42", "correct", "42"),
+        ("integer", "42", "ANSWER: 41\nor\nANSWER: 42", "wrong", "41 or 42"),
+        ("integer", "42", "<think>ANSWER: 42</think>", "unanswered", ""),
+        ("string", "_a_", "ANSWER: \"_a_\"", "correct", "_a_"),
+        ("string", "a", "ANSWER: \"_a_\"", "wrong", "_a_"),
+        ("list", "Ana, Ben", "ANSWER: 1. ana → 2. Ben", "correct", "ana, Ben"),
+    ] {
+        let mark = mark(&key(kind, expected), reply);
+        assert_eq!((mark.outcome.name(), &*mark.answer), (outcome, answer), "{reply}");
+    }
+}
+
+#[test]
 fn only_a_finished_reply_is_marked_on_its_text() {
     let body = |finish: &str| {
         let choice = json!({ "message": { "content": "ANSWER: 7" }, "finish_reason": finish });
