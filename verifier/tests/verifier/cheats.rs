@@ -1,7 +1,7 @@
 //! Folders whose every digest and signature is right, so that only the deeper check can catch them.
 
 use exam_fixtures::{Draft, Files, Notary, Sitting, bank, model};
-use exam_format::{Digest, Document, Outcome, Reply, Run, Sheet, layout};
+use exam_format::{Answer, Digest, Document, Key, Outcome, Reply, Run, Sheet, layout};
 use exam_proof::Trust;
 use exam_verifier::{Detail, Disagreed, State, Verdict};
 
@@ -195,4 +195,43 @@ fn errors_are_said_to_rest_on_the_operators_word() {
     let accepted = verify(&folder).accepted.unwrap();
     assert_eq!((accepted.outcomes.correct, accepted.outcomes.error), (3, 1));
     assert!(accepted.claim.does_not_prove.iter().any(|limit| limit.contains("`error` (1)")));
+}
+
+#[test]
+fn the_sheets_mark_stands_only_for_right_code_near_a_limit() {
+    let is_code =
+        |id: &u32| matches!(SITTING.paper.question(*id).unwrap().key, Key::Javascript { .. });
+    let id = (1..=K).find(is_code).unwrap();
+    let marked = |megabytes: u32, outcome| {
+        // Filling a byte costs one unit of fuel, and the limit is 5,000 million.
+        let spin = format!(
+            "\n{{ const a = new Uint8Array(1e6); for (let i = 0; i < {megabytes}; i++) a.fill(i); }}\n```"
+        );
+        let solved = exam_control::solve(SITTING.prompt(id));
+        let text = solved.rsplit_once("```").unwrap().0.to_owned() + &spin;
+        sealed(|it| {
+            let at = id as usize - 1;
+            it.raws[at] = SITTING.raw(&it.model, id, &text);
+            it.answers[at] = Answer { outcome, ..SITTING.answer(&it.model, &it.raws[at]) };
+        })
+    };
+    for outcome in [Outcome::Correct, Outcome::Wrong] {
+        let accepted = verify(&marked(3000, outcome)).accepted.unwrap();
+        assert_eq!(accepted.questions[id as usize - 1].outcome, outcome);
+        assert!(accepted.claim.does_not_prove.last().unwrap().contains("near a limit"));
+    }
+    is_rejected(&marked(3000, Outcome::Refused), Disagreed::Answers, "its reply is correct");
+    is_rejected(&marked(1, Outcome::Wrong), Disagreed::Answers, "its reply is correct");
+}
+
+#[test]
+fn a_large_folder_is_checked_to_its_last_question() {
+    let k = 2049;
+    let sitting = Sitting::open("large", &OPERATOR, &bank(k), vec![model("first")]);
+    let mut draft = sitting.sit(&model("first"), k);
+    let accepted = verify(&sitting.seal(&OPERATOR, draft.clone())).accepted.unwrap();
+    assert!(accepted.questions.iter().map(|marked| marked.id).eq(1..=k));
+
+    draft.answers[2048].outcome = Outcome::Correct;
+    is_rejected(&sitting.seal(&OPERATOR, draft), Disagreed::Answers, "marks question 2049");
 }

@@ -1,0 +1,37 @@
+//! `exam verify` and `exam selftest`, on copies of the fixtures.
+
+mod bucket;
+mod many;
+mod one;
+
+use std::path::Path;
+
+use exam_fixtures::{Files, read_folder, write_folder};
+use exam_testkit::cli::Desk;
+
+fn fixture(name: &str) -> Files {
+    let mut files =
+        read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/{name}.exam")));
+    files.retain(|path, _| exam_verifier::limit_of(path).is_some());
+    files
+}
+
+/// With `trust.json`, and each fixture at the path that is given for it.
+fn desk(folders: &[(&str, &str)]) -> Desk {
+    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+    desk.write("trust.json", include_bytes!("../../fixtures/trust.json"));
+    for (path, name) in folders {
+        write_folder(&desk.path(path), &fixture(name));
+    }
+    desk
+}
+
+#[test]
+fn selftest_passes_with_no_file_at_hand() {
+    let ran = Desk::new(env!("CARGO_BIN_EXE_exam")).run("selftest").exits(0).says("tests passed");
+    for words in
+        ["vectors", "proofs", "sandbox", "forged-answers-proof", "REJECT order", "ACCEPT 4/5"]
+    {
+        assert!(ran.stdout.contains(words), "{words}");
+    }
+}
