@@ -137,6 +137,9 @@ impl Coordinator {
             let digest = Digest::of(&request_json);
             self.store.put(&place.draft(), request_json.clone().into()).await?;
             self.log.declare(&place.name, &request, digest, self.brief.k()).await?;
+            if let BinderTerms::Beacon { round, .. } = request.binder {
+                self.note(format!("the request names drand round {round}: waiting for it"));
+            }
             match self.binder.bind_request(&request, digest).await {
                 Err(BindError::TooLate) if attempts < ATTEMPTS => {
                     attempts += 1;

@@ -43,7 +43,8 @@ fn every_documented_command_parses() {
     let (desk, mut seen) = (desk(), 0);
     for page in pages() {
         for line in blocks(&page, "sh").concat().replace("\\\n", " ").lines() {
-            let words = shlex::split(line).unwrap_or_default();
+            let words =
+                shlex::split(&line.replace("$JOB_COMPLETION_INDEX", "0")).unwrap_or_default();
             let words = words.iter().skip_while(|word| word.contains('='));
             let words: Vec<_> = words
                 .take_while(|word| ![">", ">>", "|", "&", "&&", "||"].contains(&word.as_str()))

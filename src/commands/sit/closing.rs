@@ -38,7 +38,7 @@ pub async fn close(
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
     let Verified { report, claim, mut code } =
-        verify_sealed(coordinator, &sealed, verifier, args.json).await?;
+        verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     if !args.json && !sealed.is_empty() {
         print("");
         print_table(&Standing::HEADER, report.standings().iter().map(Standing::cells));
@@ -64,10 +64,11 @@ pub async fn close(
     if !unfinished.is_empty() {
         code = worst(code, explain(coordinator, &unfinished));
     }
-    Ok(match code {
-        0 => args.gates.judge(&report),
-        code => code,
-    })
+    if code != 0 {
+        return Ok(code);
+    }
+    let earlier_sittings = brief.place.name.rsplit_once('/').map_or("", |(parent, _)| parent);
+    Ok(args.gates.judge_run(&report, verifier, store.locate(earlier_sittings)).await)
 }
 
 struct Verified {

@@ -76,9 +76,10 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         Some(address) => Some(role::serve_metrics(address, queue.clone(), store.clone()).await?),
         None => None,
     };
+    let patience = brief.seats.iter().map(|seat| seat.pace.patience).max().unwrap_or_default();
     let progress = Arc::new(Progress::new(&brief));
     let coordinator = Arc::new(Coordinator {
-        binder: Binder::new(brief.binder, options, checker.clone())?,
+        binder: Binder::new(brief.binder, options, checker.clone())?.with_patience(patience),
         log: Log::open(store.clone(), key.signing_key()),
         on_event: Box::new({
             let progress = progress.clone();
