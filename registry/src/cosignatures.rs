@@ -34,7 +34,7 @@ impl Cosignatures {
     }
 
     /// Others write these files, so one that cannot be read must not stop a run.
-    pub(crate) async fn delivered(log: &Reader) -> Vec<Self> {
+    pub(crate) async fn delivered(log: &Store) -> Vec<Self> {
         let mut found = Vec::new();
         for number in 1..=MOST_DELIVERED {
             let Ok(witness) = Self::open(delivery(log, number)).await else { break };
@@ -58,7 +58,7 @@ impl Cosignatures {
     }
 
     /// This witness's place within a log's directory.
-    pub(crate) async fn delivery_to(&self, log: &Reader) -> Result<Self> {
+    pub(crate) async fn delivery_to(&self, log: &Store) -> Result<Self> {
         let key = format!("{}\n", self.witness).into();
         let number = layout::claim(|number| delivery(log, number), KEY, key).await?;
         Ok(Self { store: delivery(log, number), witness: self.witness.clone() })
@@ -72,13 +72,21 @@ impl Cosignatures {
         self.read(log, &latest_path(log)).await
     }
 
-    /// The first checkpoint that was cosigned with a beacon request's declaration in it.
-    pub(crate) async fn first(
-        &self,
+    /// From each witness, the checkpoint that best dates a request's declaration: the first that
+    /// held it, which is kept only for a beacon's request, or else the latest.
+    pub(crate) async fn dating(
+        witnesses: &[Self],
         log: &VerifierKey,
         request: Digest,
-    ) -> Result<Option<Checkpoint>> {
-        self.read(log, &first_path(log, request)).await
+    ) -> Vec<Checkpoint> {
+        let mut found = Vec::new();
+        for witness in witnesses {
+            match witness.read(log, &first_path(log, request)).await {
+                Ok(Some(first)) => found.push(first),
+                _ => found.extend(witness.latest(log).await.ok().flatten()),
+            }
+        }
+        found
     }
 
     async fn read(&self, log: &VerifierKey, path: &str) -> Result<Option<Checkpoint>> {
@@ -106,8 +114,8 @@ impl Cosignatures {
     }
 }
 
-fn delivery(log: &Reader, number: u32) -> Store {
-    log.store.within(&format!("witnesses/{number}"))
+fn delivery(log: &Store, number: u32) -> Store {
+    log.within(&format!("witnesses/{number}"))
 }
 
 fn latest_path(log: &VerifierKey) -> String {
@@ -122,28 +130,18 @@ impl Reader {
     pub(crate) async fn folder_proofs(
         &mut self,
         entries: [Entry; 3],
-        request: Digest,
-        witnesses: &[Cosignatures],
-    ) -> Result<Vec<u8>> {
+        cosigned: &[Checkpoint],
+    ) -> Result<FolderProofs> {
         let head = self.segment(entries[2].seq).await?.checkpoint.clone();
         let mut proofs = Vec::new();
         for entry in &entries {
             proofs.push(self.inclusion(entry.seq, &head).await?);
         }
-        for witness in witnesses {
-            let first = witness.first(self.key(), request).await.ok().flatten();
-            let earliest = match first {
-                Some(first) => Some(first),
-                None => witness.latest(self.key()).await.ok().flatten(),
-            };
+        for checkpoint in cosigned {
             // One that is too early to hold the declaration adds nothing.
-            if let Some(checkpoint) = earliest
-                && let Ok(proof) = self.inclusion(entries[0].seq, &checkpoint).await
-            {
-                proofs.push(proof);
-            }
+            proofs.extend(self.inclusion(entries[0].seq, checkpoint).await.ok());
         }
-        Ok(FolderProofs::new(entries, &proofs).to_bytes())
+        Ok(FolderProofs::new(entries, &proofs))
     }
 
     /// Writes a folder's log proofs anew, with what these witnesses and those that deliver have
@@ -161,11 +159,11 @@ impl Reader {
             (self.find(Key::request(request)).await?, self.find(Key::a(&sheet.plan)).await?);
         let (Some(declared), Some(opened)) = (declared, opened) else { return Ok(None) };
 
-        let mut all = Cosignatures::delivered(self).await;
+        let mut all = Cosignatures::delivered(&self.store).await;
         all.retain(|it| !witnesses.iter().any(|given| given.witness == it.witness));
         all.extend_from_slice(witnesses);
-        let file = self.folder_proofs([declared, opened, sealed], request, &all).await?;
-        let mut proofs = FolderProofs::parse(&file).expect("it was just written");
+        let cosigned = Cosignatures::dating(&all, self.key(), request).await;
+        let mut proofs = self.folder_proofs([declared, opened, sealed], &cosigned).await?;
 
         // Cosignatures that were attached before stay.
         let old =

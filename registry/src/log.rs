@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use ed25519_dalek::SigningKey;
-use exam_format::{Digest, Outcomes, Request};
+use exam_format::{Digest, Document, Outcomes, Request};
 use exam_proof::log::{Declared, Entry, Event, Opened, Plan, Registered, Sealed};
 use exam_transport::Store;
 use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
@@ -64,6 +64,12 @@ impl Log {
     /// A sealed model's `registry/proofs.json`, with the cosignatures that have been delivered.
     pub async fn folder_proofs(&self, request: Digest, label: &str) -> Result<Vec<u8>> {
         let plan = self.plan(request).await?;
+        // These reads are made without the lock, so that a panel's go on side by side.
+        let (store, key) =
+            self.writer().await.map(|it| (it.reader.store.clone(), it.reader.key().clone()))?;
+        let cosigned =
+            Cosignatures::dating(&Cosignatures::delivered(&store).await, &key, request).await;
+
         let mut writer = self.writer().await?;
         let absent = || Error::Absent(format!("a sealed sheet of {label}"));
         let entries = [
@@ -71,9 +77,9 @@ impl Log {
             writer.find(Key::a(&plan)).await?.ok_or_else(absent)?,
             writer.find(Key::sheet(request, label)).await?.ok_or_else(absent)?,
         ];
-        let witnesses = Cosignatures::delivered(&writer.reader).await;
+
         let entries = entries.map(|entry| Entry::clone(&entry));
-        writer.reader.folder_proofs(entries, request, &witnesses).await
+        Ok(writer.reader.folder_proofs(entries, &cosigned).await?.to_bytes())
     }
 
     /// What the operator should know if other keys came to this store first.

@@ -8,6 +8,7 @@ use exam_format::layout::REGISTRY_DIR;
 use exam_format::{Digest, json};
 use exam_proof::log::{Checkpoint, Consistency, Entry, Inclusion, Role, VerifierKey};
 use exam_transport::Store;
+use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -164,18 +165,27 @@ impl Reader {
         Entry::parse(&line).map_err(|problem| self.broken(format!("entry {seq}: {problem}")))
     }
 
-    /// The index is complete up to the published checkpoint.
     pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {
-        let path = key.path();
-        let Some(file) = small_file(&self.store, &path).await? else { return Ok(None) };
-        if let Ok(seq) = serde_json::from_slice::<u64>(&file) {
+        Ok(self.find_all(&[key]).await?.pop())
+    }
+
+    /// Those that the index has. It is complete up to the published checkpoint.
+    pub(crate) async fn find_all(&mut self, keys: &[Key]) -> Result<Vec<Entry>> {
+        let paths: Vec<_> = keys.iter().map(|key| key.path()).collect();
+        let files = try_join_all(paths.iter().map(|path| small_file(&self.store, path))).await?;
+        let mut found = Vec::new();
+        for (key, file) in keys.iter().zip(files).filter_map(|(key, file)| Some((key, file?))) {
+            let problem =
+                format!("{} is damaged (delete {}/ to have it rebuilt)", key.path(), layout::INDEX);
+            let damaged = self.broken(problem);
+            let seq = serde_json::from_slice(&file).map_err(|_| damaged.clone())?;
             let entry = self.entry(seq).await?;
-            if Key::indexed(&entry.event).any(|other| other == key) {
-                return Ok(Some(entry));
+            if !Key::indexed(&entry.event).any(|other| other == *key) {
+                return Err(damaged);
             }
+            found.push(entry);
         }
-        Err(self
-            .broken(format!("{path} is damaged (delete {}/ to have it rebuilt)", layout::INDEX)))
+        Ok(found)
     }
 
     async fn subtree(&mut self, start: u64, end: u64) -> Result<Digest> {

@@ -129,7 +129,7 @@ async fn verify_one(
     for witness in witnesses {
         seen.extend(witness.latest(log.key()).await?.map(|it| (witness.witness().clone(), it)));
     }
-    for witness in Cosignatures::delivered(log).await {
+    for witness in Cosignatures::delivered(&log.store).await {
         seen.extend(
             witness
                 .latest(log.key())

@@ -136,7 +136,7 @@ impl Witness {
                 }
             };
             if deliver {
-                let delivery = self.memory.delivery_to(log).await?;
+                let delivery = self.memory.delivery_to(&log.store).await?;
                 if delivery.latest(&key).await.ok().flatten().as_ref() != Some(&cosigned) {
                     delivery.record(&key, &cosigned, &awaiting_rounds).await?;
                 }

@@ -64,12 +64,15 @@ impl Writer {
     }
 
     pub async fn find(&mut self, key: Key) -> Result<Option<Arc<Entry>>> {
-        if !self.known.contains_key(&key)
-            && let Some(entry) = self.reader.find(key).await?
-        {
-            self.learn(entry);
-        }
+        self.look_up(HashSet::from([key])).await?;
         Ok(self.known.get(&key).cloned())
+    }
+
+    async fn look_up(&mut self, keys: HashSet<Key>) -> Result<()> {
+        let unknown: Vec<_> =
+            keys.into_iter().filter(|key| !self.known.contains_key(key)).collect();
+        self.reader.find_all(&unknown).await?.into_iter().for_each(|entry| self.learn(entry));
+        Ok(())
     }
 
     fn learn(&mut self, entry: Entry) {
@@ -123,13 +126,13 @@ impl Writer {
     ) -> Result<(Vec<Result<u64>>, Vec<Event>)> {
         let size = tip.frontier.size();
         let (mut answers, mut fresh, mut settling) = (Vec::new(), Vec::new(), HashSet::new());
-        for event in events.iter().take((COMMIT - size % COMMIT) as usize) {
+        let events = &events[..events.len().min((COMMIT - size % COMMIT) as usize)];
+        self.look_up(events.iter().flat_map(Key::consulted).collect()).await?;
+        for event in events {
             if Key::consulted(event).any(|key| settling.contains(&key)) {
                 break;
             }
-            for key in Key::consulted(event) {
-                self.find(key).await?;
-            }
+
             answers.push(match (self.logged(event), self.rules.check(event).first()) {
                 (Some(place), _) => Ok(place),
                 (None, Some((_, breach))) => Err(Error::Refused((*breach).into())),

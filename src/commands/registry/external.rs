@@ -1,0 +1,204 @@
+//! `exam registry register` and `exam registry submit`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use exam_binder::{LocalKey, default_home};
+use exam_format::text::printable;
+use exam_proof::log::{Event, Registered, Submitted, Suite};
+use exam_registry::{Log, Rows};
+use serde_json::json;
+
+use crate::Usage;
+use crate::common::{StoreArgs, note, print};
+
+#[derive(clap::Args)]
+struct RunArgs {
+    /// The name of these prompts. It keeps them for good
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    suite: String,
+    /// Tells this run of the suite from others, such as a date
+    #[arg(long, default_value = "1", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    run: String,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct RegisterArgs {
+    /// One prompt a row: .jsonl, a .json array, .csv with a header, or .txt
+    prompts: PathBuf,
+    /// A model that will be asked (repeatable)
+    #[arg(long = "model", required = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    models: Vec<String>,
+    /// How the replies will be scored
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        value_name = "TEXT"
+    )]
+    scorer: String,
+    #[command(flatten)]
+    which: RunArgs,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct SubmitArgs {
+    /// One row for each prompt that was answered. If each has `correct`, they are counted
+    results: PathBuf,
+    /// Which of the registered models gave them [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Refuse unless this file still holds the registered prompts
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<PathBuf>,
+    /// A figure to declare with the results (repeatable)
+    #[arg(long = "metric", value_name = "NAME=VALUE", value_parser = metric)]
+    metrics: Vec<(String, String)>,
+    #[command(flatten)]
+    which: RunArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  exam registry register prompts.jsonl --suite refusals --model acme/large --scorer 'exact match'
+  exam registry submit results.jsonl --suite refusals --metric refusal_rate=0.04";
+
+/// Names in ASCII sort alike in every JSON canonicalizer.
+fn metric(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty() && name.is_ascii());
+    pair.map(|(name, value)| (name.into(), value.into()))
+        .ok_or("expected NAME=VALUE, with a name in ASCII")
+}
+
+impl RunArgs {
+    async fn log(&self) -> anyhow::Result<Log> {
+        let store = self.store.open()?;
+        store.probe().await?;
+        Ok(Log::open(
+            store,
+            LocalKey::load_or_create(default_home())?.signing_key(),
+        ))
+    }
+
+    async fn append(&self, log: &Log, event: Event, sentence: String) -> anyhow::Result<u8> {
+        let entry = log.append(event.clone()).await?;
+        if let Some(notice) = log.notice().await {
+            note(format_args!("warning: {notice}"));
+        }
+        if self.json {
+            print(json!({"entry": entry, "event": event}));
+        } else {
+            print(printable(&format!("Entry {entry} {sentence}")));
+        }
+        Ok(0)
+    }
+}
+
+pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
+    let RegisterArgs {
+        prompts,
+        mut models,
+        scorer,
+        which,
+    } = args;
+    let rows = Rows::read(&prompts)?;
+    models.sort();
+    models.dedup();
+    let suite = Suite {
+        k: rows.count,
+        name: which.suite.clone(),
+        prompts: rows.root,
+        run: which.run.clone(),
+    };
+    let sentence = format!(
+        "freezes {} prompts as {}, run {}. Their root is {}.",
+        suite.k, suite.name, suite.run, suite.prompts
+    );
+    let registered = Event::Registered(Registered {
+        models,
+        scorer,
+        suite,
+    });
+    let appended = which
+        .append(&which.log().await?, registered, sentence)
+        .await;
+    appended.map_err(|error| match error.downcast_ref() {
+        Some(exam_registry::Error::Refused(_)) => {
+            anyhow::anyhow!("{error}. Other prompts need another --suite, and another run of the same ones another --run")
+        }
+        _ => error,
+    })
+}
+
+pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
+    let SubmitArgs {
+        results,
+        model,
+        prompts,
+        metrics,
+        which,
+    } = args;
+    let rows = Rows::read(&results)?;
+    let log = which.log().await?;
+    let Registered { models, suite, .. } = log
+        .registration(&which.suite, &which.run)
+        .await?
+        .with_context(|| {
+            format!(
+                "this key has no registration of {}, run {}: `exam registry register` comes first",
+                which.suite, which.run
+            )
+        })?;
+    if let Some(prompts) = prompts {
+        ensure!(
+            Rows::read(&prompts)?.root == suite.prompts,
+            "{} does not hold the registered prompts",
+            prompts.display()
+        );
+    }
+    let model = match (model, &models[..]) {
+        (Some(model), _) if models.contains(&model) => model,
+        (None, [only]) => only.clone(),
+        _ => bail!(Usage(format!(
+            "--model must be one of those registered: {}",
+            models.join(", ")
+        ))),
+    };
+    let given = metrics.len();
+    let metrics = BTreeMap::from_iter(metrics);
+    ensure!(
+        metrics.len() == given,
+        Usage("two of the --metric options have one name".into())
+    );
+
+    let correct = rows
+        .correct
+        .map(|correct| format!(", {correct} correct"))
+        .unwrap_or_default();
+    let sentence = format!(
+        "seals {} answers of {} from {model}{correct}. Their root is {}.",
+        rows.count, suite.k, rows.root
+    );
+    let submitted = Submitted {
+        answers: rows.count,
+        correct: rows.correct,
+        metrics,
+        model,
+        results: rows.root,
+        suite,
+    };
+    which
+        .append(&log, Event::Submitted(submitted), sentence)
+        .await
+}

@@ -1,0 +1,123 @@
+//! `exam registry verify`
+
+use std::path::{Path, PathBuf};
+
+use exam_format::text::printable;
+use exam_proof::iso_time;
+use exam_registry::{BOUNDARY, Registry, Verified};
+use serde::Serialize;
+
+use super::{PlaceArgs, WitnessArgs, files};
+use crate::common::{TrustArgs, print};
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    place: PlaceArgs,
+    #[command(flatten)]
+    pub trust: TrustArgs,
+    #[command(flatten)]
+    witnesses: WitnessArgs,
+    /// The file that a stamp is of, or the entry of a proof that does not hold its own
+    #[arg(long, value_name = "FILE")]
+    pub artifact: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  exam registry verify exam-registry --trust operator.json
+  exam registry verify https://example.org/exams --witness https://witness.example.net
+  exam registry verify entry-7.proof
+  exam registry verify exam-registry/anchors/1/checkpoint.ots
+  exam registry verify eval-registry.jsonl
+
+Exit codes: 0 intact, 1 broken, 2 intact but under no key that --trust names (or a stamp that is pending), 3 error.";
+
+/// The members of the first log stand at the top.
+#[derive(Serialize)]
+struct Printed<'a> {
+    valid: bool,
+    #[serde(flatten)]
+    first: &'a Verified,
+    others: &'a [Verified],
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    let name = args.place.name();
+    if name.to_ascii_lowercase().ends_with(".jsonl") {
+        return files::palimpsest(name, args.json).await;
+    }
+    if Path::new(name).is_file() {
+        return files::proof_or_stamp(Path::new(name), &args);
+    }
+    let (trust, witnesses) = (args.trust.load()?, args.witnesses.open().await?);
+    let registry = Registry::verify(&args.place.open()?, &trust, &witnesses).await?;
+    let valid = registry.is_valid();
+    if args.json {
+        let printed = Printed {
+            valid,
+            first: &registry.logs[0],
+            others: &registry.logs[1..],
+        };
+        print(serde_json::to_string(&printed)?);
+    } else {
+        registry
+            .logs
+            .iter()
+            .flat_map(describe)
+            .for_each(|line| print(printable(&line)));
+        print(BOUNDARY);
+    }
+    Ok(args.exit_code(valid, registry.logs.iter().any(|log| log.trusted)))
+}
+
+impl Args {
+    /// Whoever names the keys that they trust must not be told 0 of a log signed by another.
+    pub fn exit_code(&self, valid: bool, trusted: bool) -> u8 {
+        match (valid, trusted || self.trust.files.is_empty()) {
+            (false, _) => 1,
+            (true, false) => 2,
+            (true, true) => 0,
+        }
+    }
+}
+
+pub const UNTRUSTED: &str = "The key is not trusted, so this shows only that the holder of that key signed it: anyone can sign a \
+    rewritten log with a key of their own. Give --trust with the output of the operator's `exam key`.";
+
+fn describe(log: &Verified) -> Vec<String> {
+    let state = if log.problems.is_empty() {
+        "intact"
+    } else {
+        "BROKEN"
+    };
+    let mut lines = vec![format!("{}: {state}, {} entries", log.place, log.entries)];
+    lines.extend(log.problems.iter().map(|problem| format!("  {problem}")));
+    lines.extend(log.head.map(|head| format!("  head {}", head.to_hex())));
+    lines.extend(log.root.map(|root| format!("  root {}", root.to_hex())));
+    lines.extend(log.key.iter().map(|key| format!("  key  {key}")));
+    lines.push(format!(
+        "  {}",
+        if log.trusted {
+            "The key is trusted."
+        } else {
+            UNTRUSTED
+        }
+    ));
+    for it in &log.witnessed {
+        lines.push(format!(
+            "  {} cosigned {} entries at {}.",
+            it.witness,
+            it.size,
+            iso_time(it.time_ms)
+        ));
+    }
+    if log.witnessed.is_empty() {
+        lines.push("  No trusted witness has cosigned it, so the key's holder could have cut or rewritten it.".into());
+    }
+    lines
+}

@@ -1,0 +1,330 @@
+//! `exam registry` and `exam witness`, through the binary.
+
+use std::fs;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering};
+
+use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::http::{Server, reply};
+use serde_json::{Value, json};
+
+const RUN: &str = "run --binder local --model control/solver --model control/guess --questions 5";
+const REGISTER: &str = "registry register prompts.jsonl --suite s --model m";
+
+fn desk() -> Desk {
+    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+    desk.write("prompts.jsonl", "{\"prompt\":\"é?\"}\n{\"prompt\":\"b\"}\n{\"prompt\":\"c\"}\n");
+    desk
+}
+
+fn register(desk: &Desk, runs: std::ops::Range<u32>) {
+    for run in runs {
+        desk.run(&format!("{REGISTER} --run {run}")).exits(0);
+    }
+}
+
+fn entries(desk: &Desk) -> u64 {
+    let verified = desk.run("registry verify --json").exits(0).json().remove(0);
+    assert_eq!(verified["valid"], true);
+    verified["entries"].as_u64().unwrap()
+}
+
+/// A static web server over a desk's directory.
+fn publish(desk: &Desk) -> Server {
+    let top = desk.path("");
+    Server::start(move |request| {
+        let file = fs::read(top.join(request.uri().path().trim_start_matches('/')));
+        async move { file.map_or(reply(404, ""), |file| reply(200, file)) }
+    })
+}
+
+fn statuses(assurance: &Value) -> Vec<&str> {
+    let dimensions = assurance["dimensions"].as_array().unwrap();
+    dimensions.iter().map(|it| it["status"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_run_keeps_the_log_and_its_folders_carry_proofs() {
+    let desk = desk();
+    for name in ["one", "one", "two"] {
+        desk.run(&format!("{RUN} --name {name}")).exits(0);
+    }
+    assert_eq!(entries(&desk), 8);
+    let listed = desk.run("registry list exam-registry --json").exits(0).json();
+    let listed: Vec<_> =
+        listed.iter().map(|it| json!([it["name"], it["state"], it["repeats"]])).collect();
+    assert_eq!(listed, [json!(["one", "sealed", 0]), json!(["two", "sealed", 1])]);
+
+    let trust = desk.trust_own_key();
+    let folder = |name: &str| {
+        let mut names = fs::read_dir(desk.path(name)).unwrap().map(|it| it.unwrap().file_name());
+        format!(
+            "{name}/{}",
+            names.find(|it| it.to_string_lossy().ends_with("solver.exam")).unwrap().display()
+        )
+    };
+    let (one, two) = (folder("one"), folder("two"));
+    desk.run(&format!("verify {one} --trust {trust} --json")).exits(0).says("no trusted witness");
+
+    let (witness, site) = (self::desk(), publish(&desk));
+    witness.run(&format!("witness {} --state seen", site.url())).exits(0);
+    desk.write("witness.json", witness.run("witness --print-key").exits(0).stdout);
+    let (seen, both) = (publish(&witness), format!("--trust {trust} --trust witness.json"));
+    let seen = format!("--witness {}/seen", seen.url());
+    desk.run(&format!("registry attach {one} {seen}")).exits(0).says("attached: 1");
+    desk.run(&format!("registry attach {one}")).exits(0).says("attached: 1");
+    desk.run(&format!("verify {one} {both} --json")).exits(0).says("saw the request");
+
+    let assure = |options: &str, code| {
+        desk.run(&format!("registry assurance --json {options}")).exits(code).json().remove(0)
+    };
+    let assurance = assure(&format!("{both} {seen}"), 0);
+    assert_eq!(
+        statuses(&assurance),
+        ["pass", "partial", "partial", "pass", "pass", "partial", "open", "open"]
+    );
+    assert_eq!(assurance["ceiling"]["status"], "open");
+    assert_eq!(
+        statuses(&assure("", 0)),
+        ["partial", "open", "open", "open", "open", "partial", "open", "open"]
+    );
+
+    let proofs = |folder: &str| desk.path(format!("{folder}/registry/proofs.json"));
+    fs::copy(proofs(&two), proofs(&one)).unwrap();
+    desk.run(&format!("verify {one} --trust {trust}")).exits(1).says("names another request");
+    let broken = assure(&both, 1);
+    assert_eq!(
+        (&broken["ceiling"]["status"], &broken["ceiling"]["mayClaim"]),
+        (&json!("fail"), &json!([]))
+    );
+}
+
+#[test]
+fn a_second_operator_runs_in_the_same_directory() {
+    let desk = desk();
+    desk.run(&format!("{RUN} --name one")).exits(0);
+    let mut second = desk.command(&format!("{RUN} --name two"));
+    Ran::of(second.env("EXAM_HOME", desk.path("second-home"))).exits(0).says("keeps its own");
+    let verified = desk.run("registry verify --json").exits(0).json().remove(0);
+    assert_eq!((&verified["entries"], &verified["others"][0]["entries"]), (&json!(4), &json!(4)));
+    desk.run("registry list").exits(0).says("repeated: try 2, in log 2");
+}
+
+#[test]
+fn another_tools_evaluation_is_frozen_and_then_sealed_once() {
+    let desk = desk();
+    desk.write("results.csv", "\u{feff}reply,correct\r\n\"a\r\nb\",TRUE\r\nc,false\r\n");
+    desk.run("registry submit results.csv --suite s").exits(3).says("register` comes first");
+    let first = desk.run(&format!("{REGISTER} --json")).exits(0).json();
+    desk.run("registry list --flagged").exits(0).says("abandoned or running");
+
+    desk.write(
+        "saved.json",
+        "\u{feff}[{\"prompt\": \"\\u00e9?\"},\r\n{\"prompt\": \"b\"}, {\"prompt\": \"c\"}]",
+    );
+    assert_eq!(
+        desk.run("registry register saved.json --suite s --model m --json").exits(0).json(),
+        first
+    );
+    desk.write("four.txt", "a\nb\nc\nd\n");
+    desk.run("registry register four.txt --suite s --run 2 --model m")
+        .exits(3)
+        .says("a changed suite");
+    desk.write("latin.txt", b"caf\xe9\n");
+    desk.run("registry register latin.txt --suite t --model m").exits(3).says("save it as UTF-8");
+    desk.run("registry submit four.txt --suite s").exits(3).says("more answers than were planned");
+    desk.run("registry submit results.csv --suite s --prompts four.txt")
+        .exits(3)
+        .says("does not hold");
+    desk.run("registry submit results.csv --suite s --model other").exits(64);
+
+    for _ in 0..2 {
+        let submit =
+            "registry submit results.csv --suite s --prompts prompts.jsonl --metric rate=0.5";
+        desk.run(submit).exits(0).says("2 answers of 3 from m, 1 correct");
+    }
+    desk.run("registry submit prompts.jsonl --suite s").exits(3).says("a second result");
+    assert_eq!(entries(&desk), 2);
+}
+
+#[test]
+fn verify_says_what_an_untrusted_key_does_not_prove() {
+    let (desk, stranger) = (desk(), desk());
+    desk.run("registry verify").exits(3).says("there is no log");
+    register(&desk, 0..2);
+    let site = publish(&desk);
+    stranger
+        .run(&format!("registry verify {}", site.url()))
+        .exits(0)
+        .says("The key is not trusted");
+    let wrong = stranger.trust_own_key();
+    stranger.run(&format!("registry verify {}/exam-registry --trust {wrong}", site.url())).exits(2);
+    desk.run(&format!("registry verify . --trust {}", desk.trust_own_key()))
+        .exits(0)
+        .says("The key is trusted");
+
+    let commit = "exam-registry/commits/000000000000.jsonl";
+    desk.write(commit, desk.read(commit).replace("\"k\":3", "\"k\":2"));
+    let verified = desk.run("registry verify --json").exits(1).json().remove(0);
+    assert_eq!(
+        (&verified["valid"], &verified["problems"][0]["kind"]),
+        (&json!(false), &json!("edit"))
+    );
+    desk.run("registry verify prompts.jsonl").exits(1).says("Palimpsest");
+}
+
+#[test]
+fn proofs_check_with_nothing_else_in_hand() {
+    let (desk, stranger) = (desk(), desk());
+    register(&desk, 0..3);
+    desk.write("saved", desk.read("exam-registry/checkpoint"));
+    register(&desk, 3..5);
+    desk.run("registry prove --entry 5").exits(3).says("it has 5");
+    for what in ["--entry 2", "--since saved", "--since 3"] {
+        let proof = desk.run(&format!("registry prove {what}")).exits(0).stdout;
+        stranger.write("proof", format!("\u{feff}{}", proof.replace('\n', "\r\n")));
+        stranger.run("registry verify proof").exits(0).says("at 5 entries");
+        stranger.write("proof", proof.replace("\n5\n", "\n6\n"));
+        stranger.run("registry verify proof").exits(1);
+    }
+}
+
+#[test]
+fn a_witness_remembers_between_runs_and_raises_the_alarm() {
+    let (desk, witness) = (desk(), desk());
+    register(&desk, 0..2);
+    let site = publish(&desk);
+    let look = format!("witness {}", site.url());
+    witness.run(&look).exits(0).says("cosigned 2 entries");
+    register(&desk, 2..3);
+    witness.run(&look).exits(0).says("cosigned 3 entries (2 before)");
+
+    fs::remove_dir_all(desk.path("exam-registry")).unwrap();
+    register(&desk, 7..9);
+    witness.run(&look).exits(1).says("a cut tail");
+    register(&desk, 9..11);
+    witness.run(&format!("{look} --every 1s")).exits(1).says("a rewrite or a fork");
+}
+
+/// A calendar whose answers have the status in the cell. It promises, and later attests.
+fn calendar(status: Arc<AtomicU16>) -> Server {
+    Server::start(move |request| {
+        let address = format!("http://{}", request.headers()["host"].to_str().unwrap());
+        let length = address.len() as u8;
+        let answer = match (request.uri().path(), status.load(Ordering::SeqCst)) {
+            ("/digest", 200 | 404) => {
+                let pending = b"\xf0\x02hi\x08\x00\x83\xdf\xe3\x0d\x2e\xf9\x0c\x8e";
+                reply(200, [&pending[..], &[length + 1, length], address.as_bytes()].concat())
+            }
+            (_, 200) => reply(200, &b"\x08\x00\x05\x88\x96\x0d\x73\xd7\x19\x01\x02\xac\x02"[..]),
+            (_, status) => reply(status, "no"),
+        };
+        async { answer }
+    })
+}
+
+#[test]
+fn a_stamp_is_failed_or_pending_until_a_block_is_named() {
+    let desk = desk();
+    register(&desk, 0..1);
+    let status = Arc::new(AtomicU16::new(500));
+    let (chosen, unrelated) =
+        (calendar(status.clone()), Server::start(|_| async { reply(200, "<html>") }));
+    let anchor =
+        |calendar: &Server| desk.run(&format!("registry anchor --calendar {}", calendar.url()));
+    let recorded = || {
+        serde_json::from_str::<Value>(&desk.read("exam-registry/anchors/1/status.json")).unwrap()
+    };
+    let check = || desk.run("registry verify exam-registry/anchors/1/checkpoint.ots");
+
+    for calendar in [&chosen, &unrelated] {
+        anchor(calendar).exits(3);
+        assert_eq!(recorded()["status"], "failed");
+    }
+    status.store(404, Ordering::SeqCst);
+    for _ in 0..2 {
+        anchor(&chosen).exits(0).says("pending");
+    }
+    check().exits(2).says("proves nothing");
+
+    status.store(200, Ordering::SeqCst);
+    anchor(&unrelated).exits(0).says("not asked");
+    assert_eq!(recorded()["status"], "pending");
+    anchor(&chosen).exits(0).says("block 300");
+    assert_eq!(recorded()["status"], "attested");
+    check().exits(0).says("Only Bitcoin can confirm");
+    desk.write("exam-registry/anchors/1/checkpoint", "another");
+    check().exits(1);
+}
+
+#[test]
+fn writers_that_are_killed_leave_no_partial_tail() {
+    let desk = desk();
+    register(&desk, 0..1);
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut killed = 0;
+    for round in 0..6 {
+        let runs = 1 + round * 4..1 + (round + 1) * 4;
+        let next = desk.path(format!("exam-registry/commits/{:012}.jsonl", runs.start));
+        let start = |run| {
+            desk.command(&format!("{REGISTER} --run {run}")).stdout(Stdio::null()).spawn().unwrap()
+        };
+        let mut writers: Vec<_> = runs.clone().map(start).collect();
+        // Once the first commit is there, its writer is at the copies and the others are retrying.
+        while !next.exists() && writers.iter_mut().any(|it| it.try_wait().unwrap().is_none()) {
+            std::thread::sleep(std::time::Duration::from_micros(random.u64(50..500)));
+        }
+        writers.iter_mut().for_each(|writer| writer.kill().unwrap());
+        killed += writers
+            .iter_mut()
+            .map(|it| it.wait().unwrap())
+            .filter(|it| it.code().is_none())
+            .count();
+        assert!(entries(&desk) > runs.start.into());
+        register(&desk, runs.clone());
+        assert_eq!(entries(&desk), u64::from(runs.end));
+    }
+    assert!(killed > 0);
+}
+
+#[test]
+#[ignore = "needs MinIO"]
+fn services_sixteen_writers_race_on_a_bucket() {
+    use exam_testkit::services::Minio;
+
+    let (desk, minio) = (desk(), Minio::start());
+    let run = |arguments: &str| {
+        Ran::of(desk.command(arguments).envs(minio.env()).env("EXAM_STORE", Minio::URL)).exits(0)
+    };
+    std::thread::scope(|scope| {
+        for writer in 0..16 {
+            scope.spawn(move || {
+                run(&format!("{REGISTER} --run shared"));
+                (0..4).for_each(|turn| drop(run(&format!("{REGISTER} --run {writer}-{turn}"))));
+            });
+        }
+    });
+    let verified = run("registry verify --json").json().remove(0);
+    assert_eq!((&verified["valid"], &verified["entries"]), (&json!(true), &json!(65)));
+    assert!(verified["checkpoint"].as_str().unwrap().contains("\n65\n"));
+}
+
+#[test]
+#[ignore = "needs EXAM_INTEROP"]
+fn interop_a_palimpsest_chain_is_checked() {
+    let desk = desk();
+    let real = format!("{}/palimpsest/eval-registry.jsonl", std::env::var("EXAM_INTEROP").unwrap());
+    desk.write("chain.jsonl", fs::read(real).unwrap());
+    let verified = desk.run("registry verify chain.jsonl --json").exits(0).json().remove(0);
+    assert_eq!(
+        verified["head"],
+        "fcaa87ac5eafc8b18b1237bd99fdec3b1313e07dc3521675fbe31382198908f3"
+    );
+    assert_eq!(
+        verified["root"],
+        "9cf9e62414d91148346c947c124249c06fae87d9f46369652f0e640a0f0723e0"
+    );
+    desk.write("chain.jsonl", desk.read("chain.jsonl").replacen("40.0", "41.0", 1));
+    desk.run("registry verify chain.jsonl").exits(1).says("entry 1: an edit");
+}
