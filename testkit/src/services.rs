@@ -8,7 +8,7 @@ mod process;
 mod rabbit;
 
 pub use minio::Minio;
-pub use process::{get, lasting_port, signal, wait_until};
+pub use process::{cpu_seconds, get, lasting_port, signal, wait_until};
 pub use rabbit::{Rabbit, Vhost};
 pub use rustix::process::Signal;
 

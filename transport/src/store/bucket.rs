@@ -37,6 +37,8 @@ struct Health {
     /// Zero until the first answer, so that a wrong address is reported at once.
     patience: Duration,
     down_since: Option<Instant>,
+    /// Each request that is waiting out the outage holds a clone.
+    waiters: Arc<()>,
 }
 
 impl Bucket {
@@ -44,8 +46,10 @@ impl Bucket {
         Self { client, shown, credentials, health: Arc::default() }
     }
 
+    /// Once no request is left to find out, the store gets the benefit of the doubt.
     pub fn is_down(&self) -> bool {
-        locked(&self.health).down_since.is_some()
+        let health = locked(&self.health);
+        health.down_since.is_some() && Arc::strong_count(&health.waiters) > 1
     }
 
     pub fn wait_out_every_outage(&self) {
@@ -143,14 +147,14 @@ impl Bucket {
     where
         F: Future<Output = object_store::Result<T>>,
     {
-        let mut pauses = outage_pauses().build();
+        let (mut pauses, mut waiting) = (outage_pauses().build(), None);
         loop {
             match request().await {
                 Ok(value) => {
                     self.answered();
                     return Ok(value);
                 }
-                Err(error) => self.bear(&error)?,
+                Err(error) => self.bear(&error, &mut waiting)?,
             }
             tokio::time::sleep(pauses.next().unwrap_or_default()).await;
         }
@@ -165,7 +169,7 @@ impl Bucket {
     }
 
     /// Passes if the request is worth making again.
-    fn bear(&self, error: &Error) -> Result<(), Fault> {
+    fn bear(&self, error: &Error, waiting: &mut Option<Arc<()>>) -> Result<(), Fault> {
         let mut health = locked(&self.health);
         if health.patience.is_zero() && self.lacks_credentials(error) {
             return Err(Fault::NoCredentials(self.credentials.advice));
@@ -175,6 +179,7 @@ impl Bucket {
         {
             return Err(Fault::Other(first_cause(error)));
         }
+        *waiting = Some(health.waiters.clone());
         if health.down_since.is_none() {
             health.down_since = Some(Instant::now());
             tracing::warn!(
@@ -205,7 +210,7 @@ struct Walk {
 
 impl Walk {
     async fn next(&mut self) -> Result<Option<(String, u64)>, Fault> {
-        let mut pauses = outage_pauses().build();
+        let (mut pauses, mut waiting) = (outage_pauses().build(), None);
         while let Some(listed) = self.objects.next().await {
             match listed {
                 Ok(object) => {
@@ -221,7 +226,7 @@ impl Walk {
                     }
                 }
                 Err(error) => {
-                    self.bucket.bear(&error)?;
+                    self.bucket.bear(&error, &mut waiting)?;
                     tokio::time::sleep(pauses.next().unwrap_or_default()).await;
                     self.objects = match &self.last {
                         Some(last) => self.bucket.client.list_with_offset(Some(&self.dir), last),

@@ -1,0 +1,11 @@
+//! The roles as separate processes. What lies under `services` runs through `scripts/test-services`.
+
+mod site;
+mod starting;
+
+mod services {
+    mod chaos;
+    mod metrics;
+    mod queue;
+    mod store;
+}
