@@ -1,14 +1,18 @@
 //! A bank as a folder holds it, checked against the generators that this release has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use exam_format::text::excerpt;
-use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Source, limits};
+use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Script, Source, limits};
 
-use crate::{Family, Unit, archive, draw, set};
+use crate::{Family, Unit, archive, draw, script, set};
 
 /// The `version` of the original sealed-exam tool's banks.
 const ORIGINAL: &str = "exam-bank/1";
+
+/// `generator.tar` keeps each part's scripts in a numbered directory under this one.
+pub(crate) const SCRIPTS: &str = "scripts/v1/";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OpenError {
@@ -33,6 +37,7 @@ pub struct Bank {
 
 pub(crate) enum Generator {
     BuiltIn(&'static Family),
+    Script(script::Family),
     Set(Vec<set::v1::Row>),
 }
 
@@ -61,9 +66,9 @@ impl Bank {
         }
         let files = archive::unpack(tar)
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
-        let files = Files(files);
+        let mut files = Archive { files, modules: BTreeMap::new() };
         files.compare(&draw::UNIT)?;
-        let generators = doc.families.iter().map(|entry| files.generator(entry));
+        let generators = doc.families.iter().map(|entry| files.generator(entry, doc.k));
         let generators = generators.collect::<Result<_, _>>()?;
         Ok(Self {
             doc,
@@ -139,12 +144,23 @@ pub(crate) fn id_with_level(id: &str, level: u8) -> String {
     format!("{id}-level{level}")
 }
 
-struct Files<'a>(BTreeMap<&'a str, &'a [u8]>);
+/// The frozen sources that a script's questions pass through.
+pub(crate) fn script_units() -> impl Iterator<Item = &'static Unit> {
+    script::UNITS.iter().chain([&set::UNIT])
+}
 
-impl Files<'_> {
-    fn get(&self, file: &str) -> Result<&[u8], OpenError> {
+type Modules = Arc<BTreeMap<String, String>>;
+
+struct Archive<'a> {
+    files: BTreeMap<&'a str, &'a [u8]>,
+    /// By directory, since many families may share one.
+    modules: BTreeMap<String, Modules>,
+}
+
+impl<'a> Archive<'a> {
+    fn get(&self, file: &str) -> Result<&'a [u8], OpenError> {
         let lacks = || Disagrees(format!("generator.tar lacks {:?}", excerpt(file, 100)));
-        self.0.get(file).copied().ok_or_else(lacks)
+        self.files.get(file).copied().ok_or_else(lacks)
     }
 
     fn compare(&self, unit: &Unit) -> Result<(), OpenError> {
@@ -157,7 +173,23 @@ impl Files<'_> {
         )))
     }
 
-    fn generator(&self, entry: &BankEntry) -> Result<Generator, OpenError> {
+    fn modules(&mut self, directory: &str) -> Result<Modules, OpenError> {
+        if !self.modules.contains_key(directory) {
+            let inside = self.files.range(directory..).map_while(|(&file, &content)| {
+                let name = file.strip_prefix(directory)?.to_owned();
+                let source = String::from_utf8(content.to_vec());
+                Some(
+                    source
+                        .map(|source| (name, source))
+                        .map_err(|_| Disagrees(format!("{file:?} is not UTF-8"))),
+                )
+            });
+            self.modules.insert(directory.to_owned(), Arc::new(inside.collect::<Result<_, _>>()?));
+        }
+        Ok(self.modules[directory].clone())
+    }
+
+    fn generator(&mut self, entry: &BankEntry, k: u32) -> Result<Generator, OpenError> {
         let BankEntry { id, source, file, level, count } = entry;
         let content = self.get(file)?;
         match source {
@@ -184,7 +216,18 @@ impl Files<'_> {
                 }
                 set::v1::read(content).map(Generator::Set).map_err(fault)
             }
-            Source::Script => Err(unknown("the script", file)),
+            Source::Script => {
+                let place = file.strip_prefix(SCRIPTS).and_then(|rest| rest.split_once('/'));
+                let (number, name) =
+                    place.ok_or_else(|| unknown("the form of the script", file))?;
+                script_units().try_for_each(|unit| self.compare(unit))?;
+                let files = self.modules(&format!("{SCRIPTS}{number}/"))?;
+                Ok(Generator::Script(script::Family::new(
+                    Script { entry: name.to_owned(), files },
+                    *level,
+                    k,
+                )))
+            }
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use exam_format::{BankDoc, BankEntry, Digest, Document, Source, limits};
+use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
 
-use crate::bank::id_with_level;
+use crate::bank::{SCRIPTS, id_with_level, script_units};
 use crate::shares::{self, Claim};
-use crate::{Bank, Family, Unit, archive, draw, families, set};
+use crate::{Bank, Family, Unit, archive, draw, families, script, set};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BankSpec {
@@ -51,12 +51,15 @@ pub enum ComposeError {
     /// A name, count or level that makes no bank.
     #[error("{0}")]
     Spec(String),
-    #[error("{}: {fault}", path.display())]
+    /// A file that cannot be read, or holds no bank.
+    #[error("cannot use the bank {}: {fault}", path.display())]
     File { path: PathBuf, fault: String },
 }
 
 /// One family of the bank, before it has a count.
 struct Member {
+    /// Which of the parts it comes from, counting from 1.
+    part: usize,
     id: String,
     level: u8,
     content: Content,
@@ -64,6 +67,7 @@ struct Member {
 
 enum Content {
     BuiltIn(&'static Family),
+    Script(Script),
     Set(Vec<set::v1::Row>),
 }
 
@@ -74,23 +78,25 @@ impl Bank {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
         let (mut members, mut claims) = (Vec::new(), Vec::new());
-        for part in parts {
+        for (number, part) in (1..).zip(parts) {
             let level = part.level.unwrap_or(spec.level);
             if !limits::LEVELS.contains(&level) {
                 return Err(ComposeError::Spec(format!(
                     "the level is {level}, and must be from 1 to 5"
                 )));
             }
-            let found = load(part, level)?;
-            for (index, member) in found.iter().enumerate() {
-                let rows = match &member.content {
-                    Content::Set(rows) => Some(rows.len() as u64),
-                    _ => None,
+            let found = load(part)?;
+            let among = found.len();
+            for (index, (id, content)) in found.into_iter().enumerate() {
+                let (rows, level) = match &content {
+                    // A set has no levels.
+                    Content::Set(rows) => (Some(rows.len() as u64), 1),
+                    _ => (None, level),
                 };
-                let count = part.count.map(|count| shares::share(count.into(), found.len(), index));
+                let count = part.count.map(|count| shares::share(count.into(), among, index));
                 claims.push(Claim { count, rows });
+                members.push(Member { part: number, id, level, content });
             }
-            members.extend(found);
         }
         let counts = shares::allot(spec.questions, &claims).map_err(ComposeError::Spec)?;
         name_apart(&mut members)?;
@@ -98,10 +104,13 @@ impl Bank {
         let mut files = Files::new();
         add_unit(&mut files, &draw::UNIT);
         let asked = members.into_iter().zip(counts).filter(|&(_, count)| count > 0);
-        let families: Vec<_> = asked
-            .enumerate()
-            .map(|(index, (member, count))| member.store(index + 1, count, &mut files))
-            .collect();
+        let families: Vec<_> =
+            asked.map(|(member, count)| member.store(count, &mut files)).collect();
+        if let Some(name) = files.keys().find(|name| !archive::is_valid_name(name)) {
+            return Err(ComposeError::Spec(format!(
+                "an archive cannot hold the name {name:?}: rename the file"
+            )));
+        }
         let tar = archive::pack(&files);
         let doc = BankDoc {
             version: BankDoc::VERSION.to_owned(),
@@ -115,25 +124,32 @@ impl Bank {
     }
 }
 
-fn load(part: &Part, level: u8) -> Result<Vec<Member>, ComposeError> {
+/// A part's families, each with its id.
+fn load(part: &Part) -> Result<Vec<(String, Content)>, ComposeError> {
     match &part.source {
         PartSource::BuiltIn(id) => {
             let family = Family::named(id).ok_or_else(|| no_such_family(id))?;
-            Ok(vec![Member { id: id.clone(), level, content: Content::BuiltIn(family) }])
+            Ok(vec![(id.clone(), Content::BuiltIn(family))])
         }
-        PartSource::Path(path) => load_path(path, part.count, level)
+        PartSource::Path(path) => load_path(path, part.count)
             .map_err(|fault| ComposeError::File { path: path.clone(), fault }),
     }
 }
 
-fn load_path(path: &Path, count: Option<u32>, _level: u8) -> Result<Vec<Member>, String> {
+fn load_path(path: &Path, count: Option<u32>) -> Result<Vec<(String, Content)>, String> {
+    if script::is_script(path) {
+        let scripts = script::load(path).map_err(|error| error.to_string())?;
+        return Ok(scripts
+            .into_iter()
+            .map(|found| (script::id(&found), Content::Script(found)))
+            .collect());
+    }
     let rows = set::read_file(path)?;
     if let Some(count) = count.filter(|&count| count as usize > rows.len()) {
         return Err(format!("its count is {count}, and it has only {} questions", rows.len()));
     }
     let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    // A set has no levels.
-    Ok(vec![Member { id, level: 1, content: Content::Set(rows) }])
+    Ok(vec![(id, Content::Set(rows))])
 }
 
 fn no_such_family(id: &str) -> ComposeError {
@@ -173,15 +189,25 @@ fn add_unit(files: &mut Files, unit: &Unit) {
 }
 
 impl Member {
-    /// Adds the member's files to the archive. `number` is its place in the bank.
-    fn store(self, number: usize, count: u32, files: &mut Files) -> BankEntry {
+    /// Adds the member's files to the archive.
+    fn store(self, count: u32, files: &mut Files) -> BankEntry {
+        let part = self.part;
         let (source, file) = match self.content {
             Content::BuiltIn(family) => {
                 add_unit(files, &family.unit);
                 (Source::BuiltIn, family.unit.file.to_owned())
             }
+            Content::Script(Script { entry, files: modules }) => {
+                script_units().for_each(|unit| add_unit(files, unit));
+                for (name, source) in &*modules {
+                    files
+                        .entry(format!("{SCRIPTS}{part}/{name}"))
+                        .or_insert_with(|| source.clone().into());
+                }
+                (Source::Script, format!("{SCRIPTS}{part}/{entry}"))
+            }
             Content::Set(rows) => {
-                let file = format!("{}{number}.jsonl", set::DIRECTORY);
+                let file = format!("{}{part}.jsonl", set::DIRECTORY);
                 add_unit(files, &set::UNIT);
                 // Rows that are not asked are not published.
                 files.insert(file.clone(), set::v1::write(&rows[..count as usize]));

@@ -10,8 +10,11 @@ pub mod draw;
 mod families;
 mod paper;
 mod papers;
+pub mod script;
 mod set;
 mod shares;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 pub use bank::{Bank, OpenError};
@@ -19,6 +22,7 @@ pub use compose::{BankSpec, ComposeError, Part, PartSource};
 pub use families::Family;
 pub use paper::{DrawError, Paper};
 pub use papers::Papers;
+pub use set::{SetReport, check_set};
 pub use vectors::vectors;
 
 /// A frozen source file. A bank carries a copy, and opens only where the same one is compiled in.

@@ -1,5 +1,6 @@
 //! The paper that a bank and a nonce give. Each question is drawn when it is first needed.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 use crate::Bank;
 use crate::bank::Generator;
 use crate::draw::v1::{self as draw, Rng, Seed, Slot};
+use crate::script::ScriptError;
 
 /// Fewer generated questions than this are drawn sooner than threads are started.
 const WORTH_THREADS: u32 = 256;
@@ -28,6 +30,12 @@ impl DrawError {
     /// This machine ran out of something. Otherwise the bank is at fault, on any machine.
     pub fn is_host(&self) -> bool {
         self.host
+    }
+}
+
+impl From<ScriptError> for DrawError {
+    fn from(error: ScriptError) -> Self {
+        Self { message: error.to_string(), host: error.is_host() }
     }
 }
 
@@ -83,6 +91,7 @@ impl Paper {
             Generator::BuiltIn(family) => {
                 (family.generate)(&mut Rng::reading_ahead(&slot.seed), entry.level)
             }
+            Generator::Script(family) => return Ok(family.draw(id, &entry.id, slot.seed)?),
             Generator::Set(rows) => rows[slot.ordinal].clone(),
         };
         let prompt = draw::prompt(&text, &key);
@@ -142,7 +151,20 @@ impl Paper {
                 "the bank holds a hand-written set, whose questions existed before the sitting";
             return Ok((Freshness::None, Some(reason.to_owned())));
         }
-        Ok((Freshness::Proven, None))
+        let mut scripted = BTreeMap::<usize, Vec<&Question>>::new();
+        for (id, (slot, _)) in (1..).zip(self.slots()) {
+            if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
+                scripted.entry(slot.family).or_default().push(self.question(id)?);
+            }
+        }
+        for (&index, drawn) in &scripted {
+            if let Generator::Script(family) = &self.bank.generators[index]
+                && let Some(reason) = family.repeats(self.seed(), drawn)?
+            {
+                return Ok((Freshness::None, Some(reason)));
+            }
+        }
+        Ok((if scripted.is_empty() { Freshness::Proven } else { Freshness::Derived }, None))
     }
 }
 

@@ -13,8 +13,11 @@ const CAPACITY_BYTES: u64 = 64 << 20;
 /// About what a question and its answer take at a high level.
 const QUESTION_BYTES: u64 = 4 << 10;
 
+/// By the bank's digest and the nonce.
+type Recent = Cache<(Digest, Digest), Arc<Paper>, BySize>;
+
 #[derive(Clone)]
-pub struct Papers(Option<Arc<Cache<(Digest, Digest), Arc<Paper>, BySize>>>);
+pub struct Papers(Option<Arc<Recent>>);
 
 #[derive(Clone)]
 struct BySize;

@@ -3,12 +3,35 @@
 use std::sync::Arc;
 
 use exam_format::Digest;
+use exam_format::json::canonical;
 
 use crate::draw::v1::{Rng, paper_seed};
 use crate::{Bank, BankSpec, Paper};
 
-/// The digest of `paper.json` for the default bank at each level, with the nonce `00 01 … 1f`.
-const PAPERS: [&str; 0] = [];
+/// The digests of `paper.json` and of the right answers, for the default bank at each level and the
+/// nonce `00 01 … 1f`.
+const PAPERS: [[&str; 2]; 5] = [
+    [
+        "T9k74BtQ0fZU8WD2syC/AjFoY9K/0yUJEEEcpCYfDms=",
+        "i6H/IWllMdVSCwqeZp5scYEY8kUBrmEqGD7HbJe1KB0=",
+    ],
+    [
+        "TkGHwbAuPxAqTyzRfx+58mOoppLJXgUUFSjqmmLFPQs=",
+        "SOKdu5BeMNqixmWZXunFug4ZgDyvjAlji/pD4mzNXyU=",
+    ],
+    [
+        "Nx888/5BlA3/N91gsV7+HmGFmObKU31cDsdDz/Buw/8=",
+        "mz9JbOK7yTRA09iScLIVFBZp2ZURLlSvYJztE+J7xBI=",
+    ],
+    [
+        "bNSWVKl9gmAlzzo+6E/hFFByKFAPrvhdh7rvn+PF0DY=",
+        "B6rObv7Szjgka87LtAWuEAxiFIbJIMQ/EupKk1/PLzQ=",
+    ],
+    [
+        "Fsy+gfU/oXGWO3NjqxxF1KsaeNu1hcDh+I8aD2chkHA=",
+        "gcuJwyh0WqEI/Rwa+3fhWgl91yEdUnQjcH7hB650rJo=",
+    ],
+];
 
 /// Each vector's name, and whether this build reproduces it.
 pub fn vectors() -> Vec<(String, bool)> {
@@ -33,11 +56,16 @@ pub fn vectors() -> Vec<(String, bool)> {
 
     let mut vectors = vec![("HMAC-DRBG".to_owned(), drbg), ("paper seed".to_owned(), seeded)];
     for (level, expected) in (1..).zip(PAPERS) {
-        let bank = Bank::compose(&BankSpec { level, ..BankSpec::default() }).ok();
-        let json =
-            bank.and_then(|bank| Paper::new(Arc::new(bank), Digest(counting)).to_json().ok());
-        let passed = json.is_some_and(|json| Digest::of(json).0 == bytes(expected));
+        let passed = digests(level, Digest(counting))
+            .is_some_and(|found| found == expected.map(|text| Digest(bytes(text))));
         vectors.push((format!("paper at level {level}"), passed));
     }
     vectors
+}
+
+fn digests(level: u8, nonce: Digest) -> Option<[Digest; 2]> {
+    let bank = Bank::compose(&BankSpec { level, ..BankSpec::default() }).ok()?;
+    let paper = Paper::new(Arc::new(bank), nonce);
+    let answers: Vec<_> = paper.questions().ok()?.iter().map(|question| &question.key).collect();
+    Some([paper.to_json().ok()?, canonical(&answers)].map(Digest::of))
 }

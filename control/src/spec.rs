@@ -59,11 +59,11 @@ const STEPS: [(&str, &str); 26] = [
     ("Remove the first # numbers, or all of them if there are fewer.", "xs.slice($1)"),
     ("Remove the last # numbers, or all of them if there are fewer.", "xs.slice(0, -$1)"),
     (
-        "Unless the list is empty, do this # times: move the first number to the end.",
+        "Rotate the list by # places; rotating by one place moves the first number to the end.",
         "xs.map((_, i) => xs.at((i + $1) % xs.length))",
     ),
     (
-        "Unless the list is empty, do this # times: move the last number to the front.",
+        "Rotate the list by # places; rotating by one place moves the last number to the front.",
         "xs.map((_, i) => xs.at((i - $1) % xs.length))",
     ),
     (

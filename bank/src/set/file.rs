@@ -125,7 +125,10 @@ fn table(text: &str) -> Result<Vec<Row>, String> {
     let (at, header, delimiter) = b",;\t|".iter().filter_map(header_with).min_by_key(|found| found.0).ok_or(
         "line 1: there is no header row that names a prompt (or question, or input) column and an answer (or target) column",
     )?;
-    let columns: Vec<_> = header.iter().map(Column::named).collect();
+    let mut columns: Vec<_> = header.iter().collect();
+    // A cell under no name at the end of a row is more likely a stray separator's than a note.
+    while columns.pop_if(|name| trim(name).is_empty()).is_some() {}
+    let columns: Vec<_> = columns.into_iter().map(Column::named).collect();
     let start = |record: &csv::StringRecord| {
         let offset = record.position().map_or(0, |position| position.byte() as usize);
         text.len() - text[offset..].trim_start_matches(['\r', '\n']).len()

@@ -1,5 +1,6 @@
 //! Hand-written question sets: the files that people save, and the form that a bank stores.
 
+mod check;
 mod file;
 mod row;
 #[cfg(test)]
@@ -7,6 +8,7 @@ mod tests;
 #[rustfmt::skip]
 pub mod v1;
 
+pub use check::{SetReport, check_set};
 pub use file::read_file;
 
 use crate::Unit;

@@ -18,10 +18,12 @@ pub enum Column {
     Kind,
     Function,
     Cases,
+    /// Other tools add these to the prompt. Dropping them would leave half a question.
+    Choices,
 }
 
 /// The names that a column or a member may have.
-const NAMES: [(&str, Column); 8] = [
+const NAMES: [(&str, Column); 9] = [
     ("prompt", Column::Prompt),
     ("question", Column::Prompt),
     ("input", Column::Prompt),
@@ -30,6 +32,7 @@ const NAMES: [(&str, Column); 8] = [
     ("kind", Column::Kind),
     ("function", Column::Function),
     ("cases", Column::Cases),
+    ("choices", Column::Choices),
 ];
 
 impl Column {
@@ -47,38 +50,55 @@ pub fn trim(text: &str) -> &str {
 #[derive(Debug, Clone)]
 pub enum Cell {
     Text(String),
+    /// A JSON number, with the digits that were written, however many.
+    Number(String),
     /// The source text of a JSON array or object.
     Json(String),
 }
 
 impl Cell {
-    /// A number keeps the digits that were written, however many. `null` is an empty cell.
+    /// `null` is an empty cell.
     pub fn from_json(value: &RawValue) -> Result<Self, String> {
         let source = value.get();
         Ok(match source.as_bytes()[0] {
             b'"' => Self::Text(serde_json::from_str(source).map_err(|error| error.to_string())?),
             b'[' | b'{' => Self::Json(source.to_owned()),
             b'n' => Self::Text(String::new()),
-            _ => Self::Text(source.to_owned()),
+            b't' | b'f' => Self::Text(source.to_owned()),
+            _ => Self::Number(source.to_owned()),
         })
     }
 
     fn text(&self, what: &str) -> Result<&str, String> {
         match self {
-            Self::Text(text) => Ok(trim(text)),
+            Self::Text(text) | Self::Number(text) => Ok(trim(text)),
             Self::Json(json) => Err(format!("{what} must be text, and is {}", excerpt(json, 40))),
         }
     }
 
+    /// Text that a reply must match.
+    fn exact_text(&self, what: &str) -> Result<String, String> {
+        match self {
+            // Programs write whole numbers so, and a reply of 12 would not match 12.0.
+            Self::Number(number) if number.ends_with(".0") || number.contains(['e', 'E']) => {
+                Err(format!(
+                    "{what} is the number {}: put it in quotes, as a reply should write it",
+                    excerpt(number, 40)
+                ))
+            }
+            _ => Ok(intact(self.text(what)?)?.replace(['\u{a0}', '\u{202f}'], " ")),
+        }
+    }
+
     fn source(&self) -> &str {
-        let (Self::Text(text) | Self::Json(text)) = self;
+        let (Self::Text(text) | Self::Number(text) | Self::Json(text)) = self;
         trim(text)
     }
 }
 
 /// The cells of a row that are not empty, by column.
 #[derive(Default)]
-pub struct Cells([Option<Cell>; 5]);
+pub struct Cells([Option<Cell>; 6]);
 
 impl Cells {
     pub fn set(&mut self, column: Column, cell: Cell) -> Result<(), String> {
@@ -100,20 +120,25 @@ impl Cells {
         if question.len() > QUESTION_BYTES {
             return Err(format!("the prompt is longer than {QUESTION_BYTES} bytes"));
         }
+        if self.0[Column::Choices as usize].is_some() {
+            return Err("choices are not added to a prompt: write them into it".to_owned());
+        }
         let kind = match &self.0[Column::Kind as usize] {
             Some(kind) => kind.text("the kind")?.to_ascii_lowercase(),
             None => "string".to_owned(),
         };
         let answer = || self.get(Column::Answer, "answer (or target)");
         let key = match kind.as_str() {
-            "integer" => Key::Integer(integer(answer()?.text("the answer")?)?),
+            "integer" => Key::Integer(integer(intact(answer()?.text("the answer")?)?)?),
             "string" if answer().is_err() && self.0[Column::Cases as usize].is_some() => {
                 return Err("a row with cases needs the kind javascript".to_owned());
             }
-            "string" => {
-                let hint = |fault| format!("{fault}; for a list, set the kind to list");
-                Key::String(answer()?.text("the answer").map_err(hint)?.to_owned())
+            "string" if matches!(answer()?, Cell::Json(json) if json.starts_with('[')) => {
+                return Err(
+                    "the answer is an array: give one answer, or set the kind to list".to_owned()
+                );
             }
+            "string" => Key::String(answer()?.exact_text("the answer")?),
             "list" => Key::List(list(answer()?)?),
             "javascript" => Key::Javascript {
                 function: self.get(Column::Function, "function")?.text("the function")?.to_owned(),
@@ -132,36 +157,48 @@ impl Cells {
     }
 }
 
+/// Refuses an answer that a spreadsheet has destroyed on the way.
+fn intact(answer: &str) -> Result<&str, String> {
+    const ERRORS: [&str; 6] = ["#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#N/A"];
+    // Spreadsheets turn to this notation at twelve digits.
+    let is_rounded = answer.split_once("E+").is_some_and(|(mantissa, exponent)| {
+        mantissa.replace(',', ".").parse::<f64>().is_ok()
+            && exponent.parse::<u16>().is_ok_and(|exponent| exponent >= 11)
+    });
+    let cause = match answer {
+        _ if is_rounded => "has been rounded by a spreadsheet (if it is meant, write a small e)",
+        _ if ERRORS.contains(&answer) => "is a spreadsheet's error",
+        _ => return Ok(answer),
+    };
+    Err(format!(
+        "the answer {:?} {cause}: format the column as text and enter it again",
+        excerpt(answer, 60)
+    ))
+}
+
 /// Reads an integer wherever its spelling can mean only one number.
 fn integer(text: &str) -> Result<String, String> {
+    let fault = |cause| Err(format!("the answer {:?} {cause}", excerpt(text, 60)));
     let (sign, unsigned) = match text.strip_prefix(['-', '\u{2212}']) {
         Some(unsigned) => ("-", unsigned),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
     };
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let mark = unsigned.chars().find(|c| !c.is_ascii_digit()).unwrap_or('.');
-    let parts: Vec<_> = unsigned.split(mark).collect();
-    let in_thousands = parts[0].len() <= 3 && parts[1..].iter().all(|part| part.len() == 3);
-    let fault = |cause| Err(format!("the answer {:?} {cause}", excerpt(text, 60)));
-    let digits = match (mark, &parts[..]) {
-        _ if unsigned.contains("E+") || unsigned.contains("e+") => {
-            return fault(
-                "has been rounded, as spreadsheets do to long numbers: format the column as text and enter every digit",
-            );
-        }
-        _ if !parts.iter().all(|part| is_digits(part)) => return fault("is not an integer"),
-        (_, [whole]) => (*whole).to_owned(),
-        ('.' | ',', [_, _]) if in_thousands => {
-            return fault("could have a decimal point or a thousands separator: write only digits");
-        }
-        ('.' | ',', [whole, zeros]) if zeros.bytes().all(|byte| byte == b'0') => {
-            (*whole).to_owned()
-        }
-        ('.' | ',' | '\'' | '’' | '_' | ' ' | '\u{a0}' | '\u{202f}', _) if in_thousands => {
-            parts.concat()
-        }
-        _ => return fault("is not an integer"),
-    };
+    let zero_fractions = [".0", ".00", ",0", ",00"];
+    let whole =
+        zero_fractions.iter().find_map(|zeros| unsigned.strip_suffix(zeros)).unwrap_or(unsigned);
+    let mark = whole.chars().find(|c| ".,'’_ \u{a0}\u{202f}".contains(*c)).unwrap_or(',');
+    let groups: Vec<_> = whole.split(mark).collect();
+    let in_thousands = groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    let digits = groups.concat();
+    if groups[0].is_empty()
+        || !digits.bytes().all(|byte| byte.is_ascii_digit())
+        || !(groups.len() == 1 || in_thousands)
+    {
+        return fault("is not an integer");
+    }
+    if groups.len() == 2 && matches!(mark, '.' | ',') && whole == unsigned {
+        return fault("could have a decimal point or a thousands separator: write only digits");
+    }
     Ok(match digits.trim_start_matches('0') {
         "" => "0".to_owned(),
         digits => format!("{sign}{digits}"),
@@ -172,12 +209,16 @@ fn integer(text: &str) -> Result<String, String> {
 fn list(cell: &Cell) -> Result<Vec<String>, String> {
     let source = cell.source();
     if !source.starts_with('[') {
-        return Ok(cell.text("the answer")?.split(',').map(|item| trim(item).to_owned()).collect());
+        return Ok(cell
+            .exact_text("the answer")?
+            .split(',')
+            .map(|item| trim(item).to_owned())
+            .collect());
     }
     let items: Vec<&RawValue> = serde_json::from_str(source).map_err(
         |_| "write the list as a JSON array with double quotes, or with commas and no brackets",
     )?;
-    let item = |item| Ok(Cell::from_json(item)?.text("each item of a list")?.to_owned());
+    let item = |item| Cell::from_json(item)?.exact_text("an item of the list");
     items.into_iter().map(item).collect()
 }
 

@@ -1,2 +1,4 @@
+#[cfg(test)]
+mod tests;
 #[rustfmt::skip]
 pub mod v1;

@@ -10,24 +10,31 @@ use exam_format::Key;
 
 use crate::draw::v1::{NAMES, Rng, roll_call};
 
-/// Seats, how many clues offer two statements, and whether direct statements are allowed.
-pub(super) const LEVELS: [(usize, usize, bool); 5] =
-    [(6, 3, true), (7, 3, true), (8, 4, false), (10, 5, false), (12, 6, false)];
+/// Seats, how many clues offer two statements, and whether statements may be direct and indirect.
+pub(super) const LEVELS: [(usize, usize, bool, bool); 5] = [
+    (8, 3, true, false),
+    (8, 4, true, true),
+    (9, 4, false, true),
+    (11, 5, false, true),
+    (14, 7, false, true),
+];
 
 pub fn generate(rng: &mut Rng, level: u8) -> (String, Key) {
-    let seats = LEVELS[usize::from(level) - 1].0;
+    let (seats, _, _, indirect) = LEVELS[usize::from(level) - 1];
     let clues = loop {
-        if let Some(clues) = puzzle(rng, level) {
+        let plain = plain_clues(rng, level);
+        if let Some(clues) = add_decoys(rng, level, plain) {
             break clues;
         }
     };
     let names = rng.sample(&NAMES, seats);
+    let between = "\"Between\" two people does not say which of the two is on the left. ";
     let mut text = format!(
         "These {seats} people sit in a row of {seats} seats, one in each seat: {}. The seats are \
          numbered 1 to {seats} from left to right, so \"left\" always means a lower seat number. \
-         \"Between\" two people does not say which of the two is on the left. Exactly one seating \
-         fits all of these clues.\n",
-        roll_call(&names)
+         {}Exactly one seating fits all of these clues.\n",
+        roll_call(&names),
+        if indirect { between } else { "" }
     );
     for (index, clue) in clues.iter().enumerate() {
         let said = clue.truth.describe(&names, seats);
@@ -44,10 +51,10 @@ pub fn generate(rng: &mut Rng, level: u8) -> (String, Key) {
     (text, Key::List(names.into_iter().map(str::to_owned).collect()))
 }
 
-/// One attempt, which fails if too few clues can take a decoy.
-pub(super) fn puzzle(rng: &mut Rng, level: u8) -> Option<Vec<Clue>> {
-    let (seats, mut decoys, _) = LEVELS[usize::from(level) - 1];
-    let (truths, falsehoods) = statements(level);
+/// True statements that fit one seating, and would not with any one left out.
+pub(super) fn plain_clues(rng: &mut Rng, level: u8) -> Vec<Clue> {
+    let seats = LEVELS[usize::from(level) - 1].0;
+    let (truths, _) = statements(level);
     let everyone = (1 << seats) - 1;
 
     // Add true statements until no other seating fits.
@@ -68,12 +75,17 @@ pub(super) fn puzzle(rng: &mut Rng, level: u8) -> Option<Vec<Clue>> {
             clues.insert(at, clue);
         }
     }
+    clues
+}
 
-    // Weaken a clue to "this or a decoy" if the other clues rule the decoy out.
+/// Weakens clues to "this or a decoy", each if the others rule the decoy out. Fails if too few can.
+pub(super) fn add_decoys(rng: &mut Rng, level: u8, mut clues: Vec<Clue>) -> Option<Vec<Clue>> {
+    let (seats, mut decoys, ..) = LEVELS[usize::from(level) - 1];
+    let (_, falsehoods) = statements(level);
     for at in 0..clues.len() {
         let (clue, decoy) = (clues[at], rng.pick(falsehoods));
         clues[at] = Clue::new(decoy, None);
-        if search(&clues, seats, anywhere(seats), everyone).is_some() {
+        if search(&clues, seats, anywhere(seats), Bits::MAX).is_some() {
             clues[at] = clue;
             continue;
         }
@@ -112,7 +124,7 @@ pub(super) enum Statement {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Clue {
     pub truth: Statement,
-    pub decoy: Option<Statement>,
+    decoy: Option<Statement>,
     people: Bits,
 }
 
@@ -120,7 +132,7 @@ pub(super) struct Clue {
 pub(super) fn statements(level: u8) -> &'static (Vec<Statement>, Vec<Statement>) {
     static LISTS: [OnceLock<(Vec<Statement>, Vec<Statement>)>; 5] = [const { OnceLock::new() }; 5];
     LISTS[usize::from(level) - 1].get_or_init(|| {
-        let (seats, _, direct) = LEVELS[usize::from(level) - 1];
+        let (seats, _, direct, indirect) = LEVELS[usize::from(level) - 1];
         let n = seats as u8;
         let mut all = Vec::new();
         for a in 0..n {
@@ -135,7 +147,7 @@ pub(super) fn statements(level: u8) -> &'static (Vec<Statement>, Vec<Statement>)
                 if direct {
                     all.extend((1..n).map(|by| Statement::Offset(a, b, by)));
                 }
-                if a < b {
+                if indirect && a < b {
                     all.push(Statement::NotNext(a, b));
                     all.extend((1..n).map(|by| Statement::Distance(a, b, by)));
                     let others = (0..n).filter(|&middle| middle != a && middle != b);

@@ -42,7 +42,7 @@ use Kind::*;
 const FIRST: [Kind; 2] = [Band, Split];
 /// These treat equal numbers specially, so they come while equal inputs are still equal.
 const SECOND: [Kind; 3] = [Unique, Sort, Smaller];
-/// Each is used at most once, which keeps every number below 2^31.
+/// Each is used at most once, which keeps every number below 2^40.
 const MIDDLE: [Kind; 14] = [
     Scale,
     Sift,
@@ -219,7 +219,7 @@ impl Step {
             Totals => "Replace each number with the sum of itself and all the numbers before it.".to_owned(),
             Reverse => "Reverse the list.".to_owned(),
             Trim => format!("Remove the {} {a} numbers, or all of them if there are fewer.", either("first", "last")),
-            Cycle => format!("Unless the list is empty, do this {a} times: move the {}.", either("first number to the end", "last number to the front")),
+            Cycle => format!("Rotate the list by {a} places; rotating by one place moves the {}.", either("first number to the end", "last number to the front")),
             Differences => "Subtract from each number the one immediately before it. The first number stays as it is.".to_owned(),
             Groups => format!("Cut the list into groups of {a}, starting from the front, and reverse each group where it stands, even a shorter last group."),
             Window => format!("Add to each number the {} of the {a} numbers immediately after it, or of as many as there are. The last number stays as it is.", either("smallest", "largest")),

@@ -1,0 +1,196 @@
+//! `exam bank`: look at questions before any model is asked them.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use exam_bank::{Bank, BankSpec, ComposeError, Family, Paper, Part, PartSource, script};
+use exam_format::text::printable;
+use exam_format::{Digest, Question, limits};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Usage;
+use crate::common::{print, print_table};
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  exam bank list
+  exam bank sample logic --level 5 --answers
+  exam bank sample --bank questions.csv --count 3 --json
+  exam bank check my-family.js";
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the built-in families
+    List {
+        /// Print one JSON object a line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print sample questions; nothing is bound and no model is asked
+    #[command(after_help = EXAMPLES)]
+    Sample(Sample),
+    /// Look for faults in your own bank before a sitting; exits 1 if there are any
+    #[command(after_help = EXAMPLES)]
+    Check(Check),
+}
+
+#[derive(clap::Args)]
+struct Check {
+    /// A script, a directory of scripts or a hand-written set
+    path: PathBuf,
+    /// Try only this level (repeatable) [default: all five]
+    #[arg(long = "level", value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(1..=5))]
+    levels: Vec<u8>,
+    /// How many questions to draw from each script at each level
+    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    samples: u32,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+struct Sample {
+    /// Built-in families [default: all, unless --bank is given]
+    #[arg(value_name = "FAMILY")]
+    families: Vec<String>,
+    /// A built-in family, as an option (repeatable)
+    #[arg(long, value_name = "FAMILY", hide = true)]
+    family: Vec<String>,
+    /// A script, a directory of scripts or a hand-written set (repeatable)
+    #[arg(long = "bank", value_name = "PATH")]
+    banks: Vec<PathBuf>,
+    /// From 1 to 5
+    #[arg(long, default_value_t = 1)]
+    level: u8,
+    /// How many questions
+    #[arg(long, short = 'n', visible_alias = "questions", default_value_t = 5)]
+    count: u32,
+    /// Any text; the same seed and options give the same questions
+    #[arg(long, default_value = "0")]
+    seed: String,
+    /// Print the right answers too
+    #[arg(long)]
+    answers: bool,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    match args.action {
+        Action::List { json } => list(json),
+        Action::Sample(sample) => sample.print()?,
+        Action::Check(check) => return Ok(u8::from(!check.passes()?)),
+    }
+    Ok(0)
+}
+
+fn list(json: bool) {
+    if !json {
+        let row =
+            |f: &Family| [f.id, f.title, f.kind, "1-5", f.unit.file].map(String::from).to_vec();
+        return print_table(
+            &["family", "task", "answer", "levels", "source"],
+            Family::all().map(row),
+        );
+    }
+    for Family { id, title, kind, unit, .. } in Family::all() {
+        let digest = Digest::of(unit.source);
+        print(
+            json!({"id": id, "title": title, "kind": kind, "file": unit.file, "digestB64": digest}),
+        );
+    }
+}
+
+fn compose(spec: &BankSpec) -> anyhow::Result<Arc<Bank>> {
+    Bank::compose(spec).map(Arc::new).map_err(|error| match error {
+        ComposeError::Spec(fault) => Usage(fault).into(),
+        ComposeError::File { .. } => error.into(),
+    })
+}
+
+impl Check {
+    fn passes(&self) -> anyhow::Result<bool> {
+        let context = || format!("cannot read {}", self.path.display());
+        self.path.metadata().with_context(context)?;
+        if !script::is_script(&self.path) {
+            let report = exam_bank::check_set(&self.path);
+            self.show(&report);
+            return Ok(report.problems.is_empty());
+        }
+        let levels =
+            if self.levels.is_empty() { limits::LEVELS.collect() } else { self.levels.clone() };
+        match script::check(&self.path, &levels, self.samples) {
+            Ok(reports) => {
+                reports.iter().for_each(|report| self.show(report));
+                Ok(reports.iter().all(script::Report::passed))
+            }
+            Err(error) if error.is_host() => Err(error.into()),
+            Err(error) => {
+                let problem = error.to_string();
+                print(if self.json {
+                    json!({"problems": [problem]}).to_string()
+                } else {
+                    lines(&problem)
+                });
+                Ok(false)
+            }
+        }
+    }
+
+    fn show(&self, report: &(impl Display + Serialize)) {
+        print(if self.json { json!(report).to_string() } else { lines(&report.to_string()) });
+    }
+}
+
+/// Several lines, with escape codes spelled out.
+fn lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+impl Sample {
+    fn print(&self) -> anyhow::Result<()> {
+        let built_in = self.families.iter().chain(&self.family).cloned().map(PartSource::BuiltIn);
+        let sources = built_in.chain(self.banks.iter().cloned().map(PartSource::Path));
+        let parts = sources.map(Part::from).collect();
+        let bank = compose(&BankSpec { questions: Some(self.count), level: self.level, parts })?;
+        for question in Paper::new(bank, Digest::of(&self.seed)).questions()? {
+            print(if self.json { self.as_json(question) } else { self.as_text(question) });
+        }
+        Ok(())
+    }
+
+    fn as_json(&self, Question { id, family, prompt, key, .. }: &Question) -> String {
+        let (mut line, mut key) =
+            (json!({"id": id, "family": family, "prompt": prompt}), json!(key));
+        line["kind"] = key["kind"].take();
+        if self.answers {
+            match key["answer"].take() {
+                serde_json::Value::Object(code) => {
+                    code.into_iter().for_each(|(name, value)| line[name] = value)
+                }
+                answer => line["answer"] = answer,
+            }
+        }
+        line.to_string()
+    }
+
+    fn as_text(&self, Question { id, family, prompt, key, .. }: &Question) -> String {
+        let mut text = format!("--- {id}. {family} ---\n{prompt}\n");
+        if self.answers {
+            text += &format!("\nRight answer: {}\n", key.display());
+        }
+        lines(&text)
+    }
+}
