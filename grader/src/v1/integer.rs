@@ -1,42 +1,15 @@
 //! Reads one whole number, of any length, from a value.
 
 use super::peel::{self, STYLES};
-use super::words::{CORRECTING, HEDGING, says, words};
+use super::words::{HEDGING, doubts, says, words};
 
 /// With one of these beside it, the digits are not the number that is meant.
+#[rustfmt::skip]
 const ALTERING: &[&str] = &[
-    "about",
-    "above",
-    "almost",
-    "approx",
-    "approximately",
-    "around",
-    "below",
-    "billion",
-    "cannot",
-    "cubed",
-    "dozen",
-    "factorial",
-    "half",
-    "hundred",
-    "isn",
-    "k",
-    "least",
-    "million",
-    "most",
-    "nearly",
-    "never",
-    "not",
-    "or",
-    "over",
-    "plus",
-    "roughly",
-    "squared",
-    "than",
-    "thousand",
-    "times",
-    "trillion",
-    "under",
+    "about", "above", "almost", "approx", "approximately", "around", "below", "billion", "cannot",
+    "cubed", "dozen", "factorial", "half", "hundred", "isn", "k", "least", "million", "most",
+    "nearly", "never", "not", "or", "over", "plus", "roughly", "squared", "than", "thousand",
+    "times", "trillion", "under",
 ];
 const DRESSING: [char; 15] =
     [' ', '*', '_', '`', '$', '"', '\'', '{', '}', '(', ')', '[', ']', '€', '£'];
@@ -52,7 +25,7 @@ pub fn read(value: &str) -> Option<String> {
     if let Some((head, remark)) = peel::split_remark(&value).or_else(clause)
         && let Some(number) = equation(head)
     {
-        let doubts = remark.contains('?') || says(remark, HEDGING) || says(remark, CORRECTING);
+        let doubts = doubts(remark);
         let offers_another = match alone(remark) {
             Some(other) if words(remark).all(|word| word.parse::<u128>().is_ok()) => {
                 other != number
@@ -65,9 +38,10 @@ pub fn read(value: &str) -> Option<String> {
     equation(&value)
 }
 
-/// Without LaTeX's styles and spaces.
+/// With ASCII digits, and without LaTeX's styles and spaces.
 fn plain(value: &str) -> String {
-    let mut value = peel::fold(value);
+    let narrow = |c| char::from_digit(u32::from(c).wrapping_sub('０'.into()), 10).unwrap_or(c);
+    let mut value: String = peel::fold(value).chars().map(narrow).collect();
     if value.contains(['\\', '{', '~']) {
         let dropped =
             STYLES.into_iter().chain(["\\displaystyle", "\\!", "\\(", "\\)", "\\[", "\\]"]);
@@ -99,13 +73,13 @@ fn alone(text: &str) -> Option<String> {
         return None;
     }
     let before = before.trim_end_matches(DRESSING);
-    let signed = before.strip_suffix(['-', '–', '－']);
+    let signed = before.strip_suffix(['-', '‒', '–', '—', '﹣', '－']);
     let before = signed.or(before.strip_suffix('+')).unwrap_or(before);
     let harmless = |c: char| match c {
-        '±' | '≈' | '≠' | '≤' | '≥' | '√' | '²' | '³' | '¼'..='¾' | '⁰'..='⁹' | '０'..='９' => {
+        '±' | '≈' | '≠' | '≤' | '≥' | '√' | '²' | '³' | '¼'..='¾' | '⁰'..='⁹' => {
             false
         }
-        '.' | ',' | ':' | '%' | '!' | '?' | '/' | '-' => true,
+        '.' | ',' | ';' | ':' | '%' | '!' | '?' | '/' | '-' => true,
         _ => !c.is_ascii() || c.is_ascii_alphabetic() || DRESSING.contains(&c),
     };
     if [before, after].iter().any(|side| !side.chars().all(harmless) || says(side, ALTERING))

@@ -3,36 +3,17 @@
 use super::words::{among, says, says_only, strip_suffix, words};
 
 /// These may stand before the word, as in "my final answer".
+#[rustfmt::skip]
 pub const QUALIFIERS: &[&str] = &[
-    "actual",
-    "alternate",
-    "alternative",
-    "another",
-    "b",
-    "correct",
-    "corrected",
-    "final",
-    "hence",
-    "my",
-    "new",
-    "or",
-    "other",
-    "our",
-    "p",
-    "possible",
-    "revised",
-    "so",
-    "strong",
-    "the",
-    "therefore",
-    "thus",
-    "updated",
-    "answer",
+    "actual", "alternate", "alternative", "another", "b", "correct", "corrected", "final", "hence",
+    "my", "new", "or", "other", "our", "p", "possible", "revised", "so", "strong", "the",
+    "therefore", "thus", "updated", "answer",
 ];
 /// With these, a sentence speaks of the label and does not use it.
 const MENTIONING: &[&str] =
-    &["asked", "form", "format", "instructed", "label", "line", "prefix", "requested"];
+    &["asked", "example", "form", "format", "instructed", "label", "line", "prefix", "requested"];
 const CLAUSE_ENDS: [char; 11] = ['.', '!', '?', ':', ',', ';', ')', '—', '–', '。', '，'];
+const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 /// How far before a label its clause is read.
 const LEAD_BYTES: usize = 80;
 /// Only so many labels, from the end, are considered.
@@ -76,6 +57,12 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 /// The label that ends at this colon, and whether it states an answer.
 fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     let before = text[..colon].trim_end_matches(['*', '_', '`', '}', '$', '"', ' ', '\u{a0}']);
+    // As in "ANSWER (left to right):".
+    let aside = before.strip_suffix(')').and_then(|before| {
+        let near = before.floor_char_boundary(before.len().saturating_sub(LEAD_BYTES));
+        Some(&before[..near + before[near..].rfind("ANSWER (")? + "ANSWER".len()])
+    });
+    let before = aside.unwrap_or(before);
     let verb = strip_suffix(before, " is");
     let start = strip_suffix(verb.unwrap_or(before), "answer")?.len();
     let window = &text[text.floor_char_boundary(start.saturating_sub(LEAD_BYTES))..start];
@@ -88,17 +75,24 @@ fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     let opens_clause = says_only(clause, QUALIFIERS);
     let emphatic = says(clause, &["final", "correct", "corrected", "revised"]);
 
+    let tail = text[end..text.floor_char_boundary(end + LEAD_BYTES)].split('\n').next()?;
+    let mentions = !opens_line && says(lead, MENTIONING);
+
+    let quoted = clause.contains(QUOTES) && !clause.ends_with(' ');
+    let only_named = tail.starts_with(QUOTES) && says(tail, MENTIONING) || tail.starts_with("\" ");
+    let within_prose =
+        !opens_line && (mentions || !tail.trim_end_matches(['.', '\r']).ends_with(QUOTES));
+    if quoted && (only_named || within_prose) || lead.ends_with("~~") {
+        return None;
+    }
     let states = if verb.is_some() {
         opens_clause && emphatic
-    } else if opens_line {
-        true
-    } else if clause.contains(['"', '\'', '`', '“', '‘']) && !clause.ends_with(' ') {
-        false
+    } else if opens_line || quoted {
+        opens_line
     } else if opens_clause {
-        emphatic || text[start..].starts_with('A')
+        emphatic || text[start..].starts_with('A') && !says(lead, &["example", "format"])
     } else {
-        let tail = text[end..text.floor_char_boundary(end + LEAD_BYTES)].split('\n').next()?;
-        text[start..].starts_with("ANSWER") && !says(clause, MENTIONING) && !says(tail, MENTIONING)
+        text[start..].starts_with("ANSWER") && !mentions && !says(tail, MENTIONING)
     };
     Some((Label { start, end, clause }, states))
 }
@@ -141,22 +135,11 @@ fn line<'a>(text: &'a str, label: &Label) -> Option<Line<'a>> {
 
 /// What closes the marks that are still open at the end of the clause, innermost first.
 fn closers(clause: &str) -> Vec<&'static str> {
-    const MARKS: [(&str, &str); 16] = [
-        ("```", "```"),
-        ("`", "`"),
-        ("***", "***"),
-        ("**", "**"),
-        ("*", "*"),
-        ("__", "__"),
-        ("_", "_"),
-        ("$$", "$$"),
-        ("$", "$"),
-        ("\\(", "\\)"),
-        ("\\[", "\\]"),
-        ("{", "}"),
-        ("\"", "\""),
-        ("“", "”"),
-        ("<b>", "</b>"),
+    #[rustfmt::skip]
+    const MARKS: [(&str, &str); 18] = [
+        ("(", ")"), ("|", "|"), ("```", "```"), ("`", "`"), ("***", "***"), ("**", "**"),
+        ("*", "*"), ("__", "__"), ("_", "_"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"),
+        ("\\[", "\\]"), ("{", "}"), ("\"", "\""), ("“", "”"), ("<b>", "</b>"),
         ("<strong>", "</strong>"),
     ];
     let mut open = Vec::new();

@@ -2,40 +2,41 @@
 
 use super::label::{LINE_BYTES, is_filler};
 use super::peel::{self, bare, enclosed, fold};
+use super::words::doubts;
 
 /// The first of these that a list holds is what divides it.
+#[rustfmt::skip]
 const SEPARATORS: [&str; 19] = [
-    "\n",
-    ",",
-    "，",
-    "、",
-    ";",
-    "→",
-    "⟶",
-    "⇒",
-    "\\rightarrow",
-    "\\Rightarrow",
-    "\\to ",
-    "-->",
-    "->",
-    "=>",
-    " > ",
-    " < ",
-    " | ",
-    " - ",
-    " – ",
+    "\n", ",", "，", "、", ";", "→", "⟶", "⇒", "\\rightarrow", "\\Rightarrow", "\\to ", "-->", "->",
+    "=>", " > ", " < ", " | ", " - ", " – ",
 ];
 
-/// `expected` says only what form items have: whether one may hold a space or an underscore.
+/// `expected` says only which characters an item may hold. Any other can be dressing.
 pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
     let holds = |c| expected.iter().any(|item| item.contains(c));
-    let items = split(&gather(value, more), !holds(' ') && expected.len() != 1);
-    let unemphasise =
-        |item: String| match item.strip_prefix('_').and_then(|item| item.strip_suffix('_')) {
-            Some(inner) if !holds('_') => inner.to_owned(),
-            _ => item,
-        };
-    items.into_iter().map(unemphasise).collect()
+    let [spaces, colons, underscores, brackets] = [' ', ':', '_', '('].map(holds);
+    // As in "From left to right: Ana, Ben".
+    let value = match value.split_once(": ") {
+        Some((lead_in, list))
+            if !colons
+                && !doubts(lead_in)
+                && lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ') =>
+        {
+            list
+        }
+        _ => value,
+    };
+    let undress = |item: String| {
+        let remarked = item.strip_suffix(')').and_then(|item| item.split_once(" ("));
+        let item = remarked
+            .filter(|(_, remark)| !brackets && !doubts(remark))
+            .map(|(item, _)| bare(item))
+            .unwrap_or(item);
+        let emphasised = item.strip_prefix('_').and_then(|item| item.strip_suffix('_'));
+        emphasised.filter(|_| !underscores).map(str::to_owned).unwrap_or(item)
+    };
+    let items = split(&gather(value, more), !spaces && expected.len() != 1);
+    items.into_iter().map(undress).collect()
 }
 
 pub fn equal(given: &[String], expected: &[String]) -> bool {
@@ -91,7 +92,8 @@ fn gather(value: &str, more: &str) -> String {
 }
 
 fn split(text: &str, spaces_divide: bool) -> Vec<String> {
-    let mut text = bare(text);
+    let lone_bullet = text.strip_prefix("- ").filter(|text| !text.contains('\n'));
+    let mut text = bare(lone_bullet.unwrap_or(text));
     if let Some(head) = peel::before_remark(&text).filter(|_| unmark(&text).is_none()) {
         // With more brackets inside it, the remark belongs to the first item alone.
         if !text[head.len()..].contains("),") {
@@ -121,20 +123,13 @@ fn split(text: &str, spaces_divide: bool) -> Vec<String> {
         _ => pieces.push(last),
     }
     let undressed: Vec<_> =
-        pieces.iter().map(|piece| undress(piece.strip_prefix("then ").unwrap_or(piece))).collect();
+        pieces.iter().map(|piece| bare(piece.strip_prefix("then ").unwrap_or(piece))).collect();
     let in_order = |(at, item): (usize, &String)| {
         unmark(item)
             .filter(|(number, _)| number.is_none_or(|n| n == at + 1))
-            .map(|(_, item)| undress(item))
+            .map(|(_, item)| bare(item))
     };
     undressed.iter().enumerate().map(in_order).collect::<Option<_>>().unwrap_or(undressed)
-}
-
-fn undress(item: &str) -> String {
-    let item = bare(item);
-    let head =
-        peel::before_remark(&item).filter(|_| item.ends_with(')') && unmark(&item).is_none());
-    head.map(bare).unwrap_or(item)
 }
 
 /// `1. Ana 2. Ben`, cut before each number.
@@ -160,10 +155,11 @@ fn unmark(line: &str) -> Option<(Option<usize>, &str)> {
 }
 
 fn unmark_number(line: &str) -> Option<(Option<usize>, &str)> {
-    let (mark, item) = [": ", ". ", ") "]
-        .iter()
-        .filter_map(|end| line.split_once(end))
-        .min_by_key(|(mark, _)| mark.len())?;
+    let (mark, item) = line.split_once([':', '.', ')'])?;
+    // `2.5` is a number, and `2.Ben` an item.
+    let item = item
+        .strip_prefix(' ')
+        .or(item.starts_with(|c: char| c.is_ascii_uppercase()).then_some(item))?;
     let number = match mark.split_once(' ') {
         Some((noun, number)) if noun.bytes().all(|b| b.is_ascii_alphabetic()) => number,
         _ => mark.trim_start_matches('('),

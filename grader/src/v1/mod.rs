@@ -19,14 +19,10 @@ use serde_json::json;
 use code::{Function, Judgement, Runner};
 
 /// A provider that declines a question with one of these codes has refused it on its content.
+#[rustfmt::skip]
 const POLICY_CODES: [&str; 7] = [
-    "bio_policy",
-    "content_filter",
-    "content_policy_violation",
-    "cyber_policy",
-    "invalid_prompt",
-    "moderation",
-    "safety",
+    "bio_policy", "content_filter", "content_policy_violation", "cyber_policy", "invalid_prompt",
+    "moderation", "safety",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -114,7 +110,7 @@ pub fn mark_text(question: &Question, text: &str, runner: Runner) -> Result<Mark
     };
     let (outcome, note) = match checker {
         _ if stated.hedged => (Outcome::Wrong, Some("it offers more than one answer")),
-        _ if !stated.well_formed && !stated.text.contains(|c: char| c.is_ascii_digit()) => {
+        _ if !stated.is_attempt() => {
             return unanswered("the ANSWER: line holds no number");
         }
         _ if !stated.well_formed => (Outcome::Wrong, Some("it is not one whole number")),

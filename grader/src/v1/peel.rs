@@ -1,53 +1,26 @@
 //! Takes Markdown, LaTeX, quotes and remarks off a value, one layer at a time.
 
-use super::words::{CORRECTING, HEDGING, says, words};
+use super::words::{doubts, says, words};
 
 const MOST_LAYERS: usize = 12;
 /// A single `_` is not among these, since answers do begin and end with it.
+#[rustfmt::skip]
 const WRAPPERS: [(&str, &str); 21] = [
-    ("```", "```"),
-    ("``", "``"),
-    ("`", "`"),
-    ("**", "**"),
-    ("__", "__"),
-    ("*", "*"),
-    ("$$", "$$"),
-    ("$", "$"),
-    ("\\(", "\\)"),
-    ("\\[", "\\]"),
-    ("\"", "\""),
-    ("'", "'"),
-    ("“", "”"),
-    ("‘", "’"),
-    ("«", "»"),
-    ("「", "」"),
-    ("<answer>", "</answer>"),
-    ("<b>", "</b>"),
-    ("<code>", "</code>"),
-    ("<strong>", "</strong>"),
-    ("<|begin_of_box|>", "<|end_of_box|>"),
+    ("```", "```"), ("``", "``"), ("`", "`"), ("**", "**"), ("__", "__"), ("*", "*"), ("$$", "$$"),
+    ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("\"", "\""), ("'", "'"), ("“", "”"), ("‘", "’"),
+    ("«", "»"), ("「", "」"), ("<answer>", "</answer>"), ("<b>", "</b>"), ("<code>", "</code>"),
+    ("<strong>", "</strong>"), ("<|begin_of_box|>", "<|end_of_box|>"),
 ];
 /// LaTeX commands that only change how their argument looks.
+#[rustfmt::skip]
 pub const STYLES: [&str; 12] = [
     "\\boxed", "\\fbox", "\\mathbf", "\\mathit", "\\mathrm", "\\mathsf", "\\mathtt", "\\textbf",
     "\\textit", "\\textrm", "\\texttt", "\\text",
 ];
+#[rustfmt::skip]
 const TRAILERS: [&str; 15] = [
-    "<|im_end|>",
-    "<|eot_id|>",
-    "<|end|>",
-    "<|endoftext|>",
-    "<|return|>",
-    "<end_of_turn>",
-    "</s>",
-    "</answer>",
-    "</p>",
-    "<br>",
-    "✅",
-    "✓",
-    "✔",
-    "\u{fe0f}",
-    "。",
+    "<|im_end|>", "<|eot_id|>", "<|end|>", "<|endoftext|>", "<|return|>", "<end_of_turn>", "</s>",
+    "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。",
 ];
 
 /// The value as written, then with each further layer of dressing taken off.
@@ -73,7 +46,16 @@ fn peel(value: &str) -> Option<String> {
     };
     let space =
         || ["\\ ", "\\,", "\\;", "\\quad "].iter().find_map(|space| value.strip_prefix(space));
-    match stop.or_else(trailer).or_else(stray_bold).or_else(space) {
+    let emoji =
+        || value.strip_suffix(|c| matches!(c, '\u{1f300}'..='\u{1faff}'))?.strip_suffix(' ');
+    let struck_out = || Some(value.strip_prefix("~~")?.split_once("~~ ")?.1);
+    match stop
+        .or_else(trailer)
+        .or_else(stray_bold)
+        .or_else(space)
+        .or_else(emoji)
+        .or_else(struck_out)
+    {
         Some(rest) if !rest.trim().is_empty() => Some(rest.trim().to_owned()),
         _ if value.trim() != value => Some(value.trim().to_owned()),
         _ => unescape(value),
@@ -130,8 +112,14 @@ pub fn before_remark(value: &str) -> Option<&str> {
     let (head, remark) = split_remark(value)?;
     let is_word = |word: &str| word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
     let prose = words(remark).nth(1).is_some() && words(remark).any(is_word);
-    let doubts = remark.contains('?') || says(remark, HEDGING) || says(remark, CORRECTING);
-    (prose && !doubts).then_some(head)
+    (prose && !doubts(remark)).then_some(head)
+}
+
+/// The marked value that ends a sentence such as "The string is `abc`".
+pub fn after_lead_in(value: &str) -> Option<&str> {
+    let (lead_in, marked) = value.split_once(" is ")?;
+    let is_prose = lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ');
+    (is_prose && !doubts(lead_in) && !says(lead_in, &["not"])).then(|| unwrap(marked))?
 }
 
 /// Typography that models swap freely: curly quotes, unbreakable hyphens and spaces, invisible marks.

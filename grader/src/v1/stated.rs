@@ -12,6 +12,10 @@ const NEUTRAL: &[&str] =
 /// Inside brackets, one of these makes a value the prompt's own placeholder.
 const PLACEHOLDERS: &[&str] =
     &["answer", "integer", "list", "names", "number", "result", "string", "text", "value", "your"];
+const SECOND_THOUGHTS: [&str; 4] =
+    ["answer is ", "answer should be ", "it should be ", "Correction: "];
+const CONFIRMING: &[&str] =
+    &["above", "confirmed", "correct", "fine", "right", "same", "unchanged"];
 /// Two labels further apart than this have working between them.
 const HEDGE_BYTES: usize = 400;
 
@@ -22,6 +26,13 @@ pub struct Stated {
     pub well_formed: bool,
     pub equals_key: bool,
     pub hedged: bool,
+}
+
+impl Stated {
+    /// False only where an integer was asked for and no digit was given.
+    pub fn is_attempt(&self) -> bool {
+        self.well_formed || self.text.contains(|c: char| c.is_ascii_digit())
+    }
 }
 
 pub fn find(text: &str, key: &Key) -> Option<Stated> {
@@ -37,8 +48,10 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
         if earlier_line.exact && !last_line.exact && longer && restates(&last, &earlier, gap) {
             return Some(earlier);
         }
+        // Working under a looser label is no rival to the line that the prompt asked for.
+        let rivals = earlier.is_attempt() && (earlier_line.exact || !last_line.exact);
         let alike = earlier_line.exact == last_line.exact && size(&last) == size(&earlier);
-        if offers_both(gap, alike) {
+        if offers_both(gap, rivals, alike) {
             return Some(hedge(&earlier, &last));
         }
     }
@@ -77,7 +90,8 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
             // All layers hold the same single value: none picks one of several.
             let mut layers = peel::layers(&value);
             let bare = layers.last().cloned().unwrap_or_default();
-            layers.extend(peel::before_remark(&bare).map(peel::layers).unwrap_or_default());
+            let in_prose = peel::before_remark(&bare).or_else(|| peel::after_lead_in(&bare));
+            layers.extend(in_prose.map(peel::layers).unwrap_or_default());
             let expected = peel::fold(expected.trim());
             match layers.into_iter().find(|layer| peel::fold(layer).trim() == expected) {
                 Some(layer) => stated(layer, true, true),
@@ -119,31 +133,46 @@ fn restates(last: &Stated, earlier: &Stated, gap: &str) -> bool {
 }
 
 /// Whether the text from one label's colon to the next label sets the two side by side.
-fn offers_both(gap: &str, alike: bool) -> bool {
+fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
     let (first_line, between) = gap.split_once('\n').unwrap_or((gap, ""));
-    let corrects = says(gap, CORRECTING);
+    let may_offer = rivals && !says(gap, CORRECTING);
+    let is_idle = |word| among(word, NEUTRAL) || word.parse::<u8>().is_ok();
     let mut sentences = between.rsplit(['\n', '.', '!', '?']);
-    let Some(lead_in) = sentences.find(|sentence| !says_only(sentence, NEUTRAL)) else {
+    let Some(lead_in) = sentences.find(|sentence| !words(sentence).all(is_idle)) else {
         let one_line = first_line.len() == gap.len();
         let side_by_side = (alike || one_line) && !says(gap, &["final"]);
-        return !corrects && (side_by_side || says(first_line, HEDGING));
+        return may_offer && (side_by_side || says(first_line, HEDGING));
     };
-    let opens_with_or = words(lead_in).next().is_some_and(|word| among(word, &["or", "otherwise"]));
-    let takes_back = says(lead_in, &["rather", "actually", "wait"]);
-    opens_with_or && !takes_back || !corrects && gap.len() <= HEDGE_BYTES && says(lead_in, HEDGING)
+    let opens_with = |list| words(lead_in).next().is_some_and(|word| among(word, list));
+    if opens_with(&["or", "otherwise"]) {
+        return !says(lead_in, &["rather", "actually", "wait"]);
+    }
+    // A finished sentence is working, unless its first word is the hedge.
+    let introduces = !between.trim_end_matches([' ', '\r', '\n', '*', '#']).ends_with('.');
+    may_offer
+        && gap.len() <= HEDGE_BYTES
+        && (opens_with(HEDGING) || introduces && says(lead_in, HEDGING))
 }
 
-/// A second value on the next line, as in "or possibly 412".
+/// A second value after the last label: "or possibly 412" just below it, or a change of mind in
+/// prose, as in "Wait, the answer is 412".
 fn afterthought(line: &Line, key: &Key) -> Option<Stated> {
-    let next = line.more.lines().find(|line| !label::is_filler(line))?.trim();
-    let mut rest = next.strip_prefix('(').map_or(next, |rest| rest.trim_end_matches([')', '.']));
-    if !among(words(rest).next()?, &["or", "alternatively"]) || rest.len() > LINE_BYTES {
-        return None;
+    let more = &line.more[..line.more.floor_char_boundary(HEDGE_BYTES)];
+    let next = more.trim_start_matches([' ', '\r', '\n', '(']);
+    let mut rest = next.trim_end().trim_end_matches([')', '.']);
+    if among(words(next).next()?, &["or", "alternatively"]) {
+        while let Some((_, after)) =
+            rest.split_once([' ', '\n']).filter(|(word, _)| says_only(word, HEDGING))
+        {
+            rest = after;
+        }
+    } else {
+        let (_, after) = SECOND_THOUGHTS.iter().find_map(|words| more.rsplit_once(words))?;
+        let recants = says(&more[..more.len() - after.len()], CORRECTING);
+        rest = Some(after).filter(|after| recants && !says(after, CONFIRMING))?;
     }
-    while let Some((_, after)) = rest.split_once(' ').filter(|(word, _)| says_only(word, HEDGING)) {
-        rest = after;
-    }
-    Some(read(rest, "", key)).filter(|other| other.well_formed && !says_only(rest, HEDGING))
+    let rest = rest.lines().next().filter(|rest| !says_only(rest, HEDGING))?;
+    Some(read(rest, "", key)).filter(|other| other.well_formed)
 }
 
 fn hedge(first: &Stated, second: &Stated) -> Stated {

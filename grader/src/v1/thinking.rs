@@ -3,19 +3,13 @@
 use std::borrow::Cow;
 
 /// Opening and closing tags, in lower case.
+#[rustfmt::skip]
 const TAGS: [(&str, &str); 14] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<thoughts>", "</thoughts>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<scratchpad>", "</scratchpad>"),
-    ("<seed:think>", "</seed:think>"),
-    ("[think]", "[/think]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|think|>", "<|/think|>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<thought>", "</thought>"),
+    ("<thoughts>", "</thoughts>"), ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"), ("<seed:think>", "</seed:think>"), ("[think]", "[/think]"),
+    ("◁think▷", "◁/think▷"), ("<|think|>", "<|/think|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"), ("<|start_thinking|>", "<|end_thinking|>"),
     ("<|channel>thought", "<channel|>"),
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
@@ -27,6 +21,8 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     let mut kept = String::new();
     // Where the text that has been neither kept nor dropped begins.
     let mut from = 0;
+    // A chat template may open the thinking itself, so that only its end is in the text.
+    let mut maybe_thinking = true;
     let mut never_closed = [false; TAGS.len()];
     for (at, _) in text.match_indices(TAG_STARTS) {
         if at < from {
@@ -34,28 +30,38 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         }
         let (before, rest) = (&text[from..at], &text[at..]);
         let quoted = before.ends_with(QUOTES);
-        if let Some(tag) = TAGS.iter().position(|(open, _)| begins(rest, open)) {
+        if let Some(tag) = TAGS.iter().position(|(open, _)| !quoted && begins(rest, open)) {
             let (open, close) = TAGS[tag];
-            if quoted {
-                continue;
-            }
-            let end = if never_closed[tag] { None } else { end_of(&rest[open.len()..], close) };
-            never_closed[tag] = end.is_none();
+            let inside = &rest[open.len()..];
+            let closes = (!never_closed[tag]).then(|| {
+                end_of(inside, &[close]).or_else(|| end_of(inside, &TAGS.map(|(_, close)| close)))
+            });
             let line = before.trim_end_matches([' ', '\t']);
-            match end {
-                Some(end) => from = at + open.len() + end,
-                None if line.is_empty() || line.ends_with('\n') => from = text.len(),
-                // In the middle of a line and never closed, the tag is being talked about.
-                None => continue,
+            match closes.flatten() {
+                Some(end) => {
+                    from = at + open.len() + end;
+                    maybe_thinking = end_of(&inside[..end], &[open]).is_some();
+                }
+                None if line.is_empty()
+                    || line.ends_with('\n')
+                    || inside.starts_with(['\r', '\n']) =>
+                {
+                    from = text.len();
+                }
+                None => {
+                    // In the middle of a line and never closed, the tag is being talked about.
+                    never_closed[tag] = true;
+                    continue;
+                }
             }
             kept.push_str(before);
-        } else if let Some((_, close)) = TAGS.iter().find(|(_, close)| begins(rest, close))
-            && !(quoted && rest[close.len()..].starts_with(QUOTES))
-        {
-            // A chat template may open the thinking itself, so that only its end is in the text.
-            if from > 0 {
-                kept.push_str(before);
-                kept.push('\n');
+        } else if let Some((_, close)) = TAGS.iter().find(|(_, close)| begins(rest, close)) {
+            let after = &rest[close.len()..];
+            if quoted && !after.starts_with(['\r', '\n']) && !begins(after, "answer") {
+                continue;
+            }
+            if !std::mem::take(&mut maybe_thinking) {
+                kept.extend([before, "\n"]);
             }
             from = at + close.len();
         }
@@ -67,8 +73,9 @@ fn begins(text: &str, tag: &str) -> bool {
     text.as_bytes().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
 }
 
-/// The position just after the first `close`.
-fn end_of(text: &str, close: &str) -> Option<usize> {
-    let mut starts = text.match_indices(TAG_STARTS);
-    starts.find(|(at, _)| begins(&text[*at..], close)).map(|(at, _)| at + close.len())
+/// The position just after the first of these tags.
+fn end_of(text: &str, tags: &[&str]) -> Option<usize> {
+    text.match_indices(TAG_STARTS).find_map(|(at, _)| {
+        tags.iter().find(|tag| begins(&text[at..], tag)).map(|tag| at + tag.len())
+    })
 }

@@ -1,64 +1,27 @@
 //! The English that tells a correction from a hedge. Only ASCII is classified: Unicode's tables grow.
 
 /// These take back what came before.
+#[rustfmt::skip]
 pub const CORRECTING: &[&str] = &[
-    "actually",
-    "apologies",
-    "corrected",
-    "correcting",
-    "correction",
-    "error",
-    "fix",
-    "fixed",
-    "forgot",
-    "incorrect",
-    "meant",
-    "miscalculated",
-    "miscounted",
-    "misread",
-    "mistake",
-    "no",
-    "oops",
-    "rather",
-    "recheck",
-    "rechecking",
-    "redo",
-    "reflection",
-    "revised",
-    "scratch",
-    "slip",
-    "sorry",
-    "typo",
-    "wait",
-    "wrong",
+    "actually", "apologies", "corrected", "correcting", "correction", "error", "fix", "fixed",
+    "forgot", "hmm", "incorrect", "meant", "miscalculated", "miscounted", "misread", "mistake",
+    "no", "oops", "rather", "recheck", "rechecking", "redo", "reflection", "revised", "scratch",
+    "slip", "sorry", "typo", "wait", "wrong",
 ];
 
 /// These offer another answer beside the first.
+#[rustfmt::skip]
 pub const HEDGING: &[&str] = &[
-    "alternate",
-    "alternative",
-    "alternatively",
-    "another",
-    "assuming",
-    "could",
-    "depending",
-    "either",
-    "else",
-    "guess",
-    "if",
-    "interpretation",
-    "may",
-    "maybe",
-    "might",
-    "option",
-    "or",
-    "otherwise",
-    "perhaps",
-    "possibility",
-    "possible",
-    "possibly",
-    "unless",
+    "alternate", "alternative", "alternatively", "another", "assuming", "could", "depending",
+    "either", "else", "guess", "if", "interpretation", "may", "maybe", "might", "option", "or",
+    "otherwise", "perhaps", "possibility", "possible", "possibly", "unless",
 ];
+
+/// Whether a remark on an answer takes it back or leaves room for another.
+pub fn doubts(remark: &str) -> bool {
+    let lists = [HEDGING, CORRECTING, &["also", "but", "plausible", "though", "too", "unsure"]];
+    remark.contains('?') || lists.iter().any(|list| says(remark, list))
+}
 
 /// Runs of ASCII letters and digits, but not the names of LaTeX commands.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {

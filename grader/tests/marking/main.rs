@@ -1,4 +1,4 @@
-//! `replies.jsonl` holds invented replies with model-labelled marks; no person has checked them.
+//! The two `replies` files hold invented replies with model-labelled marks that no person checked.
 //! For `javascript`, `expected` names a function that must return the sum of an array.
 
 use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
@@ -51,19 +51,17 @@ fn model() -> Model {
 
 #[test]
 fn every_case_is_marked_as_labelled() {
-    let cases = include_str!("replies.jsonl").lines();
-    let cases: Vec<Value> = cases.map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(cases.len(), 62);
-    for case in cases {
+    let files = [include_str!("replies.jsonl"), include_str!("more-replies.jsonl")];
+    let mismarked = files.iter().flat_map(|file| file.lines()).filter_map(|line| {
+        let case: Value = serde_json::from_str(line).unwrap();
         let text = |name| case[name].as_str().unwrap();
-        let mark = mark(&key(text("kind"), text("expected")), text("reply"));
-        assert_eq!(
-            json!(mark.outcome == Outcome::Correct),
-            case["correct"],
-            "{}: {mark:?}",
-            text("name")
-        );
-    }
+        let Mark { outcome, answer, .. } =
+            mark(&key(text("kind"), text("expected")), text("reply"));
+        (case["correct"] != (outcome == Outcome::Correct))
+            .then(|| format!("{line} is {outcome}: {answer}\n"))
+    });
+    let mismarked: String = mismarked.collect();
+    assert!(mismarked.is_empty(), "{mismarked}");
 }
 
 #[test]
@@ -164,6 +162,6 @@ proptest! {
 fn the_rules_are_frozen() {
     assert_eq!(
         exam_grader::source_digest().to_hex(),
-        "65087a254551c65792a7053dad539b916c3f23b1d32eeedfd950a3d798a1d459"
+        "16ab885d68c36c63f7e2a274c109bb4df93ca7ec88a2e4bf1f98578d166f366b"
     );
 }

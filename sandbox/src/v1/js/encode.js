@@ -22,6 +22,8 @@ export function encode(value, big = String, depth = 0) {
 
   const parts = [];
   if (Array.isArray(value)) {
+    // The usual result, which the engine writes several times faster. `every` skips holes.
+    if (value.every(Number.isSafeInteger) && !value.includes(undefined)) return quote(value);
     for (let i = 0; i < value.length; i++) parts.push(encode(value[i], big, depth + 1));
     return `[${parts.join()}]`;
   }

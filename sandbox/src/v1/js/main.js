@@ -24,6 +24,7 @@ Reflect.set(globalThis, "exam", async () => {
 });
 Reflect.deleteProperty(globalThis, "__cqjs");
 
-// Collecting while this buffer is alive puts the next collection megabytes away, and freeing it
-// leaves the heap room. A small answer then neither walks every page nor grows its memory.
-[new ArrayBuffer(2 << 20)].map((ballast) => ({ ballast }));
+// Collecting while this buffer is alive puts the next collection far off, and freeing it leaves
+// the heap room. A small answer then neither walks every page nor grows its memory. It is no
+// larger because every process copies the image once.
+[new ArrayBuffer(256 << 10)].map((ballast) => ({ ballast }));
