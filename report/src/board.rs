@@ -47,6 +47,12 @@ impl<'a> Board<'a> {
         Some(Self { sitting, rows: rows.collect() })
     }
 
+    /// The models. Controls stand in only if there are not two models to compare.
+    pub fn contenders(&self) -> Vec<Row<'a>> {
+        let models: Vec<_> = self.rows.iter().copied().filter(|row| row.rank.is_some()).collect();
+        if models.len() < 2 { self.rows.clone() } else { models }
+    }
+
     pub fn is_one_sitting(&self) -> bool {
         self.rows.iter().all(|row| row.sitting.key == self.sitting.key)
     }
@@ -124,6 +130,20 @@ impl Report {
             (title, rows.iter().map(Standing::from).collect())
         };
         self.boards().into_iter().map(titled).collect()
+    }
+
+    /// A sentence for each model whose newest score is below `least`. Controls are held to it only
+    /// where there is no model.
+    pub fn under(&self, least: f64) -> Vec<String> {
+        let mut rows = self.standings();
+        if rows.iter().any(|row| !row.is_control) {
+            rows.retain(|row| !row.is_control);
+        }
+        let sentence = |row: &Standing| {
+            let (score, least) = (row.score.cell(), show::percent(least));
+            format!("{} scored {score}, which is under {least} ({})", row.name, row.folder)
+        };
+        rows.iter().filter(|row| row.score.value() < least).map(sentence).collect()
     }
 
     /// The rows of all the leaderboards. One sitting has one board.

@@ -1,11 +1,13 @@
 //! Gathers verified folders into sittings, keeping little of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Source, Usage};
-use exam_verifier::{Accepted, Claim, Verdict, Verification};
+use exam_registry::{Assurance, Evidence, Registry};
+use exam_verifier::{Accepted, Verification};
 
+use crate::boundary::Boundary;
 use crate::browse::Browser;
 use crate::score::{Latency, Score};
 use crate::show;
@@ -19,6 +21,14 @@ pub struct Report {
     refused: Vec<Unranked>,
     pub(crate) browser: Browser,
     pub(crate) links: bool,
+    evidence: Evidence,
+    pub(crate) record: Option<Record>,
+}
+
+/// The log, if there is one, and what it and the folders support.
+pub struct Record {
+    pub registry: Option<Registry>,
+    pub assurance: Assurance,
 }
 
 pub type SittingKey = (i64, Digest);
@@ -34,8 +44,7 @@ pub struct Sitting {
     pub binder: Option<BinderKind>,
     pub self_attested: bool,
     pub freshness: Freshness,
-    /// The weakest that any of its folders supports.
-    pub claim: Claim,
+    pub boundary: Boundary,
     /// Where the rows of hand-written sets lie in the paper, set by set in file order.
     pub fixed: Vec<usize>,
     /// By label. A label should have one sheet.
@@ -49,7 +58,7 @@ pub struct Entry {
     copies: Vec<String>,
     pub sheet: Digest,
     pub model: Model,
-    /// What the replies called the model, ready to show.
+    /// What the replies called the model, sorted and ready to show.
     pub versions: String,
     pub score: Score,
     pub by_family: Vec<Score>,
@@ -77,6 +86,7 @@ impl Unranked {
 impl Report {
     /// Adds a folder that was verified with its questions, or the error that kept it from that.
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
+        self.evidence.add(&result);
         match result {
             Ok(Verification { accepted: Some(accepted), binder, .. }) => {
                 self.accept(folder, binder, accepted);
@@ -92,6 +102,11 @@ impl Report {
         }
     }
 
+    /// Sets the folders added so far beside the log, for the page's sections on it and on assurance.
+    pub fn assess(&mut self, registry: Option<Registry>) {
+        self.record = Some(Record { assurance: self.evidence.assess(registry.as_ref()), registry });
+    }
+
     /// Links each model to its folder's own page, for pages that are written beside the folders.
     pub fn link_folders(&mut self) {
         self.links = true;
@@ -101,9 +116,6 @@ impl Report {
         let key = (accepted.a.time_ms, accepted.paper_digest);
         let sitting =
             self.sittings.entry(key).or_insert_with(|| Sitting::new(key, binder, &accepted));
-        if accepted.claim.proves.len() < sitting.claim.proves.len() {
-            sitting.claim = accepted.claim.clone();
-        }
         let sheets = sitting.sheets.entry(accepted.model.label.clone()).or_default();
         let mut entry = Entry::new(folder, &accepted);
         match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
@@ -117,6 +129,7 @@ impl Report {
             }
             None => {
                 sheets.push(entry);
+                sitting.boundary.add(&accepted);
                 self.browser.keep(key, accepted);
             }
         }
@@ -144,12 +157,7 @@ impl Report {
         unranked
     }
 
-    /// Whether any folder had this verdict, other than ACCEPT. `None` asks for errors.
-    pub fn has_refused(&self, verdict: Option<Verdict>) -> bool {
-        self.refused.iter().any(|folder| folder.state == verdict.map_or("error", Verdict::name))
-    }
-
-    pub(crate) fn is_self_attested(&self) -> bool {
+    pub fn is_self_attested(&self) -> bool {
         self.sittings.values().any(|sitting| sitting.self_attested)
     }
 
@@ -193,7 +201,7 @@ impl Sitting {
             binder,
             self_attested: accepted.self_attested,
             freshness: accepted.freshness,
-            claim: accepted.claim.clone(),
+            boundary: Boundary::new(&accepted.claim),
             fixed: sets.flat_map(places).collect(),
             sheets: BTreeMap::new(),
         }
@@ -234,7 +242,7 @@ impl Entry {
             copies: Vec::new(),
             sheet: accepted.sheet_digest,
             model: accepted.model.clone(),
-            versions: show::versions(&accepted.reported_versions),
+            versions: show::few(&Vec::from_iter(BTreeSet::from_iter(&accepted.reported_versions))),
             score: Score { outcomes: accepted.outcomes },
             by_family: Score::by_family(accepted),
             outcomes: accepted.questions.iter().map(|question| question.outcome).collect(),

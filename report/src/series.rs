@@ -8,7 +8,15 @@ use crate::collect::{Report, Sat};
 use crate::show;
 
 /// Oldest first, and never empty.
+#[derive(Clone)]
 pub struct Series<'a>(pub Vec<Sat<'a>>);
+
+pub struct VersionChange<'a> {
+    /// Its place in the series.
+    pub at: usize,
+    pub from: &'a str,
+    pub to: Sat<'a>,
+}
 
 /// What the paper and its marking are made from. The bank's digest fixes k and the levels.
 pub type Method<'a> = (Digest, &'a str);
@@ -22,6 +30,17 @@ impl<'a> Sat<'a> {
 impl<'a> Series<'a> {
     pub fn newest(&self) -> Sat<'a> {
         self.0[self.0.len() - 1]
+    }
+
+    /// The results whose reported version is not that of the last result to report one.
+    pub fn version_changes(&self) -> Vec<VersionChange<'a>> {
+        let named = self.0.iter().enumerate().filter(|(_, sat)| !sat.entry.versions.is_empty());
+        let pairs = named.clone().zip(named.skip(1));
+        let changed = pairs.filter(|((_, old), (_, new))| old.entry.versions != new.entry.versions);
+        let change = |((_, old), (at, new)): ((usize, &Sat<'a>), (usize, &Sat<'a>))| {
+            VersionChange { at, from: &old.entry.versions, to: *new }
+        };
+        changed.map(change).collect()
     }
 
     pub fn model(&self) -> &'a Model {

@@ -1,6 +1,6 @@
 //! Numbers, times and models in words.
 
-use exam_format::text::printable;
+use exam_format::text::{excerpt, printable};
 use exam_format::{BankEntry, Model, Source, Thinking};
 use jiff::Timestamp;
 
@@ -52,6 +52,12 @@ pub fn time(ms: i64) -> String {
     timestamp(ms).strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
+/// Rounded up to two figures, for an estimate.
+pub fn about(n: f64) -> String {
+    let unit = 10_f64.powf((n.log10().floor() - 1.0).max(0.0));
+    number(((n / unit).ceil() * unit) as u64)
+}
+
 pub fn p_value(p: f64) -> String {
     if p < 0.001 { "< 0.001".into() } else { format!("{p:.3}") }
 }
@@ -89,14 +95,14 @@ pub fn settings(model: &Model) -> String {
     if given.is_empty() { "default settings".into() } else { given.join(", ") }
 }
 
-/// Versions come from replies, so they may be anything, and as many as there are replies.
-pub fn versions(versions: &[String]) -> String {
+/// The first few names, each cut short: they may come from replies, and be as many.
+pub fn few(names: &[impl AsRef<str>]) -> String {
     const MOST: usize = 5;
-    let shown = versions.iter().take(MOST).map(|version| exam_format::text::excerpt(version, 100));
+    let shown = names.iter().take(MOST).map(|name| excerpt(name.as_ref(), 120));
     let shown = printable(&shown.collect::<Vec<_>>().join(", "));
-    match versions.len().saturating_sub(MOST) {
+    match names.len().saturating_sub(MOST) {
         0 => shown,
-        more => format!("{shown} and {more} more"),
+        more => format!("{shown} and {} more", number(more)),
     }
 }
 

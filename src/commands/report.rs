@@ -1,20 +1,285 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `exam report`, and the gates that it shares with `exam run`.
 
-pub async fn run(_: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("not built")
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use exam_audit::{Audit, Audited, Summary};
+use exam_registry::Registry;
+use exam_report::{Report, Standing, export};
+use exam_verifier::{Accepted, Detail, Verifier};
+use futures::StreamExt;
+use jiff::civil::Date;
+
+use crate::common::{TrustArgs, note, print, print_table};
+
+const GATE_FAILED: u8 = 4;
+const DEFAULT_OUT: &str = "exam-report";
+
+const EXAMPLES: &str = "\
+Examples:
+  exam report nightly/2027-01-02 --out site        one sitting: site/index.html
+  exam report s3://results/nightly --fail-on-drift --fail-under 80%
+  exam report nightly --format markdown >> \"$GITHUB_STEP_SUMMARY\"
+  exam report mine.exam --trust operator.json --format csv,inspect --out exports
+
+Exit codes: 1 if any folder is rejected, else 3 if any failed or none was found, else 4 if a gate
+failed, else 2 if any has NO-EVIDENCE, else 0. The report is written in every case.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A folder, a tree of folders, a .zip or .tar.gz, or a store's address
+    #[arg(value_name = "PATH|URL", required = true)]
+    places: Vec<String>,
+    #[command(flatten)]
+    trust: TrustArgs,
+    /// Write files here [default: exam-report, or standard output for one of csv, jsonl and markdown]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// What to write (repeatable, or with commas)
+    #[arg(long, default_value = "html", value_delimiter = ',')]
+    format: Vec<Format>,
+    /// Leave out the sittings before this day in UTC, as when a change has been accepted
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<Date>,
+    /// The log to show on the page [default: the log at or above the first PATH]
+    #[arg(long, value_name = "PATH|URL")]
+    registry: Option<String>,
+    #[command(flatten)]
+    gates: GateArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// index.html: leaderboard, comparisons, drift and a question browser
+    Html,
+    /// results.csv: a row for each model and question
+    Csv,
+    /// results.jsonl: the same rows, with exact texts
+    Jsonl,
+    /// summary.md: for a job summary
+    #[value(alias = "md")]
+    Markdown,
+    /// An Inspect AI .eval log for each folder
+    Inspect,
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Gates")]
 pub struct GateArgs {
-    /// Exit 4 if a model scores below this share, from 0 to 1
-    #[arg(long, value_name = "SCORE")]
+    /// Exit 4 if a model's newest score is below this, such as 0.8 or 80%
+    #[arg(long, value_name = "SCORE", value_parser = score)]
     fail_under: Option<f64>,
+    /// Exit 4 if a model's accuracy or refusal rate has changed, or differs between its hosts
+    #[arg(long)]
+    fail_on_drift: bool,
+}
+
+fn score(text: &str) -> Result<f64, &'static str> {
+    // Moving the point in the text gives 80.1% the same value as 0.801, which dividing does not.
+    let share = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
+    let share = share.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("give a share from 0 to 1, such as 0.8, or a percentage with its sign, such as 80%")
 }
 
 impl GateArgs {
-    pub fn judge(&self, report: &exam_report::Report) -> u8 {
-        let under = |least| report.standings().iter().any(|row| row.score.value() < least);
-        if self.fail_under.is_some_and(under) { 4 } else { 0 }
+    /// Says why each gate fails, and gives the exit code.
+    pub fn judge(&self, report: &Report) -> u8 {
+        self.judge_apart(report, report)
+    }
+
+    /// As `judge`, for one sitting whose earlier sittings lie under `history`.
+    pub async fn judge_run(&self, sitting: &Report, verifier: Verifier, history: String) -> u8 {
+        let mut all = Report::default();
+        if self.fail_on_drift {
+            let mut folders = Audit::new(verifier, Detail::Questions).run(&[history], None);
+            while let Some(audited) = folders.next().await {
+                if accepted(&audited).is_some_and(|accepted| sitting.is_history(accepted)) {
+                    all.add(&audited.folder, audited.result);
+                }
+            }
+        }
+        self.judge_apart(sitting, &all)
+    }
+
+    fn judge_apart(&self, scores: &Report, history: &Report) -> u8 {
+        let under = self.fail_under.iter().flat_map(|&least| scores.under(least));
+        let mut failures: Vec<_> = under.map(|why| format!("--fail-under: {why}")).collect();
+        if self.fail_on_drift {
+            match history.alarms() {
+                Some(alarms) => {
+                    failures.extend(alarms.iter().map(|why| format!("--fail-on-drift: {why}")))
+                }
+                None => note(
+                    "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
+                ),
+            }
+        }
+        failures.iter().for_each(note);
+        if failures.is_empty() { 0 } else { GATE_FAILED }
+    }
+}
+
+fn accepted(audited: &Audited) -> Option<&Accepted> {
+    audited.result.as_ref().ok()?.accepted.as_ref()
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    let wants = |format| args.format.contains(&format);
+    let out = Out(match (&args.out, &args.format[..]) {
+        (None, [Format::Csv | Format::Jsonl | Format::Markdown]) => None,
+        (out, _) => Some(out.clone().unwrap_or(DEFAULT_OUT.into())),
+    });
+    let detail = if [Format::Csv, Format::Jsonl, Format::Inspect].into_iter().any(wants) {
+        Detail::Transcripts
+    } else if wants(Format::Html) {
+        Detail::Texts
+    } else {
+        Detail::Questions
+    };
+    let since = args.since.map(|day| jiff::tz::Offset::UTC.to_timestamp(day.into())).transpose()?;
+    let since_ms = since.map_or(i64::MIN, |since| since.as_millisecond());
+    let audit = Audit::new(args.trust.verifier()?, detail);
+    let registry = if wants(Format::Html) { find_registry(&args).await? } else { None };
+
+    let mut folders = std::pin::pin!(audit.run(&args.places, None).peekable());
+    // A mistyped path must not replace the last report with an empty one.
+    match folders.as_mut().peek().await {
+        None => anyhow::bail!("there is no .exam folder in {}", shown(&args.places)),
+        Some(Audited { folder, result: Err(cause) })
+            if args.places.len() == 1 && audit.seen() == 0 =>
+        {
+            anyhow::bail!("{folder}: {cause}")
+        }
+        Some(_) => {}
+    }
+    let mut csv = wants(Format::Csv).then(|| out.create("results.csv")).transpose()?;
+    let mut jsonl = wants(Format::Jsonl).then(|| out.create("results.jsonl")).transpose()?;
+    csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_header(to)))?;
+
+    let (mut report, mut summary, mut exported) =
+        (Report::default(), Summary::default(), HashSet::new());
+    while let Some(audited) = folders.next().await {
+        if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
+            continue;
+        }
+        if let Some(sheet) = accepted(&audited).filter(|sheet| exported.insert(sheet.sheet_digest))
+        {
+            let folder = &audited.folder;
+            csv.iter_mut()
+                .try_for_each(|csv| csv.write(|to| export::csv_rows(to, folder, sheet)))?;
+            jsonl
+                .iter_mut()
+                .try_for_each(|jsonl| jsonl.write(|to| export::json_lines(to, folder, sheet)))?;
+            if wants(Format::Inspect) {
+                let mut log = io::Cursor::new(Vec::new());
+                export::inspect_log(&mut log, folder, sheet)?;
+                out.save(&export::inspect_name(sheet), log.get_ref())?;
+            }
+        }
+        summary.add(&audited);
+        report.add(&audited.folder, audited.result);
+    }
+    anyhow::ensure!(summary.total() > 0, "--since leaves no sitting to report on");
+
+    if wants(Format::Markdown) {
+        out.save("summary.md", report.markdown().as_bytes())?;
+    }
+    if wants(Format::Html) {
+        report.assess(registry);
+        report.pages().try_for_each(|(path, page)| out.save(&path, page.as_bytes()))?;
+    }
+    if let Some(directory) = &out.0 {
+        print_findings(&report);
+        let page = directory.join(exam_format::layout::INDEX);
+        note(format_args!(
+            "wrote {}",
+            if wants(Format::Html) { &page } else { directory }.display()
+        ));
+    }
+    for folder in report.unranked() {
+        note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
+    }
+    Ok(match (summary.exit_code(), args.gates.judge(&report)) {
+        (0 | 2, GATE_FAILED) => GATE_FAILED,
+        (code, _) => code,
+    })
+}
+
+fn shown(places: &[String]) -> String {
+    places.iter().map(|place| exam_transport::without_secrets(place)).collect::<Vec<_>>().join(", ")
+}
+
+async fn find_registry(args: &Args) -> anyhow::Result<Option<Registry>> {
+    let trust = args.trust.load()?;
+    if let Some(place) = &args.registry {
+        return Ok(Some(Registry::read(place, &trust).await?));
+    }
+    // Nobody asked for this log, so the folders are still worth reporting without it.
+    Ok(Registry::find(&args.places[0], &trust).await.unwrap_or_else(|error| {
+        note(format_args!("warning: the log is left off the page: {error}"));
+        None
+    }))
+}
+
+fn print_findings(report: &Report) {
+    let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
+    for (title, rows) in report.leaderboards() {
+        print(format_args!("{title}{caution}"));
+        print_table(&Standing::HEADER, rows.iter().map(Standing::cells));
+    }
+    for alarm in report.alarms().unwrap_or_default() {
+        print(format_args!("drift in {alarm}"));
+    }
+}
+
+/// A directory, or else standard output.
+struct Out(Option<PathBuf>);
+
+struct Output {
+    name: String,
+    writer: BufWriter<Box<dyn Write>>,
+}
+
+impl Out {
+    fn create(&self, name: &str) -> anyhow::Result<Output> {
+        let (name, writer): (_, Box<dyn Write>) = match &self.0 {
+            None => ("standard output".into(), Box::new(io::stdout())),
+            Some(directory) => {
+                let path = directory.join(name);
+                let name = path.display().to_string();
+                let file = replace(&path)
+                    .with_context(|| format!("cannot write {name}; choose another --out"))?;
+                (name, Box::new(file))
+            }
+        };
+        Ok(Output { name, writer: BufWriter::with_capacity(1 << 16, writer) })
+    }
+
+    fn save(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        self.create(name)?.write(|to| to.write_all(bytes))
+    }
+}
+
+/// A new file, so that a link left in its place is not written through.
+fn replace(path: &Path) -> io::Result<File> {
+    path.parent().map(std::fs::create_dir_all).transpose()?;
+    let _ = std::fs::remove_file(path);
+    File::create_new(path)
+}
+
+impl Output {
+    fn write(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        match write(&mut self.writer).and_then(|()| self.writer.flush()) {
+            // A reader that has gone, as `head` does, is no reason to stop: the exit code still matters.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.with_context(|| format!("cannot write {}", self.name)),
+        }
     }
 }

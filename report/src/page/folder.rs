@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use askama::Template;
 use exam_format::text::printable;
 use exam_format::{BankEntry, BinderKind, Outcome, layout};
-use exam_verifier::{Accepted, Check, Marked, Moment, State, Verification};
+use exam_verifier::{Accepted, Check, Marked, Moment, Verification};
 
 use super::render;
 use crate::score::{Latency, Score};
@@ -42,19 +42,6 @@ struct FolderPage<'a> {
 impl FolderPage<'_> {
     fn step(check: &Check) -> &'static str {
         STEPS.get(usize::from(check.step).wrapping_sub(1)).unwrap_or(&"")
-    }
-
-    fn state(check: &Check) -> &'static str {
-        match check.state {
-            State::Pass => "PASS",
-            State::Fail => "FAIL",
-            State::NoEvidence => "NO-EVIDENCE",
-            State::Unchecked => "UNCHECKED",
-        }
-    }
-
-    fn disagreed(&self) -> Option<String> {
-        self.verification.disagreed.map(|part| format!("{part:?}").to_lowercase())
     }
 }
 

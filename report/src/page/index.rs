@@ -1,20 +1,114 @@
-use crate::collect::Report;
+//! The report's pages.
 
-#[derive(askama::Template)]
-#[template(
-    ext = "html",
-    source = "<!doctype html><table>{% for row in rows %}<tr>{% for cell in row.cells() %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}</table>"
-)]
-struct Index {
-    rows: Vec<crate::Standing>,
-}
+use std::cmp::Ordering;
+
+use askama::Template;
+use exam_format::text::{excerpt, printable};
+use exam_format::{Outcome, layout};
+
+use super::chart::{CostChart, TrendChart};
+use super::questions::{FurtherPage, Part, Questions};
+use super::record::RecordPart;
+use super::render;
+use crate::board::{Board, Row};
+use crate::collect::{Report, Sitting, Unranked};
+use crate::compare::{Comparison, Pair};
+use crate::drift::{Drift, Trend};
+use crate::flips::Flip;
+use crate::show;
+
+/// A table of sittings or of folders stops here, and says so.
+const MOST_SITTINGS: usize = 30;
+const MOST_UNRANKED: usize = 2_000;
 
 impl Report {
+    /// The first page alone, with as many questions as fit on it.
     pub fn html(&self) -> String {
-        super::render(&Index { rows: self.standings() })
+        let mut questions = Questions::new(self);
+        questions.iter_mut().for_each(|questions| questions.pages.truncate(1));
+        self.index(questions.as_ref())
     }
 
+    /// Each page with its relative path: `index.html`, and the rest of a long question browser.
     pub fn pages(&self) -> impl Iterator<Item = (String, String)> + Send + '_ {
-        std::iter::once((exam_format::layout::INDEX.to_owned(), self.html()))
+        let questions = Questions::new(self);
+        let count = questions.as_ref().map_or(1, |questions| questions.pages.len());
+        (0..count).map(move |page| match &questions {
+            Some(all) if page > 0 => {
+                (Questions::path(page), render(&FurtherPage { part: Part { all, page } }))
+            }
+            _ => (layout::INDEX.to_owned(), self.index(questions.as_ref())),
+        })
+    }
+
+    fn index(&self, questions: Option<&Questions>) -> String {
+        render(&Index {
+            report: self,
+            boards: self.boards(),
+            drift: self.drift(),
+            unranked: self.unranked(),
+            questions: questions.map(|all| Part { all, page: 0 }),
+            record: self.record.as_ref().map(|record| RecordPart { record }),
+        })
+    }
+
+    /// What the report covers, in a line.
+    pub(crate) fn scope(&self) -> String {
+        let (oldest, newest) = (self.sittings.values().next(), self.sittings.values().next_back());
+        let Some((oldest, newest)) = oldest.zip(newest) else {
+            return "No folder was accepted".into();
+        };
+        let folders = show::counted(self.results().count(), "accepted folder");
+        let sittings = show::counted(self.sittings.len(), "sitting");
+        match (oldest.day(), newest.day()) {
+            (from, to) if from == to => format!("{folders} from {sittings} on {to}"),
+            (from, to) => format!("{folders} from {sittings}, {from} to {to}"),
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "index.html")]
+struct Index<'a> {
+    report: &'a Report,
+    boards: Vec<Board<'a>>,
+    drift: Drift<'a>,
+    unranked: Vec<Unranked>,
+    questions: Option<Part<'a>>,
+    record: Option<RecordPart<'a>>,
+}
+
+impl Index<'_> {
+    fn link(&self, row: &Row) -> Option<String> {
+        let label = &row.entry.model.label;
+        self.report.links.then(|| format!("{label}{}/{}", layout::FOLDER_SUFFIX, layout::REPORT))
+    }
+
+    /// The start of a flipped question, if the browser holds it.
+    fn prompt(&self, sitting: &Sitting, flip: &Flip) -> Option<String> {
+        let browser = &self.report.browser;
+        let newest =
+            self.report.sittings.get(&browser.sitting?).filter(|it| it.bank == sitting.bank)?;
+        let row = sitting.fixed.iter().position(|&place| place + 1 == flip.id)?;
+        let prompt = browser.questions.get(*newest.fixed.get(row)?)?;
+        Some(excerpt(prompt.text.lines().next()?, 80))
+    }
+
+    fn heat(row: &Row) -> impl Iterator<Item = (String, crate::Score)> {
+        row.entry.by_family.iter().map(|&score| (format!("{:.0}", score.value() * 100.0), score))
+    }
+
+    /// A cell of the grid of pairs: its class, its sign and the pair.
+    fn cell(comparison: &Comparison, a: usize, b: usize) -> Option<(&'static str, char, Pair)> {
+        let pair = (a != b).then(|| comparison.pair(a, b))?;
+        Some(match pair.order() {
+            Ordering::Greater => ("up", '+', pair),
+            Ordering::Less => ("down", '−', pair),
+            Ordering::Equal => ("even", '·', pair),
+        })
+    }
+
+    fn is_tested(trend: &Trend) -> bool {
+        trend.series.0.len() - trend.left_out > 1
     }
 }

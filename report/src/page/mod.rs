@@ -1,13 +1,16 @@
 //! The HTML pages. Their templates escape every value.
 
+mod chart;
 mod folder;
 mod index;
+mod questions;
+mod record;
 
 pub use folder::folder_page;
 
 /// The style sheet that each page holds.
 pub const STYLE: &str = include_str!("../../templates/style.css");
 
-fn render(page: &impl askama::Template) -> String {
+pub(crate) fn render(page: &impl askama::Template) -> String {
     page.render().expect("a template only formats its values into a string")
 }

@@ -1,0 +1,151 @@
+//! Whether a model's rates have changed over its sittings, or differ between its hosts.
+
+use exam_format::Outcome;
+
+use crate::collect::{Report, Sat};
+use crate::hosts::{self, HostPair};
+use crate::series::Series;
+use crate::show;
+use crate::stats::{self, Alarm, Count, Monitor};
+
+/// The drop, and the longest wait, for which a page says how soon it would be seen.
+const DROP: f64 = 0.1;
+const YEAR: u32 = 365;
+
+/// A rate that is watched: how often a question that got a reply ends this way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rate {
+    pub name: &'static str,
+    pub hit: Outcome,
+}
+
+pub const ACCURACY: Rate = Rate { name: "accuracy", hit: Outcome::Correct };
+pub const REFUSALS: Rate = Rate { name: "refusal rate", hit: Outcome::Refused };
+pub const RATES: [Rate; 2] = [ACCURACY, REFUSALS];
+
+impl Rate {
+    pub fn count(self, sat: Sat) -> Count {
+        let score = sat.entry.score;
+        Count::new(score.outcomes.count(self.hit), score.k() - score.outcomes.error)
+    }
+}
+
+pub struct Drift<'a> {
+    /// The series of two or more sittings, those with an alarm first.
+    pub trends: Vec<Trend<'a>>,
+    pub hosts: Vec<HostPair<'a>>,
+    /// How many tests share the chance of a false alarm.
+    pub tests: usize,
+}
+
+pub struct Trend<'a> {
+    pub series: Series<'a>,
+    /// How many sittings an outage kept out of the test.
+    pub left_out: usize,
+    pub changes: Vec<Change<'a>>,
+    /// How many more sittings would show a ten-point drop in accuracy, if a year of them would.
+    pub sittings_to_see: Option<u32>,
+}
+
+/// An alarm. Once raised it stays, whatever later sittings show.
+pub struct Change<'a> {
+    pub rate: Rate,
+    /// The likeliest first sitting at the new rate.
+    pub began: Sat<'a>,
+    pub raised: Sat<'a>,
+    alarm: Alarm,
+}
+
+impl Change<'_> {
+    pub fn sentence(&self) -> String {
+        let (before, since) = (self.alarm.before.rate(), self.alarm.since.rate());
+        format!(
+            "{} {} from {} to {}, most likely at the sitting of {}; the alarm came at that of {}",
+            self.rate.name,
+            if since < before { "fell" } else { "rose" },
+            show::percent(before),
+            show::percent(since),
+            self.began.sitting.time(),
+            self.raised.sitting.time(),
+        )
+    }
+}
+
+impl<'a> Series<'a> {
+    /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
+    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not.
+    pub fn tested(&self) -> Vec<Sat<'a>> {
+        let errors = |sat: &Sat| sat.entry.score.outcomes.error;
+        let usual = self.0.iter().map(errors).min().unwrap_or(0);
+        let fair =
+            |sat: &Sat| sat.sitting.fixed.is_empty() || errors(sat) <= usual + sat.sitting.k / 100;
+        let counts =
+            |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
+        self.0.iter().copied().filter(counts).collect()
+    }
+}
+
+impl<'a> Trend<'a> {
+    fn new(series: Series<'a>, threshold: f64) -> Self {
+        let tested = series.tested();
+        let mut trend = Self {
+            left_out: series.0.len() - tested.len(),
+            series,
+            changes: Vec::new(),
+            sittings_to_see: None,
+        };
+        for rate in RATES {
+            let mut monitor = Monitor::default();
+            let change = tested.iter().find_map(|&sat| {
+                monitor.observe(rate.count(sat));
+                let alarm = monitor.alarm(threshold)?;
+                Some(Change { rate, began: tested[alarm.after], raised: sat, alarm })
+            });
+            if rate == ACCURACY && change.is_none() {
+                let k = trend.series.newest().sitting.k;
+                trend.sittings_to_see = monitor.sittings_to_see(-DROP, k, threshold, YEAR);
+            }
+            trend.changes.extend(change);
+        }
+        trend
+    }
+}
+
+impl Drift<'_> {
+    /// Each as a name and a sentence.
+    pub fn alarms(&self) -> Vec<(String, String)> {
+        let over_time = self.trends.iter().flat_map(|trend| {
+            let label = &trend.series.model().label;
+            trend.changes.iter().map(|change| (label.clone(), change.sentence()))
+        });
+        let between = self.hosts.iter().flat_map(|pair| {
+            pair.differences.iter().map(|difference| (pair.model.clone(), difference.clone()))
+        });
+        over_time.chain(between).collect()
+    }
+}
+
+impl Report {
+    pub(crate) fn drift(&self) -> Drift<'_> {
+        let series = self.series();
+        let pairs = hosts::pairs(&series);
+        let watched = series.iter().filter(|series| series.tested().len() > 1).count();
+        let tests = RATES.len() * (watched + pairs.len());
+        let threshold = stats::threshold(tests);
+        let hosts = pairs.into_iter().map(|pair| HostPair::new(pair, threshold)).collect();
+        let long = series.into_iter().filter(|series| series.0.len() > 1);
+        let mut trends: Vec<_> = long.map(|series| Trend::new(series, threshold)).collect();
+        trends.sort_by_key(|trend| {
+            let model = trend.series.model();
+            (trend.changes.is_empty(), model.is_control(), &model.label)
+        });
+        Drift { trends, hosts, tests }
+    }
+
+    /// A sentence for each drift alarm. `None` if no model has two sittings or two hosts to compare.
+    pub fn alarms(&self) -> Option<Vec<String>> {
+        let drift = self.drift();
+        let said = drift.alarms().into_iter().map(|(name, sentence)| format!("{name}: {sentence}"));
+        (drift.tests > 0).then(|| said.collect())
+    }
+}

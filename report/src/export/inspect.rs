@@ -1,0 +1,181 @@
+//! Inspect AI's `.eval` log: a ZIP of a header, a file for each sample, and their summaries.
+
+use std::io::{self, Seek, Write};
+
+use exam_format::{Digest, Outcome, Usage};
+use exam_verifier::{Accepted, Marked};
+use serde_json::{Value, json};
+use zip::CompressionMethod;
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::score::Score;
+use crate::show;
+
+const TASK: &str = "exam";
+/// A summary holds the start of a text, as Inspect's own do.
+const SUMMARY_BYTES: usize = 1024;
+
+/// The log's file name: no two sheets share one, and Inspect reads the time and task from it.
+pub fn inspect_name(accepted: &Accepted) -> String {
+    let time = show::timestamp(accepted.a.time_ms).strftime("%Y-%m-%dT%H-%M-%S+00-00");
+    format!(
+        "{time}_{TASK}_{}-{}.eval",
+        accepted.model.label.replace('_', "-"),
+        id(accepted.sheet_digest)
+    )
+}
+
+fn id(digest: Digest) -> String {
+    digest.to_hex()[..22].to_owned()
+}
+
+pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) -> io::Result<()> {
+    let mut zip = ZipWriter::new(out);
+    let mut add = |name: String, bytes: &[u8]| {
+        // Starting a compressor costs more than a short sample takes to draw, mark and write.
+        let options = match bytes.len() {
+            ..8192 => SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
+            _ => SimpleFileOptions::default().compression_level(Some(1)),
+        };
+        let mut file = zip::write::ZipFileBuilder::new(name, options)?;
+        file.write_all(bytes)?;
+        zip.add_prepared_file(file.finish()?).map_err(io::Error::from)
+    };
+    add("header.json".into(), &serde_json::to_vec(&header(folder, accepted))?)?;
+    let mut summaries = b"[".to_vec();
+    for question in &accepted.questions {
+        let name = format!("samples/{}_epoch_1.json", question.id);
+        add(name, &serde_json::to_vec(&sample(accepted, question))?)?;
+        if summaries.len() > 1 {
+            summaries.push(b',');
+        }
+        serde_json::to_writer(&mut summaries, &summary(accepted, question, SUMMARY_BYTES))?;
+    }
+    summaries.push(b']');
+    add("summaries.json".into(), &summaries)?;
+    zip.finish()?.flush()
+}
+
+fn model(accepted: &Accepted) -> String {
+    format!("{}/{}", accepted.model.provider, accepted.model.id)
+}
+
+fn usage(usage: Usage) -> Value {
+    // Inspect counts cached tokens apart from input.
+    json!({
+        "input_tokens": usage.input.saturating_sub(usage.cached),
+        "input_tokens_cache_read": usage.cached,
+        "output_tokens": usage.output,
+        "reasoning_tokens": usage.reasoning,
+        "total_tokens": usage.input.saturating_add(usage.output),
+    })
+}
+
+fn header(folder: &str, accepted: &Accepted) -> Value {
+    let [began, ended] =
+        [&accepted.a, &accepted.b].map(|it| show::timestamp(it.time_ms).to_string());
+    let score = Score { outcomes: accepted.outcomes };
+    let (low, high) = score.interval();
+    let metric = |name: &str, value: f64| json!({ "name": name, "value": value });
+    let settings = &accepted.model.settings;
+    json!({
+        "version": 2,
+        "status": "success",
+        "eval": {
+            "eval_id": id(accepted.sheet_digest),
+            "run_id": id(accepted.paper_digest),
+            "task_id": id(accepted.sheet_digest),
+            "created": began,
+            "task": TASK,
+            "dataset": { "name": show::paper(accepted.k, &accepted.families), "samples": accepted.k },
+            "model": model(accepted),
+            "model_generate_config": {
+                "max_tokens": settings.max_tokens,
+                "temperature": settings.temperature,
+                "top_p": settings.top_p,
+                "seed": settings.seed,
+            },
+            "config": { "epochs": 1 },
+            "metadata": {
+                "folder": folder,
+                "label": accepted.model.label,
+                "control": accepted.model.is_control(),
+                "settings": settings,
+                "verdict": accepted.headline(),
+                "freshness": accepted.freshness,
+                "outcomes": accepted.outcomes,
+                "claim": accepted.claim,
+            },
+        },
+        "plan": {},
+        "results": {
+            "total_samples": accepted.k,
+            "completed_samples": accepted.k,
+            "scores": [{
+                "name": TASK,
+                "scorer": TASK,
+                "scored_samples": accepted.k,
+                "metrics": {
+                    "accuracy": metric("accuracy", score.value()),
+                    "wilson_low": metric("wilson_low", low),
+                    "wilson_high": metric("wilson_high", high),
+                },
+            }],
+        },
+        "stats": {
+            "started_at": began,
+            "completed_at": ended,
+            "model_usage": { model(accepted): usage(accepted.usage) },
+        },
+    })
+}
+
+/// Its texts keep at most `most` bytes.
+fn summary(accepted: &Accepted, question: &Marked, most: usize) -> Value {
+    let texts = question.texts.as_ref();
+    let cut = |text: &str| exam_format::text::excerpt(text, most);
+    // Inspect's accuracy counts "no answer" as 0, so it recomputes our score.
+    let value = match question.outcome {
+        Outcome::Correct => "C",
+        Outcome::Wrong => "I",
+        _ => "N",
+    };
+    json!({
+        "id": question.id,
+        "epoch": 1,
+        "input": cut(texts.map_or("", |texts| &texts.prompt)),
+        "target": cut(texts.map_or("", |texts| &texts.expected)),
+        "metadata": { "family": question.family, "outcome": question.outcome },
+        "scores": { TASK: {
+            "value": value,
+            "answer": cut(&question.answer),
+            "explanation": texts.and_then(|texts| texts.note.as_deref()).map(cut),
+        }},
+        "model_usage": { model(accepted): usage(question.usage) },
+        "total_time": f64::from(question.latency_ms) / 1000.0,
+        "completed": true,
+    })
+}
+
+fn sample(accepted: &Accepted, question: &Marked) -> Value {
+    let mut sample = summary(accepted, question, usize::MAX);
+    let asked = json!({ "role": "user", "content": sample["input"] });
+    if question.outcome == Outcome::Error {
+        sample["messages"] = json!([asked]);
+        return sample;
+    }
+    let reply = question.texts.as_ref().map_or("", |texts| &texts.reply);
+    let reply = json!({ "role": "assistant", "content": reply });
+    let stop_reason = match question.outcome {
+        Outcome::Truncated => "max_tokens",
+        Outcome::Refused => "content_filter",
+        _ => "stop",
+    };
+    sample["output"] = json!({
+        "model": accepted.model.id,
+        "choices": [{ "message": reply, "stop_reason": stop_reason }],
+        "usage": usage(question.usage),
+    });
+    sample["messages"] = Value::Array(vec![asked, reply]);
+    sample
+}

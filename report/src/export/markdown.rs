@@ -1,0 +1,60 @@
+//! A job summary in GitHub's Markdown.
+
+use askama::Template;
+use exam_format::text::printable;
+
+use crate::board::{Board, Standing};
+use crate::collect::{Report, Unranked};
+use crate::compare::Comparison;
+use crate::drift::Drift;
+use crate::show;
+
+/// GitHub shows a summary of up to 1 MiB.
+const MOST_UNRANKED: usize = 100;
+
+#[derive(Template)]
+#[template(path = "summary.md", whitespace = "preserve", escape = "none")]
+struct Summary<'a> {
+    report: &'a Report,
+    boards: Vec<Board<'a>>,
+    drift: Drift<'a>,
+    unranked: Vec<Unranked>,
+}
+
+impl Report {
+    pub fn markdown(&self) -> String {
+        let (boards, drift, unranked) = (self.boards(), self.drift(), self.unranked());
+        crate::page::render(&Summary { report: self, boards, drift, unranked })
+    }
+}
+
+/// Text from a folder, as a code span: the one place where an address or a name makes no link. What
+/// could end the span or the table's cell, or pass for markup, is spelled out.
+fn code(text: &str) -> String {
+    let spelled = |c: char| match c {
+        '`' | '|' | '<' | '>' | '[' | ']' => c.escape_unicode().to_string(),
+        _ => c.into(),
+    };
+    format!("`{}`", printable(text).chars().map(spelled).collect::<String>())
+}
+
+/// Our own sentence, which may hold a name.
+fn prose(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " ,;:.%'’()-–+=/".contains(c);
+    let is_link = |word: &str| word.contains("://") || word.contains("www.");
+    let word = |word: &str| {
+        if word.chars().all(is_plain) && !is_link(word) {
+            word.to_owned()
+        } else {
+            code(word.trim_matches('`'))
+        }
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn cells(row: &crate::board::Row) -> String {
+    let mut cells = Standing::from(row).cells();
+    cells[1] = code(&row.entry.model.label)
+        + &row.entry.role().map(|role| format!(" ({role})")).unwrap_or_default();
+    cells.join(" | ")
+}

@@ -1,0 +1,151 @@
+//! CSV and JSON Lines, with a row for each model and question.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use exam_format::Outcome;
+use exam_verifier::Accepted;
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+use crate::show;
+use crate::text::readable;
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    folder: Cow<'a, str>,
+    sitting: Cow<'a, str>,
+    time: &'a str,
+    label: Cow<'a, str>,
+    provider: Cow<'a, str>,
+    model: Cow<'a, str>,
+    control: bool,
+    self_attested: bool,
+    freshness: &'a str,
+    question: u32,
+    family: Cow<'a, str>,
+    outcome: &'a str,
+    correct: u8,
+    answer: Cow<'a, str>,
+    expected: Cow<'a, str>,
+    note: Cow<'a, str>,
+    input_tokens: u64,
+    cached_tokens: u64,
+    output_tokens: u64,
+    reasoning_tokens: u64,
+    cost: Option<f64>,
+    latency_ms: u32,
+    prompt: Cow<'a, str>,
+    reply: Cow<'a, str>,
+}
+
+/// Each text passes through `text`.
+fn each_row(
+    folder: &str,
+    accepted: &Accepted,
+    text: fn(&str) -> Cow<str>,
+    mut write: impl FnMut(Row) -> io::Result<()>,
+) -> io::Result<()> {
+    let (time, model) = (show::timestamp(accepted.a.time_ms).to_string(), &accepted.model);
+    accepted.questions.iter().try_for_each(|question| {
+        let (texts, usage) = (question.texts.as_ref(), question.usage);
+        write(Row {
+            folder: text(folder),
+            sitting: text(&accepted.sitting_id),
+            time: &time,
+            label: text(&model.label),
+            provider: text(&model.provider),
+            model: text(&model.id),
+            control: model.is_control(),
+            self_attested: accepted.self_attested,
+            freshness: accepted.freshness.name(),
+            question: question.id,
+            family: text(&question.family),
+            outcome: question.outcome.name(),
+            correct: u8::from(question.outcome == Outcome::Correct),
+            answer: text(&question.answer),
+            expected: text(texts.map_or("", |texts| &texts.expected)),
+            note: text(texts.and_then(|texts| texts.note.as_deref()).unwrap_or_default()),
+            input_tokens: usage.input,
+            cached_tokens: usage.cached,
+            output_tokens: usage.output,
+            reasoning_tokens: usage.reasoning,
+            cost: accepted.price.map(|price| price.cost(usage)),
+            latency_ms: question.latency_ms,
+            prompt: text(texts.map_or("", |texts| &texts.prompt)),
+            reply: text(texts.map_or("", |texts| &texts.reply)),
+        })
+    })
+}
+
+/// The line that names the columns.
+pub fn csv_header(mut out: impl Write) -> io::Result<()> {
+    let mut sample = csv::Writer::from_writer(Vec::new());
+    sample.serialize(Row::default())?;
+    let lines = sample.into_inner().map_err(csv::IntoInnerError::into_error)?;
+    out.write_all(lines.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default())
+}
+
+pub fn csv_rows(out: impl Write, folder: &str, accepted: &Accepted) -> io::Result<()> {
+    // Quoting every text keeps it one cell where a spreadsheet splits at semicolons too.
+    let mut style = csv::WriterBuilder::new();
+    let mut csv =
+        style.has_headers(false).quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
+    each_row(folder, accepted, cell, |row| csv.serialize(row).map_err(io_error))?;
+    csv.flush()
+}
+
+/// Text that a spreadsheet will not run, nor a terminal obey.
+fn cell(text: &str) -> Cow<'_, str> {
+    let digits = |rest: &str| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = text.strip_prefix('-').is_some_and(digits);
+    let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    if text.starts_with('\t') || (text.trim_start().starts_with(signs) && !is_number) {
+        format!("'{}", readable(text)).into()
+    } else {
+        readable(text)
+    }
+}
+
+/// Texts are exact.
+pub fn json_lines(mut out: impl Write, folder: &str, accepted: &Accepted) -> io::Result<()> {
+    each_row(
+        folder,
+        accepted,
+        |text| Cow::Borrowed(text),
+        |row| {
+            row.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
+            out.write_all(b"\n")
+        },
+    )
+}
+
+/// Also escapes the control characters that JSON allows as they are.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if readable(text).len() == text.len() {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| {
+            match readable(c.encode_utf8(&mut [0; 4])).len() == c.len_utf8() {
+                true => write!(out, "{c}"),
+                false => write!(out, "\\u{:04x}", u32::from(c)),
+            }
+        })
+    }
+}
+
+/// Keeps the kind of a failed write, which the `csv` crate's own conversion loses.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
+}

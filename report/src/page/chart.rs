@@ -1,0 +1,208 @@
+//! Where a chart's marks go, in percent of its width and height, so that it fits any screen.
+
+use std::fmt;
+
+use crate::board::{Board, Row};
+use crate::drift::{ACCURACY, REFUSALS, Trend};
+use crate::{show, stats};
+
+/// A place along an axis, from 0 to 100.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct At(pub f64);
+
+impl fmt::Display for At {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}", self.0)
+    }
+}
+
+pub struct Tick {
+    pub at: At,
+    pub label: String,
+}
+
+/// An axis of scores that covers some values and ends on round numbers. High is at the top.
+pub struct ScoreAxis {
+    low: u32,
+    high: u32,
+    step: u32,
+}
+
+impl ScoreAxis {
+    fn covering(shares: impl Iterator<Item = f64>) -> Self {
+        let (low, high) = shares.fold((1.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
+        let step = if high - low > 0.5 {
+            20
+        } else if high - low > 0.2 {
+            10
+        } else {
+            5
+        };
+        let steps = |share: f64| share * 100.0 / f64::from(step);
+        let high = (steps(high).ceil() as u32 * step).max(step);
+        Self { low: (steps(low).floor() as u32 * step).min(high - step), high, step }
+    }
+
+    fn at(&self, share: f64) -> At {
+        At(100.0 * (f64::from(self.high) - share * 100.0) / f64::from(self.high - self.low))
+    }
+
+    pub fn ticks(&self) -> impl Iterator<Item = Tick> {
+        let tick = |percent| Tick {
+            at: self.at(f64::from(percent) / 100.0),
+            label: format!("{percent}%"),
+        };
+        (self.low..=self.high).step_by(self.step as usize).map(tick)
+    }
+}
+
+/// Score against cost, which is on a logarithmic axis.
+pub struct CostChart<'a> {
+    pub scores: ScoreAxis,
+    pub costs: Vec<Tick>,
+    /// Cheapest first.
+    pub dots: Vec<Dot<'a>>,
+    /// The line through the models that no cheaper one matches.
+    pub frontier: String,
+    /// How many models have no price, or cost nothing.
+    pub left_out: usize,
+}
+
+pub struct Dot<'a> {
+    pub row: Row<'a>,
+    pub x: At,
+    pub y: At,
+    pub low: At,
+    pub high: At,
+    /// Whether its name has room.
+    pub named: bool,
+}
+
+impl<'a> CostChart<'a> {
+    /// `None` unless two models have a cost.
+    pub fn new(board: &Board<'a>) -> Option<Self> {
+        let models = board.rows.iter().filter(|row| row.rank.is_some());
+        let cost =
+            |row: &Row<'a>| Some((row.entry.cost.filter(|cost| cost.is_normal())?.log10(), *row));
+        let mut priced: Vec<_> = models.clone().filter_map(cost).collect();
+        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let [(cheapest, _), .., (dearest, _)] = priced[..] else { return None };
+        let (left, right) = (cheapest.floor(), dearest.floor() + 1.0);
+        let x = |log: f64| At(100.0 * (log - left) / (right - left));
+        let scores = ScoreAxis::covering(
+            priced.iter().flat_map(|(_, row)| <[f64; 2]>::from(row.entry.score.interval())),
+        );
+        let dot = |&(log, row): &(f64, Row<'a>)| {
+            let (score, (low, high)) = (row.entry.score.value(), row.entry.score.interval());
+            Dot {
+                row,
+                x: x(log),
+                y: scores.at(score),
+                low: scores.at(low),
+                high: scores.at(high),
+                named: false,
+            }
+        };
+        let mut dots: Vec<_> = priced.iter().map(dot).collect();
+
+        let mut top = f64::INFINITY;
+        let unmatched = |place: &usize| {
+            dots[*place].y.0 < top && {
+                top = dots[*place].y.0;
+                true
+            }
+        };
+        let leaders: Vec<_> = (0..dots.len()).filter(unmatched).collect();
+        let frontier = points(leaders.iter().map(|&place| (dots[place].x, dots[place].y)));
+        let mut taken: Vec<(At, At)> = Vec::new();
+        let others = 0..if dots.len() <= 12 { dots.len() } else { 0 };
+        for place in leaders.into_iter().rev().chain(others) {
+            let dot = &mut dots[place];
+            if taken
+                .iter()
+                .all(|(x, y)| (x.0 - dot.x.0).abs() > 35.0 || (y.0 - dot.y.0).abs() > 5.0)
+            {
+                dot.named = true;
+                taken.push((dot.x, dot.y));
+            }
+        }
+
+        let powers = (left as i32..=right as i32).step_by(((right - left) / 5.0).ceil() as usize);
+        let costs = powers.map(|power| Tick {
+            at: x(power.into()),
+            label: format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)),
+        });
+        Some(Self {
+            costs: costs.collect(),
+            left_out: models.count() - dots.len(),
+            scores,
+            dots,
+            frontier,
+        })
+    }
+}
+
+/// A series' accuracy, its sittings evenly spaced.
+pub struct TrendChart {
+    pub scores: ScoreAxis,
+    pub line: String,
+    /// The outline of the 95% intervals.
+    pub band: String,
+    /// Empty if there are too many to draw.
+    pub dots: Vec<(At, At)>,
+    /// Empty if the model never refused.
+    pub refusals: String,
+    pub versions: Vec<At>,
+    pub alarms: Vec<At>,
+}
+
+impl TrendChart {
+    pub fn new(trend: &Trend) -> Self {
+        let results = &trend.series.0;
+        let x = |place: usize| At(100.0 * place as f64 / (results.len() - 1) as f64);
+        let replied = results.iter().enumerate().filter(|(_, sat)| ACCURACY.count(**sat).of > 0.0);
+        let marks: Vec<_> = replied
+            .map(|(place, &sat)| {
+                let count = ACCURACY.count(sat);
+                let (low, high) = stats::wilson(count.hits as u32, count.of as u32);
+                (x(place), [count.rate(), low, high, REFUSALS.count(sat).rate()])
+            })
+            .collect();
+        let refuses = marks.iter().any(|(_, [.., refused])| *refused > 0.0);
+        let drawn = if refuses { 4 } else { 3 };
+        let scores = ScoreAxis::covering(
+            marks.iter().flat_map(|(_, shares)| shares[..drawn].iter().copied()),
+        );
+        let line = |which: usize| {
+            marks.iter().map(|(x, shares)| (*x, scores.at(shares[which]))).collect::<Vec<_>>()
+        };
+        let raised = |sat: &crate::collect::Sat| {
+            trend.changes.iter().any(|it| it.raised.sitting.key == sat.sitting.key)
+        };
+        Self {
+            line: points(line(0)),
+            band: points(line(1).into_iter().chain(line(2).into_iter().rev())),
+            dots: if marks.len() <= 40 { line(0) } else { Vec::new() },
+            refusals: if refuses { points(line(3)) } else { String::new() },
+            versions: trend.series.version_changes().iter().map(|change| x(change.at)).collect(),
+            alarms: (0..results.len()).filter(|&place| raised(&results[place])).map(x).collect(),
+            scores,
+        }
+    }
+}
+
+impl Dot<'_> {
+    pub fn title(&self) -> String {
+        let entry = self.row.entry;
+        format!(
+            "{}: {}, cost {}",
+            show::name(&entry.model),
+            entry.score.percent(),
+            entry.cost_text()
+        )
+    }
+}
+
+fn points(points: impl IntoIterator<Item = (At, At)>) -> String {
+    points.into_iter().map(|(x, y)| format!("{x},{y}")).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,190 @@
+//! `exam report` and the pages of `exam run`, on sittings of mock models.
+
+use std::process::Command;
+
+use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::provider::{Answer, Provider, Script};
+
+const HOSTILE: &str = "=1+1 <script>alert(1)</script>\x1b[2J";
+
+struct Lab {
+    desk: Desk,
+    /// `good` is always right, `rude` is hostile and wrong, and `wordy` is right at length.
+    provider: Provider,
+}
+
+impl Lab {
+    fn new() -> Self {
+        let script = Script::answering(|call| match (call.model.as_str(), Answer::solve(call)) {
+            ("rude", _) => Answer::Text(format!("{HOSTILE}\nANSWER: {HOSTILE}")),
+            ("wordy", Answer::Text(text)) => {
+                Answer::Text("Let me think. ".repeat(5000) + "\n" + &text)
+            }
+            (_, right) => right,
+        });
+        let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+        desk.trust_own_key();
+        Self { desk, provider: Provider::start(script) }
+    }
+
+    fn sit(&self, arguments: &str) -> Ran {
+        let mut command = self.desk.command(&format!("run --binder local {arguments}"));
+        Ran::of(self.provider.serve(&mut command))
+    }
+
+    fn report(&self, arguments: &str) -> Ran {
+        self.desk.run(&format!("report --trust trust.json {arguments}"))
+    }
+
+    #[track_caller]
+    fn page_says(&self, path: &str, phrases: &[&str]) {
+        let page = self.desk.read(path);
+        assert!(!page.contains("<script") && !page.contains('\x1b'), "{path} is not inert");
+        for phrase in phrases {
+            assert!(page.contains(phrase), "{phrase:?} is not in {path}:\n{page}");
+        }
+    }
+}
+
+const PANEL: &str = "--name night --model openai/good --model openai/rude --model control/solver --model control/guess";
+
+#[test]
+fn run_and_report_write_the_same_findings() {
+    let lab = Lab::new();
+    lab.sit(PANEL).exits(0);
+    lab.report("night --out site").exits(0).says("20/20").says("self-attested");
+    for page in ["night/index.html", "site/index.html"] {
+        let phrases = [
+            "(self-attested)",
+            "control: ceiling",
+            "control: floor",
+            "is better than",
+            "alert(1)",
+            "It does not prove",
+        ];
+        lab.page_says(page, &phrases);
+    }
+    lab.page_says("site/index.html", &["The log declares 1 sitting", "Independent replication"]);
+    let index = lab.desk.read("night/index.html");
+    let links: Vec<_> = index
+        .split("href=\"")
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next())
+        .filter(|link| !link.starts_with('#'))
+        .collect();
+    assert_eq!(links.len(), 4);
+    for link in links {
+        lab.page_says(
+            &format!("night/{link}"),
+            &["ACCEPT", "(self-attested)", "id=\"q20\"", "It does not prove"],
+        );
+    }
+}
+
+#[test]
+fn a_folder_that_is_not_accepted_is_listed_and_never_ranked() {
+    let lab = Lab::new();
+    lab.sit("--name kept --model openai/good").exits(0);
+    lab.sit("--name edited --model openai/wordy --questions 5").exits(0);
+    let raw = "edited.exam/raw/q01.json";
+    lab.desk.write(raw, lab.desk.read(raw).replacen("think", "thank", 1));
+
+    let ran = lab.report(". --format html,csv --out site").exits(1).says("edited.exam (REJECT)");
+    assert!(!ran.stdout.contains("wordy") && !lab.desk.read("site/results.csv").contains("wordy"));
+    lab.page_says("site/index.html", &["Not ranked: 1 folder", "edited.exam"]);
+
+    lab.desk.run("verify edited.exam --trust trust.json").exits(1);
+    lab.page_says("edited.exam/report.html", &["REJECT", "has no score", "nothing is proved"]);
+    assert!(!lab.desk.read("edited.exam/report.html").contains("5/5"));
+
+    // The machine's own key is not trusted unasked, and a gate cannot pass on no evidence.
+    lab.desk.run("report kept.exam --fail-under 0.5").exits(2).says("NO-EVIDENCE");
+}
+
+#[test]
+fn rows_hold_whole_replies_once_and_nothing_else_is_on_standard_output() {
+    let lab = Lab::new();
+    lab.sit("--name night --questions 5 --model openai/wordy --model openai/rude").exits(0);
+    let rows = lab.report("night ./night --format jsonl").exits(0).json();
+    assert_eq!(rows.len(), 10);
+    for row in rows {
+        let reply = row["reply"].as_str().unwrap();
+        match row["model"].as_str().unwrap() {
+            "wordy" => {
+                assert!(row["correct"] == 1 && reply.matches("Let me think.").count() == 5000)
+            }
+            _ => assert!(row["correct"] == 0 && reply.starts_with(HOSTILE)),
+        }
+    }
+    let csv = lab.report("night --format csv").exits(0).stdout;
+    assert!(csv.starts_with("folder,sitting,") && csv.contains("\"'=1+1") && !csv.contains('\x1b'));
+    lab.report("night --format markdown").exits(0).says("## Exam report (self-attested)");
+    assert!(!lab.desk.path("exam-report").exists());
+}
+
+#[test]
+fn fail_under_has_its_own_exit_code_and_spares_the_controls() {
+    let lab = Lab::new();
+    lab.sit("--name fine --model openai/good --model control/guess --fail-under 100%").exits(0);
+    lab.sit("--name poor --model openai/rude --fail-under 0.5").exits(4).says("under 50.0%");
+    lab.report("fine --fail-under 1").exits(0);
+    lab.report("fine poor.exam --fail-under 80%").exits(4).says("scored 0/20");
+    assert!(lab.desk.path("exam-report/index.html").exists());
+    lab.report("fine --fail-under 80").exits(64).says("such as 80%");
+}
+
+#[test]
+fn fail_on_drift_sees_a_model_that_has_changed() {
+    let mut lab = Lab::new();
+    lab.sit("--name nightly/1 --model openai/good --fail-on-drift")
+        .exits(0)
+        .says("nothing to test yet");
+    lab.sit("--name nightly/2 --model openai/good --fail-on-drift").exits(0);
+    lab.report("nightly --fail-on-drift").exits(0);
+
+    lab.provider = Provider::start(Script::saying("I would rather not."));
+    lab.sit("--name nightly/3 --model openai/good --fail-on-drift").exits(4).says("accuracy fell");
+    lab.report("nightly").exits(0).says("accuracy fell from 100.0% to 0.0%");
+    lab.report("nightly --fail-on-drift").exits(4);
+    lab.page_says("exam-report/index.html", &["Drift in", "2 repeating an earlier one"]);
+    lab.report("nightly --since 9000-01-01").exits(3).says("--since leaves no sitting");
+}
+
+#[test]
+fn an_abandoned_sitting_is_on_the_page() {
+    let lab = Lab::new();
+    lab.desk.run("paper --binder local --name dropped --model control/guess").exits(0);
+    lab.sit("--name kept --model control/guess").exits(0);
+    lab.report("kept.exam").exits(0);
+    lab.page_says("exam-report/index.html", &["1 abandoned or still running", "dropped"]);
+}
+
+#[test]
+fn a_wrong_path_replaces_no_report() {
+    let lab = Lab::new();
+    lab.desk.write("empty/notes.txt", "");
+    lab.report("missing").exits(3).says("missing");
+    lab.report("empty").exits(3).says("empty");
+    assert!(!lab.desk.path("exam-report").exists());
+}
+
+#[test]
+#[ignore = "needs Inspect AI: run scripts/test-exports"]
+fn inspect_reads_our_logs() {
+    let lab = Lab::new();
+    let faults = vec![(0.2, Answer::Refusal), (0.2, Answer::CutOff("Well".into()))];
+    let shaky =
+        Lab { provider: Provider::start(Script { faults, ..Script::default() }), ..Lab::new() };
+    lab.sit(&format!("{PANEL} --model openai/wordy")).exits(0);
+    shaky.sit("--name night --model anthropic/shaky --model control/guess").exits(0);
+    for (lab, logs) in [(lab, 5), (shaky, 2)] {
+        lab.report("night --format inspect,jsonl --out logs").exits(0);
+        let python =
+            std::env::var_os("EXAM_INSPECT_PYTHON").expect("scripts/test-exports sets this");
+        let mut reader = Command::new(python);
+        reader
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/report/check_inspect.py"))
+            .arg(lab.desk.path("logs"));
+        Ran::of(&mut reader).exits(0).says(&format!("Inspect read {logs} logs"));
+    }
+}
