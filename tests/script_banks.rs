@@ -1,0 +1,412 @@
+//! Families written in JavaScript, from the file to the verdict.
+
+use std::path::Path;
+
+use exam_bank::draw::v1::Rng;
+use exam_bank::script::{self, Family};
+use exam_format::{Digest, Key, Outcome, Question};
+use exam_grader::Marker;
+use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::provider::{Answer, Provider, Script};
+use serde_json::{Value, json};
+
+const GUIDE: &str = include_str!("../docs/own-banks.md");
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/banks");
+
+/// The guide's blocks of one language.
+fn guide(language: &str) -> Vec<&'static str> {
+    let blocks = GUIDE.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+fn desk() -> Desk {
+    Desk::new(env!("CARGO_BIN_EXE_exam"))
+}
+
+fn with_family(source: &str) -> Desk {
+    let desk = desk();
+    desk.write("f.js", source);
+    desk
+}
+
+fn family(path: &Path, level: u8, k: u32) -> Family {
+    Family::new(script::load(path).unwrap().remove(0), level, k)
+}
+
+fn drawn(source: &str) -> Question {
+    let seed = std::array::from_fn(|at| at as u8);
+    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap()
+}
+
+fn outcome(question: &Question, reply: &str) -> Outcome {
+    Marker::new().mark_text(question, reply).unwrap().outcome
+}
+
+/// A sitting of the guessing control on `f.js`.
+fn sit(desk: &Desk) -> Ran {
+    desk.run("run --bank f.js --model control/guess --binder local --name s --questions 5 --json")
+}
+
+#[test]
+fn the_guide_leads_from_an_empty_file_to_a_verified_folder() {
+    let desk = desk();
+    desk.write("remainder.js", guide("js")[0]);
+    let mut last = String::new();
+    for line in guide("sh")[0].lines() {
+        let line =
+            line.strip_prefix("exam ").unwrap().replace("bank check", "bank check --samples 20");
+        let (command, output) = line.split_once(" > ").unwrap_or((&line, "output"));
+        last = desk.run(command).exits(0).stdout;
+        desk.write(output, &last);
+    }
+    assert!(last.contains("ACCEPT"), "{last}");
+
+    // A stranger has only the folder.
+    std::fs::remove_file(desk.path("remainder.js")).unwrap();
+    let verdict = desk.run("verify first.exam --trust trust.json --json").exits(0).json();
+    assert_eq!(verdict[0]["freshness"], "derived");
+    assert!(desk.read("first.exam/report.html").contains("novelty"));
+
+    let tar = desk.read("first.exam/bank/generator.tar");
+    assert!(tar.contains(guide("js")[0]));
+    desk.write("first.exam/bank/generator.tar", tar.replace("between(11,", "between(12,"));
+    desk.run("verify first.exam --trust trust.json").exits(1);
+}
+
+#[test]
+fn a_plan_mixes_families_and_check_accepts_another_right_answer() {
+    let desk = desk();
+    desk.write("banks/queens.js", guide("js")[1]);
+    let models = "\n[[models]]\nmodel = \"openai/smallest\"\n[[models]]\nmodel = \"openai/one\"\n";
+    desk.write("plan.toml", guide("toml")[0].to_owned() + models);
+    let provider = Provider::start(Script::answering(|call| {
+        let Some(rest) = call.prompt.strip_prefix("Give a divisor of ") else {
+            return Answer::solve(call);
+        };
+        let product: u64 = rest.split(' ').next().unwrap().parse().unwrap();
+        let smallest = (2..).find(|&divisor| product.is_multiple_of(divisor)).unwrap();
+        Answer::Text(format!("ANSWER: {}", if call.model == "one" { 1 } else { smallest }))
+    }));
+    let mut command = desk.command("run plan.toml --binder local --name mixed --json");
+    let verdicts = Ran::of(provider.serve(&mut command)).exits(0).json();
+    let mut scores: Vec<_> = verdicts.iter().map(|verdict| verdict["score"].clone()).collect();
+    scores.sort_by_key(|score| score["correct"].as_u64());
+    assert_eq!(scores, [json!({"correct": 10, "k": 40}), json!({"correct": 40, "k": 40})]);
+    assert_eq!(verdicts[0]["freshness"], "derived");
+}
+
+#[test]
+fn a_generator_that_replays_questions_is_not_fresh() {
+    // The second has too many to repeat within five questions, but not within the probes.
+    for pool in [1, 400] {
+        let source = format!(
+            "export const generate = (rng) => ({{ prompt: `Q${{rng.int({pool})}}`, answer: 1 }})"
+        );
+        let desk = with_family(&source);
+        assert_eq!(sit(&desk).exits(0).json()[0]["freshness"], "none");
+        assert!(desk.read("s.exam/report.html").contains("f.js repeats itself"));
+    }
+}
+
+#[test]
+fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
+    let desk = with_family(
+        "export function generate(rng) {\n  throw new Error(`bad luck ${rng.u32()}`);\n}",
+    );
+    let luck = || {
+        let ran = sit(&desk).exits(3).says("f.js:2: Error: bad luck ");
+        ran.stderr
+            .split("bad luck ")
+            .nth(1)
+            .unwrap()
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(luck(), luck());
+    assert!(!desk.path("s.exam/paper/paper.json").exists());
+}
+
+#[test]
+fn check_names_each_fault_with_its_place() {
+    let generating =
+        |body: &str| format!("let calls = 0;\nexport function generate(rng) {{\n  {body}\n}}\n");
+    let returning =
+        |members: &str| generating(&format!("return {{ prompt: `Q${{rng.u32()}}`, {members} }};"));
+    for (source, words) in [
+        (generating("return {;"), "f.js:3: SyntaxError"),
+        (generating("return undefined.x;"), "f.js:3: TypeError"),
+        (generating("rng.pick([]);"), "f.js:3: RangeError"),
+        (
+            generating("Math.random();"),
+            "f.js:3: Error: Math.random would make the questions nondeterministic",
+        ),
+        (generating("new Date();"), "f.js:3: Error: reading the clock"),
+        (
+            generating("for (const a = new Uint8Array(1e6); ; ) a.fill(1);"),
+            "f.js: it ran out of fuel",
+        ),
+        (
+            generating("return { prompt: 'Always this', answer: 1 };"),
+            "4 of 5 questions are repeats",
+        ),
+        (returning("answer: calls++"), "nondeterministic"),
+        (returning("answer: 2 ** 60"), "give a string or a BigInt"),
+        (returning("solution: 1"), "`answer` must be"),
+        (returning("answer: ['a,b']"), "no comma"),
+        (
+            returning("answer: 1") + "export const check = () => false;",
+            "its own answer `1` is marked wrong",
+        ),
+        (returning("answer: 1") + "export const check = (a) => a.b.c;", "f.js:5: TypeError"),
+        ("module.exports = {};".into(), "use `import` and `export`"),
+        ("import fs from 'node:fs';".into(), "only files beside the script"),
+        ("import './gone.js';".into(), "it imports gone.js"),
+        ("import '../f.js';".into(), "outside the bank's directory"),
+        ("export const other = 1;".into(), "export function generate"),
+    ] {
+        with_family(&source).run("bank check f.js --level 1 --samples 5").exits(1).says(words);
+    }
+    let lenient =
+        with_family(&(returning("answer: rng.u32()") + "export const check = () => true;"));
+    lenient
+        .run("bank check f.js --level 1 --samples 20")
+        .exits(0)
+        .says("accepted another question's answer");
+}
+
+#[test]
+fn a_directory_publishes_its_families_and_their_imports_alone() {
+    let files = |edit: fn(&str) -> String| {
+        let desk = desk();
+        for (name, source) in [
+            ("b.js", "import { ask } from './shared.js';\nexport const generate = ask;\n"),
+            (
+                "a.mjs",
+                "import { ask } from './lib/../shared.js';\nexport default { generate: ask };\n",
+            ),
+            (
+                "shared.js",
+                "import words from './lib/words.json' with { type: 'json' };\nexport const ask = (rng) => ({ prompt: 'Q', answer: rng.pick(words) });\n",
+            ),
+            ("lib/words.json", "[\"yes\"]\n"),
+            ("_draft.js", "not JavaScript"),
+            ("secrets.json", "{}"),
+        ] {
+            desk.write(&format!("bank/{name}"), edit(source));
+        }
+        let scripts = script::load(&desk.path("bank")).unwrap();
+        assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
+        let question = Family::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap();
+        assert_eq!(question.key, Key::String("yes".into()));
+        scripts[0].files.clone()
+    };
+    let clean = files(str::to_owned);
+    assert_eq!(Vec::from_iter(clean.keys()), ["a.mjs", "b.js", "lib/words.json", "shared.js"]);
+    assert_eq!(clean, files(|source| format!("\u{feff}{}", source.replace('\n', "\r\n"))));
+}
+
+#[test]
+fn no_question_depends_on_those_before_it() {
+    let source = "let n = 0; export const generate = () => ({ prompt: 'Q', answer: [n++, (Object.prototype.m = (({}).m ?? 0) + 1)] })";
+    let family = family(&with_family(source).path("f.js"), 1, 3);
+    for id in 1..=3 {
+        assert_eq!(family.draw(id, "f", [0; 32]).unwrap().key.display(), "0, 1");
+    }
+}
+
+#[test]
+fn the_folders_fuel_is_shared_among_its_questions() {
+    let desk = with_family(
+        "export function generate() { for (let i = 0; i < 1e6; i++); return { prompt: 'Q', answer: 1 }; }",
+    );
+    let draw = |k| {
+        family(&desk.path("f.js"), 1, k)
+            .draw(1, "f", [0; 32])
+            .map(drop)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(draw(100), Ok(()));
+    assert_eq!(draw(100_000), Err("f.js: it ran out of fuel".into()));
+}
+
+#[test]
+fn rng_draws_as_the_built_in_families_do() {
+    let calls = "rng.u32(), rng.int(1000), rng.between(-5, 5), rng.pick('abc'), rng.shuffle([1, 2, 3, 4]), rng.sample([1, 2, 3, 4], 2), rng.bigDigits(20)";
+    let question = drawn(&format!(
+        "export const generate = (rng) => ({{ prompt: 'Q', answer: [{calls}].join(' ') }})"
+    ));
+
+    let mut rng = Rng::reading_ahead(&std::array::from_fn::<u8, 32, _>(|at| at as u8));
+    let first = format!(
+        "{} {} {} {}",
+        rng.u32(),
+        rng.int(1000),
+        rng.between(-5, 5),
+        rng.pick(&["a", "b", "c"])
+    );
+    let mut shuffled = ["1", "2", "3", "4"];
+    rng.shuffle(&mut shuffled);
+    let sampled = rng.sample(&["1", "2", "3", "4"], 2).join(",");
+    let built_in = format!("{first} {} {sampled} {}", shuffled.join(","), rng.big_digits(20));
+    assert_eq!(question.key.display(), built_in);
+    assert_eq!(built_in, "841368445 943 -1 c 3,4,2,1 2,1 11618662829098187692");
+}
+
+#[test]
+fn check_gets_the_answer_in_the_type_of_the_generators_own() {
+    let question = |members: &str, check: &str| {
+        drawn(&format!(
+            "export const generate = () => ({{ prompt: 'Q', {members} }}); export const check = {check};"
+        ))
+    };
+    let big = question(
+        "answer: 10n ** 30n, data: { step: 7n }",
+        "(a, e, { data }) => (a - e) % data.step === 0n",
+    );
+    assert_eq!(
+        outcome(&big, "ANSWER: 1,000,000,000,000,000,000,000,000,000,007"),
+        Outcome::Correct
+    );
+    assert_eq!(outcome(&big, "ANSWER: 1000000000000000000000000000008"), Outcome::Wrong);
+
+    let any = question("answer: [1, 2]", "(a) => a.every((item) => typeof item === 'number')");
+    assert_eq!(outcome(&any, "ANSWER: [7, -8, 9]"), Outcome::Correct);
+    assert_eq!(outcome(&any, "ANSWER: 7, x"), Outcome::Wrong);
+    assert_eq!(outcome(&any, "ANSWER: 1, 2\nor\nANSWER: 2, 1"), Outcome::Wrong);
+
+    let root = question(
+        "function: 'root', cases: [{ args: [9], returns: 3 }]",
+        "(a, e, { args }) => a * a === args[0]",
+    );
+    assert_eq!(outcome(&root, "```js\nconst root = (n) => -Math.sqrt(n);\n```"), Outcome::Correct);
+    assert_eq!(outcome(&root, "```js\nconst root = (n) => n;\n```"), Outcome::Wrong);
+}
+
+#[test]
+fn script_families_are_frozen() {
+    assert_eq!(
+        Digest::of(script::UNITS[0].source).to_hex(),
+        "65ac54618fd60c71f012e5f98aaed8a8ca221a94b344283b298604cabfe07841"
+    );
+}
+
+#[test]
+fn the_examples_pass_their_check() {
+    let reports = script::check(EXAMPLES.as_ref(), &[1, 2, 3, 4, 5], 10).unwrap();
+    assert_eq!(reports.len(), 15);
+    for report in reports {
+        assert!(report.passed() && report.warnings.is_empty(), "{report}");
+    }
+}
+
+fn examples(file: &str, level: u8) -> impl Iterator<Item = Question> {
+    let family = family(&Path::new(EXAMPLES).join(file), level, 20);
+    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap())
+}
+
+/// The numbers after these words, up to the end of their sentence or line.
+fn numbers_after(prompt: &str, words: &str) -> Vec<usize> {
+    let list = prompt.split_once(words).unwrap().1.split(['.', '\n']).next().unwrap();
+    list.split([',', ' ']).filter_map(|word| word.parse().ok()).collect()
+}
+
+fn grid(prompt: &str) -> Vec<Vec<u8>> {
+    prompt.split("\n\n").nth(1).unwrap().lines().map(Into::into).collect()
+}
+
+#[test]
+fn life_follows_from_its_prompt() {
+    for question in examples("life.js", 1).chain(examples("life.js", 5)) {
+        let prompt = &question.prompt;
+        let born = numbers_after(prompt, "comes alive if its number of live neighbours is one of");
+        let stays = numbers_after(prompt, "stays alive if its number of live neighbours is one of");
+        let mut cells = grid(prompt);
+        let n = cells.len();
+        for _ in 0..numbers_after(prompt, "the grid after")[0] {
+            let old = cells.clone();
+            for (y, x) in (0..n * n).map(|at| (at / n, at % n)) {
+                let alive =
+                    |at: usize| old[(y + n + at / 3 - 1) % n][(x + n + at % 3 - 1) % n] == b'1';
+                let neighbours = (0..9).filter(|&at| at != 4 && alive(at)).count();
+                cells[y][x] =
+                    b'0' + u8::from(if alive(4) { &stays } else { &born }.contains(&neighbours));
+            }
+        }
+        assert_eq!(question.key.display().into_bytes(), cells.join(&b", "[..]));
+    }
+}
+
+#[test]
+fn kakurasu_has_exactly_the_shading_that_its_prompt_allows() {
+    for question in examples("kakurasu.js", 1).chain(examples("kakurasu.js", 3)) {
+        let prompt = &question.prompt;
+        let [across, down, row_totals, column_totals] = [
+            "weights, from the left:",
+            "weights, from the top:",
+            "totals, from the top:",
+            "totals, from the left:",
+        ]
+        .map(|words| numbers_after(prompt, words));
+        let n = across.len();
+        let mut shadings = vec![Vec::new()];
+        for &total in &row_totals {
+            let fits =
+                |row: &usize| (0..n).map(|x| across[x] * (row >> x & 1)).sum::<usize>() == total;
+            let rows: Vec<_> = (0..1 << n).filter(fits).collect();
+            shadings = rows
+                .iter()
+                .flat_map(|&row| shadings.iter().map(move |above| [&above[..], &[row]].concat()))
+                .collect();
+        }
+        shadings.retain(|rows| {
+            (0..n).all(|x| {
+                (0..n).map(|y| down[y] * (rows[y] >> x & 1)).sum::<usize>() == column_totals[x]
+            })
+        });
+        for given in prompt.lines().filter(|line| line.starts_with("The cell in")) {
+            let [y, x] = numbers_after(given, "row")[..] else { panic!("{given}") };
+            shadings
+                .retain(|rows| (rows[y - 1] >> (x - 1) & 1 == 0) == given.contains("not shaded"));
+        }
+        let written = |rows: &Vec<usize>| {
+            Key::List(
+                rows.iter()
+                    .map(|row| (0..n).map(|x| (row >> x & 1).to_string()).collect())
+                    .collect(),
+            )
+        };
+        assert_eq!(shadings.iter().map(written).collect::<Vec<_>>(), [question.key]);
+    }
+}
+
+#[test]
+fn queens_accepts_exactly_the_placings_that_keep_the_rules() {
+    // The four ways to place six queens, a diagonal, and five queens alone.
+    let placings: [&[usize]; 6] = [
+        &[2, 4, 6, 1, 3, 5],
+        &[3, 6, 2, 5, 1, 4],
+        &[4, 1, 5, 2, 6, 3],
+        &[5, 3, 1, 6, 4, 2],
+        &[1, 2, 3, 4, 5, 6],
+        &[2, 4, 6, 1, 3],
+    ];
+    let mut accepted = 0;
+    for question in examples("queens.js", 1) {
+        let board = grid(&question.prompt);
+        for (at, placing) in placings.into_iter().enumerate() {
+            let right =
+                at < 4 && placing.iter().zip(&board).all(|(column, row)| row[column - 1] == b'.');
+            let reply = format!("ANSWER: {}", Value::from(placing));
+            assert_eq!(
+                outcome(&question, &reply) == Outcome::Correct,
+                right,
+                "{reply}\n{}",
+                question.prompt
+            );
+            accepted += u32::from(right);
+        }
+    }
+    assert!(accepted > 20, "some board has more than one answer");
+}
