@@ -132,8 +132,8 @@ impl Report {
         self.boards().into_iter().map(titled).collect()
     }
 
-    /// A sentence for each model whose newest score is below `least`. Controls are held to it only
-    /// where there is no model.
+    /// A sentence for each model whose newest score is below `least`, or that has rival
+    /// sheets. Controls are held to it only where there is no model.
     pub fn under(&self, least: f64) -> Vec<String> {
         let mut rows = self.standings();
         if rows.iter().any(|row| !row.is_control) {
@@ -143,7 +143,10 @@ impl Report {
             let (score, least) = (row.score.cell(), show::percent(least));
             format!("{} scored {score}, which is under {least} ({})", row.name, row.folder)
         };
-        rows.iter().filter(|row| row.score.value() < least).map(sentence).collect()
+        let rivals = self.unranked().into_iter().filter(|folder| folder.state == "conflict");
+        let rivals =
+            rivals.map(|it| format!("{} has no score that counts: {}", it.folder, it.reason));
+        rows.iter().filter(|row| row.score.value() < least).map(sentence).chain(rivals).collect()
     }
 
     /// The rows of all the leaderboards. One sitting has one board.

@@ -126,12 +126,9 @@ impl<'a> Comparison<'a> {
             Ordering::Greater => {
                 ("is better than", format!(", by {:.1} points", pair.gap() * 100.0))
             }
-            Ordering::Equal if pair.only_first == pair.only_second => (
-                "and",
-                format!(
-                    " are not distinguishable at {at}; they are level, so there is no gap to size a paper by"
-                ),
-            ),
+            Ordering::Equal if pair.only_first == pair.only_second => {
+                ("and", format!(" are not distinguishable at {at}; they are level"))
+            }
             Ordering::Equal => {
                 let discordant =
                     f64::from(pair.only_first + pair.only_second) / f64::from(pair.shared);

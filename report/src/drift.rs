@@ -59,14 +59,17 @@ pub struct Change<'a> {
 impl Change<'_> {
     pub fn sentence(&self) -> String {
         let (before, since) = (self.alarm.before.rate(), self.alarm.since.rate());
+        let raised = match self.raised.sitting.key == self.began.sitting.key {
+            true => String::new(),
+            false => format!("; the alarm came at that of {}", self.raised.sitting.time()),
+        };
         format!(
-            "{} {} from {} to {}, most likely at the sitting of {}; the alarm came at that of {}",
+            "{} {} from {} to {}, most likely at the sitting of {}{raised}",
             self.rate.name,
             if since < before { "fell" } else { "rose" },
             show::percent(before),
             show::percent(since),
             self.began.sitting.time(),
-            self.raised.sitting.time(),
         )
     }
 }

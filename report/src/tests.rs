@@ -189,6 +189,7 @@ fn two_sheets_for_one_paper_are_both_left_unranked() {
     assert_eq!(report.standings(), []);
     assert_eq!(report.unranked().iter().map(|it| it.state).collect::<Vec<_>>(), ["conflict"; 2]);
     assert_says(&report.html(), "more than one sheet");
+    assert_eq!(report.under(0.1).len(), 2);
 }
 
 #[test]
@@ -291,7 +292,8 @@ fn a_negative_answer_stays_a_number_in_csv() {
 #[test]
 fn the_longest_paper_gives_pages_that_say_what_they_leave_out() {
     let longest = sheet("m", 1, &[(Correct, 99_999), (Wrong, 1)]);
-    let page = folder_page("m.exam", &verified(longest.clone()));
+    let page = folder_page("s3://private/m.exam/", &verified(longest.clone()));
+    assert!(page.contains("m.exam") && !page.contains("private"));
     assert_says(&page, "lists 5,000 of the 100,000 questions");
     assert_says(&page, r#"id="q100000""#);
     assert_says(&report([longest]).html(), "the first 2,000 of its 100,000 questions");
@@ -313,7 +315,7 @@ fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
     );
     let count = |words| pages.iter().map(|(_, page)| page.matches(words).count()).sum::<usize>();
     assert_eq!(
-        [count("<details id="), count("bytes left out"), count("THE END")],
+        [count("<details id="), count("[… shortened …]"), count("THE END")],
         [200, 2000, 2000]
     );
     assert_says(&pages[1].1, r#"href="../index.html#questions""#);

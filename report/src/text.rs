@@ -29,12 +29,7 @@ pub fn ends(text: &str, most: usize) -> Cow<'_, str> {
     }
     let head = text.floor_char_boundary(most / 3);
     let tail = text.ceil_char_boundary(text.len() - (most - most / 3));
-    Cow::Owned(format!(
-        "{}\n[… {} bytes left out …]\n{}",
-        &text[..head],
-        tail - head,
-        &text[tail..]
-    ))
+    Cow::Owned(format!("{}\n[… shortened …]\n{}", &text[..head], &text[tail..]))
 }
 
 /// The greatest length that texts may keep if together they must fit in `budget`. Short ones leave
@@ -67,9 +62,9 @@ mod tests {
     }
 
     #[test]
-    fn a_long_text_keeps_both_ends_and_says_what_is_missing() {
+    fn a_long_text_keeps_both_ends_and_says_so() {
         let text = format!("éé{}ANSWER", "x".repeat(100));
-        assert_eq!(ends(&text, 9), "é\n[… 102 bytes left out …]\nANSWER");
+        assert_eq!(ends(&text, 9), "é\n[… shortened …]\nANSWER");
         assert_eq!(ends(&text, 100), text);
     }
 

@@ -6,6 +6,9 @@ use crate::board::{Board, Row};
 use crate::drift::{ACCURACY, REFUSALS, Trend};
 use crate::{show, stats};
 
+/// An axis of fewer points would make noise look like change.
+const LEAST_SPAN: u32 = 40;
+
 /// A place along an axis, from 0 to 100.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct At(pub f64);
@@ -31,16 +34,10 @@ pub struct ScoreAxis {
 impl ScoreAxis {
     fn covering(shares: impl Iterator<Item = f64>) -> Self {
         let (low, high) = shares.fold((1.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
-        let step = if high - low > 0.5 {
-            20
-        } else if high - low > 0.2 {
-            10
-        } else {
-            5
-        };
+        let step = if high - low > 0.5 { 20 } else { 10 };
         let steps = |share: f64| share * 100.0 / f64::from(step);
-        let high = (steps(high).ceil() as u32 * step).max(step);
-        Self { low: (steps(low).floor() as u32 * step).min(high - step), high, step }
+        let high = (steps(high).ceil() as u32 * step).max(LEAST_SPAN);
+        Self { low: (steps(low).floor() as u32 * step).min(high - LEAST_SPAN), high, step }
     }
 
     fn at(&self, share: f64) -> At {
@@ -74,8 +71,8 @@ pub struct Dot<'a> {
     pub y: At,
     pub low: At,
     pub high: At,
-    /// Whether its name has room.
-    pub named: bool,
+    /// The end of its interval that has room for its name, and how far the name stands from it.
+    pub name_at: Option<(At, i8)>,
 }
 
 impl<'a> CostChart<'a> {
@@ -100,32 +97,19 @@ impl<'a> CostChart<'a> {
                 y: scores.at(score),
                 low: scores.at(low),
                 high: scores.at(high),
-                named: false,
+                name_at: None,
             }
         };
         let mut dots: Vec<_> = priced.iter().map(dot).collect();
 
-        let mut top = f64::INFINITY;
-        let unmatched = |place: &usize| {
-            dots[*place].y.0 < top && {
-                top = dots[*place].y.0;
-                true
-            }
-        };
-        let leaders: Vec<_> = (0..dots.len()).filter(unmatched).collect();
-        let frontier = points(leaders.iter().map(|&place| (dots[place].x, dots[place].y)));
-        let mut taken: Vec<(At, At)> = Vec::new();
-        let others = 0..if dots.len() <= 12 { dots.len() } else { 0 };
-        for place in leaders.into_iter().rev().chain(others) {
-            let dot = &mut dots[place];
-            if taken
-                .iter()
-                .all(|(x, y)| (x.0 - dot.x.0).abs() > 35.0 || (y.0 - dot.y.0).abs() > 5.0)
-            {
-                dot.named = true;
-                taken.push((dot.x, dot.y));
+        let mut leaders: Vec<usize> = Vec::new();
+        for (place, dot) in dots.iter().enumerate() {
+            if leaders.last().is_none_or(|&last| dot.y.0 < dots[last].y.0) {
+                leaders.push(place);
             }
         }
+        let frontier = points(leaders.iter().map(|&place| (dots[place].x, dots[place].y)));
+        name(&mut dots, &leaders);
 
         let powers = (left as i32..=right as i32).step_by(((right - left) / 5.0).ceil() as usize);
         let costs = powers.map(|power| Tick {
@@ -139,6 +123,23 @@ impl<'a> CostChart<'a> {
             dots,
             frontier,
         })
+    }
+}
+
+/// Names the leaders, and on a small chart the others, where a name has room at a phone's width.
+fn name(dots: &mut [Dot], leaders: &[usize]) {
+    let mut taken: Vec<(f64, f64)> = Vec::new();
+    let others = (0..dots.len()).filter(|place| dots.len() <= 12 && !leaders.contains(place));
+    let order: Vec<_> = leaders.iter().rev().copied().chain(others).collect();
+    for place in order {
+        let dot = &mut dots[place];
+        let spot = |(end, shift): (At, i8)| (dot.x.0, end.0 + f64::from(shift - 4) / 2.8);
+        let is_clear = |(x, y): (f64, f64)| {
+            taken.iter().all(|it| (it.0 - x).abs() > 30.0 || (it.1 - y).abs() > 5.0)
+        };
+        let found = [(dot.high, -8), (dot.low, 17)].into_iter().find(|&end| is_clear(spot(end)));
+        taken.extend(found.map(spot));
+        dot.name_at = found;
     }
 }
 

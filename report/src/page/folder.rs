@@ -22,7 +22,10 @@ const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
     let accepted = verification.accepted.as_ref();
     render(&FolderPage {
-        folder: printable(folder),
+        // The page goes out with the folder, so it must not say where the operator keeps it.
+        folder: printable(
+            folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default(),
+        ),
         verification,
         self_attested: verification.binder == Some(BinderKind::Local)
             || accepted.is_some_and(|accepted| accepted.self_attested),
