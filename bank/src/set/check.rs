@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use exam_format::text::{excerpt, printable};
-use exam_format::{Key, Outcome, Question};
-use exam_grader::Marker;
+use exam_format::text::printable;
 use serde::Serialize;
 
 use super::read_file;
@@ -35,25 +33,8 @@ pub fn check_set(path: &Path) -> SetReport {
         } else if first != id {
             report.warnings.push(format!("question {id} repeats question {first}"));
         }
-        if !can_be_marked_right(key) {
-            let answer = excerpt(&key.display(), 60);
-            report
-                .problems
-                .push(format!("question {id}: a reply of {answer:?} would not be marked right"));
-        }
     }
     report
-}
-
-fn can_be_marked_right(key: &Key) -> bool {
-    if let Key::Javascript { .. } = key {
-        // A set has no reference function to try.
-        return true;
-    }
-    let (family, prompt) = Default::default();
-    let question = Question { id: 0, family, prompt, key: key.clone(), checker: None };
-    let mark = Marker::uncached().mark_text(&question, &format!("ANSWER: {}", key.display()));
-    mark.is_ok_and(|mark| mark.outcome == Outcome::Correct)
 }
 
 impl fmt::Display for SetReport {

@@ -1,7 +1,8 @@
 //! From the cells of one row, in either kind of file, to a question and its answer.
 
 use exam_format::text::excerpt;
-use exam_format::{Case, Key, limits};
+use exam_format::{Case, Key, Outcome, Question, limits};
+use exam_grader::Marker;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -153,8 +154,25 @@ impl Cells {
         };
         let row = (question, key);
         v1::check(&row)?;
+        if !can_be_marked_right(&row.1) {
+            let answer = excerpt(&row.1.display(), 60);
+            return Err(format!(
+                "a reply that gives the answer {answer:?} would be read as something else: reword it"
+            ));
+        }
         Ok(row)
     }
+}
+
+/// Some text, such as a label of its own, does not survive being extracted from a reply.
+fn can_be_marked_right(key: &Key) -> bool {
+    if let Key::Integer(_) | Key::Javascript { .. } = key {
+        return true;
+    }
+    let (family, prompt) = Default::default();
+    let question = Question { id: 0, family, prompt, key: key.clone(), checker: None };
+    let mark = Marker::uncached().mark_text(&question, &format!("ANSWER: {}", key.display()));
+    mark.is_ok_and(|mark| mark.outcome == Outcome::Correct)
 }
 
 /// Refuses an answer that a spreadsheet has destroyed on the way.

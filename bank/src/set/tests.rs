@@ -151,6 +151,7 @@ fn a_fault_is_named_with_its_line() {
         ),
         ("a.csv", "prompt,input,answer\na,b,c\n", "line 2: the prompt is given twice"),
         ("a.csv", "prompt,kind,answer\na,float,1\n", "line 2: the kind \"float\" is not"),
+        ("a.csv", "prompt,answer\na,ANSWER: 3\n", "line 2: a reply that gives the answer"),
         ("a.csv", "a,1\n", "line 1: there is no header row"),
         ("a.csv", "prompt,answer\n", "there are no questions"),
         ("a.jsonl", "\n{\"prompt\": \"a\", \"answer\": [1]}", "line 2: the answer is an array"),
