@@ -94,10 +94,23 @@ fn a_service_that_cannot_be_reached_names_the_local_binder_and_its_cost() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let flags = format!("--binder-url http://{} --trust trust.json", socket.local_addr().unwrap());
     desk.run(&format!("{SIT} {flags}")).exits(3).says("--binder local").says("self-attested");
-    assert!(!desk.path("s.exam").exists());
+    assert!(!desk.path("s.exam/paper").exists());
+    desk.run(&format!("{SIT} --binder local")).exits(0);
 }
 
-fn sit_under(authority: OpensslAuthority) {
+#[test]
+fn a_sitting_that_would_cross_the_change_of_epoch_is_not_started() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(115);
+    desk.write("schedule.json", format!(r#"{{"epochEnd":"{}"}}"#, soon.strftime("%T")));
+    desk.run(&format!("{SIT} {flags} --trust schedule.json"))
+        .exits(3)
+        .says("epoch ends")
+        .says("beacon");
+    assert_eq!(enclave.served(), 0);
+}
+
+fn sit_under(authority: OpensslAuthority, flags: &str) -> Desk {
     let (desk, relay) = (desk(), Relay::generate());
     desk.write("trust.json", beacon::trust_file(&relay, &[authority.root]));
     let relay = relay.serve();
@@ -106,7 +119,7 @@ fn sit_under(authority: OpensslAuthority) {
         relay.url(),
         authority.server.url()
     );
-    desk.run(&format!("{SIT} --binder beacon {hosts} --trust trust.json")).exits(0);
+    desk.run(&format!("{SIT} --binder beacon {hosts} {flags} --trust trust.json")).exits(0);
     desk.run("verify s.exam --trust trust.json")
         .exits(0)
         .says("drand testnet round")
@@ -117,16 +130,20 @@ fn sit_under(authority: OpensslAuthority) {
         .says("round time")
         .says("you trust");
     desk.run(&format!("{PROOF_B} --trust trust.json")).exits(0).says("stamp time");
+    desk
 }
 
 #[test]
 fn a_beacon_sitting_under_openssl_with_rsa_and_no_accuracy() {
-    sit_under(OpensslAuthority::rsa());
+    sit_under(OpensslAuthority::rsa(), "");
 }
 
 #[test]
-fn a_beacon_sitting_under_openssl_with_ecdsa_and_fractions_of_a_second() {
-    sit_under(OpensslAuthority::ecdsa());
+fn a_beacon_sitting_under_openssl_with_ecdsa_recovers_from_a_lead_that_is_too_short() {
+    let desk = sit_under(OpensslAuthority::ecdsa(), "--lead 1ms");
+    let request: serde_json::Value =
+        serde_json::from_str(&desk.read("s.exam/request/request.json")).unwrap();
+    assert!(request["binder"]["attempt"].as_u64() > Some(1));
 }
 
 #[test]

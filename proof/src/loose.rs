@@ -17,6 +17,8 @@ pub struct Explanation {
     pub time_ms: i64,
     pub facts: Vec<(String, String)>,
     pub trusts: String,
+    /// False for a drand round, of which no artifact can be checked.
+    pub binds_a_file: bool,
     /// Absent for a bare time stamp or drand round.
     pub binding: Option<Binding>,
     /// Why it is no evidence.
@@ -44,6 +46,7 @@ impl Checker {
             time_ms: binding.time_ms,
             facts: binding.facts.clone(),
             trusts: binding.trusts.clone(),
+            binds_a_file: true,
             binding: Some(binding),
             unknown,
         })
@@ -65,6 +68,7 @@ impl Checker {
             time_ms: stamp.time_ms,
             facts: beacon::stamp_facts(&stamp, &authority),
             trusts: format!("the time authority {:?}", authority.name),
+            binds_a_file: true,
             binding: None,
             unknown: authority.root.err(),
         })
@@ -79,6 +83,7 @@ fn explain_round(round: &Round) -> Result<Explanation, Finding> {
         time_ms,
         facts: beacon::round_facts(&chain, round.round, randomness, time_ms),
         trusts: "a threshold of the members of drand quicknet".into(),
+        binds_a_file: false,
         binding: None,
         unknown: None,
     })

@@ -139,10 +139,16 @@ impl Report {
                 line("nonce", &binding.nonce.to_string());
             }
         }
-        line(
-            "artifact",
-            if self.artifact_checked { "matches" } else { "not checked; give it with --artifact" },
-        );
+        if found.binds_a_file {
+            line(
+                "artifact",
+                if self.artifact_checked {
+                    "matches"
+                } else {
+                    "not checked; give it with --artifact"
+                },
+            );
+        }
         for (name, value) in &found.facts {
             line(name, value);
         }
