@@ -11,7 +11,8 @@ use crate::{show, stats};
 
 /// Only the leaders are compared. The correction still counts every pair, as the data chose these.
 const MOST_MODELS: usize = 100;
-/// Up to this many models every pair gets a sentence, and beyond it neighbours do.
+/// Up to this many models every pair gets a sentence. Beyond it a model is set against the next,
+/// and against the nearest that it beats.
 const FEW_MODELS: usize = 4;
 
 pub struct Comparison<'a> {
@@ -106,11 +107,14 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let listed =
-            places(self.rows.len()).filter(|(a, b)| self.lists_every_pair() || a + 1 == *b);
-        let mut listed: Vec<_> = listed.collect();
-        listed.sort_unstable();
-        listed.into_iter().map(|(a, b)| self.finding(a, b)).collect()
+        let models = self.rows.len();
+        let of_row = |a: usize| {
+            let beaten = (a + 1..models).find(|&b| self.pair(a, b).order() == Ordering::Greater);
+            let listed =
+                move |&b: &usize| self.lists_every_pair() || b == a + 1 || Some(b) == beaten;
+            (a + 1..models).filter(listed).map(move |b| self.finding(a, b))
+        };
+        (0..models).flat_map(of_row).collect()
     }
 
     fn finding(&self, a: usize, b: usize) -> Finding {

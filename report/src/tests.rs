@@ -148,6 +148,15 @@ fn pairs_are_said_in_words_after_holms_correction() {
 }
 
 #[test]
+fn in_a_large_panel_each_model_meets_the_next_and_the_nearest_that_it_beats() {
+    let panel = [("a", 160), ("b", 159), ("c", 158), ("d", 120), ("e", 80)];
+    let text = report(panel.map(|(label, correct)| scoring(label, 1, correct))).markdown();
+    assert_says(&text, "`a` and `b` are not distinguishable");
+    assert_says(&text, "`a` is better than `d`");
+    assert!(!text.contains("`a` and `c`") && !text.contains("`a` is better than `e`"), "{text}");
+}
+
+#[test]
 fn errors_give_a_range_and_lose_no_comparison() {
     let report = report([scoring("a", 1, 160), sheet("b", 1, &[(Correct, 100), (Error, 100)])]);
     assert_says(&report.html(), "errors: could be 50.0–100.0%");
