@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
+use exam_testkit::beacon::{self, Authority, Relay};
 use exam_testkit::cli::{Desk, Ran};
 use exam_testkit::http::{Server, reply};
 use serde_json::{Value, json};
@@ -98,6 +99,31 @@ fn a_run_keeps_the_log_and_its_folders_carry_proofs() {
         (&broken["ceiling"]["status"], &broken["ceiling"]["mayClaim"]),
         (&json!("fail"), &json!([]))
     );
+}
+
+#[test]
+fn a_beacon_request_that_was_witnessed_before_its_round_had_one_possible_paper() {
+    let (desk, witness) = (desk(), desk());
+    let (relay, authority) = (Relay::generate(), Authority::generate());
+    desk.write("beacon.json", beacon::trust_file(&relay, &[authority.root()]));
+    desk.write("witness.json", witness.run("witness --print-key").exits(0).stdout);
+    // The first authority has the witness look and then fails. So the look comes before the stamp,
+    // and with it before the round, however slow the machine is.
+    let look = format!("witness {} --deliver", desk.path("").display());
+    let first = Server::start(move |_| {
+        witness.run(&look).exits(0);
+        async { reply(400, "") }
+    });
+    let (relay, second) = (relay.serve(), authority.serve());
+    let hosts = [("relay", &relay), ("authority", &first), ("authority", &second)];
+    let hosts = hosts.map(|(role, host)| format!("--binder-url {role}={}", host.url())).join(" ");
+    let run = "run --name s --model control/solver --questions 5 --binder beacon --lead 4s";
+    desk.run(&format!("{run} {hosts} --trust beacon.json")).exits(0);
+
+    let verify = format!("verify s.exam --trust beacon.json --trust {}", desk.trust_own_key());
+    let claim = "had exactly one possible paper";
+    assert!(!desk.run(&verify).exits(0).stdout.contains(claim));
+    desk.run(&format!("{verify} --trust witness.json")).exits(0).says(claim);
 }
 
 #[test]
