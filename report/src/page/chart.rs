@@ -86,9 +86,10 @@ impl<'a> CostChart<'a> {
         let [(cheapest, _), .., (dearest, _)] = priced[..] else { return None };
         let (left, right) = (cheapest.floor(), dearest.floor() + 1.0);
         let x = |log: f64| At(100.0 * (log - left) / (right - left));
-        let scores = ScoreAxis::covering(
-            priced.iter().flat_map(|(_, row)| <[f64; 2]>::from(row.entry.score.interval())),
-        );
+        // A name may stand below an interval.
+        let with_room = |(low, high): (f64, f64)| [(low - 0.05).max(0.0), high];
+        let intervals = priced.iter().map(|(_, row)| row.entry.score.interval());
+        let scores = ScoreAxis::covering(intervals.flat_map(with_room));
         let dot = |&(log, row): &(f64, Row<'a>)| {
             let (score, (low, high)) = (row.entry.score.value(), row.entry.score.interval());
             Dot {
