@@ -75,8 +75,7 @@ fn fenced(text: &str) -> VecDeque<Fenced<'_>> {
     let mut blocks = VecDeque::<Fenced>::new();
     let mut inside = false;
     for line in text.lines() {
-        let code;
-        match (blocks.back().filter(|_| inside), opening(line)) {
+        let code = match (blocks.back().filter(|_| inside), opening(line)) {
             // A tagged fence never closes a block: the last one was left open, or wraps this one.
             (Some(block), Some((next, "")))
                 if !next.tag.is_empty()
@@ -84,18 +83,18 @@ fn fenced(text: &str) -> VecDeque<Fenced<'_>> {
                     && (next.fence.len() >= block.fence.len() || !block.is_javascript()) =>
             {
                 blocks.push_back(next);
-                code = "";
+                ""
             }
             (Some(block), _) => {
                 let margin = line.bytes().zip(block.margin.bytes()).take_while(|(a, b)| a == b);
-                code = &line[margin.count()..];
+                &line[margin.count()..]
             }
             (None, Some((block, rest))) => {
                 blocks.push_back(block);
-                code = rest;
+                rest
             }
             (None, None) => continue,
-        }
+        };
         if blocks.len() > MOST_BLOCKS {
             blocks.pop_front();
         }

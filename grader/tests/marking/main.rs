@@ -162,6 +162,6 @@ proptest! {
 fn the_rules_are_frozen() {
     assert_eq!(
         exam_grader::source_digest().to_hex(),
-        "16ab885d68c36c63f7e2a274c109bb4df93ca7ec88a2e4bf1f98578d166f366b"
+        "ac3d77175326cb22fb97bb9faa74d2a4c947b1220ca30cd2dbc98a3bc9583a8d"
     );
 }
