@@ -64,7 +64,7 @@ pub fn p_value(p: f64) -> String {
 
 /// What a control stands for. A model has no role.
 pub fn role(model: &Model) -> Option<&'static str> {
-    model.is_control().then(|| match model.id.as_str() {
+    model.is_control().then_some(match model.id.as_str() {
         "solver" => "control: ceiling",
         "guess" => "control: floor",
         _ => "control",
