@@ -1,11 +1,13 @@
 //! `exam run` against a stand-in for every provider.
 
 use std::path::Path;
+use std::process::Stdio;
 use std::time::Duration;
 
 use exam_testkit::cli::{Desk, Ran};
 use exam_testkit::http::free_port;
 use exam_testkit::provider::{Answer, Call, KEY, Provider, Script};
+use exam_testkit::services::{Rabbit, Signal, signal};
 use serde_json::{Value, json};
 
 const APIS: [&str; 4] = ["openai/m", "openai/m --api openai-responses", "anthropic/m", "google/m"];
@@ -244,7 +246,7 @@ fn a_question_that_alone_is_refused_for_good_is_sealed_with_its_status_and_code(
 #[test]
 fn one_question_that_always_fails_leaves_the_rest_stored() {
     let sitting = Sitting::third(Answer::Error(500));
-    let ran = sitting.run("openai/m --concurrency 1 --patience 1s").exits(3).says("HTTP 500");
+    let ran = sitting.run("openai/m --concurrency 1 --patience 3s").exits(3).says("HTTP 500");
     sitting.assert_nowhere(&ran, "org-stand-in");
     assert_eq!(sitting.provider.stats().paid, ROWS - 1);
 }
@@ -309,4 +311,53 @@ fn a_worker_names_what_is_wrong_with_its_endpoints() {
     desk.run(&worker).exits(64).says("line 2").says("key_env");
     desk.write("e.toml", "[endpoints.lab]\nkey_env = 'LAB_KEY'");
     desk.run(&worker).exits(64).says("needs a url");
+}
+
+/// Gets SIGTERM when it is dropped, unless it has ended.
+struct Running(std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Ok(None) = self.0.try_wait() {
+            signal(self.0.id(), Signal::TERM);
+            let _ = self.0.wait();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs RabbitMQ"]
+fn services_a_limit_holds_while_workers_come_and_go_and_one_lacks_the_key() {
+    let latency = Duration::from_millis(50);
+    let Sitting { desk, provider } =
+        Sitting::with(Script { latency, ..Script::saying("ANSWER: 1") });
+    desk.write("store/.keep", "");
+    let places = format!("--queue {} --store store", Rabbit::shared().vhost().url);
+    let start = |arguments: &str, keyed: bool| {
+        let mut command = desk.command(&format!("{arguments} {places}"));
+        if keyed {
+            provider.serve(&mut command);
+        }
+        Running(command.stdout(Stdio::null()).spawn().unwrap())
+    };
+    let (first, _keyless, _grader) =
+        (start("worker", true), start("worker", false), start("grader", false));
+    let sit = |name| {
+        start(
+            &format!(
+                "run --binder local --model openai/m --questions 150 --concurrency 3 --name {name}"
+            ),
+            false,
+        )
+    };
+    let runs = ["a", "b"].map(sit);
+    provider.wait_until(|stats| stats.paid >= 40);
+    let _more = [start("worker", true), start("worker", true)];
+    provider.wait_until(|stats| stats.paid >= 150);
+    drop(first);
+    for mut run in runs {
+        assert_eq!(run.0.wait().unwrap().code(), Some(0));
+    }
+    let stats = provider.stats();
+    assert_eq!((stats.calls, stats.peak_in_flight), (300, 3));
 }

@@ -146,6 +146,8 @@ pub struct Stats {
     pub lookups: u64,
     pub in_flight: u64,
     pub peak_in_flight: u64,
+    /// From the first call to the latest answer.
+    pub span: Duration,
 }
 
 pub struct Provider {
@@ -164,6 +166,7 @@ struct State {
     stats: Stats,
     asked: HashMap<Digest, u32>,
     paid: HashSet<Digest>,
+    first_call: Option<Instant>,
     /// How many calls the bucket lacked, and when.
     drained: Option<(f64, Instant)>,
 }
@@ -218,7 +221,10 @@ struct InFlight<'a>(&'a Shared);
 
 impl Drop for InFlight<'_> {
     fn drop(&mut self) {
-        self.0.update(|state| state.stats.in_flight -= 1);
+        self.0.update(|state| {
+            state.stats.in_flight -= 1;
+            state.stats.span = state.first_call.map_or(Duration::ZERO, |first| first.elapsed());
+        });
     }
 }
 
@@ -239,6 +245,7 @@ impl Shared {
         let left = self.update(|state| {
             call.number = state.stats.calls;
             state.stats.calls += 1;
+            state.first_call.get_or_insert_with(Instant::now);
             let asked = state.asked.entry(identity).or_default();
             (call.repeat, *asked) = (*asked, *asked + 1);
             self.script.rpm.map(|rpm| state.draw_from_bucket(f64::from(rpm) / 60.0))

@@ -61,6 +61,8 @@ pub struct Finder {
     advertised: Option<f64>,
     /// The headers say that there is room for the calls before this one.
     free_until: u64,
+    /// Each sees the whole account's headers, but only its own refusals.
+    workers: u32,
     meter: Meter,
 }
 
@@ -77,6 +79,7 @@ impl Finder {
             found: None,
             advertised: None,
             free_until: 0,
+            workers: 1,
             meter: Meter::new(now),
         }
     }
@@ -94,13 +97,30 @@ impl Finder {
         if now < self.paused_until { Err(self.paused_until - now) } else { Ok(()) }
     }
 
-    /// Each of `workers` sees the whole account's headers, but only its own refusals.
-    pub fn pace(&mut self, now: Instant, workers: u32) -> Result<(), Duration> {
+    /// The calls a minute that the refusals suggest for the whole fleet.
+    pub fn found_rpm(&self) -> Option<u32> {
+        Some((self.found.as_ref()?.rate * 60.0 * f64::from(self.workers)).ceil() as u32)
+    }
+
+    /// When workers come or go, divides the found rate anew. A newcomer starts from the others'.
+    pub fn regroup(&mut self, now: Instant, workers: u32, others_rpm: Option<u32>) {
+        if workers == self.workers {
+            return;
+        }
+        let since = self.mark(Ticket { number: self.started, at: now, ended_before: self.ended });
+        self.found = self.found_rpm().or(others_rpm).map(|rpm| {
+            let rate = f64::from(rpm) / 60.0 / f64::from(workers);
+            Found { rate, measured: true, since, grows_from: now }
+        });
+        (self.workers, self.judged) = (workers, self.started);
+    }
+
+    pub fn pace(&mut self, now: Instant) -> Result<(), Duration> {
         let growth = self.found.as_ref().map_or(1.0, |found| found.growth(now, self.run_length()));
         self.found.take_if(|_| growth > OUTGROWN);
         let found = self.found.as_ref().map(|found| found.rate * growth);
         let advertised = self.advertised.filter(|_| self.started >= self.free_until);
-        let share = advertised.map(|rate| rate / f64::from(workers));
+        let share = advertised.map(|rate| rate / f64::from(self.workers));
         match found.into_iter().chain(share).reduce(f64::min) {
             Some(rate) => self.meter.take(now, cost(1.0, rate), SLACK),
             None => Ok(()),
@@ -128,7 +148,7 @@ impl Finder {
     }
 
     /// `usual` is what a call of this model uses.
-    pub fn heed(&mut self, ticket: Ticket, allowance: &Allowance, usual: Usage, workers: u32) {
+    pub fn heed(&mut self, ticket: Ticket, allowance: &Allowance, usual: Usage) {
         let budgets = [
             (allowance.requests, 1),
             (allowance.tokens, usual.input.saturating_add(usual.output)),
@@ -143,7 +163,7 @@ impl Finder {
             self.advertised = Some(rate);
             // Any call that had not ended when this one began may be missing from the count.
             self.free_until =
-                ticket.ended_before.saturating_add((left / f64::from(workers)) as u64);
+                ticket.ended_before.saturating_add((left / f64::from(self.workers)) as u64);
         }
     }
 

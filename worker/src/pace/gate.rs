@@ -16,9 +16,11 @@ const USUAL_CONCURRENCY: u32 = 16;
 /// The most calls at once that a rate can call for.
 const MOST_CONCURRENCY: u32 = 512;
 /// Providers hold a second's worth or more. The rest of it is left for the network's jitter.
-const SLACK: Duration = Duration::from_millis(550);
-/// A large first wave is spread a little, so that early refusals can stop the rest of it.
-const OPENING_GAP: Duration = Duration::from_micros(250);
+const SLACK: Duration = Duration::from_millis(700);
+/// Past the usual calls at once, a first wave grows e-fold in this time, so that early refusals
+/// can stop the rest of it.
+const OPENING: Duration = Duration::from_millis(16);
+const TIMER_STEP: Duration = Duration::from_millis(2);
 /// A share is kept this long after the last call that wanted it.
 const LINGER: Duration = Duration::from_millis(400);
 /// How often to look again at something that sends no signal.
@@ -102,7 +104,7 @@ impl Head {
         let paid = self.paid_tokens.map_or_else(|| gate.pay_tokens(now, self.guess), Ok)?;
         self.paid_tokens = Some(paid);
         if !self.paid_found_rate {
-            gate.finder.pace(now, gate.workers())?;
+            gate.finder.pace(now)?;
             self.paid_found_rate = true;
         }
         gate.pay_request(now).map(|()| paid)
@@ -201,6 +203,9 @@ impl Gate {
         {
             self.requests.charge(now, SLACK / 2 + cost(f64::from(rank), per_second(rpm)));
         }
+        if let Some(share) = share {
+            self.finder.regroup(now, share.workers, share.found_rpm);
+        }
         self.share = share;
     }
 
@@ -226,17 +231,15 @@ impl Gate {
     }
 
     fn pay_request(&mut self, now: Instant) -> Result<(), Duration> {
-        match self.limits.rpm {
-            Some(rpm) => {
-                self.requests.take(now, cost(f64::from(self.workers()), per_second(rpm)), SLACK)
-            }
-            None if self.scope == Scope::Model
-                && self.finder.run_length() < self.concurrency(now).into() =>
-            {
-                self.opening.take(now, OPENING_GAP, OPENING_GAP * USUAL_CONCURRENCY)
-            }
-            None => Ok(()),
+        if let Some(rpm) = self.limits.rpm {
+            return self.requests.take(now, cost(self.workers().into(), per_second(rpm)), SLACK);
         }
+        let started = self.finder.run_length().try_into().unwrap_or(u32::MAX);
+        let first_wave = USUAL_CONCURRENCY..self.concurrency(now);
+        if self.scope == Scope::Model && first_wave.contains(&started) {
+            return self.opening.take(now, OPENING / started, TIMER_STEP);
+        }
+        Ok(())
     }
 
     fn start(&mut self, now: Instant) -> Ticket {
@@ -262,7 +265,7 @@ impl Gate {
                 output: usual.output as u64,
                 ..Usage::default()
             };
-            self.finder.heed(ticket, allowance, usual, self.workers());
+            self.finder.heed(ticket, allowance, usual);
         }
     }
 

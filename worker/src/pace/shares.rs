@@ -27,11 +27,14 @@ pub struct Share {
     /// Rates are divided by this.
     pub workers: u32,
     pub rank: u32,
+    /// The lowest rate that another worker has found for the fleet.
+    pub found_rpm: Option<u32>,
     pub until: Option<Instant>,
 }
 
 impl Share {
-    pub const WHOLE: Self = Self { slots: u32::MAX, workers: 1, rank: 0, until: None };
+    pub const WHOLE: Self =
+        Self { slots: u32::MAX, workers: 1, rank: 0, found_rpm: None, until: None };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +42,7 @@ pub struct Claim {
     pub wants: bool,
     /// The slots that the worker uses or may use.
     pub holds: u32,
+    pub found_rpm: Option<u32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -59,12 +63,13 @@ pub fn divide(limit: u32, me: u64, others: &[(u64, Claim)]) -> Share {
     let even_part = |worker| limit / workers + u32::from(rank(worker) < limit % workers);
     let taken =
         others.iter().map(
-            |&(worker, Claim { wants, holds })| {
+            |&(worker, Claim { wants, holds, .. })| {
                 if wants && worker < me { holds.max(even_part(worker)) } else { holds }
             },
         );
     let slots = even_part(me).min(limit.saturating_sub(taken.fold(0, u32::saturating_add)));
-    Share { slots, workers: workers.min(limit), rank: rank(me), until: None }
+    let found_rpm = others.iter().filter_map(|(_, claim)| claim.found_rpm).min();
+    Share { slots, workers: workers.min(limit), rank: rank(me), found_rpm, until: None }
 }
 
 /// What one worker knows of the fleet.
@@ -143,7 +148,8 @@ impl Fleet {
                     Share { until, ..divide(gate.concurrency(now), self.own.worker, &others) }
                 });
                 gate.set_share(share, now);
-                Claim { wants, holds: gate.in_flight.max(share.map_or(0, |share| share.slots)) }
+                let holds = gate.in_flight.max(share.map_or(0, |share| share.slots));
+                Claim { wants, holds, found_rpm: gate.finder.found_rpm() }
             });
             if claim.wants || claim.holds > 0 {
                 claims.insert(name, claim);

@@ -177,6 +177,19 @@ fn a_provider_with_no_limit_is_not_slowed() {
 }
 
 #[test]
+fn a_found_rate_passes_to_a_newcomer_and_outlives_the_other_workers() {
+    let now = Instant::now();
+    let mut finder = finder::Finder::new(now);
+    let mut calls_in_a_second = |workers, others_rpm, from: u32| {
+        let start = now + STEP * from;
+        finder.regroup(start, workers, others_rpm);
+        (0..1000).filter(|step| finder.pace(start + STEP * *step).is_ok()).count()
+    };
+    assert_eq!(calls_in_a_second(4, Some(1200), 0), 5);
+    assert!((20..=21).contains(&calls_in_a_second(1, None, 1000)));
+}
+
+#[test]
 fn slots_are_never_promised_twice_and_end_up_even() {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..500 {
@@ -185,8 +198,10 @@ fn slots_are_never_promised_twice_and_end_up_even() {
         holds[random.usize(..workers as usize)] = limit;
         for _ in 0..=limit {
             // All decide at once from the same claims, and one call a round ends at each.
-            let claims: Vec<_> =
-                (0..).zip(&holds).map(|(id, &holds)| (id, Claim { wants: true, holds })).collect();
+            let claims: Vec<_> = (0..)
+                .zip(&holds)
+                .map(|(id, &holds)| (id, Claim { wants: true, holds, found_rpm: None }))
+                .collect();
             for (me, holds) in (0..).zip(&mut holds) {
                 let others: Vec<_> = claims.iter().copied().filter(|(id, _)| *id != me).collect();
                 *holds = divide(limit, me, &others).slots.max(holds.saturating_sub(1));
