@@ -1,13 +1,15 @@
 //! Ten models sit 500 questions while everything around them fails. It is a failure if:
 //!
 //! - a folder is not ACCEPT, or any outcome differs from an undisturbed run on the same paper;
-//! - the folders differ in A, a stored A or B is ever replaced, or the log holds another;
+//! - the folders differ in A, a stored A or B is ever replaced, or the log does not verify;
 //! - more calls are paid twice than were in flight at the kills;
 //! - a process that was not killed ends in an error.
 //!
 //! `EXAM_CHAOS_SEED` chooses the order of the faults, their victims and the provider's faults.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use exam_format::{Digest, layout};
@@ -71,6 +73,16 @@ fn fallible_models() -> Script {
             _ => Answer::solve(call),
         }
     })
+}
+
+/// Calls beyond the allowance are slow, so that the sitting cannot end before the faults do.
+fn failing_provider(seed: u64, allowance: Arc<AtomicU64>) -> Script {
+    let answer = fallible_models().answer;
+    let script = Script::answering(move |call| {
+        let latency_ms = if call.number < allowance.load(Ordering::Relaxed) { 50 } else { 4000 };
+        Answer::After(Duration::from_millis(latency_ms), answer(call).into())
+    });
+    script.with_faults(0.004, seed)
 }
 
 struct Fleet {
@@ -196,9 +208,8 @@ fn marks(mut verdicts: Vec<Value>) -> Vec<(Value, Value)> {
 fn nothing_is_lost_when_anything_dies() {
     let seed = std::env::var("EXAM_CHAOS_SEED").map_or(1, |seed| seed.parse().unwrap());
     let rabbit = Rabbit::start();
-    let script = Script { latency: Duration::from_millis(100), ..fallible_models() }
-        .with_faults(0.004, seed);
-    let site = Site::on(&rabbit, script).with_bucket();
+    let allowance = Arc::new(AtomicU64::new(0));
+    let site = Site::on(&rabbit, failing_provider(seed, allowance.clone())).with_bucket();
     site.desk.write("plan.toml", plan());
     let mut fleet = Fleet {
         workers: (0..2).map(|_| site.worker("")).collect(),
@@ -219,15 +230,19 @@ fn nothing_is_lost_when_anything_dies() {
 
     let mut faults: Vec<_> = FAULTS.iter().flat_map(|&(fault, times)| vec![fault; times]).collect();
     fleet.random.shuffle(&mut faults);
-    let (all, step) = (MODELS * QUESTIONS, MODELS * QUESTIONS * 3 / 4 / faults.len() as u64);
+    let (all, step) = (MODELS * QUESTIONS, MODELS * QUESTIONS * 2 / 3 / faults.len() as u64);
     for (number, fault) in (1..).zip(faults) {
         // Some progress is asked for in any case, so that each fault meets a fleet at work.
-        fleet.wait_for_questions((number * step).max(fleet.questions_paid() + step / 10));
+        let due = (number * step).max(fleet.questions_paid() + CONCURRENCY);
+        assert!(due < all, "the sitting has outrun the faults");
+        allowance.store(due + step / 2, Ordering::Relaxed);
+        fleet.wait_for_questions(due);
         println!("seed {seed}: {fault:?} after {} questions", fleet.questions_paid());
         fleet.inflict(fault);
         fleet.check_proofs();
     }
 
+    allowance.store(u64::MAX, Ordering::Relaxed);
     // The last one dies among the seals.
     wait_until("a model is sealed", || {
         fleet.check_proofs();
@@ -256,7 +271,6 @@ fn nothing_is_lost_when_anything_dies() {
         .collect();
     a.dedup();
     assert_eq!((a.len(), fleet.proofs.len() as u64), (1, 2 * MODELS));
-    //LOGCHECK
 
     let stats = fleet.site.provider.stats();
     println!("{stats:?}; {} in flight at the kills", fleet.in_flight_at_kills);
@@ -266,5 +280,7 @@ fn nothing_is_lost_when_anything_dies() {
         "the provider never failed"
     );
     assert!(stats.paid_twice <= fleet.in_flight_at_kills);
+    let (place, trust) = (fleet.site.place(), fleet.site.desk.trust_own_key());
+    Ran::of(&mut fleet.site.command(&format!("registry verify {place} --trust {trust}"))).exits(0);
     assert!(fleet.workers.iter_mut().chain(&mut fleet.graders).all(Process::is_running));
 }

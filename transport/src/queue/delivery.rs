@@ -73,9 +73,10 @@ impl<T> Delivery<T> {
     }
 
     /// The work is done and its result is stored. If this does not arrive, the message comes again.
+    /// It never yields, so a `select!` cannot cancel its caller between here and using the message.
     pub async fn ack(mut self) {
         if let Some(Receipt::Broker(receipt)) = self.receipt.0.take() {
-            receipt.ack().await;
+            receipt.ack();
         }
     }
 

@@ -42,7 +42,7 @@ mod contract {
         assert_eq!((first.message, second.message, first.redelivered), (1, 2, false));
         depth_becomes(&queue, WORK, Some((1, 1))).await;
         assert!(consumer.next().now_or_never().is_none());
-        first.ack().await;
+        first.ack().now_or_never().expect("an acknowledgement never waits");
         assert_eq!(consumer.next().await.unwrap().message, 3);
     }
 
@@ -67,6 +67,9 @@ mod contract {
             let unread = queue.consume::<u32>(WORK, 1).await;
             tokio::time::sleep(Duration::from_millis(20)).await;
             drop(unread);
+            while queue.depth(WORK).await.unwrap().unwrap().ready == 0 {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
         }
         assert!(!held.is_stale());
         held.ack().await;
@@ -220,6 +223,32 @@ mod services {
             tokio::time::sleep(Duration::from_millis(500)).await;
         }
         depth_becomes(&queue, DEAD, Some((0, 1))).await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs RabbitMQ"]
+    async fn queues_that_end_under_their_consumers_disturb_no_other() {
+        let url = Rabbit::shared().vhost().url;
+        let (coordinator, worker) = (
+            with_queues(Queue::connect(&url).await.unwrap()).await,
+            Queue::connect(&url).await.unwrap(),
+        );
+        coordinator.publish(WORK, &[1]).await.unwrap();
+        let mut consumer = worker.consume::<u32>(WORK, 1).await;
+        let held = consumer.next().await.unwrap();
+        for round in 0..30 {
+            let name = format!("exam.brief.{round}");
+            coordinator.declare(&name, Some(DEAD)).await.unwrap();
+            let (leaving, mut staying) =
+                (worker.consume::<u32>(&name, 1).await, worker.consume::<u32>(&name, 1).await);
+            let leave = async {
+                tokio::time::sleep(Duration::from_millis(round % 6)).await;
+                drop(leaving);
+            };
+            tokio::join!(coordinator.delete(&name), leave).0.unwrap();
+            assert!(soon(staying.next()).await.is_none());
+        }
+        assert!(!held.is_stale());
     }
 
     #[tokio::test]

@@ -1,14 +1,20 @@
 //! Consumers and subscriptions, each kept attached to its queue by a task.
+//!
+//! RabbitMQ 4.2 drops the whole connection when `basic.consume` or `basic.cancel` meets a quorum
+//! queue that is being deleted, and every other model's tasks are then given out again. So neither
+//! is sent when a deletion is likely.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::StreamExt;
 use futures::future::join_all;
+use futures::{FutureExt, StreamExt};
 use lapin::message::Delivery;
 use lapin::options::{BasicConsumeOptions, BasicRejectOptions, QueueDeclareOptions};
+use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::types::FieldTable;
 use lapin::{Channel, Connection};
 use tokio::sync::{mpsc, oneshot};
@@ -19,6 +25,9 @@ use crate::QueueError;
 
 /// Only an operator can mend a refusal, such as a missing permission.
 const AFTER_REFUSAL: Duration = Duration::from_secs(10);
+
+/// A consumer is mostly dropped because its queue is about to go. This is time for it to go.
+const BEFORE_CANCEL: Duration = Duration::from_millis(400);
 
 pub struct Consumer {
     broker: Arc<Broker>,
@@ -91,12 +100,16 @@ struct Feed {
 impl Feed {
     async fn run(self, attached: oneshot::Sender<()>) {
         let mut attached = Some(attached);
-        while !self.detach.is_cancelled() {
+        loop {
             let attach = self.broker.link.persist(&self.name, |connection| self.attach(connection));
             let outcome = self.detach.run_until_cancelled(attach).await;
             drop(attached.take());
             match outcome {
-                Some(Ok((channel, deliveries))) => self.forward(channel, deliveries).await,
+                Some(Ok((channel, deliveries))) => {
+                    if self.forward(channel, deliveries).await.is_break() {
+                        return;
+                    }
+                }
                 Some(Err(QueueError::Gone(_))) | None => return,
                 Some(Err(refusal)) => endure(&refusal).await,
             }
@@ -116,7 +129,8 @@ impl Feed {
         Ok((channel, deliveries))
     }
 
-    async fn forward(&self, channel: Channel, mut deliveries: lapin::Consumer) {
+    /// Continues if the channel broke, and breaks if the queue or the consumer is gone.
+    async fn forward(&self, channel: Channel, mut deliveries: lapin::Consumer) -> ControlFlow<()> {
         let (broker, name) = (self.broker.clone(), self.name.clone());
         let attachment =
             Arc::new(Attachment { broker, name, channel, ended: AtomicBool::new(false) });
@@ -127,11 +141,22 @@ impl Feed {
             }
         };
         let mut pass_on = std::pin::pin!(pass_on);
+        let channel = &attachment.channel;
         if self.detach.run_until_cancelled(&mut pass_on).await.is_some() {
             attachment.ended.store(true, Ordering::Relaxed);
-        } else if attachment.channel.basic_cancel(tag, Default::default()).await.is_ok() {
+            // On a sound channel the broker ends a consumer only when its queue is deleted.
+            let is_sound = channel.status().connected() && self.broker.is_connected();
+            return if is_sound { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        }
+        let all_settled = || Arc::strong_count(&attachment) == 1;
+        if !all_settled() && tokio::time::timeout(BEFORE_CANCEL, &mut pass_on).await.is_ok() {
+            attachment.ended.store(true, Ordering::Relaxed);
+        } else if all_settled() {
+            let _ = channel.close(REPLY_SUCCESS, "done".into()).await;
+        } else if channel.basic_cancel(tag, Default::default()).await.is_ok() {
             pass_on.await;
         }
+        ControlFlow::Break(())
     }
 }
 
@@ -159,8 +184,9 @@ impl Receipt {
             || !self.attachment.channel.status().connected()
     }
 
-    pub async fn ack(self) {
-        let _ = self.attachment.channel.basic_ack(self.tag, Default::default()).await;
+    /// The first poll queues the frame. The rest would only wait for lapin's thread to write it.
+    pub fn ack(self) {
+        let _ = self.attachment.channel.basic_ack(self.tag, Default::default()).now_or_never();
     }
 
     /// A requeued message uses up a delivery, and a copy does not.
@@ -170,7 +196,7 @@ impl Receipt {
         }
         let Attachment { broker, name, .. } = &*self.attachment;
         match broker.publish(name, std::slice::from_ref(&self.body), true).await {
-            Ok(()) => self.ack().await,
+            Ok(()) => self.ack(),
             Err(_) => self.fail(),
         }
     }

@@ -68,6 +68,6 @@ async fn take(link: &Link, queue: &str, patience: Duration) -> Result<Option<Hol
         if hold.is_some() || first_refusal.get_or_insert_with(Instant::now).elapsed() > patience {
             return Ok(hold);
         }
-        tokio::time::sleep(Duration::from_millis(250)).await;
+        tokio::time::sleep(Duration::from_millis(700)).await;
     }
 }
