@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use exam_bank::{Bank, OpenError};
-use exam_format::{BankDoc, Digest, Request, layout, limits};
+use exam_format::json::version_of;
+use exam_format::{BankDoc, Digest, Document, Request, layout, limits};
 use exam_proof::{Binding, Finding};
 
 use crate::HostError;
@@ -11,6 +12,9 @@ use crate::file::{File, require};
 use crate::findings::Step;
 use crate::proofs::Proved;
 use crate::verifier::Inquiry;
+
+/// A member of the panel takes at most 15 JSON values.
+const MOST_VALUES: usize = 16 * limits::PANEL;
 
 /// All that was fixed before the questions, as far as the folder shows it.
 pub(crate) struct Opening {
@@ -44,7 +48,7 @@ impl Inquiry<'_> {
     }
 
     fn check_request(&mut self, file: &File) -> Option<Request> {
-        let request = file.parse::<Request>().and_then(|request| {
+        let request = parse_request(file).and_then(|request| {
             let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
             require(is_hex && request.sitting_id.len() == 32, || {
                 format!("{}: the sitting id is not 16 bytes in hex", file.path)
@@ -104,6 +108,26 @@ impl Inquiry<'_> {
         }
         Ok(())
     }
+}
+
+/// Some members are held as a tree before their shape is known, at forty times the size of their
+/// text, so the values are counted first.
+pub(crate) fn parse_request(file: &File) -> Result<Request, Finding> {
+    let (mut values, mut in_string, mut bytes) = (0, false, file.bytes.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => values += 1,
+            _ => {}
+        }
+    }
+    if values <= MOST_VALUES {
+        return file.parse();
+    }
+    let problem = format!("{} has more values than the largest panel needs", file.path);
+    let is_newer = version_of(&file.bytes).is_some_and(|version| version != Request::VERSION);
+    Err(if is_newer { Finding::Unknown(problem) } else { Finding::Wrong(problem) })
 }
 
 fn in_request(problem: String) -> Finding {

@@ -7,7 +7,7 @@ use crate::file::{File, Found, require};
 use crate::findings::Step;
 use crate::paper::KnownPaper;
 use crate::proofs::Proved;
-use crate::request::Opening;
+use crate::request::{Opening, parse_request};
 use crate::verifier::Inquiry;
 use crate::{Folder, HostError, Identity, SheetIdentity, Unread};
 
@@ -64,7 +64,8 @@ impl Closing {
 /// What a folder says of itself, from two of its files. Nothing is checked.
 pub fn identify(folder: &dyn Folder) -> Result<Option<Identity>, HostError> {
     let request = File::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
-    let Ok((request, digest)) = request.and_then(|file| Ok((file.parse()?, file.digest))) else {
+    let Ok((request, digest)) = request.and_then(|file| Ok((parse_request(&file)?, file.digest)))
+    else {
         return Ok(None);
     };
     let sheet = read_sheet(folder, None)?.and_then(|file| Ok((file.parse()?, file.digest)));

@@ -1,9 +1,9 @@
 //! `exam verify` on an archive of attested folders, beside the Node starts that the original needs.
 //!
-//! EXAM_FOLDERS (1000) is the archive's size, and it is also verified at ten times that.
-//! EXAM_ARCHIVE names a directory that keeps the folders between runs.
+//! EXAM_FOLDERS (1000) is the archive's size. With EXAM_TIMES=10, one ten times as large is verified
+//! too. Under `scripts/test-services run`, so is a part of it in MinIO.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Instant, UNIX_EPOCH};
 
@@ -23,21 +23,17 @@ use rayon::prelude::*;
 const K: u32 = 20;
 const DAY_MS: i64 = 86_400_000;
 const FUNCTIONS: f64 = 4.0;
-/// Folders that the parts are timed on.
+/// Folders that the parts are timed on, and that go into MinIO.
 const SAMPLE: usize = 200;
 
 fn main() {
-    let count = std::env::var("EXAM_FOLDERS").map_or(1000, |it| it.parse().unwrap());
+    let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let (count, times): (usize, usize) = (number("EXAM_FOLDERS", 1000), number("EXAM_TIMES", 1));
+    let sample = count.min(SAMPLE);
     let desk = desk();
-    let top = std::env::var_os("EXAM_ARCHIVE").map_or_else(|| desk.path(""), PathBuf::from);
-    if !top.join("trust.json").exists() {
-        write_archives(&top, count);
-    }
-    let verify = |place: &str| {
-        let mut command = desk.command("verify --trust");
-        command.arg(top.join("trust.json")).arg(place).current_dir(&top);
-        command
-    };
+    let top = desk.path("");
+    write_archives(&top, count, times);
+    let verify = |place: &str| desk.command(&format!("verify --trust trust.json {place}"));
 
     desk.write(
         "f.js",
@@ -60,12 +56,11 @@ fn main() {
         ]
     };
     let all_cores = median(3, |_| time(&mut verify("all/0")));
-    let one_core = median(3, |_| time(verify("all/0").env("RAYON_NUM_THREADS", "1")));
+    let one_core = time(verify("all/0").env("RAYON_NUM_THREADS", "1"));
     time(Command::new("tar").args(["-czf", "0.tar.gz", "all/0"]).current_dir(&top));
     let mut rows = vec![
         row("directory", count, all_cores),
         row("directory, one thread", count, one_core),
-        row("directory, ten times the size", 10 * count, time(&mut verify("all"))),
         row(
             "directory, one sitting a night, so new certificates",
             count,
@@ -73,6 +68,9 @@ fn main() {
         ),
         row(".tar.gz", count, time(&mut verify("0.tar.gz"))),
     ];
+    if times > 1 {
+        rows.push(row("directory", times * count, time(&mut verify("all"))));
+    }
     let mut notes = vec![
         format!("Four Node starts take {:.0} ms of CPU.", floor_s * 1e3),
         format!(
@@ -83,9 +81,9 @@ fn main() {
     ];
     if std::env::var_os("EXAM_SERVICES").is_some() {
         let minio = Minio::start();
-        let (download_s, download_cpu_s) = upload_and_download(&minio, &top.join("all/0"));
+        let (download_s, download_cpu_s) = upload_and_download(&minio, &top.join("all/0"), sample);
         let before = minio.cpu_seconds();
-        rows.push(row("MinIO", count, time(verify(Minio::URL).envs(minio.env()))));
+        rows.push(row("MinIO", sample, time(verify(Minio::URL).envs(minio.env()))));
         notes.push(format!(
             "MinIO itself took {:.1} s of CPU during that run. Only listing and downloading the same files takes {download_s:.1} s, and {download_cpu_s:.1} s of MinIO's CPU.",
             minio.cpu_seconds() - before
@@ -95,17 +93,17 @@ fn main() {
     }
     table(&["from", "folders", "wall s", "CPU ms a folder", "less CPU than Node", "peak MB"], rows);
     println!("{}\n", notes.join(" "));
-    parts(&top, count.min(SAMPLE));
+    parts(&top, sample);
 }
 
 /// Each folder is a sitting of its own, with its own paper and so its own functions.
-fn write_archives(top: &Path, count: usize) {
+fn write_archives(top: &Path, count: usize, times: usize) {
     let (enclave, bank) = (Enclave::new(), bank(K));
     let write = |enclave: &Enclave, name: String| {
         let files = Sitting::open(&name, enclave, &bank, vec![model("m")]).folder(enclave, 0);
         write_folder(&top.join(name), &files);
     };
-    (0..10 * count)
+    (0..times * count)
         .into_par_iter()
         .for_each(|at| write(&enclave, format!("all/{}/{at}.exam", at / count)));
     let first_night_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
@@ -118,7 +116,7 @@ fn write_archives(top: &Path, count: usize) {
 }
 
 /// Gives the download's time, and MinIO's CPU time for it.
-fn upload_and_download(minio: &Minio, directory: &Path) -> (f64, f64) {
+fn upload_and_download(minio: &Minio, directory: &Path, count: usize) -> (f64, f64) {
     let store = &Store::open_with(Minio::URL, &minio.env()).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
@@ -127,7 +125,9 @@ fn upload_and_download(minio: &Minio, directory: &Path) -> (f64, f64) {
         let copy = |(path, _): (String, u64)| async move {
             store.put(&path, local.get(&path).await?.unwrap()).await
         };
-        local.walk("").try_for_each_concurrent(32, copy).await.unwrap();
+        for at in 0..count {
+            local.walk(&format!("{at}.exam")).try_for_each_concurrent(32, copy).await.unwrap();
+        }
         let (started, before) = (Instant::now(), minio.cpu_seconds());
         let get = |(path, _): (String, u64)| async move { store.get(&path).await.map(drop) };
         store.walk("").try_for_each_concurrent(96, get).await.unwrap();

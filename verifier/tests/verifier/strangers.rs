@@ -1,9 +1,9 @@
 //! Folders that are hostile, damaged in transit, or another tool's.
 
 use exam_fixtures::Enclave;
-use exam_fixtures::{Files, Notary, edit};
-use exam_format::{BankDoc, Digest, Document, PaperDoc, layout};
-use exam_verifier::{Detail, Disagreed, Folder, State, Unread, Verdict, limit_of};
+use exam_fixtures::{Files, Notary, edit, model};
+use exam_format::{BankDoc, Digest, Document, PaperDoc, Settings, Thinking, layout, limits};
+use exam_verifier::{Detail, Disagreed, Folder, State, Unread, Verdict, identify, limit_of};
 
 use crate::*;
 
@@ -22,6 +22,29 @@ fn deep_nesting_and_repeated_keys_are_rejected_in_every_document() {
             assert_eq!(verify(&folder).verdict, Verdict::Reject, "{path}");
         }
     }
+}
+
+#[test]
+fn a_request_may_have_the_values_of_the_largest_panel_and_no_more() {
+    let mut request = SITTING.request.clone();
+    let mut full = model("first");
+    full.id = r#"",[{\"#.repeat(8);
+    full.settings = Settings {
+        max_tokens: Some(1),
+        temperature: Some(1.0),
+        top_p: Some(1.0),
+        seed: Some(1),
+        effort: Some("high".into()),
+        thinking: Some(Thinking::Switch(true)),
+        host: Some("host".into()),
+        stream: true,
+    };
+    request.panel = vec![full; limits::PANEL];
+    let largest = with(layout::REQUEST, |_| request.to_bytes());
+    assert_eq!(identify(&largest).unwrap().unwrap().panel.len(), limits::PANEL);
+
+    let wide = format!(r#"{{"binder":{{"x":[{}0]}}}}"#, "[0],".repeat(100_000));
+    is_rejected(&with(layout::REQUEST, |_| wide.into()), Disagreed::Bank, "more values than");
 }
 
 /// One path gives this in place of its bytes.
