@@ -1,0 +1,41 @@
+{{- define "exam.monitoringMetadata" -}}
+name: {{ include "exam.name" . }}
+labels:
+  {{- include "exam.labels" . | nindent 2 }}
+  {{- with .Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+{{- if .Values.monitoring.podMonitor }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata: {{- include "exam.monitoringMetadata" . | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "exam.selector" . | nindent 6 }}
+  podMetricsEndpoints:
+    - port: metrics
+      interval: 30s
+{{- end }}
+{{- if .Values.monitoring.prometheusRule }}
+{{- if not .Values.monitoring.podMonitor }}
+{{- fail "monitoring.prometheusRule needs monitoring.podMonitor, whose job label the rules select" }}
+{{- end }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata: {{- include "exam.monitoringMetadata" . | nindent 2 }}
+spec:
+  {{- $job := printf "job=\"%s/%s\"" .Release.Namespace (include "exam.name" .) }}
+  {{- .Files.Get "files/rules.yaml" | replace "job=\"exam\"" $job | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "exam.monitoringMetadata" . | nindent 2 }}
+    grafana_dashboard: "1"
+data:
+  exam.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}

@@ -1,0 +1,106 @@
+# docs/operations.md explains each value.
+image:
+  repository: exam
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# What the coordinator runs. Addresses and keys belong in `worker`, not here.
+plan: |
+  name = "nightly/{date}"
+
+  [[models]]
+  model = "control/solver"
+
+  [[models]]
+  model = "control/guess"
+
+# Trust files by name, for the coordinator and for re-verification.
+trust: {}
+
+queue:
+  existingSecret: exam-queue
+  key: url
+
+store:
+  # Left empty, it is EXAM_STORE in the Secret.
+  url: ""
+  # Its keys become environment variables. Empty with workload identity.
+  existingSecret: exam-store
+  env: {}
+
+serviceAccount:
+  annotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+logFormat: json
+
+coordinator:
+  # Soon after BitGraph's epoch changes at 23:59 UTC.
+  schedule: "10 0 * * *"
+  suspend: false
+  signingKeySecret: exam-key
+  patienceHours: 6
+  deadlineHours: 20
+  retries: 6
+  extraArgs: []
+  resources:
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { memory: 2Gi }
+
+worker:
+  replicas: 2
+  # Secrets whose keys become environment variables, such as OPENAI_API_KEY.
+  existingSecrets: []
+  env: {}
+  # The [endpoints.NAME] tables, in TOML.
+  endpoints: ""
+  # As long as the default timeout of one reply.
+  graceSeconds: 1800
+  maxUnavailable: 1
+  autoscaling: { enabled: false, maxReplicas: 8, queueLength: 2000 }
+  resources:
+    requests: { cpu: 250m, memory: 128Mi }
+    limits: { memory: 1Gi }
+
+grader:
+  replicas: 2
+  graceSeconds: 60
+  maxUnavailable: 1
+  autoscaling: { enabled: false, maxReplicas: 8, queueLength: 500 }
+  resources:
+    requests: { cpu: 500m, memory: 128Mi }
+    limits: { memory: 1Gi }
+
+keda:
+  # The key of queue.existingSecret that holds the address of RabbitMQ's management API.
+  managementUrlKey: management-url
+
+verify:
+  enabled: true
+  schedule: "0 23 * * 0"
+  shards: 4
+  parallelism: 2
+  deadlineHours: 12
+  failOnNoEvidence: false
+  # Read-only credentials, in place of store.existingSecret.
+  existingSecret: ""
+  extraArgs: []
+  resources:
+    requests: { cpu: "1", memory: 256Mi }
+    limits: { memory: 2Gi }
+
+networkPolicy:
+  enabled: false
+  # Egress rules that reach the broker and the store.
+  broker: []
+  store: []
+  # Peers that may scrape metrics.
+  scrapers: []
+
+monitoring:
+  podMonitor: false
+  prometheusRule: false
+  dashboard: false
+  labels: {}
