@@ -1,5 +1,6 @@
 //! What the long-running roles share: their arguments, their start, and how they stop.
 
+pub mod job;
 mod metrics;
 
 use std::net::SocketAddr;
@@ -10,7 +11,7 @@ use exam_transport::{Queue, QueueError, Store};
 use tokio::signal::unix::{self, SignalKind};
 use tokio_util::sync::CancellationToken;
 
-pub use self::metrics::serve_metrics;
+use self::metrics::serve_metrics;
 use crate::Usage;
 
 #[derive(clap::Args)]
@@ -47,7 +48,7 @@ impl RoleArgs {
         };
         // Cancelling this also makes /readyz fail.
         let stop = match self.metrics {
-            Some(address) => serve_metrics(address, queue.clone(), store.clone()).await?,
+            Some(address) => serve_metrics(address, Some((queue.clone(), store.clone()))).await?,
             None => CancellationToken::new(),
         };
         tracing::info!(broker = %queue, store = store.locate(""), "ready");

@@ -19,6 +19,8 @@ use tokio_util::task::AbortOnDropHandle;
 const ROUND: Duration = Duration::from_secs(3);
 /// A role that is running finds a new queue well within this time.
 const UNATTENDED: Duration = Duration::from_secs(5);
+/// RabbitMQ 4.2 drops the whole connection of a role that attaches to a queue as it is deleted.
+const DETACHING: Duration = Duration::from_millis(300);
 const REPORT_PREFETCH: u16 = 1024;
 
 static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
@@ -118,7 +120,7 @@ impl Dispatch {
         Ok(self.queue.delete(&queues::ask(&self.sitting, lane)).await?)
     }
 
-    /// Cancel-safe but for the acknowledgement of a report, which loses nothing when it is repeated.
+    /// Cancel-safe, since an acknowledgement never yields.
     pub async fn next(&mut self) -> Result<Heard> {
         if let Some(report) = self.verdicts.pop_front() {
             return Ok(Heard::Report(report));
@@ -199,6 +201,9 @@ impl Dispatch {
         let mut last = notice.borrow().clone();
         let lanes = std::mem::take(&mut last.lanes);
         queue.broadcast(NOTICES, &last).await;
+        if !queue.is_in_process() {
+            tokio::time::sleep(DETACHING).await;
+        }
         clear(&queue, &sitting, lanes.iter().filter(|lane| lane.asking).map(|lane| lane.index))
             .await
     }

@@ -82,7 +82,7 @@ impl Grader {
 
 impl Sitting {
     async fn grade(self: Arc<Self>, leave: CancellationToken) {
-        tracing::info!(sitting = self.notice.name, "grading");
+        tracing::info!(sitting = self.notice.sitting, name = self.notice.name, "grading");
         // More batches than cores, since each also waits for the store and the broker.
         let batches = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(32);
         let name = queues::grade(&self.notice.sitting);
@@ -112,7 +112,7 @@ impl Sitting {
                 let news = news.unwrap_or_else(|error| {
                     let model = sitting.lanes.get(&task.lane).map(|lane| &lane.model.label);
                     tracing::warn!(
-                        sitting = sitting.notice.name,
+                        sitting = sitting.notice.sitting,
                         model,
                         question = task.id,
                         "cannot mark: {error:#}"

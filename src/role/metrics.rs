@@ -20,8 +20,7 @@ use tokio_util::sync::CancellationToken;
 /// broker and the store answer, until the token that this returns is cancelled.
 pub async fn serve_metrics(
     address: SocketAddr,
-    queue: Queue,
-    store: Store,
+    services: Option<(Queue, Store)>,
 ) -> anyhow::Result<CancellationToken> {
     let listener = TcpListener::bind(address)
         .await
@@ -36,13 +35,12 @@ pub async fn serve_metrics(
         &["service"]
     )?;
     let stopping = CancellationToken::new();
-    tokio::spawn(Arc::new(Pages { queue, store, stopping: stopping.clone(), up }).serve(listener));
+    tokio::spawn(Arc::new(Pages { services, stopping: stopping.clone(), up }).serve(listener));
     Ok(stopping)
 }
 
 struct Pages {
-    queue: Queue,
-    store: Store,
+    services: Option<(Queue, Store)>,
     stopping: CancellationToken,
     up: IntGaugeVec,
 }
@@ -87,8 +85,10 @@ impl Pages {
     }
 
     fn metrics(&self) -> (StatusCode, String) {
-        self.up.with_label_values(&["queue"]).set(self.queue.is_connected().into());
-        self.up.with_label_values(&["store"]).set(self.store.is_reachable().into());
+        if let Some((queue, store)) = &self.services {
+            self.up.with_label_values(&["queue"]).set(queue.is_connected().into());
+            self.up.with_label_values(&["store"]).set(store.is_reachable().into());
+        }
         match TextEncoder::new().encode_to_string(&prometheus::gather()) {
             Ok(text) => (StatusCode::OK, text),
             Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
@@ -96,14 +96,11 @@ impl Pages {
     }
 
     fn hindrance(&self) -> Option<&'static str> {
-        if self.stopping.is_cancelled() {
-            Some("stopping")
-        } else if !self.queue.is_connected() {
-            Some("the broker is away")
-        } else if !self.store.is_reachable() {
-            Some("the store is away")
-        } else {
-            None
+        match &self.services {
+            _ if self.stopping.is_cancelled() => Some("stopping"),
+            Some((queue, _)) if !queue.is_connected() => Some("the broker is away"),
+            Some((_, store)) if !store.is_reachable() => Some("the store is away"),
+            _ => None,
         }
     }
 }

@@ -11,6 +11,7 @@ use super::{Args, resume};
 use crate::FAILED;
 use crate::commands::{status, verify};
 use crate::common::{note, print, print_table};
+use crate::role::job;
 
 pub async fn close(
     coordinator: &Coordinator,
@@ -35,6 +36,7 @@ pub async fn close(
         return Ok(0);
     }
 
+    job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
     let Verified { report, claim, mut code } =
@@ -90,6 +92,7 @@ async fn verify_sealed(
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
     while let Some((audited, path)) = results.next().await {
+        job::count_folder(&audited);
         if as_json {
             print(verify::json_line(&audited));
         }

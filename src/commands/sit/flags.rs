@@ -1,6 +1,5 @@
 //! The flags of `run` and its steps, and how they are laid over a plan.
 
-use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
@@ -15,6 +14,7 @@ use jiff::tz::Offset;
 use crate::Usage;
 use crate::commands::report::GateArgs;
 use crate::common::{StoreArgs, TrustArgs};
+use crate::role::job::JobArgs;
 
 const PAPER: &str = "Paper (fixed once A is bound)";
 const SETTINGS: &str = "Settings for every model (fixed once A is bound)";
@@ -133,9 +133,8 @@ pub struct Args {
     /// The binder's service, in place of all its default hosts (repeatable)
     #[arg(long, env = "EXAM_BINDER_URL", hide_env_values = true, value_delimiter = ',', value_name = "URL", help_heading = PLACES)]
     binder_url: Vec<String>,
-    /// Serve /metrics, /healthz and /readyz at this address
-    #[arg(long, value_name = "ADDR", help_heading = PLACES)]
-    pub metrics: Option<SocketAddr>,
+    #[command(flatten, next_help_heading = "Monitoring")]
+    pub job: JobArgs,
 
     #[command(flatten, next_help_heading = "Gates")]
     pub gates: GateArgs,

@@ -72,10 +72,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
             "warning: --endpoint has no effect with --queue: a worker takes addresses only from its own settings",
         );
     }
-    let _metrics = match args.metrics {
-        Some(address) => Some(role::serve_metrics(address, queue.clone(), store.clone()).await?),
-        None => None,
-    };
+    args.job.serve(Some((queue.clone(), store.clone()))).await?;
     let patience = brief.seats.iter().map(|seat| seat.pace.patience).max().unwrap_or_default();
     let progress = Arc::new(Progress::new(&brief));
     let coordinator = Arc::new(Coordinator {
@@ -112,10 +109,12 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         Err(error) => return Err(error),
     };
     let verifier = Verifier::new(checker, papers, marker);
-    tokio::select! {
-        code = closing::close(&coordinator, &status, verifier, &args) => code,
+    let code = tokio::select! {
+        code = closing::close(&coordinator, &status, verifier, &args) => code?,
         () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(place, None)),
-    }
+    };
+    args.job.linger().await?;
+    Ok(code)
 }
 
 /// Runs the coordinator until it ends or a signal comes, with a worker and a grader beside it if

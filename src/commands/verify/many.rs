@@ -46,6 +46,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
             bar.suspend(|| print(line));
         }
         summary.add(&audited);
+        crate::role::job::count_folder(&audited);
         across
             .add(&audited.folder, audited.result.as_ref().ok().and_then(|it| it.identity.as_ref()));
         bar.set_length(audit.expected());

@@ -7,10 +7,12 @@ use std::path::Path;
 
 use exam_audit::{Audited, Shard, is_folder, is_url};
 use exam_format::layout;
+use exam_verifier::Verdict;
 pub use one::{print_claim, write_pages};
 
 use crate::Usage;
 use crate::common::TrustArgs;
+use crate::role::job::JobArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +44,11 @@ pub struct Args {
     /// Also hold the folders against a log [default: the log at or above the first PATH]
     #[arg(long, value_name = "PATH|URL")]
     registry: Option<Option<String>>,
+    /// Exit 0 in place of 2, for an archive that holds models that were never sealed
+    #[arg(long)]
+    allow_no_evidence: bool,
+    #[command(flatten, next_help_heading = "Monitoring")]
+    job: JobArgs,
 }
 
 pub async fn run(mut args: Args) -> anyhow::Result<u8> {
@@ -50,11 +57,17 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         let place = args.registry.replace(None).flatten();
         args.places.push(place.ok_or_else(|| Usage("give a PATH or URL to verify".into()))?);
     }
-    match args.places.as_slice() {
+    args.job.serve(None).await?;
+    let code = match args.places.as_slice() {
         [place] if names_a_folder(place) && args.shard.is_none() && args.registry.is_none() => {
             one::verify(&args).await
         }
         _ => many::verify(&args).await,
+    };
+    args.job.linger().await?;
+    match code? {
+        code if args.allow_no_evidence && code == Verdict::NoEvidence.exit_code() => Ok(0),
+        code => Ok(code),
     }
 }
 

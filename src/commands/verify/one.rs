@@ -18,6 +18,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
     let out = Out::create(args)?;
     let audited = audit.run(&args.places, None).next().await.context("no folder was found")?;
+    crate::role::job::count_folder(&audited);
     if args.json {
         print(json_line(&audited));
     }
