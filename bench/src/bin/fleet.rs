@@ -135,7 +135,8 @@ fn print_costs(ours: &[(&str, Cost)], theirs: &[(&str, f64)], questions: usize) 
 
 /// Questions a second with creates only, and with all the calls that a question causes.
 async fn store_alone(store: &Store, count: usize) -> (f64, f64) {
-    let folder = store.list_dirs("scale").await.unwrap().pop().unwrap();
+    let folders = store.list_dirs("scale").await.unwrap();
+    let folder = folders.iter().find(|name| name.ends_with(".exam")).unwrap();
     let replies = store
         .walk(&format!("scale/{folder}/raw"))
         .and_then(async |(path, _)| store.get(&path).await);
