@@ -244,6 +244,24 @@ fn a_question_that_alone_is_refused_for_good_is_sealed_with_its_status_and_code(
 }
 
 #[test]
+fn a_rejection_that_passes_costs_no_point_and_a_server_error_is_never_an_answer() {
+    let sitting =
+        Sitting::answering(|call| match call.prompt.starts_with("Q3") && call.repeat < 2 {
+            true => error(400, json!({ "message": "Provider returned error" })),
+            false => right(),
+        });
+    assert_eq!(sitting.outcomes("openai/m --concurrency 1"), json!({ "correct": ROWS }));
+
+    let sitting = Sitting::third(Answer::Exactly(
+        500,
+        vec![("x-should-retry", "false".into())],
+        String::new(),
+    ));
+    sitting.run("openai/m").exits(3).says("HTTP 500");
+    assert!(!sitting.desk.path("s.exam/raw/q03.json").exists());
+}
+
+#[test]
 fn one_question_that_always_fails_leaves_the_rest_stored() {
     let sitting = Sitting::third(Answer::Error(500));
     let ran = sitting.run("openai/m --concurrency 1 --patience 3s").exits(3).says("HTTP 500");

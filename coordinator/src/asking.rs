@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_binder::BindError;
 use exam_format::{Answer, Document, Outcome, Raw, Usage, layout};
 use exam_transport::messages::{AskTask, News, Notice, PaperRef, Report};
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
@@ -16,6 +15,7 @@ use tokio::time::Instant;
 use crate::dispatch::{Dispatch, Heard};
 use crate::opening::Opened;
 use crate::purse::{Purse, dearest_call};
+use crate::sitting::Epoch;
 use crate::status::stored_replies;
 use crate::tally::Tally;
 use crate::{Coordinator, Event, Seat, now_ms};
@@ -106,7 +106,19 @@ pub async fn drive(
         asking.admit(seat as u32, open.len() as u32).await?;
     }
     asking.run(epoch_end).await?;
-    asking.dispatch.close().await
+
+    // A broker takes a while over deleting queues, and the last seals need none of them.
+    let Asking { dispatch, mut jobs, .. } = asking;
+    let last_seals = async {
+        while let Some(finished) = jobs.join_next().await {
+            if let Finished::Sealing(index, result) = finished? {
+                coordinator.sealing_ended(index as usize, result).await?;
+            }
+        }
+        Ok(())
+    };
+    let (closed, sealed) = tokio::join!(dispatch.close(), last_seals);
+    sealed.and(closed)
 }
 
 impl Asking<'_> {
@@ -136,6 +148,16 @@ impl Asking<'_> {
                 .give_up_or_stop(index, format!("{missing} questions have not been asked yet"))
                 .await;
         }
+        // Else the rest of the sheet would come from another server, at the vendor's prices.
+        let provider = &seat.model.provider;
+        let lacks_address =
+            self.opened.stored.addressed.contains(provider) && !brief.addressed.contains(provider);
+        if missing > 0 && lacks_address && queue.is_in_process() {
+            let cause = format!(
+                "the sitting began with its own address for {provider}: give --endpoint or the plan again"
+            );
+            return self.stop(index, cause).await;
+        }
         self.join_line(index);
         Ok(())
     }
@@ -147,7 +169,7 @@ impl Asking<'_> {
         let mut overdue = false;
         loop {
             self.release().await?;
-            if self.active == 0 && self.jobs.is_empty() {
+            if self.active == 0 {
                 return Ok(());
             }
             tokio::select! {
@@ -331,21 +353,14 @@ impl Asking<'_> {
 
     async fn finished(&mut self, finished: Finished) -> Result<()> {
         match finished {
-            Finished::Sealing(index, Ok(())) => {
-                (self.coordinator.on_event)(Event::Sealed { seat: index as usize })
+            Finished::Sealing(index, result) => {
+                if self.coordinator.sealing_ended(index as usize, result).await? == Epoch::Ended {
+                    self.expire().await?;
+                }
+                Ok(())
             }
-            Finished::Sealing(_, Err(error))
-                if error.downcast_ref() == Some(&BindError::EpochEnded) =>
-            {
-                self.expire().await?
-            }
-            Finished::Sealing(index, Err(error)) if error.is::<BindError>() => {
-                self.leave_open(index, error.to_string()).await?
-            }
-            Finished::Sealing(_, Err(error)) => return Err(error),
-            Finished::GivingUp(index, ids) => self.dispatch.grade(index, ids?).await?,
+            Finished::GivingUp(index, ids) => self.dispatch.grade(index, ids?).await,
         }
-        Ok(())
     }
 
     /// Ends the asking of a model that cannot finish. With `--allow-errors` it is sealed all the same.
@@ -378,13 +393,7 @@ impl Asking<'_> {
             return Ok(());
         }
         self.enter(index, Phase::Stopped).await?;
-        self.leave_open(index, cause).await
-    }
-
-    async fn leave_open(&self, index: u32, cause: String) -> Result<()> {
-        let Coordinator { brief, store, on_event, .. } = &**self.coordinator;
-        on_event(Event::Stopped { seat: index as usize, cause: cause.clone() });
-        Ok(store.put(&brief.place.cause(&self.seat(index).model.label), cause.into()).await?)
+        self.coordinator.leave_open(index as usize, cause).await
     }
 
     async fn expire(&mut self) -> Result<()> {

@@ -26,6 +26,8 @@ pub struct Brief {
     pub seats: Vec<Seat>,
     pub deadline: Option<Duration>,
     pub budget: Option<f64>,
+    /// The providers whose address the plan or the flags give.
+    pub addressed: Vec<String>,
     /// A is stored already.
     pub resumes: bool,
 }
@@ -42,7 +44,7 @@ pub struct Seat {
 }
 
 impl Brief {
-    /// `flags` outranks the plan for every model, and `address` becomes that of every provider on the panel.
+    /// `flags` outranks the plan for every model, and `address` is that of `--endpoint`.
     pub async fn new(
         store: &Store,
         place: Place,
@@ -60,6 +62,7 @@ impl Brief {
         if let Some(address) = address {
             plan.send_to(address);
         }
+        let addressed = plan.endpoints.iter().filter(|(_, endpoint)| endpoint.url.is_some());
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
         let brief = Self {
             seats: seats(plan, flags, &stored_panel)?,
@@ -67,6 +70,7 @@ impl Brief {
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
             budget: plan.budget,
+            addressed: addressed.map(|(provider, _)| provider.clone()).collect(),
             resumes: stored.is_some(),
             place,
         };

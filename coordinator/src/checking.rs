@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
+use exam_binder::{sleep_until, time_until};
 use exam_proof::iso_time;
 use exam_transport::messages::{AskTask, News, Notice, Report};
+use tokio::time::Instant;
 
 use crate::dispatch::{self, Dispatch, Heard};
 use crate::{Coordinator, Estimate, now_ms};
@@ -49,14 +51,14 @@ impl Coordinator {
     async fn fit_in_epoch(&self, estimate: Duration, end_ms: i64) -> Result<()> {
         let needed =
             self.brief.deadline.map_or(estimate, |deadline| deadline.min(estimate)) + EPOCH_MARGIN;
-        let left = Duration::from_millis((end_ms - now_ms()).try_into().unwrap_or(0));
-        if needed <= left {
+        if needed <= time_until(end_ms) {
             return Ok(());
         }
         let problem = format!(
-            "this sitting is estimated to take {}, and BitGraph's daily epoch ends at {}: answers bound after that cannot be proved",
-            humantime::format_duration(estimate),
-            iso_time(end_ms)
+            "BitGraph's daily epoch ends at {}, and answers bound after that cannot be proved. \
+             This sitting is estimated to take {}, with a margin",
+            iso_time(end_ms),
+            humantime::format_duration(estimate + EPOCH_MARGIN)
         );
         ensure!(
             needed + EPOCH_RESTART < Duration::from_hours(24),
@@ -68,8 +70,17 @@ impl Coordinator {
             "{problem}. Nothing was bound. Pass --wait-for-epoch to start just after the change, \
              or use --binder beacon, which is for long sittings"
         );
-        self.note(format!("{problem}. Waiting for the next epoch"));
-        tokio::time::sleep(left + EPOCH_RESTART).await;
+        let start_ms = end_ms + EPOCH_RESTART.as_millis() as i64;
+        let (start, wait) = (iso_time(start_ms), time_until(start_ms));
+        ensure!(
+            self.deadline().is_none_or(|at| Instant::now() + wait < at),
+            "{problem}. Nothing was bound. --deadline would pass before the sitting could start, at {start}: \
+             raise it, or use --binder beacon"
+        );
+        // A bad key should show now, while the operator is still there.
+        self.check_models().await?.close().await?;
+        self.note(format!("{problem}. Waiting until {start} for the next epoch"));
+        sleep_until(start_ms).await;
         Ok(())
     }
 
@@ -78,8 +89,8 @@ impl Coordinator {
         format!("check-{}", self.place_id())
     }
 
-    /// Has a worker try every model's key and id.
-    pub(crate) async fn check_models(&self) -> Result<()> {
+    /// Has a worker try every model's key and id. The caller closes the queues, while it goes on.
+    pub(crate) async fn check_models(&self) -> Result<Dispatch> {
         let id = self.check_id();
         let marker = (!self.queue.is_in_process()).then(|| format!(".exam-{id}"));
         if let Some(marker) = &marker {
@@ -99,12 +110,15 @@ impl Coordinator {
         if let Some(marker) = &marker {
             self.store.delete(marker).await?;
         }
-        let problems = problems?;
-        ensure!(problems.is_empty(), "{}\nNothing was bound.", problems.join("\n"));
-        Ok(())
+        let (problems, dispatch) = problems?;
+        if problems.is_empty() {
+            return Ok(dispatch);
+        }
+        dispatch.close().await?;
+        bail!("{}\nNothing was bound.", problems.join("\n"))
     }
 
-    async fn hear_checks(&self, notice: Notice) -> Result<Vec<String>> {
+    async fn hear_checks(&self, notice: Notice) -> Result<(Vec<String>, Dispatch)> {
         let mut unheard: BTreeSet<u32> = notice.lanes.iter().map(|lane| lane.index).collect();
         let mut dispatch = Dispatch::open(&self.queue, notice).await?;
         for &lane in &unheard {
@@ -141,7 +155,6 @@ impl Coordinator {
                 Err(cause) => problems.push(format!("{label}: {cause}")),
             }
         }
-        dispatch.close().await?;
-        Ok(problems)
+        Ok((problems, dispatch))
     }
 }

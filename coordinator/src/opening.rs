@@ -23,6 +23,7 @@ const README: &str = include_str!("folder_readme.txt");
 pub struct Stored {
     pub request: Request,
     pub bank: Arc<Bank>,
+    pub addressed: Vec<String>,
     request_json: Bytes,
     proof: Bytes,
 }
@@ -61,6 +62,7 @@ impl Stored {
         Ok(Self {
             request,
             bank: Arc::new(bank),
+            addressed: record.addressed,
             request_json: record.request.into(),
             proof: record.proof.into(),
         })
@@ -157,6 +159,7 @@ impl Coordinator {
             request: String::from_utf8(request_json)?,
             proof: String::from_utf8(bound.proof)?,
             bank: String::from_utf8(self.brief.bank.json().to_vec())?,
+            addressed: self.brief.addressed.clone(),
             generator_hex: hex::encode(self.brief.bank.tar()),
         };
         let record = records::commit(&self.store, &place.opening(), record).await?;

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use exam_format::{Api, BinderKind, Model, Price, Thinking, limits};
+use exam_wire::providers;
 use exam_worker::Endpoint;
 use serde::{Deserialize, Deserializer, de};
 
@@ -101,11 +102,14 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Vendors beside a server of one's own keep their addresses, so that it never gets their keys.
     pub(crate) fn send_to(&mut self, address: &str) {
-        for (provider, _) in self.models.iter().filter_map(|entry| entry.model.split_once('/')) {
-            if exam_wire::providers::default_api(provider) != Some(Api::Control) {
-                self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
-            }
+        let named = self.models.iter().filter_map(|entry| Some(entry.model.split_once('/')?.0));
+        let (hosted, own): (Vec<_>, Vec<_>) = named
+            .filter(|provider| providers::default_api(provider) != Some(Api::Control))
+            .partition(|provider| providers::is_hosted(provider));
+        for provider in if own.is_empty() { hosted } else { own } {
+            self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
         }
     }
 }
@@ -130,9 +134,20 @@ fn with_suggestion(message: &str) -> String {
     let what = match message.split(" `").next() {
         Some("unknown field") => "key",
         Some("unknown variant") => "value",
+        _ if message.contains("expected a sequence") || message.contains("expected struct") => {
+            return "write each model as [[models]] and each family as [[families]], with its keys on the \
+                    lines below, and each endpoint as [endpoints.NAME]"
+                .into();
+        }
         _ => return message.trim().to_owned(),
     };
     let typed = quoted.next().unwrap_or_default();
+    let at_top = toml::from_str::<Plan>(&format!("{typed:?} = 1"));
+    if what == "key"
+        && at_top.err().is_none_or(|error| !error.message().starts_with("unknown field"))
+    {
+        return format!("`{typed}` is for the whole sitting: move it above the first [table]");
+    }
     let valid: Vec<_> = quoted.collect();
     let meant = nearest(typed, valid.iter().copied()).unwrap_or_default();
     format!(
@@ -277,6 +292,14 @@ mod tests {
         assert!(problem("[[model]]\nmodel = 'a/b'").contains("Did you mean `models`?"));
         assert!(problem("[endpoints.lab]\nkeyenv = 'K'").contains("Did you mean `key_env`?"));
         assert!(problem("binder = 'locl'").contains("unknown value `locl`. Did you mean `local`?"));
+    }
+
+    #[test]
+    fn a_key_or_table_in_the_wrong_shape_says_how_to_write_it() {
+        assert!(problem("[[models]]\nmodel = 'a/b'\nquestions = 5").contains("move it above"));
+        for plan in ["models = ['control/guess']", "[models]\nmodel = 'control/guess'"] {
+            assert!(problem(plan).contains("[[models]]"), "{plan}");
+        }
     }
 
     #[test]

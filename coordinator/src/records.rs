@@ -15,6 +15,8 @@ pub struct OpeningRecord {
     pub proof: String,
     pub bank: String,
     pub generator_hex: String,
+    /// The providers that had an address of their own. The address itself is never stored.
+    pub addressed: Vec<String>,
 }
 
 /// A sheet with its provenance and B.

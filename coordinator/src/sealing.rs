@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use bytes::Bytes;
 use exam_format::{
-    Answer, Digest, Document, Model, Raw, Reply, Run, Sheet, SheetA, SheetModel, Usage, layout,
+    Answer, BinderKind, Digest, Document, Model, Raw, Reply, Run, Sheet, SheetA, SheetModel, Usage,
+    layout,
 };
 
-use crate::Coordinator;
 use crate::opening::Opened;
 use crate::records::{self, SealRecord};
+use crate::{Coordinator, Step};
 
 /// A ceiling comes about three seconds after its bind, if it comes at all.
 const CEILING_WAIT: Duration = Duration::from_secs(6);
@@ -97,10 +98,19 @@ impl Coordinator {
 
         let ceiling_path = format!("{folder}/{}", layout::CEILING);
         if let Some(wait) = ceiling_wait
+            && b.kind() == BinderKind::Bitgraph
             && !self.store.exists(&ceiling_path).await?
-            && let Some(ceiling) = self.binder.ceiling(&b, wait).await
         {
-            self.store.create(&ceiling_path, ceiling.into()).await?;
+            let news = match self.binder.ceiling(&b, wait).await {
+                Some(ceiling) => {
+                    self.store.create(&ceiling_path, ceiling.into()).await?;
+                    "a ceiling was added"
+                }
+                None => "BitGraph gave no ceiling that verifies. One can take an hour to appear",
+            };
+            if self.step == Step::Export {
+                self.note(format!("{}: {news}", model.label));
+            }
         }
         Ok(())
     }

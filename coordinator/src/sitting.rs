@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use exam_bank::Papers;
-use exam_binder::Binder;
+use exam_binder::{BindError, Binder};
 use exam_format::{Digest, layout};
 use exam_proof::Checker;
 use exam_registry::Log;
@@ -59,6 +59,12 @@ pub enum Event {
     Marked { seat: usize, marked: u32 },
     Sealed { seat: usize },
     Stopped { seat: usize, cause: String },
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Epoch {
+    Live,
+    Ended,
 }
 
 pub struct Coordinator {
@@ -118,11 +124,17 @@ impl Coordinator {
     }
 
     async fn sit_alone(self: &Arc<Self>) -> Result<()> {
-        let place = &self.brief.place;
-        if !self.store.exists(&place.opening()).await? {
-            self.check_estimate().await?;
-            self.check_models().await?;
+        if self.store.exists(&self.brief.place.opening()).await? {
+            return self.sit_checked().await;
         }
+        self.check_estimate().await?;
+        let checks = self.check_models().await?;
+        let (closed, sat) = tokio::join!(checks.close(), self.sit_checked());
+        sat.and(closed)
+    }
+
+    async fn sit_checked(self: &Arc<Self>) -> Result<()> {
+        let place = &self.brief.place;
         let _directory_lock =
             self.wait_for(async || Ok(self.store.try_lock(&place.root()).await?)).await?;
         let opened = Arc::new(self.open().await?);
@@ -162,9 +174,26 @@ impl Coordinator {
         Ok(Some(cost))
     }
 
+    /// A binder that fails leaves one model open; any other failure ends the run.
+    pub(crate) async fn sealing_ended(&self, seat: usize, result: Result<()>) -> Result<Epoch> {
+        match result.map_err(anyhow::Error::downcast) {
+            Ok(()) => (self.on_event)(Event::Sealed { seat }),
+            Err(Ok(BindError::EpochEnded)) => return self.expire().await.map(|()| Epoch::Ended),
+            Err(Ok(error)) => self.leave_open(seat, error.to_string()).await?,
+            Err(Err(error)) => return Err(error),
+        }
+        Ok(Epoch::Live)
+    }
+
+    pub(crate) async fn leave_open(&self, seat: usize, cause: String) -> Result<()> {
+        (self.on_event)(Event::Stopped { seat, cause: cause.clone() });
+        let path = self.brief.place.cause(&self.brief.seats[seat].model.label);
+        Ok(self.store.put(&path, cause.into()).await?)
+    }
+
     /// Records that the models still open can never be sealed.
     pub(crate) async fn expire(&self) -> Result<()> {
-        let reason = exam_binder::BindError::EpochEnded.to_string();
+        let reason = BindError::EpochEnded.to_string();
         self.store.create(&self.brief.place.expiry(), reason.into()).await?;
         Ok(())
     }

@@ -15,6 +15,8 @@ mod raw;
 mod request;
 mod run;
 mod sheet;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 pub use bank::{BankDoc, BankEntry, Freshness, Source};

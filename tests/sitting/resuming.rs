@@ -107,6 +107,19 @@ fn a_change_to_the_request_is_refused() {
 }
 
 #[test]
+fn a_sitting_at_its_own_address_never_resumes_at_the_vendors() {
+    let (desk, vendor, own) =
+        (desk(), Provider::start(Script::default()), Provider::start(Script::default()));
+    let endpoint = format!("--endpoint {}", own.url());
+    run(&desk, &vendor, &format!("paper --binder local --model openai/m --name n {endpoint}"))
+        .exits(0);
+    run(&desk, &vendor, "run --name n").exits(3).says("give --endpoint");
+    run(&desk, &vendor, &format!("run --name n {endpoint}")).exits(0);
+    run(&desk, &vendor, "run --name n").exits(0);
+    assert_eq!((vendor.stats().calls, own.stats().calls), (0, 20));
+}
+
+#[test]
 fn two_runs_under_one_name_pay_once() {
     let desk = desk();
     let provider =

@@ -163,6 +163,19 @@ fn a_plan_names_its_endpoints_labels_and_date() {
 }
 
 #[test]
+fn a_vendor_beside_ones_own_server_keeps_its_address_and_key() {
+    let (desk, vendor) = (desk(), Provider::start(Script::default()));
+    let own = Provider::start(Script::answering(|call| match call.headers.get("authorization") {
+        None => Answer::solve(call),
+        Some(_) => Answer::Error(401),
+    }));
+    let sit = "run --binder local --questions 2 --model openai/a --model lab/b --endpoint";
+    run(&desk, &vendor, &format!("{sit} {}", own.url())).exits(0);
+    assert_eq!((vendor.stats().paid, own.stats().paid), (2, 2));
+    run(&desk, &vendor, &format!("{sit} localhost:1")).exits(64);
+}
+
+#[test]
 fn completions_know_the_commands() {
     desk().run("completions bash").exits(0).says("--allow-errors");
 }

@@ -10,6 +10,11 @@ const ANTHROPIC_PLAIN_TOKENS: u32 = 21_333;
 /// The lowest ceiling among the vendors' present reasoning models.
 const REASONING_TOKENS: u32 = 64_000;
 
+/// Whether the provider's usual address is a company's service, and its key that company's.
+pub fn is_hosted(provider: &str) -> bool {
+    ["anthropic", "openai", "google", "openrouter", "azure"].contains(&provider)
+}
+
 pub fn default_api(provider: &str) -> Option<Api> {
     match provider {
         "anthropic" => Some(Api::Anthropic),

@@ -18,6 +18,9 @@ use crate::{Worker, lock};
 const LONG_TURN: Duration = Duration::from_secs(1);
 /// How long a model that rejects questions gets to answer one.
 const REJECTED_PATIENCE: Duration = Duration::from_secs(2);
+/// A gateway can report a passing fault as a 400, so one rejection does not settle a question.
+const REJECTIONS: u32 = 3;
+const AFTER_REJECTION: Duration = Duration::from_secs(1);
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
 /// Why a question is left without a reply for now.
@@ -82,6 +85,7 @@ impl<'a> Question<'a> {
         let prompt = paper
             .prompt(self.id)
             .ok_or_else(|| format!("the paper has no question {}", self.id))?;
+        let mut rejections = 0;
         while !self.is_stored().await? {
             let queued = Instant::now();
             let mut pass = self.turn(prompt).await?;
@@ -96,9 +100,15 @@ impl<'a> Question<'a> {
                 Ok(answered) => (answered, Some(pass)),
                 Err(failure) => {
                     drop(pass);
+                    let is_unexplained = failure.kind == Kind::Rejected;
                     let Some(declined) = self.after_failure(failure, started).await? else {
                         continue;
                     };
+                    rejections += 1;
+                    if is_unexplained && rejections < REJECTIONS {
+                        self.unless_halted(sleep(AFTER_REJECTION * rejections)).await?;
+                        continue;
+                    }
                     (Answered::without_usage(declined), None)
                 }
             };
@@ -205,7 +215,8 @@ impl<'a> Question<'a> {
                 match Box::pin(self.is_at_fault(failure.kind)).await? {
                     Ok(at_fault) => {
                         patience = patience.min(REJECTED_PATIENCE);
-                        at_fault
+                        // A server's error is an outage, even if it says not to try again.
+                        at_fault && failure.status < Some(500)
                     }
                     Err(of_trial) => {
                         failure = of_trial;

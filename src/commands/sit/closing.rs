@@ -1,5 +1,7 @@
 //! How a run ends: it verifies what is sealed, writes the pages, and says what is still open.
 
+use std::io::IsTerminal;
+
 use anyhow::Result;
 use exam_audit::{Audit, Audited};
 use exam_coordinator::{Coordinator, ModelStatus, State, Status, Step};
@@ -43,7 +45,7 @@ pub async fn close(
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     if !args.json && !sealed.is_empty() {
         print("");
-        print_table(&Standing::HEADER, report.standings().iter().map(Standing::cells));
+        print_standings(&report);
         let page = brief
             .place
             .index()
@@ -127,6 +129,22 @@ async fn verify_sealed(
         }
     }
     Ok(verified)
+}
+
+/// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
+fn print_standings(report: &Report) {
+    let rows: Vec<_> = report.standings().iter().map(Standing::cells).collect();
+    let holds_something =
+        |column: usize| rows.iter().any(|row| !["", "0", "-"].contains(&&*row[column]));
+    let is_narrow = std::io::stdout().is_terminal();
+    let shown: Vec<_> = (0..Standing::HEADER.len())
+        .filter(|&column| !is_narrow || holds_something(column))
+        .collect();
+    let header: Vec<_> = shown.iter().map(|&column| Standing::HEADER[column]).collect();
+    print_table(
+        &header,
+        rows.iter().map(|row| shown.iter().map(|&column| row[column].clone()).collect()),
+    );
 }
 
 /// As `verify` ranks them.

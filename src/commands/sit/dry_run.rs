@@ -34,7 +34,8 @@ pub fn print(brief: &Brief, as_json: bool) -> Result<u8> {
     print_table(&["model", "input tokens", "output tokens", "cost", "time"], rows);
     let cost = match unpriced {
         0 => format!("{:.4}", estimate.cost()),
-        _ => format!("{:.4} and that of {unpriced} with no price", estimate.cost()),
+        _ if estimate.cost() == 0.0 => "unknown without prices (see --price)".into(),
+        _ => format!("{:.4} for the models that have a price", estimate.cost()),
     };
     let over = brief.budget.filter(|&budget| estimate.cost() > budget);
     common::print(format_args!(

@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use crate::common::note;
-use crate::{FAILED, role};
+use crate::{FAILED, Usage, role};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -130,7 +130,7 @@ async fn sit(
     let stop = CancellationToken::new();
     let mut worker = None;
     if queue.is_in_process() {
-        let endpoints = Endpoints::new(plan.endpoints)?;
+        let endpoints = Endpoints::new(plan.endpoints).map_err(|error| Usage(error.to_string()))?;
         worker = Some(tokio::spawn(exam_worker::serve(
             queue.clone(),
             store.clone(),

@@ -1,0 +1,113 @@
+//! Each document survives its round trip, and has exactly one spelling.
+
+use std::fmt::Debug;
+
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::*;
+
+fn text() -> impl Strategy<Value = String> {
+    vec(prop_oneof![any::<char>(), (0..128u8).prop_map(char::from)], 0..12)
+        .prop_map(String::from_iter)
+}
+
+fn digest() -> impl Strategy<Value = Digest> {
+    any::<[u8; 32]>().prop_map(Digest)
+}
+
+fn answers() -> impl Strategy<Value = Vec<Answer>> {
+    let answer = (text(), any::<u32>(), 0..6usize, digest());
+    vec(
+        answer.prop_map(|(answer, id, at, raw_digest)| Answer {
+            answer,
+            id,
+            outcome: Outcome::ALL[at],
+            raw_digest,
+        }),
+        1..4,
+    )
+}
+
+fn request() -> impl Strategy<Value = Request> {
+    let thinking = prop_oneof![
+        any::<bool>().prop_map(Thinking::Switch),
+        any::<u32>().prop_map(Thinking::Budget)
+    ];
+    let model =
+        (text(), any::<Option<u32>>(), option::of(0.0..2.0), option::of(thinking), any::<bool>())
+            .prop_map(|(id, max_tokens, temperature, thinking, stream)| Model {
+                label: "label".into(),
+                provider: "lab".into(),
+                api: Api::OpenaiChat,
+                id,
+                settings: Settings {
+                    max_tokens,
+                    temperature,
+                    thinking,
+                    stream,
+                    ..Settings::default()
+                },
+            });
+    let binder = prop_oneof![
+        Just(BinderTerms::Bitgraph),
+        digest().prop_map(|public_key| BinderTerms::Local { public_key }),
+        (text(), 0..1u64 << 53, any::<u32>()).prop_map(|(chain_hash, round, attempt)| {
+            BinderTerms::Beacon { chain_hash, round, attempt }
+        }),
+    ];
+    (text(), digest(), text(), binder, vec(model, 0..3)).prop_map(
+        |(sitting_id, bank_digest, marking, binder, panel)| Request {
+            version: Request::VERSION.into(),
+            sitting_id,
+            bank_digest,
+            marking,
+            binder,
+            panel,
+        },
+    )
+}
+
+#[track_caller]
+fn round_trip<T: Document + PartialEq + Debug>(document: T) {
+    let bytes = document.to_bytes();
+    assert_eq!(bytes, json::canonical(&document), "members must be declared in sorted order");
+    assert_eq!(T::parse(&bytes), Ok(document));
+    for other in [[&bytes[..], b"\n"].concat(), [br#"{"":0,"#, &bytes[1..]].concat()] {
+        assert_eq!(T::parse(&other), Err(ParseError::NotCanonical));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
+
+    #[test]
+    fn a_request_and_its_provenance(request in request(), answers in answers(), hash in digest(), commit in text()) {
+        let runner = Runner { version: "1".into(), commit, lockfile: hash, adapter: hash, judge: hash, system_prompt: hash, template: hash };
+        round_trip(Run::new(&request, hash, &[hash; 3], &answers, runner));
+        round_trip(request);
+    }
+
+    #[test]
+    fn a_bank_and_its_paper(words in text(), number in any::<u32>(), level in any::<u8>(), hash in digest()) {
+        let entry = BankEntry { id: words.clone(), source: Source::Script, file: words.clone(), level, count: number };
+        round_trip(BankDoc { version: BankDoc::VERSION.into(), draw: words.clone(), k: number, families: vec![entry], generator_digest: hash });
+        let question = PaperQuestion { family: words.clone().into(), id: number, prompt: words.into() };
+        round_trip(PaperDoc { version: PaperDoc::VERSION.into(), bank_digest: hash, k: number, nonce: hash, questions: vec![question] });
+    }
+
+    #[test]
+    fn a_raw_file(words in text(), code in option::of(text()), status in any::<u16>(), id in any::<u32>(), paper_digest in digest()) {
+        for reply in [Reply::Body(words.clone()), Reply::Declined { code, status }, Reply::TooLong, Reply::GivenUp] {
+            round_trip(Raw { version: Raw::VERSION.into(), id, label: words.clone(), latency_ms: id, paper_digest, reply, request: words.clone() });
+        }
+    }
+
+    #[test]
+    fn a_sheet(answers in answers(), words in text(), reported_version in option::of(text()), hash in digest()) {
+        let model = SheetModel { id: words.clone(), label: words.clone(), provider: words, reported_version };
+        round_trip(Sheet { version: Sheet::VERSION.into(), a: SheetA { proof_hash: hash }, answers, model, paper_digest: hash, provenance_digest: hash });
+    }
+}
