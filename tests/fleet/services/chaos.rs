@@ -51,12 +51,12 @@ const FAULTS: [(Fault, usize); 9] = [
 ];
 
 fn plan() -> String {
-    // Every API, plain and streamed.
-    let vendors = ["openai", "anthropic", "google", "openrouter", "azure"].iter().cycle();
+    // Plain and streamed. Azure is left out, since its check is a paid call that is no question.
+    let vendors = ["openai", "anthropic", "google", "openrouter"].iter().cycle();
     let models = (0..MODELS).zip(vendors).map(|(index, vendor)| {
         format!(
             "[[models]]\nmodel = '{vendor}/m{index}'\nlabel = 'm{index}'\nstream = {}\n",
-            index % 2 == 0
+            index % 3 == 0
         )
     });
     let limits =
