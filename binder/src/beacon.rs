@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
 use exam_proof::beacon::{Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Proof, Round, Stamp};
-use exam_proof::{Binding, Checker, Finding};
+use exam_proof::{Binding, Checker, Finding, iso_time};
 use url::Url;
 
-use crate::hosts::{Failure, Hosts, Patience, below, fetch};
+use crate::hosts::{Failure, Hosts, below, fetch};
 use crate::key::random;
+use crate::waiting::{Patience, sleep_until, time_until};
 use crate::{BindError, BinderOptions, Bound, now_ms};
 
 const DEFAULT_RELAYS: [&str; 4] = [
@@ -29,6 +30,8 @@ const DEFAULT_LEAD: Duration = Duration::from_secs(6);
 const MOST_DOUBLINGS: u32 = 6;
 const LONGEST_LEAD: Duration = Duration::from_hours(30 * 24);
 const LONGEST_WAIT_FOR_ROUND: Duration = Duration::from_mins(1);
+/// The operator is told when a longer wait for the round will end.
+const SHORT_WAIT: Duration = Duration::from_secs(15);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Beacon {
@@ -75,7 +78,7 @@ impl Beacon {
         &self,
         request: &Request,
         digest: Digest,
-        patience: Patience,
+        patience: Patience<'_>,
     ) -> Result<Bound, BindError> {
         let named = match &request.binder {
             BinderTerms::Beacon { chain_hash, round, .. } if *chain_hash == self.chain.hash() => {
@@ -97,9 +100,17 @@ impl Beacon {
             }
         };
         let stamp = self.authorities.ask(patience, stamp_in_time).await?;
+        if time_until(round_ms) > SHORT_WAIT {
+            let due = iso_time(round_ms);
+            patience.notes.say(&format!("the request is stamped, and its round is due at {due}"));
+        }
         sleep_until(round_ms).await;
-        // A new attempt costs nothing, and a 404 may only mean a wrong address.
-        let patience = Patience { busy: patience.busy.min(LONGEST_WAIT_FOR_ROUND), ..patience };
+        // A 404 may only mean a wrong address, and giving up costs no more than the lead again.
+        let patience = Patience {
+            busy: patience.busy.min(LONGEST_WAIT_FOR_ROUND.max(self.lead)),
+            broken: patience.busy.min(patience.broken.max(self.lead)),
+            ..patience
+        };
         let round = self.relays.ask(patience, |host| self.round(host, round)).await?;
         let proof = Proof::a(&stamp, self.chain.clone(), round).to_bytes();
         Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
@@ -109,7 +120,7 @@ impl Beacon {
         &self,
         a: &Binding,
         digest: Digest,
-        patience: Patience,
+        patience: Patience<'_>,
     ) -> Result<Bound, BindError> {
         sleep_until(a.time_ms + DEFAULT_ACCURACY_MS).await;
         let stamp_after = |host| async move {
@@ -163,8 +174,4 @@ fn urls_of<'a>(role: &str, urls: &'a [String]) -> Result<Vec<&'a str>, BindError
         )));
     }
     Ok(found)
-}
-
-async fn sleep_until(ms: i64) {
-    tokio::time::sleep(Duration::from_millis((ms - now_ms()).try_into().unwrap_or(0))).await;
 }

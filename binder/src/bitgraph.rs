@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
-use crate::hosts::{Failure, Hosts, Patience, below, fetch};
+use crate::hosts::{Failure, Hosts, below, fetch};
+use crate::waiting::Patience;
 use crate::{BindError, Bound, now_ms};
 
 const DEFAULT_HOST: &str = "https://bitgraph.ing";
@@ -38,7 +39,7 @@ impl Bitgraph {
         &self,
         request: &Request,
         digest: Digest,
-        patience: Patience,
+        patience: Patience<'_>,
     ) -> Result<Bound, BindError> {
         let ask = |host| async move {
             let proof = self.commit(host, digest).await?;
@@ -51,7 +52,7 @@ impl Bitgraph {
         &self,
         a: &Binding,
         digest: Digest,
-        patience: Patience,
+        patience: Patience<'_>,
     ) -> Result<Bound, BindError> {
         let ask = |host| async move {
             if self.epoch_has_ended(a) {

@@ -6,7 +6,10 @@ use exam_proof::Finding;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum BindError {
     /// The request can never be bound: make one with the terms of the next attempt.
-    #[error("the time stamp did not come early enough before the drand round")]
+    #[error(
+        "the time stamp did not come early enough before the drand round \
+         (the lead is short, the network slow or this machine's clock behind)"
+    )]
     TooLate,
     #[error(
         "BitGraph's epoch has ended since the request was bound, so the answers can no longer be proved to follow it. \

@@ -13,13 +13,10 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::BindError;
+use crate::waiting::Patience;
 
-/// How long each kind of failure is waited out.
-#[derive(Clone, Copy)]
-pub(crate) struct Patience {
-    pub(crate) busy: Duration,
-    pub(crate) broken: Duration,
-}
+/// A relay is often this late with a round, which is not worth a note.
+const QUIET_WAIT: Duration = Duration::from_secs(1);
 
 pub(crate) enum Failure {
     /// The host is there, and asks for time.
@@ -82,7 +79,7 @@ impl Hosts {
 
     pub(crate) async fn ask<'a, T, F>(
         &'a self,
-        patience: Patience,
+        patience: Patience<'_>,
         ask: impl Fn(&'a Url) -> F,
     ) -> Result<T, BindError>
     where
@@ -128,6 +125,13 @@ impl Hosts {
                 );
             }
             tracing::warn!(binder = %self.binder, problems, "trying again");
+            if start.elapsed() >= QUIET_WAIT {
+                patience.notes.outage(&format!(
+                    "waiting up to {:.0} s more for the {} binder: {problems}",
+                    left.as_secs_f64().ceil(),
+                    self.binder
+                ));
+            }
             sleep(pauses.next().unwrap_or(left).min(left)).await;
         }
     }

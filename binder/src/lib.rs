@@ -6,6 +6,7 @@ mod error;
 mod hosts;
 mod key;
 mod local;
+mod waiting;
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -18,9 +19,10 @@ use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_his
 use beacon::Beacon;
 use bitgraph::Bitgraph;
 pub use error::BindError;
-use hosts::Patience;
 pub use key::{LocalKey, default_home};
 use local::Local;
+use waiting::{Notes, Patience};
+pub use waiting::{sleep_until, time_until};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_mins(5);
 /// How long a host that cannot be reached is tried. Before A nothing is lost by stopping soon;
@@ -56,6 +58,7 @@ pub struct Bound {
 pub struct Binder {
     client: Client,
     patience: Duration,
+    notes: Arc<Notes>,
 }
 
 #[derive(Clone)]
@@ -78,12 +81,17 @@ impl Binder {
                 Local { key: LocalKey::load_or_create(options.home)?, checker }.into(),
             ),
         };
-        Ok(Self { client, patience: DEFAULT_PATIENCE })
+        Ok(Self { client, patience: DEFAULT_PATIENCE, notes: Notes::new(|_| ()).into() })
     }
 
     /// How long to wait for a service that says it is busy or restarting.
     pub fn with_patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// `show` is told why a bind is taking long.
+    pub fn with_notes(self, show: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { notes: Notes::new(show).into(), ..self }
     }
 
     /// A beacon's terms name a round a few seconds ahead, so take them just before binding.
@@ -142,8 +150,8 @@ impl Binder {
         }
     }
 
-    fn patience(&self, unreached: Duration) -> Patience {
-        Patience { busy: self.patience, broken: self.patience.min(unreached) }
+    fn patience(&self, unreached: Duration) -> Patience<'_> {
+        Patience { busy: self.patience, broken: self.patience.min(unreached), notes: &self.notes }
     }
 }
 

@@ -116,3 +116,17 @@ fn addresses_replace_every_default_host_so_both_kinds_are_needed() {
     assert!(refusal("relay=http://127.0.0.1:1").contains("--binder-url authority=URL"));
     assert!(refusal("localhost:1").contains("http://"));
 }
+
+#[tokio::test]
+async fn a_long_lead_says_when_it_ends() {
+    let (relay, authority) = (Relay::generate(), Authority::generate());
+    let trust = trust_file(&relay, &[authority.root()]);
+    let (relay, authority) = (relay.serve(), authority.serve());
+    let (sender, mut notes) = tokio::sync::mpsc::unbounded_channel();
+    let binder = client(&[&relay], &[&authority], &trust, Duration::from_hours(1))
+        .with_notes(move |note| sender.send(note.to_owned()).unwrap());
+    tokio::select! {
+        bound = bind(&binder) => panic!("it did not wait: {bound:?}"),
+        note = notes.recv() => assert!(note.unwrap().contains("its round is due at 2")),
+    }
+}

@@ -112,3 +112,15 @@ async fn a_ceiling_of_either_form_is_kept_only_once_it_verifies() {
     };
     assert!(tokio::join!(binder.ceiling(&b, Duration::from_mins(1)), include_later).0.is_some());
 }
+
+#[tokio::test]
+async fn a_long_wait_is_reported_once_however_many_are_waiting() {
+    let (server, (sender, notes)) = (always(429, "slow down"), std::sync::mpsc::channel());
+    let binder = client(&[server.url()], &[])
+        .with_patience(Duration::from_secs(8))
+        .with_notes(move |note| sender.send(note.to_owned()).unwrap());
+    let (first, second) = tokio::join!(bind(&binder), bind(&binder));
+    assert!(first.is_err() && second.is_err());
+    let notes: Vec<_> = notes.try_iter().collect();
+    assert!(matches!(&notes[..], [note] if note.contains("HTTP 429 slow down")), "{notes:?}");
+}
