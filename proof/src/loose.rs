@@ -1,6 +1,8 @@
 //! A file on its own, outside any folder: a proof, or one of the two pieces of a beacon proof.
 
 use exam_format::{Digest, Document as _, Request, json::version_of};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
 use crate::binding::require;
@@ -26,15 +28,18 @@ pub struct Explanation {
 }
 
 impl Checker {
-    /// Reads a proof, an RFC 3161 reply or token in DER, or a quicknet round as a relay gives it.
+    /// Reads a proof, an RFC 3161 reply or token in DER, or a drand round as a relay gives it.
     pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
         if file.first() == Some(&DER_SEQUENCE) {
             return self.explain_stamp(file, artifact);
         }
-        if let (Ok(round), None) = (json::parse::<Round>(file), version_of(file)) {
+        if let (Ok(round), None) = (json::parse::<Relayed>(file), version_of(file)) {
             require!(artifact.is_none(), "a drand round on its own binds no file");
-            return explain_round(&round);
+            return self.explain_round(&round);
         }
+        // BitGraph replies to a commit with an array of one proof.
+        let reply = serde_json::from_slice::<[&RawValue; 1]>(file);
+        let file = reply.map_or(file, |[proof]| proof.get().as_bytes());
         let digest = artifact.map(Digest::of);
         let Examined { binding, unknown } =
             match artifact.and_then(|bytes| Request::parse(bytes).ok()).zip(digest) {
@@ -73,18 +78,33 @@ impl Checker {
             unknown: authority.root.err(),
         })
     }
+
+    /// A round does not name its chain, so each trusted one is tried, and quicknet first.
+    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, Finding> {
+        let (round, chains) = (&relayed.round, self.trust().drand_chains());
+        let signed = chains.iter().find(|chain| chain.verify(round).is_ok());
+        let chain = signed.cloned().unwrap_or_else(Chain::quicknet);
+        let (randomness, time_ms) = chain.verify(round)?;
+        require!(
+            relayed.randomness.iter().all(|said| said.eq_ignore_ascii_case(&randomness.to_hex())),
+            "the round's randomness is not the hash of its signature"
+        );
+        let name = json::brief(&chain.id);
+        Ok(Explanation {
+            subject: format!("a round of drand {name}"),
+            time_ms,
+            facts: beacon::round_facts(&chain, round.round, randomness, time_ms),
+            trusts: format!("a threshold of the members of drand {name}"),
+            binds_a_file: false,
+            binding: None,
+            unknown: None,
+        })
+    }
 }
 
-fn explain_round(round: &Round) -> Result<Explanation, Finding> {
-    let chain = Chain::quicknet();
-    let (randomness, time_ms) = chain.verify(round)?;
-    Ok(Explanation {
-        subject: "a round of drand quicknet".into(),
-        time_ms,
-        facts: beacon::round_facts(&chain, round.round, randomness, time_ms),
-        trusts: "a threshold of the members of drand quicknet".into(),
-        binds_a_file: false,
-        binding: None,
-        unknown: None,
-    })
+#[derive(Deserialize)]
+struct Relayed {
+    #[serde(flatten)]
+    round: Round,
+    randomness: Option<String>,
 }

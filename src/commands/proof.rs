@@ -15,7 +15,7 @@ use crate::common::{self, TrustArgs};
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A proof of any binder, an RFC 3161 time stamp, or a drand quicknet round
+    /// A proof of any binder, an RFC 3161 time stamp, or a drand round
     #[arg(value_name = "PROOF")]
     proof: PathBuf,
     /// The file that it should bind
