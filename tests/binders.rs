@@ -66,8 +66,9 @@ fn export_adds_a_publication_that_came_late() {
     enclave.set_ceilings(Ceilings::Pending);
     desk.run(&format!("{SIT} {flags}")).exits(0);
     assert!(!desk.path(CEILING).exists());
+    desk.run(&format!("export --name s {flags}")).exits(0).says("no ceiling");
     enclave.set_ceilings(Ceilings::Hourly);
-    desk.run(&format!("export --name s {flags}")).exits(0);
+    desk.run(&format!("export --name s {flags}")).exits(0).says("a ceiling was added");
     desk.run(&format!("{PROOF_B} --ceiling {CEILING} --trust trust.json"))
         .exits(0)
         .says("Base block");
@@ -98,16 +99,67 @@ fn a_service_that_cannot_be_reached_names_the_local_binder_and_its_cost() {
     desk.run(&format!("{SIT} --binder local")).exits(0);
 }
 
+/// The flag for an epoch that ends within the margin which `run` keeps.
+fn end_epoch_in(desk: &Desk, seconds: i64) -> &'static str {
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
+    desk.write("schedule.json", format!(r#"{{"epochEnd":"{}"}}"#, soon.strftime("%T")));
+    "--trust schedule.json"
+}
+
 #[test]
 fn a_sitting_that_would_cross_the_change_of_epoch_is_not_started() {
     let (desk, enclave, _server, flags) = desk_with_enclave();
-    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(115);
-    desk.write("schedule.json", format!(r#"{{"epochEnd":"{}"}}"#, soon.strftime("%T")));
-    desk.run(&format!("{SIT} {flags} --trust schedule.json"))
-        .exits(3)
-        .says("epoch ends")
-        .says("beacon");
+    let sit = |more| desk.run(&format!("{SIT} {flags} {} {more}", end_epoch_in(&desk, 115)));
+    sit("").exits(3).says("epoch ends").says("beacon").says("--wait-for-epoch");
+    sit("--wait-for-epoch --deadline 5m").exits(3).says("--deadline would pass");
+    let keyless = sit("--wait-for-epoch --model anthropic/any").exits(3).says("ANTHROPIC_API_KEY");
+    assert!(!keyless.stderr.contains("Waiting until"), "{}", keyless.stderr);
     assert_eq!(enclave.served(), 0);
+}
+
+#[test]
+#[ignore = "needs seven minutes"]
+fn a_sitting_that_waits_for_the_next_epoch_is_bound_in_it() {
+    let (desk, _enclave, _server, flags) = desk_with_enclave();
+    desk.run(&format!("{SIT} {flags} {} --wait-for-epoch", end_epoch_in(&desk, 20)))
+        .exits(0)
+        .says("Waiting until");
+}
+
+#[test]
+fn nothing_is_asked_or_bound_after_the_scheduled_end_of_an_epoch() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    enclave.set_clock(jiff::Timestamp::now().as_millisecond() - 25 * 3_600_000);
+    desk.run(&format!("{} {flags}", SIT.replace("run", "paper"))).exits(0);
+    desk.write("schedule.json", r#"{"epochEnd":"23:59"}"#);
+    desk.run(&format!("{SIT} {flags} --trust schedule.json")).exits(3).says("epoch has ended");
+    assert!(!desk.path("s.exam/raw/q01.json").exists());
+    assert_eq!(enclave.served(), 1);
+}
+
+#[test]
+fn runs_that_race_bind_one_a_and_one_b() {
+    let (desk, enclave, _server, flags) = desk_with_enclave();
+    enclave.fail_next([503, 429]);
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| desk.run(&format!("{SIT} {flags}")).exits(0));
+        }
+    });
+    assert_eq!(enclave.served(), 2);
+}
+
+#[test]
+fn proof_reads_a_round_of_any_trusted_chain_and_recomputes_its_randomness() {
+    let (desk, relay) = (desk(), Relay::generate());
+    desk.write("trust.json", beacon::trust_file(&relay, &[]));
+    let mut round = serde_json::json!({ "round": 7, "signature": relay.signature(7) });
+    desk.write("round.json", round.to_string());
+    desk.run("proof round.json --trust trust.json").exits(0).says("drand testnet");
+    desk.run("proof round.json").exits(1);
+    round["randomness"] = "00".repeat(32).into();
+    desk.write("round.json", round.to_string());
+    desk.run("proof round.json --trust trust.json").exits(1).says("randomness");
 }
 
 fn sit_under(authority: OpensslAuthority, flags: &str) -> Desk {
@@ -166,6 +218,8 @@ fn proof_exits_as_verify_does() {
     check("--artifact trust.json").exits(1).says("other bytes");
     check("--ceiling other.json").exits(1).says("another proof");
     check("--artifact absent").exits(3).says("cannot read absent");
+    desk.write("reply.json", [b"[", &proof[..], b"]"].concat());
+    desk.run("proof reply.json --trust trust.json --artifact bound").exits(0);
     desk.run("proof bound").exits(1).says("cannot be parsed");
     desk.run("proof .").exits(3).says("exam verify");
     desk.run("proof").exits(64);
