@@ -73,6 +73,7 @@ fn a_run_keeps_the_log_and_its_folders_carry_proofs() {
     desk.write("witness.json", witness.run("witness --print-key").exits(0).stdout);
     let (seen, both) = (publish(&witness), format!("--trust {trust} --trust witness.json"));
     let seen = format!("--witness {}/seen", seen.url());
+    fs::remove_dir_all(desk.path("exam-registry/index")).unwrap();
     desk.run(&format!("registry attach {one} {seen}")).exits(0).says("attached: 1");
     desk.run(&format!("registry attach {one}")).exits(0).says("attached: 1");
     desk.run(&format!("verify {one} {both} --json")).exits(0).says("saw the request");
@@ -142,6 +143,7 @@ fn another_tools_evaluation_is_frozen_and_then_sealed_once() {
     let desk = desk();
     desk.write("results.csv", "\u{feff}reply,correct\r\n\"a\r\nb\",TRUE\r\nc,false\r\n");
     desk.run("registry submit results.csv --suite s").exits(3).says("register` comes first");
+    assert!(!desk.path("exam-registry").exists());
     let first = desk.run(&format!("{REGISTER} --json")).exits(0).json();
     desk.run("registry list --flagged").exits(0).says("abandoned or running");
 
@@ -172,6 +174,21 @@ fn another_tools_evaluation_is_frozen_and_then_sealed_once() {
     }
     desk.run("registry submit prompts.jsonl --suite s").exits(3).says("a second result");
     assert_eq!(entries(&desk), 2);
+
+    register(&desk, 2..3);
+    desk.write("scores.jsonl", "{\"correct\":1}\n{\"correct\":0.0}\n{\"correct\":\"1.0\"}\n");
+    desk.run("registry submit scores.jsonl --suite s --run 2").exits(0).says("2 correct");
+}
+
+#[test]
+fn a_design_does_not_pass_beside_a_folder_that_the_log_lacks() {
+    let desk = desk();
+    let run = "run --binder local --model control/solver --questions 100";
+    let assure = format!("registry assurance --json --trust {}", desk.trust_own_key());
+    for (options, design) in [("--name one", "pass"), ("--name two --store aside", "partial")] {
+        desk.run(&format!("{run} {options}")).exits(0);
+        assert_eq!(statuses(&desk.run(&assure).exits(0).json()[0])[5], design);
+    }
 }
 
 #[test]
@@ -198,6 +215,8 @@ fn verify_says_what_an_untrusted_key_does_not_prove() {
         (&json!(false), &json!("edit"))
     );
     desk.run("registry verify prompts.jsonl").exits(1).says("Palimpsest");
+    desk.run(&format!("registry verify {commit}")).exits(3).says("one file of a log");
+    desk.run("registry verify prompts.jsonl --witness seen").exits(64);
 }
 
 #[test]
@@ -225,6 +244,7 @@ fn a_witness_remembers_between_runs_and_raises_the_alarm() {
     witness.run(&look).exits(0).says("cosigned 2 entries");
     register(&desk, 2..3);
     witness.run(&look).exits(0).says("cosigned 3 entries (2 before)");
+    witness.run(&format!("{look} --every 1s --deliver")).exits(3).says("can only be read");
 
     fs::remove_dir_all(desk.path("exam-registry")).unwrap();
     register(&desk, 7..9);
@@ -280,6 +300,18 @@ fn a_stamp_is_failed_or_pending_until_a_block_is_named() {
     anchor(&chosen).exits(0).says("block 300");
     assert_eq!(recorded()["status"], "attested");
     check().exits(0).says("Only Bitcoin can confirm");
+    desk.write("exam-registry/anchors/1/status.json", r#"{"status":"pending"}"#);
+    anchor(&chosen).exits(0);
+    assert_eq!(recorded()["status"], "attested");
+
+    for file in ["checkpoint", "commits/000000000000.jsonl"] {
+        fs::remove_file(desk.path(format!("exam-registry/{file}"))).unwrap();
+    }
+    desk.run("registry verify").exits(1).says("a cut tail: the stamp in anchors/1");
+    fs::remove_dir_all(desk.path("exam-registry/index")).unwrap();
+    register(&desk, 1..2);
+    desk.run("registry verify").exits(1).says("a rewrite or a fork");
+
     desk.write("exam-registry/anchors/1/checkpoint", "another");
     check().exits(1);
 }
@@ -353,4 +385,10 @@ fn interop_a_palimpsest_chain_is_checked() {
     );
     desk.write("chain.jsonl", desk.read("chain.jsonl").replacen("40.0", "41.0", 1));
     desk.run("registry verify chain.jsonl").exits(1).says("entry 1: an edit");
+    let chain = desk.read("chain.jsonl");
+    let mut lines: Vec<_> = chain.split_inclusive('\n').collect();
+    lines.remove(99);
+    desk.write("chain.jsonl", lines.concat());
+    let gapped = desk.run("registry verify chain.jsonl").exits(1).stdout;
+    assert_eq!(gapped.matches("a gap").count(), 1);
 }

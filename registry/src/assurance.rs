@@ -329,14 +329,16 @@ impl<'a> Case<'a> {
         let uncontrolled = count(|sitting| !sitting.seats.iter().any(Seat::is_control));
         let (unsealed, repeated) = (count(|it| !it.is_sealed()), count(|it| it.repeats > 0));
         // Repeats do no harm so long as every one of them is at hand.
-        let passed = small + uncontrolled + unsealed == 0 && self.matched.len() == self.sealed;
+        let unlogged = self.folders.saturating_sub(self.matched.len());
+        let passed =
+            small + uncontrolled + unsealed + unlogged == 0 && self.matched.len() == self.sealed;
         let status = match (self.sittings.len(), passed) {
             (0, _) => Status::Open,
             (_, true) => Status::Pass,
             _ => Status::Partial,
         };
         let evidence = format!(
-            "Sittings with a declared denominator: {}, under {ENOUGH_QUESTIONS} questions: {small}, with no control: {uncontrolled}, abandoned or running: {unsealed}, repeats: {repeated}. Results with no accepted folder: {}.",
+            "Sittings with a declared denominator: {}, under {ENOUGH_QUESTIONS} questions: {small}, with no control: {uncontrolled}, abandoned or running: {unsealed}, repeats: {repeated}. Results with no accepted folder: {}. Folders not in the log: {unlogged}.",
             self.sittings.len(),
             self.sealed - self.matched.len()
         );

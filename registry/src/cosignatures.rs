@@ -16,7 +16,7 @@ const MOST_DELIVERED: u32 = 32;
 /// One witness's cosigned checkpoints: in its own place, or delivered into a log's directory.
 #[derive(Clone)]
 pub struct Cosignatures {
-    store: Store,
+    pub(crate) store: Store,
     witness: VerifierKey,
 }
 
@@ -70,6 +70,19 @@ impl Cosignatures {
 
     pub(crate) async fn latest(&self, log: &VerifierKey) -> Result<Option<Checkpoint>> {
         self.read(log, &latest_path(log)).await
+    }
+
+    /// Whoever names a witness must not be told that all is well when nothing was compared.
+    pub(crate) async fn require_one_of(&self, logs: &[Reader]) -> Result<()> {
+        for log in logs {
+            if self.latest(log.key()).await?.is_some() {
+                return Ok(());
+            }
+        }
+        Err(Error::Input(format!(
+            "the witness at {} has cosigned none of these logs: it follows another place, or the log was replaced by another key's",
+            self.store.locate("")
+        )))
     }
 
     /// From each witness, the checkpoint that best dates a request's declaration: the first that
@@ -152,11 +165,19 @@ impl Reader {
         witnesses: &[Cosignatures],
     ) -> Result<Option<usize>> {
         let (request, label) = identify(folder).await?;
-        self.head().await?;
-        let Some(sealed) = self.find(Key::sheet(request, &label)).await? else { return Ok(None) };
+        let size = self.head().await?.size();
+        let old =
+            small_file(folder, LOG_PROOFS).await?.and_then(|old| FolderProofs::parse(&old).ok());
+        // A published log need not have an index, so the places that the folder names come first.
+        let mut named = Vec::new();
+        for entry in old.iter().flat_map(|old| &old.entries).filter(|entry| entry.seq < size) {
+            named.push(self.entry(entry.seq).await?);
+        }
+        let sealed = self.find_among(&named, Key::sheet(request, &label)).await?;
+        let Some(sealed) = sealed else { return Ok(None) };
         let Event::Sealed(sheet) = &sealed.event else { return Ok(None) };
-        let (declared, opened) =
-            (self.find(Key::request(request)).await?, self.find(Key::a(&sheet.plan)).await?);
+        let declared = self.find_among(&named, Key::request(request)).await?;
+        let opened = self.find_among(&named, Key::a(&sheet.plan)).await?;
         let (Some(declared), Some(opened)) = (declared, opened) else { return Ok(None) };
 
         let mut all = Cosignatures::delivered(&self.store).await;
@@ -166,8 +187,6 @@ impl Reader {
         let mut proofs = self.folder_proofs([declared, opened, sealed], &cosigned).await?;
 
         // Cosignatures that were attached before stay.
-        let old =
-            small_file(folder, LOG_PROOFS).await?.and_then(|old| FolderProofs::parse(&old).ok());
         for proof in old
             .filter(|old| old.entries == proofs.entries)
             .into_iter()
@@ -180,6 +199,13 @@ impl Reader {
         }
         folder.durable().put(LOG_PROOFS, proofs.to_bytes().into()).await?;
         Ok(Some(proofs.proofs.len() - proofs.entries.len()))
+    }
+
+    async fn find_among(&mut self, named: &[Entry], key: Key) -> Result<Option<Entry>> {
+        match named.iter().find(|entry| Key::of(&entry.event) == key) {
+            Some(entry) => Ok(Some(entry.clone())),
+            None => self.find(key).await,
+        }
     }
 }
 

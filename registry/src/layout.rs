@@ -28,6 +28,17 @@ pub fn bundle(start: u64) -> String {
     format!("bundles/{start:012}.jsonl")
 }
 
+pub fn anchor(number: u32) -> String {
+    format!("anchors/{number}")
+}
+
+/// Whether a log has been begun here, even if most of its files are gone.
+pub async fn is_begun(log: &Store) -> Result<bool> {
+    Ok(log.exists(CHECKPOINT).await?
+        || log.exists(&commit(0)).await?
+        || log.exists(&bundle(0)).await?)
+}
+
 /// The first log is the directory itself. The log of each further key lies in a numbered one.
 pub fn log(registry: &Store, number: u32) -> Store {
     if number == 1 { registry.clone() } else { registry.within(&number.to_string()) }

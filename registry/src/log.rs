@@ -4,10 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use ed25519_dalek::SigningKey;
 use exam_format::{Digest, Document, Outcomes, Request};
-use exam_proof::log::{Declared, Entry, Event, Opened, Plan, Registered, Sealed};
+use exam_proof::log::{
+    Declared, Entry, Event, Opened, Plan, Registered, Role, Sealed, VerifierKey,
+};
 use exam_transport::Store;
 use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
 
+use crate::Reader;
 use crate::cosignatures::Cosignatures;
 use crate::error::{Error, Result};
 use crate::rules::Key;
@@ -95,6 +98,14 @@ impl Log {
 
     /// The registration of one run of another tool's suite.
     pub async fn registration(&self, suite: &str, run: &str) -> Result<Option<Registered>> {
+        // Asking must not begin a log, which would stay in the store for good.
+        let own = VerifierKey::own(Role::Log, self.0.key.verifying_key());
+        match Reader::open_all(&self.0.top).await {
+            Ok(logs) if logs.iter().all(|log| *log.key() != own) => return Ok(None),
+            Err(Error::NoLog(_)) => return Ok(None),
+            // The writer says what is wrong, if it matters to this key.
+            _ => {}
+        }
         let entry = self.writer().await?.find(Key::run(suite, run)).await?;
         Ok(match entry.as_ref().map(|entry| &entry.event) {
             Some(Event::Registered(registered)) => Some(registered.clone()),

@@ -61,7 +61,7 @@ impl Reader {
         let place = store.locate("");
         let Some(file) = small_file(&store, layout::IDENTITY).await? else {
             // Another process may have begun the log since that read.
-            if store.exists(&layout::commit(0)).await? && !store.exists(layout::IDENTITY).await? {
+            if layout::is_begun(&store).await? && !store.exists(layout::IDENTITY).await? {
                 let problem = format!("{} is missing", layout::IDENTITY);
                 return Err(Error::Broken { place, problem });
             }
@@ -118,6 +118,16 @@ impl Reader {
         self.load(&layout::commit(start), start).await
     }
 
+    /// The segment that begins here. A bundle goes before its commits, which nothing verifies.
+    pub(crate) async fn following(&mut self, start: u64) -> Result<Option<Arc<Segment>>> {
+        if start.is_multiple_of(BUNDLE)
+            && let Some(bundle) = self.load(&layout::bundle(start), start).await?
+        {
+            return Ok(Some(bundle));
+        }
+        self.commit(start).await
+    }
+
     async fn load(&mut self, path: &str, start: u64) -> Result<Option<Arc<Segment>>> {
         let Some(file) = self.store.get_at_most(path, layout::SEGMENT_BYTES).await? else {
             return Ok(None);
@@ -161,8 +171,13 @@ impl Reader {
     }
 
     pub(crate) async fn entry(&mut self, seq: u64) -> Result<Entry> {
-        let line = self.line(seq).await?;
-        Entry::parse(&line).map_err(|problem| self.broken(format!("entry {seq}: {problem}")))
+        let segment = self.segment(seq).await?;
+        self.entry_of(&segment, seq)
+    }
+
+    pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<Entry> {
+        let line = &segment.lines[(seq - segment.start()) as usize];
+        Entry::parse(line).map_err(|problem| self.broken(format!("entry {seq}: {problem}")))
     }
 
     pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {
@@ -243,9 +258,18 @@ impl Reader {
 
     /// The checkpoint that was signed when the log had this size.
     pub async fn checkpoint_at(&mut self, size: u64) -> Result<Checkpoint> {
+        if size.is_multiple_of(BUNDLE)
+            && let Some(start) = size.checked_sub(BUNDLE)
+            && let Some(bundle) = self.load(&layout::bundle(start), start).await?
+        {
+            return Ok(bundle.checkpoint.clone());
+        }
         for start in (size.saturating_sub(COMMIT)..size).rev() {
-            if let Some(commit) = self.commit(start).await?.filter(|it| it.end() == size) {
-                return Ok(commit.checkpoint.clone());
+            match self.commit(start).await {
+                Ok(Some(commit)) if commit.end() == size => return Ok(commit.checkpoint.clone()),
+                // The log is whole without this commit. Only its checkpoint is lost.
+                Err(Error::Broken { .. }) if start < self.bundled => {}
+                other => drop(other?),
             }
         }
         Err(Error::Absent(format!("a checkpoint of size {size}: give a checkpoint that you saved")))

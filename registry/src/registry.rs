@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::error::{Error, Result};
 use crate::sittings::Sittings;
 use crate::walk::Walk;
-use crate::{Break, Cosignatures, Problem, Reader, Sitting};
+use crate::{Break, Cosignatures, Problem, Reader, Sitting, anchor, witness};
 
 /// What a log shows and what it does not.
 pub const BOUNDARY: &str = "The log makes every sitting that was declared in it visible to everyone \
@@ -104,6 +104,12 @@ async fn verify(
     witnesses: &[Cosignatures],
     mut visit: impl FnMut(u32, Entry),
 ) -> Result<Vec<Verified>> {
+    let mut known = Vec::new();
+    for it in witnesses {
+        known.extend(witness::keys_seen(&it.store, store).await?);
+    }
+    known.sort();
+    known.dedup();
     let readers = match Reader::open_all(store).await {
         Err(Error::Broken { place, problem }) => {
             let problems = vec![Problem::of_log(Break::Malformed, problem)];
@@ -111,10 +117,17 @@ async fn verify(
         }
         readers => readers?,
     };
+    let gone = witness::gone(&known, &readers);
+    if gone.is_empty() {
+        for it in witnesses {
+            it.require_one_of(&readers).await?;
+        }
+    }
     let mut logs = Vec::new();
     for (number, mut reader) in (1..).zip(readers) {
         logs.push(verify_one(&mut reader, trust, witnesses, |entry| visit(number, entry)).await?);
     }
+    logs[0].problems.extend(gone);
     Ok(logs)
 }
 
@@ -140,8 +153,16 @@ async fn verify_one(
         );
     }
 
+    let stamped = anchor::stamped(log).await?;
+
     let mut walk = Walk::default();
     walk.advance(log, visit).await?;
+    for (directory, then) in stamped {
+        // One contradiction is enough, and the later stamps would only repeat it.
+        if !walk.hold_to(log, &then, &format!("the stamp in {directory}")).await? {
+            break;
+        }
+    }
     let mut witnessed = Vec::new();
     for (witness, then) in seen {
         if walk.hold_to(log, &then, witness.name()).await? {

@@ -12,7 +12,7 @@ pub struct Rows {
     pub count: u32,
     /// The root of a tree over the rows, in the file's order.
     pub root: Digest,
-    /// How many have `correct` true, if each of them has it true or false.
+    /// How many have `correct` true, if each of them has it true or false, or 1 or 0.
     pub correct: Option<u32>,
 }
 
@@ -83,7 +83,16 @@ fn is_correct(row: &Json) -> Option<bool> {
     let Json::Object(members) = row else { return None };
     match members.get("correct")? {
         Json::Bool(correct) => Some(*correct),
-        Json::Text(cell) => cell.to_ascii_lowercase().parse().ok(),
+        Json::Text(cell) => truth(cell),
+        number @ (Json::Integer(_) | Json::Float(_)) => truth(&number.to_string()),
+        _ => None,
+    }
+}
+
+fn truth(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" | "1.0" => Some(true),
+        "false" | "0" | "0.0" => Some(false),
         _ => None,
     }
 }

@@ -108,6 +108,17 @@ impl Segment {
         self.before.extended(&self.leaves)
     }
 
+    /// Without the entries before this one, if it has that one.
+    pub fn trimmed(mut self, start: u64) -> Self {
+        if (self.start()..self.end()).contains(&start) {
+            let count = (start - self.start()) as usize;
+            self.before = self.before.extended(&self.leaves[..count]);
+            self.lines.drain(..count);
+            self.leaves.drain(..count);
+        }
+        self
+    }
+
     pub fn check(&self, key: &VerifierKey) -> Result<(), &'static str> {
         if !self.checkpoint.is_signed_by(key) {
             return Err("its checkpoint is not signed by the log's key");

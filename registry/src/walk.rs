@@ -32,8 +32,7 @@ pub struct Walk {
 impl Walk {
     pub async fn advance(&mut self, log: &mut Reader, mut visit: impl FnMut(Entry)) -> Result<()> {
         // A log's first writer may not have come as far as the checkpoint of no entries.
-        let (store, first) = (&log.store, layout::commit(0));
-        if !store.exists(&first).await? && !store.exists(layout::CHECKPOINT).await? {
+        if !layout::is_begun(&log.store).await? {
             return Ok(());
         }
         let published = log.published().await?;
@@ -129,6 +128,8 @@ impl Walk {
             self.gap(start);
         }
         let segment = match Segment::parse(file) {
+            // A walk that goes on may have read the beginning of this bundle from its commits.
+            Ok(segment) if path == layout::bundle(segment.start()) => segment.trimmed(start),
             Ok(segment) => segment,
             Err(problem) => {
                 self.problems.push(Problem::at(
@@ -209,8 +210,9 @@ fn candidates(from: u64, size: u64) -> impl Iterator<Item = (u64, String)> {
     let mut next = from;
     std::iter::from_fn(move || {
         let start = Some(next).filter(|start| *start < size)?;
-        let bundled = start.is_multiple_of(BUNDLE) && size - start >= BUNDLE;
-        next += if bundled { BUNDLE } else { 1 };
-        Some((start, if bundled { layout::bundle(start) } else { layout::commit(start) }))
+        let first = start - start % BUNDLE;
+        let bundled = size - first >= BUNDLE;
+        next = if bundled { first + BUNDLE } else { start + 1 };
+        Some((start, if bundled { layout::bundle(first) } else { layout::commit(start) }))
     })
 }

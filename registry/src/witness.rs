@@ -59,32 +59,25 @@ impl Witness {
 
     /// Looks once at each log of a store. `deliver` also writes the cosignatures into that store.
     pub async fn look(&mut self, place: &Store, deliver: bool) -> Result<Vec<Observation>> {
-        let alarm = |kind, detail| Observation {
+        let alarm = |problem| Observation {
             place: place.locate(""),
-            alarms: vec![Problem::of_log(kind, detail)],
+            alarms: vec![problem],
             ..Observation::default()
         };
-        let path = place_path(place);
-        let file = small_file(&self.state, &path).await?.unwrap_or_default();
-        let known: Vec<_> = String::from_utf8_lossy(&file).lines().map(str::to_owned).collect();
+        let known = keys_seen(&self.state, place).await?;
         let (logs, mut seen) = match Reader::open_all(place).await {
             Err(Error::NoLog(_)) if !known.is_empty() => (Vec::new(), Vec::new()),
             Err(Error::Broken { problem, .. }) => {
-                (Vec::new(), vec![alarm(Break::Malformed, problem)])
+                (Vec::new(), vec![alarm(Problem::of_log(Break::Malformed, problem))])
             }
             logs => (logs?, Vec::new()),
         };
 
         let keys: Vec<_> = logs.iter().map(|log| log.key().to_string()).collect();
-        for gone in known.iter().filter(|key| !keys.contains(key)) {
-            seen.push(alarm(
-                Break::Fork,
-                format!("a rewrite: the log {gone} is gone or was replaced"),
-            ));
-        }
+        seen.extend(gone(&known, &logs).into_iter().map(alarm));
         if seen.is_empty() {
             if keys != known {
-                self.state.durable().put(&path, keys.join("\n").into()).await?;
+                self.state.durable().put(&place_path(place), keys.join("\n").into()).await?;
             }
             for mut log in logs {
                 seen.push(self.observe(&mut log, deliver).await?);
@@ -160,6 +153,18 @@ async fn continues(log: &mut Reader, walk: &Walk) -> bool {
     let Some(then) = &walk.checkpoint else { return false };
     let Ok(now) = log.head().await else { return false };
     log.consistency(then, &now).await.is_ok_and(|proof| proof.holds())
+}
+
+/// The keys of the logs that the witness with this state has seen at a place.
+pub(crate) async fn keys_seen(state: &Store, place: &Store) -> Result<Vec<String>> {
+    let file = small_file(state, &place_path(place)).await?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&file).lines().map(str::to_owned).collect())
+}
+
+pub(crate) fn gone(known: &[String], logs: &[Reader]) -> Vec<Problem> {
+    let gone = known.iter().filter(|key| logs.iter().all(|log| log.key().to_string() != **key));
+    let detail = |key| format!("a rewrite: the log {key} is gone or was replaced");
+    gone.map(|key| Problem::of_log(Break::Fork, detail(key))).collect()
 }
 
 /// The file that lists the keys seen at a place, so that a log cannot be swapped for a new one.

@@ -203,7 +203,7 @@ impl Writer {
         {
             tip = Tip::default();
         }
-        if let Some(commit) = self.reader.commit(tip.frontier.size()).await? {
+        if let Some(commit) = self.reader.following(tip.frontier.size()).await? {
             let size = self.publish_from(commit).await?;
             return self.tip(size).await;
         }
@@ -228,7 +228,7 @@ impl Writer {
             if commit.end().is_multiple_of(BUNDLE) {
                 self.bundle(&commit).await?;
             }
-            let mut next = self.reader.commit(commit.end()).await?;
+            let mut next = self.reader.following(commit.end()).await?;
             if next.is_none() {
                 let checkpoint = commit.checkpoint.to_string().into();
                 self.reader.store.durable().put(layout::CHECKPOINT, checkpoint).await?;
@@ -245,7 +245,7 @@ impl Writer {
     async fn index(&mut self, commit: &Segment) -> Result<()> {
         let mut files = Vec::new();
         for seq in commit.start()..commit.end() {
-            let entry = self.reader.entry(seq).await?;
+            let entry = self.reader.entry_of(commit, seq)?;
             files.extend(Key::indexed(&entry.event).map(|key| (key.path(), seq.to_string())));
         }
         // One entry's files are synced each alone, and a batch's all at once.

@@ -6,8 +6,8 @@ use exam_binder::{LocalKey, default_home};
 use exam_format::text::printable;
 use exam_proof::TrustFile;
 use exam_proof::log::own_keys;
-use exam_registry::{Observation, Witness};
-use exam_transport::Store;
+use exam_registry::{Error, Observation, Witness};
+use exam_transport::{Store, StoreError};
 
 use crate::common::{note, print};
 
@@ -71,20 +71,15 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 {
                     show(observation, args.json)?;
                 }
-                if seen
-                    .iter()
-                    .any(|observation| !observation.alarms.is_empty())
-                {
-                    note(format_args!(
-                        "The evidence is in {}.",
-                        state.locate("alarms")
-                    ));
+                if seen.iter().any(|observation| !observation.alarms.is_empty()) {
+                    note(format_args!("The evidence is in {}.", state.locate("alarms")));
                     return Ok(1);
                 }
                 first = false;
             }
-            // An outage is not an alarm.
-            Err(error) if args.every.is_some() => note(format_args!("warning: {error}")),
+            Err(error) if args.every.is_some() && may_pass(&error) => {
+                note(format_args!("warning: {error}"));
+            }
             Err(error) => return Err(error.into()),
         }
         let Some(pause) = args.every else {
@@ -98,27 +93,26 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     }
 }
 
+/// An outage is not an alarm. But a witness that can never cosign again must not seem to be at work.
+fn may_pass(error: &Error) -> bool {
+    match error {
+        Error::Store(StoreError::ReadOnly { .. } | StoreError::TooLarge { .. }) => false,
+        Error::Store(_) | Error::NoLog(_) => true,
+        _ => false,
+    }
+}
+
 fn show(observation: &Observation, json: bool) -> anyhow::Result<()> {
-    let Observation {
-        place,
-        entries,
-        alarms,
-        remembered,
-        ..
-    } = observation;
+    let Observation { place, entries, alarms, remembered, .. } = observation;
     if json {
         print(serde_json::to_string(observation)?);
     } else if alarms.is_empty() {
-        let before = remembered.as_ref().map_or("the first look".into(), |it| {
-            format!("{} before", it.size())
-        });
-        print(printable(&format!(
-            "{place}: consistent, cosigned {entries} entries ({before})"
-        )));
+        let before = remembered
+            .as_ref()
+            .map_or("the first look".into(), |it| format!("{} before", it.size()));
+        print(printable(&format!("{place}: consistent, cosigned {entries} entries ({before})")));
     } else {
-        alarms
-            .iter()
-            .for_each(|alarm| print(printable(&format!("ALARM {place}: {alarm}"))));
+        alarms.iter().for_each(|alarm| print(printable(&format!("ALARM {place}: {alarm}"))));
     }
     Ok(())
 }

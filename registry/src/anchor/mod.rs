@@ -65,13 +65,26 @@ impl std::fmt::Display for Progress {
 /// anchor comes last.
 pub async fn anchor(log: &mut Reader, calendars: &Calendars) -> Result<Vec<Anchor>> {
     let head = log.head().await?.to_string();
-    let directory = |number: u32| log.store.within(&format!("anchors/{number}")).durable();
+    let directory = |number: u32| log.store.within(&layout::anchor(number)).durable();
     let newest = layout::claim(directory, CHECKPOINT, head.into()).await?;
     let mut anchors = Vec::new();
     for number in 1..=newest {
         anchors.push(advance(&directory(number), calendars, number == newest).await?);
     }
     Ok(anchors)
+}
+
+/// The checkpoints that the log has signed and sent to be stamped, each with its directory.
+pub(crate) async fn stamped(log: &Reader) -> Result<Vec<(String, Checkpoint)>> {
+    let mut found = Vec::new();
+    for directory in (1..).map(layout::anchor) {
+        let Some(note) = small_file(&log.store.within(&directory), CHECKPOINT).await? else {
+            break;
+        };
+        let signed = Checkpoint::parse(&note).ok().filter(|it| it.is_signed_by(log.key()));
+        found.extend(signed.map(|checkpoint| (directory, checkpoint)));
+    }
+    Ok(found)
 }
 
 /// An older checkpoint whose stamp failed stays so: the head's stamp covers its entries.
@@ -98,7 +111,14 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
     match stamp.progress() {
         Progress::Failed if is_head => submit(&mut stamp, calendars, &mut failures).await,
         Progress::Pending => upgrade(&mut stamp, calendars, &mut failures).await,
-        status => return Ok(Anchor { entries, status, block: stamp.block(), failures }),
+        status => {
+            let anchor = Anchor { entries, status, block: stamp.block(), failures };
+            // A record that agrees with the stamp stays, since it says why a stamp failed.
+            let file = small_file(directory, STATUS).await?.unwrap_or_default();
+            let recorded: serde_json::Value = serde_json::from_slice(&file).unwrap_or_default();
+            let agrees = recorded["status"] == status.to_string();
+            return if agrees { Ok(anchor) } else { record(directory, anchor).await };
+        }
     }
     if stamp != before && stamp.progress() != Progress::Failed {
         directory.put(STAMP, stamp.to_bytes().into()).await?;

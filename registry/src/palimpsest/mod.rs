@@ -24,6 +24,9 @@ pub struct Chain {
 }
 
 pub fn verify(mut file: impl BufRead) -> io::Result<Chain> {
+    if file.fill_buf()?.starts_with(br#"{"before":["#) {
+        return Err(io::Error::other("it is one file of a log: give its exam-registry directory"));
+    }
     let mut rules = Rules::default();
     let mut hashes = Vec::new();
     let mut buffer = Vec::new();
@@ -69,12 +72,11 @@ fn check(rules: &mut Rules, seq: u64, prev: &str, line: &[u8]) -> String {
     let stored =
         entry.remove("entry_hash").and_then(|it| it.text().map(str::to_owned)).unwrap_or_default();
     let found = entry.get("seq").and_then(Json::integer);
-    let kind = if found > Some(seq.into()) { Break::Gap } else { Break::Reordering };
-    rules.require(
-        found == Some(seq.into()),
-        kind,
-        "a gap or a reordering: seq is not the line's number",
-    );
+    // One lost line is one break, and not one more for each line after it.
+    let expected = rules.shift.saturating_add(seq.into());
+    let kind = if found > Some(expected) { Break::Gap } else { Break::Reordering };
+    rules.require(found == Some(expected), kind, "a gap or a reordering: seq does not follow on");
+    rules.shift = found.map_or(rules.shift, |found| found.saturating_sub(seq.into()));
     let linked = entry.get("prev_hash").and_then(Json::text) == Some(prev);
     rules.require(linked, Break::Edit, "it does not link to the entry before it");
     rules.entry(&entry);

@@ -30,6 +30,8 @@ pub struct Rules {
     pub problems: Vec<Problem>,
     /// Of the entry being checked.
     pub seq: u64,
+    /// How far the last `seq` was from its line's number.
+    pub shift: i128,
     latest: Option<i64>,
     /// The suite and the count of each registered set of probes.
     registered: HashMap<String, (String, Option<i128>)>,

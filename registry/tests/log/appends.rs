@@ -92,7 +92,7 @@ async fn the_next_writer_finishes_a_commit_whose_writer_died() {
 #[tokio::test]
 async fn a_log_whose_first_writer_died_at_once_is_empty_and_not_broken() {
     let place = Place::new();
-    assert_eq!(place.log().registration("none", "1").await, Ok(None));
+    assert!(place.log().opened(Digest::of("undeclared"), Digest::of("a")).await.is_err());
     fs::remove_file(place.file("checkpoint")).unwrap();
     assert_eq!(place.intact_entries().await, 0);
     place.append(&["a"]).await;
@@ -160,4 +160,32 @@ async fn proofs_hold_across_commits_and_bundles() {
             assert_eq!(text.parse::<Consistency>().unwrap().holds(), old.size() <= new.size());
         }
     }
+}
+
+#[tokio::test]
+async fn nothing_relies_on_a_commit_that_is_bundled() {
+    let place = Place::new();
+    for entries in [0..1, 1..2, 2..256, 256..258] {
+        place.fill(entries).await;
+    }
+    for start in (0..256).filter(|start| place.commit(*start).exists()) {
+        fs::write(place.commit(start), "edited").unwrap();
+    }
+    let mut reader = place.reader().await;
+    reader.head().await.unwrap();
+    assert_eq!(reader.checkpoint_at(256).await.unwrap().size(), 256);
+    assert!(matches!(reader.checkpoint_at(2).await, Err(Error::Absent(_))));
+
+    fs::remove_dir_all(place.file("index")).unwrap();
+    assert_eq!(place.log().append(registered(1)).await, Ok(1));
+    fs::remove_file(place.file("checkpoint")).unwrap();
+    assert_eq!(place.log().append(registered("new")).await, Ok(258));
+    assert_eq!(place.intact_entries().await, 259);
+
+    // With only a bundle left, it is still not an empty log.
+    fs::remove_dir_all(place.file("commits")).unwrap();
+    fs::remove_file(place.file("checkpoint")).unwrap();
+    assert_eq!(place.breaks().await, [Break::Edit]);
+    fs::remove_file(place.file("log.json")).unwrap();
+    assert_eq!(place.breaks().await, [Break::Malformed]);
 }

@@ -83,3 +83,32 @@ async fn a_reader_can_hold_the_log_to_what_a_witness_saw() {
     place.append(&["a"]).await;
     assert_eq!(verify(Trust::built_in()).await.problems[0].kind, Break::CutTail);
 }
+
+#[tokio::test]
+async fn a_running_witness_goes_on_from_the_middle_of_a_bundle() {
+    let grown = async |place: &Place| {
+        place.fill(0..255).await;
+        (0..256).for_each(|start| drop(fs::remove_file(place.commit(start))));
+    };
+    assert_eq!(alarms_after(grown).await, []);
+}
+
+#[tokio::test]
+async fn a_reader_is_told_when_the_log_that_a_witness_saw_is_not_here() {
+    let (place, state) = (Place::with(&["a"]).await, Place::new());
+    let second = async |place: &Place| {
+        Log::open(place.store(), key(2)).append(registered("a")).await.unwrap()
+    };
+    second(&place).await;
+    let mut witness = Witness::open(state.store(), key(WITNESS)).await.unwrap();
+    witness.look(&place.store(), false).await.unwrap();
+    let seen = [Cosignatures::open(state.store()).await.unwrap()];
+    let verify =
+        async |place: &Place| Registry::verify(&place.store(), &Trust::built_in(), &seen).await;
+
+    fs::remove_dir_all(place.file("2")).unwrap();
+    assert_eq!(verify(&place).await.unwrap().logs[0].problems[0].kind, Break::Fork);
+    let elsewhere = Place::new();
+    Log::open(elsewhere.store(), key(3)).append(registered("a")).await.unwrap();
+    assert!(verify(&elsewhere).await.unwrap_err().to_string().contains("cosigned none"));
+}

@@ -8,6 +8,7 @@ use exam_registry::{BOUNDARY, Registry, Verified};
 use serde::Serialize;
 
 use super::{PlaceArgs, WitnessArgs, files};
+use crate::Usage;
 use crate::common::{TrustArgs, print};
 
 #[derive(clap::Args)]
@@ -48,7 +49,11 @@ struct Printed<'a> {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let name = args.place.name();
-    if name.to_ascii_lowercase().ends_with(".jsonl") {
+    let is_chain = name.to_ascii_lowercase().ends_with(".jsonl");
+    if (is_chain || Path::new(name).is_file()) && !args.witnesses.places.is_empty() {
+        anyhow::bail!(Usage("--witness needs a whole log: give its directory or URL".into()));
+    }
+    if is_chain {
         return files::palimpsest(name, args.json).await;
     }
     if Path::new(name).is_file() {
@@ -58,18 +63,10 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let registry = Registry::verify(&args.place.open()?, &trust, &witnesses).await?;
     let valid = registry.is_valid();
     if args.json {
-        let printed = Printed {
-            valid,
-            first: &registry.logs[0],
-            others: &registry.logs[1..],
-        };
+        let printed = Printed { valid, first: &registry.logs[0], others: &registry.logs[1..] };
         print(serde_json::to_string(&printed)?);
     } else {
-        registry
-            .logs
-            .iter()
-            .flat_map(describe)
-            .for_each(|line| print(printable(&line)));
+        registry.logs.iter().flat_map(describe).for_each(|line| print(printable(&line)));
         print(BOUNDARY);
     }
     Ok(args.exit_code(valid, registry.logs.iter().any(|log| log.trusted)))
@@ -90,24 +87,13 @@ pub const UNTRUSTED: &str = "The key is not trusted, so this shows only that the
     rewritten log with a key of their own. Give --trust with the output of the operator's `exam key`.";
 
 fn describe(log: &Verified) -> Vec<String> {
-    let state = if log.problems.is_empty() {
-        "intact"
-    } else {
-        "BROKEN"
-    };
+    let state = if log.problems.is_empty() { "intact" } else { "BROKEN" };
     let mut lines = vec![format!("{}: {state}, {} entries", log.place, log.entries)];
     lines.extend(log.problems.iter().map(|problem| format!("  {problem}")));
     lines.extend(log.head.map(|head| format!("  head {}", head.to_hex())));
     lines.extend(log.root.map(|root| format!("  root {}", root.to_hex())));
     lines.extend(log.key.iter().map(|key| format!("  key  {key}")));
-    lines.push(format!(
-        "  {}",
-        if log.trusted {
-            "The key is trusted."
-        } else {
-            UNTRUSTED
-        }
-    ));
+    lines.push(format!("  {}", if log.trusted { "The key is trusted." } else { UNTRUSTED }));
     for it in &log.witnessed {
         lines.push(format!(
             "  {} cosigned {} entries at {}.",
