@@ -69,6 +69,14 @@ fn check_names_what_is_wrong_with_a_set() {
 }
 
 #[test]
+fn check_warns_of_what_a_set_may_not_mean() {
+    let desk = desk();
+    desk.write("a.csv", "prompt,context,answer\nx,a story,007\ny,,1024\nz,,TRUE\n");
+    let ran = desk.run("bank check a.csv").exits(0).says("no model sees them: context");
+    ran.says("question 2 is 1024, as a string").says("question 3 is TRUE");
+}
+
+#[test]
 fn escape_codes_in_a_set_stay_text() {
     let desk = desk();
     desk.write("a.csv", "prompt,answer\nclear\x1b[2J,\x1b[31m\n");

@@ -111,10 +111,11 @@ fn a_generator_that_replays_questions_is_not_fresh() {
 #[test]
 fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
     let desk = with_family(
-        "export function generate(rng) {\n  throw new Error(`bad luck ${rng.u32()}`);\n}",
+        "export function generate(rng) {\n  if (!rng.int(100)) throw new Error(`bad luck ${rng.u32()}`);\n  return { prompt: 'Q', answer: 1 };\n}",
     );
     let luck = || {
-        let ran = sit(&desk).exits(3).says("f.js:2: Error: bad luck ");
+        let run = "run --bank f.js --model control/guess --binder local --name s --questions 3000";
+        let ran = desk.run(run).exits(3).says("A is bound").says("f.js:2: Error: bad luck ");
         ran.stderr
             .split("bad luck ")
             .nth(1)
@@ -126,6 +127,18 @@ fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
     };
     assert_eq!(luck(), luck());
     assert!(!desk.path("s.exam/paper/paper.json").exists());
+}
+
+#[test]
+fn a_family_that_fails_its_trial_binds_nothing() {
+    let sound = "export const generate = (rng) => ({ prompt: `Q${rng.u32()}`, answer: 1 });\n";
+    let desk = with_family(&sound.replace("rng.u32()", "Math.random()"));
+    sit(&desk).exits(3).says("nothing was bound").says("f.js:1: Error: Math.random");
+    desk.write("f.js", format!("{sound}export const check = () => false;"));
+    sit(&desk).exits(3).says("f.js: its own answer `1` is marked wrong").says("question: \"Q");
+    desk.run("bank sample --bank f.js").exits(0);
+    desk.write("f.js", sound);
+    sit(&desk).exits(0);
 }
 
 #[test]
@@ -160,6 +173,8 @@ fn check_names_each_fault_with_its_place() {
             "its own answer `1` is marked wrong",
         ),
         (returning("answer: 1") + "export const check = (a) => a.b.c;", "f.js:5: TypeError"),
+        (returning("answer: rng.u32()") + "export const check = (a) => a.b.c;", "(the question: "),
+        (returning("function: 'f', cases: [{ args: [], returns: 10n ** 30n }]"), "be rounded"),
         ("module.exports = {};".into(), "use `import` and `export`"),
         ("import fs from 'node:fs';".into(), "only files beside the script"),
         ("import './gone.js';".into(), "it imports gone.js"),
@@ -168,12 +183,15 @@ fn check_names_each_fault_with_its_place() {
     ] {
         with_family(&source).run("bank check f.js --level 1 --samples 5").exits(1).says(words);
     }
-    let lenient =
-        with_family(&(returning("answer: rng.u32()") + "export const check = () => true;"));
-    lenient
-        .run("bank check f.js --level 1 --samples 20")
-        .exits(0)
-        .says("accepted another question's answer");
+    let sound = returning("answer: rng.u32()");
+    for (source, code, words) in [
+        (sound.clone() + "export const check = (a, e) => ({ ok: a === e });", 1, "every time"),
+        (sound.clone() + "function check() {}", 0, "check is not exported"),
+        (sound.replace("`Q", "`Q${rng.x} "), 0, "holds `undefined`"),
+        (returning("function: 'f', cases: [{ args: [], returns: [2n ** 60n + 1n] }]"), 0, "ok"),
+    ] {
+        with_family(&source).run("bank check f.js --level 1 --samples 20").exits(code).says(words);
+    }
 }
 
 #[test]

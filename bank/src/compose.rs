@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
 
-use crate::bank::{SCRIPTS, id_with_level, script_units};
+use crate::bank::{Generator, SCRIPTS, id_with_level, script_units};
 use crate::shares::{self, Claim};
 use crate::{Bank, Family, Unit, archive, draw, families, script, set};
 
@@ -54,6 +54,9 @@ pub enum ComposeError {
     /// A file that cannot be read, or holds no bank.
     #[error("cannot use the bank {}: {fault}", path.display())]
     File { path: PathBuf, fault: String },
+    /// A script's trial question could not be drawn, or could not be marked rightly.
+    #[error("a trial question failed, so nothing was bound or asked: {0}")]
+    Trial(script::ScriptError),
 }
 
 /// One family of the bank, before it has a count.
@@ -74,7 +77,20 @@ enum Content {
 type Files = BTreeMap<String, Vec<u8>>;
 
 impl Bank {
+    /// A bank to sit. Each script is tried once, since a fault found after A ends the sitting.
     pub fn compose(spec: &BankSpec) -> Result<Self, ComposeError> {
+        let bank = Self::draft(spec)?;
+        for (entry, generator) in bank.doc().families.iter().zip(&bank.generators) {
+            if let Generator::Script(family) = generator {
+                let file = entry.file.rsplit('/').next().unwrap_or_default();
+                script::rehearse(family, file).map_err(ComposeError::Trial)?;
+            }
+        }
+        Ok(bank)
+    }
+
+    /// The same bank with its scripts untried, for an author who is looking for a fault.
+    pub fn draft(spec: &BankSpec) -> Result<Self, ComposeError> {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
         let (mut members, mut claims) = (Vec::new(), Vec::new());
@@ -144,7 +160,7 @@ fn load_path(path: &Path, count: Option<u32>) -> Result<Vec<(String, Content)>, 
             .map(|found| (script::id(&found), Content::Script(found)))
             .collect());
     }
-    let rows = set::read_file(path)?;
+    let rows = set::read_file(path)?.rows;
     if let Some(count) = count.filter(|&count| count as usize > rows.len()) {
         return Err(format!("its count is {count}, and it has only {} questions", rows.len()));
     }

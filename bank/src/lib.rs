@@ -5,6 +5,7 @@
 
 mod archive;
 mod bank;
+mod cases;
 mod compose;
 pub mod draw;
 mod families;

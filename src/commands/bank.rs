@@ -114,9 +114,9 @@ fn list(json: bool) {
 }
 
 fn compose(spec: &BankSpec) -> anyhow::Result<Arc<Bank>> {
-    Bank::compose(spec).map(Arc::new).map_err(|error| match error {
+    Bank::draft(spec).map(Arc::new).map_err(|error| match error {
         ComposeError::Spec(fault) => Usage(fault).into(),
-        ComposeError::File { .. } => error.into(),
+        ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
     })
 }
 

@@ -7,17 +7,24 @@ use std::path::Path;
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
 use exam_grader::{Mark, Marker};
+use exam_sandbox::Run;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::load::{id, load};
 use super::v1::{FOLDER_FUEL, Family, QUESTION_FUEL, ScriptError};
+use crate::cases::check_digits;
+use crate::draw::v1::Seed;
 
 /// How many of a level's samples are also drawn twice in one instance.
 const DRAWN_TWICE: u32 = 16;
 /// The sampled costs must leave this much room, since a paper may draw a costlier question.
 const HEADROOM: u64 = 2;
+/// Fewer samples than this say nothing about how answers are spread.
+const ENOUGH: u32 = 20;
+/// What a template makes of a value that is missing or is not text.
+const SLIPS: [&str; 3] = ["undefined", "NaN", "[object "];
 
 /// What the samples of one family at one level showed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -79,6 +86,9 @@ struct Tally {
     answers: HashMap<Digest, u32>,
     /// How often a question's check accepted the answer to the question before it.
     lenient: u32,
+    /// How often it refused that answer.
+    strict: u32,
+    slip: Option<&'static str>,
     last: Option<Question>,
 }
 
@@ -91,7 +101,7 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
         other => other?,
     }
 
-    let Tally { drawn, most_fuel, lenient, .. } = tally;
+    let Tally { drawn, most_fuel, lenient, strict, .. } = tally;
     let distinct = tally.prompts.len() as u32;
     if distinct < drawn {
         problems.push(format!(
@@ -106,15 +116,28 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
         ));
     }
     let commonest = tally.answers.into_values().max().unwrap_or(0);
-    if drawn >= 20 && commonest * 3 > drawn * 2 {
+    if drawn >= ENOUGH && commonest * 3 > drawn * 2 {
         warnings.push(format!(
             "{entry}: {commonest} of {drawn} questions have the same answer, which rewards guessing"
         ));
     }
-    if drawn >= 20 && lenient * 2 > drawn {
+    if drawn >= ENOUGH && lenient * 2 > drawn && strict == 0 {
+        problems.push(format!(
+            "{entry}: check accepted another question's answer every time; it must return false for a wrong one, and any object counts as true"
+        ));
+    } else if drawn >= ENOUGH && lenient * 2 > drawn {
         warnings.push(format!(
             "{entry}: check accepted another question's answer {lenient} times in {drawn}"
         ));
+    }
+    if let Some(slip) = tally.slip {
+        warnings.push(format!("{entry}: a prompt or answer holds `{slip}`; is a value missing?"));
+    }
+    let defines_check = ["function check(", "const check ="]
+        .iter()
+        .any(|start| script.files[entry].lines().any(|line| line.starts_with(start)));
+    if defines_check && tally.last.is_some_and(|last| last.checker.is_none()) {
+        warnings.push(format!("{entry}: check is not exported, so only one answer is accepted"));
     }
     let longest_paper =
         (FOLDER_FUEL / (HEADROOM * most_fuel).max(1)).min((*limits::QUESTIONS.end()).into());
@@ -134,7 +157,7 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
 impl Tally {
     fn draw(&mut self, family: &Family, entry: &str, number: u32) -> Result<(), ScriptError> {
         let problem = |text: String| Err(ScriptError::Script(format!("{entry}: {text}")));
-        let seed = Digest::of_parts(&[b"exam/check\0", &number.to_be_bytes()]).0;
+        let seed = seed(number);
         let run = family.generate(seed, family.fuel(), false)?;
         let question = family.question(&run)?;
         self.drawn += 1;
@@ -143,8 +166,11 @@ impl Tally {
         self.prompts.insert(Digest::of(&question.prompt));
         *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
 
-        if question.prompt.len() > limits::PROMPT_BYTES {
-            return problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES));
+        let texts = [&question.prompt, &question.key.display()];
+        let shows = |slip: &&str| texts.iter().any(|text| text.contains(slip));
+        // A question about code may well mean these words.
+        if !matches!(question.key, Key::Javascript { .. }) {
+            self.slip = self.slip.or(SLIPS.into_iter().find(shows));
         }
         if number < DRAWN_TWICE {
             let twice = family.generate(seed, 3 * family.fuel(), true)?;
@@ -154,22 +180,52 @@ impl Tally {
                 );
             }
         }
-        let Mark { outcome, note, near_limit, .. } = mark(&question, &question.key)?;
-        if outcome != Outcome::Correct {
-            let (answer, note) = (excerpt(&question.key.display(), 100), note.unwrap_or_default());
-            return problem(format!("its own answer `{answer}` is marked {outcome}: {note}"));
-        }
-        if near_limit {
+        if mark_own_answer(entry, &run, &question)?.near_limit {
             return problem("check takes over half of its fuel on the right answer".into());
         }
         if let Some(last) =
             self.last.as_ref().filter(|last| question.checker.is_some() && last.key != question.key)
         {
-            self.lenient += u32::from(mark(&question, &last.key)?.outcome == Outcome::Correct);
+            match mark(&question, &last.key)?.outcome {
+                Outcome::Correct => self.lenient += 1,
+                _ => self.strict += 1,
+            }
         }
         self.last = Some(question);
         Ok(())
     }
+}
+
+fn seed(sample: u32) -> Seed {
+    Digest::of_parts(&[b"exam/check\0", &sample.to_be_bytes()]).0
+}
+
+/// Draws and marks the first of `check`'s samples, with the fuel that the sitting will give it.
+pub(crate) fn rehearse(family: &Family, entry: &str) -> Result<(), ScriptError> {
+    let run = family.generate(seed(0), family.fuel(), false)?;
+    mark_own_answer(entry, &run, &family.question(&run)?).map(drop)
+}
+
+/// Fails if the question could not be asked, or a right reply would not be told from a wrong one.
+fn mark_own_answer(entry: &str, run: &Run, question: &Question) -> Result<Mark, ScriptError> {
+    let problem = |text: String| ScriptError::Script(format!("{entry}: {text}"));
+    if question.prompt.len() > limits::PROMPT_BYTES {
+        return Err(problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES)));
+    }
+    if let Key::Javascript { .. } = question.key {
+        check_digits(&run.results[1]).map_err(problem)?;
+    }
+    let mark = mark(question, &question.key)?;
+    if mark.outcome == Outcome::Correct {
+        return Ok(mark);
+    }
+    let answer = excerpt(&question.key.display(), 100);
+    let note = mark.note.map(|note| format!(": {note}")).unwrap_or_default();
+    let prompt = excerpt(question.prompt.rsplit_once("\n\n").map_or("", |parts| parts.0), 200);
+    Err(problem(format!(
+        "its own answer `{answer}` is marked {}{note} (the question: {prompt:?})",
+        mark.outcome
+    )))
 }
 
 /// Marks a reply that gives this answer in the asked form.
@@ -177,6 +233,7 @@ fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
     let reply = match answer {
         Key::Javascript { function, cases } => {
             let results = Value::from_iter(cases.iter().map(|case| case.returns.clone()));
+            let results = literal(&results);
             format!(
                 "```js\nconst $results = {results};\nconst {function} = () => $results.shift();\n```"
             )
@@ -184,4 +241,19 @@ fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
         _ => format!("ANSWER: {}", answer.display()),
     };
     Ok(Marker::uncached().mark_text(question, &reply)?)
+}
+
+/// The value in JavaScript, with a BigInt where a number would be rounded.
+fn literal(value: &Value) -> String {
+    match value {
+        Value::Number(n) if n.as_i128().is_some_and(|n| n.abs() >= 1 << 53) => format!("{n}n"),
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(",")),
+        Value::Object(members) => {
+            let member = |(name, value): (&String, _)| {
+                format!("[{}]:{}", Value::from(name.as_str()), literal(value))
+            };
+            format!("{{{}}}", Vec::from_iter(members.iter().map(member)).join(","))
+        }
+        _ => value.to_string(),
+    }
 }

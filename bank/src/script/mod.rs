@@ -5,6 +5,7 @@ mod load;
 #[rustfmt::skip]
 mod v1;
 
+pub(crate) use check::rehearse;
 pub use check::{Report, check};
 pub use load::{id, is_script, load};
 pub use v1::{Family, ScriptError};

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use exam_format::text::printable;
+use exam_format::Key;
+use exam_format::text::{excerpt, printable};
 use serde::Serialize;
 
-use super::read_file;
+use super::file::{Set, read_file};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct SetReport {
@@ -18,11 +19,26 @@ pub struct SetReport {
 }
 
 pub fn check_set(path: &Path) -> SetReport {
-    let rows = match read_file(path) {
-        Ok(rows) => rows,
+    let Set { rows, ignored } = match read_file(path) {
+        Ok(set) => set,
         Err(fault) => return SetReport { problems: vec![fault], ..SetReport::default() },
     };
     let mut report = SetReport { questions: rows.len(), ..SetReport::default() };
+    if !ignored.is_empty() {
+        let names = excerpt(&Vec::from_iter(ignored).join(", "), 200);
+        report.warnings.push(format!("these columns are ignored, and no model sees them: {names}"));
+    }
+    let first_string = |is_doubtful: fn(&str) -> bool| {
+        let at =
+            rows.iter().position(|row| matches!(&row.1, Key::String(text) if is_doubtful(text)))?;
+        Some(format!("the answer to question {} is {}", at + 1, excerpt(&rows[at].1.display(), 60)))
+    };
+    report.warnings.extend(first_string(is_long_number).map(|first| {
+        first + ", as a string, so a reply with thousands separators is wrong: set the kind to integer"
+    }));
+    report.warnings.extend(first_string(|text| matches!(text, "TRUE" | "FALSE")).map(|first| {
+        first + ", as spreadsheets write it, and letter case counts: ask for capitals in the prompt"
+    }));
     let mut firsts = HashMap::new();
     for (id, (prompt, key)) in (1..).zip(&rows) {
         let (first, its_key) = *firsts.entry(prompt).or_insert((id, key));
@@ -35,6 +51,10 @@ pub fn check_set(path: &Path) -> SetReport {
         }
     }
     report
+}
+
+fn is_long_number(text: &str) -> bool {
+    text.len() > 3 && !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 impl fmt::Display for SetReport {

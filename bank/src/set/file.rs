@@ -1,5 +1,6 @@
 //! Reads a set from JSON Lines or CSV, as editors and spreadsheets save them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -16,8 +17,16 @@ const FILE_BYTES: u64 = 4 * limits::GENERATOR_BYTES as u64;
 /// How far down a table its header may be.
 const TITLE_ROWS: usize = 50;
 
-/// The rows in file order. An error names the line and the cause.
-pub fn read_file(path: &Path) -> Result<Vec<Row>, String> {
+#[derive(Default)]
+pub struct Set {
+    /// In file order.
+    pub rows: Vec<Row>,
+    /// The names of the columns or members that were dropped.
+    pub ignored: BTreeSet<String>,
+}
+
+/// An error names the line and the cause.
+pub fn read_file(path: &Path) -> Result<Set, String> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path)
         .and_then(|file| file.take(FILE_BYTES + 1).read_to_end(&mut bytes));
@@ -39,8 +48,8 @@ pub fn read_file(path: &Path) -> Result<Vec<Row>, String> {
         ));
     }
     match parse(&text)? {
-        rows if rows.is_empty() => Err("there are no questions in it".to_owned()),
-        rows => Ok(rows),
+        set if set.rows.is_empty() => Err("there are no questions in it".to_owned()),
+        set => Ok(set),
     }
 }
 
@@ -51,8 +60,10 @@ fn line_at(text: &str, offset: usize) -> usize {
 }
 
 /// Objects one after another, however they are spread over lines, or in one array.
-fn json_lines(text: &str) -> Result<Vec<Row>, String> {
-    let mut rows = Vec::new();
+fn json_lines(text: &str) -> Result<Set, String> {
+    // Files that were joined keep their byte-order marks.
+    let text = &text.replace("\n\u{feff}", "\n");
+    let Set { mut rows, mut ignored } = Set::default();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| format!("this is not JSON Lines: {error}"))?;
         for object in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
@@ -60,23 +71,25 @@ fn json_lines(text: &str) -> Result<Vec<Row>, String> {
                 .map_err(|_| {
                     r#"a row must be an object like {"prompt": "2 + 2?", "answer": "4"}"#.to_owned()
                 })
-                .and_then(Members::into_row);
+                .and_then(|members| members.into_row(&mut ignored));
             let offset = object.get().as_ptr().addr() - text.as_ptr().addr();
             rows.push(row.map_err(|fault| format!("line {}: {fault}", line_at(text, offset)))?);
         }
     }
-    Ok(rows)
+    Ok(Set { rows, ignored })
 }
 
 /// An object's members, with any that repeat: a map would keep one of them silently.
 struct Members<'a>(Vec<(String, &'a RawValue)>);
 
 impl Members<'_> {
-    fn into_row(self) -> Result<Row, String> {
+    fn into_row(self, ignored: &mut BTreeSet<String>) -> Result<Row, String> {
         let mut cells = Cells::default();
         for (name, value) in self.0 {
             if let Some(column) = Column::named(&name) {
                 cells.set(column, Cell::from_json(value)?)?;
+            } else {
+                ignored.insert(name);
             }
         }
         cells.into_row()
@@ -117,7 +130,7 @@ fn is_header(record: &csv::StringRecord) -> bool {
 }
 
 /// The header is the first row that names the needed columns, and it shows the delimiter.
-fn table(text: &str) -> Result<Vec<Row>, String> {
+fn table(text: &str) -> Result<Set, String> {
     let header_with = |&delimiter: &u8| {
         let mut top = records(text, delimiter).take(TITLE_ROWS).enumerate();
         top.find(|(_, record)| is_header(record)).map(|(at, header)| (at, header, delimiter))
@@ -128,6 +141,9 @@ fn table(text: &str) -> Result<Vec<Row>, String> {
     let mut columns: Vec<_> = header.iter().collect();
     // A cell under no name at the end of a row is more likely a stray separator's than a note.
     while columns.pop_if(|name| trim(name).is_empty()).is_some() {}
+    let unknown =
+        columns.iter().map(|name| trim(name)).filter(|name| Column::named(name).is_none());
+    let ignored = unknown.filter(|name| !name.is_empty()).map(str::to_owned).collect();
     let columns: Vec<_> = columns.into_iter().map(Column::named).collect();
     let start = |record: &csv::StringRecord| {
         let offset = record.position().map_or(0, |position| position.byte() as usize);
@@ -137,14 +153,20 @@ fn table(text: &str) -> Result<Vec<Row>, String> {
     let mut rows = Vec::new();
     let mut records = records(text, delimiter).skip(at + 1).peekable();
     while let Some(record) = records.next() {
-        if record.iter().all(|cell| trim(cell).is_empty()) || record == header {
+        if record.iter().all(|cell| trim(cell).is_empty()) {
+            continue;
+        }
+        // Files that were joined repeat the header, and may spell or order it differently.
+        if is_header(&record)
+            && record.iter().zip(&columns).all(|(name, &is)| Column::named(name) == is)
+        {
             continue;
         }
         let written = &text[start(&record)..records.peek().map_or(text.len(), start)];
         let row = check_quotes(written, delimiter).and_then(|()| table_row(&columns, &record));
         rows.push(row.map_err(|fault| format!("line {}: {fault}", line_at(text, start(&record))))?);
     }
-    Ok(rows)
+    Ok(Set { rows, ignored })
 }
 
 /// The CSV reader takes any quoting, so a stray quote would merge rows or change a cell silently.
@@ -168,6 +190,11 @@ fn check_quotes(mut written: &str, delimiter: u8) -> Result<(), String> {
 }
 
 fn table_row(columns: &[Option<Column>], record: &csv::StringRecord) -> Result<Row, String> {
+    if is_header(record) {
+        return Err(
+            "this is a second header, with other columns: give all rows the first one's".to_owned()
+        );
+    }
     if record.iter().skip(columns.len()).any(|cell| !trim(cell).is_empty()) {
         return Err(format!(
             "there are {} cells, and the header has {}: put quotes around a cell that holds the separator",
@@ -178,7 +205,7 @@ fn table_row(columns: &[Option<Column>], record: &csv::StringRecord) -> Result<R
     let mut cells = Cells::default();
     for (column, cell) in columns.iter().zip(record) {
         if let Some(column) = *column {
-            cells.set(column, Cell::Text(cell.to_owned()))?;
+            cells.set(column, Cell::from_table(cell))?;
         }
     }
     cells.into_row()

@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::v1::{self, Row};
+use crate::cases::check_digits;
 
 /// Leaves room for the answer-format line.
 const QUESTION_BYTES: usize = limits::PROMPT_BYTES - 1024;
@@ -58,6 +59,12 @@ pub enum Cell {
 }
 
 impl Cell {
+    /// `="007"` is how programs make a spreadsheet keep a cell as text.
+    pub fn from_table(cell: &str) -> Self {
+        let quoted = trim(cell).strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+        Self::Text(quoted.filter(|text| !text.contains('"')).unwrap_or(cell).to_owned())
+    }
+
     /// `null` is an empty cell.
     pub fn from_json(value: &RawValue) -> Result<Self, String> {
         let source = value.get();
@@ -121,7 +128,7 @@ impl Cells {
         if question.len() > QUESTION_BYTES {
             return Err(format!("the prompt is longer than {QUESTION_BYTES} bytes"));
         }
-        if self.0[Column::Choices as usize].is_some() {
+        if self.0[Column::Choices as usize].as_ref().is_some_and(|cell| cell.source() != "[]") {
             return Err("choices are not added to a prompt: write them into it".to_owned());
         }
         let kind = match &self.0[Column::Kind as usize] {
@@ -183,7 +190,16 @@ fn intact(answer: &str) -> Result<&str, String> {
         mantissa.replace(',', ".").parse::<f64>().is_ok()
             && exponent.parse::<u16>().is_ok_and(|exponent| exponent >= 11)
     });
+    // In a plain number format they keep fifteen digits, and write zeros for the rest.
+    let digits = answer.strip_prefix('-').unwrap_or(answer);
+    let is_padded = digits.len() >= 20
+        && !digits.starts_with('0')
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
+        && (13..=15).contains(&digits.trim_end_matches('0').len());
     let cause = match answer {
+        _ if is_padded => {
+            "has lost its digits past the fifteenth (if it is meant, set the kind to integer and write _ between thousands)"
+        }
         _ if is_rounded => "has been rounded by a spreadsheet (if it is meant, write a small e)",
         _ if ERRORS.contains(&answer) => "is a spreadsheet's error",
         _ => return Ok(answer),
@@ -227,11 +243,16 @@ fn integer(text: &str) -> Result<String, String> {
 fn list(cell: &Cell) -> Result<Vec<String>, String> {
     let source = cell.source();
     if !source.starts_with('[') {
-        return Ok(cell
-            .exact_text("the answer")?
-            .split(',')
-            .map(|item| trim(item).to_owned())
-            .collect());
+        let text = cell.exact_text("the answer")?;
+        let has_thousands = text.as_bytes().windows(5).any(|five| {
+            five[1] == b',' && [0, 2, 3, 4].iter().all(|&at| five[at].is_ascii_digit())
+        });
+        let doubt = match (text.contains(','), text.contains(", ")) {
+            (false, _) if text.contains(';') => "has semicolons: put commas between its items",
+            (_, true) if has_thousands => "seems to have thousands separators: remove them",
+            _ => return Ok(text.split(',').map(|item| trim(item).to_owned()).collect()),
+        };
+        return Err(format!("the list {:?} {doubt}, or write a JSON array", excerpt(&text, 60)));
     }
     let items: Vec<&RawValue> = serde_json::from_str(source).map_err(
         |_| "write the list as a JSON array with double quotes, or with commas and no brackets",
@@ -251,5 +272,6 @@ fn cases(cell: &Cell) -> Result<Vec<Case>, String> {
     let cases: Vec<Written> = serde_json::from_str(cell.source()).map_err(|error| {
         format!(r#"the cases must be JSON like [{{"args": [1, 2], "returns": 3}}]: {error}"#)
     })?;
+    check_digits(cell.source())?;
     Ok(cases.into_iter().map(|Written { args, returns }| Case { args, returns }).collect())
 }

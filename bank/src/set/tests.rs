@@ -8,7 +8,7 @@ fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<Row>, String> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     std::fs::write(&path, content).unwrap();
-    read_file(&path)
+    read_file(&path).map(|set| set.rows)
 }
 
 const CSV: &str = r#"prompt,kind,answer,function,cases
@@ -60,6 +60,8 @@ fn files_as_people_save_them_give_the_clean_rows() {
     let tables = [
         CSV.to_owned(),
         delimited(b'\t'),
+        CSV.replace("007", "=\"007\""),
+        CSV.replace("\nBig", "\n\u{feff}Question,Kind,Target,function,cases\nBig"),
         format!("sep=;\nOur questions, 2026;;\n;;\n{}", delimited(b';')),
         CSV.replace("prompt,kind,answer", " Question , KIND,Target\u{a0}")
             .replace("integer", " Integer"),
@@ -68,6 +70,7 @@ fn files_as_people_save_them_give_the_clean_rows() {
     ];
     let lines = [
         JSONL.to_owned(),
+        JSONL.replace("\"id\": 2", "\"choices\": []"),
         JSONL.replace("}\n", "}\n\n  ").replace("\"prompt\"", "\n\"Prompt \""),
         format!("[{}]", JSONL.trim().replace("}\n", "},\n")),
     ];
@@ -88,6 +91,42 @@ fn files_as_people_save_them_give_the_clean_rows() {
 fn a_number_where_text_was_expected_keeps_its_digits() {
     let rows = read("a.jsonl", r#"{"prompt": 12, "answer": 1.50}"#);
     assert_eq!(rows, Ok(vec![("12".into(), Key::String("1.50".into()))]));
+}
+
+#[test]
+fn joined_json_lines_may_each_have_a_byte_order_mark() {
+    let file = format!("\u{feff}{JSONL}");
+    assert_eq!(read("a.jsonl", file.repeat(2)), Ok([clean(), clean()].concat()));
+}
+
+#[test]
+fn cases_are_refused_where_digits_would_be_lost() {
+    let case = |args: &str, returns: &str| {
+        let cases = format!(r#"[{{"args": [{args}], "returns": {returns}}}]"#);
+        read(
+            "a.jsonl",
+            format!(r#"{{"prompt":"a","kind":"javascript","function":"f","cases":{cases}}}"#),
+        )
+    };
+    let long = "123456789012345678901234567891";
+    assert!(case("9007199254740992, 1e300, 1e-7", "18446744073709551615").is_ok());
+    assert!(case(&format!(r#""\\", "\",{long},""#), "null").is_ok());
+    for (args, returns) in [("[-9007199254740993]", "1"), ("1", &format!(r#"{{"a": {long}}}"#))] {
+        assert!(case(args, returns).unwrap_err().contains("would be rounded"));
+    }
+}
+
+#[test]
+fn round_numbers_and_tight_lists_are_not_taken_for_damage() {
+    for (kind, answer, expected) in [
+        ("integer", "2432902008176640000", "2432902008176640000"),
+        ("integer", "1000000000000000000000000", "1000000000000000000000000"),
+        ("integer", "123_456_789_012_345_000_000", "123456789012345000000"),
+        ("list", "1,200,300", "1, 200, 300"),
+    ] {
+        let rows = read("a.csv", format!("prompt;kind;answer\nq;{kind};{answer}")).unwrap();
+        assert_eq!(rows[0].1.display(), expected);
+    }
 }
 
 #[test]
@@ -152,6 +191,10 @@ fn a_fault_is_named_with_its_line() {
         ("a.csv", "prompt,input,answer\na,b,c\n", "line 2: the prompt is given twice"),
         ("a.csv", "prompt,kind,answer\na,float,1\n", "line 2: the kind \"float\" is not"),
         ("a.csv", "prompt,answer\na,ANSWER: 3\n", "line 2: a reply that gives the answer"),
+        ("a.csv", "prompt,answer\na,1\nanswer,prompt\n2,b\n", "line 3: this is a second header"),
+        ("a.csv", "prompt,answer\na,123456789012345000000000000000\n", "past the fifteenth"),
+        ("a.csv", "prompt,kind,answer\na,list,x; y\n", "line 2: the list \"x; y\" has semicolons"),
+        ("a.csv", "prompt;kind;answer\na;list;1,000, 2,000\n", "thousands separators"),
         ("a.csv", "a,1\n", "line 1: there is no header row"),
         ("a.csv", "prompt,answer\n", "there are no questions"),
         ("a.jsonl", "\n{\"prompt\": \"a\", \"answer\": [1]}", "line 2: the answer is an array"),
