@@ -32,6 +32,10 @@ store:
 serviceAccount:
   annotations: {}
 podLabels: {}
+podAnnotations: {}
+# For every pod: a private authority's certificate, a key file for the store, or your own bank.
+extraVolumes: []
+extraVolumeMounts: []
 nodeSelector: {}
 tolerations: []
 logFormat: json
@@ -41,9 +45,11 @@ coordinator:
   schedule: "10 0 * * *"
   suspend: false
   signingKeySecret: exam-key
+  # A patience or a deadline in the plan is used in their place.
   patienceHours: 6
   deadlineHours: 20
-  retries: 6
+  # Enough for a broker or a store that is away for an hour at the start.
+  retries: 20
   extraArgs: []
   resources:
     requests: { cpu: 250m, memory: 256Mi }

@@ -87,10 +87,14 @@ impl Node {
                 .iter()
                 .find(|volume| volume["name"] == mount["name"])
                 .unwrap();
-            let source =
-                volume.pointer("/configMap/name").or(volume.pointer("/secret/secretName")).unwrap();
             let directory = root.join(&text(&mount["mountPath"])[1..]);
             fs::create_dir_all(&directory).unwrap();
+            if volume.get("emptyDir").is_some() {
+                fs::set_permissions(&directory, Permissions::from_mode(0o777)).unwrap();
+                continue;
+            }
+            let source =
+                volume.pointer("/configMap/name").or(volume.pointer("/secret/secretName")).unwrap();
             for (file, content) in &self.data[text(source)] {
                 fs::write(directory.join(file), content).unwrap();
             }
@@ -125,9 +129,9 @@ impl Node {
             .env_clear()
             .envs(&environment)
             .current_dir(&root);
-        // Root owns every file here, so to this user they are as read-only as in the pod.
+        // Root owns every file here, so this user can write only where the pod could.
         let user = spec["securityContext"]["runAsUser"].as_u64().unwrap() as u32;
-        command.uid(user).gid(user).env("TMPDIR", &root);
+        command.uid(user).gid(user).env("TMPDIR", root.join("tmp"));
         let log = root.join("log");
         let output = File::create(&log).unwrap();
         let process = command
@@ -214,6 +218,7 @@ fn the_containers_sit_resume_and_verify() {
     node.put("exam-store-reader", store);
     node.put("exam-providers", [("LAB_KEY", KEY.into())]);
     node.put("exam-key", [("local.key", desk.read("../home/local.key"))]);
+    node.put("exam-authority", []);
     node.put("exam-trust", [("operator", trust)]);
     let endpoints =
         node.data["exam-endpoints"]["endpoints.toml"].replace("http://lab.example", provider.url());
@@ -222,6 +227,7 @@ fn the_containers_sit_resume_and_verify() {
     let mut metrics = String::new();
     let (worker, grader) =
         (node.start("exam-worker", "").ready(), node.start("exam-grader", "").ready());
+    assert!(worker.log.with_file_name("tmp").is_dir(), "long replies have somewhere to go");
     let job = "exam-coordinator-29980810";
     let first_try = node.start("exam-coordinator", job).done();
     for pod in [&grader, &first_try] {

@@ -1,6 +1,10 @@
-{{/* A CronJob's name has at most 52 characters, and ours end in up to 12 more. */}}
+{{/*
+A CronJob's name has at most 52 characters, and ours end in up to 12 more. An indexed job's name is
+its pods' host name, so it has no dot. The hash keeps two shortened names apart.
+*/}}
 {{- define "exam.name" -}}
-{{- ternary .Release.Name (printf "%s-exam" .Release.Name) (contains "exam" .Release.Name) | trunc 40 | trimSuffix "-" -}}
+{{- $name := ternary .Release.Name (printf "%s-exam" .Release.Name) (contains "exam" .Release.Name) | replace "." "-" -}}
+{{- ternary $name (printf "%s-%s" (trunc 33 $name) (sha256sum $name | trunc 6)) (le (len $name) 40) -}}
 {{- end }}
 
 {{- define "exam.selector" -}}
@@ -20,11 +24,54 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
-{{- define "exam.podLabels" -}}
-{{ include "exam.componentSelector" . }}
-{{- with (first .).Values.podLabels }}
-{{ toYaml . }}
+{{/* Takes a list of the root context, a component and its own annotations. */}}
+{{- define "exam.podMetadata" -}}
+{{- $values := (first .).Values -}}
+labels:
+  {{- include "exam.componentSelector" (initial .) | nindent 2 }}
+  {{- with $values.podLabels }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- with merge (last .) $values.podAnnotations }}
+annotations: {{- toYaml . | nindent 2 }}
 {{- end }}
+{{- end }}
+
+{{/* The plan's lines above its first table. */}}
+{{- define "exam.planTop" -}}
+{{- regexSplit "(?m)^\\s*\\[" (trimPrefix "\ufeff" .Values.plan) 2 | first -}}
+{{- end }}
+
+{{/* Whether the plan or the coordinator's extra arguments give a setting. Takes the root context and its name. */}}
+{{- define "exam.isGiven" -}}
+{{- $inPlan := regexMatch (printf "(?m)^\\s*%s\\s*=" (last .)) (include "exam.planTop" (first .)) -}}
+{{- if or $inPlan (contains (printf "--%s" (last .)) (join " " (first .).Values.coordinator.extraArgs)) }}yes{{ end -}}
+{{- end }}
+
+{{/* Takes a list of the root context and the names of the pod's own directories. */}}
+{{- define "exam.mounts" -}}
+{{- $mounts := (first .).Values.extraVolumeMounts -}}
+{{- range rest . }}
+{{- $mount := ternary (dict "mountPath" "/tmp") (dict "mountPath" (printf "/etc/exam/%s" .) "readOnly" true) (eq . "scratch") }}
+{{- $mounts = append $mounts (set $mount "name" .) }}
+{{- end -}}
+volumeMounts: {{- toYaml $mounts | nindent 2 }}
+{{- end }}
+
+{{/* Takes the same list. */}}
+{{- define "exam.volumes" -}}
+{{- $root := first . -}}
+{{- $volumes := $root.Values.extraVolumes -}}
+{{- range rest . }}
+{{- $source := dict "configMap" (dict "name" (printf "%s-%s" (include "exam.name" $root) .)) }}
+{{- if eq . "key" }}
+{{- $source = dict "secret" (dict "secretName" $root.Values.coordinator.signingKeySecret "defaultMode" 0440) }}
+{{- else if eq . "scratch" }}
+{{- $source = dict "emptyDir" dict }}
+{{- end }}
+{{- $volumes = append $volumes (set $source "name" .) }}
+{{- end -}}
+volumes: {{- toYaml $volumes | nindent 2 }}
 {{- end }}
 
 {{- define "exam.pod" -}}

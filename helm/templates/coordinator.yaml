@@ -12,7 +12,7 @@ spec:
   startingDeadlineSeconds: 7200
   jobTemplate:
     spec:
-      backoffLimit: {{ $job.retries }}
+      backoffLimit: {{ int $job.retries }}
       # Over all retries, with an hour to seal and verify.
       activeDeadlineSeconds: {{ mul (add1 $job.deadlineHours) 3600 }}
       podFailurePolicy:
@@ -27,8 +27,7 @@ spec:
               operator: In
               values: [1, 2, 4, 64]
       template:
-        metadata:
-          labels: {{- include "exam.podLabels" (list . "coordinator") | nindent 12 }}
+        metadata: {{- include "exam.podMetadata" (list . "coordinator" dict) | nindent 10 }}
         spec:
           {{- include "exam.pod" . | nindent 10 }}
           restartPolicy: Never
@@ -38,8 +37,12 @@ spec:
               args:
                 - run
                 - /etc/exam/plan/plan.toml
-                - --patience={{ $job.patienceHours }}h
-                - --deadline={{ $job.deadlineHours }}h
+                {{- /* A flag outranks the plan, and may be given only once. */}}
+                {{- range $setting, $hours := dict "patience" $job.patienceHours "deadline" $job.deadlineHours }}
+                {{- if not (include "exam.isGiven" (list $ $setting)) }}
+                - --{{ $setting }}={{ int $hours }}h
+                {{- end }}
+                {{- end }}
                 {{- include "exam.jobArgs" . | nindent 16 }}
                 {{- range $job.extraArgs }}
                 - {{ quote . }}
@@ -55,18 +58,6 @@ spec:
                       fieldPath: metadata.labels['batch.kubernetes.io/job-name']
               {{- include "exam.envFrom" (list .Values.store.existingSecret) | nindent 14 }}
               resources: {{- toYaml $job.resources | nindent 16 }}
-              volumeMounts:
-                - { name: plan, mountPath: /etc/exam/plan, readOnly: true }
-                - { name: trust, mountPath: /etc/exam/trust, readOnly: true }
-                - { name: key, mountPath: /etc/exam/key, readOnly: true }
-          volumes:
-            - name: plan
-              configMap:
-                name: {{ include "exam.name" . }}-plan
-            - name: trust
-              configMap:
-                name: {{ include "exam.name" . }}-trust
-            - name: key
-              secret:
-                secretName: {{ quote $job.signingKeySecret }}
-                defaultMode: 288 # r--r-----
+              {{- $directories := list . "plan" "trust" "key" }}
+              {{- include "exam.mounts" $directories | nindent 14 }}
+          {{- include "exam.volumes" $directories | nindent 10 }}

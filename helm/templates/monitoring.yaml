@@ -1,15 +1,9 @@
-{{- define "exam.monitoringMetadata" -}}
-name: {{ include "exam.name" . }}
-labels:
-  {{- include "exam.labels" . | nindent 2 }}
-  {{- with .Values.monitoring.labels }}
-  {{- toYaml . | nindent 2 }}
-  {{- end }}
-{{- end }}
+{{- $labels := merge dict .Values.monitoring.labels (include "exam.labels" . | fromYaml) }}
+{{- $metadata := dict "name" (include "exam.name" .) "labels" $labels }}
 {{- if .Values.monitoring.podMonitor }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
-metadata: {{- include "exam.monitoringMetadata" . | nindent 2 }}
+metadata: {{- toYaml $metadata | nindent 2 }}
 spec:
   selector:
     matchLabels: {{- include "exam.selector" . | nindent 6 }}
@@ -24,7 +18,7 @@ spec:
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-metadata: {{- include "exam.monitoringMetadata" . | nindent 2 }}
+metadata: {{- toYaml $metadata | nindent 2 }}
 spec:
   {{- $job := printf "job=\"%s/%s\"" .Release.Namespace (include "exam.name" .) }}
   {{- .Files.Get "files/rules.yaml" | replace "job=\"exam\"" $job | nindent 2 }}
@@ -34,8 +28,8 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "exam.monitoringMetadata" . | nindent 2 }}
-    grafana_dashboard: "1"
+  name: {{ include "exam.name" . }}-dashboard
+  labels: {{- merge dict $labels (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
 data:
   exam.json: {{ .Files.Get "files/dashboard.json" | quote }}
 {{- end }}

@@ -15,12 +15,8 @@ spec:
   selector:
     matchLabels: {{- $selector | nindent 6 }}
   template:
-    metadata:
-      labels: {{- include "exam.podLabels" (list $ $component) | nindent 8 }}
-      {{- if $isWorker }}
-      annotations:
-        checksum/endpoints: {{ sha256sum $role.endpoints }}
-      {{- end }}
+    {{- $annotations := ternary (dict "checksum/endpoints" (sha256sum $.Values.worker.endpoints)) dict $isWorker }}
+    metadata: {{- include "exam.podMetadata" (list $ $component $annotations) | nindent 6 }}
     spec:
       {{- include "exam.pod" $ | nindent 6 }}
       terminationGracePeriodSeconds: {{ add $role.graceSeconds 15 }}
@@ -51,14 +47,10 @@ spec:
             httpGet: { path: /readyz, port: metrics }
             timeoutSeconds: 5
           resources: {{- toYaml $role.resources | nindent 12 }}
-      {{- if $isWorker }}
-          volumeMounts:
-            - { name: endpoints, mountPath: /etc/exam/endpoints, readOnly: true }
-      volumes:
-        - name: endpoints
-          configMap:
-            name: {{ include "exam.name" $ }}-endpoints
-      {{- end }}
+          {{- /* A worker receives long replies into files, so that many at once do not fill its memory. */}}
+          {{- $directories := ternary (list $ "endpoints" "scratch") (list $) $isWorker }}
+          {{- include "exam.mounts" $directories | nindent 10 }}
+      {{- include "exam.volumes" $directories | nindent 6 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

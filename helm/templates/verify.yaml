@@ -28,8 +28,7 @@ spec:
               operator: In
               values: [1, 2, 64]
       template:
-        metadata:
-          labels: {{- include "exam.podLabels" (list . "verify") | nindent 12 }}
+        metadata: {{- include "exam.podMetadata" (list . "verify" dict) | nindent 10 }}
         spec:
           {{- include "exam.pod" . | nindent 10 }}
           restartPolicy: Never
@@ -55,10 +54,6 @@ spec:
                       fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
               {{- include "exam.envFrom" (list ($job.existingSecret | default .Values.store.existingSecret)) | nindent 14 }}
               resources: {{- toYaml $job.resources | nindent 16 }}
-              volumeMounts:
-                - { name: trust, mountPath: /etc/exam/trust, readOnly: true }
-          volumes:
-            - name: trust
-              configMap:
-                name: {{ include "exam.name" . }}-trust
+              {{- include "exam.mounts" (list . "trust") | nindent 14 }}
+          {{- include "exam.volumes" (list . "trust") | nindent 10 }}
 {{- end }}

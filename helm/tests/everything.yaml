@@ -18,6 +18,9 @@ trust: { operator: "{}" }
 store: { env: { AWS_REGION: us-east-1 } }
 serviceAccount: { annotations: { example.com/role: exam } }
 podLabels: { team: evals }
+podAnnotations: { sidecar.istio.io/inject: "false" }
+extraVolumes: [{ name: authority, secret: { secretName: exam-authority } }]
+extraVolumeMounts: [{ name: authority, mountPath: /etc/authority, readOnly: true }]
 nodeSelector: { pool: evals }
 tolerations: [{ key: evals, operator: Exists }]
 coordinator: { extraArgs: [--timeout=10m] }
@@ -36,4 +39,4 @@ networkPolicy:
   broker: [{ to: [{ podSelector: { matchLabels: { app: rabbitmq } } }], ports: [{ port: 5672 }] }]
   store: [{ to: [{ podSelector: { matchLabels: { app: minio } } }], ports: [{ port: 9000 }] }]
   scrapers: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } } }]
-monitoring: { podMonitor: true, prometheusRule: true, dashboard: true, labels: { release: prometheus } }
+monitoring: { podMonitor: true, prometheusRule: true, dashboard: true, labels: { release: prometheus, grafana_dashboard: evals } }
