@@ -1,5 +1,6 @@
 # A whole fleet on one machine, and a sitting of the controls:
 #   docker compose -f deploy/compose.yaml run --build --rm sitting
+#   docker compose -f deploy/compose.yaml down --volumes
 # The passwords are for this trial only; no port is published.
 name: exam
 
@@ -27,7 +28,7 @@ services:
       retries: 60
 
   minio:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+    image: quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z
     # A directory at the top of the drive is a bucket.
     entrypoint: [sh, -c, mkdir -p /data/exams && exec minio server /data]
     environment: { MINIO_ROOT_USER: exam, MINIO_ROOT_PASSWORD: trial-password }
@@ -41,6 +42,8 @@ services:
     <<: *exam
     command: [worker]
     deploy: { replicas: 2 }
+    # Long replies are received into files.
+    tmpfs: [/tmp]
     stop_grace_period: 30s
 
   grader:

@@ -26,15 +26,21 @@ jobs:
       - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
         env:
           EXAM_INTEROP: ${{ vars.INTEROP_REPOSITORY && format('{0}/target/interop', github.workspace) || 'none' }}
+          # A runner has little disk, and builds only once.
+          CARGO_INCREMENTAL: "0"
 
   binaries:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm]
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.os }}
+    # The image's builder: its glibc is older than the runner's, so the binaries run in more places.
+    container: rust:1.95-bookworm
+    env:
+      EXAM_COMMIT: ${{ github.sha }}
     steps:
       - uses: actions/checkout@v4
-      - run: rustup default 1.95 && scripts/release
+      - run: scripts/release
       - uses: actions/upload-artifact@v4
         with:
           name: exam-${{ runner.arch }}
