@@ -4,18 +4,47 @@ use std::collections::VecDeque;
 
 use exam_sandbox::Block;
 
-use super::declared::declared;
-use super::words::{among, words};
+use super::declared::{declared, is_outline, position};
+use super::words::{among, recants, says, words};
 
 const JAVASCRIPT: &[&str] =
     &["cjs", "ecmascript", "es6", "javascript", "js", "jsx", "mjs", "node", "nodejs"];
+/// In lower case. With one of these, a block is shown and not offered.
+#[rustfmt::skip]
+const SETTING_ASIDE: &[&str] = &[
+    "for comparison", "for contrast", "common mistake", "common pitfall", "common bug",
+    "buggy version", "incorrect version", "wrong version", "not use this", "don't use this",
+    "should not use:", "not do this", "don't do this", "should avoid:", "// wrong", "// incorrect",
+];
+/// With one of these beside it, such a phrase is about other code.
+#[rustfmt::skip]
+const OFFERING: &[&str] = &[
+    "above", "avoiding", "avoids", "correct", "corrected", "final", "fix", "fixed", "fixes",
+    "fixing", "previous", "replace", "right", "without",
+];
+/// With one of these, or a correction, a block takes the place of an earlier one.
+const REPLACING: &[&str] = &["bug", "change", "final", "replace", "update", "updated"];
+/// With one of these, it is only a variant.
+const OPTIONAL: &[&str] = &[
+    "alternatively",
+    "can",
+    "could",
+    "optionally",
+    "prefer",
+    "typed",
+    "types",
+    "typescript",
+    "want",
+];
 /// Only so many of the last blocks are considered.
 const MOST_BLOCKS: usize = 64;
 /// A block lends only so many names to the others.
 const MOST_NAMES: usize = 256;
 
 pub struct Program {
-    /// The last block that defines the function.
+    /// The block that defines the function and any that correct it, as the reply has them.
+    pub written: String,
+    /// The block that defines the function.
     pub main: Block,
     /// The other blocks that declare something, in order. One runs only if a name of its is used.
     pub others: Vec<Block>,
@@ -26,6 +55,8 @@ struct Fenced<'a> {
     /// The indentation and quotation marks before the fence.
     margin: &'a str,
     tag: &'a str,
+    /// The last line of prose since the block before.
+    lead: &'a str,
     code: String,
 }
 
@@ -33,47 +64,98 @@ impl Fenced<'_> {
     fn is_javascript(&self) -> bool {
         self.tag.is_empty() || among(self.tag, JAVASCRIPT)
     }
+
+    fn replaces(&self) -> bool {
+        let corrects = recants(self.lead) || says(self.lead, REPLACING);
+        corrects && !says(self.lead, OPTIONAL) && !self.is_set_aside()
+    }
+
+    /// Whether the sentence before it, or its opening comment, says that it is not the answer.
+    fn is_set_aside(&self) -> bool {
+        let sentence = self.lead.rsplit(". ").next().filter(|sentence| !sentence.ends_with('.'));
+        let comment = self.code.lines().next().filter(|line| line.starts_with("//"));
+        sentence.into_iter().chain(comment).map(str::to_ascii_lowercase).any(|text| {
+            SETTING_ASIDE.iter().any(|phrase| text.contains(phrase))
+                && !says(&text, OFFERING)
+                && !text.starts_with("to avoid")
+        })
+    }
+
+    /// How plainly the block is the answer. Failing a plain definition: one under another tag, one
+    /// that is only shown, an anonymous export, a mention, any code.
+    fn rank(&self, names: &[&str], function: &str) -> Option<u8> {
+        let code = &self.code;
+        let Some(name) = names.iter().rfind(|name| **name == function) else {
+            let signs =
+                [code.contains(['(', '=']), code.contains(function), code.contains("export")];
+            return (0..)
+                .zip(signs)
+                .filter(|(_, seen)| *seen && self.is_javascript())
+                .last()
+                .map(|(rank, _)| rank);
+        };
+        let has_body = (code.contains("function") || code.contains("=>"))
+            && !is_outline(&code[position(code, name)..]);
+        Some(match has_body && !self.is_set_aside() {
+            true if self.is_javascript() || self.replaces() => 6,
+            true => 5,
+            false => 3 + u8::from(self.is_javascript()),
+        })
+    }
 }
 
 pub fn program(text: &str, function: &str) -> Option<Program> {
-    let mut blocks: Vec<_> = fenced(text)
-        .into_iter()
-        .map(|block| {
-            let mut names = declared(&block.code);
-            let defines = names.contains(&function);
-            names.retain(|name| name.is_ascii() && *name != function);
-            let mut names: Vec<_> = names.into_iter().take(MOST_NAMES).map(str::to_owned).collect();
-            names.extend(defines.then(|| function.to_owned()));
-            (block.is_javascript(), defines, Block { code: block.code, names })
-        })
-        .collect();
-
-    // Failing a plain definition: one under another tag, an anonymous export, a mention, any code.
-    let rank = |(javascript, defines, block): &(bool, bool, Block)| match (javascript, defines) {
-        (true, true) => Some(4),
-        (false, true) => Some(3),
-        (true, false) if block.code.contains("export") => Some(2),
-        (true, false) if block.code.contains(function) => Some(1),
-        (true, false) => block.code.contains(['(', '=']).then_some(0),
-        (false, false) => None,
+    let fenced = fenced(text);
+    let blocks: Vec<_> = fenced.iter().map(|block| (block, declared(&block.code))).collect();
+    let ranks = blocks.iter().map(|(block, names)| block.rank(names, function));
+    let (_, chosen) = ranks.zip(0..).filter_map(|(rank, at)| Some((rank?, at))).max()?;
+    let (main, declarations) = &blocks[chosen];
+    let lent = |names: &[&str]| -> Vec<String> {
+        let names = names.iter().filter(|name| name.is_ascii() && **name != function);
+        names.take(MOST_NAMES).map(|name| (*name).to_owned()).collect()
     };
-    let (_, at) =
-        blocks.iter().enumerate().filter_map(|(at, block)| Some((rank(block)?, at))).max()?;
-    let (_, defines, mut main) = blocks.remove(at);
-    main.names.extend((!defines).then(|| function.to_owned()));
 
-    let others =
-        blocks.into_iter().filter(|(javascript, ..)| *javascript).map(|(.., mut block)| {
-            block.names.retain(|name| name != function);
-            block
-        });
-    Some(Program { main, others: others.filter(|block| !block.names.is_empty()).collect() })
+    let (mut own, mut replaced) = (lent(declarations), Vec::new());
+    let (mut written, mut others) = (main.code.clone(), Vec::new());
+    for (at, (block, names)) in blocks.iter().enumerate() {
+        let helpers = lent(names);
+        let runs = block.is_javascript() || block.tag == main.tag;
+        if at == chosen || helpers.is_empty() || !runs || at > chosen && block.is_set_aside() {
+            continue;
+        }
+        if at > chosen && block.replaces() && !names.contains(&function) {
+            let is_corrected = |name: &String| helpers.contains(name) || replaced.contains(name);
+            let corrected: Vec<_> = lent(declarations).into_iter().filter(is_corrected).collect();
+            if corrected.iter().any(|name| helpers.contains(name)) {
+                written.extend(["\n\n", &block.code]);
+            }
+            replaced = corrected;
+        }
+        others.push(Block { code: block.code.clone(), names: helpers });
+    }
+
+    // Once its own declaration has another name, a corrected helper is found in the later block.
+    let (mut code, mut from) = (String::new(), 0);
+    let mut renamed: Vec<_> = declarations
+        .iter()
+        .filter(|name| replaced.iter().any(|other| other == *name))
+        .map(|name| position(&main.code, name))
+        .collect();
+    renamed.sort_unstable();
+    for at in renamed {
+        code.extend([&main.code[from..at], "$replaced_"]);
+        from = at;
+    }
+    code.push_str(&main.code[from..]);
+    own.retain(|name| !replaced.contains(name));
+    own.push(function.to_owned());
+    Some(Program { written, main: Block { code, names: own }, others })
 }
 
 /// The last blocks of the text. One that is never closed runs to the end.
 fn fenced(text: &str) -> VecDeque<Fenced<'_>> {
     let mut blocks = VecDeque::<Fenced>::new();
-    let mut inside = false;
+    let (mut inside, mut lead) = (false, "");
     for line in text.lines() {
         let code = match (blocks.back().filter(|_| inside), opening(line)) {
             // A tagged fence never closes a block: the last one was left open, or wraps this one.
@@ -90,10 +172,15 @@ fn fenced(text: &str) -> VecDeque<Fenced<'_>> {
                 &line[margin.count()..]
             }
             (None, Some((block, rest))) => {
-                blocks.push_back(block);
+                let own = Some(block.lead).filter(|own| words(own).next().is_some());
+                blocks.push_back(Fenced { lead: own.unwrap_or(lead), ..block });
+                lead = "";
                 rest
             }
-            (None, None) => continue,
+            (None, None) => {
+                lead = Some(line.trim()).filter(|line| !line.is_empty()).unwrap_or(lead);
+                continue;
+            }
         };
         if blocks.len() > MOST_BLOCKS {
             blocks.pop_front();
@@ -133,7 +220,8 @@ fn opening(line: &str) -> Option<(Fenced<'_>, &str)> {
     // In the middle of a sentence, as in "one ```js block", a fence is being talked about.
     let talked_about = at > margin.len() && !holds_code && info != first;
     let closed = !holds_code && info.contains(fence);
-    (!talked_about && !closed).then_some((Fenced { fence, margin, tag, code: String::new() }, code))
+    let block = Fenced { fence, margin, tag, lead: line[..at].trim(), code: String::new() };
+    (!talked_about && !closed).then_some((block, code))
 }
 
 /// The code on this line, if the line closes the block.
@@ -143,5 +231,6 @@ fn before_closing<'a>(line: &'a str, fence: &str) -> Option<&'a str> {
     }
     let (code, _) = line.split_once(fence)?;
     let ends_line = line.trim_end().trim_end_matches('.').ends_with(fence);
-    (ends_line && !code.contains("//") || code.trim() == "}").then_some(code)
+    let in_comment = code.contains("//") || code.trim() == "*";
+    (ends_line && !in_comment || code.trim() == "}").then_some(code)
 }

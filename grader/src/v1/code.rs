@@ -13,10 +13,11 @@ use super::blocks::Program;
 pub const FUEL: u64 = 5_000_000_000;
 
 /// Stands in for the modules that an answer's own tests import.
-const NO_OP_MODULE: &str = "const no = new Proxy(() => {}, { get: () => no }); export default no;
+const NO_OP_MODULE: &str = "const no = process.getBuiltinModule(); export default no;
+export const { isDeepStrictEqual } = no;
 export { no as deepEqual, no as deepStrictEqual, no as describe, no as equal, no as it, no as ok,
 no as strict, no as strictEqual, no as test, no as throws };";
-const NO_OP_MODULES: [&str; 5] = ["assert", "assert/strict", "fs", "readline", "test"];
+const NO_OP_MODULES: [&str; 6] = ["assert", "assert/strict", "fs", "readline", "test", "util"];
 
 /// Runs an answer's job, perhaps from a cache.
 pub type Runner<'a> = &'a dyn Fn(&Job) -> Result<Arc<Run>, HostError>;
@@ -60,7 +61,7 @@ pub fn judge(
     runner: Runner,
 ) -> Result<Judgement, HostError> {
     let Function { name, cases, .. } = *function;
-    let Program { main, others } = program;
+    let Program { main, others, .. } = program;
     let inputs = cases.iter().map(|case| &case.args[..]).collect();
     let task = &Task::Answer { function: name, main, others, inputs };
     let run = runner(&Job { task, files: &files(&main.code, name), fuel: 2 * FUEL, draws: None })?;

@@ -34,6 +34,19 @@ pub fn declared(code: &str) -> Vec<&str> {
     names
 }
 
+/// Where a name that `declared` gave stands in its code.
+pub fn position(code: &str, name: &str) -> usize {
+    name.as_ptr().addr() - code.as_ptr().addr()
+}
+
+/// Whether the declaration that starts the text leaves its body out, as in `f(xs) { ... }`.
+pub fn is_outline(declaration: &str) -> bool {
+    let head = ["=", ">", "(", "async", "function"];
+    let mut tokens = TopLevel::new(declaration);
+    tokens.by_ref().skip(1).find(|token| !head.contains(token)) == Some("{")
+        && TopLevel::new(tokens.rest).find(|token| ![".", "…"].contains(token)) == Some("}")
+}
+
 fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$' || !(c.is_ascii() || c.is_whitespace())
 }

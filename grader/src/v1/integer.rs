@@ -9,7 +9,7 @@ const ALTERING: &[&str] = &[
     "about", "above", "almost", "approx", "approximately", "around", "below", "billion", "cannot",
     "cubed", "dozen", "factorial", "half", "hundred", "isn", "k", "least", "million", "most",
     "nearly", "never", "not", "or", "over", "plus", "roughly", "squared", "than", "thousand",
-    "times", "trillion", "under",
+    "times", "trillion", "under", "incorrect", "wrong",
 ];
 const DRESSING: [char; 15] =
     [' ', '*', '_', '`', '$', '"', '\'', '{', '}', '(', ')', '[', ']', '€', '£'];

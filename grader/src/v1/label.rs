@@ -82,7 +82,11 @@ fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     let only_named = tail.starts_with(QUOTES) && says(tail, MENTIONING) || tail.starts_with("\" ");
     let within_prose =
         !opens_line && (mentions || !tail.trim_end_matches(['.', '\r']).ends_with(QUOTES));
-    if quoted && (only_named || within_prose) || lead.ends_with("~~") {
+    let disowned = words(clause).last().is_some_and(|word| among(word, &["incorrect", "wrong"]));
+    if quoted && (only_named || within_prose)
+        || lead.ends_with("~~")
+        || disowned && !text[start..].starts_with("ANSWER")
+    {
         return None;
     }
     let states = if verb.is_some() {

@@ -2,7 +2,7 @@
 
 use super::label::{LINE_BYTES, is_filler};
 use super::peel::{self, bare, enclosed, fold};
-use super::words::doubts;
+use super::words::{doubts, words};
 
 /// The first of these that a list holds is what divides it.
 #[rustfmt::skip]
@@ -36,7 +36,18 @@ pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
         emphasised.filter(|_| !underscores).map(str::to_owned).unwrap_or(item)
     };
     let items = split(&gather(value, more), !spaces && expected.len() != 1);
-    items.into_iter().map(undress).collect()
+    if renumbered(&items) { items } else { items.into_iter().map(undress).collect() }
+}
+
+/// Whether places in brackets give another order than the written one: `Ana (2), Ben (1), Cy (3)`.
+fn renumbered(items: &[String]) -> bool {
+    let place = |item: &String| words(item.split_once(" (")?.1).last()?.parse::<usize>().ok();
+    let Some(mut places) = items.iter().map(place).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let in_order = places.is_sorted() || places.iter().rev().is_sorted();
+    places.sort_unstable();
+    !in_order && places.into_iter().eq(1..=items.len())
 }
 
 pub fn equal(given: &[String], expected: &[String]) -> bool {

@@ -102,14 +102,16 @@ pub fn mark_text(question: &Question, text: &str, runner: Runner) -> Result<Mark
         };
         let function = Function { name: function, cases, prompt, checker: checker.as_ref() };
         let judgement = code::judge(&program, &function, runner)?;
-        return Ok(Mark::judged(program.main.code, judgement));
+        return Ok(Mark::judged(program.written, judgement));
     }
 
     let Some(stated) = stated::find(&text, key) else {
         return unanswered("the reply has no ANSWER: line with a value");
     };
     let (outcome, note) = match checker {
-        _ if stated.hedged => (Outcome::Wrong, Some("it offers more than one answer")),
+        _ if stated.hedged => {
+            (Outcome::Wrong, Some("it offers more than one answer, or takes its answer back"))
+        }
         _ if !stated.is_attempt() => {
             return unanswered("the ANSWER: line holds no number");
         }

@@ -18,9 +18,9 @@ pub const STYLES: [&str; 12] = [
     "\\textit", "\\textrm", "\\texttt", "\\text",
 ];
 #[rustfmt::skip]
-const TRAILERS: [&str; 15] = [
+const TRAILERS: [&str; 16] = [
     "<|im_end|>", "<|eot_id|>", "<|end|>", "<|endoftext|>", "<|return|>", "<end_of_turn>", "</s>",
-    "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。",
+    "<|end_of_box|>", "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。",
 ];
 
 /// The value as written, then with each further layer of dressing taken off.

@@ -3,7 +3,7 @@
 use exam_format::Key;
 
 use super::label::{self, LINE_BYTES, Line};
-use super::words::{CORRECTING, HEDGING, among, says, says_only, words};
+use super::words::{CORRECTING, HEDGING, among, recants, says, says_only, words};
 use super::{integer, list, peel};
 
 /// Words that add nothing between two labels.
@@ -12,8 +12,32 @@ const NEUTRAL: &[&str] =
 /// Inside brackets, one of these makes a value the prompt's own placeholder.
 const PLACEHOLDERS: &[&str] =
     &["answer", "integer", "list", "names", "number", "result", "string", "text", "value", "your"];
-const SECOND_THOUGHTS: [&str; 4] =
-    ["answer is ", "answer should be ", "it should be ", "Correction: "];
+/// In lower case. After a word that corrects, each of these brings in a new answer.
+#[rustfmt::skip]
+const SECOND_THOUGHTS: &[&str] = &[
+    "answer is ", "answer should be ", "it should be ", "correction: ", "i meant ", "\\boxed{",
+    "correct order is ", "correct result is ", "correct string is ", "correct total is ",
+    "correct value is ", "final order is ", "final result is ", "final string is ",
+    "final total is ", "final value is ",
+];
+/// A sentence of these alone, such as "No, that's wrong", speaks of the answer just given.
+const DISOWNING: &[&str] = &[
+    "actually",
+    "answer",
+    "hmm",
+    "incorrect",
+    "is",
+    "no",
+    "oops",
+    "s",
+    "sorry",
+    "that",
+    "this",
+    "wait",
+    "wrong",
+];
+/// With a number or a letter, as in "Case 2", these head one of several answers.
+const BRANCHES: &[&str] = &["arrangement", "case", "reading", "scenario", "solution"];
 const CONFIRMING: &[&str] =
     &["above", "confirmed", "correct", "fine", "right", "same", "unchanged"];
 /// Two labels further apart than this have working between them.
@@ -55,10 +79,13 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
             return Some(hedge(&earlier, &last));
         }
     }
-    match afterthought(&last_line, key)
+    match afterthought(&last_line, &last, key)
         .filter(|other| size(other) == size(&last) && !agree(other, &last))
     {
         Some(other) => Some(hedge(&last, &other)),
+        None if withdraws(last_line.more, &last) => {
+            Some(Stated { equals_key: false, hedged: true, ..last })
+        }
         None => Some(last),
     }
 }
@@ -149,14 +176,16 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
     }
     // A finished sentence is working, unless its first word is the hedge.
     let introduces = !between.trim_end_matches([' ', '\r', '\n', '*', '#']).ends_with('.');
+    let branches =
+        opens_with(BRANCHES) && words(lead_in).nth(1).is_some_and(|word| word.len() == 1);
     may_offer
         && gap.len() <= HEDGE_BYTES
-        && (opens_with(HEDGING) || introduces && says(lead_in, HEDGING))
+        && (opens_with(HEDGING) || branches || introduces && says(lead_in, HEDGING))
 }
 
 /// A second value after the last label: "or possibly 412" just below it, or a change of mind in
 /// prose, as in "Wait, the answer is 412".
-fn afterthought(line: &Line, key: &Key) -> Option<Stated> {
+fn afterthought(line: &Line, last: &Stated, key: &Key) -> Option<Stated> {
     let more = &line.more[..line.more.floor_char_boundary(HEDGE_BYTES)];
     let next = more.trim_start_matches([' ', '\r', '\n', '(']);
     let mut rest = next.trim_end().trim_end_matches([')', '.']);
@@ -166,13 +195,46 @@ fn afterthought(line: &Line, key: &Key) -> Option<Stated> {
         {
             rest = after;
         }
-    } else {
-        let (_, after) = SECOND_THOUGHTS.iter().find_map(|words| more.rsplit_once(words))?;
-        let recants = says(&more[..more.len() - after.len()], CORRECTING);
-        rest = Some(after).filter(|after| recants && !says(after, CONFIRMING))?;
+    } else if !is_bare_number(more.lines().next()?, key) {
+        rest = second_thought(line.more, &last.text)?;
     }
     let rest = rest.lines().next().filter(|rest| !says_only(rest, HEDGING))?;
     Some(read(rest, "", key)).filter(|other| other.well_formed)
+}
+
+fn is_bare_number(line: &str, key: &Key) -> bool {
+    let line = line.trim();
+    matches!(key, Key::Integer(_)) && !line.is_empty() && line.bytes().all(|b| b.is_ascii_digit())
+}
+
+/// The text from the last value that the prose gives as the answer, if it has corrected itself.
+fn second_thought<'a>(more: &'a str, stated: &str) -> Option<&'a str> {
+    let more = &more[..more.floor_char_boundary(LINE_BYTES)];
+    let lower = more.to_ascii_lowercase();
+    let starts = SECOND_THOUGHTS
+        .iter()
+        .filter_map(|cue| Some(lower.rfind(cue)? + if cue.ends_with(' ') { cue.len() } else { 0 }));
+    let (before, after) = more.split_at(starts.max()?);
+    // "It should be noted that step 3 is exact" gives no value.
+    let mut first = after.split_whitespace().take(2);
+    let is_prose = after.split(['\n', '.']).next()?.trim().contains(' ')
+        && first.all(|word| word.bytes().all(|b| b.is_ascii_lowercase()));
+    let value = if after.starts_with('\\') { after.split('$').next()? } else { after };
+    let checks = says(before.rsplit(['\n', '.']).next()?, &["check", "modulo", "verify"]);
+    // Naming the stated value again returns to it, except as in "43, not 42".
+    let returns = after.rsplit_once(&format!(" {stated}")).is_some_and(|(lead, rest)| {
+        !rest.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !words(lead).last().is_some_and(|word| among(word, &["not", "of", "than"]))
+    });
+    let stands = is_prose || checks || returns || says(after, CONFIRMING);
+    (recants(before) && !stands).then_some(value)
+}
+
+/// Whether the next sentence calls the answer wrong, and nothing after it goes back on that.
+fn withdraws(more: &str, stated: &Stated) -> bool {
+    let next = more.trim_start().split_inclusive(['\n', '.', '!', '?']).next().unwrap_or("");
+    let disowns = says(next, &["incorrect", "wrong"]) && says_only(next, DISOWNING);
+    disowns && !next.ends_with('?') && !says(more, CONFIRMING) && !more.contains(&stated.text)
 }
 
 fn hedge(first: &Stated, second: &Stated) -> Stated {

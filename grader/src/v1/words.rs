@@ -23,6 +23,12 @@ pub fn doubts(remark: &str) -> bool {
     remark.contains('?') || lists.iter().any(|list| says(remark, list))
 }
 
+/// Whether prose corrects itself. The "no" of "no other order fits" does not.
+pub fn recants(text: &str) -> bool {
+    let corrects = |word| among(word, CORRECTING) && !among(word, &["no"]);
+    words(text).any(corrects) || text.contains("No,") || text.contains("no,")
+}
+
 /// Runs of ASCII letters and digits, but not the names of LaTeX commands.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '\\');

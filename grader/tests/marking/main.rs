@@ -1,4 +1,4 @@
-//! The two `replies` files hold invented replies with model-labelled marks that no person checked.
+//! The `replies` files hold invented replies with model-labelled marks that no person checked.
 //! For `javascript`, `expected` names a function that must return the sum of an array.
 
 use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
@@ -51,7 +51,11 @@ fn model() -> Model {
 
 #[test]
 fn every_case_is_marked_as_labelled() {
-    let files = [include_str!("replies.jsonl"), include_str!("more-replies.jsonl")];
+    let files = [
+        include_str!("replies.jsonl"),
+        include_str!("more-replies.jsonl"),
+        include_str!("trial-replies.jsonl"),
+    ];
     let mismarked = files.iter().flat_map(|file| file.lines()).filter_map(|line| {
         let case: Value = serde_json::from_str(line).unwrap();
         let text = |name| case[name].as_str().unwrap();
@@ -162,6 +166,6 @@ proptest! {
 fn the_rules_are_frozen() {
     assert_eq!(
         exam_grader::source_digest().to_hex(),
-        "ac3d77175326cb22fb97bb9faa74d2a4c947b1220ca30cd2dbc98a3bc9583a8d"
+        "b79acaad54eff46c1aace120e9e5614d06cb6eef78f2c9f8a2663fa1e3b676ce"
     );
 }

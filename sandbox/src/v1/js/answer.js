@@ -2,15 +2,10 @@
 
 import host from "exam:sandbox/host";
 import { encode } from "./encode.js";
+import { rememberMatches, require } from "./node.js";
 
 /** @typedef {{ code: string, names: string[] }} Block */
 /** @typedef {{ read: Record<string, () => any>, module: { exports: any }, error?: unknown }} Scope */
-
-/** Stands in for any of Node's modules. An answer's own tests decide nothing, so all is a no-op. */
-const anything = /** @type {any} */ (
-  new Proxy(function () {}, { get: (target, key) => (key === "then" ? undefined : key === Symbol.toPrimitive ? target : anything) })
-);
-const require = () => anything;
 
 /**
  * Runs a block as Node runs a file. Its names are exposed first, so that a function outlives a
@@ -81,6 +76,7 @@ async function asModule(main, name, scope) {
 export async function answer({ function: name, main, others, inputs }) {
   /** @type {Partial<Scope>} */
   const scope = {};
+  if ([main, ...others].some(({ code }) => code.includes("RegExp.") || code.includes("RegExp["))) rememberMatches();
   if (others.length > 0) {
     for (const block of others) lend(block);
     lend({ code: "", names: main.names.filter((other) => other !== name) }, scope);

@@ -177,6 +177,57 @@ const setTimeout = (call, delay = 0, ...args) => {
   return timer;
 };
 
+/** Defines `RegExp.$1` and its kin. It slows every match, so only code that may read them gets it. */
+export function rememberMatches() {
+  const { exec } = RegExp.prototype;
+  let last = /** @type {RegExpExecArray} */ (/^/.exec(""));
+  RegExp.prototype.exec = function (text) {
+    const match = exec.call(this, text);
+    last = match ?? last;
+    return match;
+  };
+  /** @type {(names: string[], get: () => string) => void} */
+  const define = (names, get) => names.forEach((name) => Reflect.defineProperty(RegExp, name, { get }));
+  for (let group = 1; group <= 9; group++) define([`$${group}`], () => last[group] ?? "");
+  define(["input", "$_"], () => last.input);
+  define(["lastMatch", "$&"], () => last[0]);
+  define(["lastParen", "$+"], () => last.slice(1).pop() ?? "");
+  define(["leftContext", "$`"], () => last.input.slice(0, last.index));
+  define(["rightContext", "$'"], () => last.input.slice(last.index + last[0].length));
+}
+
+/** @type {(a: any, b: any) => boolean} */
+function isDeepStrictEqual(a, b) {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
+  if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+  if (a instanceof Date) return Object.is(+a, +b);
+  if (a instanceof RegExp) return `${a}` === `${b}`;
+  if (a instanceof Map || a instanceof Set) {
+    const unmatched = [...b];
+    for (const item of a) {
+      const at = unmatched.findIndex((other) => isDeepStrictEqual(item, other));
+      if (at < 0) return false;
+      unmatched.splice(at, 1);
+    }
+    return unmatched.length === 0;
+  }
+  const keys = Object.keys(a);
+  if (keys.length !== Object.keys(b).length || (Array.isArray(a) && a.length !== b.length)) return false;
+  return keys.every((key) => Object.hasOwn(b, key) && isDeepStrictEqual(a[key], b[key]));
+}
+
+/** Stands in for any of Node's modules. An answer's own tests decide nothing, so all else is a no-op. */
+const anything = /** @type {any} */ (
+  new Proxy(function () {}, {
+    get(target, key) {
+      if (key === "isDeepStrictEqual") return isDeepStrictEqual;
+      return key === "then" ? undefined : key === Symbol.toPrimitive ? target : anything;
+    },
+  })
+);
+export const require = () => anything;
+
 const CONSOLE = "assert count debug dir error group groupEnd info log table time timeEnd trace warn";
 
 const globals = {
@@ -187,7 +238,7 @@ const globals = {
   clearTimeout: (/** @type {any} */ timer) => void timers.delete(timer),
   console: Object.fromEntries(CONSOLE.split(" ").map((name) => [name, nothing])),
   global: globalThis,
-  process: { argv: [], env: {}, stderr: { write: nothing }, stdout: { write: nothing } },
+  process: { argv: [], env: {}, getBuiltinModule: require, stderr: { write: nothing }, stdout: { write: nothing } },
   setImmediate: (/** @type {() => void} */ call) => setTimeout(call),
   setTimeout,
   structuredClone: (/** @type {unknown} */ value) => clone(value, new Map()),
