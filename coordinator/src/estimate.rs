@@ -73,6 +73,21 @@ impl Estimate {
         self.models.iter().filter_map(|model| model.cost).fold(0.0, |sum, cost| sum + cost)
     }
 
+    /// Why a sitting may not start on this budget, and what to do about it.
+    pub fn excess(&self, budget: f64) -> Option<String> {
+        let cost = self.cost();
+        if cost > budget {
+            return Some(format!(
+                "the estimated cost, {cost:.4}, is above the budget of {budget}. Ask fewer questions or raise --budget"
+            ));
+        }
+        let model = self.models.iter().find(|model| model.dearest_call > budget)?;
+        Some(format!(
+            "one reply from {} could cost {:.4}, which is above the budget of {budget}. Lower --max-tokens or raise --budget",
+            model.label, model.dearest_call
+        ))
+    }
+
     pub fn time(&self) -> Duration {
         Duration::from_secs(
             self.models.iter().map(|model| model.seconds.ceil() as u64).max().unwrap_or(0),

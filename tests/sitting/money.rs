@@ -47,3 +47,14 @@ fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
     sit("40.5").exits(0);
     assert_eq!(provider.stats().calls, 40);
 }
+
+#[test]
+fn a_dry_run_foresees_a_refusal_and_promises_no_gap_from_a_tiny_paper() {
+    let (desk, provider) = (desk(), spendthrift());
+    let sit = format!("{SIT} --questions 5 --expect-tokens 1 --budget 0.5");
+    run(&desk, &provider, &sit).exits(3).says("one reply from a could cost 1.0000");
+    run(&desk, &provider, &format!("{sit} --dry-run"))
+        .exits(0)
+        .says("would be refused: one reply from a could cost 1.0000")
+        .says("too short to show any gap");
+}

@@ -61,16 +61,21 @@ pub(crate) fn questions_needed(gap: f64, discordant: f64, tests: usize) -> f64 {
 }
 
 /// The smallest gap in score, from 0 to 1, that `k` questions show four times in five between two
-/// models that score near a half and err independently. Models that err alike need less.
-pub fn smallest_gap(k: u32) -> f64 {
+/// models that score near a half and err independently. Models that err alike need less. The
+/// test is corrected for each pair of `models`. `None` if not even all against none would show.
+pub fn smallest_gap(k: u32, models: usize) -> Option<f64> {
+    let tests = (models * models.saturating_sub(1) / 2).max(1);
+    if mcnemar(k, 0) * tests as f64 > ALPHA {
+        return None;
+    }
     let (mut hidden, mut shown) = (0.0, 1.0);
     for _ in 0..40 {
         let gap: f64 = (hidden + shown) / 2.0;
-        if questions_needed(gap, (1.0 + gap * gap) / 2.0, 1) <= f64::from(k) {
+        if questions_needed(gap, (1.0 + gap * gap) / 2.0, tests) <= f64::from(k) {
             shown = gap;
         } else {
             hidden = gap;
         }
     }
-    shown
+    Some(shown)
 }

@@ -57,9 +57,9 @@ fn sample_sizes_are_near_the_exact_ones() {
     }
     // At 20 questions the approximation errs on the safe side.
     for (k, exact, share) in [(20, 0.486752, 0.06), (200, 0.144904, 0.02), (2000, 0.044783, 0.01)] {
-        assert_near(smallest_gap(k), exact, share);
+        assert_near(smallest_gap(k, 2).unwrap(), exact, share);
     }
-    assert_eq!(smallest_gap(1), 1.0);
+    assert_eq!(smallest_gap(1, 2), None);
 }
 
 /// The formulas of docs/drift.md, from `scipy.stats.betabinom` and `binom`.
@@ -77,4 +77,14 @@ fn the_evidence_for_drift_agrees_with_scipy() {
     let apart = [Count::new(80, 100), Count::new(120, 200)];
     let hosts = Hosts { discordant: Count::new(30, 40), apart };
     assert_near(hosts.ln_evidence(), 2.561579271140785, 1e-9);
+}
+
+#[test]
+fn a_larger_panel_needs_a_larger_gap_and_a_tiny_paper_shows_none() {
+    let points = |k, models| smallest_gap(k, models).map(|gap| (gap * 100.0).round());
+    assert_eq!([points(60, 1), points(60, 2)], [Some(28.0); 2]);
+    // The exact test at 0.05 / 21 has a power of 0.800 here, summed over every table.
+    assert_near(smallest_gap(60, 7).unwrap(), 0.37, 0.06);
+    assert_eq!([points(5, 2), points(9, 7)], [None, None]);
+    assert!(points(6, 2).is_some() && points(10, 7).is_some());
 }

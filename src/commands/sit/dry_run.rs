@@ -12,13 +12,15 @@ use crate::common::{self, print_table};
 
 pub fn print(brief: &Brief, as_json: bool) -> Result<u8> {
     let estimate = Estimate::of(brief)?;
-    let (k, gap) = (estimate.questions, smallest_gap(estimate.questions));
+    let models = brief.seats.iter().filter(|seat| !seat.model.is_control()).count();
+    let (k, gap) = (estimate.questions, smallest_gap(estimate.questions, models));
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();
+    let excess = brief.budget.and_then(|budget| estimate.excess(budget));
     if as_json {
         let cost = (unpriced == 0).then(|| estimate.cost());
         let seconds = estimate.time().as_secs();
         common::print(
-            json!({ "questions": k, "models": estimate.models, "cost": cost, "seconds": seconds, "smallestGap": gap }),
+            json!({ "questions": k, "models": estimate.models, "cost": cost, "seconds": seconds, "smallestGap": gap, "overBudget": excess.is_some() }),
         );
         return Ok(0);
     }
@@ -37,14 +39,23 @@ pub fn print(brief: &Brief, as_json: bool) -> Result<u8> {
         _ if estimate.cost() == 0.0 => "unknown without prices (see --price)".into(),
         _ => format!("{:.4} for the models that have a price", estimate.cost()),
     };
-    let over = brief.budget.filter(|&budget| estimate.cost() > budget);
+    let among = if models > 2 { format!("two of {models} models") } else { "two models".into() };
+    let gap = match gap {
+        Some(gap) => format!(
+            "The smallest gap between {among} that {k} questions are likely to show is about {:.*} points.",
+            usize::from(gap < 0.1),
+            100.0 * gap
+        ),
+        None => format!("The paper is too short to show any gap between {among}."),
+    };
     common::print(format_args!(
-        "\nEstimated cost: {cost}{}. Estimated time: {}.\n\
-         The smallest gap between two models that {k} questions are likely to show is about {:.0} points.\n\
+        "\nEstimated cost: {cost}. Estimated time: {}.\n\
+         {gap}\n\
          Reply lengths and times are guesses, which --expect-tokens and --expect-time replace. Nothing was bound or asked.",
-        over.map(|budget| format!(", which is above the budget of {budget}")).unwrap_or_default(),
         format_duration(estimate.time()),
-        100.0 * gap
     ));
+    if let Some(excess) = excess {
+        common::print(format_args!("The run would be refused: {excess}."));
+    }
     Ok(0)
 }
