@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use exam_format::{Outcome, Usage};
 
 use crate::collect::{Entry, Report, Sat, Sitting};
+use crate::metering::Metering;
 use crate::score::Score;
 use crate::series::{Series, group};
 use crate::show;
@@ -56,6 +57,33 @@ impl<'a> Board<'a> {
     pub fn is_one_sitting(&self) -> bool {
         self.rows.iter().all(|row| row.sitting.key == self.sitting.key)
     }
+
+    pub fn is_metered(&self) -> bool {
+        self.rows.iter().all(|row| row.entry.metering.is_whole())
+    }
+
+    /// A row's settings, if its label alone does not tell it from another.
+    pub fn settings(&self, row: &Row) -> Option<String> {
+        let model = &row.entry.model;
+        let mut namesakes = self.rows.iter().filter(|it| it.entry.model.label == model.label);
+        namesakes.nth(1).map(|_| show::settings(model))
+    }
+
+    pub fn standing(&self, row: &Row) -> Standing {
+        let &Row { rank, sitting, entry } = row;
+        let older = (sitting.key != self.sitting.key).then(|| format!("sat {}", sitting.time()));
+        Standing {
+            rank,
+            name: show::name(&entry.model),
+            remark: [older, self.settings(row)].into_iter().flatten().reduce(|a, b| a + "; " + &b),
+            folder: entry.folder.clone(),
+            is_control: entry.model.is_control(),
+            score: entry.score,
+            usage: entry.usage,
+            cost: entry.cost,
+            metering: entry.metering,
+        }
+    }
 }
 
 /// A row of a leaderboard, for a terminal or a job summary.
@@ -65,11 +93,14 @@ pub struct Standing {
     pub rank: Option<usize>,
     /// The label, and for a control its role.
     pub name: String,
+    /// When it sat, if before the board's newest sitting, and the settings that tell namesakes apart.
+    pub remark: Option<String>,
     pub folder: String,
     pub is_control: bool,
     pub score: Score,
     pub usage: Usage,
     pub cost: Option<f64>,
+    pub metering: Metering,
 }
 
 impl Standing {
@@ -90,27 +121,15 @@ impl Standing {
     /// One for each column of [`Self::HEADER`].
     pub fn cells(&self) -> Vec<String> {
         let rank = self.rank.map(show::number).unwrap_or_default();
+        let remark = self.remark.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
         let mut cells =
-            vec![rank, self.name.clone(), self.score.cell(), self.score.interval_text()];
+            vec![rank, self.name.clone() + &remark, self.score.cell(), self.score.interval_text()];
         let others = self.score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
         cells.extend(others.map(|(_, count)| count.to_string()));
-        cells.push(show::number(self.usage.input.saturating_add(self.usage.output)));
-        cells.push(self.cost.map_or("-".into(), show::money));
+        let tokens = self.usage.input.saturating_add(self.usage.output);
+        cells.push(self.metering.qualify(show::number(tokens)));
+        cells.push(self.cost.map_or("-".into(), |cost| self.metering.qualify(show::money(cost))));
         cells
-    }
-}
-
-impl From<&Row<'_>> for Standing {
-    fn from(&Row { rank, entry, .. }: &Row) -> Self {
-        Self {
-            rank,
-            name: show::name(&entry.model),
-            folder: entry.folder.clone(),
-            is_control: entry.model.is_control(),
-            score: entry.score,
-            usage: entry.usage,
-            cost: entry.cost,
-        }
     }
 }
 
@@ -125,18 +144,19 @@ impl Report {
 
     /// Each bank's leaderboard under a title, newest first.
     pub fn leaderboards(&self) -> Vec<(String, Vec<Standing>)> {
-        let titled = |Board { sitting, rows }: Board| {
-            let title = format!("{}, {}", sitting.paper(), sitting.time());
-            (title, rows.iter().map(Standing::from).collect())
+        let titled = |board: Board| {
+            let title = format!("{}, {}", board.sitting.paper(), board.sitting.time());
+            (title, board.rows.iter().map(|row| board.standing(row)).collect())
         };
         self.boards().into_iter().map(titled).collect()
     }
 
     /// A sentence for each model whose newest score is below `least`, or that has rival
-    /// sheets. Controls are held to it only where there is no model.
+    /// sheets. Controls are held to it only where no model sat, or may have sat.
     pub fn under(&self, least: f64) -> Vec<String> {
         let mut rows = self.standings();
-        if rows.iter().any(|row| !row.is_control) {
+        let has_absentees = self.sittings.values().any(|sitting| !sitting.absent().is_empty());
+        if has_absentees || rows.iter().any(|row| !row.is_control) {
             rows.retain(|row| !row.is_control);
         }
         let sentence = |row: &Standing| {

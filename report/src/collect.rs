@@ -9,6 +9,7 @@ use exam_verifier::{Accepted, Verification};
 
 use crate::boundary::Boundary;
 use crate::browse::Browser;
+use crate::metering::Metering;
 use crate::score::{Latency, Score};
 use crate::show;
 
@@ -65,6 +66,7 @@ pub struct Entry {
     pub outcomes: Vec<Outcome>,
     pub usage: Usage,
     pub cost: Option<f64>,
+    pub metering: Metering,
     pub latency: Option<Latency>,
 }
 
@@ -248,6 +250,7 @@ impl Entry {
             outcomes: accepted.questions.iter().map(|question| question.outcome).collect(),
             usage: accepted.usage,
             cost: accepted.price.map(|price| price.cost(accepted.usage)),
+            metering: Metering::of(accepted),
             latency: Latency::of(accepted),
         }
     }
@@ -257,6 +260,10 @@ impl Entry {
     }
 
     pub fn cost_text(&self) -> String {
-        self.cost.map_or("–".into(), show::money)
+        self.cost.map_or("–".into(), |cost| self.metering.qualify(show::money(cost)))
+    }
+
+    pub fn tokens_text(&self) -> [String; 2] {
+        [self.usage.input, self.usage.output].map(|sum| self.metering.qualify(show::number(sum)))
     }
 }

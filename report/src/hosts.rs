@@ -96,7 +96,7 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
         [0, 1].map(|it| format!("{} on {}", show::percent(totals[it].rate()), sides[it].host));
     let time = show::time(time_ms);
     Some(format!(
-        "{} differs between hosts, {first} and {second}; the alarm came at the sitting of {time}",
+        "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}",
         rate.name
     ))
 }

@@ -9,6 +9,7 @@ mod drift;
 pub mod export;
 mod flips;
 mod hosts;
+mod metering;
 mod page;
 mod score;
 mod series;
@@ -20,5 +21,6 @@ mod text;
 
 pub use board::Standing;
 pub use collect::{Report, Unranked};
+pub use metering::Metering;
 pub use page::{STYLE, folder_page};
 pub use score::Score;

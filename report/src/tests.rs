@@ -329,3 +329,44 @@ fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
     );
     assert_says(&pages[1].1, r#"href="../index.html#questions""#);
 }
+
+#[test]
+fn replies_that_report_no_usage_are_not_free() {
+    let metered = |label, replies: usize| {
+        let mut sheet = scoring(label, 1, 100);
+        sheet.price = Some(Price { input: 0.0, output: 1e6, cached: None });
+        sheet.questions[..replies].iter_mut().for_each(|question| question.usage.output = 1);
+        sheet.usage.output = replies as u64;
+        sheet
+    };
+    let report = report([metered("a", 200), metered("b", 50), metered("c", 0)]);
+    let sums: Vec<_> = report.standings().iter().map(|row| row.cells()[9..].join(" ")).collect();
+    assert_eq!(sums, ["200 200.00", "≥50 ≥50.00", "unknown unknown"]);
+    let page = report.html();
+    assert!(page.contains("≥50.00") && !page.contains("Score against cost"), "{page}");
+    assert_says(&folder_page("b.exam", &verified(metered("b", 50))), "≥50.00");
+    let mut json = Vec::new();
+    export::json_lines(&mut json, "b.exam", &metered("b", 50)).unwrap();
+    assert_eq!(String::from_utf8(json).unwrap().matches(r#""cost":null"#).count(), 150);
+}
+
+#[test]
+fn an_older_row_gives_its_date_and_namesakes_their_settings() {
+    let mut cooler = scoring("m", 2, 150);
+    cooler.model.settings.max_tokens = Some(10);
+    let report = report([scoring("m", 1, 160), cooler]);
+    let names: Vec<_> = report.standings().iter().map(|row| row.cells().remove(1)).collect();
+    assert_eq!(names, ["m (sat 1970-01-02 00:00:00 UTC; default settings)", "m (max tokens 10)"]);
+    assert_says(&report.markdown(), "`m` (sat 1970-01-02 00:00:00 UTC; default settings)");
+    assert_says(&report.html(), "; max tokens 10</small>");
+}
+
+#[test]
+fn a_control_does_not_fail_the_gate_for_a_model_that_is_still_open() {
+    let mut floor = scoring("guess", 1, 0);
+    (floor.model.provider, floor.model.api) = ("control".into(), Api::Control);
+    assert!(floor.model.is_control());
+    assert_eq!(report([floor.clone()]).under(0.5).len(), 1);
+    floor.panel.push("open".into());
+    assert_eq!(report([floor]).under(0.5).len(), 0);
+}

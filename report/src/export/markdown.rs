@@ -52,9 +52,11 @@ fn prose(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn cells(row: &crate::board::Row) -> String {
-    let mut cells = Standing::from(row).cells();
+fn cells(board: &Board, row: &crate::board::Row) -> String {
+    let standing = board.standing(row);
+    let mut cells = standing.cells();
+    let remarks = row.entry.role().map(String::from).into_iter().chain(standing.remark);
     cells[1] = code(&row.entry.model.label)
-        + &row.entry.role().map(|role| format!(" ({role})")).unwrap_or_default();
+        + &remarks.map(|remark| format!(" ({})", prose(&remark))).collect::<String>();
     cells.join(" | ")
 }

@@ -8,6 +8,7 @@ use exam_verifier::Accepted;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use crate::metering::is_unmetered;
 use crate::show;
 use crate::text::readable;
 
@@ -71,7 +72,10 @@ fn each_row(
             cached_tokens: usage.cached,
             output_tokens: usage.output,
             reasoning_tokens: usage.reasoning,
-            cost: accepted.price.map(|price| price.cost(usage)),
+            cost: accepted
+                .price
+                .filter(|_| !is_unmetered(model, question))
+                .map(|price| price.cost(usage)),
             latency_ms: question.latency_ms,
             prompt: text(texts.map_or("", |texts| &texts.prompt)),
             reply: text(texts.map_or("", |texts| &texts.reply)),

@@ -61,7 +61,7 @@ pub struct CostChart<'a> {
     pub dots: Vec<Dot<'a>>,
     /// The line through the models that no cheaper one matches.
     pub frontier: String,
-    /// How many models have no price, or cost nothing.
+    /// How many models have no price, cost nothing or did not report all their tokens.
     pub left_out: usize,
 }
 
@@ -81,7 +81,8 @@ impl<'a> CostChart<'a> {
         let models = board.rows.iter().filter(|row| row.rank.is_some());
         let cost =
             |row: &Row<'a>| Some((row.entry.cost.filter(|cost| cost.is_normal())?.log10(), *row));
-        let mut priced: Vec<_> = models.clone().filter_map(cost).collect();
+        let mut priced: Vec<_> =
+            models.clone().filter(|row| row.entry.metering.is_whole()).filter_map(cost).collect();
         priced.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(cheapest, _), .., (dearest, _)] = priced[..] else { return None };
         let (left, right) = (cheapest.floor(), dearest.floor() + 1.0);
@@ -130,13 +131,18 @@ impl<'a> CostChart<'a> {
 /// Names the leaders, and on a small chart the others, where a name has room at a phone's width.
 fn name(dots: &mut [Dot], leaders: &[usize]) {
     let mut taken: Vec<(f64, f64)> = Vec::new();
+    let centres: Vec<_> = dots.iter().map(|dot| (dot.x.0, dot.y.0)).collect();
     let others = (0..dots.len()).filter(|place| dots.len() <= 12 && !leaders.contains(place));
     let order: Vec<_> = leaders.iter().rev().copied().chain(others).collect();
     for place in order {
         let dot = &mut dots[place];
         let spot = |(end, shift): (At, i8)| (dot.x.0, end.0 + f64::from(shift - 4) / 2.8);
         let is_clear = |(x, y): (f64, f64)| {
-            taken.iter().all(|it| (it.0 - x).abs() > 30.0 || (it.1 - y).abs() > 5.0)
+            let clears =
+                |it: &(f64, f64), width: f64| (it.0 - x).abs() > width || (it.1 - y).abs() > 5.0;
+            let mut other_dots = centres.iter().enumerate().filter(|(other, _)| *other != place);
+            taken.iter().all(|name| clears(name, 30.0))
+                && other_dots.all(|(_, dot)| clears(dot, 15.0))
         };
         let found = [(dot.high, -8), (dot.low, 17)].into_iter().find(|&end| is_clear(spot(end)));
         taken.extend(found.map(spot));

@@ -8,6 +8,7 @@ use exam_format::{BankEntry, BinderKind, Outcome, layout};
 use exam_verifier::{Accepted, Check, Marked, Moment, Verification};
 
 use super::render;
+use crate::metering::Metering;
 use crate::score::{Latency, Score};
 use crate::show;
 use crate::text::{ends, fair_length};
@@ -97,7 +98,12 @@ impl<'a> Sheet<'a> {
         ]
     }
 
+    fn metering(&self) -> Metering {
+        Metering::of(self.accepted)
+    }
+
     fn cost(&self) -> Option<String> {
-        self.accepted.price.map(|price| show::money(price.cost(self.accepted.usage)))
+        let cost = self.accepted.price?.cost(self.accepted.usage);
+        Some(self.metering().qualify(show::money(cost)))
     }
 }
