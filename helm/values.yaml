@@ -89,7 +89,7 @@ verify:
   shards: 4
   parallelism: 2
   deadlineHours: 12
-  failOnNoEvidence: false
+  failOnUnsealed: false
   # Read-only credentials, in place of store.existingSecret.
   existingSecret: ""
   extraArgs: []

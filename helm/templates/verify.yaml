@@ -39,8 +39,8 @@ spec:
                 - verify
                 - $(EXAM_STORE)
                 - --shard=$(SHARD)/{{ $job.shards }}
-                {{- if not $job.failOnNoEvidence }}
-                - --allow-no-evidence
+                {{- if not $job.failOnUnsealed }}
+                - --allow-unsealed
                 {{- end }}
                 {{- include "exam.jobArgs" . | nindent 16 }}
                 {{- range $job.extraArgs }}

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use exam_audit::{Across, Audit, Audited, LoggedSitting, Summary, is_url};
 use exam_format::text::printable;
 use exam_transport::Store;
-use exam_verifier::{BOUNDARY, Detail, Verdict};
+use exam_verifier::{BOUNDARY, Detail, State, Verdict, Verification};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -34,6 +34,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let mut out = Out::create(args)?;
     let (mut summary, mut across) = (Summary::default(), Across::default());
 
+    let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
     let bar = ProgressBar::new(0).with_style(style);
     let mut results = audit.run(&args.places, args.shard);
@@ -46,6 +47,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
             bar.suspend(|| print(line));
         }
         summary.add(&audited);
+        unsealed += usize::from(audited.result.as_ref().is_ok_and(is_unsealed));
         crate::role::job::count_folder(&audited);
         across
             .add(&audited.folder, audited.result.as_ref().ok().and_then(|it| it.identity.as_ref()));
@@ -81,7 +83,18 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         }
         note(problems);
     }
+    if args.allow_unsealed {
+        summary.no_evidence -= unsealed;
+    }
     Ok(summary.exit_code())
+}
+
+/// Nothing is wrong or missing before the answers, and there is no sheet.
+fn is_unsealed(found: &Verification) -> bool {
+    let mut opening = found.checks.iter().filter(|check| check.step <= 2);
+    found.verdict == Verdict::NoEvidence
+        && opening.all(|check| check.state != State::NoEvidence)
+        && found.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
 }
 
 /// The log's sittings, and what is wrong with it.

@@ -7,12 +7,11 @@ use std::path::Path;
 
 use exam_audit::{Audited, Shard, is_folder, is_url};
 use exam_format::layout;
-use exam_verifier::Verdict;
 pub use one::{print_claim, write_pages};
 
 use crate::Usage;
 use crate::common::TrustArgs;
-use crate::role::job::JobArgs;
+use crate::role::{self, job::JobArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,9 +43,9 @@ pub struct Args {
     /// Also hold the folders against a log [default: the log at or above the first PATH]
     #[arg(long, value_name = "PATH|URL")]
     registry: Option<Option<String>>,
-    /// Exit 0 in place of 2, for an archive that holds models that were never sealed
+    /// Let a folder with a sound A and paper, but no sheet, leave the exit code alone
     #[arg(long)]
-    allow_no_evidence: bool,
+    allow_unsealed: bool,
     #[command(flatten, next_help_heading = "Monitoring")]
     job: JobArgs,
 }
@@ -58,16 +57,25 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         args.places.push(place.ok_or_else(|| Usage("give a PATH or URL to verify".into()))?);
     }
     args.job.serve(None).await?;
-    let code = match args.places.as_slice() {
-        [place] if names_a_folder(place) && args.shard.is_none() && args.registry.is_none() => {
-            one::verify(&args).await
+    let verifying = async {
+        match args.places.as_slice() {
+            [place] if names_a_folder(place) && args.is_plain() => one::verify(&args).await,
+            _ => many::verify(&args).await,
         }
-        _ => many::verify(&args).await,
+    };
+    // As a container's first process, it would otherwise ignore SIGTERM.
+    let code = tokio::select! {
+        code = verifying => code,
+        () = role::signal()? => anyhow::bail!("interrupted"),
     };
     args.job.linger().await?;
-    match code? {
-        code if args.allow_no_evidence && code == Verdict::NoEvidence.exit_code() => Ok(0),
-        code => Ok(code),
+    code
+}
+
+impl Args {
+    /// No flag is given that concerns an archive as a whole.
+    fn is_plain(&self) -> bool {
+        self.shard.is_none() && self.registry.is_none() && !self.allow_unsealed
     }
 }
 
