@@ -13,7 +13,10 @@ pub enum Kind {
     TwoNonces,
     NoFolder,
     FolderGone,
+    NotInLog,
     NeverSealed,
+    NotSearched,
+    AuditFailed,
 }
 
 impl Kind {
@@ -24,12 +27,15 @@ impl Kind {
             Self::NoFolder => "panel members with no folder",
             Self::FolderGone => "sealed sheets whose folder is gone",
             Self::NeverSealed => "sittings that were never sealed",
+            Self::NotInLog => "sealed sheets that are not in the log",
+            Self::NotSearched => "archives and links that were not searched",
+            Self::AuditFailed => "failures of the audit itself",
         }
     }
 
     /// A model that could not finish, or a sitting that was given up, is no one's misconduct.
     pub fn is_alarming(self) -> bool {
-        !matches!(self, Self::NoFolder | Self::NeverSealed)
+        !matches!(self, Self::NoFolder | Self::NeverSealed | Self::NotSearched)
     }
 }
 
@@ -49,6 +55,8 @@ pub struct LoggedSitting {
 #[derive(Default)]
 pub struct Across {
     folders: HashSet<String>,
+    /// Every ending of the path of each folder that could not be read.
+    unread: HashSet<String>,
     /// By the request's digest.
     sittings: BTreeMap<Digest, Sitting>,
 }
@@ -74,6 +82,18 @@ impl Across {
         sitting.sheets.extend(sheet.clone().map(|sheet| (sheet, folder.to_owned())));
     }
 
+    /// A folder that the disk or the store failed to give, which is not to say that it is gone.
+    pub fn add_unread(&mut self, folder: &str) {
+        self.add(folder, None);
+        let endings = folder.match_indices('/').map(|(slash, _)| &folder[slash + 1..]);
+        self.unread.extend(endings.chain([folder]).map(String::from));
+    }
+
+    fn is_unread(&self, sitting: &str, label: &str) -> bool {
+        let paths = [format!("{sitting}/{label}"), sitting.to_owned()];
+        paths.into_iter().any(|path| self.unread.contains(&(path + layout::FOLDER_SUFFIX)))
+    }
+
     /// The same in whatever order the folders came.
     pub fn notes(&self, log: &[LoggedSitting]) -> Vec<Note> {
         let mut notes = Vec::new();
@@ -83,10 +103,7 @@ impl Across {
             let mut by_a = BTreeMap::new();
             for (sheet, folder) in sitting.sealed() {
                 let seat = by_seat.entry((&sheet.label, sheet.a_proof_hash)).or_default();
-                let shown = match sheet.bound {
-                    None => format!("{folder} (in another shard, so not verified here)"),
-                    Some(_) => folder.clone(),
-                };
+                let shown = shown(sheet, folder);
                 seat.entry(sheet.digest).or_insert(shown.clone());
                 by_a.entry(sheet.a_proof_hash).or_insert(shown);
             }
@@ -121,7 +138,9 @@ impl Across {
         let held: HashSet<_> = sheets.map(|(sheet, _)| sheet.digest).collect();
         for LoggedSitting { name, seats } in log {
             for (label, sheet) in seats {
-                if let Some(sheet) = sheet.filter(|sheet| !held.contains(sheet)) {
+                let is_gone =
+                    |sheet: &Digest| !held.contains(sheet) && !self.is_unread(name, label);
+                if let Some(sheet) = sheet.filter(is_gone) {
                     note(
                         Kind::FolderGone,
                         format!(
@@ -138,6 +157,18 @@ impl Across {
         notes
     }
 
+    /// The sealed sheets that a whole, sound log lacks.
+    pub fn not_in(&self, log: &[LoggedSitting]) -> Vec<Note> {
+        let seats = log.iter().flat_map(|sitting| &sitting.seats);
+        let logged: HashSet<_> = seats.filter_map(|(_, sheet)| *sheet).collect();
+        let sheets = self.sittings.values().flat_map(Sitting::sealed);
+        let note = |(sheet, folder): &(SheetIdentity, String)| Note {
+            kind: Kind::NotInLog,
+            detail: format!("the sheet of {} is not in the log", shown(sheet, folder)),
+        };
+        sheets.filter(|(sheet, _)| !logged.contains(&sheet.digest)).map(note).collect()
+    }
+
     fn absentees<'a>(&self, sitting: &'a Sitting) -> Vec<&'a String> {
         let answered: BTreeSet<_> = sitting.sheets.iter().map(|(sheet, _)| &sheet.label).collect();
         let directory = &sitting.folder[..sitting.folder.rfind('/').map_or(0, |slash| slash + 1)];
@@ -148,6 +179,13 @@ impl Across {
                 || self.folders.contains(&format!("{directory}{label}{}", layout::FOLDER_SUFFIX))
         };
         sitting.panel.iter().filter(|label| !is_here(label)).collect()
+    }
+}
+
+fn shown(sheet: &SheetIdentity, folder: &str) -> String {
+    match sheet.bound {
+        None => format!("{folder} (in another shard, so not verified here)"),
+        Some(_) => folder.to_owned(),
     }
 }
 

@@ -15,7 +15,7 @@ use crate::archive::Packing;
 use crate::disk::OnDisk;
 use crate::find::{self, Counts, Found, Selection, Source};
 use crate::remote::{self, Remote};
-use crate::{Shard, contained};
+use crate::{Kind, Note, Shard, contained};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Audited {
@@ -98,6 +98,15 @@ impl Audit {
     /// How many folders have been found, in any shard.
     pub fn seen(&self) -> u64 {
         self.counts.seen.load(Ordering::Relaxed)
+    }
+
+    /// What was met that could hold more folders.
+    pub fn unsearched(&self) -> Vec<Note> {
+        let note = |name| Note {
+            kind: Kind::NotSearched,
+            detail: format!("{name} was not searched: give it as an argument of its own"),
+        };
+        self.counts.unsearched().iter().map(note).collect()
     }
 
     fn verify(&self, found: BoxStream<'static, Found>) -> BoxStream<'static, Audited> {

@@ -11,6 +11,7 @@ use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 use walkdir::WalkDir;
 
+use crate::archive::is_archive;
 use crate::find::{Finder, MARKS, Source, is_folder_name, is_skipped};
 
 /// Reads by descriptor and follows no link, so that nothing outside the folder can be reached.
@@ -67,10 +68,17 @@ fn open_within(directory: impl AsFd, name: &str, flags: OFlags) -> Result<OwnedF
     })
 }
 
-/// Whether a path given by the user is itself a folder, under whatever name.
+/// Whether a path is itself a folder, under whatever name. Unpacking `a.exam.zip` often gives
+/// `a.exam/a.exam`, and then the outer one is only a wrapper.
 pub fn is_folder(path: &Path) -> bool {
-    let named = path.file_name().is_some_and(|name| is_folder_name(&name.to_string_lossy()));
-    path.is_dir() && (named || MARKS.iter().any(|mark| path.join(mark).symlink_metadata().is_ok()))
+    let is_named =
+        |path: &Path| path.file_name().is_some_and(|name| is_folder_name(&name.to_string_lossy()));
+    let wraps = || {
+        let mut within = WalkDir::new(path).min_depth(1).into_iter().flatten();
+        within.any(|entry| entry.file_type().is_dir() && is_named(entry.path()))
+    };
+    let is_marked = || MARKS.iter().any(|mark| path.join(mark).symlink_metadata().is_ok());
+    path.is_dir() && (is_marked() || (is_named(path) && !wraps()))
 }
 
 pub(crate) fn find(top: &Path, finder: &Finder) {
@@ -93,11 +101,23 @@ pub(crate) fn find(top: &Path, finder: &Finder) {
         if is_folder_name(&name) && kind.is_symlink() {
             let cause = "a symbolic link within a tree is not followed; name it as an argument";
             finder.folder(&relative(entry.path()), Source::Failed(cause.into()));
-        } else if is_folder_name(&name) && kind.is_dir() {
-            finder.folder(&relative(entry.path()), Source::Disk(entry.path().into()));
-            walk.skip_current_dir();
-        } else if is_skipped(&name) && kind.is_dir() {
-            walk.skip_current_dir();
+        } else if kind.is_dir() {
+            if is_skipped(&name) || is_part(&entry) {
+                walk.skip_current_dir();
+            } else if is_folder(entry.path()) {
+                finder.folder(&relative(entry.path()), Source::Disk(entry.path().into()));
+            }
+        } else if (is_archive(&name) || (kind.is_symlink() && entry.path().is_dir()))
+            && !is_part(&entry)
+        {
+            finder.pass_over(&relative(entry.path()));
         }
     }
+}
+
+/// A directory of a folder's own, which need not be listed.
+fn is_part(entry: &walkdir::DirEntry) -> bool {
+    let parts = ["request", "bank", "paper", layout::RAW_DIR, "answers", "registry"];
+    parts.iter().any(|part| entry.file_name() == *part)
+        && entry.path().parent().is_some_and(is_folder)
 }

@@ -1,8 +1,8 @@
 //! Finds the folders in whatever the user names.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use exam_format::layout;
@@ -60,6 +60,13 @@ pub(crate) struct Finder {
 pub(crate) struct Counts {
     pub seen: AtomicU64,
     pub wanted: AtomicU64,
+    unsearched: Mutex<Vec<String>>,
+}
+
+impl Counts {
+    pub fn unsearched(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
+        self.unsearched.lock().expect("nothing panics under this lock")
+    }
 }
 
 impl Finder {
@@ -88,11 +95,20 @@ impl Finder {
         self.send(path, Source::Failed(cause.to_string()));
     }
 
-    pub fn send(&self, path: &str, source: Source) {
-        let name = match path {
+    /// An archive or a link that could hold folders, and is not followed.
+    pub fn pass_over(&self, path: &str) {
+        self.counts.unsearched().push(self.name(path));
+    }
+
+    fn name(&self, path: &str) -> String {
+        match path {
             "" => self.place.clone(),
             _ => format!("{}/{path}", self.place.trim_end_matches('/')),
-        };
+        }
+    }
+
+    pub fn send(&self, path: &str, source: Source) {
+        let name = self.name(path);
         // It fails only if nobody is listening any more.
         let _ = self.sender.unbounded_send(Found { name, source });
     }

@@ -42,6 +42,16 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
         let mut listings = stream::iter(std::mem::take(&mut level)).map(list).buffered(LISTINGS);
         while let Some((listing, parent)) = listings.next().await {
             let names = listing.map_err(|error| finder.failure(&parent, error)).unwrap_or_default();
+            // A folder that has been renamed.
+            let may_hold = |mark: &&str| names.iter().any(|it| mark.split('/').next() == Some(it));
+            for mark in MARKS.into_iter().filter(may_hold).filter(|_| !parent.is_empty()) {
+                match store.exists(&format!("{parent}/{mark}")).await {
+                    Ok(false) => continue,
+                    Ok(true) => finder.folder(&parent, Source::Remote(store.within(&parent))),
+                    Err(error) => finder.failure(&parent, error),
+                }
+                break;
+            }
             for name in names.iter().filter(|name| !is_skipped(name)) {
                 let path =
                     if parent.is_empty() { name.clone() } else { format!("{parent}/{name}") };

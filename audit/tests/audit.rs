@@ -118,6 +118,45 @@ async fn a_folder_is_known_without_its_name() {
 }
 
 #[tokio::test]
+async fn renamed_wrapped_and_nested_folders_are_all_found() {
+    let names = ["a.exam copy", "b.exam/b.exam", "c.exam", "c.exam/old/c.exam", "raw/d"];
+    let mut files = tree(names.map(|name| (name, folder("a", 0))));
+    files.insert("b.exam/.DS_Store".into(), Vec::new());
+    let expected = BTreeMap::from(names.map(|name| (name.to_owned(), "ACCEPT".to_owned())));
+    assert_eq!(verdicts(on_disk(&files).path()).await, expected);
+    assert_eq!(verdicts_in("x.zip", &zip(&files, "\\")).await, expected);
+    assert_eq!(verdicts_in("x.tgz", &pack(&files)).await, expected);
+}
+
+#[tokio::test]
+async fn a_tar_is_read_whether_or_not_its_name_says_gzip() {
+    let (packed, mut plain) = (pack(&archive()), Vec::new());
+    std::io::copy(&mut flate2::read::GzDecoder::new(&packed[..]), &mut plain).unwrap();
+    assert_eq!(verdicts_in("x.tar", &packed).await, verdicts_of_archive());
+    assert_eq!(verdicts_in("x.tar.gz", &plain).await, verdicts_of_archive());
+}
+
+#[tokio::test]
+async fn an_archive_or_a_link_that_is_passed_over_is_named() {
+    let mut files = archive();
+    files.extend(["old/2026.zip", "old/._2026.zip"].map(|name| (name.into(), Vec::new())));
+    let (directory, packed) = (on_disk(&files), on_disk(&[("x.tgz".into(), pack(&files))].into()));
+    std::os::unix::fs::symlink("n", directory.path().join("latest")).unwrap();
+    for (place, names) in [
+        (directory.path().to_owned(), &["latest", "old/2026.zip"][..]),
+        (packed.path().join("x.tgz"), &["old/2026.zip"]),
+    ] {
+        let (audit, place) = (audit(), place.display().to_string());
+        assert_eq!(audit.run(std::slice::from_ref(&place), None).count().await, 3);
+        let notes = audit.unsearched();
+        assert_eq!(notes.len(), names.len(), "{notes:?}");
+        for (note, name) in notes.iter().zip(names) {
+            assert!(note.detail.starts_with(&format!("{place}/{name} ")), "{note:?}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_download_that_was_cut_short_is_an_error_and_never_a_verdict() {
     let files = tree(["a", "b", "c"].map(|label| (format!("{label}.exam"), folder(label, 0))));
     let mut plain = Vec::new();
@@ -234,6 +273,19 @@ async fn the_log_shows_what_is_gone_apart_from_what_was_never_sealed() {
         [Kind::NoFolder, Kind::FolderGone, Kind::NeverSealed]
     );
     assert!(found[1].1.contains("of d in n") && found[2].1.contains("given-up"));
+}
+
+#[test]
+fn a_folder_that_could_not_be_read_is_not_called_gone() {
+    let seats =
+        |labels: &[&str]| labels.iter().map(|&it| (it.into(), Some(Digest::of(it)))).collect();
+    let log = [("2027/n", &["a", "b"][..]), ("solo", &["c"])]
+        .map(|(name, labels)| LoggedSitting { name: name.into(), seats: seats(labels) });
+    let mut across = Across::default();
+    across.add_unread("s3://b/2027/n/a.exam");
+    across.add_unread("solo.exam");
+    let notes = across.notes(&log);
+    assert!(notes.len() == 1 && notes[0].detail.contains("of b in 2027/n"), "{notes:?}");
 }
 
 #[test]

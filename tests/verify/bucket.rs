@@ -91,6 +91,16 @@ fn listings_are_complete_and_a_stores_failure_is_one_folders_error() {
 }
 
 #[test]
+fn a_renamed_folder_is_found_in_a_bucket() {
+    let folder = Sitting::open("s", &Local(1), &bank(2), vec![model("m")]).folder(&Local(1), 0);
+    let (server, desk) = (serve(tree([("n/renamed".into(), folder)])), desk(&[]));
+    desk.write("local.json", Local(1).trust_file());
+    let mut command = desk.command("verify s3://b/n --trust local.json --json");
+    let ran = Ran::of(command.env("AWS_ENDPOINT", server.url()).env("AWS_ALLOW_HTTP", "true"));
+    assert_eq!(verdicts(&ran.exits(0)), ["ACCEPT"]);
+}
+
+#[test]
 fn a_web_server_gives_one_folder_or_an_archive() {
     // More questions than are fetched ahead at once.
     let large = Sitting::open("web", &Local(1), &bank(70), vec![model("m")]).folder(&Local(1), 70);

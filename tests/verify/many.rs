@@ -81,6 +81,30 @@ fn shards_cover_the_archive_and_the_first_compares_all_of_it() {
 }
 
 #[test]
+fn an_audit_of_nothing_fails_in_junit_too() {
+    let desk = desk(&[]);
+    std::fs::create_dir(desk.path("empty")).unwrap();
+    desk.run("verify empty --out out").exits(3);
+    assert!(desk.read("out/junit.xml").contains(r#"<failure message="no .exam folder was found""#));
+}
+
+#[test]
+fn a_folder_that_the_log_lacks_is_named() {
+    let desk = desk(&[]);
+    for store in ["all", "other"] {
+        let run = "run --binder local --model control/guess --questions 2";
+        desk.run(&format!("{run} --store {store} --name {store}")).exits(0);
+    }
+    desk.trust_own_key();
+    std::fs::rename(desk.path("other/other.exam"), desk.path("all/other.exam")).unwrap();
+    assert!(!desk.run("verify all --trust trust.json").exits(0).stdout.contains("not in the log"));
+    for shard in ["", "--shard 0/9"] {
+        let ran = desk.run(&format!("verify all --trust trust.json --registry {shard}")).exits(0);
+        ran.says("that are not in the log: 1").says("the sheet of all/other.exam");
+    }
+}
+
+#[test]
 fn the_log_shows_a_folder_that_is_gone() {
     let desk = desk(&[]);
     for name in ["kept", "hidden"] {

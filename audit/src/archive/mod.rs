@@ -3,6 +3,7 @@
 mod tar;
 mod zip;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
@@ -33,6 +34,11 @@ impl Packing {
     }
 }
 
+/// macOS keeps a file's attributes under its name with `._` in front.
+pub(crate) fn is_archive(file_name: &str) -> bool {
+    Packing::of(file_name).is_some() && !file_name.starts_with("._")
+}
+
 #[derive(Clone)]
 pub(crate) enum Content {
     /// With its length.
@@ -44,30 +50,60 @@ pub(crate) fn find(packing: Packing, content: Content, finder: &Finder) {
     let reader = Reader { content, position: 0 };
     let searched = match packing {
         Packing::Zip => zip::find(reader, finder),
-        Packing::Tar => tar::find(|| io::BufReader::new(reader.clone()), finder),
-        Packing::TarGz => tar::find(|| flate2::read::MultiGzDecoder::new(reader.clone()), finder),
+        // A download is often unzipped on its way and keeps its name.
+        Packing::Tar | Packing::TarGz if reader.is_gzip() => {
+            tar::find(|| flate2::read::MultiGzDecoder::new(reader.clone()), finder)
+        }
+        Packing::Tar | Packing::TarGz => tar::find(|| io::BufReader::new(reader.clone()), finder),
     };
     if let Err(error) = searched {
         finder.failure("", format!("the archive is damaged or cut short: {error}"));
     }
 }
 
-/// An entry's name as its folder and the path within that. A folder's files can also lie at the
-/// top of the archive, and then the folder is "".
+/// An entry's name as the directory that may be its folder, and the path within that. The top of
+/// the archive is "".
 fn split(name: &str) -> Option<(String, String)> {
     // Some tools on Windows write backslashes.
     let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
     let directories = if name.ends_with(['/', '\\']) { &parts[..] } else { parts.split_last()?.1 };
-    let end = directories.iter().position(|part| is_folder_name(part) || is_skipped(part));
-    match end {
-        Some(end) if is_skipped(parts[end]) => None,
-        Some(end) => Some((parts[..=end].join("/"), parts[end + 1..].join("/"))),
-        None => Some((String::new(), parts.join("/"))).filter(|(_, path)| limit_of(path).is_some()),
+    if directories.iter().any(|part| is_skipped(part)) {
+        return None;
     }
+    let named = directories.iter().rposition(|part| is_folder_name(part)).map(|end| end + 1);
+    let is_evidence = |start: &usize| limit_of(&parts[*start..].join("/")).is_some();
+    let start = (parts.len().saturating_sub(EVIDENCE_DEPTH)..parts.len())
+        .find(is_evidence)
+        .or(named)
+        .or_else(|| is_archive(parts.get(directories.len())?).then_some(0))?;
+    Some((parts[..start].join("/"), parts[start..].join("/")))
 }
 
-fn marks_the_top(folder: &str, path: &str) -> bool {
-    folder.is_empty() && MARKS.contains(&path)
+/// No file of a folder has a path of more parts.
+const EVIDENCE_DEPTH: usize = 4;
+
+/// Tells which of an archive's directories are folders, by the same rule as on disk.
+#[derive(Default)]
+struct Census {
+    is_marked: BTreeMap<String, bool>,
+}
+
+impl Census {
+    fn add(&mut self, directory: &str, path: &str, finder: &Finder) {
+        if directory.is_empty() && limit_of(path).is_none() {
+            finder.pass_over(path);
+        }
+        *self.is_marked.entry(directory.into()).or_default() |= MARKS.contains(&path);
+    }
+
+    fn is_folder(&self, directory: &str) -> bool {
+        let wraps = || {
+            let prefix = format!("{directory}/");
+            let after = self.is_marked.range(prefix.clone()..).map(|(name, _)| name);
+            after.take_while(|name| name.starts_with(&prefix)).any(|name| is_folder_name(name))
+        };
+        self.is_marked[directory] || (is_folder_name(directory) && !wraps())
+    }
 }
 
 /// A place of its own in the archive, so that every core can read at once.
@@ -75,6 +111,13 @@ fn marks_the_top(folder: &str, path: &str) -> bool {
 struct Reader {
     content: Content,
     position: u64,
+}
+
+impl Reader {
+    fn is_gzip(&self) -> bool {
+        let mut magic = [0; 2];
+        self.clone().read_exact(&mut magic).is_ok() && magic == [0x1f, 0x8b]
+    }
 }
 
 impl Read for Reader {

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use exam_verifier::{Folder, Unread, limit_of};
 use tar::{Archive, Entry, EntryType};
 
-use super::{marks_the_top, split};
+use super::{Census, split};
 use crate::find::{Finder, Source};
 
 /// The most that is held of folders that are not yet whole.
@@ -32,15 +32,15 @@ struct Index {
 }
 
 pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result<()> {
-    let (mut index, mut top_is_folder) = (Index::default(), false);
+    let (mut index, mut census) = (Index::default(), Census::default());
     // Damage ends the search here, so that it cannot pass for absent or altered evidence.
     each_entry(open(), |number, (folder, path), entry| {
-        top_is_folder |= marks_the_top(&folder, &path);
+        census.add(&folder, &path, finder);
         index.linked.extend(link_target(entry).map(|target| (target, number)));
         index.ends.insert(folder, number);
         Ok(())
     })?;
-    index.ends.retain(|folder, _| (top_is_folder || !folder.is_empty()) && finder.wants(folder));
+    index.ends.retain(|folder, _| census.is_folder(folder) && finder.wants(folder));
     unpack(open(), &index, finder)
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use exam_verifier::{Folder, Unread, limit_of};
 use zip::ZipArchive;
 
-use super::{Reader, marks_the_top, split};
+use super::{Census, Reader, split};
 use crate::find::{Finder, Source};
 
 struct Zipped {
@@ -21,8 +21,10 @@ pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
         return Err(io::Error::other("two of its files have the same name"));
     }
     let mut folders = BTreeMap::<String, Vec<(Box<str>, usize)>>::new();
+    let mut census = Census::default();
     for (index, name) in archive.file_names_raw().enumerate() {
         if let Some((folder, path)) = split(&String::from_utf8_lossy(name)) {
+            census.add(&folder, &path, finder);
             folders
                 .entry(folder)
                 .or_default()
@@ -30,7 +32,7 @@ pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
         }
     }
     for (name, mut files) in folders {
-        if !name.is_empty() || files.iter().any(|(path, _)| marks_the_top(&name, path)) {
+        if census.is_folder(&name) {
             files.sort();
             finder
                 .folder(&name, Source::Ready(Box::new(Zipped { archive: archive.clone(), files })));

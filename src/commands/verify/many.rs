@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use exam_audit::{Across, Audit, Audited, LoggedSitting, Summary, is_url};
+use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary, is_url};
 use exam_format::text::printable;
 use exam_transport::Store;
 use exam_verifier::{BOUNDARY, Detail, State, Verdict, Verification};
@@ -49,8 +49,10 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         summary.add(&audited);
         unsealed += usize::from(audited.result.as_ref().is_ok_and(is_unsealed));
         crate::role::job::count_folder(&audited);
-        across
-            .add(&audited.folder, audited.result.as_ref().ok().and_then(|it| it.identity.as_ref()));
+        match &audited.result {
+            Ok(it) => across.add(&audited.folder, it.identity.as_ref()),
+            Err(_) => across.add_unread(&audited.folder),
+        }
         bar.set_length(audit.expected());
         bar.inc(1);
     }
@@ -59,29 +61,41 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     if let Some(shard) = args.shard.filter(|shard| compares && shard.count > 1) {
         let mut others = audit.survey(&args.places, shard);
         while let Some((folder, identity)) = others.next().await {
-            across.add(&folder, identity.ok().flatten().as_ref());
+            match identity {
+                Ok(identity) => across.add(&folder, identity.as_ref()),
+                Err(_) => across.add_unread(&folder),
+            }
         }
     }
     if compares {
         summary.notes = across.notes(&log);
+        summary.notes.extend(audit.unsearched());
+        if args.registry.is_some() && log_problems.is_empty() {
+            summary.notes.extend(across.not_in(&log));
+        }
+        summary.notes.sort();
     }
+    let failure = if audit.seen() == 0 && summary.errors == 0 {
+        Some("no .exam folder was found".to_owned())
+    } else if !log_problems.is_empty() {
+        let problems = log_problems.join("\n");
+        Some(format!("the log is broken, so it cannot show what is gone:\n{problems}"))
+    } else {
+        None
+    };
+    // A dashboard that reads only the files must not show such an audit as passed.
+    summary.notes.extend(failure.clone().map(|detail| Note { kind: Kind::AuditFailed, detail }));
     if let Some(out) = out {
         out.finish(&summary).await?;
     }
+    summary.notes.retain(|note| note.kind != Kind::AuditFailed);
     print_summary(&summary, args.json);
 
-    if audit.seen() == 0 && summary.errors == 0 {
-        bail!("no .exam folder was found");
-    }
-    if !log_problems.is_empty() {
-        let problems = format!(
-            "the log is broken, so it cannot show what is gone:\n{}",
-            log_problems.join("\n")
-        );
+    if let Some(failure) = failure {
         if summary.rejected == 0 {
-            bail!(problems);
+            bail!(failure);
         }
-        note(problems);
+        note(failure);
     }
     if args.allow_unsealed {
         summary.no_evidence -= unsealed;
@@ -106,7 +120,8 @@ async fn read_log(
     let registry = match place {
         Some(place) => exam_registry::Registry::read(place, trust).await?,
         None => exam_registry::Registry::find(near, trust).await?.context(
-            "there is no log beside these folders: give its place with --registry PATH|URL",
+            "there is no log beside these folders (one within a zip or tar must be unpacked): \
+             give its place with --registry PATH|URL",
         )?,
     };
     let problems = registry.problems();
