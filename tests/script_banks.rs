@@ -185,7 +185,7 @@ fn check_names_each_fault_with_its_place() {
     }
     let sound = returning("answer: rng.u32()");
     for (source, code, words) in [
-        (sound.clone() + "export const check = (a, e) => ({ ok: a === e });", 1, "every time"),
+        (sound.clone() + "export const check = (a, e) => ({ ok: a === e });", 1, "not an object"),
         (sound.clone() + "function check() {}", 0, "check is not exported"),
         (sound.replace("`Q", "`Q${rng.x} "), 0, "holds `undefined`"),
         (returning("function: 'f', cases: [{ args: [], returns: [2n ** 60n + 1n] }]"), 0, "ok"),

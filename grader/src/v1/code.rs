@@ -16,7 +16,7 @@ pub const FUEL: u64 = 5_000_000_000;
 const NO_OP_MODULE: &str = "const no = process.getBuiltinModule(); export default no;
 export const { isDeepStrictEqual } = no;
 export { no as deepEqual, no as deepStrictEqual, no as describe, no as equal, no as it, no as ok,
-no as strict, no as strictEqual, no as test, no as throws };";
+no as inspect, no as strict, no as strictEqual, no as test, no as throws };";
 const NO_OP_MODULES: [&str; 6] = ["assert", "assert/strict", "fs", "readline", "test", "util"];
 
 /// Runs an answer's job, perhaps from a cache.

@@ -1,7 +1,7 @@
 //! Reads one whole number, of any length, from a value.
 
 use super::peel::{self, STYLES};
-use super::words::{HEDGING, doubts, says, words};
+use super::words::{HEDGING, among, doubts, says, words};
 
 /// With one of these beside it, the digits are not the number that is meant.
 #[rustfmt::skip]
@@ -22,6 +22,14 @@ pub fn read(value: &str) -> Option<String> {
             .split_once(", ")
             .filter(|(_, remark)| remark.starts_with(|c: char| c.is_ascii_alphabetic()))
     };
+    // As in "After all 4 steps, the number is 4821".
+    let leads_in = |head: &str| {
+        let opening = words(head).next();
+        opening.is_some_and(|word| among(word, &["after", "applying", "following", "with"]))
+    };
+    if let Some((_, rest)) = clause().filter(|(head, _)| leads_in(head) && !doubts(head)) {
+        return equation(rest);
+    }
     if let Some((head, remark)) = peel::split_remark(&value).or_else(clause)
         && let Some(number) = equation(head)
     {
@@ -42,7 +50,8 @@ pub fn read(value: &str) -> Option<String> {
 fn plain(value: &str) -> String {
     let narrow = |c| char::from_digit(u32::from(c).wrapping_sub('０'.into()), 10).unwrap_or(c);
     let mut value: String = peel::fold(value).chars().map(narrow).collect();
-    if value.contains(['\\', '{', '~']) {
+    // A tilde in front means "about" or strikes the value out; elsewhere it is LaTeX's space.
+    if value.contains(['\\', '{', '~']) && !value.starts_with('~') {
         let dropped =
             STYLES.into_iter().chain(["\\displaystyle", "\\!", "\\(", "\\)", "\\[", "\\]"]);
         let spaces = ["\\,", "\\;", "\\:", "\\ ", "\\quad", "~"].map(|space| (space, " "));

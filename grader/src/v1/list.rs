@@ -24,7 +24,7 @@ pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
         {
             list
         }
-        _ => value,
+        _ => peel::after_lead_in(value).filter(|_| !spaces).unwrap_or(value),
     };
     let undress = |item: String| {
         let remarked = item.strip_suffix(')').and_then(|item| item.split_once(" ("));

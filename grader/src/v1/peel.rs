@@ -115,11 +115,12 @@ pub fn before_remark(value: &str) -> Option<&str> {
     (prose && !doubts(remark)).then_some(head)
 }
 
-/// The marked value that ends a sentence such as "The string is `abc`".
+/// The value that ends a sentence such as "It is `abc`" or "The final string is abc".
 pub fn after_lead_in(value: &str) -> Option<&str> {
     let (lead_in, marked) = value.split_once(" is ")?;
     let is_prose = lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ');
-    (is_prose && !doubts(lead_in) && !says(lead_in, &["not"])).then(|| unwrap(marked))?
+    (is_prose && !doubts(lead_in) && !says(lead_in, &["not"])).then_some(())?;
+    unwrap(marked).or(lead_in.starts_with("The ").then_some(marked))
 }
 
 /// Typography that models swap freely: curly quotes, unbreakable hyphens and spaces, invisible marks.

@@ -38,6 +38,8 @@ const DISOWNING: &[&str] = &[
 ];
 /// With a number or a letter, as in "Case 2", these head one of several answers.
 const BRANCHES: &[&str] = &["arrangement", "case", "reading", "scenario", "solution"];
+/// A value in a sentence with one of these is a check or a warning, and not a new answer.
+const ASIDES: &[&str] = &["check", "common", "modulo", "tempting", "verify"];
 const CONFIRMING: &[&str] =
     &["above", "confirmed", "correct", "fine", "right", "same", "unchanged"];
 /// Two labels further apart than this have working between them.
@@ -172,7 +174,8 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
     };
     let opens_with = |list| words(lead_in).next().is_some_and(|word| among(word, list));
     if opens_with(&["or", "otherwise"]) {
-        return !says(lead_in, &["rather", "actually", "wait"]);
+        let respells = !rivals && says(lead_in, &["as", "equivalently", "simply", "without"]);
+        return !respells && !says(lead_in, &["rather", "actually", "wait"]);
     }
     // A finished sentence is working, unless its first word is the hedge.
     let introduces = !between.trim_end_matches([' ', '\r', '\n', '*', '#']).ends_with('.');
@@ -180,6 +183,7 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
         opens_with(BRANCHES) && words(lead_in).nth(1).is_some_and(|word| word.len() == 1);
     may_offer
         && gap.len() <= HEDGE_BYTES
+        && !lead_in.contains("only possib")
         && (opens_with(HEDGING) || branches || introduces && says(lead_in, HEDGING))
 }
 
@@ -220,7 +224,7 @@ fn second_thought<'a>(more: &'a str, stated: &str) -> Option<&'a str> {
     let is_prose = after.split(['\n', '.']).next()?.trim().contains(' ')
         && first.all(|word| word.bytes().all(|b| b.is_ascii_lowercase()));
     let value = if after.starts_with('\\') { after.split('$').next()? } else { after };
-    let checks = says(before.rsplit(['\n', '.']).next()?, &["check", "modulo", "verify"]);
+    let checks = says(before.rsplit(['\n', '.']).next()?, ASIDES);
     // Naming the stated value again returns to it, except as in "43, not 42".
     let returns = after.rsplit_once(&format!(" {stated}")).is_some_and(|(lead, rest)| {
         !rest.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -6,7 +6,7 @@ pub const CORRECTING: &[&str] = &[
     "actually", "apologies", "corrected", "correcting", "correction", "error", "fix", "fixed",
     "forgot", "hmm", "incorrect", "meant", "miscalculated", "miscounted", "misread", "mistake",
     "no", "oops", "rather", "recheck", "rechecking", "redo", "reflection", "revised", "scratch",
-    "slip", "sorry", "typo", "wait", "wrong",
+    "slip", "sorry", "typo", "violates", "wait", "wrong",
 ];
 
 /// These offer another answer beside the first.

@@ -166,6 +166,6 @@ proptest! {
 fn the_rules_are_frozen() {
     assert_eq!(
         exam_grader::source_digest().to_hex(),
-        "b79acaad54eff46c1aace120e9e5614d06cb6eef78f2c9f8a2663fa1e3b676ce"
+        "5e49cb46a077c2bb0bac9c8ce3a259755523546956f941761943cf9ab163a98d"
     );
 }

@@ -32,11 +32,17 @@ pub fn init<'a, H>(instance: Instance, store: &mut Store<H>) -> wasmtime::Result
     instance.get_typed_func(store, "init")
 }
 
+/// The address space of one instance: above its memory limit and its stack together.
+pub const RESERVED_BYTES: usize = 128 << 20;
+
 /// Settings that must be the same when the engine is compiled and when it is loaded.
 pub fn config() -> Config {
     let mut config = Config::new();
     config.consume_fuel(true).generate_address_map(false).wasm_backtrace_max_frames(None);
     config.gc_support(false).concurrency_support(false);
+    // Bounds checks cost less than the usual 4 GiB an instance, which fails under `ulimit -v`.
+    config.memory_reservation(RESERVED_BYTES as u64).memory_guard_size(1 << 16);
+    config.memory_may_move(false).memory_reservation_for_growth(0);
     config
 }
 

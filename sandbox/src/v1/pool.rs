@@ -7,11 +7,10 @@ use wasmtime::component::{Component, InstancePre};
 use wasmtime::{Enabled, Engine, PoolingAllocationConfig};
 
 use super::guest::Guest;
-use super::{MEMORY_BYTES, link};
+use super::link;
 
 static COMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"));
 
-/// Each slot reserves 4 GiB of address space, which spares the engine its bounds checks.
 const MOST_SLOTS: usize = 32;
 /// What the host's own functions may use on top of the engine's native stack.
 const HOST_STACK_BYTES: usize = 2 << 20;
@@ -36,7 +35,7 @@ impl Pool {
         let mut pool = PoolingAllocationConfig::new();
         pool.total_component_instances(count).total_memories(count).total_stacks(count);
         pool.total_tables(4 * count).total_core_instances(32 * count);
-        pool.max_memory_size(2 * MEMORY_BYTES).table_elements(4096);
+        pool.max_memory_size(link::RESERVED_BYTES).table_elements(4096);
         // Copying back the few pages that an answer wrote is cheaper than faulting them in again.
         pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(1 << 20);
         pool.table_keep_resident(1 << 16).async_stack_keep_resident(1 << 16);

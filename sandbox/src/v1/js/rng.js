@@ -13,6 +13,7 @@ function swap(items, i, j) {
 export function makeRng(u32) {
   /** @param {number} n */
   function int(n) {
+    if (arguments.length === 2) throw new RangeError("rng.int takes one number; for a range, use rng.between");
     if (!Number.isInteger(n) || n < 1 || n > RANGE) {
       throw new RangeError(`rng chooses among 1 to 2**32 whole numbers or items, not ${n}`);
     }

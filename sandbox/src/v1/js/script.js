@@ -108,6 +108,10 @@ export async function check({ entry, prompt, context, trials }) {
     const answer = args ? trial.answer : like(trial.answer, expected);
     const accepted =
       answer !== undefined && (await family.check(answer, args ? trial.expected : expected, { prompt, data, args }));
+    // `{ ok: false }` is truthy. An array stays allowed: it is what a pattern's match gives.
+    if (typeof accepted === "object" && accepted !== null && !Array.isArray(accepted)) {
+      throw new TypeError("check must return true or false, not an object");
+    }
     host.report(accepted ? "true" : "false");
   }
 }
