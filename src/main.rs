@@ -43,23 +43,20 @@ enum LogFormat {
 }
 
 /// An error in how the program was called.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Usage(pub String);
-
-impl std::fmt::Display for Usage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => {
-            let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { WRONG_USAGE } else { 0 });
+        Err(error) if error.use_stderr() => {
+            common::note(without_typed_secrets(error.to_string()));
+            return ExitCode::from(WRONG_USAGE);
+        }
+        Err(help) => {
+            let _ = help.print();
+            return ExitCode::SUCCESS;
         }
     };
     if let Some(format) = cli.log.or(cli.command.is_role().then_some(LogFormat::Text)) {
@@ -70,10 +67,22 @@ fn main() -> ExitCode {
     ExitCode::from(match ended {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
-            common::note(format_args!("error: {error:#}"));
+            common::note(without_typed_secrets(format!("error: {error:#}")));
             if error.is::<Usage>() || error.is::<BadPlan>() { WRONG_USAGE } else { FAILED }
         }
         Err(_) => FAILED,
+    })
+}
+
+/// An address typed in the wrong place is quoted back, and must not bring its password along.
+fn without_typed_secrets(message: String) -> String {
+    std::env::args_os().fold(message, |message, word| {
+        let word = word.to_string_lossy();
+        let value = word
+            .strip_prefix("--")
+            .and_then(|flag| flag.split_once('='))
+            .map_or(&*word, |(_, value)| value);
+        message.replace(value, &exam_transport::without_secrets(value))
     })
 }
 

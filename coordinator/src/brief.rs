@@ -13,8 +13,9 @@ use exam_transport::messages::{Limits, Pace};
 use exam_wire::providers;
 
 use crate::opening::Stored;
+use crate::pacing::Pacing;
 use crate::plan::{Level, ModelPlan, Plan};
-use crate::{BadPlan, Place, nearest};
+use crate::{BadPlan, Place, nearest, records};
 
 const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);
@@ -56,8 +57,9 @@ impl Brief {
         let inherited = stored.as_ref().filter(|_| !plan.from_file);
         let stored_panel: Vec<ModelPlan> =
             inherited.iter().flat_map(|stored| &stored.request.panel).map(Into::into).collect();
-        if plan.models.is_empty() {
+        if plan.models.is_empty() && inherited.is_some() {
             plan.models = stored_panel.clone();
+            records::read::<Pacing>(store, &place.pacing()).await?.unwrap_or_default().fill(plan);
         }
         if let Some(address) = address {
             plan.send_to(address);

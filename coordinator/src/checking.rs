@@ -26,21 +26,8 @@ impl Coordinator {
             return Ok(());
         }
         let estimate = Estimate::of(&self.brief)?;
-        if let Some(budget) = self.brief.budget {
-            ensure!(
-                estimate.cost() <= budget,
-                "the estimated cost, {:.4}, is above the budget of {budget}. Nothing was bound. \
-                 Ask fewer questions or raise --budget; --dry-run shows the estimate",
-                estimate.cost()
-            );
-            if let Some(model) = estimate.models.iter().find(|model| model.dearest_call > budget) {
-                bail!(
-                    "one reply from {} could cost {:.4}, which is above the budget of {budget}. Nothing was bound. \
-                     Lower --max-tokens or raise --budget",
-                    model.label,
-                    model.dearest_call
-                );
-            }
+        if let Some(excess) = self.brief.budget.and_then(|budget| estimate.excess(budget)) {
+            bail!("{excess}. Nothing was bound");
         }
         match epoch_end {
             Some(end_ms) => self.fit_in_epoch(estimate.time(), end_ms).await,
@@ -89,10 +76,15 @@ impl Coordinator {
         format!("check-{}", self.place_id())
     }
 
+    /// A file by which a worker knows that it has the coordinator's store.
+    pub(crate) fn check_marker(&self) -> String {
+        format!(".exam-{}", self.check_id())
+    }
+
     /// Has a worker try every model's key and id. The caller closes the queues, while it goes on.
     pub(crate) async fn check_models(&self) -> Result<Dispatch> {
         let id = self.check_id();
-        let marker = (!self.queue.is_in_process()).then(|| format!(".exam-{id}"));
+        let marker = (!self.queue.is_in_process()).then(|| self.check_marker());
         if let Some(marker) = &marker {
             self.store.put(marker, Bytes::new()).await?;
         }
@@ -139,6 +131,10 @@ impl Coordinator {
                 }
                 Heard::Report(Report { lane, news: News::Stopped { cause } })
                 | Heard::Dead { lane, cause, .. } => (lane, Err(cause)),
+                Heard::Report(Report { news: News::Waiting { cause }, .. }) => {
+                    self.note(cause);
+                    continue;
+                }
                 Heard::Report(_) => continue,
                 Heard::Round => {
                     dispatch.inspect().await?.into_iter().for_each(|note| self.note(note));

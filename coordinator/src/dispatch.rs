@@ -144,7 +144,7 @@ impl Dispatch {
                     DEAD_LETTERS.inc();
                     match letter {
                         Ok(letter) => return Ok(letter.into()),
-                        Err(_) => tracing::warn!(sitting = self.sitting, "a dead letter is not one of our tasks"),
+                        Err(_) => tracing::warn!(sitting_id = self.sitting, "a dead letter is not one of our tasks"),
                     }
                 }
             }

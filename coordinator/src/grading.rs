@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
@@ -82,7 +82,10 @@ impl Grader {
 
 impl Sitting {
     async fn grade(self: Arc<Self>, leave: CancellationToken) {
-        tracing::info!(sitting = self.notice.sitting, name = self.notice.name, "grading");
+        tracing::info!(sitting = self.notice.name, sitting_id = self.notice.sitting, "grading");
+        if leave.run_until_cancelled(self.recognise_store()).await.is_none() {
+            return;
+        }
         // More batches than cores, since each also waits for the store and the broker.
         let batches = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(32);
         let name = queues::grade(&self.notice.sitting);
@@ -95,6 +98,20 @@ impl Sitting {
             .ready_chunks(BATCH)
             .for_each_concurrent(batches, |batch| self.clone().settle(batch))
             .await;
+    }
+
+    /// A grader that was given another store takes no task, and so cannot spoil the work of the rest.
+    async fn recognise_store(&self) {
+        let (store, Some(record)) = (&self.grader.store, &self.notice.record) else { return };
+        while !store.exists(record).await.unwrap_or(false) {
+            let missing = store.locate(record);
+            tracing::warn!(
+                sitting = self.notice.name,
+                missing,
+                "this grader lacks the coordinator's --store"
+            );
+            tokio::time::sleep(Duration::from_secs(60)).await;
+        }
     }
 
     async fn settle(self: Arc<Self>, batch: Vec<Delivery<GradeTask>>) {
@@ -112,7 +129,7 @@ impl Sitting {
                 let news = news.unwrap_or_else(|error| {
                     let model = sitting.lanes.get(&task.lane).map(|lane| &lane.model.label);
                     tracing::warn!(
-                        sitting = sitting.notice.sitting,
+                        sitting = sitting.notice.name,
                         model,
                         question = task.id,
                         "cannot mark: {error:#}"

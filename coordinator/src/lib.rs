@@ -7,6 +7,7 @@ mod dispatch;
 mod estimate;
 pub mod grading;
 mod opening;
+mod pacing;
 mod place;
 pub mod plan;
 mod purse;
@@ -23,16 +24,9 @@ pub use sitting::{Coordinator, Event, Step};
 pub use status::{ModelStatus, State, Status};
 
 /// A plan or flags that describe no sitting.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct BadPlan(pub String);
-
-impl std::fmt::Display for BadPlan {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadPlan {}
 
 fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

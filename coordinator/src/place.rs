@@ -59,6 +59,10 @@ impl Place {
         self.record(&format!("open/{label}.txt"))
     }
 
+    pub(crate) fn pacing(&self) -> String {
+        self.record("pacing.json")
+    }
+
     pub(crate) fn expiry(&self) -> String {
         self.record("expired.txt")
     }

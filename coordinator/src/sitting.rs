@@ -20,6 +20,8 @@ use crate::records::{self, SealRecord};
 use crate::{Brief, Seat, asking, dispatch, random};
 
 const FOLDERS_AT_ONCE: usize = 8;
+/// After waiting longer than this for workers, the sitting may no longer fit in its epoch.
+const STALE_ESTIMATE: Duration = Duration::from_secs(30);
 /// A broker frees a lock within this time of its holder going.
 const LOCK_RELEASE: Duration = Duration::from_millis(400);
 
@@ -113,6 +115,7 @@ impl Coordinator {
     pub async fn withdraw(&self) -> Result<()> {
         tokio::time::sleep(LOCK_RELEASE).await;
         let Some(_lock) = self.try_fleet_lock().await? else { return Ok(()) };
+        self.store.delete(&self.check_marker()).await?;
         let stored = Stored::read(&self.store, &self.brief.place).await?;
         let sitting = stored.map_or_else(|| self.check_id(), |stored| stored.request.sitting_id);
         dispatch::clear(&self.queue, &sitting, 0..self.brief.seats.len() as u32).await
@@ -128,7 +131,13 @@ impl Coordinator {
             return self.sit_checked().await;
         }
         self.check_estimate().await?;
+        let estimated = Instant::now();
         let checks = self.check_models().await?;
+        if estimated.elapsed() > STALE_ESTIMATE {
+            checks.close().await?;
+            self.check_estimate().await?;
+            return self.sit_checked().await;
+        }
         let (closed, sat) = tokio::join!(checks.close(), self.sit_checked());
         sat.and(closed)
     }
@@ -139,6 +148,7 @@ impl Coordinator {
             self.wait_for(async || Ok(self.store.try_lock(&place.root()).await?)).await?;
         let opened = Arc::new(self.open().await?);
         self.note(format!("A is {}", opened.a.moment));
+        self.store.put(&place.pacing(), serde_json::to_vec(&self.brief.pacing())?.into()).await?;
 
         let seats = (0..self.brief.seats.len()).map(|seat| self.restore(&opened, seat));
         let spends: Vec<_> = stream::iter(seats).buffered(FOLDERS_AT_ONCE).try_collect().await?;

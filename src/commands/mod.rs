@@ -16,7 +16,7 @@ use exam_coordinator::Step;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Sit models on a fresh paper, seal their answers and verify them; or resume doing so
+    /// Sit models on one paper, seal their answers and verify them; or resume doing so
     #[command(after_help = sit::EXAMPLES)]
     Run(Box<sit::Args>),
     /// First step of run: check the models, bind A and derive the paper

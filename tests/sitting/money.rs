@@ -44,6 +44,8 @@ fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
     assert_eq!(provider.stats().calls, 12);
     sit("12.5").exits(3);
     assert_eq!(provider.stats().calls, 12, "what is spent is recomputed from the stored replies");
+    run(&desk, &provider, "run --name n").exits(3).says("raise --budget");
+    assert_eq!(provider.stats().calls, 12, "resuming by name keeps the budget");
     sit("40.5").exits(0);
     assert_eq!(provider.stats().calls, 40);
 }

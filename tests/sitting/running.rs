@@ -98,6 +98,10 @@ fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
         .map(|line| line["state"].clone())
         .collect();
     assert_eq!(states, ["sealed", "open"]);
+    let trust = desk.trust_own_key();
+    desk.run(&format!("verify n --trust {trust}")).exits(2);
+    desk.run(&format!("verify n --trust {trust} --allow-unsealed")).exits(0);
+    desk.run("verify n --allow-unsealed").exits(2);
 
     run(&desk, &provider, &format!("{sit} --allow-errors por")).exits(64).says("\"poor\"");
     let lines = run(&desk, &provider, &format!("{sit} --allow-errors poor --json")).exits(0).json();
@@ -173,6 +177,17 @@ fn a_vendor_beside_ones_own_server_keeps_its_address_and_key() {
     run(&desk, &vendor, &format!("{sit} {}", own.url())).exits(0);
     assert_eq!((vendor.stats().paid, own.stats().paid), (2, 2));
     run(&desk, &vendor, &format!("{sit} localhost:1")).exits(64);
+}
+
+#[test]
+fn an_address_in_the_wrong_place_is_shown_without_its_password() {
+    for command in ["run", "worker"] {
+        let ran = desk().run(&format!("{command} amqp://me:s3cret@127.0.0.1:1")).exits(64);
+        assert!(
+            ran.stderr.contains("amqp://127.0.0.1:1") && !ran.stderr.contains("s3cret"),
+            "{ran:?}"
+        );
+    }
 }
 
 #[test]

@@ -54,7 +54,12 @@ pub async fn run(
     lane: messages::Lane,
     halt: CancellationToken,
 ) {
-    let span = info_span!("lane", sitting = sitting.id, model = lane.model.label);
+    let span = info_span!(
+        "lane",
+        sitting = sitting.name,
+        sitting_id = sitting.id,
+        model = lane.model.label
+    );
     let post = Arc::new(Post { worker, sitting, lane, halt, stopped: OnceLock::new() });
     post.serve().instrument(span).await;
 }
@@ -151,6 +156,10 @@ impl Post {
         while self.halt.run_until_cancelled(sleep(LOOK_AGAIN)).await.is_some() {
             match self.halt.run_until_cancelled(queue.depth(&name)).await {
                 Some(Ok(Some(depth))) if depth.consumers > 0 => return,
+                // The worker that passed the check may only be restarting.
+                Some(Ok(Some(depth))) if depth.ready > 0 && self.sitting.is_bound() => {
+                    return self.report(News::Waiting { cause: lack }).await;
+                }
                 Some(Ok(Some(depth))) if depth.ready > 0 => return self.stop(lack),
                 _ => {}
             }

@@ -14,6 +14,7 @@ use crate::{Worker, lane};
 
 pub struct Sitting {
     pub id: String,
+    pub name: String,
     pub record: Option<String>,
     /// Set once the store is known to hold the record.
     pub recognised: OnceCell<()>,
@@ -42,6 +43,11 @@ impl Paper {
 }
 
 impl Sitting {
+    /// Whether its models have passed their check, and A is stored.
+    pub fn is_bound(&self) -> bool {
+        self.terms.borrow().paper.is_some()
+    }
+
     pub fn is_past_deadline(&self) -> bool {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO).as_millis() as i64;
         self.terms.borrow().ask_until_ms.is_some_and(|until| now > until)
@@ -89,7 +95,8 @@ struct Running {
 
 impl Sittings {
     pub fn follow(&mut self, notice: Notice, worker: &Arc<Worker>, tasks: &mut JoinSet<()>) {
-        let Notice { sitting: id, generation, record, paper, ask_until_ms, lanes, .. } = notice;
+        let Notice { sitting: id, name, generation, record, paper, ask_until_ms, lanes, .. } =
+            notice;
         let known = self.0.remove(&id).filter(|known| known.generation == generation);
         if lanes.is_empty() {
             return;
@@ -101,7 +108,7 @@ impl Sittings {
                 let (terms, recognised, paper) =
                     (watch::Sender::new(terms), OnceCell::new(), OnceCell::new());
                 (
-                    Arc::new(Sitting { id: id.clone(), record, recognised, terms, paper }),
+                    Arc::new(Sitting { id: id.clone(), name, record, recognised, terms, paper }),
                     HashMap::new(),
                 )
             }

@@ -38,9 +38,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     for mut log in Reader::open_all(&args.place.open()?).await? {
         let anchors = anchor(&mut log, &calendars).await?;
         for it in &anchors {
-            it.failures
-                .iter()
-                .for_each(|failure| note(format_args!("warning: {failure}")));
+            it.failures.iter().for_each(|failure| note(format_args!("warning: {failure}")));
             if args.json {
                 print(serde_json::to_string(it)?);
             } else {
@@ -52,9 +50,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 ));
             }
         }
-        failed |= anchors
-            .last()
-            .is_some_and(|head| head.status == Progress::Failed);
+        failed |= anchors.last().is_some_and(|head| head.status == Progress::Failed);
     }
     anyhow::ensure!(
         !failed,
@@ -65,13 +61,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
 pub fn explain(status: Progress, block: Option<&Block>) -> String {
     match (status, block) {
-        (
-            _,
-            Some(Block {
-                height,
-                merkle_root,
-            }),
-        ) => format!(
+        (_, Some(Block { height, merkle_root })) => format!(
             "{status}. Only Bitcoin can confirm it: block {height} must have the Merkle root {merkle_root}"
         ),
         (Progress::Pending, _) => format!("{status}. A calendar's promise proves nothing yet"),

@@ -38,12 +38,7 @@ pub struct RegisterArgs {
     #[arg(long = "model", required = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     models: Vec<String>,
     /// How the replies will be scored
-    #[arg(
-        long,
-        default_value = "",
-        hide_default_value = true,
-        value_name = "TEXT"
-    )]
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
     scorer: String,
     #[command(flatten)]
     which: RunArgs,
@@ -74,9 +69,7 @@ Examples:
 
 /// Names in ASCII sort alike in every JSON canonicalizer.
 fn metric(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text
-        .split_once('=')
-        .filter(|(name, _)| !name.is_empty() && name.is_ascii());
+    let pair = text.split_once('=').filter(|(name, _)| !name.is_empty() && name.is_ascii());
     pair.map(|(name, value)| (name.into(), value.into()))
         .ok_or("expected NAME=VALUE, with a name in ASCII")
 }
@@ -85,10 +78,7 @@ impl RunArgs {
     async fn log(&self) -> anyhow::Result<Log> {
         let store = self.store.open()?;
         store.probe().await?;
-        Ok(Log::open(
-            store,
-            LocalKey::load_or_create(default_home())?.signing_key(),
-        ))
+        Ok(Log::open(store, LocalKey::load_or_create(default_home())?.signing_key()))
     }
 
     async fn append(&self, log: &Log, event: Event, sentence: String) -> anyhow::Result<u8> {
@@ -106,12 +96,7 @@ impl RunArgs {
 }
 
 pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
-    let RegisterArgs {
-        prompts,
-        mut models,
-        scorer,
-        which,
-    } = args;
+    let RegisterArgs { prompts, mut models, scorer, which } = args;
     let rows = Rows::read(&prompts)?;
     models.sort();
     models.dedup();
@@ -125,14 +110,8 @@ pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
         "freezes {} prompts as {}, run {}. Their root is {}.",
         suite.k, suite.name, suite.run, suite.prompts
     );
-    let registered = Event::Registered(Registered {
-        models,
-        scorer,
-        suite,
-    });
-    let appended = which
-        .append(&which.log().await?, registered, sentence)
-        .await;
+    let registered = Event::Registered(Registered { models, scorer, suite });
+    let appended = which.append(&which.log().await?, registered, sentence).await;
     appended.map_err(|error| match error.downcast_ref() {
         Some(exam_registry::Error::Refused(_)) => {
             anyhow::anyhow!("{error}. Other prompts need another --suite, and another run of the same ones another --run")
@@ -142,19 +121,11 @@ pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
 }
 
 pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
-    let SubmitArgs {
-        results,
-        model,
-        prompts,
-        metrics,
-        which,
-    } = args;
+    let SubmitArgs { results, model, prompts, metrics, which } = args;
     let rows = Rows::read(&results)?;
     let log = which.log().await?;
-    let Registered { models, suite, .. } = log
-        .registration(&which.suite, &which.run)
-        .await?
-        .with_context(|| {
+    let Registered { models, suite, .. } =
+        log.registration(&which.suite, &which.run).await?.with_context(|| {
             format!(
                 "this key has no registration of {}, run {}: `exam registry register` comes first",
                 which.suite, which.run
@@ -170,22 +141,15 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
     let model = match (model, &models[..]) {
         (Some(model), _) if models.contains(&model) => model,
         (None, [only]) => only.clone(),
-        _ => bail!(Usage(format!(
-            "--model must be one of those registered: {}",
-            models.join(", ")
-        ))),
+        _ => {
+            bail!(Usage(format!("--model must be one of those registered: {}", models.join(", "))))
+        }
     };
     let given = metrics.len();
     let metrics = BTreeMap::from_iter(metrics);
-    ensure!(
-        metrics.len() == given,
-        Usage("two of the --metric options have one name".into())
-    );
+    ensure!(metrics.len() == given, Usage("two of the --metric options have one name".into()));
 
-    let correct = rows
-        .correct
-        .map(|correct| format!(", {correct} correct"))
-        .unwrap_or_default();
+    let correct = rows.correct.map(|correct| format!(", {correct} correct")).unwrap_or_default();
     let sentence = format!(
         "seals {} answers of {} from {model}{correct}. Their root is {}.",
         rows.count, suite.k, rows.root
@@ -198,7 +162,5 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
         results: rows.root,
         suite,
     };
-    which
-        .append(&log, Event::Submitted(submitted), sentence)
-        .await
+    which.append(&log, Event::Submitted(submitted), sentence).await
 }

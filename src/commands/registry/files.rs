@@ -34,24 +34,15 @@ pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
     let context = || format!("cannot read {shown}");
     let chain = match name.rsplit_once('/').filter(|_| exam_audit::is_url(name)) {
         Some((above, file)) => {
-            let file = Store::open(above)?
-                .get_at_most(file, DOWNLOAD_BYTES)
-                .await?;
+            let file = Store::open(above)?.get_at_most(file, DOWNLOAD_BYTES).await?;
             palimpsest::verify(&file.with_context(|| format!("{shown} does not exist"))?[..])
         }
         None => File::open(name).and_then(|file| palimpsest::verify(BufReader::new(file))),
     };
-    let palimpsest::Chain {
-        entries,
-        head,
-        root,
-        problems,
-    } = chain.with_context(context)?;
+    let palimpsest::Chain { entries, head, root, problems } = chain.with_context(context)?;
     let valid = problems.is_empty();
     let state = if valid { "intact" } else { "BROKEN" };
-    let mut lines = vec![format!(
-        "{shown}: {state}, a Palimpsest chain of {entries} entries"
-    )];
+    let mut lines = vec![format!("{shown}: {state}, a Palimpsest chain of {entries} entries")];
     lines.extend(problems.iter().map(|problem| format!("  {problem}")));
     lines.extend([format!("  head {head}"), format!("  root {root}")]);
     lines.push("Such a chain is unsigned and its times are its author's word. Anyone can cut or reseal it, so compare the size and the head with published ones.".into());
@@ -75,20 +66,13 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 
 /// A proof or a checkpoint, however an editor or a shell saved it.
 pub fn tidy(file: &[u8]) -> String {
-    format!(
-        "{}\n",
-        exam_proof::decode_text(file).replace("\r\n", "\n").trim()
-    )
+    format!("{}\n", exam_proof::decode_text(file).replace("\r\n", "\n").trim())
 }
 
 pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
     let file = read(path)?;
     if Stamp::is_one(&file) {
-        return stamp(
-            &file,
-            args.artifact.as_ref().unwrap_or(&path.with_extension("")),
-            args.json,
-        );
+        return stamp(&file, args.artifact.as_ref().unwrap_or(&path.with_extension("")), args.json);
     }
     let (text, trust) = (tidy(&file), args.trust.load()?);
     let shown = if text.starts_with(Inclusion::HEADER) {
@@ -104,27 +88,18 @@ pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
             path.display()
         );
     };
-    let checked = shown
-        .map_err(|problem| Finding::Wrong(problem.into()))
-        .and_then(|(claim, checkpoints)| {
-            let signers = checkpoints
-                .iter()
-                .map(|checkpoint| signed(checkpoint, &trust));
-            let trusted = signers
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .all(|trusted| trusted);
+    let checked =
+        shown.map_err(|problem| Finding::Wrong(problem.into())).and_then(|(claim, checkpoints)| {
+            let signers = checkpoints.iter().map(|checkpoint| signed(checkpoint, &trust));
+            let trusted =
+                signers.collect::<Result<Vec<_>, _>>()?.into_iter().all(|trusted| trusted);
             Ok((claim, checkpoints[0].clone(), trusted))
         });
     match checked {
         Ok((claim, checkpoint, trusted)) => {
             let (origin, size) = (checkpoint.origin(), checkpoint.size());
             let object = json!({"valid": true, "trusted": trusted, "shows": claim, "origin": origin, "entries": size, "root": checkpoint.root().to_hex()});
-            let key = if trusted {
-                "The key is trusted."
-            } else {
-                UNTRUSTED
-            };
+            let key = if trusted { "The key is trusted." } else { UNTRUSTED };
             show(
                 args.json,
                 object,
@@ -138,15 +113,9 @@ pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
         }
         Err(finding) => {
             let unknown = matches!(finding, Finding::Unknown(_));
-            let line = format!(
-                "The proof {}: {finding}.",
-                if unknown { "is unchecked" } else { "FAILS" }
-            );
-            show(
-                args.json,
-                json!({"valid": false, "reason": finding.to_string()}),
-                [line],
-            );
+            let line =
+                format!("The proof {}: {finding}.", if unknown { "is unchecked" } else { "FAILS" });
+            show(args.json, json!({"valid": false, "reason": finding.to_string()}), [line]);
             Ok(if unknown { 2 } else { 1 })
         }
     }
@@ -161,16 +130,10 @@ fn inclusion(proof: Inclusion, artifact: Option<Vec<u8>>) -> anyhow::Result<Show
         Usage("this proof does not hold its entry: give it with --artifact".into())
     })?;
     if !proof.holds_for(&entry) {
-        return Ok(Err(
-            "the path does not lead from the entry to the checkpoint's root",
-        ));
+        return Ok(Err("the path does not lead from the entry to the checkpoint's root"));
     }
     Ok(Ok((
-        format!(
-            "Entry {} is {}",
-            proof.index,
-            String::from_utf8_lossy(&entry)
-        ),
+        format!("Entry {} is {}", proof.index, String::from_utf8_lossy(&entry)),
         vec![proof.checkpoint],
     )))
 }
@@ -189,28 +152,18 @@ fn consistency(proof: Consistency) -> Shown {
 
 /// Whether the key is trusted. If it is not, the one that the log's name spells out is used.
 fn signed(checkpoint: &Checkpoint, trust: &Trust) -> Result<bool, Finding> {
-    match (
-        checkpoint.trusted_signer(trust),
-        VerifierKey::of_origin(checkpoint.origin()),
-    ) {
+    match (checkpoint.trusted_signer(trust), VerifierKey::of_origin(checkpoint.origin())) {
         (Ok(key), _) => checkpoint.cosigners(trust, &key).map(|_| true),
         (Err(Finding::Unknown(_)), Some(key)) if checkpoint.is_signed_by(&key) => Ok(false),
-        (Err(_), Some(_)) => Err(Finding::Wrong(
-            "the checkpoint is not signed by its log".into(),
-        )),
+        (Err(_), Some(_)) => Err(Finding::Wrong("the checkpoint is not signed by its log".into())),
         (Err(finding), None) => Err(finding),
     }
 }
 
 fn stamp(file: &[u8], stamped: &Path, json: bool) -> anyhow::Result<u8> {
     let digest = Digest::of(read(stamped).context("give the stamped file with --artifact")?);
-    let stamp = Stamp::parse(file).and_then(|it| {
-        if it.digest == digest {
-            Ok(it)
-        } else {
-            Err("it stamps another file")
-        }
-    });
+    let stamp = Stamp::parse(file)
+        .and_then(|it| if it.digest == digest { Ok(it) } else { Err("it stamps another file") });
     let stamp = match stamp {
         Ok(stamp) => stamp,
         Err(problem) => {
@@ -220,16 +173,8 @@ fn stamp(file: &[u8], stamped: &Path, json: bool) -> anyhow::Result<u8> {
         }
     };
     let (status, block) = (stamp.progress(), stamp.block());
-    let line = format!(
-        "{}: {}",
-        stamped.display(),
-        super::anchor::explain(status, block.as_ref())
-    );
-    let calendars: Vec<_> = stamp
-        .promises()
-        .into_iter()
-        .map(|promise| promise.calendar)
-        .collect();
+    let line = format!("{}: {}", stamped.display(), super::anchor::explain(status, block.as_ref()));
+    let calendars: Vec<_> = stamp.promises().into_iter().map(|promise| promise.calendar).collect();
     show(
         json,
         json!({"valid": true, "status": status, "block": block, "calendars": calendars}),

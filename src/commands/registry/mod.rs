@@ -82,9 +82,7 @@ impl PlaceArgs {
     async fn log(&self, number: usize) -> anyhow::Result<Reader> {
         let logs = Reader::open_all(&self.open()?).await?;
         let count = logs.len();
-        let log = number
-            .checked_sub(1)
-            .and_then(|place| logs.into_iter().nth(place));
+        let log = number.checked_sub(1).and_then(|place| logs.into_iter().nth(place));
         Ok(log.ok_or_else(|| Usage(format!("--number must be from 1 to {count} here")))?)
     }
 }

@@ -37,12 +37,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let mut log = args.place.log(args.number).await?;
     let head = log.head().await?;
     let Some(since) = args.since else {
-        print(
-            log.prove(args.entry.unwrap_or_default(), &head)
-                .await?
-                .to_string()
-                .trim_end(),
-        );
+        print(log.prove(args.entry.unwrap_or_default(), &head).await?.to_string().trim_end());
         return Ok(0);
     };
     let old = match since.parse() {
@@ -97,9 +92,7 @@ pub async fn attach(args: AttachArgs) -> anyhow::Result<u8> {
         let count = attached.with_context(|| {
             format!("the log does not have the sheet of {name}: give its --store")
         })?;
-        print(format_args!(
-            "{name}: cosigned checkpoints attached: {count}"
-        ));
+        print(format_args!("{name}: cosigned checkpoints attached: {count}"));
     }
     Ok(0)
 }

@@ -28,18 +28,13 @@ pub struct ListArgs {
 pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
     let registry = Registry::read(args.place.name(), &Trust::built_in()).await?;
     let all = &registry.sittings;
-    let shown = all
-        .iter()
-        .filter(|it| !args.flagged || !it.is_sealed() || it.repeats > 0);
+    let shown = all.iter().filter(|it| !args.flagged || !it.is_sealed() || it.repeats > 0);
     if args.json {
         for sitting in shown {
             print(serde_json::to_string(sitting)?);
         }
     } else {
-        print_table(
-            &["entry", "declared", "name", "k", "sealed", "state", "note"],
-            shown.map(row),
-        );
+        print_table(&["entry", "declared", "name", "k", "sealed", "state", "note"], shown.map(row));
         let unsealed = all.iter().filter(|it| !it.is_sealed()).count();
         let repeated = all.iter().filter(|it| it.repeats > 0).count();
         print(format_args!(
@@ -56,11 +51,7 @@ pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
 }
 
 fn row(sitting: &Sitting) -> Vec<String> {
-    let sealed = sitting
-        .seats
-        .iter()
-        .filter(|seat| seat.sheet.is_some())
-        .count();
+    let sealed = sitting.seats.iter().filter(|seat| seat.sheet.is_some()).count();
     let notes = [
         (sitting.repeats > 0).then(|| format!("repeated: try {}", sitting.repeats + 1)),
         (sitting.attempts > 1).then(|| format!("{} beacon attempts", sitting.attempts)),
@@ -118,10 +109,7 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
             .trim_end_matches('/')
             .strip_suffix(REGISTRY_DIR)
             .filter(|top| top.is_empty() || top.ends_with('/'));
-        args.folders.push(
-            top.map_or(name, |top| if top.is_empty() { "." } else { top })
-                .into(),
-        );
+        args.folders.push(top.map_or(name, |top| if top.is_empty() { "." } else { top }).into());
     }
     let mut evidence = Evidence::default();
     let mut folders = Audit::new(args.trust.verifier()?, Detail::Summary).run(&args.folders, None);
@@ -132,11 +120,7 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
         evidence.add(&audited.result);
     }
     let assurance = evidence.assess(registry.as_ref());
-    let write = if args.json {
-        serde_json::to_string
-    } else {
-        serde_json::to_string_pretty
-    };
+    let write = if args.json { serde_json::to_string } else { serde_json::to_string_pretty };
     print(write(&assurance)?);
     Ok(u8::from(assurance.dimensions[0].status == Status::Fail))
 }

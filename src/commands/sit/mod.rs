@@ -9,8 +9,8 @@ mod resume;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use exam_bank::Papers;
+use anyhow::{Context, Result, anyhow};
+use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
 use exam_coordinator::grading::Grader;
 use exam_coordinator::plan::Plan;
@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use crate::common::note;
-use crate::{FAILED, Usage, role};
+use crate::{Usage, role};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,12 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let patience = brief.seats.iter().map(|seat| seat.pace.patience).max().unwrap_or_default();
     let progress = Arc::new(Progress::new(&brief));
     let coordinator = Arc::new(Coordinator {
-        binder: Binder::new(brief.binder, options, checker.clone())?.with_patience(patience),
+        binder: Binder::new(brief.binder, options, checker.clone())?
+            .with_patience(patience)
+            .with_notes({
+                let progress = progress.clone();
+                move |text| progress.note(text)
+            }),
         log: Log::open(store.clone(), key.signing_key()),
         on_event: Box::new({
             let progress = progress.clone();
@@ -95,26 +100,49 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
 
     let sat = sit(&coordinator, plan, marker.clone(), &progress).await;
     progress.finish();
-    coordinator.queue.close().await;
     let place = &coordinator.brief.place;
-    let status = match sat {
-        Ok(status) => status,
-        Err(error) if coordinator.has_begun() => {
-            note(format_args!(
-                "error: {error:#}\nEvery stored reply is kept. To resume:\n  {}",
-                resume::command(place, None)
-            ));
-            return Ok(FAILED);
+    let code = match sat {
+        Ok(status) => {
+            let verifier = Verifier::new(checker, papers, marker);
+            tokio::select! {
+                code = closing::close(&coordinator, &status, verifier, &args) => code,
+                () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(place, None)),
+            }
         }
-        Err(error) => return Err(error),
-    };
-    let verifier = Verifier::new(checker, papers, marker);
-    let code = tokio::select! {
-        code = closing::close(&coordinator, &status, verifier, &args) => code?,
-        () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(place, None)),
+        Err(error) => {
+            let interrupted = error.is::<Interrupted>();
+            let error = with_advice(&coordinator, error);
+            if interrupted {
+                coordinator.queue.close().await;
+                return Err(error);
+            }
+            let panel: Vec<_> =
+                coordinator.brief.seats.iter().map(|seat| &*seat.model.label).collect();
+            role::job::record_ending(&panel)?;
+            Err(error)
+        }
     };
     args.job.linger().await?;
-    Ok(code)
+    coordinator.queue.close().await;
+    code
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+struct Interrupted;
+
+fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error {
+    if error.downcast_ref().is_some_and(|error: &DrawError| !error.is_host()) {
+        // The request fixes the generator, so resuming would fail in the same way.
+        anyhow!(
+            "{error:#}\nMend the bank (try `exam bank check`), and start a sitting under another --name"
+        )
+    } else if coordinator.has_begun() {
+        let command = resume::command(&coordinator.brief.place, None);
+        anyhow!("{error:#}\nEvery stored reply is kept. To resume:\n  {command}")
+    } else {
+        error
+    }
 }
 
 /// Runs the coordinator until it ends or a signal comes, with a worker and a grader beside it if
@@ -157,10 +185,10 @@ async fn sit(
             ended.context("the worker failed")??;
             anyhow::bail!("the worker ended before the sitting");
         }
-        () = overdue => Err(anyhow::anyhow!("the deadline has passed, and the store, the broker or the binder does not answer")),
+        () = overdue => Err(anyhow!("the deadline has passed, and the store, the broker or the binder does not answer")),
         () = interrupted => {
             progress.note("stopping: no new call starts, and replies in flight have a few seconds to arrive");
-            Err(anyhow::anyhow!("interrupted"))
+            Err(Interrupted.into())
         }
     };
     stop.cancel();

@@ -1,0 +1,50 @@
+//! The limits and prices of the last run. A sitting that is resumed by its name alone keeps them,
+//! so that leaving out a flag never lifts a rate limit or a budget.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use exam_format::Price;
+use exam_transport::messages::Pace;
+use serde::{Deserialize, Serialize};
+
+use crate::Brief;
+use crate::plan::{ModelPlan, Plan, Span};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pacing {
+    budget: Option<f64>,
+    /// By label.
+    seats: BTreeMap<String, (Pace, Option<Price>)>,
+}
+
+impl Brief {
+    pub(crate) fn pacing(&self) -> Pacing {
+        let seats =
+            self.seats.iter().map(|seat| (seat.model.label.clone(), (seat.pace, seat.price)));
+        Pacing { budget: self.budget, seats: seats.collect() }
+    }
+}
+
+impl Pacing {
+    /// `plan` holds the stored panel, and whatever flags were given.
+    pub fn fill(&self, plan: &mut Plan) {
+        plan.budget = plan.budget.or(self.budget);
+        let number = |limit: Option<u32>| limit.and_then(NonZeroU32::new);
+        for entry in &mut plan.models {
+            let Some(&(pace, price)) = entry.label.as_ref().and_then(|label| self.seats.get(label))
+            else {
+                continue;
+            };
+            *entry = ModelPlan {
+                concurrency: number(pace.model.concurrency),
+                rpm: number(pace.model.rpm),
+                tpm: number(pace.model.tpm),
+                timeout: Some(Span(pace.timeout)),
+                patience: Some(Span(pace.patience)),
+                price,
+                ..entry.clone()
+            };
+        }
+    }
+}
