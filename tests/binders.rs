@@ -186,12 +186,14 @@ fn sit_under(authority: OpensslAuthority, flags: &str) -> Desk {
 }
 
 #[test]
-fn a_beacon_sitting_under_openssl_with_rsa_and_no_accuracy() {
+#[ignore = "needs openssl 3"]
+fn interop_a_beacon_sitting_under_openssl_with_rsa_and_no_accuracy() {
     sit_under(OpensslAuthority::rsa(), "");
 }
 
 #[test]
-fn a_beacon_sitting_under_openssl_with_ecdsa_recovers_from_a_lead_that_is_too_short() {
+#[ignore = "needs openssl 3"]
+fn interop_a_beacon_sitting_under_openssl_with_ecdsa_recovers_from_a_lead_that_is_too_short() {
     let desk = sit_under(OpensslAuthority::ecdsa(), "--lead 1ms");
     let request: serde_json::Value =
         serde_json::from_str(&desk.read("s.exam/request/request.json")).unwrap();
