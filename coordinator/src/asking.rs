@@ -25,6 +25,8 @@ const TASKS_OUT: u32 = 200_000;
 /// For other workers' replies to be stored before a stopped model's gaps are written as errors.
 const SETTLE: Duration = Duration::from_secs(2);
 
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
+
 static BACKLOG: LazyLock<IntGaugeVec> = LazyLock::new(|| {
     register_int_gauge_vec!(
         "exam_backlog_questions",
@@ -53,6 +55,8 @@ struct Lane {
     dearest_call: f64,
     in_line: bool,
     regrades: u32,
+    /// How many marks it had at the last sweep.
+    swept_at: u32,
 }
 
 enum Finished {
@@ -140,7 +144,15 @@ impl Asking<'_> {
         let window = window(seat, lanes, brief.budget.is_some());
         self.lanes.insert(
             index,
-            Lane { tally, phase: Phase::Asking, window, dearest_call, in_line: false, regrades: 0 },
+            Lane {
+                tally,
+                phase: Phase::Asking,
+                window,
+                dearest_call,
+                in_line: false,
+                regrades: 0,
+                swept_at: 0,
+            },
         );
         self.dispatch.grade(index, stored).await?;
         if missing > 0 && !step.asks() {
@@ -166,7 +178,7 @@ impl Asking<'_> {
         let coordinator = self.coordinator;
         let deadline = coordinator.deadline_passed();
         tokio::pin!(deadline);
-        let mut overdue = false;
+        let (mut overdue, mut swept) = (false, Instant::now());
         loop {
             self.release().await?;
             if self.active == 0 {
@@ -191,6 +203,10 @@ impl Asking<'_> {
                     }
                     Heard::Round => {
                         self.dispatch.inspect().await?.into_iter().for_each(|note| coordinator.note(note));
+                        if swept.elapsed() >= SWEEP_EVERY {
+                            self.sweep().await?;
+                            swept = Instant::now();
+                        }
                         if epoch_end_ms.is_some_and(|end| now_ms() >= end) {
                             self.expire().await?;
                         }
@@ -198,6 +214,25 @@ impl Asking<'_> {
                 },
             }
         }
+    }
+
+    /// Has a stalled model's stored replies marked again. After a broker's outage, two coordinators
+    /// can both be at work for a while, and the one that gives way takes some marks with it.
+    async fn sweep(&mut self) -> Result<()> {
+        let Coordinator { brief, store, queue, .. } = &**self.coordinator;
+        if queue.is_in_process() || !self.dispatch.graders_are_idle().await? {
+            return Ok(());
+        }
+        for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
+            let folder = brief.place.folder(&self.seat(index).model.label);
+            let Lane { tally, swept_at, .. } = self.lane(index);
+            if std::mem::replace(swept_at, tally.marked) == tally.marked {
+                let mut unmarked = stored_replies(store, &folder, brief.k()).await?;
+                unmarked.retain(|&id| tally.is_unmarked(id));
+                self.dispatch.grade(index, unmarked).await?;
+            }
+        }
+        Ok(())
     }
 
     fn join_line(&mut self, index: u32) {

@@ -108,6 +108,11 @@ impl Dispatch {
         Ok(self.queue.publish(&queues::grade(&self.sitting), &tasks).await?)
     }
 
+    pub async fn graders_are_idle(&self) -> Result<bool> {
+        let depth = self.queue.depth(&queues::grade(&self.sitting)).await?;
+        Ok(depth.is_some_and(|depth| depth.ready == 0))
+    }
+
     /// Withdraws a lane's tasks. Its replies are still graded.
     pub async fn stop_asking(&mut self, lane: u32) -> Result<()> {
         self.notice.send_modify(|notice| {

@@ -161,3 +161,25 @@ fn a_call_that_outlasts_the_grace_period_goes_to_another_worker() {
     let _worker = site.worker("");
     run.accepted();
 }
+
+#[test]
+#[ignore = "needs RabbitMQ"]
+fn marks_that_another_coordinator_took_are_made_again() {
+    let site = Site::new(Script::default());
+    let _worker = site.worker("");
+    let mut run = site.coordinator("--name s --model openai/m --questions 3 --patience 1h");
+    run.wait_until("the replies are stored", |_| site.replies_stored("s.exam") == 3);
+    block_on(async {
+        let queue = Queue::connect(&site.vhost.url).await.unwrap();
+        let request = site.read("s.exam/request/request.json").unwrap();
+        let request: Value = serde_json::from_slice(&request).unwrap();
+        let name = queues::grade(request["sittingId"].as_str().unwrap());
+        let mut tasks = queue.consume::<GradeTask>(&name, 1).await;
+        tasks.next().await.unwrap().ack().await;
+        drop(tasks);
+        queue.close().await;
+    });
+    let _grader = site.grader("");
+    assert_eq!(run.accepted()[0]["score"]["correct"], 3);
+    assert_eq!(site.provider.stats().paid, 3);
+}
