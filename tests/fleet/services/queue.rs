@@ -169,9 +169,9 @@ fn marks_that_another_coordinator_took_are_made_again() {
     let _worker = site.worker("");
     let mut run = site.coordinator("--name s --model openai/m --questions 3 --patience 1h");
     run.wait_until("the replies are stored", |_| site.replies_stored("s.exam") == 3);
+    let request = site.read("s.exam/request/request.json").unwrap();
     block_on(async {
         let queue = Queue::connect(&site.vhost.url).await.unwrap();
-        let request = site.read("s.exam/request/request.json").unwrap();
         let request: Value = serde_json::from_slice(&request).unwrap();
         let name = queues::grade(request["sittingId"].as_str().unwrap());
         let mut tasks = queue.consume::<GradeTask>(&name, 1).await;
