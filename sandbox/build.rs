@@ -1,7 +1,8 @@
 //! Links QuickJS into a component, starts it with the prelude, and compiles a snapshot of the
 //! started engine. An answer then begins from a copy-on-write image of that snapshot.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -30,6 +31,25 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+/// The compiled engine within the package `componentize-qjs`.
+///
+/// Cargo is only asked where the package lies. Compiling it would build a second wasmtime and
+/// over a hundred more crates, for the sake of this one file.
+fn engine_file() -> Result<PathBuf> {
+    let listed = Command::new(env::var("CARGO")?)
+        .args(["metadata", "--format-version=1", "--locked", "--features=componentize-qjs"])
+        .args(["--filter-platform", &env::var("HOST")?])
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(listed.status.success(), "cargo could not fetch the JavaScript engine");
+    let metadata: serde_json::Value = serde_json::from_slice(&listed.stdout)?;
+    let mut packages = metadata["packages"].as_array().into_iter().flatten();
+    let package = packages.find(|package| package["name"] == "componentize-qjs");
+    let manifest = package.and_then(|package| package["manifest_path"].as_str());
+    let manifest = Path::new(manifest.context("cargo does not list componentize-qjs")?);
+    Ok(manifest.with_file_name("prebuilt/runtime-sync.wasm"))
+}
+
 /// The engine, with an `init` that may be called again.
 ///
 /// `init` is the only export that runs promise jobs, which modules and `async` need, and it marks
@@ -38,7 +58,7 @@ fn engine() -> Result<Vec<u8>> {
     // i32.load8_u offset=16; local.set 9; local.get 4; i32.const 1; i32.store8 offset=16
     const MARK_USED: &[u8] = b"\x2d\x00\x10\x21\x09\x20\x04\x41\x01\x3a\x00\x10";
     const THE_ONE: usize = 8;
-    let mut wasm = componentize_qjs::default_sync_runtime_wasm().to_vec();
+    let mut wasm = fs::read(engine_file()?)?;
     let windows = wasm.windows(MARK_USED.len()).enumerate();
     let found: Vec<_> = windows.filter(|(_, code)| *code == MARK_USED).map(|(at, _)| at).collect();
     ensure!(found.len() == 1, "this is not the engine that the marking rules pin");
