@@ -36,11 +36,12 @@ jobs:
     runs-on: ${{ matrix.os }}
     # The image's builder: its glibc is older than the runner's, so the binaries run in more places.
     container: rust:1.95-bookworm
-    env:
-      EXAM_COMMIT: ${{ github.sha }}
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/release
+        # Cargo cannot install from a shallow clone.
+        with:
+          fetch-depth: 0
+      - run: git config --global --add safe.directory "$PWD" && scripts/release
       - uses: actions/upload-artifact@v4
         with:
           name: exam-${{ runner.arch }}
