@@ -42,6 +42,7 @@ pub struct Lane {
     pub outages: Outages,
     pub metrics: Metrics,
     pub has_answered: AtomicBool,
+    pub told_of_store: AtomicBool,
     /// The start of the latest call that the model answered.
     pub worked_at: Mutex<Option<Instant>>,
     /// Held while finding out whether a rejection is one question's or every question's.
@@ -87,6 +88,7 @@ impl Post {
                     outages: Outages::default(),
                     metrics,
                     has_answered: AtomicBool::new(false),
+                    told_of_store: AtomicBool::new(false),
                     worked_at: Mutex::new(None),
                     inquiry: Default::default(),
                 };

@@ -30,7 +30,7 @@ pub use self::provider::{Endpoint, EndpointError, Endpoints};
 use self::sitting::Sittings;
 
 /// A bucket's outage is waited out by the store itself. What still fails after these tries, about
-/// eight seconds of them, will not mend by itself: a full disk, for one.
+/// eight seconds of them, needs the operator: a full disk, for one.
 const STORE_RETRIES: ExponentialBuilder =
     ExponentialBuilder::new().with_min_delay(Duration::from_millis(125)).with_max_times(6);
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use bytes::Bytes;
 use exam_format::{Document, Raw, Reply, layout};
 use exam_transport::Delivery;
 use exam_transport::messages::{AskTask, GradeTask, News, queues};
@@ -116,9 +117,27 @@ impl<'a> Question<'a> {
                 (self.id, post.lane.model.label.clone(), Raw::VERSION.into());
             let raw =
                 Raw { id, label, latency_ms, paper_digest: paper.digest, reply, request, version };
-            let file = bytes::Bytes::from(raw.into_file());
-            self.worker.storing(|| self.worker.store.create(&self.path, file.clone())).await?;
-            break;
+            return self.keep(raw.into_file().into()).await;
+        }
+        Ok(())
+    }
+
+    /// The reply is paid for, so the operator gets the whole patience to mend a store that fails.
+    async fn keep(&self, file: Bytes) -> Result<(), Left> {
+        let Lane { post, told_of_store, .. } = self.lane;
+        let (patience, started) = (post.lane.pace.patience, Instant::now());
+        let create = || self.worker.store.create(&self.path, file.clone());
+        let mut trouble = None;
+        while let Err(cause) = self.worker.storing(create).await {
+            if started.elapsed() >= patience {
+                return Err(Left::Stop(cause));
+            }
+            trouble.get_or_insert_with(|| self.worker.store_trouble.clone());
+            if !told_of_store.swap(true, Ordering::Relaxed) {
+                let patience = humantime::format_duration(patience);
+                let cause = format!("{cause}. Mend that within {patience}, and no reply is lost");
+                post.report(News::Waiting { cause }).await;
+            }
         }
         Ok(())
     }

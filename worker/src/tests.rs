@@ -255,15 +255,15 @@ async fn no_call_starts_after_the_deadline_and_a_later_one_resumes() {
 }
 
 #[tokio::test]
-async fn a_store_that_is_briefly_away_loses_no_reply() {
+async fn a_store_that_is_mended_within_the_patience_loses_no_reply() {
     let rig = Rig::start(slowly(MOMENT)).await;
     std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
     let raw = rig.directory.path().join("m-0.exam/raw");
     // A link to nowhere lets a look succeed and a write fail.
     std::os::unix::fs::symlink("nowhere", &raw).unwrap();
     let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await;
-    until(|| rig.provider.stats().paid > 0).await;
-    sleep(15 * MOMENT).await;
+    let news = open.news().await;
+    assert!(matches!(&news, News::Waiting { cause } if cause.contains("Mend that")), "{news:?}");
     assert!(rig.provider.stats().paid <= 2, "nothing more is paid for meanwhile");
     std::fs::remove_file(raw).unwrap();
     open.replies(20).await;
@@ -275,7 +275,9 @@ async fn a_store_that_stays_unwritable_stops_the_lane_with_the_cause() {
     let rig = Rig::start(slowly(MOMENT)).await;
     std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
     std::os::unix::fs::symlink("nowhere", rig.directory.path().join("m-0.exam/raw")).unwrap();
-    let cause = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await.stop_cause().await;
+    let impatient = |notice: &mut Notice| notice.lanes[0].pace.patience = MOMENT;
+    let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], impatient).await;
+    let cause = open.stop_cause().await;
     assert!(cause.contains("m-0.exam/raw/q"), "{cause}");
     assert!(rig.provider.stats().paid <= 2);
 }
