@@ -35,17 +35,13 @@ impl<T: DeserializeOwned> Consumer<T> {
                 Source::Local(consumer) => Receipt::Local(consumer.next().await?),
                 Source::Broker(consumer) => Receipt::Broker(consumer.next().await?),
             };
-            let (body, redelivered) = match &receipt {
-                Receipt::Local(receipt) => (&receipt.entry.body, receipt.entry.redelivered),
-                Receipt::Broker(receipt) => (&receipt.body, receipt.redelivered),
+            let body = match &receipt {
+                Receipt::Local(receipt) => &receipt.entry.body,
+                Receipt::Broker(receipt) => &receipt.body,
             };
             match (decode(&self.name, body), receipt) {
                 (Some(message), receipt) => {
-                    return Some(Delivery {
-                        message,
-                        redelivered,
-                        receipt: Unsettled(Some(receipt)),
-                    });
+                    return Some(Delivery { message, receipt: Unsettled(Some(receipt)) });
                 }
                 (None, Receipt::Local(receipt)) => receipt.reject(),
                 (None, Receipt::Broker(receipt)) => receipt.reject(),
@@ -57,8 +53,6 @@ impl<T: DeserializeOwned> Consumer<T> {
 /// One that is dropped unsettled comes again, up to [`DELIVERY_LIMIT`](super::DELIVERY_LIMIT) times.
 pub struct Delivery<T> {
     pub message: T,
-    /// Someone has held this message before, and may have done its work.
-    pub redelivered: bool,
     receipt: Unsettled,
 }
 

@@ -30,10 +30,8 @@ struct State {
     deleted: bool,
 }
 
-#[derive(Clone, Default)]
 pub struct Entry {
     pub body: Bytes,
-    pub redelivered: bool,
     failures: u32,
 }
 
@@ -63,7 +61,7 @@ impl Local {
     pub fn publish(&self, name: &str, bodies: Vec<Bytes>) -> Result<(), QueueError> {
         let line = self.line(name).ok_or_else(|| QueueError::Gone(name.to_owned()))?;
         line.update(|state| {
-            state.ready.extend(bodies.into_iter().map(|body| Entry { body, ..Entry::default() }))
+            state.ready.extend(bodies.into_iter().map(|body| Entry { body, failures: 0 }))
         });
         Ok(())
     }
@@ -167,7 +165,7 @@ impl Receipt {
     }
 
     pub fn hand_back(self) {
-        self.line.update(|state| state.ready.push_back(Entry { redelivered: true, ..self.entry }));
+        self.line.update(|state| state.ready.push_back(self.entry));
     }
 
     pub fn fail(self) {
@@ -175,9 +173,7 @@ impl Receipt {
         if failures > DELIVERY_LIMIT {
             return self.reject();
         }
-        self.line.update(|state| {
-            state.ready.push_front(Entry { redelivered: true, failures, ..self.entry })
-        });
+        self.line.update(|state| state.ready.push_front(Entry { failures, ..self.entry }));
     }
 
     pub fn reject(self) {

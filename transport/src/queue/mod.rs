@@ -109,7 +109,7 @@ impl Queue {
         let bodies = messages.iter().map(encode).collect();
         match &self.0 {
             Backend::Local(local) => local.publish(name, bodies),
-            Backend::Broker(broker) => broker.publish(name, &bodies, false).await,
+            Backend::Broker(broker) => broker.publish(name, &bodies).await,
         }
     }
 

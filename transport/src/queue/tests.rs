@@ -39,7 +39,7 @@ mod contract {
         queue.publish(WORK, &[1, 2, 3]).await.unwrap();
         let mut consumer = queue.consume::<u32>(WORK, 2).await;
         let (first, second) = (consumer.next().await.unwrap(), consumer.next().await.unwrap());
-        assert_eq!((first.message, second.message, first.redelivered), (1, 2, false));
+        assert_eq!((first.message, second.message), (1, 2));
         depth_becomes(&queue, WORK, Some((1, 1))).await;
         assert!(consumer.next().now_or_never().is_none());
         first.ack().now_or_never().expect("an acknowledgement never waits");
@@ -49,10 +49,8 @@ mod contract {
     pub async fn only_failures_use_up_deliveries(queue: Queue) {
         queue.publish(WORK, &[7]).await.unwrap();
         let mut consumer = queue.consume::<u32>(WORK, 1).await;
-        for round in 0..2 * DELIVERY_LIMIT {
-            let delivery = consumer.next().await.unwrap();
-            assert_eq!(delivery.redelivered, round > 0);
-            delivery.hand_back().await;
+        for _ in 0..2 * DELIVERY_LIMIT {
+            consumer.next().await.unwrap().hand_back().await;
         }
         for _ in 0..=DELIVERY_LIMIT {
             drop(consumer.next().await.unwrap());

@@ -20,7 +20,7 @@ use lapin::{Channel, Connection};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{BROADCASTS, Broker, HANDED_BACK, declare_broadcasts};
+use super::{BROADCASTS, Broker, declare_broadcasts};
 use crate::QueueError;
 
 /// Only an operator can mend a refusal, such as a missing permission.
@@ -164,19 +164,11 @@ pub struct Receipt {
     attachment: Arc<Attachment>,
     tag: u64,
     pub body: Bytes,
-    pub redelivered: bool,
 }
 
 impl Receipt {
     fn new(attachment: Arc<Attachment>, delivery: Delivery) -> Self {
-        let handed_back =
-            delivery.properties.kind().as_ref().is_some_and(|kind| kind.as_str() == HANDED_BACK);
-        Self {
-            attachment,
-            tag: delivery.delivery_tag,
-            body: delivery.data.into(),
-            redelivered: delivery.redelivered || handed_back,
-        }
+        Self { attachment, tag: delivery.delivery_tag, body: delivery.data.into() }
     }
 
     pub fn is_stale(&self) -> bool {
@@ -195,7 +187,7 @@ impl Receipt {
             return;
         }
         let Attachment { broker, name, .. } = &*self.attachment;
-        match broker.publish(name, std::slice::from_ref(&self.body), true).await {
+        match broker.publish(name, std::slice::from_ref(&self.body)).await {
             Ok(()) => self.ack(),
             Err(_) => self.fail(),
         }

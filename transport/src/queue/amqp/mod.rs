@@ -33,8 +33,6 @@ const CONSUMER_TIMEOUT: Duration = Duration::from_secs(30 * 24 * 3600);
 /// The broker saves its list of quorum queues twice a second.
 pub(super) const INFANCY: Duration = Duration::from_secs(2);
 const BROADCASTS: &str = "exam.broadcast";
-/// The type of a message that was published again in order to hand it back.
-const HANDED_BACK: &str = "again";
 const PERSISTENT: u8 = 2;
 const UNCONFIRMED_AT_ONCE: usize = 500;
 const REQUESTS_AT_ONCE: usize = 16;
@@ -154,16 +152,8 @@ impl Broker {
             .map(|queue| Depth { ready: queue.message_count(), consumers: queue.consumer_count() }))
     }
 
-    pub async fn publish(
-        &self,
-        name: &str,
-        bodies: &[Bytes],
-        handed_back: bool,
-    ) -> Result<(), QueueError> {
-        let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-        if handed_back {
-            properties = properties.with_type(HANDED_BACK.into());
-        }
+    pub async fn publish(&self, name: &str, bodies: &[Bytes]) -> Result<(), QueueError> {
+        let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
         for batch in bodies.chunks(UNCONFIRMED_AT_ONCE) {
             if !self
                 .link
