@@ -1,12 +1,14 @@
 //! Sees the open models through: releases their questions, gathers the marks, and seals each model
 //! as soon as it is done.
 
+mod setbacks;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_format::{Answer, Document, Outcome, Raw, Usage, layout};
+use exam_format::{Answer, Outcome, Usage};
 use exam_transport::messages::{AskTask, News, Notice, PaperRef, Report};
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
 use tokio::task::JoinSet;
@@ -22,8 +24,6 @@ use crate::{Coordinator, Event, Seat, now_ms};
 
 /// About how many tasks the queues hold for a whole panel. The rest wait here, where they cost less.
 const TASKS_OUT: u32 = 200_000;
-/// For other workers' replies to be stored before a stopped model's gaps are written as errors.
-const SETTLE: Duration = Duration::from_secs(2);
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 
@@ -216,25 +216,6 @@ impl Asking<'_> {
         }
     }
 
-    /// Has a stalled model's stored replies marked again. After a broker's outage, two coordinators
-    /// can both be at work for a while, and the one that gives way takes some marks with it.
-    async fn sweep(&mut self) -> Result<()> {
-        let Coordinator { brief, store, queue, .. } = &**self.coordinator;
-        if queue.is_in_process() || !self.dispatch.graders_are_idle().await? {
-            return Ok(());
-        }
-        for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
-            let folder = brief.place.folder(&self.seat(index).model.label);
-            let Lane { tally, swept_at, .. } = self.lane(index);
-            if std::mem::replace(swept_at, tally.marked) == tally.marked {
-                let mut unmarked = stored_replies(store, &folder, brief.k()).await?;
-                unmarked.retain(|&id| tally.is_unmarked(id));
-                self.dispatch.grade(index, unmarked).await?;
-            }
-        }
-        Ok(())
-    }
-
     fn join_line(&mut self, index: u32) {
         let lane = self.lane(index);
         // Topping up by half a window at a time keeps the publishes large.
@@ -347,45 +328,6 @@ impl Asking<'_> {
         Ok(())
     }
 
-    /// Asks again a question whose raw file a power cut tore.
-    async fn mend(&mut self, index: u32, id: u32) -> Result<()> {
-        let Coordinator { brief, store, step, .. } = &**self.coordinator;
-        if !self.lane(index).tally.is_unmarked(id) {
-            return Ok(());
-        }
-        let path =
-            format!("{}/{}", brief.place.folder(&self.seat(index).model.label), layout::raw(id));
-        // The news may be stale, and a whole reply is never deleted.
-        if store.get(&path).await?.is_some_and(|bytes| Raw::parse(&bytes).is_ok()) {
-            let lane = self.lane(index);
-            lane.regrades += 1;
-            if lane.regrades > brief.k() {
-                return self
-                    .stop(
-                        index,
-                        "a grader cannot read the stored replies: check its --store".into(),
-                    )
-                    .await;
-            }
-            return self.dispatch.grade(index, [id]).await;
-        }
-        store.delete(&path).await?;
-        if !step.asks() || self.lane(index).phase != Phase::Asking {
-            return self
-                .stop(
-                    index,
-                    format!("the reply to question {id} was torn, and must be asked again"),
-                )
-                .await;
-        }
-        let lane = self.lanes.get_mut(&index).expect("the lane is open");
-        if lane.tally.recall(id) {
-            self.purse.release(lane.dearest_call);
-        }
-        self.join_line(index);
-        Ok(())
-    }
-
     async fn finished(&mut self, finished: Finished) -> Result<()> {
         match finished {
             Finished::Sealing(index, result) => {
@@ -396,46 +338,6 @@ impl Asking<'_> {
             }
             Finished::GivingUp(index, ids) => self.dispatch.grade(index, ids?).await,
         }
-    }
-
-    /// Ends the asking of a model that cannot finish. With `--allow-errors` it is sealed all the same.
-    async fn give_up_or_stop(&mut self, index: u32, cause: String) -> Result<()> {
-        let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
-        let seat = self.seat(index);
-        if !seat.allow_errors {
-            return self.stop(index, cause).await;
-        }
-        coordinator.note(format!(
-            "{}: {cause}\nIts questions that have no reply are sealed as errors",
-            seat.model.label
-        ));
-        self.enter(index, Phase::GivingUp).await?;
-        let ids = self.lane(index).tally.unmarked();
-        self.jobs.spawn(async move {
-            if !coordinator.queue.is_in_process() {
-                tokio::time::sleep(SETTLE).await;
-            }
-            let written = coordinator
-                .give_up(&opened, &coordinator.brief.seats[index as usize].model, &ids)
-                .await;
-            Finished::GivingUp(index, written.map(|()| ids))
-        });
-        Ok(())
-    }
-
-    async fn stop(&mut self, index: u32, cause: String) -> Result<()> {
-        if matches!(self.lane(index).phase, Phase::Stopped | Phase::Marked) {
-            return Ok(());
-        }
-        self.enter(index, Phase::Stopped).await?;
-        self.coordinator.leave_open(index as usize, cause).await
-    }
-
-    async fn expire(&mut self) -> Result<()> {
-        for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
-            self.stop(index, "the epoch has ended".into()).await?;
-        }
-        self.coordinator.expire().await
     }
 
     async fn enter(&mut self, index: u32, phase: Phase) -> Result<()> {
