@@ -1,16 +1,17 @@
 //! Links QuickJS into a component, starts it with the prelude, and compiles a snapshot of the
 //! started engine. An answer then begins from a copy-on-write image of that snapshot.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use wasi_preview1_component_adapter_provider::WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER;
 use wasmtime::component::{Component, Instance, Lift, WasmList};
 use wasmtime::{Engine, OptLevel, RegallocAlgorithm, Store};
 use wasmtime_wizer::{ComponentInstanceState, Wizer};
 
+#[path = "build/engine.rs"]
+mod engine;
 #[path = "src/v1/link.rs"]
 #[rustfmt::skip]
 mod link;
@@ -22,48 +23,11 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={JS}");
     println!("cargo::rerun-if-changed={WORLD}");
     let out = env::var_os("OUT_DIR").context("cargo sets OUT_DIR")?;
-    let out = Path::new(&out);
 
     let started = snapshot(&component()?).map_err(|error| anyhow!("{error:?}"))?;
     let native = compile(&started, &env::var("TARGET")?).map_err(|error| anyhow!("{error:?}"))?;
-    fs::write(out.join("engine.wasm"), started)?;
-    fs::write(out.join("engine.cwasm"), native)?;
+    fs::write(Path::new(&out).join("engine.cwasm"), native)?;
     Ok(())
-}
-
-/// The compiled engine within the package `componentize-qjs`.
-///
-/// Cargo is only asked where the package lies. Compiling it would build a second wasmtime and
-/// over a hundred more crates, for the sake of this one file.
-fn engine_file() -> Result<PathBuf> {
-    let listed = Command::new(env::var("CARGO")?)
-        .args(["metadata", "--format-version=1", "--locked", "--features=componentize-qjs"])
-        .args(["--filter-platform", &env::var("HOST")?])
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(listed.status.success(), "cargo could not fetch the JavaScript engine");
-    let metadata: serde_json::Value = serde_json::from_slice(&listed.stdout)?;
-    let mut packages = metadata["packages"].as_array().into_iter().flatten();
-    let package = packages.find(|package| package["name"] == "componentize-qjs");
-    let manifest = package.and_then(|package| package["manifest_path"].as_str());
-    let manifest = Path::new(manifest.context("cargo does not list componentize-qjs")?);
-    Ok(manifest.with_file_name("prebuilt/runtime-sync.wasm"))
-}
-
-/// The engine, with an `init` that may be called again.
-///
-/// `init` is the only export that runs promise jobs, which modules and `async` need, and it marks
-/// itself as used. The snapshot spends that one use, so the mark is turned into a store of zero.
-fn engine() -> Result<Vec<u8>> {
-    // i32.load8_u offset=16; local.set 9; local.get 4; i32.const 1; i32.store8 offset=16
-    const MARK_USED: &[u8] = b"\x2d\x00\x10\x21\x09\x20\x04\x41\x01\x3a\x00\x10";
-    const THE_ONE: usize = 8;
-    let mut wasm = fs::read(engine_file()?)?;
-    let windows = wasm.windows(MARK_USED.len()).enumerate();
-    let found: Vec<_> = windows.filter(|(_, code)| *code == MARK_USED).map(|(at, _)| at).collect();
-    ensure!(found.len() == 1, "this is not the engine that the marking rules pin");
-    wasm[found[0] + THE_ONE] = 0;
-    Ok(wasm)
 }
 
 fn component() -> Result<Vec<u8>> {
@@ -76,7 +40,8 @@ fn component() -> Result<Vec<u8>> {
 
     let mut linker = wit_component::Linker::default();
     linker.stack_size(link::STACK_BYTES);
-    linker.library("engine.wasm", &engine()?, false)?.library("bindings.wasm", &bindings, false)?;
+    linker.library("engine.wasm", &engine::wasm()?, false)?;
+    linker.library("bindings.wasm", &bindings, false)?;
     linker.encoder().adapter("wasi_snapshot_preview1", WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER)?;
     linker.encode()
 }
@@ -123,6 +88,8 @@ impl link::Host for Prelude {
     fn fail(&mut self, _: String, _: String) -> wasmtime::Result<()> {
         Err(link::Forbidden.into())
     }
+
+    fn enter(&mut self, _: String) {}
 
     fn draw(&mut self) -> wasmtime::Result<u32> {
         Err(link::Forbidden.into())

@@ -5,6 +5,7 @@ declare module "exam:sandbox/host" {
     task(): string;
     report(json: string): void;
     fail(message: string, stack: string): void;
+    enter(place: string): void;
     draw(): number;
   };
   export default host;

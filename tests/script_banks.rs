@@ -4,6 +4,7 @@ use std::path::Path;
 
 use exam_bank::draw::v1::Rng;
 use exam_bank::script::{self, Family};
+use exam_bank::{Bank, BankSpec, Paper, Part, PartSource};
 use exam_format::{Digest, Key, Outcome, Question};
 use exam_grader::Marker;
 use exam_testkit::cli::{Desk, Ran};
@@ -35,7 +36,7 @@ fn family(path: &Path, level: u8, k: u32) -> Family {
 
 fn drawn(source: &str) -> Question {
     let seed = std::array::from_fn(|at| at as u8);
-    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap()
+    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap().0
 }
 
 fn outcome(question: &Question, reply: &str) -> Outcome {
@@ -109,6 +110,46 @@ fn a_generator_that_replays_questions_is_not_fresh() {
 }
 
 #[test]
+fn padding_does_not_hide_a_replay_and_white_space_can_be_a_question() {
+    let repeats = |members: &str, rest: &str| {
+        let desk = with_family(&format!(
+            "export function generate(rng) {{
+               const run = (...some) => Array.from({{ length: 40 }}, () => rng.pick(some)).join('');
+               const count = rng.u32();
+               return {{ {members} }};
+             }} {rest}"
+        ));
+        let family = family(&desk.path("f.js"), 1, 1);
+        let question = family.draw(1, "f", [0; 32]).unwrap().0;
+        family.repeats(Digest::of("paper"), &[&question]).unwrap().is_some()
+    };
+    let invisible = r"run('\u200b', '\u00ad', '\u2060', '\ufe0f', '\u{e0041}', '\x01')";
+    let blank = r"run(' ', '\t', '\n', '\u00a0', '\u2003', '\u2800')";
+    for padded in [
+        format!("prompt: `Wh${{{invisible}}}at is 1+2?`"),
+        format!("prompt: `${{{blank}}}What${{{blank}}}is 1+2?`"),
+        "prompt: [...'1+2+3+4+5+6+7+8+9+1+2+3+4+5+6+7+8+9'].map((c) => c + rng.pick(['', ' '])).join('')".into(),
+    ] {
+        assert!(repeats(&format!("{padded}, answer: 3"), ""), "{padded}");
+        assert!(repeats(&format!("{padded}, answer: count"), "export const check = () => true;"));
+        assert!(repeats(&format!("{padded}, function: 'f', cases: [{{ args: [count], returns: 1 }}]"), ""));
+    }
+    assert!(repeats("prompt: 'Guess', answer: count", ""));
+
+    assert!(!repeats("prompt: `Is there a way through? ${run('#', '# ')}`, answer: 'yes'", ""));
+    assert!(!repeats("prompt: `Add up: ${run('1', '1 ')}`, answer: 1", ""));
+    let spaces =
+        "prompt: `Read the bits: [${count.toString(2).replace(/./g, (bit) => ' \\t'[bit])}]`";
+    assert!(!repeats(&format!("{spaces}, answer: count"), ""));
+}
+
+#[test]
+fn a_missing_script_is_named_once() {
+    let said = sit(&desk()).exits(3).says("the file cannot be read").stderr;
+    assert_eq!(said.matches("f.js").count(), 1, "{said}");
+}
+
+#[test]
 fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
     let desk = with_family(
         "export function generate(rng) {\n  if (!rng.int(100)) throw new Error(`bad luck ${rng.u32()}`);\n  return { prompt: 'Q', answer: 1 };\n}",
@@ -158,15 +199,33 @@ fn check_names_each_fault_with_its_place() {
         (generating("new Date();"), "f.js:3: Error: reading the clock"),
         (
             generating("for (const a = new Uint8Array(1e6); ; ) a.fill(1);"),
-            "f.js: it ran out of fuel",
+            "f.js:2 (where generate is declared): it ran out of fuel",
         ),
+        (
+            generating("generate(rng);"),
+            "f.js:2 (where generate is declared): it recursed too deeply",
+        ),
+        (generating("throw 'no luck';"), "f.js:2 (where generate is declared): no luck"),
+        (generating(""), "f.js:2 (where generate is declared): TypeError: generate must return"),
+        (
+            returning("answer: NaN"),
+            "f.js:2 (where generate is declared): TypeError: the result holds NaN",
+        ),
+        (
+            returning("answer: 1") + "export const check = () => { throw 'no'; };",
+            "f.js:5 (where check is declared): no",
+        ),
+        (generating("rng.int(1, 6);"), "f.js:3: RangeError: rng.int takes one number"),
         (
             generating("return { prompt: 'Always this', answer: 1 };"),
             "4 of 5 questions are repeats",
         ),
         (returning("answer: calls++"), "nondeterministic"),
         (returning("answer: 2 ** 60"), "give a string or a BigInt"),
-        (returning("solution: 1"), "`answer` must be"),
+        (
+            returning("solution: 1"),
+            "f.js:2 (where generate is declared): in what it returned, `answer` must be",
+        ),
         (returning("answer: ['a,b']"), "no comma"),
         (
             returning("answer: 1") + "export const check = () => false;",
@@ -216,7 +275,7 @@ fn a_directory_publishes_its_families_and_their_imports_alone() {
         }
         let scripts = script::load(&desk.path("bank")).unwrap();
         assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
-        let question = Family::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap();
+        let question = Family::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
         assert_eq!(question.key, Key::String("yes".into()));
         scripts[0].files.clone()
     };
@@ -230,7 +289,7 @@ fn no_question_depends_on_those_before_it() {
     let source = "let n = 0; export const generate = () => ({ prompt: 'Q', answer: [n++, (Object.prototype.m = (({}).m ?? 0) + 1)] })";
     let family = family(&with_family(source).path("f.js"), 1, 3);
     for id in 1..=3 {
-        assert_eq!(family.draw(id, "f", [0; 32]).unwrap().key.display(), "0, 1");
+        assert_eq!(family.draw(id, "f", [0; 32]).unwrap().0.key.display(), "0, 1");
     }
 }
 
@@ -246,7 +305,28 @@ fn the_folders_fuel_is_shared_among_its_questions() {
             .map_err(|error| error.to_string())
     };
     assert_eq!(draw(100), Ok(()));
-    assert_eq!(draw(100_000), Err("f.js: it ran out of fuel".into()));
+    assert_eq!(
+        draw(100_000),
+        Err("f.js:1 (where generate is declared): it ran out of fuel".into())
+    );
+}
+
+#[test]
+fn a_question_a_little_over_its_share_verifies_but_is_not_put_on_a_new_paper() {
+    let desk = with_family(
+        "export function generate() { for (let i = 0; i < 1e6; i++); return { prompt: 'Q', answer: 1 }; }",
+    );
+    // The other questions are there only to make the share small.
+    let fuel = script::check(&desk.path("f.js"), &[1], 1).unwrap()[0].most_fuel;
+    let k = (4_000_000_000_000 * 3 / 2 / fuel) as u32;
+    desk.write("set.csv", format!("prompt,answer\n{}", "Q,1\n".repeat(k as usize - 1)));
+    let mut parts: Vec<Part> =
+        ["f.js", "set.csv"].map(|file| PartSource::Path(desk.path(file)).into()).into();
+    (parts[0].count, parts[1].count) = (Some(1), Some(k - 1));
+    let bank = Bank::draft(&BankSpec { questions: Some(k), level: 1, parts }).unwrap();
+    let paper = Paper::new(bank.into(), Digest::of("nonce"));
+    assert!(paper.to_json().is_ok());
+    assert!(paper.to_new_json().unwrap_err().to_string().contains("more than its share of fuel"));
 }
 
 #[test]
@@ -306,7 +386,7 @@ fn check_gets_the_answer_in_the_type_of_the_generators_own() {
 fn script_families_are_frozen() {
     assert_eq!(
         Digest::of(script::UNITS[0].source).to_hex(),
-        "65ac54618fd60c71f012e5f98aaed8a8ca221a94b344283b298604cabfe07841"
+        "88f6a8d6d44a5045c215b5f5c740ed5e0e5c67b0e9823cd9d7e7fc92f5e2bd01"
     );
 }
 
@@ -321,7 +401,7 @@ fn the_examples_pass_their_check() {
 
 fn examples(file: &str, level: u8) -> impl Iterator<Item = Question> {
     let family = family(&Path::new(EXAMPLES).join(file), level, 20);
-    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap())
+    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap().0)
 }
 
 /// The numbers after these words, up to the end of their sentence or line.

@@ -1,7 +1,7 @@
 //! The paper that a bank and a nonce give. Each question is drawn when it is first needed.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion, Question, Source, limits};
@@ -47,12 +47,21 @@ pub struct Paper {
     seed: Seed,
     slots: OnceLock<Vec<(Slot, Drawn<Question>)>>,
     freshness: Drawn<(Freshness, Option<String>)>,
+    /// The lowest id so far that took more than its share of fuel.
+    overspent: AtomicU32,
 }
 
 impl Paper {
     pub fn new(bank: Arc<Bank>, nonce: Digest) -> Self {
         let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
-        Self { bank, nonce, seed, slots: OnceLock::new(), freshness: OnceLock::new() }
+        Self {
+            bank,
+            nonce,
+            seed,
+            slots: OnceLock::new(),
+            freshness: OnceLock::new(),
+            overspent: AtomicU32::new(u32::MAX),
+        }
     }
 
     pub fn bank(&self) -> &Arc<Bank> {
@@ -91,7 +100,13 @@ impl Paper {
             Generator::BuiltIn(family) => {
                 (family.generate)(&mut Rng::reading_ahead(&slot.seed), entry.level)
             }
-            Generator::Script(family) => return Ok(family.draw(id, &entry.id, slot.seed)?),
+            Generator::Script(family) => {
+                let (question, within_share) = family.draw(id, &entry.id, slot.seed)?;
+                if !within_share {
+                    self.overspent.fetch_min(id, Ordering::Relaxed);
+                }
+                return Ok(question);
+            }
             Generator::Set(rows) => rows[slot.ordinal].clone(),
         };
         let prompt = draw::prompt(&text, &key);
@@ -138,6 +153,18 @@ impl Paper {
         };
         let json = doc.to_bytes();
         check_size(json.len()).map(|()| json)
+    }
+
+    /// [`Self::to_json`] for a new sitting, which must leave verifiers fuel to spare.
+    pub fn to_new_json(&self) -> Result<Vec<u8>, DrawError> {
+        let json = self.to_json()?;
+        match self.overspent.load(Ordering::Relaxed) {
+            u32::MAX => Ok(json),
+            id => Err(DrawError::of_bank(format!(
+                "{}: question {id} took more than its share of fuel: ask fewer questions, or make the family cheaper",
+                self.question(id)?.family
+            ))),
+        }
     }
 
     /// The weakest family's freshness, with the reason if it is `none`.

@@ -1,6 +1,6 @@
 //! Tries a script bank as a sitting would, so that its author learns of faults before paying.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::load::{id, load};
-use super::v1::{FOLDER_FUEL, Family, QUESTION_FUEL, ScriptError};
+use super::v1::{FOLDER_FUEL, Family, QUESTION_FUEL, ScriptError, Seen};
 use crate::cases::check_digits;
 use crate::draw::v1::Seed;
 
@@ -82,7 +82,8 @@ struct Tally {
     drawn: u32,
     fuel: u64,
     most_fuel: u64,
-    prompts: HashSet<Digest>,
+    seen: Seen,
+    distinct: u32,
     answers: HashMap<Digest, u32>,
     /// How often a question's check accepted the answer to the question before it.
     lenient: u32,
@@ -101,8 +102,7 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
         other => other?,
     }
 
-    let Tally { drawn, most_fuel, lenient, strict, .. } = tally;
-    let distinct = tally.prompts.len() as u32;
+    let Tally { drawn, distinct, most_fuel, lenient, strict, .. } = tally;
     if distinct < drawn {
         problems.push(format!(
             "{entry}: {} of {drawn} questions are repeats, so its folders may say `freshness: none`; draw more of each question from rng",
@@ -163,7 +163,7 @@ impl Tally {
         self.drawn += 1;
         self.fuel += run.fuel_used;
         self.most_fuel = self.most_fuel.max(run.fuel_used);
-        self.prompts.insert(Digest::of(&question.prompt));
+        self.distinct += u32::from(self.seen.is_new(&question));
         *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
 
         let texts = [&question.prompt, &question.key.display()];

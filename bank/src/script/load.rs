@@ -1,8 +1,8 @@
 //! Reads script families from disk, with the files that they import and no others.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, io};
 
 use exam_format::Script;
 use exam_sandbox::{Files, Job, Task};
@@ -30,7 +30,9 @@ pub fn id(script: &Script) -> String {
 
 /// The family in a file, or those directly in a directory, in order of name.
 pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
-    let (root, names) = if path.is_dir() {
+    let is_dir =
+        fs::metadata(path).map_err(|error| ScriptError::Script(unreadable(error)))?.is_dir();
+    let (root, names) = if is_dir {
         (path, modules_in(path)?)
     } else {
         (path.parent().unwrap_or(path), vec![name_of(path)])
@@ -48,8 +50,7 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
         }
     }
     if let Some(stray) = others.iter().find(|name| !sources.files.contains_key(*name)) {
-        let hint =
-            if path.is_dir() { "; if it is not a family, begin its name with _" } else { "" };
+        let hint = if is_dir { "; if it is not a family, begin its name with _" } else { "" };
         return Err(fault(
             stray,
             format!("it must have `export function generate(rng, level)`{hint}"),
@@ -59,10 +60,10 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
 }
 
 fn modules_in(directory: &Path) -> Result<Vec<String>, ScriptError> {
-    let unreadable = |error| ScriptError::Script(format!("the directory cannot be read: {error}"));
+    let unlisted = |error| ScriptError::Script(format!("the directory cannot be read: {error}"));
     let mut names = Vec::new();
-    for entry in fs::read_dir(directory).map_err(unreadable)? {
-        let path = entry.map_err(unreadable)?.path();
+    for entry in fs::read_dir(directory).map_err(unlisted)? {
+        let path = entry.map_err(unlisted)?.path();
         let name = name_of(&path);
         if is_module(&path) && path.is_file() && !name.starts_with(['_', '.']) {
             names.push(name);
@@ -79,6 +80,10 @@ fn modules_in(directory: &Path) -> Result<Vec<String>, ScriptError> {
 
 fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn unreadable(error: io::Error) -> String {
+    format!("the file cannot be read: {error}")
 }
 
 fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
@@ -123,7 +128,6 @@ impl Sources<'_> {
             return Err(format!("a path in a bank is at most {PATH_BYTES} printable bytes"));
         }
         let path = self.root.join(name);
-        let unreadable = |error| format!("the file cannot be read: {error}");
         self.bytes += fs::metadata(&path).map_err(unreadable)?.len();
         if self.bytes > SOURCE_BYTES || self.files.len() == MOST_FILES {
             return Err(format!(

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use exam_format::{Case, Checker, Digest, Key, Question, Script};
 use exam_sandbox::{Draws, HostError, Job, Run, Task};
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::draw::v1::{self as draw, Rng, Seed};
@@ -57,23 +56,24 @@ impl Family {
         QUESTION_FUEL.min(FOLDER_FUEL / self.k)
     }
 
-    pub fn draw(&self, id: u32, family: &str, seed: Seed) -> Result<Question, ScriptError> {
-        let question = self.question(&self.generate(seed, self.fuel(), false)?)?;
-        Ok(Question { id, family: family.to_owned(), ..question })
+    /// The question, and whether it kept within its share of fuel, as one on a new paper must. It is
+    /// given twice that, so that a folder still verifies in a release that counts fuel differently.
+    pub fn draw(&self, id: u32, family: &str, seed: Seed) -> Result<(Question, bool), ScriptError> {
+        let run = self.generate(seed, 2 * self.fuel(), false)?;
+        let question = Question { id, family: family.to_owned(), ..self.question(&run)? };
+        Ok((question, run.fuel_used <= self.fuel()))
     }
 
-    /// Why the family is not fresh, if a prompt recurs among its questions on the paper and those
-    /// that other nonces would give.
+    /// Why the family is not fresh, if a question recurs among those on the paper and those that
+    /// other nonces would give.
     pub fn repeats(
         &self,
         paper_seed: Digest,
         drawn: &[&Question],
     ) -> Result<Option<String>, ScriptError> {
         let entry = &self.script.entry;
-        let mut seen = HashSet::new();
-        if let Some(again) =
-            drawn.iter().find(|question| !seen.insert(Digest::of(&question.prompt)))
-        {
+        let mut seen = Seen::default();
+        if let Some(again) = drawn.iter().find(|question| !seen.is_new(question)) {
             return Ok(Some(format!(
                 "{entry} repeats itself: question {} is an earlier one again",
                 again.id
@@ -84,7 +84,7 @@ impl Family {
         for probe in 0..PROBES {
             let seed = Digest::of_parts(&[b"exam/probe\0", &paper_seed.0, &probe.to_be_bytes()]);
             match self.generate(seed.0, fuel, false).and_then(|run| self.question(&run)) {
-                Ok(question) if seen.insert(Digest::of(&question.prompt)) => {}
+                Ok(question) if seen.is_new(&question) => {}
                 Ok(_) => {
                     return Ok(Some(format!(
                         "{entry} repeats itself: the same questions recur under other nonces"
@@ -119,12 +119,8 @@ impl Family {
 
     /// The question, without its id and family.
     pub(super) fn question(&self, run: &Run) -> Result<Question, ScriptError> {
-        let fault = |fault: &str| {
-            ScriptError::Script(format!(
-                "{}: in what generate returned, {fault}",
-                self.script.entry
-            ))
-        };
+        let place = run.declared.as_ref().unwrap_or(&self.script.entry);
+        let fault = |fault: &str| ScriptError::Script(format!("{place}: in what it returned, {fault}"));
         let [row, cases, context] = &run.results[..] else {
             return Err(fault("there is not one question"));
         };
@@ -152,18 +148,51 @@ impl Family {
     }
 }
 
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Returned {
-    prompt: Value,
-    kind: Value,
-    answer: Value,
-    function: Value,
+/// The questions so far, for telling a repeat.
+#[derive(Default)]
+pub(super) struct Seen {
+    prompts: HashSet<Digest>,
+    looks: HashSet<(Digest, Option<Digest>)>,
+}
+
+impl Seen {
+    /// A repeat has the same prompt, or one that differs only in padding. White space can be the
+    /// question itself, as in a maze, so it is not padding where the one right answer differs too.
+    pub(super) fn is_new(&mut self, question: &Question) -> bool {
+        let Question { prompt, key, checker, .. } = question;
+        let one_answer = checker.is_none() && !matches!(key, Key::Javascript { .. });
+        let answer = one_answer.then(|| Digest::of(unpadded(&key.display())));
+        self.prompts.insert(Digest::of(prompt)) && self.looks.insert((Digest::of(unpadded(prompt)), answer))
+    }
+}
+
+/// Without invisible characters, and with white space only where it parts two words or two like
+/// symbols. The characters are listed here because Unicode's own tables grow.
+fn unpadded(text: &str) -> String {
+    let (mut kept, mut last, mut gap) = (String::new(), ' ', false);
+    for next in text.chars() {
+        match u32::from(next) {
+            0x09..=0x0d | 0x20 | 0x85 | 0xa0 | 0x1680 | 0x2000..=0x200a | 0x2028 | 0x2029 | 0x202f
+            | 0x205f | 0x2800 | 0x3000 | 0x3164 | 0xffa0 => gap = true,
+            0x00..=0x1f | 0x7f..=0x9f | 0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5
+            | 0x180b..=0x180f | 0x200b..=0x200f | 0x202a..=0x202e | 0x2060..=0x206f
+            | 0xfe00..=0xfe0f | 0xfeff | 0xfff0..=0xfffb | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a
+            | 0xe0000..=0xe0fff => {}
+            _ => {
+                if gap && (last == next || last.is_ascii_alphanumeric() && next.is_ascii_alphanumeric()) {
+                    kept.push(' ');
+                }
+                kept.push(next);
+                (last, gap) = (next, false);
+            }
+        }
+    }
+    kept
 }
 
 fn read(row: &str, cases: &str) -> Result<set::Row, &'static str> {
-    let row: Returned = serde_json::from_str(row).map_err(|_| "some text is not valid Unicode")?;
-    let Returned { prompt, kind, answer, function } = row;
+    let [prompt, kind, answer, function]: [Value; 4] =
+        serde_json::from_str(row).map_err(|_| "some text is not valid Unicode")?;
     let prompt = prompt.as_str().ok_or("`prompt` must be a string")?.trim_end().to_owned();
     let kind = match (kind, &answer) {
         (Value::String(kind), _) => kind,

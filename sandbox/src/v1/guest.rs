@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wasmtime::ResourceLimiter;
 
 use super::link::{self, Forbidden, Host};
-use super::{Draws, Files, MEMORY_BYTES, OUTPUT_BYTES, Stop};
+use super::{Cause, Draws, Files, MEMORY_BYTES, OUTPUT_BYTES};
 
 /// What keeping a result costs the host beyond its text.
 const RESULT_OVERHEAD: usize = 64;
@@ -16,14 +16,31 @@ pub struct Guest {
     draws: Option<Draws>,
     output: usize,
     pub results: Vec<String>,
-    pub failure: Option<Stop>,
+    pub thrown: Option<String>,
+    pub thrown_at: Option<String>,
+    pub entered: Option<String>,
     pub missing: Option<String>,
 }
 
 impl Guest {
     pub fn new(task: String, files: Arc<Files>, draws: Option<Draws>) -> Self {
-        let task = Some(task);
-        Self { task, files, draws, output: 0, results: Vec::new(), failure: None, missing: None }
+        Self {
+            task: Some(task),
+            files,
+            draws,
+            output: 0,
+            results: Vec::new(),
+            thrown: None,
+            thrown_at: None,
+            entered: None,
+            missing: None,
+        }
+    }
+
+    /// Whether this is `file:line` for one of the files.
+    fn holds(&self, place: &str) -> bool {
+        let known = |(file, line): (&str, &str)| self.files.contains_key(file) && line.parse::<u32>().is_ok();
+        place.rsplit_once(':').is_some_and(known)
     }
 }
 
@@ -35,16 +52,20 @@ impl Host for Guest {
     fn report(&mut self, json: String) -> wasmtime::Result<()> {
         self.output += json.len() + RESULT_OVERHEAD;
         if self.output > OUTPUT_BYTES {
-            return Err(Stop::Output.into());
+            return Err(Cause::Output.into());
         }
         self.results.push(json);
         Ok(())
     }
 
     fn fail(&mut self, message: String, stack: String) -> wasmtime::Result<()> {
-        let message = exam_format::text::excerpt(&message, 500);
-        self.failure = Some(Stop::Threw { message, place: place(&stack, &self.files) });
+        self.thrown = Some(exam_format::text::excerpt(&message, 500));
+        self.thrown_at = places(&stack).find(|place| self.holds(place)).map(str::to_owned);
         Ok(())
+    }
+
+    fn enter(&mut self, place: String) {
+        self.entered = self.holds(&place).then_some(place);
     }
 
     fn draw(&mut self) -> wasmtime::Result<u32> {
@@ -87,14 +108,13 @@ impl Host for Guest {
     }
 }
 
-/// `file:line` of the innermost frame that lies in one of the files.
-fn place(stack: &str, files: &Files) -> Option<String> {
-    stack.lines().take(32).find_map(|frame| {
+/// `file:line` of each frame, the innermost first.
+fn places(stack: &str) -> impl Iterator<Item = &str> {
+    stack.lines().take(32).filter_map(|frame| {
         let frame = frame.trim().strip_prefix("at ")?;
         let named = frame.strip_suffix(')').and_then(|frame| frame.split_once(" ("));
-        let mut parts = named.map_or(frame, |(_, place)| place).rsplitn(3, ':').skip(1);
-        let (line, file) = (parts.next()?.parse::<u32>().ok()?, parts.next()?);
-        files.contains_key(file).then(|| format!("{file}:{line}"))
+        let (place, _column) = named.map_or(frame, |(_, place)| place).rsplit_once(':')?;
+        Some(place)
     })
 }
 
@@ -102,7 +122,7 @@ impl ResourceLimiter for Guest {
     /// Traps, where a refusal would let the code catch the error and go on.
     fn memory_growing(&mut self, _: usize, to: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         if to > MEMORY_BYTES + link::STACK_BYTES as usize {
-            return Err(Stop::Memory.into());
+            return Err(Cause::Memory.into());
         }
         Ok(true)
     }

@@ -14,6 +14,7 @@ pub trait Host: Send + 'static {
     fn task(&mut self) -> wasmtime::Result<String>;
     fn report(&mut self, json: String) -> wasmtime::Result<()>;
     fn fail(&mut self, message: String, stack: String) -> wasmtime::Result<()>;
+    fn enter(&mut self, place: String);
     fn draw(&mut self) -> wasmtime::Result<u32>;
     fn resolve(&mut self, referrer: &str, specifier: &str) -> Result<String, String>;
     fn load(&mut self, path: &str) -> Result<String, String>;
@@ -77,6 +78,10 @@ pub fn linker<H: Host>(component: &Component) -> wasmtime::Result<Linker<H>> {
                     .func_wrap(name, |mut cx: Cx<H>, (message, stack)| {
                         cx.data_mut().fail(message, stack)
                     }),
+                (_, "exam:sandbox/host", "enter") => to.func_wrap(name, |mut cx: Cx<H>, (place,)| {
+                    cx.data_mut().enter(place);
+                    Ok(())
+                }),
                 (_, "exam:sandbox/host", "draw") => {
                     to.func_wrap(name, |mut cx: Cx<H>, (): ()| Ok((cx.data_mut().draw()?,)))
                 }

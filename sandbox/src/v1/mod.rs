@@ -15,9 +15,9 @@ use wasmtime::{Store, Trap};
 use guest::Guest;
 use pool::Pool;
 
-pub const MEMORY_BYTES: usize = 64 << 20;
+const MEMORY_BYTES: usize = 64 << 20;
 /// All the results of one run together.
-pub const OUTPUT_BYTES: usize = 16 << 20;
+const OUTPUT_BYTES: usize = 16 << 20;
 /// Native frames differ between processors and compilers, so a run is tried under half of this,
 /// and if it overflows, under twice this.
 const NATIVE_STACK_BYTES: usize = 32 << 20;
@@ -36,7 +36,8 @@ pub enum Task<'a> {
     Answer { function: &'a str, main: &'a Block, others: &'a [Block], inputs: Vec<&'a [Value]> },
     /// Whether the module exports `generate`.
     Inspect { entry: &'a str },
-    /// For each call: the question, its `cases` or null, and the context for `check` or null.
+    /// For each call: `[prompt, kind, answer, function]`, the `cases` or null, and the context for
+    /// `check` or null.
     Generate { entry: &'a str, level: u8, twice: bool },
     /// Whether the module's `check` accepts each trial.
     Check { entry: &'a str, prompt: &'a str, context: &'a str, trials: &'a [Value] },
@@ -67,13 +68,24 @@ pub struct Run {
     pub deep: bool,
     /// The last file that was imported and not found.
     pub missing: Option<String>,
+    /// Where the script's function is declared, if the run got as far as calling it.
+    pub declared: Option<String>,
 }
 
-/// Why the code did not finish. Each is the code's own doing.
+/// Why the code did not finish, and where.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Stop {
-    #[error("{message}")]
-    Threw { message: String, place: Option<String> },
+#[error("{cause}")]
+pub struct Stop {
+    cause: Cause,
+    /// Only a thrown `Error` knows its line. For any other cause this is [`Run::declared`].
+    place: Option<String>,
+}
+
+/// Each is the code's own doing.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+enum Cause {
+    #[error("{0}")]
+    Threw(String),
     #[error("it ran out of fuel")]
     Fuel,
     #[error("it used more than 64 MiB of memory")]
@@ -91,10 +103,7 @@ pub enum Stop {
 impl Stop {
     /// The cause after its file and line, or after `entry` where no line is known.
     pub fn located(&self, entry: &str) -> String {
-        match self {
-            Self::Threw { message, place: Some(place) } => format!("{place}: {message}"),
-            _ => format!("{entry}: {self}"),
-        }
+        format!("{}: {self}", self.place.as_deref().unwrap_or(entry))
     }
 }
 
@@ -143,17 +152,21 @@ fn attempt(pool: &LazyPool, job: &Job) -> Result<Run, HostError> {
     let ended = call.now_or_never().expect(never_waits);
 
     let fuel_used = job.fuel - store.get_fuel()?;
-    let Guest { results, failure, missing, .. } = store.into_data();
+    let Guest { results, thrown, thrown_at, entered, missing, .. } = store.into_data();
     let trap = ended.as_ref().err().and_then(|error| error.downcast_ref::<Trap>().copied());
-    let stop = match (ended, trap) {
-        (Ok((Ok(()),)), _) => failure,
-        (Ok((Err(error),)), _) if error.contains("dead lock") => Some(Stop::Unsettled),
-        (Ok(_), _) => Some(Stop::Crashed),
-        (_, Some(Trap::OutOfFuel)) => Some(Stop::Fuel),
-        (_, Some(Trap::StackOverflow | Trap::MemoryOutOfBounds)) => Some(Stop::Stack),
-        (_, Some(_)) => Some(Stop::Crashed),
-        (Err(error), _) if error.is::<link::Forbidden>() => Some(Stop::Crashed),
-        (Err(error), _) => Some(error.downcast::<Stop>()?),
+    let cause = match (ended, trap) {
+        (Ok((Ok(()),)), _) => thrown.map(Cause::Threw),
+        (Ok((Err(error),)), _) if error.contains("dead lock") => Some(Cause::Unsettled),
+        (Ok(_), _) => Some(Cause::Crashed),
+        (_, Some(Trap::OutOfFuel)) => Some(Cause::Fuel),
+        (_, Some(Trap::StackOverflow | Trap::MemoryOutOfBounds)) => Some(Cause::Stack),
+        (_, Some(_)) => Some(Cause::Crashed),
+        (Err(error), _) if error.is::<link::Forbidden>() => Some(Cause::Crashed),
+        (Err(error), _) => Some(error.downcast::<Cause>()?),
     };
-    Ok(Run { results, stop, fuel_used, deep: trap == Some(Trap::StackOverflow), missing })
+    let function = if matches!(job.task, Task::Check { .. }) { "check" } else { "generate" };
+    let declared = entered.map(|place| format!("{place} (where {function} is declared)"));
+    let stop = cause.map(|cause| Stop { cause, place: thrown_at.or_else(|| declared.clone()) });
+    let deep = trap == Some(Trap::StackOverflow);
+    Ok(Run { results, stop, fuel_used, deep, missing, declared })
 }

@@ -2,6 +2,7 @@
 
 const DEEPEST = 100;
 const quote = JSON.stringify;
+const { join } = Array.prototype;
 const tagOf = Object.prototype.toString;
 
 /**
@@ -15,7 +16,8 @@ export function encode(value, big = String, depth = 0) {
     // The exponent tells the host that these digits are rounded.
     return Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : `${value}`;
   }
-  if (type === "string" || type === "boolean" || value === null) return quote(value);
+  if (type === "string") return quote(value);
+  if (type === "boolean" || value === null) return `${value}`;
   if (type === "bigint") return big(value);
   if (type !== "object") throw refusal(type === "number" ? value : type);
   if (depth > DEEPEST) throw refusal("a circular or very deep object");
@@ -23,7 +25,7 @@ export function encode(value, big = String, depth = 0) {
   const parts = [];
   if (Array.isArray(value)) {
     // The usual result, which the engine writes several times faster. `every` skips holes.
-    if (value.every(Number.isSafeInteger) && !value.includes(undefined)) return quote(value);
+    if (value.every(Number.isSafeInteger) && !value.includes(undefined)) return `[${join.call(value)}]`;
     for (let i = 0; i < value.length; i++) parts.push(encode(value[i], big, depth + 1));
     return `[${parts.join()}]`;
   }

@@ -24,6 +24,12 @@ Reflect.set(globalThis, "exam", async () => {
 });
 Reflect.deleteProperty(globalThis, "__cqjs");
 
+// The engine makes each built-in when it is first read. Reading them here spares every instance that.
+for (const builtIn of [Array, BigInt, JSON, Map, Math, Number, Object, Promise, Reflect, RegExp, Set, String]) {
+  Object.getOwnPropertyDescriptors(builtIn);
+  Object.getOwnPropertyDescriptors(Reflect.get(builtIn, "prototype") ?? {});
+}
+
 // Collecting while this buffer is alive puts the next collection far off, and freeing it leaves
 // the heap room. A small answer then neither walks every page nor grows its memory. It is no
 // larger because every process copies the image once.

@@ -11,9 +11,12 @@ function swap(items, i, j) {
 
 /** @param {() => number} u32 */
 export function makeRng(u32) {
-  /** @param {number} n */
-  function int(n) {
-    if (arguments.length === 2) throw new RangeError("rng.int takes one number; for a range, use rng.between");
+  /** @type {(n: number, second?: unknown, third?: unknown) => number} */
+  function int(n, second, third) {
+    // As the callback of `map` it gets three arguments.
+    if (second !== undefined && third === undefined) {
+      throw new RangeError("rng.int takes one number; for a range, use rng.between");
+    }
     if (!Number.isInteger(n) || n < 1 || n > RANGE) {
       throw new RangeError(`rng chooses among 1 to 2**32 whole numbers or items, not ${n}`);
     }

@@ -30,19 +30,29 @@ const timelessPerformance = { now: noClock };
  * otherwise repeat itself in silence.
  * @param {string} entry
  */
-async function load(entry) {
+function load(entry) {
   Math.random = noRandom;
   Date.now = noClock;
   globalThis.Date = timelessDate;
   Reflect.defineProperty(globalThis, "performance", { value: timelessPerformance });
-  const module = await import(entry);
+  return import(entry);
+}
+
+/** @param {any} module */
+function familyOf(module) {
   if (module.generate !== undefined) return module;
   return typeof module.default === "function" ? { generate: module.default, check: module.check } : (module.default ?? {});
 }
 
+/**
+ * Gives the host a place for the faults that have no line of their own.
+ * @param {any} called
+ */
+const enter = (called) => host.enter(`${called.fileName}:${called.lineNumber}`);
+
 /** @param {{ entry: string }} task */
 export async function inspect({ entry }) {
-  host.report(encode(typeof (await load(entry)).generate === "function"));
+  host.report(encode(typeof familyOf(await load(entry)).generate === "function"));
 }
 
 /**
@@ -54,10 +64,10 @@ function report(family, question) {
   if (typeof question !== "object" || question === null) {
     throw new TypeError(`generate must return { prompt, answer }, not ${question}`);
   }
-  const { data, cases, ...rest } = question;
-  host.report(encode(rest, tagged));
-  host.report(encode(cases ?? null));
-  host.report(family.check === undefined ? "null" : encode({ expected: rest.answer, data }, tagged));
+  const { prompt = null, kind = null, answer = null, function: name = null, cases = null, data } = question;
+  host.report(`[${encode(prompt, tagged)},${encode(kind, tagged)},${encode(answer, tagged)},${encode(name, tagged)}]`);
+  host.report(encode(cases));
+  host.report(family.check === undefined ? "null" : encode({ expected: question.answer, data }, tagged));
 }
 
 /**
@@ -65,8 +75,9 @@ function report(family, question) {
  * @param {{ entry: string, level: number, twice: boolean }} task
  */
 export async function generate({ entry, level, twice }) {
-  const family = await load(entry);
+  const family = familyOf(await load(entry));
   if (typeof family.generate !== "function") throw new TypeError("no function named generate is exported");
+  enter(family.generate);
   if (!twice) return report(family, await family.generate(rng, level));
 
   /** @type {number[]} */
@@ -101,7 +112,8 @@ function like(text, example) {
  * @param {{ entry: string, prompt: string, context: string, trials: Trial[] }} task
  */
 export async function check({ entry, prompt, context, trials }) {
-  const family = await load(entry);
+  const family = familyOf(await load(entry));
+  enter(family.check);
   for (const trial of trials) {
     const { expected, data } = JSON.parse(context, untagged);
     const { args } = trial;
