@@ -7,5 +7,6 @@ mod services {
     mod chaos;
     mod metrics;
     mod queue;
+    mod scripts;
     mod store;
 }
