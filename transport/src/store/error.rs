@@ -1,5 +1,8 @@
 use std::error::Error;
 
+use object_store::RetryError;
+use object_store::client::HttpError;
+
 /// No variant holds a password: each `place` has been through [`Store::locate`](super::Store::locate).
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -48,7 +51,56 @@ pub(super) fn chain<'a>(
     std::iter::successors(Some(error), |&error| error.source())
 }
 
-/// The layers above the first cause only say that a request failed.
+/// The layers above the first cause only say that a request failed. A bucket's gets advice too.
 pub(super) fn first_cause(error: &(dyn Error + 'static)) -> String {
-    chain(error).last().unwrap_or(error).to_string()
+    let reply = chain(error).find_map(|cause| cause.downcast_ref::<RetryError>());
+    if let Some((status, body)) = reply.and_then(|it| Some((it.status()?, it.body()))) {
+        return refusal(status.as_u16(), body.unwrap_or_default());
+    }
+    let cause = chain(error).last().unwrap_or(error);
+    if chain(error).any(|cause| cause.is::<HttpError>()) {
+        return format!(
+            "the store does not answer ({cause}): check the network, and any variable that gives \
+             its address, such as AWS_ENDPOINT_URL"
+        );
+    }
+    cause.to_string()
+}
+
+/// All three vendors put a `<Code>` in the body. The rest of it can quote the key's id.
+fn refusal(status: u16, body: &str) -> String {
+    let code = body.split_once("<Code>").and_then(|(_, rest)| rest.split_once("</Code>"));
+    let code = code.map_or("", |(code, _)| code);
+    let reply = format!("HTTP {status} {code}");
+    let (what, advice) = match (status, code) {
+        (_, "NoSuchBucket" | "ContainerNotFound") => {
+            ("the bucket does not exist", "check its name, or create it")
+        }
+        (301, _) | (_, "AuthorizationHeaderMalformed") => {
+            ("the bucket is in another region", "set AWS_REGION")
+        }
+        (_, "RequestTimeTooSkewed") => ("this machine's clock is wrong", "set it"),
+        (401 | 403, _) | (_, "ExpiredToken" | "InvalidToken") => (
+            "access is denied",
+            "check the credentials, and that they may read, list and, for a sitting, write there",
+        ),
+        (408 | 429 | 500.., _) => ("the store is failing or busy", "try again later"),
+        _ => ("the store refused the request", "check its address and settings"),
+    };
+    format!("{what} ({}): {advice}", reply.trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_shows_its_code_and_what_to_do_but_no_markup() {
+        let body = "<?xml version=\"1.0\"?>\n<Error><Code>NoSuchBucket</Code><Key>k</Key></Error>";
+        assert_eq!(
+            refusal(404, body),
+            "the bucket does not exist (HTTP 404 NoSuchBucket): check its name, or create it"
+        );
+        assert!(refusal(403, "").starts_with("access is denied (HTTP 403): check the credentials"));
+    }
 }
