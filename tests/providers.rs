@@ -164,6 +164,41 @@ fn a_missing_key_a_bad_key_and_a_mistyped_model_stop_the_run_before_anything_is_
 }
 
 #[test]
+fn a_setting_that_the_model_refuses_stops_the_run_before_anything_is_bound() {
+    for (flag, name) in [("--temperature 0", "temperature"), ("--effort low", "effort")] {
+        let sitting = Sitting::answering(move |call| match call.body.to_string().contains(name) {
+            true => error(400, json!({ "code": "unsupported_value", "param": name })),
+            false => right(),
+        });
+        let ran = sitting.run(&format!("openai/m {flag}")).exits(3);
+        ran.says(&format!("does not take this {name}")).says("Nothing was bound");
+        assert!(!sitting.is_bound());
+        sitting.run("openai/m").exits(0);
+        assert_eq!(sitting.provider.stats().paid, ROWS, "a model with no settings gets no trial");
+    }
+}
+
+#[test]
+fn a_setting_is_not_condemned_for_the_low_limit_of_its_trial() {
+    let sitting = Sitting::answering(|call| match call.body["max_tokens"].as_u64() {
+        Some(..=2048) => {
+            error(400, json!({ "message": "max_tokens must exceed thinking.budget_tokens" }))
+        }
+        _ => right(),
+    });
+    assert_eq!(sitting.outcomes("anthropic/m --thinking 2048"), json!({ "correct": ROWS }));
+    assert_eq!(sitting.provider.stats().paid, ROWS + 1);
+}
+
+#[test]
+fn an_id_whose_first_part_was_taken_for_a_provider_is_explained() {
+    let sitting =
+        Sitting::with(Script { models: Some(vec!["Qwen/Q3".into()]), ..Script::default() });
+    let ran = sitting.run(&format!("Qwen/Q3 --endpoint {}", sitting.provider.url()));
+    ran.exits(3).says("as in vllm/Qwen/Q3");
+}
+
+#[test]
 fn a_server_with_no_check_only_warns_and_needs_no_key() {
     let sitting = Sitting::with(Script { lists_models: false, ..Script::saying("ANSWER: 1") });
     for provider in ["openai", "lab"] {

@@ -81,7 +81,7 @@ impl Coordinator {
         format!(".exam-{}", self.check_id())
     }
 
-    /// Has a worker try every model's key and id. The caller closes the queues, while it goes on.
+    /// Has a worker try every model's key, id and settings. The caller closes the queues, while it goes on.
     pub(crate) async fn check_models(&self) -> Result<Dispatch> {
         let id = self.check_id();
         let marker = (!self.queue.is_in_process()).then(|| self.check_marker());

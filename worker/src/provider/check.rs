@@ -1,4 +1,4 @@
-//! Tries a model's key and id before anything is bound, for nothing where the API allows.
+//! Tries a model's key, id and settings before anything is bound, for nothing where the API allows.
 
 use std::time::Duration;
 
@@ -23,10 +23,9 @@ type Checked = Result<Option<String>, String>;
 
 impl Client {
     pub async fn check(&self) -> Checked {
-        match &self.server {
-            Some(server) => Check { model: &self.model, server, timeout: self.timeout }.run().await,
-            None => Ok(None),
-        }
+        let Some(server) = &self.server else { return Ok(None) };
+        let check = Check { model: &self.model, server, timeout: self.timeout };
+        Ok(check.key_and_id().await?.or(check.settings().await?))
     }
 }
 
@@ -37,7 +36,7 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    async fn run(&self) -> Checked {
+    async fn key_and_id(&self) -> Checked {
         let route = &self.server.route;
         let first = match self.model.provider.as_str() {
             // Azure lists base models, and not the deployments that a request names.
@@ -112,14 +111,9 @@ impl Check<'_> {
 
     /// A list can lack an alias, and llama.cpp takes any name, so only a call can condemn an id.
     async fn try_a_call(&self, listed: Option<&[String]>) -> Checked {
-        let stream = self.model.settings.stream;
-        let settings = Settings { max_tokens: Some(TRIAL_TOKENS), stream, ..Settings::default() };
-        let brief = Model { settings, ..self.model.clone() };
-        let request = exam_wire::request_body(&brief, TRIAL_PROMPT);
-        let result = self.server.ask(&brief, request, self.timeout.min(TRIAL_TIMEOUT)).await;
+        let result = self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..self.plain() }).await;
         let Model { provider, id, .. } = self.model;
-        let unlisted = listed.map(|listed| suggestion(id, listed));
-        match (result.map(drop), unlisted) {
+        match (result, listed.map(|listed| suggestion(self.model, listed))) {
             (Err(failure), Some(suggestion))
                 if matches!(failure.kind, Kind::NoModel | Kind::NoRoute | Kind::Rejected) =>
             {
@@ -134,12 +128,56 @@ impl Check<'_> {
         }
     }
 
-    fn judge(&self, failure: &Failure) -> Checked {
-        let cause = self.server.route.explain(self.model, failure);
-        if failure.kind.is_passing() || matches!(failure.kind, Kind::Declined | Kind::TooLarge) {
-            return Ok(Some(format!("{cause}, so the key and the model id are unchecked")));
+    /// No look-up tells whether a model takes a temperature or a way of reasoning, and after A it is
+    /// too late to change them.
+    async fn settings(&self) -> Checked {
+        let chosen = &self.model.settings;
+        if *chosen == self.plain() {
+            return Ok(None);
         }
-        Err(cause)
+        let is_objection =
+            |failure: &Failure| matches!(failure.kind, Kind::Setting(_) | Kind::Rejected);
+        let mut result =
+            self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..chosen.clone() }).await;
+        // The objection may be to so low a limit, so only the very settings can be condemned.
+        if result.as_ref().is_err_and(is_objection) {
+            result = self.call(chosen.clone()).await;
+        }
+        match result {
+            Ok(()) => Ok(None),
+            Err(failure) => self.doubt(&failure, "the settings"),
+        }
+    }
+
+    /// The model's settings without those that tune its sampling, reasoning or routing.
+    fn plain(&self) -> Settings {
+        let Settings { max_tokens, stream, .. } = self.model.settings;
+        Settings { max_tokens, stream, ..Settings::default() }
+    }
+
+    async fn call(&self, settings: Settings) -> Result<(), Failure> {
+        let model = Model { settings, ..self.model.clone() };
+        let request = exam_wire::request_body(&model, TRIAL_PROMPT);
+        self.server.ask(&model, request, self.timeout.min(TRIAL_TIMEOUT)).await.map(drop)
+    }
+
+    fn judge(&self, failure: &Failure) -> Checked {
+        self.doubt(failure, "the key and the model id")
+    }
+
+    /// A failure that says nothing of what was being checked only warns.
+    fn doubt(&self, failure: &Failure, checked: &str) -> Checked {
+        let cause = self.server.route.explain(self.model, failure);
+        match failure.kind {
+            Kind::Unreachable => Ok(Some(format!(
+                "{cause}, so {checked} are unchecked. The run will wait for it: if the address is \
+                 wrong, press Ctrl-C"
+            ))),
+            Kind::Passing | Kind::Throttled | Kind::Declined | Kind::TooLarge => {
+                Ok(Some(format!("{cause}, so {checked} are unchecked")))
+            }
+            _ => Err(cause),
+        }
     }
 }
 
@@ -150,8 +188,14 @@ fn is_same(listed: &str, id: &str) -> bool {
     listed == id || listed.strip_suffix(":latest") == Some(id) || routed == Some(listed)
 }
 
-fn suggestion(id: &str, listed: &[String]) -> String {
+fn suggestion(Model { provider, id, .. }: &Model, listed: &[String]) -> String {
     const ID_BYTES: usize = 256;
+    if listed.contains(&format!("{provider}/{id}")) {
+        return format!(
+            "the server lists {provider}/{id}, whose first part was taken for the provider. \
+             Put a provider before it, as in vllm/{provider}/{id}"
+        );
+    }
     let listed = listed.iter().filter(|listed| listed.len() <= ID_BYTES);
     let likeness =
         |listed: &String| strsim::jaro_winkler(&id.to_lowercase(), &listed.to_lowercase());

@@ -65,13 +65,16 @@ impl Route {
         match failure.kind {
             Kind::BadKey => match (&self.access.key, &self.access.key_variable) {
                 (Some(key), _) => {
-                    format!("{provider} refused the key in {} ({failure})", key.variable)
+                    format!(
+                        "{provider} refused the key in {} ({failure}): set it to a valid key for {address}",
+                        key.variable
+                    )
                 }
                 (None, Some(variable)) => {
                     format!("{provider} wants a key ({failure}): set {variable}")
                 }
                 (None, None) => format!(
-                    "{provider} wants a key ({failure}): name its variable with key_env in [endpoints.{provider}]"
+                    "{provider} wants a key ({failure}): name its variable with key_env in a plan's [endpoints.{provider}], or use the provider vllm and set HOSTED_VLLM_API_KEY"
                 ),
             },
             Kind::Forbidden => format!(
@@ -88,11 +91,13 @@ impl Route {
                 format!("the day's quota for {id} is spent ({failure}): resume tomorrow")
             }
             Kind::OverTokenRate => format!(
-                "one request is more than the account's tokens a minute ({failure}): lower max_tokens"
+                "one request is more than the account's tokens a minute ({failure}): start a new sitting with a lower max_tokens"
             ),
-            Kind::Restricted => format!("{provider} has restricted the account ({failure})"),
+            Kind::Restricted => {
+                format!("{provider} has restricted the account ({failure}): ask its support")
+            }
             Kind::Setting(name) => format!(
-                "{id} does not take this {name} ({failure}): change it, and start a new sitting"
+                "{id} does not take this {name} ({failure}): start a new sitting with another, or with none"
             ),
             Kind::Rejected => format!(
                 "{provider} rejects the requests to {id} ({failure}): check the model's settings and `api`"
@@ -124,13 +129,8 @@ fn base_url(model: &Model, url: &Url) -> Url {
         _ if versioned => "",
         Api::Google => "/v1beta",
         Api::Anthropic => "/v1",
-        _ if model.provider != "azure" => {
-            if path.is_empty() {
-                "/v1"
-            } else {
-                ""
-            }
-        }
+        _ if model.provider != "azure" && path.is_empty() => "/v1",
+        _ if model.provider != "azure" => "",
         _ if path.contains("/deployments/") => "",
         _ if path.ends_with("/openai") => "/v1",
         _ => "/openai/v1",
@@ -184,8 +184,8 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
     }
     let mut insert = |name: &'static str, value: &str, source: &str| {
         let parsed = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii());
-        let mut value =
-            parsed.ok_or(format!("{source} holds a character that no header may have"))?;
+        let mut value = parsed
+            .ok_or(format!("{source} holds a character that no header may have: copy it again"))?;
         value.set_sensitive(true);
         headers.insert(name, value);
         Ok::<_, String>(())

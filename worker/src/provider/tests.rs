@@ -139,7 +139,7 @@ fn what_is_missing_or_wrong_is_named_and_not_quoted() {
     assert!(problem("lab/m", None, KEYS).contains("--endpoints"));
     assert_eq!(
         problem("openai/m", None, "OPENAI_API_KEY=sk\u{200b}1"),
-        "OPENAI_API_KEY holds a character that no header may have"
+        "OPENAI_API_KEY holds a character that no header may have: copy it again"
     );
     assert_eq!(
         problem("lab/m", at("u:secret@lab"), ""),

@@ -79,3 +79,20 @@ pub static VENDORS: [Vendor; 7] = [
 pub fn find(name: &str) -> Option<&'static Vendor> {
     VENDORS.iter().find(|vendor| vendor.name == name)
 }
+
+#[cfg(test)]
+mod tests {
+    use exam_wire::providers;
+
+    use super::*;
+
+    /// A vendor that is not known as hosted would have its key sent to `--endpoint`.
+    #[test]
+    fn every_built_in_provider_has_an_entry_and_those_that_need_a_key_are_hosted() {
+        let names: Vec<_> = VENDORS.iter().map(|vendor| vendor.name).chain(["control"]).collect();
+        assert_eq!(names, providers::NAMES);
+        for Vendor { name, needs_key, .. } in &VENDORS {
+            assert_eq!(providers::is_hosted(name), *needs_key, "{name}");
+        }
+    }
+}
