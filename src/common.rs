@@ -1,10 +1,11 @@
-//! Arguments and printing that several commands share.
+//! Arguments, files and printing that several commands share.
 
 use std::fmt::Display;
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use exam_bank::Papers;
 use exam_format::text::printable;
 use exam_grader::Marker;
@@ -24,7 +25,10 @@ impl TrustArgs {
         let mut trust = Trust::built_in();
         for path in &self.files {
             let context = || format!("cannot use the trust file {}", path.display());
-            trust.add(&std::fs::read(path).with_context(context)?).with_context(context)?;
+            let file = std::fs::read(path).map_err(|error| {
+                anyhow!("{}: {error}. The operator makes one with `exam key > FILE`", context())
+            })?;
+            trust.add(&file).with_context(context)?;
         }
         Ok(trust)
     }
@@ -53,15 +57,40 @@ impl StoreArgs {
     }
 }
 
+/// The first `most` bytes of a file that the user named.
+pub fn read_at_most(path: &Path, most: u64) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(most).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
+}
+
+/// A new file under `--out`, so that a link left in its place is not written through.
+pub fn create_output(path: &Path) -> anyhow::Result<File> {
+    let create = || {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        let _ = std::fs::remove_file(path);
+        File::create_new(path)
+    };
+    create().with_context(|| format!("cannot write {}; choose another --out", path.display()))
+}
+
 /// Prints a result, as it is, on standard output. A reader that has gone, as `head` does, is no
 /// reason to stop: the exit code still matters.
 pub fn print(text: impl Display) {
-    let _ = writeln!(std::io::stdout().lock(), "{text}");
+    let _ = writeln!(io::stdout().lock(), "{text}");
+}
+
+/// Prints each line on standard output, with escape codes and line breaks within it spelled out.
+pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) {
+    let lines: Vec<_> = lines.into_iter().map(|line| printable(line.as_ref())).collect();
+    print(lines.join("\n"));
 }
 
 /// Prints progress or a problem on standard error, with escape codes spelled out.
 pub fn note(text: impl Display) {
-    let mut stderr = std::io::stderr().lock();
+    let mut stderr = io::stderr().lock();
     for line in text.to_string().lines() {
         let _ = writeln!(stderr, "{}", printable(line));
     }

@@ -70,7 +70,10 @@ fn main() -> ExitCode {
             common::note(without_typed_secrets(format!("error: {error:#}")));
             if error.is::<Usage>() || error.is::<BadPlan>() { WRONG_USAGE } else { FAILED }
         }
-        Err(_) => FAILED,
+        Err(_) => {
+            common::note("error: this is a fault in exam itself: please report the lines above");
+            FAILED
+        }
     })
 }
 
@@ -107,5 +110,37 @@ fn start_logging(format: LogFormat) {
     match format {
         LogFormat::Text => registry.with(layer.with_target(false)).init(),
         LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    /// The words of each line that calls `exam`, without variables, redirection or comment.
+    fn examples(help: &str) -> Vec<Vec<String>> {
+        let lines = help.lines().filter(|line| line.starts_with("  "));
+        let words = lines.map(|line| {
+            let words = shlex::split(line).unwrap().into_iter().skip_while(|word| word != "exam");
+            words.take_while(|word| !word.starts_with('>')).collect()
+        });
+        words.collect()
+    }
+
+    fn check_examples(command: &clap::Command, above: &[String]) {
+        let path = [above, &[command.get_name().to_owned()]].concat();
+        let examples = examples(&command.get_after_help().unwrap_or_default().to_string());
+        assert!(examples.iter().any(|words| words.starts_with(&path)), "{path:?} has no example");
+        for words in examples {
+            Cli::try_parse_from(&words).unwrap_or_else(|error| panic!("{words:?}: {error}"));
+        }
+        command.get_subcommands().for_each(|within| check_examples(within, &path));
+    }
+
+    #[test]
+    fn every_command_has_an_example_in_its_help_and_every_example_parses() {
+        check_examples(&Cli::command(), &[]);
     }
 }

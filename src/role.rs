@@ -82,6 +82,9 @@ impl RoleArgs {
 pub async fn connect(url: &str) -> anyhow::Result<Queue> {
     Queue::connect(url).await.map_err(|error| match error {
         QueueError::Address(_) => Usage(error.to_string()).into(),
+        QueueError::Unreachable { .. } => anyhow::anyhow!(
+            "{error}\nCheck that RabbitMQ is running, and the address, user and password in --queue or EXAM_QUEUE"
+        ),
         other => other.into(),
     })
 }

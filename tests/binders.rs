@@ -25,6 +25,20 @@ fn desk_with_enclave() -> (Desk, Enclave, Server, String) {
 }
 
 #[test]
+fn proof_names_the_line_ends_that_an_editor_changed() {
+    let desk = desk();
+    desk.run(&format!("{SIT} --binder local")).exits(0);
+    let check = format!("{PROOF_A} --trust {}", desk.trust_own_key());
+    let request = desk.read("s.exam/request/request.json");
+    desk.write("s.exam/request/request.json", request.replace("solver", "guess") + "\r\n");
+    assert!(!desk.run(&check).exits(1).stdout.contains("line ends"));
+    desk.write("s.exam/request/request.json", request + "\r\n");
+    desk.run(&check).exits(1).says("line ends were rewritten");
+    desk.write("s.exam/request/proof.json", desk.read("s.exam/request/proof.json") + "\r\n");
+    desk.run(&check).exits(1).says("line ends were rewritten");
+}
+
+#[test]
 fn a_local_sitting_is_evidence_only_to_those_who_trust_its_key() {
     let (desk, other) = (desk(), desk());
     desk.run(&format!("{SIT} --binder local")).exits(0);

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
-use exam_format::{Api, BinderKind, Model, Price, Request, Settings, limits};
+use exam_format::{Api, BinderKind, Model, Price, Request, Settings, Source, limits};
 use exam_transport::Store;
 use exam_transport::messages::{Limits, Pace};
 use exam_wire::providers;
 
 use crate::opening::Stored;
 use crate::pacing::Pacing;
-use crate::plan::{Level, ModelPlan, Plan};
+use crate::plan::{Level, ModelPlan, Plan, likely_meant};
+use crate::status::no_sitting;
 use crate::{BadPlan, Place, nearest, records};
 
 const TIMEOUT: Duration = Duration::from_mins(30);
@@ -61,6 +62,9 @@ impl Brief {
             plan.models = stored_panel.clone();
             records::read::<Pacing>(store, &place.pacing()).await?.unwrap_or_default().fill(plan);
         }
+        if plan.models.is_empty() {
+            bail!(BadPlan(no_model(store, plan, &place)));
+        }
         if let Some(address) = address {
             plan.send_to(address);
         }
@@ -85,6 +89,24 @@ impl Brief {
 
     pub fn k(&self) -> u32 {
         self.bank.doc().k
+    }
+
+    /// Where the sitting will not be what its plan seems to ask for.
+    pub fn surprises(&self, plan: &Plan) -> Vec<String> {
+        let shortfall = plan.questions.filter(|asked| asked.0 > self.k()).map(|asked| {
+            format!(
+                "the bank holds {} questions, so the paper has those and not {}",
+                self.k(),
+                asked.0
+            )
+        });
+        let is_solver = |seat: &Seat| seat.model.is_control() && seat.model.id == "solver";
+        let is_own = self.bank.doc().families.iter().any(|entry| entry.source != Source::BuiltIn);
+        let no_ceiling = (is_own && self.seats.iter().any(is_solver)).then(|| {
+            "control/solver knows only the built-in families, so it is no ceiling on this bank"
+                .into()
+        });
+        shortfall.into_iter().chain(no_ceiling).collect()
     }
 
     pub(crate) fn panel(&self) -> Vec<Model> {
@@ -125,6 +147,21 @@ impl Brief {
             return Err(BadPlan(format!("to keep to a budget, {} needs {needed}", model.label)));
         }
         Ok(())
+    }
+}
+
+fn no_model(store: &Store, plan: &Plan, place: &Place) -> String {
+    if plan.from_file {
+        "the plan has no model: add a [[models]] table with model = \"PROVIDER/ID\", or pass --model".into()
+    } else if plan.name.is_some() {
+        format!(
+            "{}. To start a new one, pass --model PROVIDER/ID or a plan",
+            no_sitting(store, place)
+        )
+    } else {
+        "no model is given: pass --model PROVIDER/ID or a plan. To try it with no key:\n  \
+         exam run --binder local --model control/solver"
+            .into()
     }
 }
 
@@ -174,7 +211,7 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, place: &Place) -> Result<Arc
         });
     }
     if let Some(path) = &plan.bank {
-        parts.push(Part { source: PartSource::Path(path.clone()), count: None, level: None });
+        parts.push(PartSource::Path(path.clone()).into());
     }
     let mut spec = BankSpec {
         questions: plan.questions.map(|count| count.0),
@@ -214,13 +251,6 @@ fn seats(plan: &Plan, flags: &ModelPlan, stored: &[ModelPlan]) -> Result<Vec<Sea
         ..ModelPlan::default()
     };
     let mut entries = plan.models.clone();
-    if entries.is_empty() {
-        return Err(BadPlan(
-            "no model is given, and no sitting has this name. Pass --model PROVIDER/ID or a plan, \
-             or try --binder local --model control/solver"
-                .into(),
-        ));
-    }
     for entry in &mut entries {
         let same =
             stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
@@ -263,9 +293,12 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
     let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
         let known =
             providers::NAMES.iter().copied().chain(plan.endpoints.keys().map(String::as_str));
-        let meant = nearest(provider, known).unwrap_or_default();
+        let guess = match likely_meant(provider, known) {
+            Some(meant) => format!("Did you mean {meant:?}?"),
+            None => format!("The built-in ones are {}.", providers::NAMES.join(", ")),
+        };
         bad(format!(
-            "there is no provider {provider:?}. Did you mean {meant:?}? \
+            "there is no provider {provider:?}. {guess} \
              For a server of your own, pass --endpoint URL or add [endpoints.{provider}] to a plan"
         ))
     })?;
@@ -301,7 +334,9 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
     if entry.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
         return Err(bad("the timeout must be above 0".into()));
     }
-    model.validate().and_then(|()| exam_wire::validate(&model)).map_err(bad)?;
+    model.validate().map_err(bad)?;
+    // This problem names the model itself.
+    exam_wire::validate(&model).map_err(BadPlan)?;
     let pace = Pace {
         model: Limits {
             concurrency: number(entry.concurrency),

@@ -92,7 +92,8 @@ impl Plan {
                 PLAN_BYTES >> 20
             )));
         }
-        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let text = String::from_utf8(std::fs::read(path).map_err(unreadable)?)
+            .map_err(|_| BadPlan(format!("{shown} is not text in UTF-8: save it as that")))?;
         let mut plan: Self =
             text.parse().map_err(|problem| BadPlan(format!("{shown}, {problem}")))?;
         let paths = plan.families.iter_mut().filter_map(|family| family.path.as_mut());
@@ -122,10 +123,30 @@ impl FromStr for Plan {
             // The line itself is not quoted: a key pasted there by mistake would reach the logs.
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
             let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            BadPlan(format!("line {line}: {}", with_suggestion(error.message())))
+            let hint = pasting_hint(text.lines().nth(line - 1).unwrap_or_default());
+            BadPlan(format!("line {line}: {}{hint}", with_suggestion(error.message())))
         })?;
         Ok(Self { from_file: true, ..plan })
     }
+}
+
+/// What a web page or a word processor puts in a line, and the eye does not see.
+fn pasting_hint(line: &str) -> &'static str {
+    if line.starts_with("```") {
+        "\nThe line is a Markdown fence: delete it"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "\nThe line has curly quotes: type straight ones"
+    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        "\nThe line has a no-break or other special space: type a plain one"
+    } else {
+        ""
+    }
+}
+
+/// Whether tables of this kind have such a key.
+fn has_key<T: de::DeserializeOwned>(key: &str) -> bool {
+    let parsed = toml::from_str::<T>(&format!("{key:?} = 1"));
+    parsed.err().is_none_or(|error| !error.message().starts_with("unknown field"))
 }
 
 /// Rewords serde's "unknown field `a`, expected one of `b`, `c`".
@@ -139,21 +160,43 @@ fn with_suggestion(message: &str) -> String {
                     lines below, and each endpoint as [endpoints.NAME]"
                 .into();
         }
+        _ if message.starts_with("invalid type: string") => {
+            return "write a number, true or false here, without quotes".into();
+        }
         _ => return message.trim().to_owned(),
     };
     let typed = quoted.next().unwrap_or_default();
-    let at_top = toml::from_str::<Plan>(&format!("{typed:?} = 1"));
-    if what == "key"
-        && at_top.err().is_none_or(|error| !error.message().starts_with("unknown field"))
-    {
-        return format!("`{typed}` is for the whole sitting: move it above the first [table]");
+    let misplaced = match typed {
+        _ if what != "key" => None,
+        _ if has_key::<Plan>(typed) => {
+            Some("is for the whole sitting: move it above the first [table]")
+        }
+        _ if typed != "model" && has_key::<ModelPlan>(typed) => {
+            Some("is for one model: move it under each [[models]] that it concerns")
+        }
+        "key" | "api_key" => Some(
+            "never goes in a plan: keep it in a variable, and name that with `key_env` in [endpoints.NAME]",
+        ),
+        _ => None,
+    };
+    if let Some(advice) = misplaced {
+        return format!("`{typed}` {advice}");
     }
     let valid: Vec<_> = quoted.collect();
-    let meant = nearest(typed, valid.iter().copied()).unwrap_or_default();
-    format!(
-        "unknown {what} `{typed}`. Did you mean `{meant}`?\nThe {what}s here are: {}",
-        valid.join(", ")
-    )
+    let meant = likely_meant(typed, valid.iter().copied());
+    let guess = meant.map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
+    format!("unknown {what} `{typed}`.{guess}\nThe {what}s here are: {}", valid.join(", "))
+}
+
+/// The nearest candidate, unless it is too far off to be a slip of the hand.
+pub(crate) fn likely_meant<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    nearest(&typed, candidates).filter(|meant| {
+        typed.contains(meant) || strsim::normalized_damerau_levenshtein(&typed, meant) >= 0.5
+    })
 }
 
 impl ModelPlan {
@@ -299,6 +342,25 @@ mod tests {
         assert!(problem("[[models]]\nmodel = 'a/b'\nquestions = 5").contains("move it above"));
         for plan in ["models = ['control/guess']", "[models]\nmodel = 'control/guess'"] {
             assert!(problem(plan).contains("[[models]]"), "{plan}");
+        }
+    }
+
+    #[test]
+    fn a_key_that_is_no_typo_gets_no_wild_guess() {
+        assert!(problem("temperature = 0").contains("move it under each [[models]]"));
+        assert!(problem("[endpoints.lab]\napi_key = 'k'").contains("`key_env`"));
+        assert!(problem("store = 's3://b'").starts_with("line 1: unknown key `store`.\nThe keys"));
+    }
+
+    #[test]
+    fn text_pasted_from_a_page_is_named_as_such() {
+        for (plan, advice) in [
+            ("```toml\nlevel = 2", "Markdown fence"),
+            ("level = 2\nname = “a”", "curly quotes"),
+            ("level\u{a0}= 2", "no-break"),
+            ("budget = '5'", "without quotes"),
+        ] {
+            assert!(problem(plan).contains(advice), "{}", problem(plan));
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use exam_format::{BinderKind, Model, layout};
-use exam_transport::Store;
+use exam_transport::{Store, StoreError};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
@@ -51,13 +51,13 @@ impl State {
 
 impl Status {
     pub async fn read(store: &Store, place: &Place) -> Result<Self> {
-        let stored = Stored::read(store, place).await?.with_context(|| {
-            format!(
-                "no sitting named {:?} has been bound in {}: check the name and --store",
-                place.name,
-                store.locate("")
-            )
-        })?;
+        let Some(stored) = Stored::read(store, place).await? else {
+            // Only a listing tells a missing bucket from a missing file.
+            return match store.list(&place.root()).await {
+                Err(error @ StoreError::Failed { .. }) => Err(error.into()),
+                _ => bail!(no_sitting(store, place)),
+            };
+        };
         let k = stored.bank.doc().k;
         let text = async |path: String| {
             anyhow::Ok(
@@ -92,6 +92,17 @@ impl Status {
             models: models.buffered(8).try_collect().await?,
         })
     }
+}
+
+pub(crate) fn no_sitting(store: &Store, place: &Place) -> String {
+    let within = match store.locate("") {
+        here if here == "." => "this directory".into(),
+        elsewhere => elsewhere,
+    };
+    format!(
+        "no sitting named {:?} has been bound in {within}: check --store, and the name against `exam registry list`",
+        place.name
+    )
 }
 
 /// The questions that have a raw file.

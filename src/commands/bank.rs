@@ -6,13 +6,12 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use exam_bank::{Bank, BankSpec, ComposeError, Family, Paper, Part, PartSource, script};
-use exam_format::text::printable;
 use exam_format::{Digest, Question, limits};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::Usage;
-use crate::common::{print, print_table};
+use crate::common::{print, print_lines, print_table};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,6 +30,7 @@ Examples:
 #[derive(clap::Subcommand)]
 enum Action {
     /// List the built-in families
+    #[command(after_help = "Example:\n  exam bank list --json")]
     List {
         /// Print one JSON object a line
         #[arg(long)]
@@ -61,8 +61,8 @@ struct Check {
 
 #[derive(clap::Args)]
 struct Sample {
-    /// Built-in families [default: all, unless --bank is given]
-    #[arg(value_name = "FAMILY")]
+    /// Built-in families, or files of your own [default: all built-in ones, unless --bank is given]
+    #[arg(value_name = "FAMILY|PATH")]
     families: Vec<String>,
     /// A built-in family, as an option (repeatable)
     #[arg(long, value_name = "FAMILY", hide = true)]
@@ -87,7 +87,7 @@ struct Sample {
     json: bool,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: Args) -> anyhow::Result<u8> {
     match args.action {
         Action::List { json } => list(json),
         Action::Sample(sample) => sample.print()?,
@@ -126,52 +126,48 @@ impl Check {
         self.path.metadata().with_context(context)?;
         if !script::is_script(&self.path) {
             let report = exam_bank::check_set(&self.path);
-            self.show(&report);
+            show(self.json, &report, &report);
             return Ok(report.problems.is_empty());
         }
         let levels =
             if self.levels.is_empty() { limits::LEVELS.collect() } else { self.levels.clone() };
         match script::check(&self.path, &levels, self.samples) {
             Ok(reports) => {
-                reports.iter().for_each(|report| self.show(report));
+                reports.iter().for_each(|report| show(self.json, report, report));
                 Ok(reports.iter().all(script::Report::passed))
             }
             Err(error) if error.is_host() => Err(error.into()),
             Err(error) => {
                 let problem = error.to_string();
-                print(if self.json {
-                    json!({"problems": [problem]}).to_string()
-                } else {
-                    lines(&problem)
-                });
+                show(self.json, json!({"problems": [problem]}), &problem);
                 Ok(false)
             }
         }
     }
-
-    fn show(&self, report: &(impl Display + Serialize)) {
-        print(if self.json { json!(report).to_string() } else { lines(&report.to_string()) });
-    }
 }
 
-/// Several lines, with escape codes spelled out.
-fn lines(text: &str) -> String {
-    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+fn show(as_json: bool, object: impl Serialize, text: impl Display) {
+    if as_json { print(json!(object)) } else { print_lines(text.to_string().split('\n')) }
 }
 
 impl Sample {
     fn print(&self) -> anyhow::Result<()> {
-        let built_in = self.families.iter().chain(&self.family).cloned().map(PartSource::BuiltIn);
-        let sources = built_in.chain(self.banks.iter().cloned().map(PartSource::Path));
+        // No built-in family has such a character in its name.
+        let named =
+            self.families.iter().chain(&self.family).map(|name| match name.contains(['.', '/']) {
+                true => PartSource::Path(name.into()),
+                false => PartSource::BuiltIn(name.clone()),
+            });
+        let sources = named.chain(self.banks.iter().cloned().map(PartSource::Path));
         let parts = sources.map(Part::from).collect();
         let bank = compose(&BankSpec { questions: Some(self.count), level: self.level, parts })?;
         for question in Paper::new(bank, Digest::of(&self.seed)).questions()? {
-            print(if self.json { self.as_json(question) } else { self.as_text(question) });
+            show(self.json, self.as_json(question), self.as_text(question));
         }
         Ok(())
     }
 
-    fn as_json(&self, Question { id, family, prompt, key, .. }: &Question) -> String {
+    fn as_json(&self, Question { id, family, prompt, key, .. }: &Question) -> serde_json::Value {
         let (mut line, mut key) =
             (json!({"id": id, "family": family, "prompt": prompt}), json!(key));
         line["kind"] = key["kind"].take();
@@ -183,7 +179,7 @@ impl Sample {
                 answer => line["answer"] = answer,
             }
         }
-        line.to_string()
+        line
     }
 
     fn as_text(&self, Question { id, family, prompt, key, .. }: &Question) -> String {
@@ -191,6 +187,6 @@ impl Sample {
         if self.answers {
             text += &format!("\nRight answer: {}\n", key.display());
         }
-        lines(&text)
+        text
     }
 }

@@ -15,7 +15,7 @@ Examples:
 
 The output holds public keys only. The private key stays in local.key, in $EXAM_HOME (default ~/.exam).";
 
-pub async fn run(_: Args) -> anyhow::Result<u8> {
+pub fn run(_: Args) -> anyhow::Result<u8> {
     let key = LocalKey::load_or_create(default_home())?;
     common::print(String::from_utf8(key.trust_file())?.trim_end());
     Ok(0)

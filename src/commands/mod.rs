@@ -1,5 +1,7 @@
 mod bank;
 mod completions;
+mod folders;
+mod gates;
 mod grader;
 mod key;
 mod proof;
@@ -74,9 +76,9 @@ impl Command {
             Self::Completions(args) => completions::run(args),
             Self::Verify(args) => verify::run(args).await,
             Self::Report(args) => report::run(args).await,
-            Self::Proof(args) => proof::run(args).await,
-            Self::Key(args) => key::run(args).await,
-            Self::Bank(args) => bank::run(args).await,
+            Self::Proof(args) => proof::run(args),
+            Self::Key(args) => key::run(args),
+            Self::Bank(args) => bank::run(args),
             Self::Registry(args) => registry::run(args).await,
             Self::Witness(args) => witness::run(args).await,
             Self::Worker(args) => worker::run(args).await,

@@ -1,13 +1,12 @@
 //! `exam proof`
 
-use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, ensure};
+use anyhow::ensure;
 use exam_format::limits::SMALL_FILE_BYTES;
 use exam_format::text::printable;
 use exam_proof::{Ceiling, Checker, Explanation, Finding, Place, iso_time};
-use exam_verifier::Verdict;
+use exam_verifier::{Verdict, damage};
 use serde_json::{Value, json};
 
 use crate::common::{self, TrustArgs};
@@ -38,7 +37,7 @@ Examples:
 
 Exit codes: 0 ACCEPT, 1 REJECT, 2 NO-EVIDENCE, 3 error.";
 
-pub async fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: Args) -> anyhow::Result<u8> {
     let checker = Checker::uncached(args.trust.load()?);
     let proof = read_small(&args.proof)?;
     let artifact = args.artifact.as_deref().map(|path| read(path, u64::MAX)).transpose()?;
@@ -64,11 +63,7 @@ fn read(path: &Path, most: u64) -> anyhow::Result<Vec<u8>> {
         "{} is a folder: name a file, or check the folder with `exam verify`",
         path.display()
     );
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(most).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(bytes)
+    common::read_at_most(path, most)
 }
 
 struct Report {
@@ -94,9 +89,11 @@ impl Report {
         });
         let (verdict, reason) = match (&found, &ceiling) {
             (Err(Finding::Unknown(reason)), _) => (Verdict::NoEvidence, Some(reason.clone())),
-            (Err(wrong), _) | (_, Some(Err(wrong @ Finding::Wrong(_)))) => {
-                (Verdict::Reject, Some(wrong.to_string()))
-            }
+            (Err(wrong), _) => (
+                Verdict::Reject,
+                Some(format!("{wrong}{}", innocent_cause(checker, proof, artifact))),
+            ),
+            (_, Some(Err(wrong @ Finding::Wrong(_)))) => (Verdict::Reject, Some(wrong.to_string())),
             (Ok(Explanation { unknown: Some(reason), .. }), _) => {
                 (Verdict::NoEvidence, Some(reason.clone()))
             }
@@ -189,6 +186,15 @@ impl Report {
             object["chainHashB64"] = json!(position.chain_hash);
         }
         object
+    }
+}
+
+/// What an editor or a checkout did to the proof or, if that is sound, to the artifact.
+fn innocent_cause(checker: &Checker, proof: &[u8], artifact: Option<&[u8]>) -> &'static str {
+    let is_sound = |proof: &[u8]| checker.explain(proof, None).is_ok();
+    match artifact.filter(|_| is_sound(proof)) {
+        Some(artifact) => damage(artifact, |mended| checker.explain(proof, Some(mended)).is_ok()),
+        None => damage(proof, is_sound),
     }
 }
 

@@ -1,26 +1,26 @@
-//! `exam report`, and the gates that it shares with `exam run`.
+//! `exam report`
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use exam_audit::{Audit, Audited, Summary};
 use exam_registry::Registry;
 use exam_report::{Report, Standing, export};
-use exam_verifier::{Accepted, Detail, Verifier};
+use exam_verifier::Detail;
 use futures::StreamExt;
 use jiff::civil::Date;
 
-use crate::common::{TrustArgs, note, print, print_table};
+use super::folders::{OwnKeyAdvice, accepted, none_found, once_each};
+use super::gates::{GATE_FAILED, GateArgs};
+use crate::common::{TrustArgs, create_output, note, print, print_table};
 
-const GATE_FAILED: u8 = 4;
 const DEFAULT_OUT: &str = "exam-report";
 
 const EXAMPLES: &str = "\
 Examples:
-  exam report nightly/2027-01-02 --out site        one sitting: site/index.html
+  exam report nightly/2027-01-02 --out site        # one sitting: site/index.html
   exam report s3://results/nightly --fail-on-drift --fail-under 80%
   exam report nightly --format markdown >> \"$GITHUB_STEP_SUMMARY\"
   exam report mine.exam --trust operator.json --format csv,inspect --out exports
@@ -67,66 +67,6 @@ enum Format {
     Inspect,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Gates")]
-pub struct GateArgs {
-    /// Exit 4 if a model's newest score is below this, such as 0.8 or 80%
-    #[arg(long, value_name = "SCORE", value_parser = score)]
-    fail_under: Option<f64>,
-    /// Exit 4 if a model's accuracy or refusal rate has changed, or differs between its hosts
-    #[arg(long)]
-    fail_on_drift: bool,
-}
-
-fn score(text: &str) -> Result<f64, &'static str> {
-    // Moving the point in the text gives 80.1% the same value as 0.801, which dividing does not.
-    let share = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
-    let share = share.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    share.ok_or("give a share from 0 to 1, such as 0.8, or a percentage with its sign, such as 80%")
-}
-
-impl GateArgs {
-    /// Says why each gate fails, and gives the exit code.
-    pub fn judge(&self, report: &Report) -> u8 {
-        self.judge_apart(report, report)
-    }
-
-    /// As `judge`, for one sitting whose earlier sittings lie under `history`.
-    pub async fn judge_run(&self, sitting: &Report, verifier: Verifier, history: String) -> u8 {
-        let mut all = Report::default();
-        if self.fail_on_drift {
-            let mut folders = Audit::new(verifier, Detail::Questions).run(&[history], None);
-            while let Some(audited) = folders.next().await {
-                if accepted(&audited).is_some_and(|accepted| sitting.is_history(accepted)) {
-                    all.add(&audited.folder, audited.result);
-                }
-            }
-        }
-        self.judge_apart(sitting, &all)
-    }
-
-    fn judge_apart(&self, scores: &Report, history: &Report) -> u8 {
-        let under = self.fail_under.iter().flat_map(|&least| scores.under(least));
-        let mut failures: Vec<_> = under.map(|why| format!("--fail-under: {why}")).collect();
-        if self.fail_on_drift {
-            match history.alarms() {
-                Some(alarms) => {
-                    failures.extend(alarms.iter().map(|why| format!("--fail-on-drift: {why}")))
-                }
-                None => note(
-                    "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
-                ),
-            }
-        }
-        failures.iter().for_each(note);
-        if failures.is_empty() { 0 } else { GATE_FAILED }
-    }
-}
-
-fn accepted(audited: &Audited) -> Option<&Accepted> {
-    audited.result.as_ref().ok()?.accepted.as_ref()
-}
-
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let wants = |format| args.format.contains(&format);
     let out = Out(match (&args.out, &args.format[..]) {
@@ -145,10 +85,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, detail);
     let registry = if wants(Format::Html) { find_registry(&args).await? } else { None };
 
-    let mut folders = std::pin::pin!(audit.run(&args.places, None).peekable());
+    let mut folders =
+        std::pin::pin!(once_each(&args.places, audit.run(&args.places, None)).peekable());
     // A mistyped path must not replace the last report with an empty one.
     match folders.as_mut().peek().await {
-        None => anyhow::bail!("there is no .exam folder in {}", shown(&args.places)),
+        None => anyhow::bail!(none_found(&args.places)),
         Some(Audited { folder, result: Err(cause) })
             if args.places.len() == 1 && audit.seen() == 0 =>
         {
@@ -162,6 +103,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
     let (mut report, mut summary, mut exported) =
         (Report::default(), Summary::default(), HashSet::new());
+    let mut advice = OwnKeyAdvice::default();
     while let Some(audited) = folders.next().await {
         if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
             continue;
@@ -180,10 +122,14 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 out.save(&export::inspect_name(sheet), log.get_ref())?;
             }
         }
+        advice.consider(&audited);
         summary.add(&audited);
         report.add(&audited.folder, audited.result);
     }
-    anyhow::ensure!(summary.total() > 0, "--since leaves no sitting to report on");
+    anyhow::ensure!(
+        summary.total() > 0,
+        "--since leaves no sitting to report on: give an earlier day"
+    );
 
     if wants(Format::Markdown) {
         out.save("summary.md", report.markdown().as_bytes())?;
@@ -203,14 +149,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     for folder in report.unranked() {
         note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
     }
+    advice.give();
     Ok(match (summary.exit_code(), args.gates.judge(&report)) {
         (0 | 2, GATE_FAILED) => GATE_FAILED,
         (code, _) => code,
     })
-}
-
-fn shown(places: &[String]) -> String {
-    places.iter().map(|place| exam_transport::without_secrets(place)).collect::<Vec<_>>().join(", ")
 }
 
 async fn find_registry(args: &Args) -> anyhow::Result<Option<Registry>> {
@@ -250,10 +193,7 @@ impl Out {
             None => ("standard output".into(), Box::new(io::stdout())),
             Some(directory) => {
                 let path = directory.join(name);
-                let name = path.display().to_string();
-                let file = replace(&path)
-                    .with_context(|| format!("cannot write {name}; choose another --out"))?;
-                (name, Box::new(file))
+                (path.display().to_string(), Box::new(create_output(&path)?))
             }
         };
         Ok(Output { name, writer: BufWriter::with_capacity(1 << 16, writer) })
@@ -262,13 +202,6 @@ impl Out {
     fn save(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
         self.create(name)?.write(|to| to.write_all(bytes))
     }
-}
-
-/// A new file, so that a link left in its place is not written through.
-fn replace(path: &Path) -> io::Result<File> {
-    path.parent().map(std::fs::create_dir_all).transpose()?;
-    let _ = std::fs::remove_file(path);
-    File::create_new(path)
 }
 
 impl Output {

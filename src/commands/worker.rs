@@ -11,7 +11,7 @@ use crate::role::RoleArgs;
 const EXAMPLES: &str = "\
 Examples:
   OPENAI_API_KEY=... exam worker --queue amqp://rabbitmq --store s3://exams
-  exam worker --queue amqp://rabbitmq --store s3://exams --endpoints plan.toml --metrics 0.0.0.0:9090
+  exam worker --queue amqp://rabbitmq --store s3://exams --endpoints plan.toml
 
 A worker takes addresses and keys only from its own variables and from --endpoints, never from a task.";
 
@@ -26,8 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
-    let plan = args.endpoints.as_deref().map(Plan::read).transpose();
-    let named = plan.map_err(|error| Usage(error.to_string()))?.unwrap_or_default().endpoints;
-    let endpoints = Endpoints::new(named).map_err(|error| Usage(error.to_string()))?;
+    let plan = args.endpoints.as_deref().map(Plan::read).transpose()?.unwrap_or_default();
+    let endpoints = Endpoints::new(plan.endpoints).map_err(|error| Usage(error.to_string()))?;
     args.role.run(|queue, store, stop| exam_worker::serve(queue, store, endpoints, stop)).await
 }

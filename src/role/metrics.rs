@@ -24,7 +24,7 @@ pub async fn serve_metrics(
 ) -> anyhow::Result<CancellationToken> {
     let listener = TcpListener::bind(address)
         .await
-        .with_context(|| format!("cannot serve metrics on {address}"))?;
+        .with_context(|| format!("cannot serve metrics on {address}; choose another --metrics"))?;
     tracing::info!(address = %listener.local_addr()?, "serving metrics");
     register_int_gauge_vec!("exam_build_info", "The version of this program.", &["version"])?
         .with_label_values(&[env!("CARGO_PKG_VERSION")])

@@ -77,7 +77,9 @@ fn a_finished_sitting_asks_nothing_and_keeps_its_b() {
     run(&desk, &provider, SIT).exits(0);
     let (before, b) = (provider.stats(), desk.read("n.exam/answers/proof.json"));
     run(&desk, &provider, &format!("{SIT} --rpm 5 --timeout 1m")).exits(0);
-    desk.run("run --name n").exits(0).says("ACCEPT");
+    for resumed in ["run --name n", "run n", "run n.exam/"] {
+        desk.run(resumed).exits(0).says("ACCEPT");
+    }
     assert_eq!((provider.stats(), desk.read("n.exam/answers/proof.json")), (before, b));
 
     std::fs::remove_file(desk.path("n.exam/raw/q07.json")).unwrap();

@@ -1,3 +1,5 @@
+use exam_testkit::cli::Ran;
+use exam_testkit::http::{Server, reply};
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
@@ -128,10 +130,20 @@ fn a_deadline_leaves_a_silent_model_open_and_seals_the_rest() {
 fn wrong_usage_exits_64_and_names_the_cause() {
     let desk = desk();
     desk.write("plan.toml", "name = 'n'\n\n[[models]]\nmodel = 'control/solver'\nrmp = 5\n");
+    desk.write("set.csv", "prompt,answer\nWho?,me\n");
+    desk.write("empty.toml", "");
+    desk.write("wide.toml", b"\xff\xfe#\0");
+    let before = entries(&desk, "");
     for (arguments, cause) in [
         ("run plan.toml", "line 5: unknown key `rmp`. Did you mean `rpm`?"),
         ("run absent.toml", "absent.toml"),
         ("run", "--model"),
+        ("run --name tusday", "no sitting named \"tusday\""),
+        ("run --model control/solver control/guess", "Each model needs its own --model"),
+        ("run --model together/llama", "The built-in ones are"),
+        ("run set.csv --model control/guess", "--bank set.csv"),
+        ("run empty.toml", "[[models]]"),
+        ("run wide.toml", "UTF-8"),
         ("run --model gpt-5", "PROVIDER/ID"),
         ("run --model antropic/claude", "\"anthropic\""),
         ("run --model control/solver --questions 100001", "1 to 100000"),
@@ -143,7 +155,7 @@ fn wrong_usage_exits_64_and_names_the_cause() {
     ] {
         desk.run(arguments).exits(64).says(cause);
     }
-    assert_eq!(entries(&desk, ""), ["plan.toml"]);
+    assert_eq!(entries(&desk, ""), before);
 }
 
 #[test]
@@ -187,6 +199,45 @@ fn an_address_in_the_wrong_place_is_shown_without_its_password() {
             ran.stderr.contains("amqp://127.0.0.1:1") && !ran.stderr.contains("s3cret"),
             "{ran:?}"
         );
+    }
+}
+
+#[test]
+fn a_bank_that_cannot_give_what_was_asked_for_says_so() {
+    let desk = desk();
+    desk.write("set.csv", "prompt,answer\nWho?,me\n");
+    let ran = desk.run("run --binder local --model control/solver --bank set.csv --questions 9");
+    ran.exits(0).says("has those and not 9").says("no ceiling on this bank");
+    desk.run("bank sample set.csv").exits(0).says("Who?");
+    let plain = desk.run("run --binder local --model control/solver --questions 9").exits(0);
+    assert!(!plain.stderr.contains("warning"), "{plain:?}");
+}
+
+#[test]
+fn whoever_checks_their_own_local_sitting_is_told_how_and_a_colleague_is_not() {
+    let (desk, colleague) = (desk(), desk());
+    desk.run("run --binder local --model control/solver,control/guess --questions 1 --name n")
+        .exits(0);
+    for command in ["verify n", "verify n/control-guess.exam", "report n"] {
+        desk.run(command).exits(2).says("this machine's own");
+    }
+    std::fs::rename(desk.path("n"), colleague.path("n")).unwrap();
+    assert!(!colleague.run("verify n").exits(2).stderr.contains("this machine's own"));
+    assert!(!colleague.path("../home").exists(), "verifying makes no key");
+}
+
+#[test]
+fn a_missing_bucket_is_named_in_plain_words() {
+    let bucket =
+        Server::start(|_| async { reply(404, "<Error><Code>NoSuchBucket</Code></Error>") });
+    for arguments in [
+        "run --binder local --model control/guess --store s3://b",
+        "status n --store s3://b",
+        "verify s3://b",
+    ] {
+        let ran = Ran::of(desk().command(arguments).env("AWS_ENDPOINT", bucket.url()));
+        let ran = ran.exits(3).says("the bucket does not exist").says("create it");
+        assert!(!format!("{ran:?}").contains("<Error>"));
     }
 }
 

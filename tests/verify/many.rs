@@ -49,6 +49,15 @@ fn the_exit_code_ranks_reject_then_error_then_no_evidence() {
 }
 
 #[test]
+fn a_folder_that_several_arguments_lead_to_counts_once() {
+    let desk = desk(&ARCHIVE);
+    for places in ["all all", "all ./all/1/", "all/1/first.exam all/3 all"] {
+        let ran = desk.run(&format!("verify {places} --trust trust.json")).exits(1);
+        ran.says("Of 3: 1 accepted, 1 rejected, 1 with no evidence");
+    }
+}
+
+#[test]
 fn a_hostile_name_stays_text() {
     let desk = desk(&[("all/<b>\u{1b}[2J\"&\u{ffff}.exam", "no-bank")]);
     assert!(!desk.run("verify all --out out").exits(2).stdout.contains('\u{1b}'));
@@ -85,7 +94,10 @@ fn an_audit_of_nothing_fails_in_junit_too() {
     let desk = desk(&[]);
     std::fs::create_dir(desk.path("empty")).unwrap();
     desk.run("verify empty --out out").exits(3);
-    assert!(desk.read("out/junit.xml").contains(r#"<failure message="no .exam folder was found""#));
+    assert!(
+        desk.read("out/junit.xml")
+            .contains(r#"<failure message="no .exam folder was found in empty"#)
+    );
 }
 
 #[test]

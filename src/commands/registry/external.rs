@@ -134,7 +134,7 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
     if let Some(prompts) = prompts {
         ensure!(
             Rows::read(&prompts)?.root == suite.prompts,
-            "{} does not hold the registered prompts",
+            "{} does not hold the registered prompts: give the file as it was registered, or register it under another --suite",
             prompts.display()
         );
     }

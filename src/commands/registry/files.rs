@@ -1,11 +1,10 @@
 //! `exam registry verify FILE`: a Palimpsest chain, a proof or a stamp.
 
 use std::fs::File;
-use std::io::{BufReader, Read as _};
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use exam_format::text::printable;
 use exam_format::{Digest, limits};
 use exam_proof::log::{Checkpoint, Consistency, Inclusion, VerifierKey};
 use exam_proof::{Finding, Trust};
@@ -16,17 +15,14 @@ use serde_json::{Value, json};
 
 use super::verify::{Args, UNTRUSTED};
 use crate::Usage;
-use crate::common::print;
+use crate::common::{print, print_lines, read_at_most};
 
 /// Room for the proof of the largest entry.
 const FILE_BYTES: usize = 16 * limits::SMALL_FILE_BYTES;
 const DOWNLOAD_BYTES: usize = 1 << 30;
 
 fn show(json: bool, object: Value, lines: impl IntoIterator<Item = String>) {
-    if json {
-        return print(object);
-    }
-    lines.into_iter().for_each(|line| print(printable(&line)));
+    if json { print(object) } else { print_lines(lines) }
 }
 
 pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
@@ -52,10 +48,7 @@ pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
 }
 
 pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut file = Vec::new();
-    let read =
-        File::open(path).and_then(|it| it.take(FILE_BYTES as u64 + 1).read_to_end(&mut file));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
+    let file = read_at_most(path, FILE_BYTES as u64 + 1)?;
     ensure!(
         file.len() <= FILE_BYTES,
         "{} is larger than the limit of {FILE_BYTES} bytes",

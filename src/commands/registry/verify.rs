@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use exam_format::text::printable;
 use exam_proof::iso_time;
 use exam_registry::{BOUNDARY, Registry, Verified};
 use serde::Serialize;
 
 use super::{PlaceArgs, WitnessArgs, files};
 use crate::Usage;
-use crate::common::{TrustArgs, print};
+use crate::common::{TrustArgs, print, print_lines};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -66,7 +65,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         let printed = Printed { valid, first: &registry.logs[0], others: &registry.logs[1..] };
         print(serde_json::to_string(&printed)?);
     } else {
-        registry.logs.iter().flat_map(describe).for_each(|line| print(printable(&line)));
+        print_lines(registry.logs.iter().flat_map(describe));
         print(BOUNDARY);
     }
     Ok(args.exit_code(valid, registry.logs.iter().any(|log| log.trusted)))

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use exam_audit::{Audit, Audited};
 use exam_coordinator::{Coordinator, ModelStatus, State, Status, Step};
+use exam_format::BinderKind;
 use exam_report::{Report, Standing};
 use exam_verifier::{Claim, Detail, Verdict, Verifier};
 use futures::{StreamExt, stream};
@@ -43,6 +44,7 @@ pub async fn close(
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
     let Verified { report, claim, mut code } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
+    let history = store.locate(brief.place.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
         print("");
         print_standings(&report);
@@ -50,9 +52,16 @@ pub async fn close(
             .place
             .index()
             .unwrap_or_else(|| format!("{}/{}", sealed[0], exam_format::layout::REPORT));
-        print(format_args!("\nOpen {}", store.locate(&page)));
+        let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
+        print(format_args!("\n{verb} {}", store.locate(&page)));
+        let all = shlex::try_quote(&history)?;
+        let trust = if brief.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
+        print(format_args!("For drift, the log and exports: exam report {all}{trust}"));
     }
     if !unfinished.is_empty() {
+        if !args.json {
+            print("");
+        }
         status::show(store, status, unfinished.iter().copied(), args.json);
     }
     if let Some((headline, claim)) = claim.filter(|_| !args.json) {
@@ -71,8 +80,7 @@ pub async fn close(
     if code != 0 {
         return Ok(code);
     }
-    let earlier_sittings = brief.place.name.rsplit_once('/').map_or("", |(parent, _)| parent);
-    Ok(args.gates.judge_run(&report, verifier, store.locate(earlier_sittings)).await)
+    Ok(args.gates.judge_run(&report, verifier, history).await)
 }
 
 struct Verified {
@@ -169,7 +177,7 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
     } else {
         let step = (!step.asks()).then_some("run");
         note(format_args!(
-            "\n{who} still open, and every stored reply is kept. To seal a model without the rest, add --allow-errors {}. To resume:\n  {}",
+            "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}.\nTo resume, once any cause above is mended:\n  {}",
             first.model.label,
             resume::command(&brief.place, step)
         ));

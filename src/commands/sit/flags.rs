@@ -1,7 +1,7 @@
 //! The flags of `run` and its steps, and how they are laid over a plan.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use exam_coordinator::plan::{Count, Level, ModelPlan, Plan, Span};
@@ -12,7 +12,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use crate::Usage;
-use crate::commands::report::GateArgs;
+use crate::commands::gates::GateArgs;
 use crate::common::{StoreArgs, TrustArgs};
 use crate::role::job::JobArgs;
 
@@ -26,11 +26,11 @@ const OWN_ENDPOINT: &str = "endpoint";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A plan file; flags outrank it
-    #[arg(value_name = "PLAN.toml")]
+    /// A plan file, which flags outrank; or the name of a sitting to carry on
+    #[arg(value_name = "PLAN.toml|NAME")]
     plan: Option<PathBuf>,
-    /// A model to examine, such as openai/gpt-5 or control/solver (repeatable)
-    #[arg(long = "model", value_name = "PROVIDER/ID")]
+    /// A model to examine, such as openai/gpt-5 or control/solver (repeatable, or with commas)
+    #[arg(long = "model", value_name = "PROVIDER/ID", value_delimiter = ',')]
     models: Vec<String>,
     /// The provider of every --model, which is then the bare id
     #[arg(long, requires = "models")]
@@ -144,15 +144,7 @@ impl Args {
     /// The plan with the flags laid over it and its name filled in.
     pub fn plan(&self, step: Step) -> Result<(String, Plan)> {
         let mut plan = match &self.plan {
-            // The later steps work on a sitting that exists, so its name is enough.
-            Some(name)
-                if !step.opens()
-                    && !name.is_file()
-                    && name.extension().is_none_or(|end| end != "toml") =>
-            {
-                Plan { name: Some(name.to_string_lossy().into()), ..Plan::default() }
-            }
-            Some(path) => Plan::read(path)?,
+            Some(word) => self.plan_or_name(word, step)?,
             None => Plan::default(),
         };
         plan.models.extend(
@@ -173,12 +165,30 @@ impl Args {
         if !self.binder_url.is_empty() {
             plan.binder_url = self.binder_url.clone();
         }
-        let name = match self.name.as_ref().or(plan.name.as_ref()) {
+        plan.name = self.name.clone().or(plan.name);
+        let name = match &plan.name {
             Some(name) => name.replace("{date}", &self.date.unwrap_or_else(today).to_string()),
             None if step.opens() => Place::new_name(),
-            None => bail!(Usage("say which sitting with --name".into())),
+            None => bail!(Usage(
+                "say which sitting with --name; `exam registry list` shows them".into()
+            )),
         };
         Ok((name, plan))
+    }
+
+    fn plan_or_name(&self, word: &Path, step: Step) -> Result<Plan> {
+        let shown = word.display();
+        match word.extension().and_then(|end| end.to_str()) {
+            Some("csv" | "jsonl" | "js") if word.is_file() => {
+                bail!(Usage(format!("{shown} is no plan: give questions as --bank {shown}")))
+            }
+            // A pipe is a plan too, as in `exam run <(make-plan)`.
+            end if end == Some("toml") || word.exists() && !word.is_dir() => Ok(Plan::read(word)?),
+            _ if step.opens() && !self.models.is_empty() => bail!(Usage(format!(
+                "there is no plan {shown}. Each model needs its own --model, and a name needs --name"
+            ))),
+            _ => Ok(Plan { name: Some(shown.to_string()), ..Plan::default() }),
+        }
     }
 
     fn qualified(&self, id: &str) -> String {

@@ -35,7 +35,7 @@ Examples:
   exam run --model anthropic/claude-haiku-4-5 --model openai/gpt-5 --questions 200 --level 3
   exam run --endpoint http://localhost:8000/v1 --provider vllm --model Qwen/Qwen3-32B
   exam run nightly.toml --dry-run
-  exam run --name tuesday            resumes that sitting";
+  exam run --name tuesday            # resumes that sitting";
 
 /// How long replies in flight are waited for once a run is ending. They are paid for already.
 const GRACE: Duration = Duration::from_secs(5);
@@ -50,6 +50,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let brief =
         Brief::new(&store, place, &mut plan, &args.for_every_model(), args.endpoint.as_deref())
             .await?;
+    brief.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     if args.dry_run {
         return dry_run::print(&brief, args.json);
     }

@@ -1,19 +1,15 @@
 //! Many folders: a line for each that is not accepted, and a closing table.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
-
 use anyhow::{Context, bail};
-use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary, is_url};
+use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary};
 use exam_format::text::printable;
-use exam_transport::Store;
 use exam_verifier::{BOUNDARY, Detail, State, Verdict, Verification};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::out::Out;
 use super::{Args, json_line, names_a_folder};
-use crate::Usage;
+use crate::commands::folders::{OwnKeyAdvice, none_found, once_each};
 use crate::common::{note, print, print_table};
 
 /// Of each kind, on a terminal. `--out` gets them all.
@@ -37,7 +33,8 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
     let bar = ProgressBar::new(0).with_style(style);
-    let mut results = audit.run(&args.places, args.shard);
+    let mut advice = OwnKeyAdvice::default();
+    let mut results = once_each(&args.places, audit.run(&args.places, args.shard));
     while let Some(audited) = results.next().await {
         let json = (args.json || out.is_some()).then(|| json_line(&audited));
         if let Some((out, json)) = out.as_mut().zip(json.as_ref()) {
@@ -46,6 +43,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         if let Some(line) = if args.json { json } else { problem_line(&audited) } {
             bar.suspend(|| print(line));
         }
+        advice.consider(&audited);
         summary.add(&audited);
         unsealed += usize::from(audited.result.as_ref().is_ok_and(is_unsealed));
         crate::role::job::count_folder(&audited);
@@ -76,7 +74,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         summary.notes.sort();
     }
     let failure = if audit.seen() == 0 && summary.errors == 0 {
-        Some("no .exam folder was found".to_owned())
+        Some(none_found(&args.places))
     } else if !log_problems.is_empty() {
         let problems = log_problems.join("\n");
         Some(format!("the log is broken, so it cannot show what is gone:\n{problems}"))
@@ -90,6 +88,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     }
     summary.notes.retain(|note| note.kind != Kind::AuditFailed);
     print_summary(&summary, args.json);
+    advice.give();
 
     if let Some(failure) = failure {
         if summary.rejected == 0 {
@@ -144,7 +143,8 @@ fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
 
 fn print_summary(summary: &Summary, json: bool) {
     let say = |line: &str| if json { note(line) } else { print(printable(line)) };
-    if !json && summary.total() > 0 {
+    // Of one folder that has its own line above, a table would only repeat that.
+    if !json && (summary.total() > 1 || summary.accepted > 0) {
         say("");
         let rows = summary
             .groups()
@@ -169,49 +169,5 @@ fn print_summary(summary: &Summary, json: bool) {
     }
     if !json && summary.accepted > 0 {
         print(format_args!("\n{BOUNDARY}"));
-    }
-}
-
-/// The files under `--out`. Those of a shard carry its number, so that shards can share a directory.
-pub struct Out {
-    store: Store,
-    suffix: String,
-    verdicts: BufWriter<File>,
-}
-
-impl Out {
-    pub fn create(args: &Args) -> anyhow::Result<Option<Self>> {
-        let Some(directory) = &args.out else { return Ok(None) };
-        if is_url(directory) {
-            bail!(Usage("--out takes a directory, not an address".into()));
-        }
-        let suffix =
-            args.shard.map_or(String::new(), |it| format!("-{}-of-{}", it.index, it.count));
-        let path = Path::new(directory).join(format!("verdicts{suffix}.jsonl"));
-        let create = || {
-            std::fs::create_dir_all(directory)?;
-            // The name could be a stranger's link.
-            let _ = std::fs::remove_file(&path);
-            File::create_new(&path)
-        };
-        let file = create().with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Some(Self { store: Store::open(directory)?, suffix, verdicts: BufWriter::new(file) }))
-    }
-
-    pub fn add(&mut self, json: &str) -> anyhow::Result<()> {
-        writeln!(self.verdicts, "{json}").context("cannot write the verdicts")
-    }
-
-    pub async fn finish(mut self, summary: &Summary) -> anyhow::Result<()> {
-        self.verdicts.flush().context("cannot write the verdicts")?;
-        let files = [
-            ("summary", "html", summary.html(exam_report::STYLE)),
-            ("summary", "json", serde_json::to_string_pretty(summary)? + "\n"),
-            ("junit", "xml", summary.junit()),
-        ];
-        for (name, kind, content) in files {
-            self.store.put(&format!("{name}{}.{kind}", self.suffix), content.into()).await?;
-        }
-        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod many;
 mod one;
+mod out;
 
 use std::path::Path;
 
@@ -16,7 +17,7 @@ use crate::role::{self, job::JobArgs};
 const EXAMPLES: &str = "\
 Examples:
   exam verify nightly/2027-01-02/gpt.exam
-  exam verify mine.exam --trust operator.json      for a sitting bound with --binder local
+  exam verify mine.exam --trust operator.json      # for a sitting bound with --binder local
   exam verify results.zip --json
   exam verify s3://results/nightly --out audit --shard 0/4 --registry
 

@@ -3,21 +3,22 @@
 use anyhow::{Context, anyhow};
 use exam_audit::{Audit, Summary, is_url};
 use exam_format::layout;
-use exam_format::text::printable;
 use exam_transport::Store;
 use exam_verifier::{Claim, Detail, Verification};
 use futures::StreamExt;
 
-use super::many::Out;
+use super::out::Out;
 use super::{Args, json_line};
-use crate::common::{note, print};
+use crate::commands::folders::{OwnKeyAdvice, none_found};
+use crate::common::{note, print, print_lines};
 
 const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
     let out = Out::create(args)?;
-    let audited = audit.run(&args.places, None).next().await.context("no folder was found")?;
+    let audited =
+        audit.run(&args.places, None).next().await.with_context(|| none_found(&args.places))?;
     crate::role::job::count_folder(&audited);
     if args.json {
         print(json_line(&audited));
@@ -28,12 +29,15 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         out.add(&json_line(&audited))?;
         out.finish(&summary).await?;
     }
+    let mut advice = OwnKeyAdvice::default();
+    advice.consider(&audited);
     let folder = &audited.folder;
     let verification =
         audited.result.map_err(|cause| anyhow!("cannot verify {folder}: {cause}"))?;
     if !args.json {
         print_verification(folder, &verification);
     }
+    advice.give();
     match &args.out {
         Some(out) => write_pages(&Store::open(out)?, folder, &verification).await?,
         None if is_url(&args.places[0]) => {}
@@ -101,8 +105,4 @@ pub fn print_claim(claim: &Claim) {
     lines.push("It does not prove:".into());
     lines.extend(claim.does_not_prove.iter().map(item));
     print_lines(lines);
-}
-
-fn print_lines(lines: Vec<String>) {
-    print(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"));
 }

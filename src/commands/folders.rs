@@ -1,0 +1,67 @@
+//! What `verify` and `report` both make of the folders that they are given.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use exam_audit::Audited;
+use exam_binder::{LocalKey, default_home};
+use exam_verifier::{Accepted, Verdict};
+use futures::{Stream, StreamExt, future};
+
+use crate::common::note;
+
+/// Leaves out a folder that an earlier argument has led to, as in `nightly nightly/a.exam`.
+pub fn once_each<S: Stream<Item = Audited>>(
+    places: &[String],
+    folders: S,
+) -> impl Stream<Item = Audited> + use<S> {
+    let (may_overlap, mut seen) = (places.len() > 1, HashSet::new());
+    folders.filter(move |Audited { folder, result }| {
+        let real = || std::fs::canonicalize(folder).unwrap_or_else(|_| PathBuf::from(folder));
+        // A link that was not followed has the real path of a folder that may be sound.
+        future::ready(!may_overlap || result.is_err() || seen.insert(real()))
+    })
+}
+
+pub fn accepted(audited: &Audited) -> Option<&Accepted> {
+    audited.result.as_ref().ok()?.accepted.as_ref()
+}
+
+pub fn none_found(places: &[String]) -> String {
+    let places: Vec<_> = places.iter().map(|it| exam_transport::without_secrets(it)).collect();
+    format!(
+        "no .exam folder was found in {}: name a folder that `exam run` wrote, or what holds it",
+        places.join(", ")
+    )
+}
+
+/// This machine's key is never trusted unasked, which puzzles whoever checks their own sitting.
+#[derive(Default)]
+pub struct OwnKeyAdvice {
+    is_due: bool,
+}
+
+impl OwnKeyAdvice {
+    pub fn consider(&mut self, audited: &Audited) {
+        static OWN_KEY: LazyLock<Option<String>> = LazyLock::new(|| {
+            let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
+            Some(LocalKey::load_or_create(home).ok()?.public_key().to_string())
+        });
+        if let Ok(found) = &audited.result
+            && let (Verdict::NoEvidence, Some(reason)) = (found.verdict, &found.reason)
+        {
+            self.is_due |= OWN_KEY.as_ref().is_some_and(|key| reason.contains(key));
+        }
+    }
+
+    pub fn give(self) {
+        if self.is_due {
+            note(
+                "\nThe untrusted key is this machine's own, which is never trusted unasked. Run \
+                 `exam key > trust.json` and add `--trust trust.json`.\n\
+                 Whoever you send the folder to needs that file too.",
+            );
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The gates of `exam report` and `exam run`.
+
+use exam_audit::Audit;
+use exam_report::Report;
+use exam_verifier::{Detail, Verifier};
+use futures::StreamExt;
+
+use super::folders::accepted;
+use crate::common::note;
+
+pub const GATE_FAILED: u8 = 4;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Gates")]
+pub struct GateArgs {
+    /// Exit 4 if a model's newest score is below this, such as 0.8 or 80%
+    #[arg(long, value_name = "SCORE", value_parser = score)]
+    fail_under: Option<f64>,
+    /// Exit 4 if a model's accuracy or refusal rate has changed, or differs between its hosts
+    #[arg(long)]
+    fail_on_drift: bool,
+}
+
+fn score(text: &str) -> Result<f64, &'static str> {
+    // Moving the point in the text gives 80.1% the same value as 0.801, which dividing does not.
+    let share = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
+    let share = share.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("give a share from 0 to 1, such as 0.8, or a percentage with its sign, such as 80%")
+}
+
+impl GateArgs {
+    /// Says why each gate fails, and gives the exit code.
+    pub fn judge(&self, report: &Report) -> u8 {
+        self.judge_apart(report, report)
+    }
+
+    /// As `judge`, for one sitting whose earlier sittings lie under `history`.
+    pub async fn judge_run(&self, sitting: &Report, verifier: Verifier, history: String) -> u8 {
+        let mut all = Report::default();
+        if self.fail_on_drift {
+            let mut folders = Audit::new(verifier, Detail::Questions).run(&[history], None);
+            while let Some(audited) = folders.next().await {
+                if accepted(&audited).is_some_and(|accepted| sitting.is_history(accepted)) {
+                    all.add(&audited.folder, audited.result);
+                }
+            }
+        }
+        self.judge_apart(sitting, &all)
+    }
+
+    fn judge_apart(&self, scores: &Report, history: &Report) -> u8 {
+        let under = self.fail_under.iter().flat_map(|&least| scores.under(least));
+        let mut failures: Vec<_> = under.map(|why| format!("--fail-under: {why}")).collect();
+        if self.fail_on_drift {
+            match history.alarms() {
+                Some(alarms) => {
+                    failures.extend(alarms.iter().map(|why| format!("--fail-on-drift: {why}")))
+                }
+                None => note(
+                    "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
+                ),
+            }
+        }
+        failures.iter().for_each(note);
+        if failures.is_empty() { 0 } else { GATE_FAILED }
+    }
+}
