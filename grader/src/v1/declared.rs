@@ -39,12 +39,18 @@ pub fn position(code: &str, name: &str) -> usize {
     name.as_ptr().addr() - code.as_ptr().addr()
 }
 
-/// Whether the declaration that starts the text leaves its body out, as in `f(xs) { ... }`.
+/// Whether the declaration that starts the text leaves its body out, as in `f(xs) { ... }`, or
+/// breaks off inside it, as the first piece of a walk through the code does.
 pub fn is_outline(declaration: &str) -> bool {
     let head = ["=", ">", "(", "async", "function"];
     let mut tokens = TopLevel::new(declaration);
-    tokens.by_ref().skip(1).find(|token| !head.contains(token)) == Some("{")
-        && TopLevel::new(tokens.rest).find(|token| ![".", "…"].contains(token)) == Some("}")
+    if tokens.by_ref().skip(1).find(|token| !head.contains(token)) != Some("{") {
+        return false;
+    }
+    let is_empty =
+        TopLevel::new(tokens.rest).find(|token| ![".", "…"].contains(token)) == Some("}");
+    is_empty
+        || tokens.next().is_none() && !tokens.open.is_empty() && declaration.ends_with([';', '{'])
 }
 
 fn is_word(c: char) -> bool {

@@ -1,6 +1,6 @@
 //! Finds the `ANSWER:` labels in a reply, and the value that follows each.
 
-use super::words::{among, says, says_only, strip_suffix, words};
+use super::words::{among, is_plain_prose, says, says_only, strip_suffix, words};
 
 /// These may stand before the word, as in "my final answer".
 #[rustfmt::skip]
@@ -12,6 +12,7 @@ pub const QUALIFIERS: &[&str] = &[
 /// With these, a sentence speaks of the label and does not use it.
 const MENTIONING: &[&str] =
     &["asked", "example", "form", "format", "instructed", "label", "line", "prefix", "requested"];
+const BEFORE_COLON: [char; 9] = ['*', '_', '`', '}', '$', '"', ' ', '\u{a0}', '\r'];
 const CLAUSE_ENDS: [char; 11] = ['.', '!', '?', ':', ',', ';', ')', '—', '–', '。', '，'];
 const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
 /// How far before a label its clause is read.
@@ -38,11 +39,12 @@ struct Label<'a> {
     clause: &'a str,
 }
 
-/// The labels that state an answer, last first. Failing any, those in the middle of a sentence.
+/// The labels that state an answer, last first. Failing any, headings and those within a sentence.
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let (mut stated, mut mentioned) = (Vec::new(), Vec::new());
-    for (colon, mark) in text.rmatch_indices([':', '：']) {
-        let Some((label, states)) = label_at(text, colon, colon + mark.len()) else { continue };
+    for (at, mark) in text.rmatch_indices([':', '：', '\n']) {
+        let end = at + mark.trim_end().len();
+        let Some((label, states)) = label_at(text, at, end) else { continue };
         let found = if states { &mut stated } else { &mut mentioned };
         if found.len() < MOST_LABELS {
             found.push(label);
@@ -54,9 +56,10 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     labels.into_iter().filter_map(|label| line(text, &label))
 }
 
-/// The label that ends at this colon, and whether it states an answer.
+/// The label that ends with the colon at `colon..end`, and whether it states an answer. A heading
+/// such as "## Final Answer" has no colon, and the range is then empty.
 fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
-    let before = text[..colon].trim_end_matches(['*', '_', '`', '}', '$', '"', ' ', '\u{a0}']);
+    let before = text[..colon].trim_end_matches(BEFORE_COLON);
     // As in "ANSWER (left to right):".
     let aside = before.strip_suffix(')').and_then(|before| {
         let near = before.floor_char_boundary(before.len().saturating_sub(LEAD_BYTES));
@@ -72,6 +75,9 @@ fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     let lead = window.rsplit('\n').next()?;
     let clause = lead.rsplit(CLAUSE_ENDS).next()?;
     let opens_line = words(lead).all(|word| among(word, QUALIFIERS) || word.parse::<u8>().is_ok());
+    if colon == end {
+        return (opens_line && verb.is_none()).then_some((Label { start, end, clause }, false));
+    }
     let opens_clause = says_only(clause, QUALIFIERS);
     let emphatic = says(clause, &["final", "correct", "corrected", "revised"]);
 
@@ -120,7 +126,7 @@ fn line<'a>(text: &'a str, label: &Label) -> Option<Line<'a>> {
             open.push(closer);
         }
     }
-    while is_filler(value) {
+    while is_filler(value) || announces(value) && !more.trim_start().is_empty() {
         if more.is_empty() {
             return None;
         }
@@ -167,11 +173,17 @@ fn closers(clause: &str) -> Vec<&'static str> {
     open
 }
 
+/// A line such as "The final order is:", which leaves the value to the next.
+fn announces(line: &str) -> bool {
+    let sentence = line.trim().trim_matches('*').strip_suffix(':');
+    sentence.is_some_and(|sentence| sentence.contains(' ') && is_plain_prose(sentence))
+}
+
 /// A line that is blank, or that only opens or closes a block.
 pub fn is_filler(line: &str) -> bool {
     let line = line.trim();
     let fence = line.strip_prefix("```").or(line.strip_prefix("~~~"));
-    matches!(line, "" | "$$" | "\\[" | "\\]")
+    matches!(line, "" | "$$" | "\\[" | "\\]" | "\\boxed{")
         || fence
             .is_some_and(|tag| tag.trim_start_matches('`').bytes().all(|b| b.is_ascii_alphabetic()))
 }

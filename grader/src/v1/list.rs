@@ -14,34 +14,48 @@ const SEPARATORS: [&str; 19] = [
 /// `expected` says only which characters an item may hold. Any other can be dressing.
 pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
     let holds = |c| expected.iter().any(|item| item.contains(c));
-    let [spaces, colons, underscores, brackets] = [' ', ':', '_', '('].map(holds);
-    // As in "From left to right: Ana, Ben".
+    let [spaces, colons, underscores, brackets, stars] = [' ', ':', '_', '(', '*'].map(holds);
+    let [value, more] = [value, &more[..more.floor_char_boundary(LINE_BYTES)]]
+        .map(|text| if stars { text.to_owned() } else { text.replace("**", "") });
     let value = match value.split_once(": ") {
+        // As in "From left to right: Ana, Ben", but not "Ana: 12, Ben: 7".
         Some((lead_in, list))
             if !colons
                 && !doubts(lead_in)
-                && lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ') =>
+                && lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ')
+                && !(starts_with_digit(list) && list.contains(": ")) =>
         {
             list
         }
-        _ => peel::after_lead_in(value).filter(|_| !spaces).unwrap_or(value),
+        _ => peel::after_lead_in(&value).filter(|_| !spaces).unwrap_or(&value),
     };
     let undress = |item: String| {
-        let remarked = item.strip_suffix(')').and_then(|item| item.split_once(" ("));
-        let item = remarked
-            .filter(|(_, remark)| !brackets && !doubts(remark))
+        let may_be_item = if item.ends_with(')') { brackets } else { spaces };
+        let item = annotated(&item)
+            .filter(|(_, note)| !may_be_item && !doubts(note))
             .map(|(item, _)| bare(item))
             .unwrap_or(item);
-        let emphasised = item.strip_prefix('_').and_then(|item| item.strip_suffix('_'));
-        emphasised.filter(|_| !underscores).map(str::to_owned).unwrap_or(item)
+        if underscores { item } else { item.trim_matches('_').to_owned() }
     };
-    let items = split(&gather(value, more), !spaces && expected.len() != 1);
+    let items = split(&gather(value, &more), !spaces && expected.len() != 1);
     if renumbered(&items) { items } else { items.into_iter().map(undress).collect() }
 }
 
-/// Whether places in brackets give another order than the written one: `Ana (2), Ben (1), Cy (3)`.
+/// An item and the note on it, as in `Ana (seat 1)` or `Ana – 12 points`.
+fn annotated(item: &str) -> Option<(&str, &str)> {
+    let bracketed = item.strip_suffix(')').and_then(|item| item.split_once(" ("));
+    let figure =
+        || [": ", " - ", " – ", " — ", " = "].iter().find_map(|mark| item.split_once(mark));
+    bracketed.or_else(|| figure().filter(|(_, note)| starts_with_digit(note)))
+}
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether the items' notes give another order than the written one: `Ana (2), Ben (1), Cy (3)`.
 fn renumbered(items: &[String]) -> bool {
-    let place = |item: &String| words(item.split_once(" (")?.1).last()?.parse::<usize>().ok();
+    let place = |item: &String| words(annotated(item)?.1).last()?.parse::<usize>().ok();
     let Some(mut places) = items.iter().map(place).collect::<Option<Vec<_>>>() else {
         return false;
     };
@@ -78,7 +92,7 @@ fn gather(value: &str, more: &str) -> String {
     let mut list = value.to_owned();
     let marked = unmark(value).is_some();
     let one_word = !value.contains([' ', ',', ';', '>', '→']);
-    for line in more[..more.floor_char_boundary(LINE_BYTES)].lines().map(str::trim) {
+    for line in more.lines().map(str::trim) {
         if marked && line.is_empty() {
             continue;
         }
@@ -166,14 +180,14 @@ fn unmark(line: &str) -> Option<(Option<usize>, &str)> {
 }
 
 fn unmark_number(line: &str) -> Option<(Option<usize>, &str)> {
-    let (mark, item) = line.split_once([':', '.', ')'])?;
+    let (mark, item) = line.split_once([':', '.', ')', '-'])?;
     // `2.5` is a number, and `2.Ben` an item.
     let item = item
         .strip_prefix(' ')
         .or(item.starts_with(|c: char| c.is_ascii_uppercase()).then_some(item))?;
     let number = match mark.split_once(' ') {
         Some((noun, number)) if noun.bytes().all(|b| b.is_ascii_alphabetic()) => number,
-        _ => mark.trim_start_matches('('),
+        _ => mark.trim_start_matches('(').trim_end(),
     };
     Some((Some(number.parse().ok()?), item))
 }

@@ -1,6 +1,6 @@
 //! Takes Markdown, LaTeX, quotes and remarks off a value, one layer at a time.
 
-use super::words::{doubts, says, words};
+use super::words::{doubts, is_plain_prose, words};
 
 const MOST_LAYERS: usize = 12;
 /// A single `_` is not among these, since answers do begin and end with it.
@@ -17,11 +17,13 @@ pub const STYLES: [&str; 12] = [
     "\\boxed", "\\fbox", "\\mathbf", "\\mathit", "\\mathrm", "\\mathsf", "\\mathtt", "\\textbf",
     "\\textit", "\\textrm", "\\texttt", "\\text",
 ];
-#[rustfmt::skip]
-const TRAILERS: [&str; 16] = [
-    "<|im_end|>", "<|eot_id|>", "<|end|>", "<|endoftext|>", "<|return|>", "<end_of_turn>", "</s>",
-    "<|end_of_box|>", "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。",
-];
+const SPACING: [&str; 5] = ["\\ ", "\\,", "\\;", "\\quad", "\\displaystyle"];
+const TRAILERS: [&str; 10] =
+    ["<end_of_turn>", "</s>", "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。"];
+/// Around the name of a special token that a server let through, such as `<|im_end|>`.
+const TOKEN_MARKS: [(&str, &str); 2] = [("<|", "|>"), ("<｜", "｜>")];
+/// What joins the words that bring in a value to the value.
+const LINKS: [&str; 5] = [": ", " is ", " are ", " reads ", " becomes "];
 
 /// The value as written, then with each further layer of dressing taken off.
 pub fn layers(value: &str) -> Vec<String> {
@@ -40,17 +42,21 @@ fn peel(value: &str) -> Option<String> {
     }
     let stop = value.strip_suffix(['.', '!']).filter(|rest| !rest.ends_with(['.', '!']));
     let trailer = || TRAILERS.iter().find_map(|trailer| value.strip_suffix(trailer));
+    let token = || {
+        let before = |(open, close)| Some(value.strip_suffix(close)?.rsplit_once(open)?.0);
+        TOKEN_MARKS.into_iter().find_map(before)
+    };
     let stray_bold = || {
         let rest = value.strip_suffix("**").or(value.strip_prefix("**"));
         rest.filter(|rest| !rest.contains("**"))
     };
-    let space =
-        || ["\\ ", "\\,", "\\;", "\\quad "].iter().find_map(|space| value.strip_prefix(space));
+    let space = || SPACING.iter().find_map(|it| value.strip_prefix(it).or(value.strip_suffix(it)));
     let emoji =
         || value.strip_suffix(|c| matches!(c, '\u{1f300}'..='\u{1faff}'))?.strip_suffix(' ');
     let struck_out = || Some(value.strip_prefix("~~")?.split_once("~~ ")?.1);
     match stop
         .or_else(trailer)
+        .or_else(token)
         .or_else(stray_bold)
         .or_else(space)
         .or_else(emoji)
@@ -115,12 +121,17 @@ pub fn before_remark(value: &str) -> Option<&str> {
     (prose && !doubts(remark)).then_some(head)
 }
 
-/// The value that ends a sentence such as "It is `abc`" or "The final string is abc".
-pub fn after_lead_in(value: &str) -> Option<&str> {
-    let (lead_in, marked) = value.split_once(" is ")?;
-    let is_prose = lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ');
-    (is_prose && !doubts(lead_in) && !says(lead_in, &["not"])).then_some(())?;
-    unwrap(marked).or(lead_in.starts_with("The ").then_some(marked))
+/// The value in a sentence such as "It is `abc`" or "The row reads **abc** from left to right".
+pub fn after_lead_in(sentence: &str) -> Option<&str> {
+    let split = |link: &&str| sentence.split_once(link).filter(|(lead, _)| is_plain_prose(lead));
+    let (lead_in, value) = LINKS.iter().find_map(split)?;
+    let marked = WRAPPERS.iter().find_map(|(open, close)| {
+        let (inner, rest) = value.strip_prefix(open)?.split_once(close)?;
+        let places_it = rest.starts_with(" from ") || rest.starts_with(" after ");
+        (places_it && is_plain_prose(rest)).then_some(inner)
+    });
+    let is_sentence = ["The ", "After ", "Final "].iter().any(|word| lead_in.starts_with(word));
+    unwrap(value).or(marked).or(is_sentence.then_some(value))
 }
 
 /// Typography that models swap freely: curly quotes, unbreakable hyphens and spaces, invisible marks.

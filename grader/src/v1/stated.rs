@@ -3,7 +3,7 @@
 use exam_format::Key;
 
 use super::label::{self, LINE_BYTES, Line};
-use super::words::{CORRECTING, HEDGING, among, recants, says, says_only, words};
+use super::words::{CORRECTING, HEDGING, among, finds_fault, recants, says, says_only, words};
 use super::{integer, list, peel};
 
 /// Words that add nothing between two labels.
@@ -111,13 +111,9 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
             Stated { items, ..read }
         }
         Key::String(expected) => {
-            let further = more[..more.floor_char_boundary(LINE_BYTES)]
-                .lines()
-                .take(expected.trim().matches('\n').count());
-            let value = further.fold(value.to_owned(), |value, line| value + "\n" + line);
             // The marks around a string may be part of it, so each layer is a way to read it.
             // All layers hold the same single value: none picks one of several.
-            let mut layers = peel::layers(&value);
+            let mut layers = peel::layers(value);
             let bare = layers.last().cloned().unwrap_or_default();
             let in_prose = peel::before_remark(&bare).or_else(|| peel::after_lead_in(&bare));
             layers.extend(in_prose.map(peel::layers).unwrap_or_default());
@@ -164,7 +160,7 @@ fn restates(last: &Stated, earlier: &Stated, gap: &str) -> bool {
 /// Whether the text from one label's colon to the next label sets the two side by side.
 fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
     let (first_line, between) = gap.split_once('\n').unwrap_or((gap, ""));
-    let may_offer = rivals && !says(gap, CORRECTING);
+    let may_offer = rivals && !says(gap, CORRECTING) && !gap.split(['\n', '.']).any(finds_fault);
     let is_idle = |word| among(word, NEUTRAL) || word.parse::<u8>().is_ok();
     let mut sentences = between.rsplit(['\n', '.', '!', '?']);
     let Some(lead_in) = sentences.find(|sentence| !words(sentence).all(is_idle)) else {
@@ -177,14 +173,19 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
         let respells = !rivals && says(lead_in, &["as", "equivalently", "simply", "without"]);
         return !respells && !says(lead_in, &["rather", "actually", "wait"]);
     }
-    // A finished sentence is working, unless its first word is the hedge.
+    // A finished sentence is working, unless its first word is the hedge. So is one whose "if" or
+    // "another" comes late in its clause, as in "Let me try another order:".
     let introduces = !between.trim_end_matches([' ', '\r', '\n', '*', '#']).ends_with('.');
+    let hedges_early = lead_in
+        .split(',')
+        .flat_map(|clause| words(clause).take(3))
+        .any(|word| among(word, HEDGING));
     let branches =
         opens_with(BRANCHES) && words(lead_in).nth(1).is_some_and(|word| word.len() == 1);
     may_offer
         && gap.len() <= HEDGE_BYTES
         && !lead_in.contains("only possib")
-        && (opens_with(HEDGING) || branches || introduces && says(lead_in, HEDGING))
+        && (opens_with(HEDGING) || branches || introduces && hedges_early)
 }
 
 /// A second value after the last label: "or possibly 412" just below it, or a change of mind in

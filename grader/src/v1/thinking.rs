@@ -18,6 +18,10 @@ const QUOTES: [char; 4] = ['"', '\'', '`', '\\'];
 
 /// The text without its thinking.
 pub fn visible(text: &str) -> Cow<'_, str> {
+    // A server that drops the special tokens of gpt-oss leaves only the names of its channels.
+    let last_channel =
+        text.strip_prefix("analysis").and_then(|it| it.rsplit_once("assistantfinal"));
+    let text = last_channel.map_or(text, |(_, reply)| reply);
     let mut kept = String::new();
     // Where the text that has been neither kept nor dropped begins.
     let mut from = 0;

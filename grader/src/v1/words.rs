@@ -3,10 +3,11 @@
 /// These take back what came before.
 #[rustfmt::skip]
 pub const CORRECTING: &[&str] = &[
-    "actually", "apologies", "corrected", "correcting", "correction", "error", "fix", "fixed",
-    "forgot", "hmm", "incorrect", "meant", "miscalculated", "miscounted", "misread", "mistake",
-    "no", "oops", "rather", "recheck", "rechecking", "redo", "reflection", "revised", "scratch",
-    "slip", "sorry", "typo", "violates", "wait", "wrong",
+    "actually", "apologies", "contradiction", "contradicts", "corrected", "correcting",
+    "correction", "error", "fails", "fix", "fixed", "forgot", "hmm", "incorrect", "meant",
+    "miscalculated", "miscounted", "misread", "mistake", "no", "oops", "rather", "recheck",
+    "rechecking", "redo", "reflection", "revised", "scratch", "slip", "sorry", "typo", "violated",
+    "violates", "wait", "wrong",
 ];
 
 /// These offer another answer beside the first.
@@ -23,10 +24,25 @@ pub fn doubts(remark: &str) -> bool {
     remark.contains('?') || lists.iter().any(|list| says(remark, list))
 }
 
+/// Words and commas that raise no doubt and deny nothing, so that a value beside them stands.
+pub fn is_plain_prose(text: &str) -> bool {
+    text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b' ' || b == b',')
+        && !doubts(text)
+        && !says(text, &["not"])
+}
+
 /// Whether prose corrects itself. The "no" of "no other order fits" does not.
 pub fn recants(text: &str) -> bool {
     let corrects = |word| among(word, CORRECTING) && !among(word, &["no"]);
     words(text).any(corrects) || text.contains("No,") || text.contains("no,")
+}
+
+/// Whether a sentence reports a failed check, as "this doesn't satisfy clue 4" does.
+pub fn finds_fault(sentence: &str) -> bool {
+    let passing = ["fit", "hold", "match", "right", "satisfied", "satisfy", "work"];
+    let mut pairs = words(sentence).zip(words(sentence).skip(1));
+    let denies = pairs.any(|(not, verb)| among(not, &["not", "t"]) && among(verb, &passing));
+    sentence.contains(['✗', '❌']) || denies && !says(sentence, HEDGING)
 }
 
 /// Runs of ASCII letters and digits, but not the names of LaTeX commands.

@@ -1,5 +1,7 @@
 //! The `replies` files hold invented replies with model-labelled marks that no person checked.
-//! For `javascript`, `expected` names a function that must return the sum of an array.
+//! For `javascript`, `expected` names a function that must return the sum of an array. For
+//! `steps`, it must drop the numbers from -75 to -6, reverse the rest, and turn an even x into
+//! 4x + 456 and an odd x into 2x - 265.
 
 use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
 use exam_grader::{Mark, Marker};
@@ -19,6 +21,10 @@ fn key(kind: &str, expected: &str) -> Key {
         "integer" => Key::Integer(expected.into()),
         "string" => Key::String(expected.into()),
         "list" => Key::List(expected.split(", ").map(Into::into).collect()),
+        "steps" => {
+            let (args, returns) = (vec![json!([1, 2, -10, -3])], json!([-271, 464, -263]));
+            Key::Javascript { function: expected.into(), cases: vec![Case { args, returns }] }
+        }
         _ => {
             let sums = [(json!([]), 0), (json!([7]), 7), (json!([4, -5, 60]), 59)];
             let cases = sums.map(|(items, sum)| Case { args: vec![items], returns: json!(sum) });
@@ -66,6 +72,18 @@ fn every_case_is_marked_as_labelled() {
     });
     let mismarked: String = mismarked.collect();
     assert!(mismarked.is_empty(), "{mismarked}");
+}
+
+/// `outcome` is what a fair marker would give. Where the rules are known to differ, `marked` is theirs.
+#[test]
+fn usual_replies_get_a_fair_outcome_but_for_the_known_misses() {
+    for line in include_str!("usual-replies.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let text = |name| case[name].as_str().unwrap();
+        let mark = mark(&key(text("kind"), text("expected")), text("reply"));
+        let outcome = case["marked"].as_str().unwrap_or(text("outcome"));
+        assert_eq!(mark.outcome.name(), outcome, "{line} gives {}", mark.answer);
+    }
 }
 
 #[test]
@@ -122,6 +140,9 @@ fn huge_hostile_replies_are_marked_in_linear_time() {
         "/",
         "or ",
         "1. a ",
+        "\nanswer",
+        "It is:\n",
+        "<|",
     ];
     for (unit, kind) in
         units.iter().flat_map(|unit| ["integer", "string", "list"].map(|kind| (unit, kind)))
@@ -143,6 +164,7 @@ proptest! {
         pieces in prop::collection::vec(prop::sample::select(&[
             "ANSWER:", "answer：", "\n", " ", "**", "`", "```", "js", "~~~", "<think>", "</think>", "◁",
             "é", "\\boxed{", "}", "(", ")", "1", ". ", ",", "or", "-", "\"", "\\", "/", "${", "> ", "_", "=",
+            "Answer", " is ", ": ", "<｜", "｜>",
         ][..]), 0..24),
         kind in prop::sample::select(&["integer", "string", "list", "javascript"][..]),
     ) {

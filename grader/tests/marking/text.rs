@@ -208,7 +208,6 @@ fn a_string_may_hold_what_elsewhere_is_dressing() {
         ("東京", "「東京」。"),
         ("<value>", "<value>"),
         ("", "\"\""),
-        ("one\ntwo", "one\r\ntwo"),
     ] {
         all_are(Correct, &key("string", expected), &[&format!("ANSWER: {value}")]);
     }
