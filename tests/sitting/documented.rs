@@ -1,79 +1,255 @@
-//! The commands and plans that the README, the docs and examples/ show.
+//! Runs the commands and plans that the README, the docs and examples/ show.
+//!
+//! Each page gets a directory with the files that the pages take for granted, and its `exam` lines
+//! go to a shell in their order. Only hosts, sizes and waits are changed: see [`Reader::localised`].
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use exam_testkit::cli::Ran;
+use exam_fixtures::{pack, read_folder, write_folder};
+use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::enclave::Enclave;
+use exam_testkit::http::{Server, free_port, reply};
+use exam_testkit::provider::{KEY, Provider, Script};
 
 use crate::desk;
+
+/// The commands that bind or verify, and so must trust the stand-in enclave.
+const TRUSTING: [&str; 7] = ["run", "paper", "ask", "grade", "export", "verify", "report"];
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn files(directory: &str, extension: &str) -> Vec<PathBuf> {
-    let paths =
-        std::fs::read_dir(repository(directory)).unwrap().map(|entry| entry.unwrap().path());
-    let paths: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
-    assert!(!paths.is_empty());
-    paths
+fn texts(directory: &str, extension: &str) -> Vec<(PathBuf, String)> {
+    let entries = std::fs::read_dir(repository(directory)).unwrap();
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
+    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-fn blocks(page: &Path, language: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(page).unwrap();
-    let blocks = text.split("```").skip(1).step_by(2);
-    blocks
-        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
-        .collect()
+fn pages() -> Vec<(PathBuf, String)> {
+    [texts("docs", "md"), texts("", "md")].concat()
 }
 
-fn pages() -> Vec<PathBuf> {
-    [files("docs", "md"), vec![repository("README.md")]].concat()
+struct Block<'a> {
+    /// The prose that leads up to it.
+    before: &'a str,
+    language: &'a str,
+    code: &'a str,
 }
 
-#[test]
-fn the_first_command_of_the_readme_sits_both_controls() {
-    let first = blocks(&repository("README.md"), "sh").remove(0);
-    let arguments = first.lines().next().unwrap().strip_prefix("cargo run --release -- ").unwrap();
-    desk().run(arguments).exits(0).says("control-solver").says("control-guess").says("ACCEPT");
+fn blocks(page: &str) -> Vec<Block<'_>> {
+    let pieces: Vec<_> = page.split("```").collect();
+    let blocks = pieces.chunks_exact(2).filter_map(|pair| {
+        let (language, code) = pair[1].split_once('\n')?;
+        Some(Block { before: pair[0], language, code })
+    });
+    blocks.collect()
 }
 
-#[test]
-fn every_documented_command_parses() {
-    let (desk, mut seen) = (desk(), 0);
-    for page in pages() {
-        for line in blocks(&page, "sh").concat().replace("\\\n", " ").lines() {
-            let words =
-                shlex::split(&line.replace("$JOB_COMPLETION_INDEX", "0")).unwrap_or_default();
-            let words = words.iter().skip_while(|word| word.contains('='));
-            let words: Vec<_> = words
-                .take_while(|word| ![">", ">>", "|", "&", "&&", "||"].contains(&word.as_str()))
-                .collect();
-            if words.first().is_some_and(|word| *word == "exam") {
-                // Arguments are read in order, so help is reached only if all before it are known.
-                let ran = Ran::of(desk.command("").args(&words[1..]).arg("--help"));
-                assert_eq!(ran.code, Some(0), "{}: {line}\n{}", page.display(), ran.stderr);
-                seen += 1;
+/// The lines that call `exam`, without their comments.
+fn commands(code: &str) -> Vec<String> {
+    let code = code.replace("\\\n", " ").replace("cargo run --release -- ", "exam ");
+    let calls = code
+        .lines()
+        .filter(|line| line.split_whitespace().find(|word| !word.contains('=')) == Some("exam"));
+    calls.map(|line| line.split(" #").next().unwrap().trim_end_matches([' ', '&']).into()).collect()
+}
+
+/// Someone who follows a page, with a stand-in at every address.
+struct Reader {
+    desk: Desk,
+    provider: Provider,
+    binder: Server,
+    /// Publishes the desk.
+    site: Server,
+}
+
+impl Reader {
+    fn new() -> Self {
+        let (desk, enclave) = (desk(), Enclave::new());
+        desk.write("enclave.json", enclave.trust_file());
+        let top = desk.path("");
+        let site = Server::start(move |request| {
+            let file = std::fs::read(top.join(request.uri().path().trim_start_matches('/')));
+            std::future::ready(file.map_or_else(|_| reply(404, ""), |file| reply(200, file)))
+        });
+        let provider = Provider::start(Script::default());
+        let reader = Self { desk, provider, binder: enclave.serve(), site };
+        write_folder(&reader.desk.path("examples"), &read_folder(&repository("examples")));
+        for (path, plan) in texts("examples", "toml") {
+            let name = path.file_name().unwrap().to_str().unwrap();
+            reader.desk.write(&format!("examples/{name}"), reader.localised(&plan));
+        }
+        reader
+    }
+
+    /// Earlier sittings, and the files that the pages name without showing them.
+    fn with_a_past(self) -> Self {
+        let desk = &self.desk;
+        let panel = "--model anthropic/haiku --model openai/gpt --questions 2";
+        self.types(&format!("exam run {panel} --name nightly/2027-01-02")).exits(0);
+        desk.write("saved-checkpoint", desk.read("exam-registry/checkpoint"));
+        self.types("exam run --binder local --model openai/gpt --questions 2 --name mine").exits(0);
+        self.types("exam run --model openai/gpt --questions 2 --name archive/old").exits(0);
+        self.types("exam key > operator.json").exits(0);
+        desk.write("results.tar.gz", pack(&read_folder(&desk.path("archive"))));
+        desk.write("plan.toml", "[[models]]\nmodel = 'openai/gpt'\n");
+        desk.write("prompts.jsonl", "{\"prompt\": \"Say no.\"}\n");
+        desk.write("results.jsonl", "{\"reply\": \"No.\", \"correct\": true}\n");
+        self
+    }
+
+    fn localised(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for (shown, used) in [
+            ("http://localhost:8000", self.provider.url()),
+            ("http://vllm:8000", self.provider.url()),
+            ("https://example.org/exams", self.site.url()),
+            ("s3://results/", ""),
+            ("s3://results", "nightly"),
+            ("0.0.0.0", "127.0.0.1"),
+            ("results.zip", "results.tar.gz"),
+            ("--out /", "--out "),
+            ("--since 2027-03-01", "--since 2020-01-01"),
+            (" --every 10s", ""),
+            ("--questions 2000", "--questions 4"),
+            ("--questions 200", "--questions 4"),
+            ("questions = 500", "questions = 4"),
+            ("questions = 100", "questions = 4"),
+        ] {
+            text = text.replace(shown, used);
+        }
+        let mut hosts = text.split("://").skip(1);
+        assert!(hosts.all(|host| host.starts_with("127.0.0.1")), "no stand-in for: {text}");
+        text
+    }
+
+    fn shell(&self, line: &str) -> Command {
+        let exam = format!(
+            r#"exam() {{ case $1 in {}) "$EXAM" "$@" --trust enclave.json ;; *) "$EXAM" "$@" ;; esac; }}"#,
+            TRUSTING.join("|")
+        );
+        let at_the_desk = self.desk.command("");
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(format!("{exam}\n{}", self.localised(line)));
+        shell.current_dir(self.desk.path("")).env_clear();
+        shell.envs(at_the_desk.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell.env("EXAM", at_the_desk.get_program()).env("HOME", self.desk.path(""));
+        self.provider.serve(&mut shell).envs([
+            ("EXAM_BINDER_URL", self.binder.url()),
+            ("EXAM_CALENDAR", self.site.url()),
+            ("HOSTED_VLLM_API_BASE", self.provider.url()),
+            ("OLLAMA_API_BASE", self.provider.url()),
+            ("EXAM_DATE", "2027-01-03"),
+            ("LAB_KEY", KEY),
+            ("GITHUB_STEP_SUMMARY", "summary.md"),
+            ("JOB_COMPLETION_INDEX", "0"),
+        ]);
+        shell
+    }
+
+    fn types(&self, line: &str) -> Ran {
+        Ran::of(&mut self.shell(line))
+    }
+
+    fn follows(&self, path: &Path, Block { before, language, code }: &Block) {
+        if let Some((_, name)) = before.trim_end().rsplit_once("Save this as `") {
+            self.desk.write(name.split('`').next().unwrap(), code);
+        }
+        for line in commands(code).iter().filter(|_| *language == "sh") {
+            let mut shell = self.shell(line);
+            // tests/fleet has the broker. Here such a command must get as far as calling it.
+            let needs_broker = code.contains("EXAM_QUEUE");
+            if needs_broker {
+                let nobody = format!("amqp://127.0.0.1:{}", free_port());
+                shell.env("EXAM_QUEUE", nobody).env("EXAM_STORE", ".");
             }
+            let Ran { code, stdout, stderr } = Ran::of(&mut shell);
+            let passed = match needs_broker {
+                true => stderr.contains("cannot connect to the broker"),
+                false => code == Some(0),
+            };
+            assert!(passed, "{}: {line}\nexit {code:?}\n{stdout}\n{stderr}", path.display());
         }
     }
-    assert!(seen > 10);
 }
 
 #[test]
-fn every_documented_plan_parses() {
-    let plans: Vec<_> = pages().iter().flat_map(|page| blocks(page, "toml")).collect();
-    assert!(!plans.is_empty());
-    for plan in plans {
-        plan.parse::<exam_coordinator::plan::Plan>()
-            .unwrap_or_else(|problem| panic!("{problem}\n{plan}"));
+fn the_first_sitting_of_the_readme_needs_no_key_and_no_service() {
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let mut commands = blocks(&readme).into_iter().flat_map(|block| commands(block.code));
+    let first = commands.find(|line| line.starts_with("exam run ")).unwrap();
+    let ran = desk().run(&first["exam".len()..]).exits(0);
+    ran.says("control-solver").says("control-guess").says("ACCEPT");
+}
+
+#[test]
+fn every_page_can_be_followed_from_top_to_bottom() {
+    let reader = Reader::new().with_a_past();
+    let (top, mut followed) = (reader.desk.path(""), 0);
+    let past = read_folder(&top);
+    for (path, page) in pages() {
+        let blocks = blocks(&page);
+        if blocks.iter().any(|block| block.language == "sh" && !commands(block.code).is_empty()) {
+            std::fs::remove_dir_all(&top).unwrap();
+            write_folder(&top, &past);
+            blocks.iter().for_each(|block| reader.follows(&path, block));
+            followed += 1;
+        }
+    }
+    assert!(followed > 10);
+}
+
+#[test]
+fn every_command_within_a_sentence_parses() {
+    let pages = pages();
+    let prose = pages.iter().flat_map(|(_, page)| page.split("```").step_by(2));
+    let spans = prose.flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    let commands: std::collections::BTreeSet<_> =
+        spans.filter_map(|span| span.strip_prefix("exam ")).collect();
+    assert!(commands.len() > 10);
+    let desk = desk();
+    for command in commands {
+        // Arguments are read in order, so help is reached only if all before it are known.
+        desk.run(&format!("{command} --help")).exits(0).says("Usage:");
     }
 }
 
 #[test]
-fn every_example_plan_describes_a_sitting() {
-    let desk = desk();
-    for plan in files("examples", "toml") {
-        Ran::of(desk.command("run --dry-run").arg(plan)).exits(0).says("Nothing was bound");
+fn every_plan_is_sat_to_the_end() {
+    let reader = Reader::new();
+    let pages = pages();
+    let shown = pages.iter().flat_map(|(_, page)| blocks(page));
+    let shown = shown.filter(|block| block.language == "toml").map(|block| block.code.to_owned());
+    let plans: Vec<_> = shown.chain(texts("examples", "toml").into_iter().map(|it| it.1)).collect();
+    assert!(plans.len() > 3);
+    for (number, plan) in plans.iter().enumerate() {
+        reader.desk.write("examples/shown.toml", reader.localised(plan));
+        let model = if plan.contains("[[models]]") { "" } else { "--model control/guess" };
+        let line = format!("exam run examples/shown.toml {model} --name plan-{number}");
+        reader.types(&line).exits(0).says("ACCEPT");
+    }
+}
+
+#[test]
+fn every_question_set_is_sound() {
+    let (desk, pages) = (desk(), pages());
+    let page = pages.iter().find(|(path, _)| path.ends_with("question-sets.md")).unwrap();
+    let shown = blocks(&page.1).into_iter().filter_map(|block| match block.language {
+        "csv" => Some(("set.csv", block.code.to_owned())),
+        "json" | "jsonl" => Some(("set.jsonl", block.code.to_owned())),
+        _ => None,
+    });
+    let examples =
+        [("set.csv", "csv"), ("set.jsonl", "jsonl")].into_iter().flat_map(|(name, kind)| {
+            texts("examples/sets", kind).into_iter().map(move |(_, set)| (name, set))
+        });
+    let sets: Vec<_> = shown.chain(examples).collect();
+    assert!(sets.len() > 3);
+    for (name, set) in sets {
+        desk.write(name, set);
+        desk.run(&format!("bank check {name}")).exits(0);
     }
 }
