@@ -1,14 +1,15 @@
 //! What it costs to mark one code answer, beside one start of Node under `--permission`.
 
-use std::process::Command;
 use std::sync::Arc;
 
 use cpu_time::ProcessTime;
 use exam_bank::{Bank, BankSpec, Paper, PartSource};
-use exam_bench::{median, setting, table, time};
 use exam_format::{Case, Digest, Key, Outcome, Question};
 use exam_grader::Marker;
 use serde_json::json;
+
+use crate::node;
+use crate::table::{Filter, Table, figure};
 
 const ANSWERS: u32 = 2000;
 
@@ -32,7 +33,7 @@ fn ms_each(answers: &[(Question, String)], outcome: Outcome) -> f64 {
 fn solved(level: u8) -> Vec<(Question, String)> {
     let parts = vec![PartSource::BuiltIn("spec".into()).into()];
     let bank = Bank::compose(&BankSpec { questions: Some(ANSWERS), level, parts }).unwrap();
-    let paper = Paper::new(Arc::new(bank), Digest::of("sandbox"));
+    let paper = Paper::new(Arc::new(bank), Digest::of(fastrand::u64(..).to_le_bytes()));
     let questions = paper.questions().unwrap().into_iter();
     questions.map(|question| (question.clone(), exam_control::solve(&question.prompt))).collect()
 }
@@ -49,33 +50,27 @@ fn most_frequent(reply: &str, copies: u32) -> Vec<(Question, String)> {
     vec![(question, reply.to_owned()); copies as usize]
 }
 
-fn main() {
-    let node = median(25, |_| {
-        time(Command::new(setting("EXAM_NODE")).args([
-            "--permission",
-            "--max-old-space-size=64",
-            "-e",
-            "0",
-        ]))
-    });
-    let node_ms = node.cpu_s * 1e3;
+pub fn run(filter: &Filter) {
+    let node_ms = node::start_ms();
+    let table = Table::new(["job", "CPU ms", "less than one Node start"]);
+    if let Some(node_ms) = node_ms {
+        table.row(["one start of Node, running nothing", &figure(node_ms), ""]);
+    }
+    let row = |job: &str, answers: &dyn Fn() -> Vec<(Question, String)>, outcome| {
+        if filter.wants(job) {
+            let ms = ms_each(&answers(), outcome);
+            let lead = node_ms.map(|node_ms| figure(node_ms / ms));
+            table.row([job, &figure(ms), &lead.unwrap_or_default()]);
+        }
+    };
+    let (once, often) =
+        (|| most_frequent(MOST_FREQUENT, 1), || most_frequent(MOST_FREQUENT, ANSWERS));
+    row("the first answer of a process, which loads the engine", &once, Outcome::Correct);
+    // In case that row was not chosen.
+    ms_each(&once(), Outcome::Correct);
+    row("a five-line function on five inputs", &often, Outcome::Correct);
+    row("control/solver's functions, level 1", &|| solved(1), Outcome::Correct);
+    row("control/solver's functions, level 5", &|| solved(5), Outcome::Correct);
     let endless = "```js\nfunction mostFrequent() { for (;;); }\n```";
-    let rows = [
-        ("one start of Node, running nothing", node_ms),
-        (
-            "the first answer of a process, which loads the engine",
-            ms_each(&most_frequent(MOST_FREQUENT, 1), Outcome::Correct),
-        ),
-        (
-            "a five-line function on five inputs",
-            ms_each(&most_frequent(MOST_FREQUENT, ANSWERS), Outcome::Correct),
-        ),
-        ("control/solver's functions, level 1", ms_each(&solved(1), Outcome::Correct)),
-        ("control/solver's functions, level 5", ms_each(&solved(5), Outcome::Correct)),
-        ("an endless loop", ms_each(&most_frequent(endless, 3), Outcome::Wrong)),
-    ];
-    table(
-        &["job", "CPU ms", "Node's start / this"],
-        rows.map(|(job, ms)| vec![job.into(), format!("{ms:.3}"), format!("{:.1}", node_ms / ms)]),
-    );
+    row("an endless loop", &|| most_frequent(endless, 3), Outcome::Wrong);
 }

@@ -1,16 +1,12 @@
 //! `exam verify` on an archive of attested folders, beside the Node starts that the original needs.
-//!
-//! EXAM_FOLDERS (1000) is the archive's size. With EXAM_TIMES=10, one ten times as large is verified
-//! too. Under `scripts/test-services run`, so is a part of it in MinIO.
 
+use std::cell::LazyCell;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Instant, UNIX_EPOCH};
 
 use aws_lc_rs::signature::{self, EcdsaKeyPair, KeyPair, UnparsedPublicKey};
 use ed25519_dalek::{Signer, SigningKey};
 use exam_bank::{Bank, Paper};
-use exam_bench::{Cost, desk, median, setting, table, time};
 use exam_fixtures::{Enclave, Files, Sitting, bank, model, read_folder, write_folder};
 use exam_format::{Digest, Document, Key, Raw, Request, layout};
 use exam_grader::Marker;
@@ -20,107 +16,98 @@ use exam_transport::Store;
 use futures::TryStreamExt;
 use rayon::prelude::*;
 
+use crate::meter::{Cost, median, time};
+use crate::node;
+use crate::setting::sized;
+use crate::site::{Site, block_on, candidates};
+use crate::table::{Filter, Table, figure};
+
 const K: u32 = 20;
 const DAY_MS: i64 = 86_400_000;
 const FUNCTIONS: f64 = 4.0;
 /// Folders that the parts are timed on, and that go into MinIO.
 const SAMPLE: usize = 200;
+const VERIFY: &str = "verify --trust trust.json all";
 
-fn main() {
-    let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
-    let (count, times): (usize, usize) = (number("EXAM_FOLDERS", 1000), number("EXAM_TIMES", 1));
+pub fn run(filter: &Filter) {
+    let floor_ms = node::start_ms().map(|start_ms| FUNCTIONS * start_ms);
+    let count = sized(1_000) as usize;
     let sample = count.min(SAMPLE);
-    let desk = desk();
-    let top = desk.path("");
-    write_archives(&top, count, times);
-    let verify = |place: &str| desk.command(&format!("verify --trust trust.json {place}"));
+    let archive = LazyCell::new(|| archive(count, false));
+    let mut notes =
+        Vec::from_iter(floor_ms.map(|ms| format!("Four Node starts take {ms:.0} ms of CPU.")));
 
-    desk.write(
-        "f.js",
-        "function f(xs) { return xs.reduce((a, b) => a + b, 0) }\nconsole.log(f([1, 2]))",
-    );
-    let mut node = Command::new(setting("EXAM_NODE"));
-    node.args(["--permission", "--max-old-space-size=64", "--allow-fs-read=*"])
-        .arg(desk.path("f.js"));
-    let floor_s = FUNCTIONS * median(25, |_| time(&mut node)).cpu_s;
-
-    let row = |name: &str, folders: usize, cost: Cost| {
-        let each_s = cost.cpu_s / folders as f64;
-        vec![
-            name.to_owned(),
-            folders.to_string(),
-            format!("{:.2}", cost.wall_s),
-            format!("{:.2}", each_s * 1e3),
-            format!("{:.0}x", floor_s / each_s),
-            format!("{:.0}", cost.peak_mb),
-        ]
+    let table = Table::new([
+        "from",
+        "folders",
+        "wall s",
+        "CPU ms a folder",
+        "less CPU than Node",
+        "peak MB",
+    ]);
+    let row = |name: &str, folders: usize, measure: &mut dyn FnMut() -> Cost| {
+        filter.wants(name).then(measure).inspect(|cost| {
+            let each_ms = 1e3 * cost.cpu_s / folders as f64;
+            let lead = floor_ms.map(|floor_ms| figure(floor_ms / each_ms)).unwrap_or_default();
+            let [wall, each, peak] = [cost.wall_s, each_ms, cost.peak_mb].map(figure);
+            table.row([name, &folders.to_string(), &wall, &each, &lead, &peak]);
+        })
     };
-    let all_cores = median(3, |_| time(&mut verify("all/0")));
-    let one_core = time(verify("all/0").env("RAYON_NUM_THREADS", "1"));
-    time(Command::new("tar").args(["-czf", "0.tar.gz", "all/0"]).current_dir(&top));
-    let mut rows = vec![
-        row("directory", count, all_cores),
-        row("directory, one thread", count, one_core),
-        row(
-            "directory, one sitting a night, so new certificates",
-            count,
-            time(&mut verify("nightly")),
-        ),
-        row(".tar.gz", count, time(&mut verify("0.tar.gz"))),
-    ];
-    if times > 1 {
-        rows.push(row("directory", times * count, time(&mut verify("all"))));
-    }
-    let mut notes = vec![
-        format!("Four Node starts take {:.0} ms of CPU.", floor_s * 1e3),
-        format!(
-            "All {} cores are {:.2} times as fast as one.",
-            rayon::current_num_threads(),
-            one_core.wall_s / all_cores.wall_s
-        ),
-    ];
-    if std::env::var_os("EXAM_SERVICES").is_some() {
+    let all_cores = row("a directory", count, &mut || median((0..3).map(|_| archive.time(VERIFY))));
+    let one_core = row("a directory, one thread", count, &mut || {
+        time(archive.command(VERIFY).env("RAYON_NUM_THREADS", "1"))
+    });
+    notes.extend(all_cores.zip(one_core).map(|(all, one)| {
+        let cores = rayon::current_num_threads();
+        format!("All {cores} cores are {:.2} times as fast as one.", one.wall_s / all.wall_s)
+    }));
+    row("new certificates each night", count, &mut || self::archive(count, true).time(VERIFY));
+    row("MinIO", sample, &mut || {
         let minio = Minio::start();
-        let (download_s, download_cpu_s) = upload_and_download(&minio, &top.join("all/0"), sample);
+        let (download_s, download_cpu_s) =
+            upload_and_download(&minio, &archive.desk.path("all"), sample);
         let before = minio.cpu_seconds();
-        rows.push(row("MinIO", sample, time(verify(Minio::URL).envs(minio.env()))));
+        let verify = format!("verify --trust trust.json {}", Minio::URL);
+        let cost = time(archive.command(&verify).envs(minio.env()));
         notes.push(format!(
             "MinIO itself took {:.1} s of CPU during that run. Only listing and downloading the same files takes {download_s:.1} s, and {download_cpu_s:.1} s of MinIO's CPU.",
             minio.cpu_seconds() - before
         ));
-    } else {
-        notes.push("MinIO was not measured: run this under `scripts/test-services run`.".into());
-    }
-    table(&["from", "folders", "wall s", "CPU ms a folder", "less CPU than Node", "peak MB"], rows);
+        cost
+    });
+    drop(table);
     println!("{}\n", notes.join(" "));
-    parts(&top, sample);
+    if filter.wants("parts") {
+        parts(&archive.desk.path(""), sample);
+    }
 }
 
 /// Each folder is a sitting of its own, with its own paper and so its own functions.
-fn write_archives(top: &Path, count: usize, times: usize) {
-    let (enclave, bank) = (Enclave::new(), bank(K));
-    let write = |enclave: &Enclave, name: String| {
-        let files = Sitting::open(&name, enclave, &bank, vec![model("m")]).folder(enclave, 0);
-        write_folder(&top.join(name), &files);
+fn archive(count: usize, nightly: bool) -> Site {
+    let (site, enclave, bank) = (Site::new(candidates()), Enclave::new(), bank(K));
+    let write = |at: usize| {
+        let name = format!("all/{at}.exam");
+        let files = Sitting::open(&name, &enclave, &bank, vec![model("m")]).folder(&enclave, 0);
+        write_folder(&site.desk.path(name), &files);
     };
-    (0..times * count)
-        .into_par_iter()
-        .for_each(|at| write(&enclave, format!("all/{}/{at}.exam", at / count)));
-    let first_night_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
-    for at in 0..count {
-        enclave.set_clock(first_night_ms + at as i64 * DAY_MS);
-        enclave.restart();
-        write(&enclave, format!("nightly/{at}.exam"));
+    if nightly {
+        let first_night_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
+        for at in 0..count {
+            enclave.set_clock(first_night_ms + at as i64 * DAY_MS);
+            enclave.restart();
+            write(at);
+        }
+    } else {
+        (0..count).into_par_iter().for_each(write);
     }
-    std::fs::write(top.join("trust.json"), enclave.trust_file()).unwrap();
+    site.desk.write("trust.json", enclave.trust_file());
+    site
 }
 
 /// Gives the download's time, and MinIO's CPU time for it.
 fn upload_and_download(minio: &Minio, directory: &Path, count: usize) -> (f64, f64) {
     let store = &Store::open_with(Minio::URL, &minio.env()).unwrap();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    runtime.block_on(async {
-        // File by file: a child's peak memory starts from what this process holds.
+    block_on(async {
         let local = &Store::open(directory.to_str().unwrap()).unwrap();
         let copy = |(path, _): (String, u64)| async move {
             store.put(&path, local.get(&path).await?.unwrap()).await
@@ -137,7 +124,7 @@ fn upload_and_download(minio: &Minio, directory: &Path, count: usize) -> (f64, f
 
 /// What remains of a folder's cost, and the least that each part could be with these libraries.
 fn parts(top: &Path, count: usize) {
-    let path = |at: usize| top.join(format!("all/0/{at}.exam"));
+    let path = |at: usize| top.join(format!("all/{at}.exam"));
     let folders: Vec<Files> = (0..count).map(|at| read_folder(&path(at))).collect();
     let each_ms = |work: &dyn Fn(usize)| {
         let started = Instant::now();
@@ -201,6 +188,7 @@ fn parts(top: &Path, count: usize) {
     });
     let reading =
         each_ms(&|at| folders[at].keys().for_each(|file| drop(std::fs::read(path(at).join(file)))));
+    let table = Table::new(["part, timed alone", "ms a folder", "least", "the least is"]);
     let rows = [
         ["signatures", &proofs, &signatures, "two P-384 and four Ed25519 checks alone"],
         ["sandbox", &each_ms(&|at| mark(at, true)), &empty_functions, "four empty functions"],
@@ -209,8 +197,5 @@ fn parts(top: &Path, count: usize) {
         ["hashing", &hashing, &hashing, "each file once"],
         ["reading", &reading, &reading, "each file once, from the page cache"],
     ];
-    table(
-        &["part, timed alone", "ms a folder", "least", "the least is"],
-        rows.map(|row| row.map(String::from).into()),
-    );
+    rows.into_iter().for_each(|row| table.row(row));
 }
