@@ -40,7 +40,7 @@ impl File {
             let message = format!("{} {error}", self.path);
             match error {
                 ParseError::UnknownVersion { .. } => Finding::Unknown(message),
-                _ => Finding::Wrong(message + self.damage(|bytes| T::parse(bytes).is_ok())),
+                _ => Finding::Wrong(message + damage(&self.bytes, |bytes| T::parse(bytes).is_ok())),
             }
         })
     }
@@ -48,31 +48,32 @@ impl File {
     /// `witness` is the document that gives the digest.
     pub fn must_be(&self, digest: Digest, witness: &str) -> Result<(), Finding> {
         require(self.digest == digest, || {
-            let damage = self.damage(|bytes| Digest::of(bytes) == digest);
+            let damage = damage(&self.bytes, |bytes| Digest::of(bytes) == digest);
             format!("{} is not the file that {witness} names{damage}", self.path)
         })
     }
+}
 
-    /// The innocent cause of a changed file, if undoing that cause gives bytes that are right.
-    pub fn damage(&self, is_right: impl Fn(&[u8]) -> bool) -> &'static str {
-        let unmarked = self.bytes.strip_prefix("\u{feff}".as_bytes());
-        let bytes = unmarked.unwrap_or(&self.bytes);
-        if bytes.starts_with(b"version https://git-lfs") {
-            return "; it is a Git LFS pointer: run `git lfs pull`";
-        }
-        if unmarked.is_some_and(&is_right) {
-            return "; an editor has added a byte-order mark: get the original bytes";
-        }
-        // No file of evidence ends with a line end.
-        let mut unix = bytes.trim_ascii_end().to_vec();
-        let mut next = bytes.iter().skip(1);
-        unix.retain(|byte| (*byte, next.next()) != (b'\r', Some(&b'\n')));
-        if unix.len() < bytes.len() && is_right(&unix) {
-            return "; its line ends were rewritten, as a checkout or an editor does: get the \
-                original bytes, and keep them with `* -text` in .gitattributes";
-        }
-        ""
+/// The innocent cause of a changed file, if undoing that cause gives bytes that are right. It is
+/// worded to follow a sentence, and is empty if there is none.
+pub fn damage(file: &[u8], is_right: impl Fn(&[u8]) -> bool) -> &'static str {
+    let unmarked = file.strip_prefix("\u{feff}".as_bytes());
+    let bytes = unmarked.unwrap_or(file);
+    if bytes.starts_with(b"version https://git-lfs") {
+        return "; it is a Git LFS pointer: run `git lfs pull`";
     }
+    if unmarked.is_some_and(&is_right) {
+        return "; an editor has added a byte-order mark: get the original bytes";
+    }
+    // No file of evidence ends with a line end.
+    let mut unix = bytes.trim_ascii_end().to_vec();
+    let mut next = bytes.iter().skip(1);
+    unix.retain(|byte| (*byte, next.next()) != (b'\r', Some(&b'\n')));
+    if unix.len() < bytes.len() && is_right(&unix) {
+        return "; its line ends were rewritten, as a checkout or an editor does: get the \
+            original bytes, and keep them with `* -text` in .gitattributes";
+    }
+    ""
 }
 
 pub(crate) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Finding> {

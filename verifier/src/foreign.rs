@@ -16,8 +16,11 @@ const NO_GENERATOR: &str = "this folder was made by the original sealed-exam too
 
 impl Inquiry<'_> {
     pub fn is_by_the_original_tool(&self, request: Option<&File>) -> Result<bool, HostError> {
-        if request.and_then(|file| version_of(&file.bytes)).is_some_and(|it| it == Request::VERSION)
-        {
+        let is_ours = |file: &File| {
+            self.verifier.requests.contains_key(&file.digest)
+                || version_of(&file.bytes).is_some_and(|it| it == Request::VERSION)
+        };
+        if request.is_some_and(is_ours) {
             return Ok(false);
         }
         for (path, theirs) in [(layout::BANK, "exam-bank/"), (layout::SHEET, "exam-answers/")] {

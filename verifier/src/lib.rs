@@ -17,6 +17,7 @@ mod verdict;
 mod verifier;
 
 pub use claim::BOUNDARY;
+pub use file::damage;
 pub use folder::{Folder, HostError, Unread, limit_of, raw_id_of};
 pub use grade::counts;
 pub use json::error_to_json;

@@ -4,7 +4,7 @@ use exam_format::{Request, limits};
 use exam_proof::{Binding, Examined, Finding};
 
 use crate::HostError;
-use crate::file::File;
+use crate::file::{File, damage};
 use crate::findings::Step;
 use crate::verifier::Inquiry;
 
@@ -81,12 +81,18 @@ impl Inquiry<'_> {
             }
             Err(Finding::Order(why)) => (Finding::Order(why), Proved::Fails),
             Err(Finding::Wrong(why)) => {
-                let changed = self.verifier.checker.examine(&proof.bytes, None).ok().zip(bound);
-                let mismatch =
-                    changed.and_then(|(it, file)| file.must_be(it.binding.digest, path).err());
-                let damage = || proof.damage(|bytes| examine(bytes).is_ok());
-                let wrong = || Finding::Wrong(format!("{path}: {why}{}", damage()));
-                (mismatch.unwrap_or_else(wrong), Proved::Fails)
+                // A checkout damages the proof and the file alike, so the proof is judged alone.
+                let alone = |bytes: &[u8]| self.verifier.checker.examine(bytes, None);
+                let (mismatch, damage) = match alone(&proof.bytes) {
+                    Ok(it) => {
+                        (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), "")
+                    }
+                    Err(_) => (None, damage(&proof.bytes, |bytes| alone(bytes).is_ok())),
+                };
+                (
+                    mismatch.unwrap_or(Finding::Wrong(format!("{path}: {why}{damage}"))),
+                    Proved::Fails,
+                )
             }
         };
         self.findings.against(step, name, finding);

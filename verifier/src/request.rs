@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use exam_bank::{Bank, OpenError};
 use exam_format::json::version_of;
-use exam_format::{BankDoc, Digest, Document, Request, layout, limits};
+use exam_format::{BankDoc, BinderKind, Digest, Document, Request, layout, limits};
 use exam_proof::{Binding, Finding};
+use serde::Deserialize;
 
 use crate::HostError;
 use crate::file::{File, require};
@@ -18,7 +19,7 @@ const MOST_VALUES: usize = 16 * limits::PANEL;
 
 /// All that was fixed before the questions, as far as the folder shows it.
 pub(crate) struct Opening {
-    pub request: Option<(Request, Digest)>,
+    pub request: Option<(Arc<Request>, Digest)>,
     /// Whether this release has the request's marking rules.
     pub can_mark: bool,
     pub a: Option<Binding>,
@@ -28,16 +29,39 @@ pub(crate) struct Opening {
     pub bank: Option<Arc<Bank>>,
 }
 
+/// What a request's bytes alone decide. Each folder of a panel holds the whole panel, so this is
+/// worked out once for all of them.
+#[derive(Clone)]
+pub(crate) struct Checked {
+    request: Arc<Request>,
+    rules: Result<String, Finding>,
+}
+
+impl Checked {
+    fn of(file: &File) -> Result<Self, Finding> {
+        let request = parse_request(file)?;
+        let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        require(is_hex && request.sitting_id.len() == 32, || {
+            format!("{}: the sitting id is not 16 bytes in hex", file.path)
+        })?;
+        Request::validate_panel(&request.panel).map_err(in_request)?;
+        let rules = check_marking(&request.marking).and_then(|()| {
+            request.panel.iter().try_for_each(exam_wire::validate).map_err(in_request)?;
+            Ok(format!("{}, and they allow each model's settings", request.marking))
+        });
+        Ok(Self { request: request.into(), rules })
+    }
+}
+
 impl Inquiry<'_> {
     pub fn check_opening(&mut self, file: Result<File, Finding>) -> Result<Opening, HostError> {
         let file = self.findings.keep(Step::A, "request", file);
-        let request = file.as_ref().and_then(|file| self.check_request(file));
-        let can_mark = request.as_ref().is_some_and(|request| self.check_rules(request));
-        let a = self.check_a(layout::PROOF_A, file.as_ref(), request.as_ref())?;
+        let (request, can_mark) = file.as_ref().and_then(|file| self.check_request(file)).unzip();
+        let a = self.check_a(layout::PROOF_A, file.as_ref(), request.as_deref())?;
         let mut opening = Opening {
             bank_digest: request.as_ref().map(|request| request.bank_digest),
             request: request.zip(file.map(|file| file.digest)),
-            can_mark,
+            can_mark: can_mark.unwrap_or(false),
             a_fails: matches!(a, Proved::Fails),
             a: a.binding(),
             k: None,
@@ -47,37 +71,15 @@ impl Inquiry<'_> {
         Ok(opening)
     }
 
-    fn check_request(&mut self, file: &File) -> Option<Request> {
-        let request = parse_request(file).and_then(|request| {
-            let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
-            require(is_hex && request.sitting_id.len() == 32, || {
-                format!("{}: the sitting id is not 16 bytes in hex", file.path)
-            })?;
-            Request::validate_panel(&request.panel).map_err(in_request)?;
-            Ok(request)
-        });
-        let request = self.findings.keep(Step::A, "request", request)?;
+    /// Gives the request, and whether it can be marked.
+    fn check_request(&mut self, file: &File) -> Option<(Arc<Request>, bool)> {
+        let checked = self.verifier.requests.get_or_insert_with(&file.digest, || Checked::of(file));
+        let Checked { request, rules } = self.findings.keep(Step::A, "request", checked)?;
         let detail = format!("sitting {}, a panel of {}", request.sitting_id, request.panel.len());
         self.findings.pass(Step::A, "request", detail);
-        Some(request)
-    }
-
-    fn check_rules(&mut self, request: &Request) -> bool {
-        let known = exam_grader::VERSION;
-        let result = if request.marking == known {
-            let settings = request.panel.iter().try_for_each(exam_wire::validate);
-            settings
-                .map(|()| format!("{known}, and they allow each model's settings"))
-                .map_err(in_request)
-        } else {
-            Err(Finding::Unknown(format!(
-                "the request names the marking rules {:?}, and this release has {known:?}",
-                request.marking
-            )))
-        };
-        let can_mark = result.is_ok();
-        self.findings.record(Step::A, "marking rules", result);
-        can_mark
+        let can_mark = rules.is_ok();
+        self.findings.record(Step::A, "marking rules", rules);
+        Some((request, can_mark))
     }
 
     fn check_bank(&mut self, opening: &mut Opening) -> Result<(), HostError> {
@@ -123,11 +125,42 @@ pub(crate) fn parse_request(file: &File) -> Result<Request, Finding> {
         }
     }
     if values <= MOST_VALUES {
-        return file.parse();
+        return file.parse().or_else(|unfit| check_names(&file.bytes).and(Err(unfit)));
     }
     let problem = format!("{} has more values than the largest panel needs", file.path);
     let is_newer = version_of(&file.bytes).is_some_and(|version| version != Request::VERSION);
     Err(if is_newer { Finding::Unknown(problem) } else { Finding::Wrong(problem) })
+}
+
+/// A later binder brings its own terms, and later marking rules their own APIs and settings. So a
+/// request that names either need not fit this release's shape.
+fn check_names(request: &[u8]) -> Result<(), Finding> {
+    #[derive(Deserialize)]
+    struct Names {
+        marking: String,
+        binder: Kind,
+    }
+    #[derive(Deserialize)]
+    struct Kind {
+        kind: String,
+    }
+    let Ok(Names { marking, binder: Kind { kind } }) = serde_json::from_slice(request) else {
+        return Ok(());
+    };
+    check_marking(&marking)?;
+    kind.parse::<BinderKind>().map(drop).map_err(|_| {
+        Finding::Unknown(format!("the request names the binder {kind:?}, which this release lacks"))
+    })
+}
+
+fn check_marking(marking: &str) -> Result<(), Finding> {
+    let known = exam_grader::VERSION;
+    if marking == known {
+        return Ok(());
+    }
+    Err(Finding::Unknown(format!(
+        "the request names the marking rules {marking:?}, and this release has {known:?}"
+    )))
 }
 
 fn in_request(problem: String) -> Finding {

@@ -12,6 +12,7 @@ use crate::claim::Grounds;
 use crate::file::{File, Found};
 use crate::findings::Findings;
 use crate::reply::Shown;
+use crate::request::Checked;
 use crate::{Accepted, Folder, HostError, Moment, Verdict, Verification};
 
 /// How much is kept of each question.
@@ -26,14 +27,16 @@ pub enum Detail {
     Transcripts,
 }
 
-/// A sitting's folders come one after another, so a few papers are enough.
-const SHOWN_PAPERS: usize = 4;
+/// A sitting's folders come one after another, so a few are enough.
+const REMEMBERED_SITTINGS: usize = 4;
 
 #[derive(Clone)]
 pub struct Verifier {
     pub(crate) checker: Checker,
     pub(crate) papers: Papers,
     pub(crate) marker: Marker,
+    /// By the request's digest.
+    pub(crate) requests: Arc<Cache<Digest, Checked>>,
     /// By the paper's digest.
     pub(crate) shown: Arc<Cache<Digest, Shown>>,
 }
@@ -47,7 +50,13 @@ pub(crate) struct Inquiry<'a> {
 
 impl Verifier {
     pub fn new(checker: Checker, papers: Papers, marker: Marker) -> Self {
-        Self { checker, papers, marker, shown: Arc::new(Cache::new(SHOWN_PAPERS)) }
+        Self {
+            checker,
+            papers,
+            marker,
+            requests: Cache::new(REMEMBERED_SITTINGS).into(),
+            shown: Cache::new(REMEMBERED_SITTINGS).into(),
+        }
     }
 
     /// Blocks, and spreads a large folder over the cores.
@@ -105,15 +114,15 @@ impl Inquiry<'_> {
             Some(Accepted {
                 claim: grounds.claim(),
                 self_attested: grounds.is_local(),
-                sitting_id: request.sitting_id,
+                sitting_id: request.sitting_id.clone(),
                 request_digest,
                 bank_digest: request.bank_digest,
                 paper_digest: paper.digest?,
                 sheet_digest,
-                marking: request.marking,
+                marking: request.marking.clone(),
                 families: bank.doc().families.clone(),
                 model,
-                panel: request.panel.into_iter().map(|model| model.label).collect(),
+                panel: request.panel.iter().map(|model| model.label.clone()).collect(),
                 reported_versions: grade.reported_versions,
                 a: moment(a),
                 b: moment(b),

@@ -47,6 +47,29 @@ fn a_request_may_have_the_values_of_the_largest_panel_and_no_more() {
     is_rejected(&with(layout::REQUEST, |_| wide.into()), Disagreed::Bank, "more values than");
 }
 
+#[test]
+fn a_request_for_a_later_binder_or_later_rules_is_unknown_and_still_held_to_its_proof() {
+    let rewritten = |changes: &[(&str, &str)]| {
+        let request = String::from_utf8(SITTING.request.to_bytes()).unwrap();
+        let request = changes.iter().fold(request, |it, (old, new)| it.replace(old, new));
+        with(layout::REQUEST, |_| request.into())
+    };
+    let bound = |mut folder: Files| {
+        let digest = Digest::of(&folder[layout::REQUEST]);
+        folder.insert(layout::PROOF_A.into(), OPERATOR.bind_request_to(digest, SITTING.a.nonce));
+        folder.retain(|path, _| !path.starts_with("answers/"));
+        folder
+    };
+    let (binder, rules) = ((r#""local""#, r#""pulsar""#), ("marking/1", "marking/2"));
+    let (api, setting) = (("openai-chat", "later-api"), (r#""stream""#, r#""speed":1,"stream""#));
+    has_no_evidence(&bound(rewritten(&[binder])), r#"the binder "pulsar""#);
+    is_rejected(&rewritten(&[binder]), Disagreed::Bank, "is not the file");
+    for change in [api, setting] {
+        has_no_evidence(&bound(rewritten(&[rules, change])), "marking/2");
+        is_rejected(&bound(rewritten(&[change])), Disagreed::Bank, layout::REQUEST);
+    }
+}
+
 /// One path gives this in place of its bytes.
 struct Faulty<'a>(Files, &'a str, Unread);
 
@@ -149,6 +172,9 @@ fn what_a_checkout_or_an_editor_did_is_named() {
             assert!(found.reason.as_ref().unwrap().contains(words), "{path}: {:?}", found.reason);
         }
     }
+    let mut both = with(layout::SHEET, |it| [it, b"\n"].concat());
+    both.get_mut(layout::PROOF_B).unwrap().push(b'\n');
+    is_rejected(&both, Disagreed::Answers, "line ends");
     let pointer =
         with(layout::GENERATOR, |_| b"version https://git-lfs.github.com/spec/v1\n".into());
     is_rejected(&pointer, Disagreed::Bank, "git lfs pull");
