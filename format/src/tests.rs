@@ -106,6 +106,12 @@ proptest! {
     }
 
     #[test]
+    fn prices(input in 0.0..1e6, output in 0.0..1e-6, cached in option::of(0.0..1.0)) {
+        let price = Price { input, output, cached };
+        assert_eq!(serde_json::from_slice::<Price>(&json::canonical(&price)).unwrap(), price);
+    }
+
+    #[test]
     fn a_sheet(answers in answers(), words in text(), reported_version in option::of(text()), hash in digest()) {
         let model = SheetModel { id: words.clone(), label: words.clone(), provider: words, reported_version };
         round_trip(Sheet { version: Sheet::VERSION.into(), a: SheetA { proof_hash: hash }, answers, model, paper_digest: hash, provenance_digest: hash });

@@ -9,7 +9,7 @@ pub enum Error {
     Store(#[from] StoreError),
     #[error("there is no log at {0}: give a store, or its exam-registry directory")]
     NoLog(String),
-    #[error("the log at {place} is in the format {found:?}: use a newer release")]
+    #[error("the log at {place} uses {found:?}, which is unknown here: use a newer release")]
     Newer { place: String, found: String },
     #[error(
         "the log at {place} is broken: {problem}. `exam registry verify` lists every break. \

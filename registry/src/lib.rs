@@ -29,3 +29,9 @@ pub use registry::{BOUNDARY, Registry, Verified};
 pub use rows::Rows;
 pub use sittings::{Seat, Sitting, State};
 pub use witness::{Observation, Witness};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(64) }
+}

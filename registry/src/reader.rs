@@ -95,6 +95,10 @@ impl Reader {
         Error::Broken { place: self.place(), problem: problem.into() }
     }
 
+    pub(crate) fn newer(&self, found: String) -> Error {
+        Error::Newer { place: self.place(), found }
+    }
+
     /// The `checkpoint` file, unless it is missing or not the log's. Commits may lie beyond it.
     pub(crate) async fn published(&mut self) -> Result<Option<Checkpoint>> {
         let file = small_file(&self.store, layout::CHECKPOINT).await?;
@@ -177,7 +181,10 @@ impl Reader {
 
     pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<Entry> {
         let line = &segment.lines[(seq - segment.start()) as usize];
-        Entry::parse(line).map_err(|problem| self.broken(format!("entry {seq}: {problem}")))
+        Entry::parse(line).map_err(|problem| match Entry::later_name(line) {
+            Some(found) => self.newer(found),
+            None => self.broken(format!("entry {seq}: {problem}")),
+        })
     }
 
     pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {

@@ -43,7 +43,7 @@ impl Frontier {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Segment {
     pub before: Frontier,
     pub lines: Vec<Bytes>,
@@ -137,5 +137,34 @@ impl Segment {
         }
         let before_last = self.before.extended(&self.leaves[..last]);
         before_last.join((end - 1 - start).count_ones(), self.leaves[last])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ed25519_dalek::SigningKey;
+    use exam_proof::log::Role;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_segment_survives_its_round_trip(start in 0..300_usize, lines in vec(".{0,12}", 1..40)) {
+            let mut all = Vec::from_iter((0..start).map(|seq| merkle::leaf(&seq.to_be_bytes())));
+            let before = Frontier::default().extended(&all);
+            let lines = Vec::from_iter(lines.into_iter().map(Bytes::from));
+            all.extend(lines.iter().map(|line| merkle::leaf(line)));
+            let key = SigningKey::from_bytes(&[1; 32]);
+            let checkpoint = Checkpoint::sign(&key, all.len() as u64, merkle::root(&all));
+            let segment = Segment { before, lines, leaves: all.split_off(start), checkpoint };
+
+            let read = Segment::parse(&segment.to_bytes()).unwrap();
+            assert_eq!(read.check(&VerifierKey::own(Role::Log, key.verifying_key())), Ok(()));
+            assert_eq!(read, segment);
+        }
     }
 }

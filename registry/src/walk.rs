@@ -1,7 +1,7 @@
 //! Reads a log from end to end, and lists every break.
 
 use exam_format::Digest;
-use exam_proof::log::{Checkpoint, Entry, VerifierKey};
+use exam_proof::log::{Checkpoint, Entry};
 use futures::{StreamExt, stream};
 
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ impl Walk {
         }
         let published = log.published().await?;
         let size = published.as_ref().map_or(0, Checkpoint::size);
-        let (store, key) = (&log.store, log.key());
+        let store = &log.store;
         let read = |(start, path): (u64, String)| async move {
             let file = store.get_at_most(&path, layout::SEGMENT_BYTES).await;
             (start, path, file)
@@ -51,7 +51,7 @@ impl Walk {
             match file? {
                 Some(file) => {
                     missing = 0;
-                    self.segment(key, start, &path, &file, &mut visit);
+                    self.segment(log, start, &path, &file, &mut visit)?;
                 }
                 None => missing += 1,
             }
@@ -76,7 +76,7 @@ impl Walk {
         loop {
             let (start, path, file) = read((self.size, layout::commit(self.size))).await;
             let Some(file) = file? else { return Ok(()) };
-            self.segment(key, start, &path, &file, &mut visit);
+            self.segment(log, start, &path, &file, &mut visit)?;
         }
     }
 
@@ -118,12 +118,12 @@ impl Walk {
 
     fn segment(
         &mut self,
-        key: &VerifierKey,
+        log: &Reader,
         start: u64,
         path: &str,
         file: &bytes::Bytes,
         visit: &mut impl FnMut(Entry),
-    ) {
+    ) -> Result<()> {
         if start > self.size {
             self.gap(start);
         }
@@ -138,7 +138,7 @@ impl Walk {
                     format!("{path}: {problem}"),
                 ));
                 (self.size, self.head, self.checkpoint) = (self.size.max(start + 1), None, None);
-                return;
+                return Ok(());
             }
         };
         let mut report = |kind, problem: &str| {
@@ -151,7 +151,7 @@ impl Walk {
         {
             report(Break::Fork, "it does not continue the entries before it");
         }
-        if let Err(problem) = segment.check(key) {
+        if let Err(problem) = segment.check(log.key()) {
             report(Break::Edit, &format!("an edit: {problem}"));
         }
 
@@ -163,11 +163,16 @@ impl Walk {
                     expected = entry.seq;
                     visit(entry);
                 }
-                Err(problem) => self.problems.push(Problem::at(
-                    expected,
-                    Break::Malformed,
-                    format!("malformed: {problem}"),
-                )),
+                Err(problem) => {
+                    // What a later release signed is no break, and what follows it cannot be judged.
+                    if self.problems.is_empty()
+                        && let Some(found) = Entry::later_name(line)
+                    {
+                        return Err(log.newer(found));
+                    }
+                    let detail = format!("malformed: {problem}");
+                    self.problems.push(Problem::at(expected, Break::Malformed, detail));
+                }
             }
             expected = expected.saturating_add(1);
             self.head = Some(*leaf);
@@ -178,6 +183,7 @@ impl Walk {
         let plausible = in_place && (start + 1..=start + BUNDLE).contains(&signed);
         self.size = if plausible { signed } else { start + segment.lines.len() as u64 };
         self.checkpoint = plausible.then_some(segment.checkpoint);
+        Ok(())
     }
 
     fn entry(&mut self, entry: &Entry, expected: u64) {

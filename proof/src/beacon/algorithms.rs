@@ -47,6 +47,32 @@ static SUITES: [Suite; 3] = [
     },
 ];
 
+/// What may sign a certificate. It is not `webpki`'s own list, which an upgrade could shorten.
+pub(super) static IN_A_PATH: Checks = &[
+    checks::ECDSA_P256_SHA256,
+    checks::ECDSA_P256_SHA384,
+    checks::ECDSA_P256_SHA512,
+    checks::ECDSA_P384_SHA256,
+    checks::ECDSA_P384_SHA384,
+    checks::ECDSA_P384_SHA512,
+    checks::ECDSA_P521_SHA256,
+    checks::ECDSA_P521_SHA384,
+    checks::ECDSA_P521_SHA512,
+    checks::ED25519,
+    checks::ML_DSA_44,
+    checks::ML_DSA_65,
+    checks::ML_DSA_87,
+    checks::RSA_PKCS1_2048_8192_SHA256,
+    checks::RSA_PKCS1_2048_8192_SHA384,
+    checks::RSA_PKCS1_2048_8192_SHA512,
+    checks::RSA_PKCS1_2048_8192_SHA256_ABSENT_PARAMS,
+    checks::RSA_PKCS1_2048_8192_SHA384_ABSENT_PARAMS,
+    checks::RSA_PKCS1_2048_8192_SHA512_ABSENT_PARAMS,
+    checks::RSA_PSS_2048_8192_SHA256_LEGACY_KEY,
+    checks::RSA_PSS_2048_8192_SHA384_LEGACY_KEY,
+    checks::RSA_PSS_2048_8192_SHA512_LEGACY_KEY,
+];
+
 pub(super) fn hash(algorithm: &Algorithm<'_>) -> Result<&'static Hash, Finding> {
     SUITES
         .iter()

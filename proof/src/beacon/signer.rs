@@ -143,7 +143,7 @@ fn find_root(
             intermediates: &intermediates,
             leaf: signer.as_raw(),
             at_ms,
-            algorithms: webpki::ALL_VERIFICATION_ALGS,
+            algorithms: algorithms::IN_A_PATH,
             usage: webpki::KeyUsage::required_if_present(&ONLY_TIME_STAMPING[4..]),
             accepts: &|_| true,
         };

@@ -1,9 +1,9 @@
 //! A transaction on Base and the block header that holds it: ceiling checks 6 to 10.
 
-use alloy_primitives::keccak256;
 use alloy_rlp::{Decodable, Header, PayloadView};
 use k256::ecdsa::{RecoveryId, Signature, VerifyingKey};
 use serde::Deserialize;
+use sha3::{Digest as _, Keccak256};
 
 use crate::binding::require;
 use crate::{Ceiling, Finding};
@@ -114,15 +114,13 @@ struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     fn decode(raw: &'a [u8]) -> Option<Self> {
-        use alloy_primitives::U256;
-
         let fields = list(raw.strip_prefix(&[DYNAMIC_FEE])?)?;
         let [chain_id, nonce, tip, fee, gas, to, value, data, access, parity, r, s] = fields[..]
         else {
             return None;
         };
         for integer in [nonce, tip, fee, gas, value] {
-            exact::<U256>(integer)?;
+            word(integer)?;
         }
         list(access)?;
 
@@ -130,8 +128,7 @@ impl<'a> Transaction<'a> {
         let mut signed = vec![DYNAMIC_FEE];
         Header { list: true, payload_length: unsigned.len() }.encode(&mut signed);
         signed.extend(unsigned);
-        let scalar = |item| exact::<U256>(item).map(|number| number.to_be_bytes::<32>());
-        let signature = Signature::from_scalars(scalar(r)?, scalar(s)?)
+        let signature = Signature::from_scalars(word(r)?, word(s)?)
             .ok()
             .filter(|found| *found == found.normalize_s())?;
         let recovery = RecoveryId::from_byte(exact(parity).filter(|parity: &u8| *parity <= 1)?)?;
@@ -197,13 +194,25 @@ fn string(mut item: &[u8]) -> Option<&[u8]> {
     Header::decode_bytes(&mut item, false).ok()
 }
 
+/// An integer of up to 256 bits with no leading zero, big-endian.
+fn word(item: &[u8]) -> Option<[u8; 32]> {
+    let digits = string(item).filter(|digits| !digits.starts_with(&[0]))?;
+    let mut word = [0; 32];
+    word[32_usize.checked_sub(digits.len())?..].copy_from_slice(digits);
+    Some(word)
+}
+
+fn keccak256(bytes: impl AsRef<[u8]>) -> [u8; 32] {
+    Keccak256::digest(bytes).into()
+}
+
 fn exact<T: Decodable>(item: &[u8]) -> Option<T> {
     alloy_rlp::decode_exact(item).ok()
 }
 
 #[cfg(test)]
 mod tests {
-    use alloy_primitives::Bytes;
+    use alloy_rlp::Bytes;
     use alloy_trie::proof::ProofRetainer;
     use alloy_trie::{HashBuilder, Nibbles};
 
@@ -234,6 +243,15 @@ mod tests {
                 assert_eq!(find(&root, &alloy_rlp::encode(9999u64), &nodes), None);
             }
         }
+    }
+
+    #[test]
+    fn an_integer_has_one_spelling_and_at_most_256_bits() {
+        let read = |digits: &[u8]| word(&alloy_rlp::encode(digits));
+        assert_eq!(read(&[]), Some([0; 32]));
+        assert_eq!(read(&[1, 0]).unwrap()[29..], [0, 1, 0]);
+        assert_eq!(read(&[255; 32]), Some([255; 32]));
+        assert_eq!([read(&[0]), read(&[0, 1]), read(&[1; 33]), word(&[0x81, 1])], [None; 4]);
     }
 
     #[test]

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use exam_format::{BinderTerms, Digest, Outcomes, Request};
+use exam_format::{BinderKind, BinderTerms, Digest, Outcomes, Request};
 use serde::{Deserialize, Serialize, Serializer};
+
+use crate::json::brief;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -106,6 +108,7 @@ pub struct Submitted {
     /// Counted from the results, if each of them says whether it is correct.
     pub correct: Option<u32>,
     /// Only declared.
+    #[serde(serialize_with = "in_utf16_order")]
     pub metrics: BTreeMap<String, String>,
     pub model: String,
     /// The root of a tree over the results.
@@ -127,6 +130,30 @@ impl Entry {
             return Err("it has been reformatted, or has a repeated or unknown field".into());
         }
         Ok(entry)
+    }
+
+    /// The kind of event or the binder that an entry names, if it is one that this release lacks.
+    pub fn later_name(bytes: &[u8]) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Outline {
+            event: BTreeMap<String, Members>,
+        }
+        #[derive(Deserialize)]
+        struct Members {
+            binder: Option<Binder>,
+        }
+        #[derive(Deserialize)]
+        struct Binder {
+            kind: String,
+        }
+        let Outline { mut event } = serde_json::from_slice(bytes).ok()?;
+        let (name, Members { binder }) = event.pop_first().filter(|_| event.is_empty())?;
+        let later = match name.as_str() {
+            "declared" => Some(binder?.kind).filter(|kind| kind.parse::<BinderKind>().is_err()),
+            "opened" | "sealed" | "registered" | "submitted" => None,
+            _ => Some(name),
+        };
+        later.map(brief)
     }
 }
 
@@ -165,4 +192,14 @@ fn sorted_outcomes<S: Serializer>(outcomes: &Outcomes, serializer: S) -> Result<
         exam_format::Outcome::ALL.map(|outcome| (outcome.name(), outcomes.count(outcome)));
     counts.sort_unstable();
     serializer.collect_map(counts)
+}
+
+/// Canonical JSON puts an emoji before a full-width letter, and UTF-8 after it.
+fn in_utf16_order<S: Serializer>(
+    metrics: &BTreeMap<String, String>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut metrics = Vec::from_iter(metrics);
+    metrics.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
+    serializer.collect_map(metrics)
 }

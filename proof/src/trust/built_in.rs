@@ -1,4 +1,8 @@
 //! What is trusted without being asked.
+//!
+//! Stored folders rest on these, so an entry is never replaced or removed: its successor goes beside
+//! it. Each is judged as of a proof's own time, so one that has expired still serves. An image is
+//! retired by a last day that is no earlier than its last use.
 
 use jiff::civil::{date, time};
 
@@ -49,5 +53,18 @@ mod tests {
                 "552f7bdcf1a7af9e6ce672017f4f12abf77240c78e761ac203d1d9d20ac89988",
             ]
         );
+    }
+
+    #[test]
+    fn what_a_release_has_trusted_stays_trusted() {
+        let trust = Trust::built_in();
+        for (pcr0, day) in [("cf1ca497e1c3", "2026-10-26"), ("adaad0bef622", "2027-01-02")] {
+            let ms = format!("{day}T23:59Z").parse::<jiff::Timestamp>().unwrap().as_millisecond();
+            let mut images = trust.enclave_images.iter();
+            assert!(images.any(|it| it.pcr0.starts_with(pcr0) && it.is_accepted_at(ms)), "{pcr0}");
+        }
+        assert_eq!(trust.ceiling_writers[0], "0xf3972408d853c975f86351c311f4310220bbf2a3");
+        assert!(trust.drand_chains()[0].hash().starts_with("52db9ba70e0c"));
+        assert!(Digest::of(&trust.timestamp_certificates[0]).to_hex().starts_with("85f927bc07ab"));
     }
 }

@@ -1,10 +1,12 @@
 //! A trust file as it is written.
 
 use exam_format::Digest;
+use exam_format::json::version_of;
 use jiff::civil::{Date, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::beacon::Chain;
+use crate::json::brief;
 
 const DAY_MS: i64 = 86_400_000;
 
@@ -38,6 +40,16 @@ pub struct TrustFile {
 
 impl TrustFile {
     pub const VERSION: &'static str = "exam.trust/1";
+
+    /// The version is read first, since a later one may have members that this release lacks.
+    pub(super) fn parse(json: &str) -> Result<Self, String> {
+        match version_of(json.as_bytes()).filter(|found| found != Self::VERSION).map(brief) {
+            Some(found) => {
+                Err(format!("its version is {found:?}, and this release reads {:?}", Self::VERSION))
+            }
+            None => serde_json::from_str(json).map_err(brief),
+        }
+    }
 
     /// Writes the version and the keys.
     pub fn to_bytes(&self) -> Vec<u8> {

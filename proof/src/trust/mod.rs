@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::Digest;
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject as _;
+use serde_json::value::RawValue;
 
 pub use file::{EpochEnd, Image, TrustFile};
 
@@ -56,21 +57,15 @@ impl Trust {
             )));
         }
         let mut widened = self.clone();
-        for file in serde_json::Deserializer::from_str(&text).into_iter() {
-            file.map_err(brief).and_then(|file| widened.extend(file)).map_err(TrustError)?;
+        for json in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+            let file = json.map_err(brief).and_then(|json| TrustFile::parse(json.get()));
+            file.and_then(|file| widened.extend(file)).map_err(TrustError)?;
         }
         *self = widened;
         Ok(())
     }
 
     fn extend(&mut self, file: TrustFile) -> Result<(), String> {
-        if let Some(found) = file.version.filter(|version| version != TrustFile::VERSION).map(brief)
-        {
-            return Err(format!(
-                "its version is {found:?}, and this release reads {:?}",
-                TrustFile::VERSION
-            ));
-        }
         self.local_keys.extend(file.local_keys);
         for key in file.log_keys.iter().chain(&file.witness_keys) {
             key.parse::<VerifierKey>()

@@ -7,6 +7,7 @@ mod damage;
 mod interop;
 mod local;
 mod merkle;
+mod round_trips;
 mod trust;
 
 use exam_format::{BinderTerms, Digest, Document as _, Request};

@@ -254,7 +254,58 @@ fn apply(operation: u8, argument: &[u8], message: &[u8]) -> Result<Vec<u8>> {
         SHA1 => digest(&SHA1_FOR_LEGACY_USE_ONLY, message).as_ref().into(),
         RIPEMD160 => Ripemd160::digest(message).to_vec(),
         SHA256 => Digest::of(message).0.into(),
-        KECCAK256 => alloy_primitives::keccak256(message).to_vec(),
+        KECCAK256 => sha3::Keccak256::digest(message).to_vec(),
         _ => return Err("it has an unknown operation"),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    /// A chain of operations from a message to an attestation.
+    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> Node {
+        let Some(((tag, argument), rest)) = operations.split_first() else {
+            return Node { message, items: vec![end] };
+        };
+        let result = chain(apply(*tag, argument, &message).unwrap(), rest, end);
+        let argument = matches!(*tag, APPEND | PREPEND).then(|| argument.clone());
+        Node { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
+    }
+
+    fn answer() -> impl Strategy<Value = (Vec<(u8, Vec<u8>)>, Item)> {
+        // Past 127 bytes a length takes a second byte.
+        let bytes = || vec(any::<u8>(), 0..200);
+        let tags = select(&[SHA1, RIPEMD160, SHA256, KECCAK256, APPEND, PREPEND, REVERSE, HEX]);
+        let end = (any::<[u8; 8]>(), bytes());
+        (
+            vec((tags, bytes()), 0..5),
+            end.prop_map(|(tag, payload)| Item::Attestation { tag, payload }),
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_stamp_survives_its_round_trip(digest in any::<[u8; 32]>(), answers in vec(answer(), 1..4)) {
+            let mut stamp = Stamp::new(Digest(digest));
+            for (operations, end) in answers {
+                stamp.root.graft(&chain(digest.into(), &operations, end));
+            }
+            let file = stamp.to_bytes();
+            assert_eq!(Stamp::parse(&file), Ok(stamp));
+            assert_eq!(Stamp::parse(&file[..file.len() - 1]), Err(CUT_SHORT));
+        }
+    }
+
+    #[test]
+    fn keccak_is_ethereums_and_not_sha3() {
+        let empty = "c5d2460186f7233c927e7db2dcc703c0e500b653ca82273b7bfad8045d85a470";
+        assert_eq!(hex::encode(apply(KECCAK256, &[], &[]).unwrap()), empty);
+    }
 }

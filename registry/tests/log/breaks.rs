@@ -3,6 +3,7 @@
 use Break::*;
 use exam_format::{json, merkle};
 use exam_proof::log::{Checkpoint, Declared, Entry, Opened, Sealed, Submitted};
+use exam_registry::Error;
 use serde_json::{Value, json};
 
 use super::*;
@@ -98,6 +99,31 @@ async fn an_unknown_field_is_a_break_at_any_depth() {
         entries[0].pointer_mut(pointer).unwrap()["extra"] = 1.into();
         assert_eq!(forge(entries).await.breaks().await, [Malformed], "{pointer}");
     }
+}
+
+#[tokio::test]
+async fn a_signed_entry_of_a_later_kind_asks_for_a_newer_release_and_hides_no_earlier_break() {
+    let mut later_binder = honest();
+    later_binder[0]["event"]["declared"]["binder"] = json!({"kind": "pulsar", "pulse": 7});
+    let mut later_event = honest();
+    later_event[4]["event"] = json!({"withdrawn": {"why": "a fault"}});
+    for (entries, name) in [(later_binder, "pulsar"), (later_event.clone(), "withdrawn")] {
+        let place = forge(entries).await;
+        let read = Registry::verify(&place.store(), &Trust::built_in(), &[]).await.map(drop);
+        for result in [read, place.log().append(registered("next")).await.map(drop)] {
+            assert!(
+                matches!(&result, Err(Error::Newer { found, .. }) if found == name),
+                "{result:?}"
+            );
+        }
+    }
+
+    later_event[2]["timeMs"] = 5.into();
+    assert_eq!(forge(later_event).await.breaks().await, [TimeBackwards, Malformed]);
+    let unsigned = Place::with(&["a"]).await;
+    let commit = fs::read_to_string(unsigned.commit(0)).unwrap();
+    fs::write(unsigned.commit(0), commit.replace("registered", "withdrawn")).unwrap();
+    assert_eq!(unsigned.breaks().await, [Edit, Malformed]);
 }
 
 #[tokio::test]
