@@ -1,6 +1,7 @@
 //! Leaderboards: each model's newest result, a board for each bank.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use exam_format::{Outcome, Usage};
 
@@ -15,6 +16,9 @@ pub struct Board<'a> {
     pub sitting: &'a Sitting,
     /// The ceiling, the models from best to worst, the floor.
     pub rows: Vec<Row<'a>>,
+    pub is_one_sitting: bool,
+    /// The labels that two or more rows have.
+    namesakes: HashSet<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,21 +45,21 @@ impl<'a> Board<'a> {
         });
         let models = results.iter().filter(|sat| !sat.entry.model.is_control());
         let scores: Vec<_> = models.map(|sat| sat.entry.score.outcomes.correct).collect();
+        let is_one_sitting = results.iter().all(|sat| sat.sitting.key == sitting.key);
+        let (labels, mut seen) =
+            (results.iter().map(|sat| &*sat.entry.model.label), HashSet::new());
+        let namesakes = labels.filter(|label| !seen.insert(*label)).collect();
         let rows = results.into_iter().map(|Sat { sitting, entry }| {
             let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
             Row { rank: (!entry.model.is_control()).then_some(ahead + 1), sitting, entry }
         });
-        Some(Self { sitting, rows: rows.collect() })
+        Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes })
     }
 
     /// The models. Controls stand in only if there are not two models to compare.
     pub fn contenders(&self) -> Vec<Row<'a>> {
         let models: Vec<_> = self.rows.iter().copied().filter(|row| row.rank.is_some()).collect();
         if models.len() < 2 { self.rows.clone() } else { models }
-    }
-
-    pub fn is_one_sitting(&self) -> bool {
-        self.rows.iter().all(|row| row.sitting.key == self.sitting.key)
     }
 
     pub fn is_metered(&self) -> bool {
@@ -65,8 +69,7 @@ impl<'a> Board<'a> {
     /// A row's settings, if its label alone does not tell it from another.
     pub fn settings(&self, row: &Row) -> Option<String> {
         let model = &row.entry.model;
-        let mut namesakes = self.rows.iter().filter(|it| it.entry.model.label == model.label);
-        namesakes.nth(1).map(|_| show::settings(model))
+        self.namesakes.contains(&*model.label).then(|| show::settings(model))
     }
 
     pub fn standing(&self, row: &Row) -> Standing {

@@ -348,6 +348,17 @@ fn replies_that_report_no_usage_are_not_free() {
     let mut json = Vec::new();
     export::json_lines(&mut json, "b.exam", &metered("b", 50)).unwrap();
     assert_eq!(String::from_utf8(json).unwrap().matches(r#""cost":null"#).count(), 150);
+
+    let counts_in = |replies, file: &str| {
+        let mut log = std::io::Cursor::new(Vec::new());
+        export::inspect_log(&mut log, "m.exam", &metered("m", replies)).unwrap();
+        let text =
+            std::io::read_to_string(zip::ZipArchive::new(log).unwrap().by_name(file).unwrap());
+        text.unwrap().matches("total_tokens").count()
+    };
+    assert_eq!([200, 50, 0].map(|replies| counts_in(replies, "header.json")), [1, 0, 0]);
+    assert_eq!(counts_in(50, "summaries.json"), 50);
+    assert_eq!([1, 51].map(|id| counts_in(50, &format!("samples/{id}_epoch_1.json"))), [2, 0]);
 }
 
 #[test]

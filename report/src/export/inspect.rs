@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+use crate::metering::{Metering, is_unmetered};
 use crate::score::Score;
 use crate::show;
 
@@ -71,6 +72,15 @@ fn usage(usage: Usage) -> Value {
     })
 }
 
+/// Empty for what was not reported, since Inspect would show 0 as a count.
+fn model_usage(accepted: &Accepted, used: Option<Usage>) -> Value {
+    used.map_or(json!({}), |used| json!({ model(accepted): usage(used) }))
+}
+
+fn reported(accepted: &Accepted, question: &Marked) -> Option<Usage> {
+    (!is_unmetered(&accepted.model, question)).then_some(question.usage)
+}
+
 fn header(folder: &str, accepted: &Accepted) -> Value {
     let [began, ended] =
         [&accepted.a, &accepted.b].map(|it| show::timestamp(it.time_ms).to_string());
@@ -125,7 +135,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
         "stats": {
             "started_at": began,
             "completed_at": ended,
-            "model_usage": { model(accepted): usage(accepted.usage) },
+            "model_usage": model_usage(accepted, Metering::of(accepted).is_whole().then_some(accepted.usage)),
         },
     })
 }
@@ -151,7 +161,7 @@ fn summary(accepted: &Accepted, question: &Marked, most: usize) -> Value {
             "answer": cut(&question.answer),
             "explanation": texts.and_then(|texts| texts.note.as_deref()).map(cut),
         }},
-        "model_usage": { model(accepted): usage(question.usage) },
+        "model_usage": model_usage(accepted, reported(accepted, question)),
         "total_time": f64::from(question.latency_ms) / 1000.0,
         "completed": true,
     })
@@ -174,7 +184,7 @@ fn sample(accepted: &Accepted, question: &Marked) -> Value {
     sample["output"] = json!({
         "model": accepted.model.id,
         "choices": [{ "message": reply, "stop_reason": stop_reason }],
-        "usage": usage(question.usage),
+        "usage": reported(accepted, question).map(usage),
     });
     sample["messages"] = Value::Array(vec![asked, reply]);
     sample
