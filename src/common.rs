@@ -21,6 +21,7 @@ pub struct TrustArgs {
 }
 
 impl TrustArgs {
+    /// Call this or `verifier` once only: a file may be a pipe, as in `--trust <(exam key)`.
     pub fn load(&self) -> anyhow::Result<Trust> {
         let mut trust = Trust::built_in();
         for path in &self.files {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use exam_audit::{Audit, Audited, Summary};
+use exam_proof::Trust;
 use exam_registry::Registry;
 use exam_report::{Report, Standing, export};
 use exam_verifier::Detail;
@@ -82,8 +83,10 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     };
     let since = args.since.map(|day| jiff::tz::Offset::UTC.to_timestamp(day.into())).transpose()?;
     let since_ms = since.map_or(i64::MIN, |since| since.as_millisecond());
-    let audit = Audit::new(args.trust.verifier()?, detail);
-    let registry = if wants(Format::Html) { find_registry(&args).await? } else { None };
+    let verifier = args.trust.verifier()?;
+    let trust = verifier.checker().trust();
+    let registry = if wants(Format::Html) { find_registry(&args, trust).await? } else { None };
+    let audit = Audit::new(verifier, detail);
 
     let mut folders =
         std::pin::pin!(once_each(&args.places, audit.run(&args.places, None)).peekable());
@@ -156,13 +159,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     })
 }
 
-async fn find_registry(args: &Args) -> anyhow::Result<Option<Registry>> {
-    let trust = args.trust.load()?;
+async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Registry>> {
     if let Some(place) = &args.registry {
-        return Ok(Some(Registry::read(place, &trust).await?));
+        return Ok(Some(Registry::read(place, trust).await?));
     }
     // Nobody asked for this log, so the folders are still worth reporting without it.
-    Ok(Registry::find(&args.places[0], &trust).await.unwrap_or_else(|error| {
+    Ok(Registry::find(&args.places[0], trust).await.unwrap_or_else(|error| {
         note(format_args!("warning: the log is left off the page: {error}"));
         None
     }))

@@ -1,3 +1,5 @@
+use std::process::Stdio;
+
 use exam_testkit::cli::Ran;
 use exam_testkit::http::{Server, reply};
 use exam_testkit::provider::{Answer, Provider, Script};
@@ -224,6 +226,19 @@ fn whoever_checks_their_own_local_sitting_is_told_how_and_a_colleague_is_not() {
     std::fs::rename(desk.path("n"), colleague.path("n")).unwrap();
     assert!(!colleague.run("verify n").exits(2).stderr.contains("this machine's own"));
     assert!(!colleague.path("../home").exists(), "verifying makes no key");
+}
+
+#[test]
+fn a_trust_file_may_be_a_pipe() {
+    let desk = desk();
+    let ran = desk.run("run --binder local --model control/guess --questions 1").exits(0);
+    ran.says("exam report . --trust <(exam key)");
+    for command in ["report .", "verify . --registry", "registry assurance"] {
+        let mut key = desk.command("key").stdout(Stdio::piped()).spawn().unwrap();
+        let mut trusting = desk.command(&format!("{command} --trust /dev/stdin"));
+        Ran::of(trusting.stdin(key.stdout.take().unwrap())).exits(0);
+        key.wait().unwrap();
+    }
 }
 
 #[test]

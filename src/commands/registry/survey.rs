@@ -95,7 +95,8 @@ It exits 1 if integrity fails.";
 
 pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
     let (store, witnesses) = (args.place.open()?, args.witnesses.open().await?);
-    let registry = match Registry::read_with(&store, &args.trust.load()?, &witnesses).await {
+    let verifier = args.trust.verifier()?;
+    let registry = match Registry::read_with(&store, verifier.checker().trust(), &witnesses).await {
         Ok(registry) => Some(registry),
         Err(error @ Error::NoLog(_)) => {
             note(format_args!("warning: {error}"));
@@ -112,7 +113,7 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
         args.folders.push(top.map_or(name, |top| if top.is_empty() { "." } else { top }).into());
     }
     let mut evidence = Evidence::default();
-    let mut folders = Audit::new(args.trust.verifier()?, Detail::Summary).run(&args.folders, None);
+    let mut folders = Audit::new(verifier, Detail::Summary).run(&args.folders, None);
     while let Some(audited) = folders.next().await {
         if let Err(problem) = &audited.result {
             note(format_args!("warning: {}: {problem}", audited.folder));
