@@ -1,5 +1,6 @@
 //! Tests of the crate as a whole, and what they share with each family's own.
 
+mod archive;
 mod compose;
 mod controls;
 mod frozen;
