@@ -296,7 +296,9 @@ fn the_packed_fixtures_are_the_folders_beside_them() {
     tar::Archive::new(flate2::read::GzDecoder::new(packed)).unpack(unpacked.path()).unwrap();
     let mut folders = read_folder(&fixtures);
     folders.retain(|path, _| {
-        path.split_once(".exam/").is_some_and(|(_, within)| limit_of(within).is_some())
+        let is_made =
+            |(name, within): (&str, &str)| !name.contains('/') && limit_of(within).is_some();
+        path.split_once(".exam/").is_some_and(is_made)
     });
     assert!(!folders.is_empty() && folders == read_folder(unpacked.path()));
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use exam_format::Digest;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -64,6 +65,11 @@ impl Desk {
 
     pub fn run(&self, arguments: &str) -> Ran {
         Ran::of(&mut self.command(arguments))
+    }
+
+    /// Gives this desk the local key with this seed.
+    pub fn use_key(&self, seed: Digest) {
+        self.write("../home/local.key", seed.to_string());
     }
 
     /// Writes the trust file for this desk's local key, and gives its name.

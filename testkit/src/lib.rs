@@ -1,6 +1,7 @@
 //! Stand-in services on loopback, for tests and benchmarks.
 
 pub mod beacon;
+pub mod calendar;
 pub mod cli;
 pub mod enclave;
 pub mod http;

@@ -1,0 +1,82 @@
+//! What a release stored, every later one must read. If one of these fails, mend the code: the
+//! record never changes.
+
+use std::path::Path;
+
+use exam_fixtures::{Files, RECORD_KEY, digest_of, read_folder, write_folder};
+use exam_testkit::cli::Desk;
+use serde_json::Value;
+
+const DIGEST: &str = "not yet taken";
+
+fn record() -> Files {
+    read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/record/1"))
+}
+
+fn desk() -> Desk {
+    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+    write_folder(&desk.path(""), &record());
+    desk
+}
+
+/// A later release may print more members.
+fn includes(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (Value::Object(found), Value::Object(expected)) => {
+            expected.iter().all(|(name, it)| found.get(name).is_some_and(|own| includes(own, it)))
+        }
+        (Value::Array(found), Value::Array(expected)) => {
+            found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| includes(a, b))
+        }
+        _ => found == expected,
+    }
+}
+
+#[test]
+fn it_is_the_record_that_was_taken() {
+    assert_eq!(digest_of(&record()).to_hex(), DIGEST);
+}
+
+#[test]
+fn every_folder_and_log_gives_what_it_gave() {
+    let desk = desk();
+    let cases: Vec<Value> = serde_json::from_str(&desk.read("expected.json")).unwrap();
+    assert_eq!(cases.len(), 18);
+    for case in cases {
+        let command = case["command"].as_str().unwrap();
+        let found =
+            Value::from(desk.run(command).exits(case["exit"].as_i64().unwrap() as i32).json());
+        assert!(includes(&found, &case["prints"]), "{command}\n{found}\n{}", case["prints"]);
+    }
+}
+
+/// An extra that can no longer be read leaves the verdict alone, so the verdicts cannot show this.
+#[test]
+fn every_extra_still_supports_its_claim() {
+    let ran = desk().run("verify store --trust trust.json --registry --allow-unsealed --json");
+    let folders = ran.exits(0).json();
+    let passing = |name: &str| {
+        let checks = folders.iter().flat_map(|folder| folder["checks"].as_array().unwrap());
+        checks.filter(|check| check["name"] == name && check["state"] == "PASS").count()
+    };
+    assert_eq!([passing("ceiling"), passing("log proofs")], [2, 12]);
+    let claims = folders.iter().map(|folder| folder["claim"].to_string());
+    assert_eq!(claims.filter(|claim| claim.contains("exactly one possible paper")).count(), 2);
+}
+
+#[test]
+fn its_log_can_be_continued() {
+    let desk = desk();
+    desk.use_key(RECORD_KEY);
+    // The log refuses these two unless the files have the roots that they had.
+    desk.run("registry register inputs/prompts.jsonl --suite other --model m --scorer exact --store store").exits(0);
+    desk.run("registry submit inputs/results.csv --suite other --metric rate=0.5 --store store")
+        .exits(0);
+    desk.run("run --store store --binder local --model control/guess --questions 1").exits(0);
+    let log = desk.run("registry verify store --witness witness --json").exits(0).json().remove(0);
+    assert_eq!(log["entries"], 24 + 3);
+
+    let listed = desk.run("registry list store --json").exits(0).json();
+    let open = listed.iter().filter(|it| it["log"] == 1 && it["state"] != "sealed");
+    assert_eq!(Vec::from_iter(open.map(|it| &it["name"])), ["unsealed"]);
+}
