@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use exam_testkit::beacon::{self, Authority, Relay};
+use exam_testkit::calendar;
 use exam_testkit::cli::{Desk, Ran};
 use exam_testkit::http::{Server, reply};
 use serde_json::{Value, json};
@@ -253,30 +254,13 @@ fn a_witness_remembers_between_runs_and_raises_the_alarm() {
     witness.run(&format!("{look} --every 1s")).exits(1).says("a rewrite or a fork");
 }
 
-/// A calendar whose answers have the status in the cell. It promises, and later attests.
-fn calendar(status: Arc<AtomicU16>) -> Server {
-    Server::start(move |request| {
-        let address = format!("http://{}", request.headers()["host"].to_str().unwrap());
-        let length = address.len() as u8;
-        let answer = match (request.uri().path(), status.load(Ordering::SeqCst)) {
-            ("/digest", 200 | 404) => {
-                let pending = b"\xf0\x02hi\x08\x00\x83\xdf\xe3\x0d\x2e\xf9\x0c\x8e";
-                reply(200, [&pending[..], &[length + 1, length], address.as_bytes()].concat())
-            }
-            (_, 200) => reply(200, &b"\x08\x00\x05\x88\x96\x0d\x73\xd7\x19\x01\x02\xac\x02"[..]),
-            (_, status) => reply(status, "no"),
-        };
-        async { answer }
-    })
-}
-
 #[test]
 fn a_stamp_is_failed_or_pending_until_a_block_is_named() {
     let desk = desk();
     register(&desk, 0..1);
     let status = Arc::new(AtomicU16::new(500));
     let (chosen, unrelated) =
-        (calendar(status.clone()), Server::start(|_| async { reply(200, "<html>") }));
+        (calendar::serve(status.clone()), Server::start(|_| async { reply(200, "<html>") }));
     let anchor =
         |calendar: &Server| desk.run(&format!("registry anchor --calendar {}", calendar.url()));
     let recorded = || {

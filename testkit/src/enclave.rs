@@ -25,7 +25,7 @@ use pki::random;
 pub use record::resign;
 
 /// The PCR0 that the trust file names.
-pub const TEST_IMAGE: [u8; 48] = [0x7e; 48];
+const TEST_IMAGE: [u8; 48] = [0x7e; 48];
 
 /// What the HTTP service has to show for a proof.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
