@@ -1,6 +1,8 @@
 //! The other eval tools, which `peers.sh` runs, and the mock model that comes with it.
 
+use std::fs::{read_dir, read_to_string};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -48,21 +50,22 @@ impl Peers {
 
     /// The peer gets a mock of its own, in a network namespace that has only loopback.
     pub fn run(&self, name: &str, questions: u32, at_once: u32, mock_flags: &str) -> Run {
-        let jobs = || -> Vec<PathBuf> {
-            let listing = std::fs::read_dir(self.home.join("jobs")).into_iter().flatten();
-            listing.map(|job| job.unwrap().path()).collect()
-        };
-        let before = jobs();
+        // The script works in `jobs` beside the peers. This puts that on the same disk as `exam`'s work.
+        let home = tempfile::tempdir().unwrap();
+        for entry in read_dir(&self.home).unwrap().map(Result::unwrap) {
+            if entry.file_name() != "jobs" {
+                symlink(entry.path(), home.path().join(entry.file_name())).unwrap();
+            }
+        }
         let mut command = Command::new("bash");
-        command.arg(&self.script).arg("run").arg(&self.home).env("PEERS_KEEP", "1");
+        command.arg(&self.script).arg("run").arg(home.path()).env("PEERS_KEEP", "1");
         command.args(format!("{name} {questions} {at_once} mock {mock_flags}").split_whitespace());
         let printed = command.stderr(Stdio::inherit()).output().unwrap().stdout;
         let result: Value = serde_json::from_slice(&printed).expect("peers.sh prints a result");
         assert_eq!(result["correct"], questions / 4, "{result}");
 
-        let job = jobs().into_iter().find(|job| !before.contains(job)).unwrap();
-        let rows = std::fs::read_to_string(job.join("questions.jsonl")).unwrap();
-        std::fs::remove_dir_all(job).unwrap();
+        let job = read_dir(home.path().join("jobs")).unwrap().next().unwrap().unwrap().path();
+        let rows = read_to_string(job.join("questions.jsonl")).unwrap();
         let figure = |name: &str| result[name].as_f64().unwrap();
         let peak_mb = figure("peak_rss_mb") * 1.048_576;
         Run {

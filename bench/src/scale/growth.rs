@@ -60,7 +60,7 @@ impl<'a> Growth<'a> {
             "wall s",
             "CPU s",
             "peak MB",
-            "CPU ms for each more",
+            "CPU µs for each more",
             "work ×",
             "wall ×",
             "CPU ×",
@@ -123,7 +123,8 @@ impl<'a> Growth<'a> {
         let above = growths.iter().filter_map(flag).collect::<Vec<_>>().join(", ");
         let [wall_x, cpu_x, peak_x] = growths.map(|(_, growth)| format!("{growth:.1}"));
         let [from, to] = input.sizes;
-        let each = figure(1e3 * (large.cpu_s - small.cpu_s) / f64::from(to - from));
+        let each_us = 1e6 * (large.cpu_s - small.cpu_s) / f64::from(to - from);
+        let each = if work > 1 { figure(each_us) } else { String::new() };
         let (input, work) = (format!("{from} → {to} {}", input.unit), work.to_string());
         self.table.row([
             name, &input, &wall, &cpu, &peak, &each, &work, &wall_x, &cpu_x, &peak_x, &above,

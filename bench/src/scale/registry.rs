@@ -1,11 +1,12 @@
 //! The commands that read and extend the log.
 
 use std::process::Command;
+use std::sync::Arc;
 
 use exam_binder::LocalKey;
 use exam_format::{Api, BinderTerms, Digest, Document, Model, Outcomes, Request, Settings};
 use exam_registry::Log;
-use exam_testkit::http::{Server, reply};
+use exam_testkit::calendar;
 use exam_transport::Store;
 use futures::future::try_join_all;
 use serde_json::json;
@@ -38,7 +39,8 @@ pub fn rows(growth: &Growth) {
         site.desk.write("entry.proof", site.desk.run(&prove(entries)).exits(0).stdout);
         site.time(&format!("registry verify entry.proof {TRUST}"))
     });
-    let calendar = calendar();
+    // It promises, and never attests.
+    let calendar = calendar::serve(Arc::new(404.into()));
     growth.steady("registry anchor", &log, |site, _| {
         // Only a log that has grown is stamped again.
         submit(site, 2);
@@ -61,18 +63,6 @@ fn submit(site: &Site, rows: u32) -> [Cost; 2] {
     let suite = fresh();
     ["register", "submit"]
         .map(|step| site.time(&format!("registry {step} rows.jsonl --suite {suite} --model m")))
-}
-
-/// An OpenTimestamps calendar that promises, and never attests.
-fn calendar() -> Server {
-    const PENDING: &[u8] = b"\x00\x83\xdf\xe3\x0d\x2e\xf9\x0c\x8e";
-    Server::start(async |request| {
-        if request.uri().path() != "/digest" {
-            return reply(404, "not yet");
-        }
-        let own = [b"http://", request.headers()["host"].as_bytes()].concat();
-        reply(200, [PENDING, &[own.len() as u8 + 1, own.len() as u8], &own].concat())
-    })
 }
 
 /// The entries are written through the library, since that many sittings would take minutes.
