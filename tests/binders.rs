@@ -109,7 +109,7 @@ fn a_service_that_cannot_be_reached_names_the_local_binder_and_its_cost() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let flags = format!("--binder-url http://{} --trust trust.json", socket.local_addr().unwrap());
     desk.run(&format!("{SIT} {flags}")).exits(3).says("--binder local").says("self-attested");
-    assert!(!desk.path("s.exam/paper").exists());
+    assert!(!desk.path("s.exam").exists());
     desk.run(&format!("{SIT} --binder local")).exits(0);
 }
 

@@ -95,14 +95,10 @@ impl Coordinator {
         let paper = self.papers.get(&stored.bank, a.nonce);
         let k = self.brief.k();
         let derive = move || {
-            let paper_json = Bytes::from(paper.to_json()?);
-            ensure!(
-                paper_json.len() <= limits::PAPER_BYTES,
-                "it is larger than the format allows: ask fewer questions"
-            );
+            let paper_json = Bytes::from(paper.to_new_json()?);
             let prompts =
                 (1..=k).map(|id| Ok(&paper.question(id)?.prompt)).collect::<Result<Vec<_>>>()?;
-            Ok(Opened {
+            anyhow::Ok(Opened {
                 stored,
                 request_digest,
                 a,

@@ -1,6 +1,7 @@
 //! Where a sitting lies in the store.
 
 use anyhow::Result;
+use exam_format::Digest;
 use exam_format::layout::{FOLDER_SUFFIX, INDEX, REGISTRY_DIR};
 use exam_transport::Store;
 use jiff::Timestamp;
@@ -42,8 +43,9 @@ impl Place {
         (!self.single).then(|| format!("{}/{INDEX}", self.name))
     }
 
+    /// Outside the sitting, so that a bind that fails leaves no folder for a verifier to find.
     pub(crate) fn draft(&self) -> String {
-        self.record("draft.json")
+        format!(".exam-draft-{}", Digest::of(&self.name).to_hex())
     }
 
     pub(crate) fn opening(&self) -> String {
