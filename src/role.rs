@@ -33,14 +33,10 @@ pub struct RoleArgs {
 impl RoleArgs {
     /// Runs a role until it is told to stop. `serve` must return once its token is cancelled and
     /// the work in hand is done.
-    pub async fn run<F, E>(
+    pub async fn run<F: Future<Output = ()>>(
         self,
         serve: impl FnOnce(Queue, Store, CancellationToken) -> F,
-    ) -> anyhow::Result<u8>
-    where
-        F: Future<Output = Result<(), E>>,
-        E: Into<anyhow::Error>,
-    {
+    ) -> anyhow::Result<u8> {
         let mut told_to_stop = std::pin::pin!(signal()?);
         let (queue, store) = tokio::select! {
             connected = self.connect() => connected?,
@@ -63,7 +59,7 @@ impl RoleArgs {
             Ok(())
         };
         let served = tokio::select! {
-            served = serve(queue.clone(), store, stop.clone()) => served.map_err(Into::into),
+            () = serve(queue.clone(), store, stop.clone()) => anyhow::Ok(()),
             cut_short = out_of_time => cut_short,
         };
         queue.close().await;

@@ -1,7 +1,5 @@
 //! `exam grader`: the grader role in a process of its own.
 
-use std::convert::Infallible;
-
 use exam_bank::Papers;
 use exam_coordinator::grading::Grader;
 use exam_grader::Marker;
@@ -18,9 +16,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
-    let serve = |queue, store, stop| async {
-        Grader { queue, store, papers: Papers::new(), marker: Marker::new() }.serve(stop).await;
-        Ok::<_, Infallible>(())
+    let serve = |queue, store, stop| {
+        Grader { queue, store, papers: Papers::new(), marker: Marker::new() }.serve(stop)
     };
     args.role.run(serve).await
 }

@@ -14,7 +14,6 @@ mod sitting;
 mod tests;
 
 use std::collections::HashSet;
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -55,7 +54,7 @@ pub async fn serve(
     store: Store,
     endpoints: Endpoints,
     stop: CancellationToken,
-) -> Result<(), Infallible> {
+) {
     let worker = Arc::new(Worker {
         pacer: Pacer::new(queue.is_in_process()),
         queue,
@@ -71,7 +70,6 @@ pub async fn serve(
         () = fleet.share(&worker.pacer, &worker.queue) => {}
     }
     fleet.leave(&worker.queue).await;
-    Ok(())
 }
 
 impl Worker {

@@ -25,7 +25,7 @@ struct Rig {
     queue: Queue,
     store: Store,
     stop: CancellationToken,
-    serving: JoinHandle<Result<(), Infallible>>,
+    serving: JoinHandle<()>,
     directory: TempDir,
 }
 
@@ -188,7 +188,7 @@ async fn stopping_stores_the_calls_in_flight_and_hands_back_the_rest() {
     let open = rig.open("s", 500, vec![lane(0, "m", at_once(4))], |_| {}).await;
     until(|| rig.provider.stats().calls >= 4).await;
     rig.stop.cancel();
-    (&mut rig.serving).await.unwrap().unwrap();
+    (&mut rig.serving).await.unwrap();
     let paid = rig.provider.stats().paid;
     assert_eq!(rig.stored(&open.notice.lanes[0]).await, paid);
     let left = rig.queue.depth(&queues::ask("s", 0)).await.unwrap().unwrap().ready;

@@ -183,7 +183,7 @@ async fn sit(
     let sat = tokio::select! {
         sat = coordinator.sit() => sat,
         ended = worker_ended => {
-            ended.context("the worker failed")??;
+            ended.context("the worker failed")?;
             anyhow::bail!("the worker ended before the sitting");
         }
         () = overdue => Err(anyhow!("the deadline has passed, and the store, the broker or the binder does not answer")),
