@@ -20,8 +20,10 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-/// Tasks that are ready together share one trip to the pool and one confirmed publish.
+/// Tasks that are ready together share one confirmed publish.
 const BATCH: usize = 32;
+/// So many replies of a batch are in memory at once, and share one trip to the pool.
+const HANDFUL: usize = 8;
 
 static QUESTIONS: LazyLock<IntCounterVec> = LazyLock::new(|| {
     register_int_counter_vec!("exam_questions_total", "Questions marked.", &["model", "outcome"])
@@ -115,41 +117,40 @@ impl Sitting {
     }
 
     async fn settle(self: Arc<Self>, batch: Vec<Delivery<GradeTask>>) {
-        let tasks: Vec<_> = batch.iter().map(|delivery| delivery.message).collect();
-        let paper = self.paper.get_or_try_init(|| self.load_paper()).await.cloned();
-        let files = join_all(tasks.iter().map(|&task| self.fetch(task))).await;
-        let sitting = self.clone();
-        let mark_all = move || {
-            let reports = tasks.into_iter().zip(files).map(|(task, file)| {
-                let news = match (&paper, file) {
-                    (Ok(paper), Ok(file)) => sitting.mark(paper, task, file),
-                    (Err(error), _) => Err(anyhow::anyhow!("{error:#}")),
-                    (_, Err(error)) => Err(error),
+        let paper = self.paper.get_or_try_init(|| self.load_paper()).await;
+        let paper = paper.cloned().map_err(|error| format!("{error:#}"));
+        let mut reports = Vec::with_capacity(batch.len());
+        for handful in batch.chunks(HANDFUL) {
+            let fetch = async |task| (task, self.fetch(task).await);
+            let files = join_all(handful.iter().map(|delivery| fetch(delivery.message))).await;
+            let (sitting, paper) = (self.clone(), paper.clone());
+            let mark_all = move || {
+                let mark = |(task, file): (_, Result<_>)| {
+                    let paper = paper.clone().map_err(anyhow::Error::msg);
+                    sitting.report(task, paper.and_then(|paper| sitting.mark(&paper, task, file?)))
                 };
-                let news = news.unwrap_or_else(|error| {
-                    let model = sitting.lanes.get(&task.lane).map(|lane| &lane.model.label);
-                    tracing::warn!(
-                        sitting = sitting.notice.name,
-                        model,
-                        question = task.id,
-                        "cannot mark: {error:#}"
-                    );
-                    News::Unmarkable {
-                        cause: format!("question {} cannot be marked: {error:#}", task.id),
-                    }
-                });
-                Report { lane: task.lane, news }
-            });
-            reports.collect::<Vec<_>>()
-        };
-        // Deliveries that are dropped come again, and in the end reach the coordinator as dead letters.
-        let Ok(reports) = tokio::task::spawn_blocking(mark_all).await else { return };
+                files.into_iter().map(mark).collect::<Vec<_>>()
+            };
+            // Deliveries that are dropped come again, and in the end reach the coordinator as dead letters.
+            let Ok(marked) = tokio::task::spawn_blocking(mark_all).await else { return };
+            reports.extend(marked);
+        }
         if self.grader.queue.publish(&queues::reports(&self.notice.sitting), &reports).await.is_ok()
         {
             for delivery in batch {
                 delivery.ack().await;
             }
         }
+    }
+
+    fn report(&self, GradeTask { lane, id }: GradeTask, marked: Result<News>) -> Report {
+        let news = marked.unwrap_or_else(|error| {
+            let model = self.lanes.get(&lane).map(|lane| &lane.model.label);
+            let sitting = &self.notice.name;
+            tracing::warn!(sitting, model, question = id, "cannot mark: {error:#}");
+            News::Unmarkable { cause: format!("question {id} cannot be marked: {error:#}") }
+        });
+        Report { lane, news }
     }
 
     async fn load_paper(&self) -> Result<Arc<Paper>> {

@@ -1,28 +1,24 @@
 //! One HTTP exchange, bounded in time and memory.
 
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 use url::{Host, Url};
 
 use super::failure::{Failure, Kind};
 use super::route::Route;
+use super::spool::Spool;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Enough for any error that is worth reading.
 const ERROR_BYTES: usize = 64 << 10;
-/// A longer body waits in a temporary file, so that many of them at once cannot fill the memory.
-const MEMORY_BYTES: usize = 512 << 10;
-/// Long bodies come back into memory one at a time.
-static LONG_BODY: Semaphore = Semaphore::const_new(1);
 
 /// Pools of connections, each made on first use: loading the platform's certificates takes longer
 /// than a whole small sitting.
@@ -117,7 +113,7 @@ impl Exchange<'_> {
     ) -> io::Result<Option<Cut>> {
         loop {
             match self.before(deadline, response.chunk()).await {
-                Ok(Some(chunk)) if spool.length + chunk.len() > most => {
+                Ok(Some(chunk)) if spool.length() + chunk.len() > most => {
                     return Ok(Some(Cut::TooLong));
                 }
                 Ok(Some(chunk)) => spool.push(&chunk)?,
@@ -150,40 +146,4 @@ impl Exchange<'_> {
 
 fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-/// A body that is being received: its start in a file if it is long, and the rest in memory.
-#[derive(Default)]
-struct Spool {
-    file: Option<File>,
-    tail: Vec<u8>,
-    length: usize,
-}
-
-impl Spool {
-    fn push(&mut self, chunk: &[u8]) -> io::Result<()> {
-        if self.length <= MEMORY_BYTES && self.length + chunk.len() > MEMORY_BYTES {
-            // With no directory to write in, a reply is still worth its memory.
-            self.file = tempfile::tempfile().ok();
-        }
-        self.length += chunk.len();
-        match &mut self.file {
-            Some(file) => {
-                file.write_all(&std::mem::take(&mut self.tail)).and(file.write_all(chunk))
-            }
-            None => self.tail.write_all(chunk),
-        }
-    }
-
-    async fn into_text(mut self) -> io::Result<(String, Option<SemaphorePermit<'static>>)> {
-        let mut room = None;
-        if let Some(mut file) = self.file {
-            room = LONG_BODY.acquire().await.ok();
-            file.rewind()?;
-            file.read_to_end(&mut self.tail)?;
-        }
-        let text = String::from_utf8(self.tail)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Ok((text, room))
-    }
 }

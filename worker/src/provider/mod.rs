@@ -8,6 +8,7 @@ mod hints;
 mod http;
 mod route;
 mod secrets;
+mod spool;
 mod vendors;
 
 pub use client::{Answered, Client, TRIAL_PROMPT};
