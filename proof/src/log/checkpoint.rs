@@ -80,6 +80,19 @@ impl Checkpoint {
         Err(finding)
     }
 
+    /// Checks the signatures, and says whether the log's key is trusted. If it is not, the key that
+    /// the log's name spells out is used.
+    pub fn authenticate(&self, trust: &Trust) -> Result<bool, Finding> {
+        match (self.trusted_signer(trust), VerifierKey::of_origin(&self.origin)) {
+            (Ok(key), _) => self.cosigners(trust, &key).map(|_| true),
+            (Err(Finding::Unknown(_)), Some(key)) if self.is_signed_by(&key) => Ok(false),
+            (Err(_), Some(_)) => {
+                Err(Finding::Wrong("the checkpoint is not signed by its log".into()))
+            }
+            (Err(finding), None) => Err(finding),
+        }
+    }
+
     /// The cosignatures of trusted witnesses. A log is not its own witness.
     pub fn cosigners(&self, trust: &Trust, log: &VerifierKey) -> Result<Vec<Cosigned>, Finding> {
         let mut found = Vec::new();

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use exam_format::{Digest, limits};
-use exam_proof::log::{Checkpoint, Consistency, Inclusion, VerifierKey};
-use exam_proof::{Finding, Trust};
+use exam_proof::Finding;
+use exam_proof::log::{Checkpoint, Consistency, Inclusion};
 use exam_registry::anchor::{Progress, Stamp};
 use exam_registry::palimpsest;
 use exam_transport::Store;
@@ -83,7 +83,7 @@ pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
     };
     let checked =
         shown.map_err(|problem| Finding::Wrong(problem.into())).and_then(|(claim, checkpoints)| {
-            let signers = checkpoints.iter().map(|checkpoint| signed(checkpoint, &trust));
+            let signers = checkpoints.iter().map(|checkpoint| checkpoint.authenticate(&trust));
             let trusted =
                 signers.collect::<Result<Vec<_>, _>>()?.into_iter().all(|trusted| trusted);
             Ok((claim, checkpoints[0].clone(), trusted))
@@ -141,16 +141,6 @@ fn consistency(proof: Consistency) -> Shown {
         proof.old.root().to_hex()
     );
     Ok((claim, vec![proof.new, proof.old]))
-}
-
-/// Whether the key is trusted. If it is not, the one that the log's name spells out is used.
-fn signed(checkpoint: &Checkpoint, trust: &Trust) -> Result<bool, Finding> {
-    match (checkpoint.trusted_signer(trust), VerifierKey::of_origin(checkpoint.origin())) {
-        (Ok(key), _) => checkpoint.cosigners(trust, &key).map(|_| true),
-        (Err(Finding::Unknown(_)), Some(key)) if checkpoint.is_signed_by(&key) => Ok(false),
-        (Err(_), Some(_)) => Err(Finding::Wrong("the checkpoint is not signed by its log".into())),
-        (Err(finding), None) => Err(finding),
-    }
 }
 
 fn stamp(file: &[u8], stamped: &Path, json: bool) -> anyhow::Result<u8> {
