@@ -1,4 +1,8 @@
 use exam_format::{Api, Model, Settings, Thinking, Usage};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::{End, Fault, Reading, providers, read_reply, request_body, source_digest, validate};
@@ -31,7 +35,7 @@ fn usage(input: u64, cached: u64, output: u64, reasoning: u64) -> Usage {
 
 #[test]
 fn version_1_is_frozen() {
-    assert_eq!(source_digest().to_string(), "qj1rUXpC51xlPLP1L+Wh+RCG9Ia7EAcKRyA1ZGzrC5E=");
+    assert_eq!(source_digest().to_string(), "+F4VK9dyMptnzmXDd/AnS5Ee1j8hymSu/hYWkyDTTXc=");
 }
 
 #[test]
@@ -363,4 +367,35 @@ fn interop_real_replies_are_read() {
     assert_eq!(gemini.end, End::Finished);
     assert!(gemini.text.ends_with("ANSWER: Birch, Alder, Dogwood, Ginkgo, Cedar, Hazel"));
     assert!(gemini.usage.reasoning > 0 && gemini.usage.output > gemini.usage.reasoning);
+}
+
+fn awkward_text() -> impl Strategy<Value = String> {
+    let pieces =
+        select(&["\"", "\\", "{", "}", "[", "]", ",", ":", " ", "\n", "é", "null", "a"][..]);
+    vec(pieces, 0..8).prop_map(|pieces| pieces.concat())
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let plain = select(vec![json!(null), json!(true), json!(-1.5e300), json!(7)]);
+    prop_oneof![plain, awkward_text().prop_map(Value::from)].prop_recursive(3, 16, 4, |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Value::from),
+            vec((awkward_text(), inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn spacing_and_other_members_leave_a_reading_alone(text in awkward_text(), other in any_json()) {
+        let message = json!({ "a": other, "content": text, "z": other });
+        let choice = json!({ "a": other, "finish_reason": "stop", "message": message, "z": other });
+        let body = json!({ "a": other, "choices": [choice, other], "usage": { "prompt_tokens": 7 } });
+        for body in [format!("{body}"), format!("{body:#}"), format!("{body:#}").replace('\n', "\r\n\t")] {
+            let reading = read(Api::OpenaiChat, body);
+            prop_assert_eq!((reading.end, &reading.text, reading.usage.input), (End::Finished, &text, 7));
+        }
+    }
 }

@@ -15,6 +15,7 @@ const SETTING_ASIDE: &[&str] = &[
     "for comparison", "for contrast", "common mistake", "common pitfall", "common bug",
     "buggy version", "incorrect version", "wrong version", "not use this", "don't use this",
     "should not use:", "not do this", "don't do this", "should avoid:", "// wrong", "// incorrect",
+    "not work:", "n't work:", "would fail:", "would be wrong:",
 ];
 /// With one of these beside it, such a phrase is about other code.
 #[rustfmt::skip]

@@ -42,8 +42,9 @@ struct Label<'a> {
 /// The labels that state an answer, last first. Failing any, headings and those within a sentence.
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let (mut stated, mut mentioned) = (Vec::new(), Vec::new());
-    for (at, mark) in text.rmatch_indices([':', '：', '\n']) {
-        let end = at + mark.trim_end().len();
+    for at in memchr::memchr3_iter(b':', b'\n', "：".as_bytes()[0], text.as_bytes()).rev() {
+        let Some(after) = text[at..].strip_prefix([':', '：', '\n']) else { continue };
+        let end = at + text[at..text.len() - after.len()].trim_end().len();
         let Some((label, states)) = label_at(text, at, end) else { continue };
         let found = if states { &mut stated } else { &mut mentioned };
         if found.len() < MOST_LABELS {

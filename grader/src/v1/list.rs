@@ -43,7 +43,9 @@ pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
 
 /// An item and the note on it, as in `Ana (seat 1)` or `Ana – 12 points`.
 fn annotated(item: &str) -> Option<(&str, &str)> {
-    let bracketed = item.strip_suffix(')').and_then(|item| item.split_once(" ("));
+    let bracketed = item.strip_suffix(')').and_then(|item| {
+        item.split_once(" (").or(item.split_once('(').filter(|(_, note)| starts_with_digit(note)))
+    });
     let figure =
         || [": ", " - ", " – ", " — ", " = "].iter().find_map(|mark| item.split_once(mark));
     bracketed.or_else(|| figure().filter(|(_, note)| starts_with_digit(note)))

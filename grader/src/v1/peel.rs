@@ -18,8 +18,10 @@ pub const STYLES: [&str; 12] = [
     "\\textit", "\\textrm", "\\texttt", "\\text",
 ];
 const SPACING: [&str; 5] = ["\\ ", "\\,", "\\;", "\\quad", "\\displaystyle"];
-const TRAILERS: [&str; 10] =
-    ["<end_of_turn>", "</s>", "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。"];
+const TRAILERS: [&str; 11] =
+    ["<end_of_turn>", "</s>", "</answer>", "</p>", "<br>", "✅", "✓", "✔", "\u{fe0f}", "。", "\\"];
+/// Remarks that are too short to be prose, or that sound like doubt and are not.
+const HARMLESS: [&str; 4] = ["final", "no quotes", "no separators", "no spaces"];
 /// Around the name of a special token that a server let through, such as `<|im_end|>`.
 const TOKEN_MARKS: [(&str, &str); 2] = [("<|", "|>"), ("<｜", "｜>")];
 /// What joins the words that bring in a value to the value.
@@ -118,7 +120,7 @@ pub fn before_remark(value: &str) -> Option<&str> {
     let (head, remark) = split_remark(value)?;
     let is_word = |word: &str| word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
     let prose = words(remark).nth(1).is_some() && words(remark).any(is_word);
-    (prose && !doubts(remark)).then_some(head)
+    (HARMLESS.contains(&remark) || prose && !doubts(remark)).then_some(head)
 }
 
 /// The value in a sentence such as "It is `abc`" or "The row reads **abc** from left to right".

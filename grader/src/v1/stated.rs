@@ -116,7 +116,8 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
             let mut layers = peel::layers(value);
             let bare = layers.last().cloned().unwrap_or_default();
             let in_prose = peel::before_remark(&bare).or_else(|| peel::after_lead_in(&bare));
-            layers.extend(in_prose.map(peel::layers).unwrap_or_default());
+            let inner = in_prose.or_else(|| peel::enclosed(&bare, '[', ']'));
+            layers.extend(inner.map(peel::layers).unwrap_or_default());
             let expected = peel::fold(expected.trim());
             match layers.into_iter().find(|layer| peel::fold(layer).trim() == expected) {
                 Some(layer) => stated(layer, true, true),

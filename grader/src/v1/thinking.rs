@@ -13,7 +13,6 @@ const TAGS: [(&str, &str); 14] = [
     ("<|channel>thought", "<channel|>"),
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
-const TAG_STARTS: [char; 3] = ['<', '[', '◁'];
 const QUOTES: [char; 4] = ['"', '\'', '`', '\\'];
 
 /// The text without its thinking.
@@ -28,7 +27,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     // A chat template may open the thinking itself, so that only its end is in the text.
     let mut maybe_thinking = true;
     let mut never_closed = [false; TAGS.len()];
-    for (at, _) in text.match_indices(TAG_STARTS) {
+    for at in tag_starts(text) {
         if at < from {
             continue;
         }
@@ -73,13 +72,18 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     if kept.is_empty() { Cow::Borrowed(&text[from..]) } else { Cow::Owned(kept + &text[from..]) }
 }
 
+/// Where a tag could begin.
+fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memchr3_iter(b'<', b'[', "◁".as_bytes()[0], text.as_bytes())
+        .filter(|&at| text[at..].starts_with(['<', '[', '◁']))
+}
+
 fn begins(text: &str, tag: &str) -> bool {
     text.as_bytes().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
 }
 
 /// The position just after the first of these tags.
 fn end_of(text: &str, tags: &[&str]) -> Option<usize> {
-    text.match_indices(TAG_STARTS).find_map(|(at, _)| {
-        tags.iter().find(|tag| begins(&text[at..], tag)).map(|tag| at + tag.len())
-    })
+    tag_starts(text)
+        .find_map(|at| tags.iter().find(|tag| begins(&text[at..], tag)).map(|tag| at + tag.len()))
 }

@@ -188,6 +188,6 @@ proptest! {
 fn the_rules_are_frozen() {
     assert_eq!(
         exam_grader::source_digest().to_hex(),
-        "5e49cb46a077c2bb0bac9c8ce3a259755523546956f941761943cf9ab163a98d"
+        "034959df350b304d21da41da93eb35574f9886542944a973a852e0264c567328"
     );
 }

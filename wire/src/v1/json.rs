@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::Deserializer as _;
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::Visitor;
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
@@ -106,25 +106,38 @@ pub struct Json<'a>(Option<&'a str>);
 
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok().map(Self::of)
+        serde_json::from_str(text).ok().map(|value: &RawValue| Self::of(value.get()))
     }
 
-    fn of(value: &'a RawValue) -> Self {
-        Self(Some(value.get()).filter(|source| *source != "null"))
+    fn of(source: &'a str) -> Self {
+        Self(Some(source).filter(|source| *source != "null"))
     }
 
     pub fn source(self) -> Option<&'a str> {
         self.0
     }
 
-    fn reader(self, first: char) -> Option<Deserializer<serde_json::de::StrRead<'a>>> {
-        self.0.filter(|source| source.starts_with(first)).map(Deserializer::from_str)
+    /// The items of an array, or the names and values of an object by turns.
+    fn parts(self, opening: char) -> impl Iterator<Item = Self> {
+        let mut rest = self.0.and_then(|source| source.strip_prefix(opening)).unwrap_or_default();
+        std::iter::from_fn(move || {
+            rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
+            let part;
+            (part, rest) = rest.split_at(value_length(rest.as_bytes()));
+            (!part.is_empty()).then(|| Self::of(part))
+        })
     }
 
     /// Of a repeated member, the last.
     pub fn members<const N: usize>(self, names: [&str; N]) -> [Self; N] {
-        let found = self.reader('{').and_then(|mut it| it.deserialize_map(Members(names)).ok());
-        found.unwrap_or([Self::default(); N])
+        let (mut parts, mut found) = (self.parts('{'), [Self::default(); N]);
+        while let Some((name, value)) = parts.next().zip(parts.next()) {
+            let name = name.text().unwrap_or_default();
+            if let Some(place) = names.iter().position(|wanted| *wanted == name) {
+                found[place] = value;
+            }
+        }
+        found
     }
 
     pub fn member(self, name: &str) -> Self {
@@ -132,15 +145,11 @@ impl<'a> Json<'a> {
     }
 
     pub fn each(self, take: impl FnMut(Self)) {
-        if let Some(mut reader) = self.reader('[') {
-            let _ = reader.deserialize_seq(Items(take));
-        }
+        self.parts('[').for_each(take);
     }
 
     pub fn first(self) -> Self {
-        let mut first = None;
-        self.each(|item| first = first.or(Some(item)));
-        first.unwrap_or_default()
+        self.parts('[').next().unwrap_or_default()
     }
 
     /// Half a surrogate pair, which a cut-off reply can end in, reads as U+FFFD.
@@ -149,7 +158,7 @@ impl<'a> Json<'a> {
         if !source.contains('\\') {
             return Some(source.into());
         }
-        self.reader('"')?.deserialize_bytes(Text).ok().map(Cow::Owned)
+        Deserializer::from_str(self.0?).deserialize_bytes(Text).ok().map(Cow::Owned)
     }
 
     /// A text that is not empty.
@@ -167,42 +176,26 @@ impl<'a> Json<'a> {
     }
 }
 
-struct Members<'n, const N: usize>([&'n str; N]);
-
-impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
-    type Value = [Json<'a>; N];
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let mut found = [Json::default(); N];
-        while let Some((name, value)) = map.next_entry()? {
-            let name = Json::of(name).text().unwrap_or_default();
-            if let Some(place) = self.0.iter().position(|wanted| *wanted == name) {
-                found[place] = Json::of(value);
+/// The length of the value that this part of valid JSON begins with, or 0 at a closing bracket.
+/// A reply's text is passed over at each level that holds it, and a parser would check it each time.
+fn value_length(json: &[u8]) -> usize {
+    let (mut at, mut depth) = (0, 0);
+    while let Some(byte) = json.get(at) {
+        match byte {
+            b'}' | b']' | b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' if depth == 0 => break,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            b'"' => {
+                let inside = &json[at + 1..];
+                let escapes = |end: usize| inside[..end].iter().rev().take_while(|b| **b == b'\\');
+                let mut quotes = memchr::memchr_iter(b'"', inside);
+                at += 1 + quotes.find(|&end| escapes(end).count() % 2 == 0).expect("it is valid");
             }
+            _ => {}
         }
-        Ok(found)
+        at += 1;
     }
-}
-
-struct Items<F>(F);
-
-impl<'a, F: FnMut(Json<'a>)> Visitor<'a> for Items<F> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an array")
-    }
-
-    fn visit_seq<S: SeqAccess<'a>>(mut self, mut items: S) -> Result<(), S::Error> {
-        while let Some(item) = items.next_element()? {
-            self.0(Json::of(item));
-        }
-        Ok(())
-    }
+    at
 }
 
 struct Text;
