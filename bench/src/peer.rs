@@ -28,7 +28,6 @@ pub struct Peers {
 pub struct Seen {
     /// From the first call to the last, whose latency is still to come.
     pub span_s: f64,
-    pub cpu_s: f64,
     pub status_429: u64,
     pub duplicates: u64,
 }

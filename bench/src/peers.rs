@@ -1,5 +1,6 @@
 //! `exam run` against its targets, beside the other eval tools.
 
+use std::array::from_fn;
 use std::time::Duration;
 
 use exam_testkit::provider::Script;
@@ -21,9 +22,12 @@ struct Load {
     questions: u32,
     latency_ms: u64,
     at_once: u32,
+    /// From our stand-in. The peers' mock has a reply of its own, of about the usual size.
+    reply_bytes: usize,
 }
 
-const TWENTY: Load = Load { name: "20 questions", questions: 20, latency_ms: 0, at_once: 64 };
+const TWENTY: Load =
+    Load { name: "20 questions", questions: 20, latency_ms: 0, at_once: 64, reply_bytes: 560 };
 const FAST: Load = Load { name: "2,000 questions, no latency", questions: 2_000, ..TWENTY };
 const LONG: Load = Load { name: "20,000 questions, no latency", questions: 20_000, ..TWENTY };
 const WIDE: Load =
@@ -43,6 +47,11 @@ impl Load {
     /// From the first call to the last reply.
     fn asking_s(self, seen: &Seen) -> f64 {
         seen.span_s + self.latency().as_secs_f64()
+    }
+
+    fn site(self) -> Site {
+        let reply = format!("{}\nANSWER: 42", "word ".repeat(self.reply_bytes / 5));
+        Site::new(Script { latency: self.latency(), ..Script::saying(reply) })
     }
 
     fn run(self) -> String {
@@ -86,7 +95,6 @@ struct Bench {
     peers: Option<Peers>,
     table: Table<6>,
     targets: Vec<Target>,
-    notes: Vec<String>,
 }
 
 struct Target {
@@ -98,7 +106,7 @@ struct Target {
 
 pub fn run(filter: &Filter) {
     let table = Table::new(["job", "tool", "wall s", "asking s", "CPU s", "peak MB"]);
-    let mut bench = Bench { peers: Peers::find(), table, targets: Vec::new(), notes: Vec::new() };
+    let mut bench = Bench { peers: Peers::find(), table, targets: Vec::new() };
     if filter.wants(TWENTY.name) {
         let race = bench.race(TWENTY);
         let lead = race.lead(|cost| cost.cpu_s);
@@ -144,8 +152,7 @@ impl Bench {
                 peers.push((name.clone(), self.print(load.name, name, measured).cost));
             }
         }
-        let ours =
-            |tool, set| self.print(load.name, tool, median((0..RUNS).map(|_| self.sit(load, set))));
+        let ours = |tool, set| self.print(load.name, tool, typical(|| self.sit(load, set)));
         let same = set.as_deref().map(|set| ours("exam, the same questions", Some(set)));
         let fresh = ours("exam, a fresh paper", None);
         Race { peers, ours: same.unwrap_or(fresh), fresh }
@@ -153,7 +160,7 @@ impl Bench {
 
     /// Against the peers' mock, if it is there.
     fn sit(&self, load: Load, set: Option<&str>) -> Measured {
-        let site = Site::new(Script { latency: load.latency(), ..Script::saying("ANSWER: 42") });
+        let site = load.site();
         let mut run = load.run();
         if let Some(set) = set {
             site.desk.write("set.jsonl", set);
@@ -178,23 +185,34 @@ impl Bench {
         self.target(LONG.name, "1/2 of lm-eval-lib's CPU time for each further question", found);
     }
 
+    /// The peers' mock is in Python, and takes a good part of the margin itself. So the target is
+    /// also tried against our own stand-in, and each is shown with a client that only asks.
     fn asking_time(&mut self) {
-        let race = self.race(WIDE);
         let ideal_s = (WIDE.latency() * WIDE.questions.div_ceil(WIDE.at_once)).as_secs_f64();
-        let asking_s = race.ours.asking_s.max(race.fresh.asking_s);
-        let found = format!("{} over {ideal_s} s", over(asking_s, ideal_s));
-        let met = asking_s <= 1.1 * ideal_s;
-        self.target(WIDE.name, "asking within 10% of the ideal time", Some((found, met)));
+        let judge = |asking_s: f64, bare_s: f64| {
+            let [ours, bare] = [asking_s, bare_s].map(|time| over(time, ideal_s));
+            let found = format!("{ours} over {ideal_s} s; a client that only asks, {bare}");
+            Some((found, asking_s <= 1.1 * ideal_s))
+        };
         if let Some(peers) = &self.peers {
-            let mock = peers.mock(&WIDE.mock_flags());
-            block_on(only_ask(&mock.url(), WIDE));
-            let seen = mock.seen();
-            self.notes.push(format!(
-                "At 200 ms and 256 at once, a client that only asks is {} over the ideal time, and the mock uses {} s of CPU.",
-                over(WIDE.asking_s(&seen), ideal_s),
-                figure(seen.cpu_s)
-            ));
+            let race = self.race(WIDE);
+            let bare_s = middle(from_fn(|_| {
+                let mock = peers.mock(&WIDE.mock_flags());
+                block_on(only_ask(&mock.url(), WIDE));
+                WIDE.asking_s(&mock.seen())
+            }));
+            let found = judge(race.ours.asking_s.max(race.fresh.asking_s), bare_s);
+            self.target(WIDE.name, "asking within 10% of the ideal time, the peers' mock", found);
         }
+        let ours = typical(|| measure(&WIDE.site(), &WIDE.run()));
+        self.print(WIDE.name, "exam, a fresh paper, our stand-in", ours);
+        let bare_s = middle(from_fn(|_| {
+            let provider = WIDE.site().provider;
+            block_on(only_ask(provider.url(), WIDE));
+            provider.stats().span.as_secs_f64()
+        }));
+        let found = judge(ours.asking_s, bare_s);
+        self.target(WIDE.name, "asking within 10% of the ideal time, our stand-in", found);
     }
 
     fn large_panel(&mut self) {
@@ -202,7 +220,7 @@ impl Bench {
         let sit = |models| {
             measure(&Site::new(candidates()), &format!("run {}", sitting("s", models, QUESTIONS)))
         };
-        let one = self.print(PANEL, "exam, one model", median((0..RUNS).map(|_| sit(1)))).cost;
+        let one = self.print(PANEL, "exam, one model", typical(|| sit(1))).cost;
         let all = self.print(PANEL, "exam", sit(100)).cost;
         let found = format!("{} MB", figure(all.peak_mb));
         self.target(PANEL, "under 300 MB", Some((found, all.peak_mb < 300.0)));
@@ -217,10 +235,9 @@ impl Bench {
     }
 
     fn large_replies(&mut self) {
-        let reply = format!("{}\nANSWER: 1", "word ".repeat(40_000));
         let peaks = [2_000, 8_000].map(|questions| {
-            let site = Site::new(Script { latency: WIDE.latency(), ..Script::saying(&reply) });
-            let measured = measure(&site, &Load { questions, ..WIDE }.run());
+            let load = Load { questions, reply_bytes: 200_000, ..WIDE };
+            let measured = measure(&load.site(), &load.run());
             self.print(LARGE, &format!("exam, {questions} questions"), measured).cost.peak_mb
         });
         let found = format!("{} MB", peaks.map(figure).join(" and "));
@@ -254,7 +271,6 @@ impl Bench {
 
     fn conclude(self) {
         drop(self.table);
-        self.notes.iter().for_each(|note| println!("{note}\n"));
         let table = Table::new(["job", "target", "exam", ""]);
         for Target { job, wanted, found } in self.targets {
             match found {
@@ -264,6 +280,17 @@ impl Bench {
             }
         }
     }
+}
+
+/// The run with the median CPU time, but the median asking time, which does not follow from it.
+fn typical(run: impl Fn() -> Measured) -> Measured {
+    let runs: [_; RUNS] = from_fn(|_| run());
+    Measured { asking_s: middle(runs.map(|run| run.asking_s)), ..median(runs) }
+}
+
+fn middle(mut times: [f64; RUNS]) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[RUNS / 2]
 }
 
 fn measure(site: &Site, run: &str) -> Measured {
