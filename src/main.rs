@@ -96,7 +96,9 @@ fn execute(command: commands::Command) -> anyhow::Result<u8> {
         setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(10_240)), ..files });
     // One thread moves the bytes; marking and verifying go to a pool. Waking a second I/O thread
     // costs more than the work that it would take over.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    // Replies that arrive together are finished a few at a time, not all half-read at once.
+    let runtime = runtime.max_io_events_per_tick(8).enable_all().build()?;
     let result = runtime.block_on(command.run());
     runtime.shutdown_background();
     result
