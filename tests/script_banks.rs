@@ -176,10 +176,26 @@ fn a_family_that_fails_its_trial_binds_nothing() {
     let desk = with_family(&sound.replace("rng.u32()", "Math.random()"));
     sit(&desk).exits(3).says("nothing was bound").says("f.js:1: Error: Math.random");
     desk.write("f.js", format!("{sound}export const check = () => false;"));
-    sit(&desk).exits(3).says("f.js: its own answer `1` is marked wrong").says("question: \"Q");
+    sit(&desk).exits(3).says("f.js: its own answer `1` does not pass").says("question: \"Q");
     desk.run("bank sample --bank f.js").exits(0);
     desk.write("f.js", sound);
     sit(&desk).exits(0);
+}
+
+#[test]
+fn a_check_that_refuses_the_key_costs_a_model_nothing() {
+    let family = |members: &str| {
+        drawn(&format!(
+            "export const generate = () => ({{ prompt: 'Q', {members} }});
+             export const check = () => false;"
+        ))
+    };
+    let number = family("answer: 7");
+    assert_eq!(outcome(&number, "ANSWER: 7"), Outcome::Correct);
+    assert_eq!(outcome(&number, "ANSWER: 8"), Outcome::Wrong);
+    let function = family("function: 'f', cases: [{ args: [], returns: 7 }]");
+    assert_eq!(outcome(&function, "```js\nconst f = () => 7;\n```"), Outcome::Correct);
+    assert_eq!(outcome(&function, "```js\nconst f = () => 8;\n```"), Outcome::Wrong);
 }
 
 #[test]
@@ -191,7 +207,13 @@ fn check_names_each_fault_with_its_place() {
     for (source, words) in [
         (generating("return {;"), "f.js:3: SyntaxError"),
         (generating("return undefined.x;"), "f.js:3: TypeError"),
-        (generating("rng.pick([]);"), "f.js:3: RangeError"),
+        (generating("rng.pick([]);"), "f.js:3: RangeError: rng.pick needs"),
+        (generating("rng.random();"), "f.js:3: TypeError: rng draws whole numbers"),
+        (generating("(5).toLocaleString('en-US', { notation: 'compact' });"), "with notation"),
+        (
+            returning("answer: rng.u32()") + "export const check = (a, e) => a === e || nope(a);",
+            "f.js:5: ReferenceError: nope is not defined; check failed on 4",
+        ),
         (
             generating("Math.random();"),
             "f.js:3: Error: Math.random would make the questions nondeterministic",
@@ -229,14 +251,15 @@ fn check_names_each_fault_with_its_place() {
         (returning("answer: ['a,b']"), "no comma"),
         (
             returning("answer: 1") + "export const check = () => false;",
-            "its own answer `1` is marked wrong",
+            "its own answer `1` does not pass",
         ),
         (returning("answer: 1") + "export const check = (a) => a.b.c;", "f.js:5: TypeError"),
         (returning("answer: rng.u32()") + "export const check = (a) => a.b.c;", "(the question: "),
         (returning("function: 'f', cases: [{ args: [], returns: 10n ** 30n }]"), "be rounded"),
         ("module.exports = {};".into(), "use `import` and `export`"),
         ("import fs from 'node:fs';".into(), "only files beside the script"),
-        ("import './gone.js';".into(), "it imports gone.js"),
+        ("\nimport fs from 'node:fs';".into(), "f.js:2: ReferenceError"),
+        ("\nimport './gone.js';".into(), "f.js:2: it imports gone.js"),
         ("import '../f.js';".into(), "outside the bank's directory"),
         ("export const other = 1;".into(), "export function generate"),
     ] {

@@ -28,7 +28,6 @@ pub fn serve() {
     let mut words = std::env::args_os().skip(2);
     let mut command = Command::new(words.next().unwrap());
     let started = Instant::now();
-    #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
     let mut child = command.args(words).stdout(Stdio::null()).spawn().unwrap();
     println!("{}", child.id());
     let used = child.wait4().unwrap();

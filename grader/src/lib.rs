@@ -12,7 +12,7 @@ use exam_sandbox::{Job, Run};
 pub use fences::fences;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-pub use v1::Mark;
+pub use v1::{CHECK_FAILED, Mark};
 
 /// The version of the marking rules, as a request names it.
 pub const VERSION: &str = "marking/1";

@@ -7,7 +7,7 @@ use exam_fixtures::{Files, RECORD_KEY, digest_of, read_folder, write_folder};
 use exam_testkit::cli::Desk;
 use serde_json::Value;
 
-const DIGEST: &str = "66235c0c3fa2af1e3ab39d68728a13c7c347d286ee7ab60141598b06b1dc4a58";
+const DIGEST: &str = "a068bd5f8c0d56bb2a620dcca61e0c432af6ccda5e4865b25fe93186368800c9";
 
 fn record() -> Files {
     read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/record/1"))

@@ -49,12 +49,7 @@ struct Worker {
 /// replies in flight, hands the other tasks back and returns. Dropping the future abandons them.
 ///
 /// What goes wrong belongs to one model, and is reported to its coordinator.
-pub async fn serve(
-    queue: Queue,
-    store: Store,
-    endpoints: Endpoints,
-    stop: CancellationToken,
-) {
+pub async fn serve(queue: Queue, store: Store, endpoints: Endpoints, stop: CancellationToken) {
     let worker = Arc::new(Worker {
         pacer: Pacer::new(queue.is_in_process()),
         queue,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
-use exam_grader::{Mark, Marker};
+use exam_grader::{CHECK_FAILED, Mark, Marker};
 use exam_sandbox::Run;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -89,6 +89,9 @@ struct Tally {
     lenient: u32,
     /// How often it refused that answer.
     strict: u32,
+    /// How often it did so by failing, and the last failure.
+    failures: u32,
+    failure: Option<String>,
     slip: Option<&'static str>,
     last: Option<Question>,
 }
@@ -128,6 +131,13 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
     } else if drawn >= ENOUGH && lenient * 2 > drawn {
         warnings.push(format!(
             "{entry}: check accepted another question's answer {lenient} times in {drawn}"
+        ));
+    }
+    if let Some(failure) = tally.failure {
+        let failures = tally.failures;
+        let always = failures == lenient + strict;
+        if always { &mut problems } else { &mut warnings }.push(format!(
+            "{failure}; check failed on {failures} answers to other questions, where it should return false"
         ));
     }
     if let Some(slip) = tally.slip {
@@ -186,9 +196,13 @@ impl Tally {
         if let Some(last) =
             self.last.as_ref().filter(|last| question.checker.is_some() && last.key != question.key)
         {
-            match mark(&question, &last.key)?.outcome {
+            let mark = mark(&question, &last.key)?;
+            match mark.outcome {
                 Outcome::Correct => self.lenient += 1,
                 _ => self.strict += 1,
+            }
+            if let Some(failure) = mark.note.as_ref().and_then(|it| it.strip_prefix(CHECK_FAILED)) {
+                (self.failures, self.failure) = (self.failures + 1, Some(failure.to_owned()));
             }
         }
         self.last = Some(question);
@@ -216,15 +230,14 @@ fn mark_own_answer(entry: &str, run: &Run, question: &Question) -> Result<Mark, 
         check_digits(&run.results[1]).map_err(problem)?;
     }
     let mark = mark(question, &question.key)?;
-    if mark.outcome == Outcome::Correct {
+    if mark.outcome == Outcome::Correct && mark.note.is_none() {
         return Ok(mark);
     }
     let answer = excerpt(&question.key.display(), 100);
     let note = mark.note.map(|note| format!(": {note}")).unwrap_or_default();
     let prompt = excerpt(question.prompt.rsplit_once("\n\n").map_or("", |parts| parts.0), 200);
     Err(problem(format!(
-        "its own answer `{answer}` is marked {}{note} (the question: {prompt:?})",
-        mark.outcome
+        "its own answer `{answer}` does not pass{note} (the question: {prompt:?})"
     )))
 }
 

@@ -112,15 +112,34 @@ impl Sources<'_> {
                     self.add(&name).map_err(|cause| fault(entry, cause))?
                 }
                 (Some(name), _) => {
+                    let place = self.import_of(&name).unwrap_or_else(|| entry.to_owned());
                     self.add(&name)
-                        .map_err(|cause| fault(entry, format!("it imports {name}: {cause}")))?;
+                        .map_err(|cause| fault(&place, format!("it imports {name}: {cause}")))?;
                 }
-                (None, Some(stop)) => {
+                (None, Some(mut stop)) => {
+                    // The engine names the module of a bad import, and not its line.
+                    let cause = stop.to_string();
+                    let module =
+                        cause.split("module '").nth(1).and_then(|it| it.split('\'').next());
+                    stop.place = stop.place.or_else(|| self.import_of(module?));
                     return Err(ScriptError::Script(with_hint(stop.located(entry))));
                 }
                 (None, None) => return Ok(run.results == ["true"]),
             }
         }
+    }
+
+    /// The first file and line that end an import with this module's name.
+    fn import_of(&self, module: &str) -> Option<String> {
+        let name = module.rsplit('/').next()?;
+        let imports = |line: &str| {
+            (line.contains("import") || line.contains("from"))
+                && ['"', '\''].iter().any(|quote| line.contains(&format!("{name}{quote}")))
+        };
+        let place = |(file, source): (&String, &String)| {
+            Some(format!("{file}:{}", source.lines().position(imports)? + 1))
+        };
+        self.files.iter().find_map(place)
     }
 
     fn add(&mut self, name: &str) -> Result<(), String> {

@@ -12,6 +12,9 @@ use super::blocks::Program;
 /// For one answer, over all its inputs. About a third of a second.
 pub const FUEL: u64 = 5_000_000_000;
 
+/// Begins the note of an answer on which a script's `check` did not finish.
+pub const CHECK_FAILED: &str = "the family's check failed on this answer: ";
+
 /// Stands in for the modules that an answer's own tests import.
 const NO_OP_MODULE: &str = "const no = process.getBuiltinModule(); export default no;
 export const { isDeepStrictEqual } = no;
@@ -25,26 +28,28 @@ pub type Runner<'a> = &'a dyn Fn(&Job) -> Result<Arc<Run>, HostError>;
 /// Right, or why not.
 pub struct Judgement {
     pub fault: Option<String>,
+    /// What a script's `check` had against its family's own answer.
+    pub overruled: Option<String>,
     pub near_limit: bool,
 }
 
 impl Judgement {
     fn wrong(fault: String) -> Self {
-        Self { fault: Some(fault), near_limit: false }
+        Self { fault: Some(fault), overruled: None, near_limit: false }
     }
 
     /// For code that gave right results. It was given twice its limit, which tells an answer that
     /// another release might finish from one that never ends.
     fn by_cost(run: &Run, limit: u64) -> Self {
         let fault = (run.fuel_used > limit).then(|| "it ran out of fuel".to_owned());
-        Self { fault, near_limit: run.fuel_used >= limit / 2 || run.deep }
+        Self { fault, overruled: None, near_limit: run.fuel_used >= limit / 2 || run.deep }
     }
 
     fn and(self, other: Self) -> Self {
         let settled = |part: &Self| part.fault.is_some() && !part.near_limit;
         let near_limit =
             (self.near_limit || other.near_limit) && !settled(&self) && !settled(&other);
-        Self { fault: other.fault.or(self.fault), near_limit }
+        Self { fault: other.fault.or(self.fault), overruled: other.overruled, near_limit }
     }
 }
 
@@ -66,7 +71,7 @@ pub fn judge(
     let task = &Task::Answer { function: name, main, others, inputs };
     let run = runner(&Job { task, files: &files(&main.code, name), fuel: 2 * FUEL, draws: None })?;
 
-    let mut trials = Vec::new();
+    let (mut trials, mut equals_key) = (Vec::new(), true);
     for (at, case) in cases.iter().enumerate() {
         let input = || format!("hidden input {} of {}", at + 1, cases.len());
         let Some(text) = run.results.get(at) else {
@@ -77,6 +82,7 @@ pub fn judge(
         match serde_json::from_str(text) {
             Ok(result) if function.checker.is_some() => {
                 let answer: Value = result;
+                equals_key &= same(&answer, &case.returns);
                 trials
                     .push(json!({ "answer": answer, "expected": case.returns, "args": case.args }));
             }
@@ -96,7 +102,7 @@ pub fn judge(
     }
     let judgement = Judgement::by_cost(&run, FUEL);
     Ok(match function.checker {
-        Some(checker) => judgement.and(check(checker, function.prompt, &trials)?),
+        Some(checker) => judgement.and(check(checker, function.prompt, &trials, equals_key)?),
         None => judgement,
     })
 }
@@ -111,19 +117,27 @@ fn files(code: &str, function: &str) -> Arc<Files> {
     Arc::new(files)
 }
 
-/// Asks a script's `check` about each trial. A check that throws refuses the answer.
-pub fn check(checker: &Checker, prompt: &str, trials: &[Value]) -> Result<Judgement, HostError> {
+/// Asks a script's `check` about each trial. A check that throws refuses the answer. A model is
+/// not blamed for a check that refuses the family's own answer.
+pub fn check(
+    checker: &Checker,
+    prompt: &str,
+    trials: &[Value],
+    equals_key: bool,
+) -> Result<Judgement, HostError> {
     let Checker { script, context, fuel } = checker;
     let limit = FUEL.min(*fuel);
     let task = &Task::Check { entry: &script.entry, prompt, context, trials };
     let run = exam_sandbox::run(&Job { task, files: &script.files, fuel: 2 * limit, draws: None })?;
-    Ok(match &run.stop {
-        Some(stop) => Judgement::wrong(format!(
-            "the family's check failed on this answer: {}",
-            stop.located(&script.entry)
-        )),
+    let judged = match &run.stop {
+        Some(stop) => Judgement::wrong(format!("{CHECK_FAILED}{}", stop.located(&script.entry))),
         None if run.results == vec!["true"; trials.len()] => Judgement::by_cost(&run, limit),
         None => Judgement::wrong("the family's check refused it".to_owned()),
+    };
+    Ok(if equals_key {
+        Judgement { fault: None, overruled: judged.fault, ..judged }
+    } else {
+        judged
     })
 }
 

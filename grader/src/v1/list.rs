@@ -20,10 +20,10 @@ pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
     let value = match value.split_once(": ") {
         // As in "From left to right: Ana, Ben", but not "Ana: 12, Ben: 7".
         Some((lead_in, list))
-            if !colons
-                && !doubts(lead_in)
-                && lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ')
-                && !(starts_with_digit(list) && list.contains(": ")) =>
+            if lead_in.bytes().all(|b| b.is_ascii_alphabetic() || b == b' ')
+                && !(colons
+                    || doubts(lead_in)
+                    || starts_with_digit(list) && list.contains(": ")) =>
         {
             list
         }

@@ -11,6 +11,8 @@ mod stated;
 mod thinking;
 mod words;
 
+pub use code::CHECK_FAILED;
+
 use exam_format::{Key, Model, Outcome, Question, Reply, Usage};
 use exam_sandbox::HostError;
 use exam_wire::End;
@@ -47,9 +49,9 @@ impl Mark {
         Self { outcome, answer, text, note, usage, reported_version: None, near_limit: false }
     }
 
-    fn judged(answer: String, Judgement { fault, near_limit }: Judgement) -> Self {
+    fn judged(answer: String, Judgement { fault, overruled, near_limit }: Judgement) -> Self {
         let outcome = if fault.is_none() { Outcome::Correct } else { Outcome::Wrong };
-        Self { answer, near_limit, ..Self::new(outcome, fault) }
+        Self { answer, near_limit, ..Self::new(outcome, fault.or(overruled)) }
     }
 }
 
@@ -119,7 +121,8 @@ pub fn mark_text(question: &Question, text: &str, runner: Runner) -> Result<Mark
         Some(checker) => {
             let answer =
                 if matches!(key, Key::List(_)) { json!(stated.items) } else { json!(stated.text) };
-            let judgement = code::check(checker, prompt, &[json!({ "answer": answer })])?;
+            let trials = [json!({ "answer": answer })];
+            let judgement = code::check(checker, prompt, &trials, stated.equals_key)?;
             return Ok(Mark::judged(stated.text, judgement));
         }
         None if stated.equals_key => (Outcome::Correct, None),

@@ -78,7 +78,7 @@ pub struct Run {
 pub struct Stop {
     cause: Cause,
     /// Only a thrown `Error` knows its line. For any other cause this is [`Run::declared`].
-    place: Option<String>,
+    pub place: Option<String>,
 }
 
 /// Each is the code's own doing.

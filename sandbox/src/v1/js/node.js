@@ -106,6 +106,10 @@ class TextDecoder {
   }
 }
 
+const NUMBER_OPTION = /^(style|currency|useGrouping|minimumIntegerDigits|(min|max)imumFractionDigits)$/;
+/** @type {Record<string, string>} */
+const CURRENCIES = { EUR: "€", GBP: "£", USD: "$" };
+
 /**
  * A number in the `en-US` locale, a half rounded away from zero.
  * @param {number | bigint} number
@@ -113,7 +117,10 @@ class TextDecoder {
  */
 function formatNumber(number, options = {}) {
   if (typeof number === "number" && !Number.isFinite(number)) return `${number}`.replace("Infinity", "∞");
-  const { style, useGrouping = true, minimumIntegerDigits = 1 } = options;
+  const { style, currency = "", useGrouping = true, minimumIntegerDigits = 1 } = options;
+  const symbol = style === "currency" ? CURRENCIES[currency.toUpperCase()] : "";
+  const lacking = symbol === undefined ? `the currency ${currency}` : Object.keys(options).find((name) => !NUMBER_OPTION.test(name));
+  if (lacking) throw new RangeError(`this engine cannot format a number with ${lacking}`);
   const [usualLeast, usualMost] = style === "currency" ? [2, 2] : style === "percent" ? [0, 0] : [0, 3];
   const least = options.minimumFractionDigits ?? Math.min(usualLeast, options.maximumFractionDigits ?? usualLeast);
   const most = options.maximumFractionDigits ?? Math.max(least, usualMost);
@@ -126,7 +133,7 @@ function formatNumber(number, options = {}) {
   const decimals = scaled.slice(whole.length).replace(/0+$/, "").padEnd(least, "0");
   return [
     number < 0 || Object.is(number, -0) ? "-" : "",
-    style === "currency" ? "$" : "",
+    symbol,
     useGrouping ? whole.replace(/\B(?=(\d{3})+$)/g, ",") : whole,
     decimals && `.${decimals}`,
     style === "percent" ? "%" : "",

@@ -9,6 +9,10 @@ function swap(items, i, j) {
   items[j] = item;
 }
 
+function random() {
+  throw new TypeError("rng draws whole numbers; for a fraction, use rng.u32() / 2 ** 32");
+}
+
 /** @param {() => number} u32 */
 export function makeRng(u32) {
   /** @type {(n: number, second?: unknown, third?: unknown) => number} */
@@ -36,7 +40,10 @@ export function makeRng(u32) {
   };
 
   /** @type {<T>(items: ArrayLike<T>) => T} */
-  const pick = (items) => items[int(items.length)];
+  const pick = (items) => {
+    if (!items.length) throw new RangeError("rng.pick needs an array or a string that is not empty");
+    return items[int(items.length)];
+  };
 
   /** @type {<T>(items: T[]) => T[]} */
   const shuffle = (items) => {
@@ -64,5 +71,5 @@ export function makeRng(u32) {
     return BigInt(digits);
   };
 
-  return { u32, int, between, pick, shuffle, sample, bigDigits };
+  return { u32, int, between, pick, shuffle, sample, bigDigits, random };
 }

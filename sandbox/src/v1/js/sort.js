@@ -1,5 +1,5 @@
 // Sorts as Node does. Engines agree on a comparator that is consistent, but `a < b ? -1 : 1` is
-// not, and its ties then fall as the algorithm happens to leave them.
+// not, and its ties then fall as the algorithm happens to leave them. `+` refuses a BigInt.
 
 /** @typedef {(a: any, b: any) => number} Compare */
 
@@ -13,9 +13,9 @@ const nativeSort = Array.prototype.sort;
 function sortRun(items, low, least, compare) {
   const length = items.length;
   if (low + 1 === length) return length;
-  const descending = compare(items[low + 1], items[low]) < 0;
+  const descending = +compare(items[low + 1], items[low]) < 0;
   let end = low + 2;
-  while (end < length && compare(items[end], items[end - 1]) < 0 === descending) end++;
+  while (end < length && +compare(items[end], items[end - 1]) < 0 === descending) end++;
   for (let i = low, j = end - 1; descending && i < j; i++, j--) {
     const item = items[i];
     items[i] = items[j];
@@ -26,7 +26,7 @@ function sortRun(items, low, least, compare) {
     let left = low;
     for (let right = end; left < right; ) {
       const middle = (left + right) >> 1;
-      if (compare(item, items[middle]) < 0) right = middle;
+      if (+compare(item, items[middle]) < 0) right = middle;
       else left = middle + 1;
     }
     for (let i = end; i > left; i--) items[i] = items[i - 1];
@@ -39,7 +39,7 @@ function sortRun(items, low, least, compare) {
 function merge(items, low, middle, high, compare) {
   const left = items.slice(low, middle);
   for (let i = 0, j = middle, to = low; i < left.length; to++) {
-    items[to] = j < high && compare(items[j], left[i]) < 0 ? items[j++] : left[i++];
+    items[to] = j < high && +compare(items[j], left[i]) < 0 ? items[j++] : left[i++];
   }
 }
 
