@@ -19,7 +19,7 @@ use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_his
 use beacon::Beacon;
 use bitgraph::Bitgraph;
 pub use error::BindError;
-pub use key::{LocalKey, default_home};
+pub use key::{LocalKey, default_home, random};
 use local::Local;
 use waiting::{Notes, Patience};
 pub use waiting::{sleep_until, time_until};
@@ -159,6 +159,6 @@ fn timer(binder: BinderKind, proof: &str) -> HistogramTimer {
     BIND_SECONDS.with_label_values(&[binder.name(), proof]).start_timer()
 }
 
-fn now_ms() -> i64 {
+pub fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }

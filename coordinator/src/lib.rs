@@ -17,6 +17,8 @@ mod sitting;
 mod status;
 mod tally;
 
+use exam_binder::{now_ms, random};
+
 pub use brief::{Brief, Seat};
 pub use estimate::{Estimate, ModelEstimate};
 pub use place::Place;
@@ -27,16 +29,6 @@ pub use status::{ModelStatus, State, Status};
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BadPlan(pub String);
-
-fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    bytes
-}
-
-fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}
 
 /// The candidate that a mistyped word was most likely meant to be.
 fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -6,7 +6,6 @@ mod notices;
 mod queue;
 mod store;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backon::ExponentialBuilder;
@@ -31,9 +30,4 @@ fn outage_pauses() -> ExponentialBuilder {
         .with_max_delay(longest)
         .with_jitter()
         .without_max_times()
-}
-
-/// No update in this crate can be left half done, so a panic elsewhere spoils nothing.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

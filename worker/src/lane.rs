@@ -1,12 +1,13 @@
 //! One model's part of a sitting: takes its tasks from the queue until it is halted.
 
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use exam_transport::Delivery;
 use exam_transport::messages::{self, AskTask, News, Report, queues};
 use futures::stream::{self, BoxStream, SelectAll, StreamExt};
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, sleep};
 use tokio_util::sync::CancellationToken;

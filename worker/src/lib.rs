@@ -14,11 +14,12 @@ mod sitting;
 mod tests;
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 use exam_transport::{Notices, Queue, Store, StoreError};
+use parking_lot::Mutex;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -113,10 +114,6 @@ fn joined<T>(ended: Result<T, JoinError>) -> T {
         // Only a runtime that is shutting down cancels a task that is still awaited.
         Err(cancelled) => std::panic::resume_unwind(Box::new(cancelled)),
     })
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The operator's "for ever" can be more than an instant can hold.

@@ -1,13 +1,13 @@
 //! When a failed question is tried again, and when a model has failed for too long.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{Notify, RwLock, RwLockReadGuard};
 use tokio::time::Instant;
 
-use crate::{after, lock};
+use crate::after;
 
 const SHORTEST_REST: Duration = Duration::from_millis(250);
 const LONGEST_REST: Duration = Duration::from_secs(15);
@@ -73,7 +73,7 @@ impl Outages {
     }
 
     pub fn answered(&self, id: u32) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.failing.remove(&id);
         if state.outage.take().is_some() {
             self.recovered.notify_waiters();
@@ -81,13 +81,13 @@ impl Outages {
     }
 
     pub fn has_failed(&self, id: u32) -> bool {
-        lock(&self.state).failing.contains_key(&id)
+        self.state.lock().failing.contains_key(&id)
     }
 
     /// `wait` is what the provider asked for.
     pub fn failed(&self, id: u32, started: Instant, wait: Option<Duration>) -> Rest {
         let (now, wait) = (Instant::now(), wait.unwrap_or_default());
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let going_on = state.outage.filter(|outage| started < outage.last_due + APART);
         let outage = going_on.unwrap_or(Outage { since: now, last_due: now, told: false });
         let failing = state.failing.entry(id).or_insert(Failing { since: now, tries: 0, due: now });
@@ -102,7 +102,7 @@ impl Outages {
 
     /// For a question that has come round again before it is due.
     pub fn rest_left(&self, id: u32) -> Option<Rest> {
-        let (state, now) = (lock(&self.state), Instant::now());
+        let (state, now) = (self.state.lock(), Instant::now());
         let due = state.failing.get(&id).map(|failing| failing.due).filter(|due| now < *due)?;
         let until = due.min(now + state.hold(now));
         Some(Rest { until, give_way: until < due })
@@ -110,7 +110,7 @@ impl Outages {
 
     /// True once in an outage.
     pub fn is_news(&self) -> bool {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let lasting = state.outage.as_mut().filter(|outage| outage.since.elapsed() >= NEWSWORTHY);
         lasting.is_some_and(|outage| !std::mem::replace(&mut outage.told, true))
     }
@@ -119,7 +119,7 @@ impl Outages {
     /// starts, and those in flight are waited for: any one of them can still end the outage.
     pub async fn outlasts(&self, patience: Duration, by: Instant) -> bool {
         let recovered = self.recovered.notified();
-        let outage = lock(&self.state).outage;
+        let outage = self.state.lock().outage;
         let Some(end) = outage.map(|it| after(it.since, patience)).filter(|end| *end <= by) else {
             return false;
         };
@@ -130,7 +130,7 @@ impl Outages {
         tokio::select! {
             biased;
             () = recovered => false,
-            _ = quiet => lock(&self.state).outage.is_some(),
+            _ = quiet => self.state.lock().outage.is_some(),
         }
     }
 }

@@ -9,11 +9,11 @@ use exam_transport::Delivery;
 use exam_transport::messages::{AskTask, GradeTask, News, queues};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::Worker;
 use crate::lane::Lane;
 use crate::outage::Rest;
 use crate::pace::Pass;
 use crate::provider::{Answered, Failure, Kind, TRIAL_PROMPT};
-use crate::{Worker, lock};
 
 /// After a longer wait for its turn, a question may have been answered through another task.
 const LONG_TURN: Duration = Duration::from_secs(1);
@@ -70,7 +70,7 @@ struct InHand<'a>(&'a Question<'a>);
 
 impl Drop for InHand<'_> {
     fn drop(&mut self) {
-        lock(&self.0.worker.in_hand).remove(&self.0.path);
+        self.0.worker.in_hand.lock().remove(&self.0.path);
     }
 }
 
@@ -143,7 +143,7 @@ impl<'a> Question<'a> {
     }
 
     async fn take_in_hand(&'a self) -> InHand<'a> {
-        while !lock(&self.worker.in_hand).insert(self.path.clone()) {
+        while !self.worker.in_hand.lock().insert(self.path.clone()) {
             sleep(LOOK_AGAIN).await;
         }
         InHand(self)
@@ -204,7 +204,7 @@ impl<'a> Question<'a> {
                 let bytes = if let Reply::Body(body) = reply { body.len() } else { 0 };
                 pass.answered(started.elapsed(), *usage, bytes, allowance);
                 metrics.answered(started.elapsed(), *usage);
-                let mut worked_at = lock(&self.lane.worked_at);
+                let mut worked_at = self.lane.worked_at.lock();
                 *worked_at = worked_at.max(Some(started));
                 if request.is_some() {
                     self.lane.has_answered.store(true, Ordering::Relaxed);
@@ -289,7 +289,7 @@ impl<'a> Question<'a> {
             );
         }
         let answered = has_answered.load(Ordering::Relaxed);
-        let works = lock(worked_at).is_some_and(|at| !answered || at > rejected_at);
+        let works = worked_at.lock().is_some_and(|at| !answered || at > rejected_at);
         if kind == Kind::TooLarge || works {
             return Ok(Ok(answered));
         }

@@ -1,13 +1,14 @@
 //! Queues between the tasks of one process, with the same rules as the broker's.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::{DELIVERY_LIMIT, Depth, QueueError};
-use crate::{Lock, locked};
+use crate::Lock;
 
 #[derive(Default)]
 pub struct Local {
@@ -37,23 +38,23 @@ pub struct Entry {
 
 impl Line {
     fn update(&self, change: impl FnOnce(&mut State)) {
-        change(&mut locked(&self.state));
+        change(&mut self.state.lock());
         self.changed.notify_waiters();
     }
 }
 
 impl Local {
     fn line(&self, name: &str) -> Option<Arc<Line>> {
-        locked(&self.queues).get(name).cloned()
+        self.queues.lock().get(name).cloned()
     }
 
     pub fn declare(&self, name: &str, dead_letters: Option<&str>) {
         let line = Line { dead_letters: dead_letters.map(str::to_owned), ..Line::default() };
-        locked(&self.queues).entry(name.to_owned()).or_insert(Arc::new(line));
+        self.queues.lock().entry(name.to_owned()).or_insert(Arc::new(line));
     }
 
     pub fn delete(&self, name: &str) {
-        if let Some(line) = locked(&self.queues).remove(name) {
+        if let Some(line) = self.queues.lock().remove(name) {
             line.update(|state| state.deleted = true);
         }
     }
@@ -67,30 +68,30 @@ impl Local {
     }
 
     pub fn consume(self: &Arc<Self>, name: &str, prefetch: u16) -> Consumer {
-        let line = self.line(name).inspect(|line| locked(&line.state).consumers += 1);
+        let line = self.line(name).inspect(|line| line.state.lock().consumers += 1);
         Consumer { local: self.clone(), line, room: Arc::new(Semaphore::new(prefetch.into())) }
     }
 
     pub fn depth(&self, name: &str) -> Option<Depth> {
         let line = self.line(name)?;
-        let state = locked(&line.state);
+        let state = line.state.lock();
         Some(Depth { ready: state.ready.len() as u32, consumers: state.consumers })
     }
 
     pub fn broadcast(&self, topic: &str, body: Bytes) {
-        if let Some(subscribers) = locked(&self.topics).get_mut(topic) {
+        if let Some(subscribers) = self.topics.lock().get_mut(topic) {
             subscribers.retain(|subscriber| subscriber.send(body.clone()).is_ok());
         }
     }
 
     pub fn subscribe(&self, topic: &str) -> mpsc::UnboundedReceiver<Bytes> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        locked(&self.topics).entry(topic.to_owned()).or_default().push(sender);
+        self.topics.lock().entry(topic.to_owned()).or_default().push(sender);
         receiver
     }
 
     pub fn try_lock(self: &Arc<Self>, name: &str) -> Option<Lock> {
-        let free = locked(&self.locks).insert(name.to_owned());
+        let free = self.locks.lock().insert(name.to_owned());
         free.then(|| Lock::new(Held { local: self.clone(), name: name.to_owned() }))
     }
 }
@@ -102,7 +103,7 @@ struct Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        locked(&self.local.locks).remove(&self.name);
+        self.local.locks.lock().remove(&self.name);
     }
 }
 
@@ -119,7 +120,7 @@ impl Consumer {
         loop {
             let changed = line.changed.notified();
             {
-                let mut state = locked(&line.state);
+                let mut state = line.state.lock();
                 if state.deleted {
                     return None;
                 }
@@ -146,7 +147,7 @@ impl Consumer {
 impl Drop for Consumer {
     fn drop(&mut self) {
         if let Some(line) = &self.line {
-            locked(&line.state).consumers -= 1;
+            line.state.lock().consumers -= 1;
         }
     }
 }
@@ -161,7 +162,7 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn is_stale(&self) -> bool {
-        locked(&self.line.state).deleted
+        self.line.state.lock().deleted
     }
 
     pub fn hand_back(self) {

@@ -1,6 +1,6 @@
 //! A store in S3, GCS or Azure, which waits out outages.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backon::BackoffBuilder;
@@ -12,11 +12,12 @@ use object_store::{
     Attribute, Attributes, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode,
     PutOptions, RetryError,
 };
+use parking_lot::Mutex;
 
 use super::cloud::Credentials;
 use super::error::{Fault, chain, first_cause};
 use super::{Found, Kind};
-use crate::{locked, outage_pauses};
+use crate::outage_pauses;
 
 /// How long a store that has answered before, and is only being read, may stay away.
 const READER_PATIENCE: Duration = Duration::from_secs(60);
@@ -48,12 +49,12 @@ impl Bucket {
 
     /// Once no request is left to find out, the store gets the benefit of the doubt.
     pub fn is_down(&self) -> bool {
-        let health = locked(&self.health);
+        let health = self.health.lock();
         health.down_since.is_some() && Arc::strong_count(&health.waiters) > 1
     }
 
     pub fn wait_out_every_outage(&self) {
-        locked(&self.health).patience = Duration::MAX;
+        self.health.lock().patience = Duration::MAX;
     }
 
     pub async fn get(&self, key: &str, limit: usize) -> Result<Found, Fault> {
@@ -161,7 +162,7 @@ impl Bucket {
     }
 
     fn answered(&self) {
-        let mut health = locked(&self.health);
+        let mut health = self.health.lock();
         health.patience = health.patience.max(READER_PATIENCE);
         if health.down_since.take().is_some() {
             tracing::info!(store = self.shown, "the store is back");
@@ -170,7 +171,7 @@ impl Bucket {
 
     /// Passes if the request is worth making again.
     fn bear(&self, error: &Error, waiting: &mut Option<Arc<()>>) -> Result<(), Fault> {
-        let mut health = locked(&self.health);
+        let mut health = self.health.lock();
         if health.patience.is_zero() && self.lacks_credentials(error) {
             return Err(Fault::NoCredentials(self.credentials.advice));
         }

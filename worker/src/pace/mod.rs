@@ -9,11 +9,12 @@ mod tests;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use exam_format::{Model, Usage};
 use exam_transport::messages::{Limits, Pace};
+use parking_lot::Mutex;
 use prometheus::Counter;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
@@ -22,7 +23,6 @@ use self::finder::Ticket;
 use self::gate::{Gate, Head, Scope, Terms, Wait, strictest};
 pub use self::shares::Fleet;
 use self::shares::Share;
-use crate::lock;
 use crate::provider::Allowance;
 
 /// What a reply is taken to use until one has come.
@@ -99,7 +99,7 @@ impl Pacer {
     }
 
     fn door(&self, scope: Scope, name: String) -> Arc<Door> {
-        let mut doors = lock(&self.doors);
+        let mut doors = self.doors.lock();
         doors.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
             let door = Arc::new(Door {
                 gate: Gate::new(scope, self.alone.then_some(Share::WHOLE), Instant::now()).into(),
@@ -113,7 +113,7 @@ impl Pacer {
     }
 
     fn doors(&self) -> Vec<(String, Arc<Door>)> {
-        let mut doors = lock(&self.doors);
+        let mut doors = self.doors.lock();
         doors.retain(|_, door| door.strong_count() > 0);
         doors.iter().filter_map(|(name, door)| Some((name.clone(), door.upgrade()?))).collect()
     }
@@ -121,7 +121,7 @@ impl Pacer {
 
 impl Seat {
     pub fn concurrency(&self) -> u32 {
-        lock(&self.model.gate).concurrency(Instant::now())
+        self.model.gate.lock().concurrency(Instant::now())
     }
 
     /// Waits for the call's turn. Only the head of a model's line stands in its endpoint's, so
@@ -132,7 +132,7 @@ impl Seat {
         let _head = self.model.line.lock().await;
         let model = self.model.enter(guess, &self.throttled).await;
         let mut endpoint = None;
-        if !lock(&self.endpoint.gate).limits_nothing() {
+        if !self.endpoint.gate.lock().limits_nothing() {
             let _head = self.endpoint.line.lock().await;
             endpoint = Some(self.endpoint.enter(guess, &self.throttled).await);
         }
@@ -150,7 +150,7 @@ impl Drop for Seat {
 
 impl Door {
     fn update<T>(&self, change: impl FnOnce(&mut Gate) -> T) -> T {
-        let result = change(&mut lock(&self.gate));
+        let result = change(&mut self.gate.lock());
         self.changed.notify_waiters();
         result
     }
@@ -160,7 +160,7 @@ impl Door {
         let (_waiting, mut head) = (Waiting::at(self), Head::expecting(guess));
         loop {
             let (changed, now) = (self.changed.notified(), Instant::now());
-            let advanced = head.advance(&mut lock(&self.gate), now);
+            let advanced = head.advance(&mut self.gate.lock(), now);
             match advanced {
                 Ok((ticket, paid)) => return Slot { door: self, ticket, paid, used: 0 },
                 Err(Wait::ForRoom(wait)) => drop(timeout(wait, changed).await),
@@ -178,7 +178,7 @@ struct Waiting<'a>(&'a Door);
 
 impl<'a> Waiting<'a> {
     fn at(door: &'a Door) -> Self {
-        let mut gate = lock(&door.gate);
+        let mut gate = door.gate.lock();
         gate.waiting += 1;
         if !gate.has_share() {
             door.demand.notify_one();
@@ -189,7 +189,7 @@ impl<'a> Waiting<'a> {
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        lock(&self.0.gate).waiting -= 1;
+        self.0.gate.lock().waiting -= 1;
     }
 }
 
@@ -207,14 +207,14 @@ impl Pass<'_> {
         }
         for slot in [&mut self.model].into_iter().chain(&mut self.endpoint) {
             slot.used = used.input.saturating_add(used.output);
-            lock(&slot.door.gate).learn(slot.ticket, took, used, allowance);
+            slot.door.gate.lock().learn(slot.ticket, took, used, allowance);
         }
     }
 
     /// The provider said that we are too fast. `again`: this question has failed before.
     pub fn refused(&self, wait: Option<Duration>, again: bool) {
         let Slot { door, ticket, .. } = &self.model;
-        lock(&door.gate).finder.refuse(Instant::now(), *ticket, wait, again);
+        door.gate.lock().finder.refuse(Instant::now(), *ticket, wait, again);
     }
 }
 

@@ -111,7 +111,9 @@ impl Route {
             Kind::Untrusted => format!(
                 "{address} has no trusted certificate ({failure}): name its authority's file in SSL_CERT_FILE"
             ),
-            Kind::Unreachable => format!("{address} does not answer ({failure})"),
+            Kind::Unreachable => format!(
+                "{address} does not answer ({failure}): check its host and port, and that the server is running"
+            ),
             Kind::Passing | Kind::Throttled | Kind::Declined => {
                 format!("{provider} failed ({failure})")
             }

@@ -3,17 +3,18 @@
 //! lapin's own recovery is off: it would declare queues again that a coordinator has deleted, and
 //! it leaves a channel closed that the broker has closed.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, Retryable};
 use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::{Connection, ErrorKind};
+use parking_lot::Mutex;
 
 use super::address::{Address, describe};
-use crate::{QueueError, locked, outage_pauses};
+use crate::{QueueError, outage_pauses};
 
 /// A quorum queue without a leader answers nothing.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,7 +38,7 @@ impl Link {
     }
 
     pub fn live(&self) -> Option<Arc<Connection>> {
-        Some(locked(&self.current).clone()).filter(|connection| connection.status().connected())
+        Some(self.current.lock().clone()).filter(|connection| connection.status().connected())
     }
 
     pub async fn connection(&self) -> Arc<Connection> {
@@ -63,7 +64,7 @@ impl Link {
             (|| self.address.connect()).retry(outage_pauses()).notify(tell_new_cause).await;
         let connection = Arc::new(connected.expect("the pauses never run out"));
         tracing::info!(broker, "the broker is back");
-        *locked(&self.current) = connection.clone();
+        *self.current.lock() = connection.clone();
         connection
     }
 

@@ -6,7 +6,7 @@ mod link;
 mod lock;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use futures::future::try_join_all;
 use lapin::options::{BasicPublishOptions, ExchangeDeclareOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable};
 use lapin::{BasicProperties, Channel, Confirmation, Connection, ExchangeKind};
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio_util::task::TaskTracker;
@@ -23,7 +24,6 @@ pub use self::consumer::{Consumer, Receipt, subscribe};
 use self::link::Link;
 pub use self::lock::try_lock;
 use super::{DELIVERY_LIMIT, Depth, QueueError};
-use crate::locked;
 
 /// A queue that nobody has used for this long belongs to an abandoned sitting. Resuming fills it
 /// again from the store.
@@ -135,7 +135,7 @@ impl Broker {
     }
 
     pub async fn delete(&self, name: &str) -> Result<(), QueueError> {
-        locked(&self.outlets).remove(name);
+        self.outlets.lock().remove(name);
         let delete = |channel: Channel| async move {
             channel.queue_delete(name.into(), Default::default()).await
         };
@@ -218,7 +218,7 @@ impl Broker {
     }
 
     fn outlet(&self, name: &str) -> Arc<OnceCell<Channel>> {
-        let mut outlets = locked(&self.outlets);
+        let mut outlets = self.outlets.lock();
         let used = Instant::now();
         let usable = |outlet: &&mut Outlet| {
             outlet.channel.get().is_none_or(|channel| channel.status().connected())
@@ -240,14 +240,14 @@ impl Broker {
     {
         let ask = &ask;
         let on_own_channel = |connection: Arc<Connection>| async move {
-            let spare = std::iter::from_fn(|| locked(&self.spare).pop())
+            let spare = std::iter::from_fn(|| self.spare.lock().pop())
                 .find(|channel| channel.status().connected());
             let channel = match spare {
                 Some(channel) => channel,
                 None => connection.create_channel().await?,
             };
             let answer = ask(channel.clone()).await?;
-            locked(&self.spare).push(channel);
+            self.spare.lock().push(channel);
             Ok(answer)
         };
         let _turn = self.requests.acquire().await;
