@@ -1,5 +1,6 @@
 //! Finds the folders in whatever the user names.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -178,16 +179,26 @@ async fn search(place: String, finder: Finder) {
 }
 
 fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
-    in_background(finder, move |finder| match (Path::metadata(&path), packing) {
+    in_background(finder, move |finder| {
+        match (Path::metadata(&path), packing) {
         (Ok(found), _) if found.is_dir() => disk::find(&path, finder),
         (Ok(found), Some(packing)) if found.is_file() => match std::fs::File::open(&path) {
             Ok(file) => archive::find(packing, Content::File(file.into(), found.len()), finder),
             Err(error) => finder.failure("", error),
         },
         (Ok(_), _) => {
-            finder.failure("", "it is neither a directory nor a .zip, .tar, .tar.gz or .tgz file")
+            finder.failure("", "it is neither a directory nor a .zip, .tar, .tar.gz or .tgz file: name the .exam folder itself")
+        }
+        (Err(error), _) if error.kind() == ErrorKind::NotFound => {
+            let folder = format!("{}{}", path.display(), layout::FOLDER_SUFFIX);
+            let advice = match Path::new(&folder).is_dir() {
+                true => format!("did you mean {folder}?"),
+                false => "name a .exam folder, or a directory or archive that holds some".into(),
+            };
+            finder.failure("", format!("it does not exist: {advice}"))
         }
         (Err(error), _) => finder.failure("", error),
+    }
     });
 }
 

@@ -87,7 +87,7 @@ fn reason(verification: &Verification) -> String {
     let name = |state| first(state).map_or("", |check| &check.name);
     match (&verification.accepted, verification.binder, verification.disagreed) {
         (Some(accepted), Some(binder), _) => {
-            format!("binder {binder}, freshness {}", accepted.freshness.name())
+            format!("binder {binder}, freshness {}", accepted.freshness_name())
         }
         (_, _, Some(disagreed)) => {
             format!("disagreed: {}, at the check of {}", disagreed.name(), name(State::Fail))
@@ -104,7 +104,7 @@ fn detail(verification: &Verification) -> String {
             it.outcomes.correct,
             it.k,
             exam_verifier::counts(it.outcomes),
-            it.freshness.name()
+            it.freshness_name()
         ),
         None => verification.reason.clone().unwrap_or_default(),
     }

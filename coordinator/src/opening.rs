@@ -124,6 +124,13 @@ impl Coordinator {
                 );
             }
         }
+        let files = self.store.list(&place.root()).await?;
+        if let Some(page) = files.iter().find(|name| name.ends_with(".html")) {
+            bail!(
+                "{} holds {page}, and a sitting would write its own pages there: choose another --name",
+                self.store.locate(&place.root())
+            );
+        }
         let mut request = self.draft().await?;
         let mut attempts = 1;
         let (request_json, bound) = loop {

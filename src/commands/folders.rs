@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use exam_audit::Audited;
 use exam_binder::{LocalKey, default_home};
-use exam_verifier::{Accepted, Verdict};
+use exam_verifier::{Accepted, State, Verdict, Verification};
 use futures::{Stream, StreamExt, future};
 
 use crate::common::note;
@@ -36,13 +36,22 @@ pub fn none_found(places: &[String]) -> String {
     )
 }
 
-/// This machine's key is never trusted unasked, which puzzles whoever checks their own sitting.
-#[derive(Default)]
-pub struct OwnKeyAdvice {
-    is_due: bool,
+/// Nothing is wrong or missing before the answers, and there is no sheet.
+pub fn is_unsealed(found: &Verification) -> bool {
+    let mut opening = found.checks.iter().filter(|check| check.step <= 2);
+    found.verdict == Verdict::NoEvidence
+        && opening.all(|check| check.state != State::NoEvidence)
+        && found.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
 }
 
-impl OwnKeyAdvice {
+/// For the two kinds of NO-EVIDENCE that puzzle whoever checks their own sitting.
+#[derive(Default)]
+pub struct Advice {
+    own_key: bool,
+    unsealed: bool,
+}
+
+impl Advice {
     pub fn consider(&mut self, audited: &Audited) {
         static OWN_KEY: LazyLock<Option<String>> = LazyLock::new(|| {
             let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
@@ -51,16 +60,23 @@ impl OwnKeyAdvice {
         if let Ok(found) = &audited.result
             && let (Verdict::NoEvidence, Some(reason)) = (found.verdict, &found.reason)
         {
-            self.is_due |= OWN_KEY.as_ref().is_some_and(|key| reason.contains(key));
+            self.own_key |= OWN_KEY.as_ref().is_some_and(|key| reason.contains(key));
+            self.unsealed |= is_unsealed(found);
         }
     }
 
     pub fn give(self) {
-        if self.is_due {
+        if self.own_key {
             note(
                 "\nThe untrusted key is this machine's own, which is never trusted unasked. Run \
                  `exam key > trust.json` and add `--trust trust.json`.\n\
                  Whoever you send the folder to needs that file too.",
+            );
+        }
+        if self.unsealed {
+            note(
+                "\nA folder with no answer sheet has not been sealed. If the sitting is yours, \
+                 `exam status NAME` says why, and `exam run --name NAME` resumes it.",
             );
         }
     }

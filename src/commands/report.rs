@@ -13,7 +13,7 @@ use exam_verifier::Detail;
 use futures::StreamExt;
 use jiff::civil::Date;
 
-use super::folders::{OwnKeyAdvice, accepted, none_found, once_each};
+use super::folders::{Advice, accepted, none_found, once_each};
 use super::gates::{GATE_FAILED, GateArgs};
 use crate::common::{TrustArgs, create_output, note, print, print_table};
 
@@ -106,7 +106,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
     let (mut report, mut summary, mut exported) =
         (Report::default(), Summary::default(), HashSet::new());
-    let mut advice = OwnKeyAdvice::default();
+    let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
         if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
             continue;

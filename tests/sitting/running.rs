@@ -260,3 +260,33 @@ fn a_missing_bucket_is_named_in_plain_words() {
 fn completions_know_the_commands() {
     desk().run("completions bash").exits(0).says("--allow-errors");
 }
+
+#[test]
+fn a_sitting_overwrites_no_page_of_the_user_s() {
+    let desk = desk();
+    desk.write("site/index.html", "mine");
+    let run = "run --binder local --model control/guess,control/solver --name site";
+    desk.run(run).exits(3).says("site holds index.html").says("another --name");
+    assert_eq!(desk.read("site/index.html"), "mine");
+}
+
+#[test]
+fn a_mistyped_address_is_not_taken_for_a_directory() {
+    let desk = desk();
+    let ran = desk.run("run --binder local --model control/guess --store s3:/exams");
+    assert_ne!(ran.says("begins with s3://").code, Some(0));
+    assert!(!desk.path("s3:").exists());
+}
+
+#[test]
+fn verifying_one_s_own_sitting_says_what_to_do_next() {
+    let desk = desk();
+    desk.run("paper --binder local --model control/guess --name s").exits(0);
+    let trust = desk.trust_own_key();
+    desk.run(&format!("verify s --trust {trust}")).exits(3).says("did you mean s.exam?");
+    desk.run(&format!("verify s.exam --trust {trust}")).exits(2).says("has not been sealed");
+    desk.run("run s").exits(0);
+    desk.run(&format!("verify s.exam --trust {trust}"))
+        .exits(0)
+        .says("only on the operator's word");
+}

@@ -153,6 +153,14 @@ impl Accepted {
         if self.self_attested { "ACCEPT (self-attested)" } else { "ACCEPT" }
     }
 
+    /// With the local binder, a stranger has only the operator's word for the nonce.
+    pub fn freshness_name(&self) -> &'static str {
+        match self.freshness {
+            Freshness::Proven if self.self_attested => "proven only on the operator's word",
+            freshness => freshness.name(),
+        }
+    }
+
     /// `provider/id`, and a control says that it is one.
     pub fn model_name(&self) -> String {
         let Model { provider, id, .. } = &self.model;

@@ -177,7 +177,7 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
     } else {
         let step = (!step.asks()).then_some("run");
         note(format_args!(
-            "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}.\nTo resume, once any cause above is mended:\n  {}",
+            "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}. A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",
             first.model.label,
             resume::command(&brief.place, step)
         ));

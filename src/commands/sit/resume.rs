@@ -16,7 +16,11 @@ fn typed() -> Vec<String> {
     std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect()
 }
 
-fn reworded(typed: Vec<String>, name: &str, mut step: Option<&str>) -> String {
+fn reworded(mut typed: Vec<String>, name: &str, mut step: Option<&str>) -> String {
+    // As in `exam run NAME`.
+    if typed.get(2).is_some_and(|word| word == name) {
+        typed.remove(2);
+    }
     let mut words = Vec::new();
     let mut typed = typed.into_iter();
     while let Some(word) = typed.next() {
@@ -27,22 +31,25 @@ fn reworded(typed: Vec<String>, name: &str, mut step: Option<&str>) -> String {
         {
             words.push(step.to_owned());
         } else if !word.starts_with("--name=") {
-            words.push(without_secrets(word));
+            words.push(with_placeholders(&word));
         }
     }
     words.extend(["--name".into(), name.into()]);
     shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")
 }
 
-/// An address can carry a password before its host, or a key in its query.
-fn without_secrets(word: String) -> String {
-    let Some((scheme, rest)) = word.split_once("://") else { return word };
-    let rest =
-        rest.rsplit_once('@').map_or(rest.into(), |(_, host)| format!("USER:PASSWORD@{host}"));
-    match rest.split_once('?') {
-        Some((path, _)) => format!("{scheme}://{path}?QUERY"),
-        None => format!("{scheme}://{rest}"),
+/// Shows where an address had its password or its query, so that the user can put them back.
+fn with_placeholders(word: &str) -> String {
+    let mut shown = exam_transport::without_secrets(word);
+    if shown != word {
+        if !word.ends_with(shown.rsplit("://").next().unwrap_or_default()) {
+            shown += "?QUERY";
+        }
+        if word.contains('@') {
+            shown = shown.replacen("://", "://USER:PASSWORD@", 1);
+        }
     }
+    shown
 }
 
 #[cfg(test)]
@@ -55,6 +62,7 @@ mod tests {
 
     #[test]
     fn the_name_is_pinned_and_stays_one_word() {
+        assert_eq!(resumed("exam run x", "x", None), ["exam", "run", "--name", "x"]);
         assert_eq!(
             resumed("exam run --name n/{date} --rpm 5", "n/a; b", None),
             ["exam", "run", "--rpm", "5", "--name", "n/a; b"]

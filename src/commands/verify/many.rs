@@ -3,13 +3,13 @@
 use anyhow::{Context, bail};
 use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary};
 use exam_format::text::printable;
-use exam_verifier::{BOUNDARY, Detail, State, Verdict, Verification};
+use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::out::Out;
 use super::{Args, json_line, names_a_folder};
-use crate::commands::folders::{OwnKeyAdvice, none_found, once_each};
+use crate::commands::folders::{Advice, is_unsealed, none_found, once_each};
 use crate::common::{note, print, print_table};
 
 /// Of each kind, on a terminal. `--out` gets them all.
@@ -33,7 +33,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
     let bar = ProgressBar::new(0).with_style(style);
-    let mut advice = OwnKeyAdvice::default();
+    let mut advice = Advice::default();
     let mut results = once_each(&args.places, audit.run(&args.places, args.shard));
     while let Some(audited) = results.next().await {
         let json = (args.json || out.is_some()).then(|| json_line(&audited));
@@ -100,14 +100,6 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         summary.no_evidence -= unsealed;
     }
     Ok(summary.exit_code())
-}
-
-/// Nothing is wrong or missing before the answers, and there is no sheet.
-fn is_unsealed(found: &Verification) -> bool {
-    let mut opening = found.checks.iter().filter(|check| check.step <= 2);
-    found.verdict == Verdict::NoEvidence
-        && opening.all(|check| check.state != State::NoEvidence)
-        && found.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
 }
 
 /// The log's sittings, and what is wrong with it.

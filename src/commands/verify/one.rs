@@ -9,7 +9,7 @@ use futures::StreamExt;
 
 use super::out::Out;
 use super::{Args, json_line};
-use crate::commands::folders::{OwnKeyAdvice, none_found};
+use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print, print_lines};
 
 const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
@@ -29,7 +29,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         out.add(&json_line(&audited))?;
         out.finish(&summary).await?;
     }
-    let mut advice = OwnKeyAdvice::default();
+    let mut advice = Advice::default();
     advice.consider(&audited);
     let folder = &audited.folder;
     let verification =
@@ -84,7 +84,7 @@ fn print_verification(folder: &str, verification: &Verification) {
             it.outcomes.correct,
             it.k,
             exam_verifier::counts(it.outcomes),
-            it.freshness.name()
+            it.freshness_name()
         ),
         (None, Some(disagreed)) => format!("{headline} ({}): {reason}", disagreed.name()),
         (None, None) => format!("{headline}: {reason}"),

@@ -78,6 +78,11 @@ impl Store {
         let refuse =
             |problem: String| StoreError::Address { place: without_secrets(place), problem };
         if !place.contains("://") {
+            if let Some((scheme @ ("s3" | "gs" | "az" | "http" | "https"), _)) =
+                place.split_once(':')
+            {
+                return Err(refuse(format!("an address begins with {scheme}://")));
+            }
             let top = Path::new(if place.is_empty() { "." } else { place });
             return Ok(Self {
                 backend: Backend::Directory(top.into()),
