@@ -32,6 +32,7 @@ const SOURCE: [&[u8]; 11] = [
 ];
 
 const CACHE_BYTES: u64 = 4 << 20;
+const SITTING_CACHE_BYTES: u64 = 32 << 20;
 const USUAL_RUN_BYTES: u64 = 1 << 10;
 
 #[derive(Clone)]
@@ -42,8 +43,18 @@ pub struct Marker {
 impl Marker {
     /// Runs the same code on the same inputs only once, as far as a bounded cache allows.
     pub fn new() -> Self {
+        Self::with_cache(CACHE_BYTES)
+    }
+
+    /// For a process that marks a whole panel and then verifies it, and so meets each answer twice.
+    pub fn for_a_sitting() -> Self {
+        Self::with_cache(SITTING_CACHE_BYTES)
+    }
+
+    fn with_cache(bytes: u64) -> Self {
+        // Room for this many is taken at the start.
         let usual_count = (CACHE_BYTES / USUAL_RUN_BYTES) as usize;
-        Self { runs: Some(Arc::new(Cache::with_weighter(usual_count, CACHE_BYTES, RunBytes))) }
+        Self { runs: Some(Arc::new(Cache::with_weighter(usual_count, bytes, RunBytes))) }
     }
 
     pub fn uncached() -> Self {

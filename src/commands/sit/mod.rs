@@ -58,7 +58,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let key = LocalKey::load_or_create(default_home())?;
     let mut trust = args.trust.load()?;
     trust.add(&key.trust_file())?;
-    let (checker, papers, marker) = (Checker::new(trust), Papers::new(), Marker::new());
+    let (checker, papers) = (Checker::new(trust), Papers::new());
     let options = BinderOptions {
         urls: plan.binder_url.clone(),
         home: default_home(),
@@ -68,6 +68,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         Some(url) => role::connect(url).await?,
         None => Queue::in_process(),
     };
+    let marker = if queue.is_in_process() { Marker::for_a_sitting() } else { Marker::new() };
     if args.endpoint.is_some() && !queue.is_in_process() {
         note(
             "warning: --endpoint has no effect with --queue: a worker takes addresses only from its own settings",
