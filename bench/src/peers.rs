@@ -235,12 +235,12 @@ impl Bench {
     }
 
     fn large_replies(&mut self) {
-        let peaks = [2_000, 8_000].map(|questions| {
+        let peaks = [2_000, 8_000, 20_000].map(|questions| {
             let load = Load { questions, reply_bytes: 200_000, ..WIDE };
             let measured = measure(&load.site(), &load.run());
             self.print(LARGE, &format!("exam, {questions} questions"), measured).cost.peak_mb
         });
-        let found = format!("{} MB", peaks.map(figure).join(" and "));
+        let found = format!("{} MB", peaks.map(figure).join(", "));
         let met = peaks.iter().all(|&peak_mb| peak_mb < 200.0);
         self.target(LARGE, "under 200 MB, however long the sitting", Some((found, met)));
     }
