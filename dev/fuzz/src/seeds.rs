@@ -12,7 +12,7 @@ type Seeds = Vec<Vec<u8>>;
 
 pub fn fixture(name: &str) -> Files {
     let mut files = read_folder(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../fixtures/{name}.exam")),
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/{name}.exam")),
     );
     files.retain(|path, _| exam_verifier::limit_of(path).is_some());
     files

@@ -16,9 +16,9 @@ const SIMPLE: &str = "export function generate(rng, level) {
 ";
 
 const EXAMPLES: [(&str, &str); 3] = [
-    ("life.js", include_str!("../../../examples/banks/life.js")),
-    ("kakurasu.js", include_str!("../../../examples/banks/kakurasu.js")),
-    ("queens.js", include_str!("../../../examples/banks/queens.js")),
+    ("life.js", include_str!("../../../../examples/banks/life.js")),
+    ("kakurasu.js", include_str!("../../../../examples/banks/kakurasu.js")),
+    ("queens.js", include_str!("../../../../examples/banks/queens.js")),
 ];
 
 pub fn rows(growth: &Growth) {

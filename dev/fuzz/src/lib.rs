@@ -34,7 +34,7 @@ pub const TARGETS: [Target; 7] = [
     Target { name: "archive", run: archive, seeds: seeds::archive },
 ];
 
-const TRUST: &[u8] = include_bytes!("../../fixtures/trust.json");
+const TRUST: &[u8] = include_bytes!("../../../fixtures/trust.json");
 const APIS: [Api; 4] = [Api::OpenaiChat, Api::Anthropic, Api::OpenaiResponses, Api::Google];
 
 static HONEST: LazyLock<Files> = LazyLock::new(|| seeds::fixture("honest"));
