@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use exam_bank::Papers;
 use exam_format::text::printable;
-use exam_grader::Marker;
 use exam_proof::{Checker, Trust};
+use exam_rules::Marker;
 use exam_transport::Store;
 use exam_verifier::Verifier;
 

@@ -10,7 +10,6 @@ use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
 use exam_format::{Api, BinderKind, Model, Price, Request, Settings, Source, limits};
 use exam_transport::Store;
 use exam_transport::messages::{Limits, Pace};
-use exam_wire::providers;
 
 use crate::opening::Stored;
 use crate::pacing::Pacing;
@@ -282,20 +281,20 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
     let Some((provider, id)) = entry.model.split_once('/') else {
         return Err(bad(format!(
             "write it as PROVIDER/ID. The providers are {}",
-            providers::NAMES.join(", ")
+            exam_providers::NAMES.join(", ")
         )));
     };
     let endpoint = plan.endpoints.get(provider);
-    let api = match providers::default_api(provider) {
+    let api = match exam_providers::default_api(provider) {
         Some(Api::Control) => Some(Api::Control),
         usual => entry.api.or(endpoint.and_then(|endpoint| endpoint.api)).or(usual),
     };
     let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
         let known =
-            providers::NAMES.iter().copied().chain(plan.endpoints.keys().map(String::as_str));
+            exam_providers::NAMES.iter().copied().chain(plan.endpoints.keys().map(String::as_str));
         let guess = match likely_meant(provider, known) {
             Some(meant) => format!("Did you mean {meant:?}?"),
-            None => format!("The built-in ones are {}.", providers::NAMES.join(", ")),
+            None => format!("The built-in ones are {}.", exam_providers::NAMES.join(", ")),
         };
         bad(format!(
             "there is no provider {provider:?}. {guess} \
@@ -322,7 +321,7 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
             host: entry.host.clone(),
             stream: false,
         };
-        providers::complete(&mut model);
+        exam_providers::complete(&mut model);
         model.settings.stream = entry.stream.unwrap_or(model.settings.stream);
     }
     if [entry.temperature, entry.top_p].iter().flatten().any(|number| !number.is_finite()) {
@@ -336,7 +335,7 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
     }
     model.validate().map_err(bad)?;
     // This problem names the model itself.
-    exam_wire::validate(&model).map_err(BadPlan)?;
+    exam_rules::wire::validate(&model).map_err(BadPlan)?;
     let pace = Pace {
         model: Limits {
             concurrency: number(entry.concurrency),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use exam_bank::{Bank, Paper, Papers};
 use exam_format::{Answer, Digest, Document, Key, ParseError, Raw, layout};
-use exam_grader::Marker;
+use exam_rules::Marker;
 use exam_transport::messages::{GradeTask, Lane, News, Notice, PaperRef, Report, queues};
 use exam_transport::{Delivery, Notices, Queue, Store};
 use futures::future::join_all;
@@ -156,7 +156,7 @@ impl Sitting {
     async fn load_paper(&self) -> Result<Arc<Paper>> {
         let Self { grader: Grader { store, papers, .. }, notice, .. } = self;
         ensure!(
-            notice.marking == exam_grader::VERSION,
+            notice.marking == exam_rules::VERSION,
             "a grader lacks the marking rules {}: upgrade it",
             notice.marking
         );
@@ -198,7 +198,7 @@ impl Sitting {
         // Sealing it would give a folder that the verifier refuses.
         ensure!(
             (raw.id, &raw.label, raw.paper_digest) == (id, &model.label, self.paper_ref.digest)
-                && raw.request == exam_wire::request_body(model, &question.prompt),
+                && raw.request == exam_rules::wire::request_body(model, &question.prompt),
             "{folder}/{} is not this model's reply to this question",
             layout::raw(id)
         );

@@ -55,7 +55,7 @@ impl Stored {
             "its bank is not the one that its request names"
         );
         ensure!(
-            request.marking == exam_grader::VERSION,
+            request.marking == exam_rules::VERSION,
             "this release lacks its marking rules, {}",
             request.marking
         );
@@ -177,7 +177,7 @@ impl Coordinator {
             version: Request::VERSION.into(),
             sitting_id: hex::encode(random::<16>()),
             bank_digest: self.brief.bank.digest(),
-            marking: exam_grader::VERSION.into(),
+            marking: exam_rules::VERSION.into(),
             binder: self.binder.terms(1),
             panel: self.brief.panel(),
         };

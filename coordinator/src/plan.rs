@@ -7,7 +7,6 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use exam_format::{Api, BinderKind, Model, Price, Thinking, limits};
-use exam_wire::providers;
 use exam_worker::Endpoint;
 use serde::{Deserialize, Deserializer, de};
 
@@ -107,8 +106,8 @@ impl Plan {
     pub(crate) fn send_to(&mut self, address: &str) {
         let named = self.models.iter().filter_map(|entry| Some(entry.model.split_once('/')?.0));
         let (hosted, own): (Vec<_>, Vec<_>) = named
-            .filter(|provider| providers::default_api(provider) != Some(Api::Control))
-            .partition(|provider| providers::is_hosted(provider));
+            .filter(|provider| exam_providers::default_api(provider) != Some(Api::Control))
+            .partition(|provider| exam_providers::is_hosted(provider));
         for provider in if own.is_empty() { hosted } else { own } {
             self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
         }

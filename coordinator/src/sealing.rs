@@ -30,7 +30,7 @@ pub struct Marks {
 impl Coordinator {
     pub(crate) async fn seal(&self, opened: &Opened, model: &Model, marks: Marks) -> Result<()> {
         let runner =
-            exam_grader::runner(model, env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE);
+            exam_rules::runner(model, env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE);
         let run = Run::new(
             &opened.stored.request,
             opened.paper_digest,
@@ -125,7 +125,7 @@ impl Coordinator {
                 id,
                 label: model.label.clone(),
                 paper_digest: opened.paper_digest,
-                request: exam_wire::request_body(model, &paper.question(id)?.prompt),
+                request: exam_rules::wire::request_body(model, &paper.question(id)?.prompt),
                 reply: Reply::GivenUp,
                 latency_ms: 0,
             };

@@ -264,7 +264,7 @@ impl Coordinator {
             generation: u32::from_le_bytes(random()).into(),
             name: self.brief.place.name.clone(),
             record: (!self.queue.is_in_process()).then(|| self.brief.place.opening()),
-            marking: exam_grader::VERSION.into(),
+            marking: exam_rules::VERSION.into(),
             paper: None,
             ask_until_ms: None,
             lanes,

@@ -2,7 +2,7 @@
 
 use exam_bank::Papers;
 use exam_coordinator::grading::Grader;
-use exam_grader::Marker;
+use exam_rules::Marker;
 
 use crate::role::RoleArgs;
 

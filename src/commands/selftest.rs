@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use exam_audit::{Audit, Packing};
 use exam_bank::Papers;
-use exam_grader::Marker;
 use exam_proof::{Checker, Trust};
+use exam_rules::Marker;
 use exam_verifier::{Detail, Verdict, Verification, Verifier};
 use futures::StreamExt;
 use serde::Deserialize;
@@ -42,7 +42,7 @@ pub async fn run(_: Args) -> anyhow::Result<u8> {
     let mut rows = Vec::new();
     rows.extend(plain("vectors", exam_bank::vectors()));
     rows.extend(plain("proofs", exam_proof::vectors()));
-    rows.extend(plain("sandbox", exam_grader::fences()?));
+    rows.extend(plain("sandbox", exam_rules::fences()?));
     rows.extend(fixtures().await?);
 
     let (failed, total) = (rows.iter().filter(|row| !row.passed).count(), rows.len());

@@ -8,7 +8,7 @@ use exam_bank::draw::v1::Rng;
 use exam_bank::script::{self, Family};
 use exam_bank::{Bank, BankSpec, Paper, Part, PartSource};
 use exam_format::{Digest, Key, Outcome, Question};
-use exam_grader::Marker;
+use exam_rules::Marker;
 use exam_testkit::cli::{Desk, Ran};
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::{Value, json};

@@ -24,8 +24,8 @@ pub enum Unread {
 #[error("{0}")]
 pub struct HostError(pub String);
 
-impl From<exam_grader::HostError> for HostError {
-    fn from(error: exam_grader::HostError) -> Self {
+impl From<exam_rules::HostError> for HostError {
+    fn from(error: exam_rules::HostError) -> Self {
         Self(error.to_string())
     }
 }

@@ -98,7 +98,7 @@ impl Inquiry<'_> {
                 request.zip(closing.model.as_ref()).filter(|_| grade.prompts.len() == k as usize);
             let recomputed = inputs.map(|(request, model)| {
                 let declared = &stated.runner;
-                let runner = exam_grader::runner(
+                let runner = exam_rules::runner(
                     model,
                     &declared.version,
                     &declared.commit,

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
-use exam_grader::{Mark, Marker};
 use exam_proof::Finding;
+use exam_rules::{Mark, Marker};
 
 use crate::file::{File, require};
 use crate::paper::KnownPaper;
@@ -113,7 +113,7 @@ impl Examiner<'_> {
                 layout::raw(id)
             ))
         })?;
-        require(raw.request == exam_wire::request_body(model, prompt), || {
+        require(raw.request == exam_rules::wire::request_body(model, prompt), || {
             format!(
                 "the request in {} is not just the paper's prompt with the declared model and settings",
                 layout::raw(id)

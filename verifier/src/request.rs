@@ -46,7 +46,7 @@ impl Checked {
         })?;
         Request::validate_panel(&request.panel).map_err(in_request)?;
         let rules = check_marking(&request.marking).and_then(|()| {
-            request.panel.iter().try_for_each(exam_wire::validate).map_err(in_request)?;
+            request.panel.iter().try_for_each(exam_rules::wire::validate).map_err(in_request)?;
             Ok(format!("{}, and they allow each model's settings", request.marking))
         });
         Ok(Self { request: request.into(), rules })
@@ -154,7 +154,7 @@ fn check_names(request: &[u8]) -> Result<(), Finding> {
 }
 
 fn check_marking(marking: &str) -> Result<(), Finding> {
-    let known = exam_grader::VERSION;
+    let known = exam_rules::VERSION;
     if marking == known {
         return Ok(());
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use exam_bank::Papers;
 use exam_format::{Digest, layout, limits};
-use exam_grader::Marker;
 use exam_proof::{Binding, Checker};
+use exam_rules::Marker;
 use quick_cache::sync::Cache;
 
 use crate::claim::Grounds;

@@ -178,7 +178,7 @@ async fn repeated_tasks_pay_once() {
     open.replies(10).await;
     assert_eq!(rig.provider.stats().calls, 10);
     let raw = Raw::parse(&rig.store.get("m-0.exam/raw/q07.json").await.unwrap().unwrap()).unwrap();
-    assert_eq!(raw.request, exam_wire::request_body(&open.notice.lanes[0].model, "Q7"));
+    assert_eq!(raw.request, exam_rules::wire::request_body(&open.notice.lanes[0].model, "Q7"));
     assert!(matches!(raw.reply, Reply::Body(body) if body.contains("ANSWER: 1")));
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
-use exam_grader::{CHECK_FAILED, Mark, Marker};
+use exam_rules::{CHECK_FAILED, Mark, Marker};
 use exam_sandbox::Run;
 use rayon::prelude::*;
 use serde::Serialize;

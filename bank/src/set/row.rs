@@ -2,7 +2,7 @@
 
 use exam_format::text::excerpt;
 use exam_format::{Case, Key, Outcome, Question, limits};
-use exam_grader::Marker;
+use exam_rules::Marker;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;

@@ -9,7 +9,7 @@ mod open;
 use std::sync::Arc;
 
 use exam_format::{Api, Digest, Model, Outcome, Question, Reply, Settings};
-use exam_grader::Marker;
+use exam_rules::Marker;
 use serde_json::json;
 
 use crate::{Bank, BankSpec, Paper, Part, PartSource};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cpu_time::ProcessTime;
 use exam_bank::{Bank, BankSpec, Paper, PartSource};
 use exam_format::{Case, Digest, Key, Outcome, Question};
-use exam_grader::Marker;
+use exam_rules::Marker;
 use serde_json::json;
 
 use crate::node;

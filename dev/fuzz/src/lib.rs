@@ -13,8 +13,8 @@ use exam_fixtures::{Files, edit, model};
 use exam_format::{
     Api, BankDoc, Digest, Document, Model, PaperDoc, Raw, Reply, Request, Run, Sheet, layout,
 };
-use exam_grader::Marker;
 use exam_proof::{Checker, Trust};
+use exam_rules::Marker;
 use exam_verifier::{Detail, Verifier};
 use futures::StreamExt;
 
@@ -113,7 +113,10 @@ pub fn reply(data: &[u8]) {
     let mut model = Model { api, ..model("fuzz") };
     model.settings.stream = stream;
     let body = String::from_utf8_lossy(data).into_owned();
-    let is_final = !matches!(exam_wire::read_reply(&model, &body).end, exam_wire::End::Failed(_));
+    let is_final = !matches!(
+        exam_rules::wire::read_reply(&model, &body).end,
+        exam_rules::wire::End::Failed(_)
+    );
     let reply = Reply::Body(body);
     for question in PAPER.questions().unwrap() {
         let mark = Marker::uncached().mark(question, &model, &reply).unwrap();

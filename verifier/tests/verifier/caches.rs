@@ -4,8 +4,8 @@ use exam_bank::Papers;
 use exam_fixtures::Enclave;
 use exam_fixtures::{Files, Notary, Sitting, bank, model};
 use exam_format::{Key, layout};
-use exam_grader::Marker;
 use exam_proof::Checker;
+use exam_rules::Marker;
 use exam_verifier::{Detail, Verdict, Verifier};
 use rayon::prelude::*;
 

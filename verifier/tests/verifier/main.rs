@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 
 use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model};
-use exam_grader::Marker;
 use exam_proof::{Checker, Trust};
+use exam_rules::Marker;
 use exam_verifier::{Detail, Disagreed, Verdict, Verification, Verifier};
 
 const OPERATOR: Local = Local(1);

@@ -82,7 +82,6 @@ pub fn find(name: &str) -> Option<&'static Vendor> {
 
 #[cfg(test)]
 mod tests {
-    use exam_wire::providers;
 
     use super::*;
 
@@ -90,9 +89,9 @@ mod tests {
     #[test]
     fn every_built_in_provider_has_an_entry_and_those_that_need_a_key_are_hosted() {
         let names: Vec<_> = VENDORS.iter().map(|vendor| vendor.name).chain(["control"]).collect();
-        assert_eq!(names, providers::NAMES);
+        assert_eq!(names, exam_providers::NAMES);
         for Vendor { name, needs_key, .. } in &VENDORS {
-            assert_eq!(providers::is_hosted(name), *needs_key, "{name}");
+            assert_eq!(exam_providers::is_hosted(name), *needs_key, "{name}");
         }
     }
 }

@@ -4,7 +4,7 @@
 //! 4x + 456 and an odd x into 2x - 265.
 
 use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
-use exam_grader::{Mark, Marker};
+use exam_rules::{Mark, Marker};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -187,7 +187,7 @@ proptest! {
 #[test]
 fn the_rules_are_frozen() {
     assert_eq!(
-        exam_grader::source_digest().to_hex(),
+        exam_rules::source_digest().to_hex(),
         "d104a3c150614898308ce7a17d10f4edcbfd896b31e6536fe32628e9feeac27b"
     );
 }

@@ -1,6 +1,6 @@
 use exam_format::Outcome::{Correct, Unanswered, Wrong};
 use exam_format::{Case, Key};
-use exam_grader::{Mark, Marker};
+use exam_rules::{Mark, Marker};
 use serde_json::{Value, json};
 
 use crate::{all_are, key, mark, question};
@@ -140,7 +140,7 @@ fn the_prelude_agrees_with_node() {
 
 #[test]
 fn every_fence_holds_on_a_small_stack() {
-    let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(exam_grader::fences);
+    let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(exam_rules::fences);
     for (name, held) in thread.unwrap().join().unwrap().unwrap() {
         assert!(held, "{name}");
     }

@@ -17,20 +17,6 @@ pub use v1::{CHECK_FAILED, Mark};
 /// The version of the marking rules, as a request names it.
 pub const VERSION: &str = "marking/1";
 
-const SOURCE: [&[u8]; 11] = [
-    include_bytes!("v1/blocks.rs"),
-    include_bytes!("v1/code.rs"),
-    include_bytes!("v1/declared.rs"),
-    include_bytes!("v1/integer.rs"),
-    include_bytes!("v1/label.rs"),
-    include_bytes!("v1/list.rs"),
-    include_bytes!("v1/mod.rs"),
-    include_bytes!("v1/peel.rs"),
-    include_bytes!("v1/stated.rs"),
-    include_bytes!("v1/thinking.rs"),
-    include_bytes!("v1/words.rs"),
-];
-
 const CACHE_BYTES: u64 = 4 << 20;
 const SITTING_CACHE_BYTES: u64 = 32 << 20;
 const USUAL_RUN_BYTES: u64 = 1 << 10;
@@ -103,14 +89,12 @@ impl Weighter<Digest, Arc<Run>> for RunBytes {
 
 /// The digest of the frozen source that extracts, runs and compares answers.
 pub fn source_digest() -> Digest {
-    static DIGEST: LazyLock<Digest> =
-        LazyLock::new(|| Digest::of_parts(&[&SOURCE[..], &exam_sandbox::SOURCE].concat()));
-    *DIGEST
+    "0QSjwVBhSJgwjOehfRD07cv9iWsx5lNv4yYo6f7qwns=".parse().expect("it is a digest")
 }
 
 /// What `run.json` says of the program that ran a sitting.
 pub fn runner(model: &Model, version: &str, commit: &str, lockfile: Digest) -> Runner {
-    static ADAPTER: LazyLock<Digest> = LazyLock::new(exam_wire::source_digest);
+    static ADAPTER: LazyLock<Digest> = LazyLock::new(crate::wire::source_digest);
     Runner {
         version: version.to_owned(),
         commit: commit.to_owned(),
@@ -118,6 +102,6 @@ pub fn runner(model: &Model, version: &str, commit: &str, lockfile: Digest) -> R
         adapter: *ADAPTER,
         judge: source_digest(),
         system_prompt: Digest::of(""),
-        template: Digest::of(exam_wire::request_body(model, "{prompt}")),
+        template: Digest::of(crate::wire::request_body(model, "{prompt}")),
     }
 }

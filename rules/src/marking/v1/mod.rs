@@ -15,7 +15,7 @@ pub use code::CHECK_FAILED;
 
 use exam_format::{Key, Model, Outcome, Question, Reply, Usage};
 use exam_sandbox::HostError;
-use exam_wire::End;
+use crate::wire::End;
 use serde_json::json;
 
 use code::{Function, Judgement, Runner};
@@ -63,7 +63,7 @@ pub fn mark(
 ) -> Result<Mark, HostError> {
     let noted = |outcome, note: &str| Ok(Mark::new(outcome, Some(note.to_owned())));
     let reading = match reply {
-        Reply::Body(body) => exam_wire::read_reply(model, body),
+        Reply::Body(body) => crate::wire::read_reply(model, body),
         Reply::TooLong => return noted(Outcome::Truncated, "the reply is too long to be stored"),
         Reply::GivenUp => {
             return noted(Outcome::Error, "the operator sealed the sheet without this reply");

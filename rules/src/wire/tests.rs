@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{End, Fault, Reading, providers, read_reply, request_body, source_digest, validate};
+use super::{End, Fault, Reading, read_reply, request_body, source_digest, validate};
 
 const APIS: [Api; 4] = [Api::Anthropic, Api::OpenaiChat, Api::OpenaiResponses, Api::Google];
 
@@ -130,9 +130,9 @@ fn impossible_models_are_refused() {
 #[test]
 fn default_limits_leave_room_and_stay_under_known_ceilings() {
     let completed = |name: &str, settings| {
-        let api = providers::default_api(name.split('/').next().unwrap()).unwrap();
+        let api = exam_providers::default_api(name.split('/').next().unwrap()).unwrap();
         let mut model = model(name, api, settings);
-        providers::complete(&mut model);
+        exam_providers::complete(&mut model);
         assert_eq!(validate(&model), Ok(()));
         let Settings { max_tokens, stream, .. } = model.settings;
         (max_tokens, stream)

@@ -3,7 +3,7 @@
 use exam_format::{Case, Key, Outcome, Question};
 use serde_json::json;
 
-use crate::{HostError, Marker};
+use super::{HostError, Marker};
 
 /// A name, the body of a function that should return true, and the note if it must be stopped.
 const FENCES: [(&str, &str, Option<&str>); 9] = [
