@@ -7,7 +7,7 @@ mod role;
 use std::process::ExitCode;
 
 use clap::Parser;
-use exam_coordinator::BadPlan;
+use exam_plan::BadPlan;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use exam_binder::{sleep_until, time_until};
+use exam_messages::{AskTask, News, Notice, Report};
 use exam_proof::iso_time;
-use exam_transport::messages::{AskTask, News, Notice, Report};
 use tokio::time::Instant;
 
 use crate::dispatch::{self, Dispatch, Heard};
@@ -25,7 +25,7 @@ impl Coordinator {
         if self.brief.budget.is_none() && epoch_end.is_none() {
             return Ok(());
         }
-        let estimate = Estimate::of(&self.brief)?;
+        let estimate = Estimate::of(&self.brief, exam_format::Digest(crate::random()))?;
         if let Some(excess) = self.brief.budget.and_then(|budget| estimate.excess(budget)) {
             bail!("{excess}. Nothing was bound");
         }

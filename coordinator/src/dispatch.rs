@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_transport::messages::{
+use exam_messages::{
     AskTask, GradeTask, HELLOS, NOTICE_EVERY, NOTICES, News, Notice, Report, queues,
 };
 use exam_transport::{Consumer, DELIVERY_LIMIT, Queue, QueueError};

@@ -72,21 +72,19 @@ impl Stored {
 impl Coordinator {
     /// Binds A unless one is stored, and derives the paper from the stored one.
     pub(crate) async fn open(&self) -> Result<Opened> {
-        let stored = match Stored::read(&self.store, &self.brief.place).await? {
+        let stored = match Stored::read(&self.store, &self.place).await? {
             Some(stored) => stored,
             None => self.bind_a().await?,
         };
         self.begun.store(true, Ordering::Relaxed);
         // Another coordinator may have stored its own request meanwhile.
-        self.brief.require_same(&stored)?;
+        self.brief.require_same(&stored.request, &stored.bank)?;
         let request_digest = Digest::of(&stored.request_json);
         let a = self.checker.check_a(&stored.request, request_digest, &stored.proof).context(
             "the stored A cannot be used. Resume with the same --trust files and EXAM_HOME as when the sitting began",
         )?;
         // Declared again for the case that another operator, with a log of their own, is resuming.
-        self.log
-            .declare(&self.brief.place.name, &stored.request, request_digest, self.brief.k())
-            .await?;
+        self.log.declare(&self.place.name, &stored.request, request_digest, self.brief.k()).await?;
         self.log.opened(request_digest, a.proof_hash).await?;
         if let Some(notice) = self.log.notice().await {
             self.note(format!("warning: {notice}"));
@@ -114,7 +112,7 @@ impl Coordinator {
     }
 
     async fn bind_a(&self) -> Result<Stored> {
-        let place = &self.brief.place;
+        let place = &self.place;
         for seat in &self.brief.seats {
             let folder = place.folder(&seat.model.label);
             if self.store.exists(&format!("{folder}/{}", layout::REQUEST)).await? {
@@ -181,7 +179,7 @@ impl Coordinator {
             binder: self.binder.terms(1),
             panel: self.brief.panel(),
         };
-        let earlier = self.store.get(&self.brief.place.draft()).await?;
+        let earlier = self.store.get(&self.place.draft()).await?;
         if let Some(earlier) = earlier.and_then(|bytes| Request::parse(&bytes).ok())
             && (earlier.bank_digest, &earlier.panel) == (request.bank_digest, &request.panel)
             && earlier.binder.kind() == request.binder.kind()
@@ -194,7 +192,7 @@ impl Coordinator {
 
     /// Copies what precedes the answers into a model's folder.
     pub(crate) async fn furnish(&self, opened: &Opened, seat: &Seat) -> Result<()> {
-        let folder = self.brief.place.folder(&seat.model.label);
+        let folder = self.place.folder(&seat.model.label);
         let Stored { bank, request_json, proof, .. } = &opened.stored;
         for (file, content) in [
             (layout::REQUEST, request_json.clone()),

@@ -49,7 +49,7 @@ impl Coordinator {
         }
         .to_bytes();
 
-        let place = &self.brief.place;
+        let place = &self.place;
         // B must never name a reply that a power cut could still take away.
         self.store.sync(&place.folder(&model.label)).await?;
         let bound = self.binder.bind_sheet(&opened.a, Digest::of(&sheet)).await?;
@@ -72,7 +72,7 @@ impl Coordinator {
         record: SealRecord,
         ceiling_wait: Option<Duration>,
     ) -> Result<()> {
-        let folder = self.brief.place.folder(&model.label);
+        let folder = self.place.folder(&model.label);
         let sheet_digest = Digest::of(&record.sheet);
         let b = self.checker.check_b(&opened.a, sheet_digest, record.proof.as_bytes())?;
         for (file, content) in [
@@ -117,7 +117,7 @@ impl Coordinator {
 
     /// Records, on the operator's word, that these questions got no reply. A stored reply stays.
     pub(crate) async fn give_up(&self, opened: &Opened, model: &Model, ids: &[u32]) -> Result<()> {
-        let folder = self.brief.place.folder(&model.label);
+        let folder = self.place.folder(&model.label);
         let paper = self.papers.get(&opened.stored.bank, opened.a.nonce);
         for &id in ids {
             let raw = Raw {

@@ -8,16 +8,16 @@ use anyhow::{Result, ensure};
 use exam_bank::Papers;
 use exam_binder::{BindError, Binder};
 use exam_format::{Digest, layout};
+use exam_messages::{Lane, Notice};
 use exam_proof::Checker;
 use exam_registry::Log;
-use exam_transport::messages::{Lane, Notice};
 use exam_transport::{Lock, Queue, Store};
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
 use crate::opening::{Opened, Stored};
 use crate::records::{self, SealRecord};
-use crate::{Brief, Seat, asking, dispatch, random};
+use crate::{Brief, Place, Seat, asking, dispatch, random};
 
 const FOLDERS_AT_ONCE: usize = 8;
 /// After waiting longer than this for workers, the sitting may no longer fit in its epoch.
@@ -71,6 +71,7 @@ pub(crate) enum Epoch {
 
 pub struct Coordinator {
     pub brief: Brief,
+    pub place: Place,
     pub step: Step,
     pub wait_for_epoch: bool,
     /// The deadline counts from here.
@@ -89,7 +90,7 @@ pub struct Coordinator {
 impl Coordinator {
     /// Takes the sitting as far as its step allows. Dropping the future at any point loses nothing.
     pub async fn sit(self: &Arc<Self>) -> Result<()> {
-        let place = &self.brief.place;
+        let place = &self.place;
         ensure!(
             self.brief.resumes || self.step.opens(),
             "the sitting {:?} has no paper yet: start it with `exam paper` or `exam run`",
@@ -116,7 +117,7 @@ impl Coordinator {
         tokio::time::sleep(LOCK_RELEASE).await;
         let Some(_lock) = self.try_fleet_lock().await? else { return Ok(()) };
         self.store.delete(&self.check_marker()).await?;
-        let stored = Stored::read(&self.store, &self.brief.place).await?;
+        let stored = Stored::read(&self.store, &self.place).await?;
         let sitting = stored.map_or_else(|| self.check_id(), |stored| stored.request.sitting_id);
         dispatch::clear(&self.queue, &sitting, 0..self.brief.seats.len() as u32).await
     }
@@ -127,7 +128,7 @@ impl Coordinator {
     }
 
     async fn sit_alone(self: &Arc<Self>) -> Result<()> {
-        if self.store.exists(&self.brief.place.opening()).await? {
+        if self.store.exists(&self.place.opening()).await? {
             return self.sit_checked().await;
         }
         self.check_estimate().await?;
@@ -143,7 +144,7 @@ impl Coordinator {
     }
 
     async fn sit_checked(self: &Arc<Self>) -> Result<()> {
-        let place = &self.brief.place;
+        let place = &self.place;
         let _directory_lock =
             self.wait_for(async || Ok(self.store.try_lock(&place.root()).await?)).await?;
         let opened = Arc::new(self.open().await?);
@@ -166,7 +167,7 @@ impl Coordinator {
 
     /// Brings a folder up to date with the records. Gives what the model cost, if it is sealed.
     async fn restore(&self, opened: &Opened, index: usize) -> Result<Option<f64>> {
-        let (place, seat) = (&self.brief.place, &self.brief.seats[index]);
+        let (place, seat) = (&self.place, &self.brief.seats[index]);
         let label = &seat.model.label;
         if let Some(price) = seat.price {
             let path = format!("{}/{}", place.folder(label), layout::PRICE);
@@ -197,14 +198,14 @@ impl Coordinator {
 
     pub(crate) async fn leave_open(&self, seat: usize, cause: String) -> Result<()> {
         (self.on_event)(Event::Stopped { seat, cause: cause.clone() });
-        let path = self.brief.place.cause(&self.brief.seats[seat].model.label);
+        let path = self.place.cause(&self.brief.seats[seat].model.label);
         Ok(self.store.put(&path, cause.into()).await?)
     }
 
     /// Records that the models still open can never be sealed.
     pub(crate) async fn expire(&self) -> Result<()> {
         let reason = BindError::EpochEnded.to_string();
-        self.store.create(&self.brief.place.expiry(), reason.into()).await?;
+        self.store.create(&self.place.expiry(), reason.into()).await?;
         Ok(())
     }
 
@@ -218,7 +219,7 @@ impl Coordinator {
             if tries == 3 {
                 self.note(format!(
                     "another run is working on {:?}: waiting for it to end",
-                    self.brief.place.name
+                    self.place.name
                 ));
             }
             ensure!(
@@ -235,7 +236,7 @@ impl Coordinator {
 
     /// The same for all coordinators of this sitting, even before it has an id.
     pub(crate) fn place_id(&self) -> String {
-        hex::encode(&Digest::of(self.store.locate(&self.brief.place.root())).0[..12])
+        hex::encode(&Digest::of(self.store.locate(&self.place.root())).0[..12])
     }
 
     pub(crate) fn deadline(&self) -> Option<Instant> {
@@ -254,7 +255,7 @@ impl Coordinator {
     }
 
     pub(crate) fn lane(&self, index: u32, seat: &Seat, asking: bool) -> Lane {
-        let folder = self.brief.place.folder(&seat.model.label);
+        let folder = self.place.folder(&seat.model.label);
         Lane { index, model: seat.model.clone(), folder, asking, pace: seat.pace }
     }
 
@@ -262,8 +263,8 @@ impl Coordinator {
         Notice {
             sitting: sitting.into(),
             generation: u32::from_le_bytes(random()).into(),
-            name: self.brief.place.name.clone(),
-            record: (!self.queue.is_in_process()).then(|| self.brief.place.opening()),
+            name: self.place.name.clone(),
+            record: (!self.queue.is_in_process()).then(|| self.place.opening()),
             marking: exam_rules::VERSION.into(),
             paper: None,
             ask_until_ms: None,

@@ -1,7 +1,7 @@
 //! `exam grader`: the grader role in a process of its own.
 
 use exam_bank::Papers;
-use exam_coordinator::grading::Grader;
+use exam_grader::Grader;
 use exam_rules::Marker;
 
 use crate::role::RoleArgs;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use exam_coordinator::plan::Plan;
+use exam_plan::Plan;
 use exam_worker::Endpoints;
 
 use crate::Usage;

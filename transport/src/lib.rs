@@ -1,7 +1,6 @@
 //! The store and the queue.
 
 mod lock;
-pub mod messages;
 mod notices;
 mod queue;
 mod store;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::{Interval, MissedTickBehavior};
 
-use crate::messages::{HELLOS, NOTICE_EVERY, NOTICES, Notice};
 use crate::{Queue, Subscription};
+use exam_messages::{HELLOS, NOTICE_EVERY, NOTICES, Notice};
 
 /// A coordinator that misses this many notices, a minute's worth, is taken for dead.
 const MISSED_LIMIT: u32 = 30;
@@ -84,7 +84,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::messages::{Lane, Limits, Pace};
+    use exam_messages::{Lane, Limits, Pace};
 
     fn notice(generation: u64) -> Notice {
         let (any, long) = (Limits::default(), Duration::from_secs(1));

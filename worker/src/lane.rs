@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use exam_messages::{self as messages, AskTask, News, Report, queues};
 use exam_transport::Delivery;
-use exam_transport::messages::{self, AskTask, News, Report, queues};
 use futures::stream::{self, BoxStream, SelectAll, StreamExt};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;

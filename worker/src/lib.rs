@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::pace::{Fleet, Pacer};
 use self::provider::Connections;
-pub use self::provider::{Endpoint, EndpointError, Endpoints};
+pub use self::provider::{EndpointError, Endpoints};
 use self::sitting::Sittings;
 
 /// A bucket's outage is waited out by the store itself. What still fails after these tries, about

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use exam_format::{Document, Raw, Reply, layout};
+use exam_messages::{AskTask, GradeTask, News, queues};
 use exam_transport::Delivery;
-use exam_transport::messages::{AskTask, GradeTask, News, queues};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::Worker;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use exam_format::{Digest, PaperDoc, layout, limits};
-use exam_transport::messages::{Lane, Notice, PaperRef};
+use exam_messages::{Lane, Notice, PaperRef};
 use tokio::sync::{OnceCell, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;

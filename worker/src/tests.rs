@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use exam_format::{
     Api, Digest, Document, Model, PaperDoc, PaperQuestion, Raw, Reply, Settings, layout,
 };
-use exam_testkit::provider::{Answer, Provider, Script};
-use exam_transport::Consumer;
-use exam_transport::messages::{
+use exam_messages::{
     AskTask, GradeTask, HELLOS, Lane, Limits, NOTICES, News, Notice, Pace, PaperRef, Report, queues,
 };
+use exam_plan::Endpoint;
+use exam_testkit::provider::{Answer, Provider, Script};
+use exam_transport::Consumer;
 use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};

@@ -9,14 +9,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use exam_format::{Answer, Outcome, Usage};
-use exam_transport::messages::{AskTask, News, Notice, PaperRef, Report};
+use exam_messages::{AskTask, News, Notice, PaperRef, Report};
+use exam_plan::dearest_call;
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use crate::dispatch::{Dispatch, Heard};
 use crate::opening::Opened;
-use crate::purse::{Purse, dearest_call};
+use crate::purse::Purse;
 use crate::sitting::Epoch;
 use crate::status::stored_replies;
 use crate::tally::Tally;
@@ -127,11 +128,10 @@ pub async fn drive(
 
 impl Asking<'_> {
     async fn admit(&mut self, index: u32, lanes: u32) -> Result<()> {
-        let Coordinator { brief, store, queue, step, .. } = &**self.coordinator;
+        let Coordinator { brief, place, store, queue, step, .. } = &**self.coordinator;
         let seat = &brief.seats[index as usize];
-        store.delete(&brief.place.cause(&seat.model.label)).await?;
-        let stored =
-            stored_replies(store, &brief.place.folder(&seat.model.label), brief.k()).await?;
+        store.delete(&place.cause(&seat.model.label)).await?;
+        let stored = stored_replies(store, &place.folder(&seat.model.label), brief.k()).await?;
         let mut tally = Tally::new(brief.k(), &stored);
         if !stored.is_empty() && !queue.is_in_process() {
             tally.start_from_the_end();

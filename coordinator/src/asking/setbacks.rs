@@ -16,12 +16,12 @@ impl Asking<'_> {
     /// Has a stalled model's stored replies marked again. After a broker's outage, two coordinators
     /// can both be at work for a while, and the one that gives way takes some marks with it.
     pub(super) async fn sweep(&mut self) -> Result<()> {
-        let Coordinator { brief, store, queue, .. } = &**self.coordinator;
+        let Coordinator { brief, place, store, queue, .. } = &**self.coordinator;
         if queue.is_in_process() || !self.dispatch.graders_are_idle().await? {
             return Ok(());
         }
         for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
-            let folder = brief.place.folder(&self.seat(index).model.label);
+            let folder = place.folder(&self.seat(index).model.label);
             let Lane { tally, swept_at, .. } = self.lane(index);
             if std::mem::replace(swept_at, tally.marked) == tally.marked {
                 let mut unmarked = stored_replies(store, &folder, brief.k()).await?;
@@ -34,12 +34,11 @@ impl Asking<'_> {
 
     /// Asks again a question whose raw file a power cut tore.
     pub(super) async fn mend(&mut self, index: u32, id: u32) -> Result<()> {
-        let Coordinator { brief, store, step, .. } = &**self.coordinator;
+        let Coordinator { brief, place, store, step, .. } = &**self.coordinator;
         if !self.lane(index).tally.is_unmarked(id) {
             return Ok(());
         }
-        let path =
-            format!("{}/{}", brief.place.folder(&self.seat(index).model.label), layout::raw(id));
+        let path = format!("{}/{}", place.folder(&self.seat(index).model.label), layout::raw(id));
         // The news may be stale, and a whole reply is never deleted.
         if store.get(&path).await?.is_some_and(|bytes| Raw::parse(&bytes).is_ok()) {
             let lane = self.lane(index);

@@ -22,7 +22,7 @@ pub async fn close(
     verifier: Verifier,
     args: &Args,
 ) -> Result<u8> {
-    let Coordinator { store, brief, step, .. } = coordinator;
+    let Coordinator { store, brief, place, step, .. } = coordinator;
     let is_done = |model: &&ModelStatus| match (model.state, step) {
         (State::Sealed, _) | (State::Open, Step::Paper) => true,
         (State::Open, Step::Ask) => model.replies == status.k,
@@ -35,7 +35,7 @@ pub async fn close(
             return Ok(explain(coordinator, &unfinished));
         }
         let next = if *step == Step::Paper { "ask" } else { "grade" };
-        note(format_args!("Next:\n  {}", resume::command(&brief.place, Some(next))));
+        note(format_args!("Next:\n  {}", resume::command(place, Some(next))));
         return Ok(0);
     }
 
@@ -44,12 +44,11 @@ pub async fn close(
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
     let Verified { report, claim, mut code } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
-    let history = store.locate(brief.place.name.rsplit_once('/').map_or("", |(parent, _)| parent));
+    let history = store.locate(place.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
         print("");
         print_standings(&report);
-        let page = brief
-            .place
+        let page = place
             .index()
             .unwrap_or_else(|| format!("{}/{}", sealed[0], exam_format::layout::REPORT));
         let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
@@ -96,7 +95,7 @@ async fn verify_sealed(
     verifier: Verifier,
     as_json: bool,
 ) -> Result<Verified> {
-    let Coordinator { store, brief, .. } = coordinator;
+    let Coordinator { store, place, .. } = coordinator;
     let mut verified = Verified { report: Report::default(), claim: None, code: 0 };
     verified.report.link_folders();
     let audit = Audit::new(verifier, Detail::Texts);
@@ -130,8 +129,8 @@ async fn verify_sealed(
         verified.code = worst(verified.code, code);
         verified.report.add(&folder, result);
     }
-    if brief.place.index().is_some() && !folders.is_empty() {
-        let root = store.within(&brief.place.root());
+    if place.index().is_some() && !folders.is_empty() {
+        let root = store.within(&place.root());
         for (path, page) in verified.report.pages() {
             root.put(&path, page.into()).await?;
         }
@@ -162,7 +161,7 @@ fn worst(one: u8, other: u8) -> u8 {
 }
 
 fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
-    let Coordinator { brief, step, .. } = coordinator;
+    let Coordinator { place, step, .. } = coordinator;
     let first = &unfinished[0];
     let who = match unfinished.len() {
         1 => format!("{} is", first.model.label),
@@ -179,7 +178,7 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
         note(format_args!(
             "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}. A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",
             first.model.label,
-            resume::command(&brief.place, step)
+            resume::command(place, step)
         ));
     }
     FAILED

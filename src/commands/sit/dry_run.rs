@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_coordinator::{Brief, Estimate};
+use exam_plan::{Brief, Estimate};
 use exam_report::stats::smallest_gap;
 use humantime::format_duration;
 use serde_json::json;
@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::common::{self, print_table};
 
 pub fn print(brief: &Brief, as_json: bool) -> Result<u8> {
-    let estimate = Estimate::of(brief)?;
+    let estimate = Estimate::of(brief, exam_format::Digest(exam_binder::random()))?;
     let models = brief.seats.iter().filter(|seat| !seat.model.is_control()).count();
     let (k, gap) = (estimate.questions, smallest_gap(estimate.questions, models));
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();

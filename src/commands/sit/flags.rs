@@ -4,9 +4,9 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use exam_coordinator::plan::{Count, Level, ModelPlan, Plan, Span};
 use exam_coordinator::{Place, Step};
 use exam_format::{Api, BinderKind, Price, Thinking};
+use exam_plan::{Count, Level, ModelPlan, Plan, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;

@@ -12,9 +12,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
-use exam_coordinator::grading::Grader;
-use exam_coordinator::plan::Plan;
-use exam_coordinator::{Brief, Coordinator, Place, Status, Step};
+use exam_coordinator::{Coordinator, Place, Status, Step};
+use exam_grader::Grader;
+use exam_plan::Plan;
 use exam_proof::Checker;
 use exam_registry::Log;
 use exam_rules::Marker;
@@ -47,9 +47,14 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let (name, mut plan) = args.plan(step)?;
     let store = args.store.open()?;
     let place = Place::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
-    let brief =
-        Brief::new(&store, place, &mut plan, &args.for_every_model(), args.endpoint.as_deref())
-            .await?;
+    let brief = exam_coordinator::resolve(
+        &store,
+        &place,
+        &mut plan,
+        &args.for_every_model(),
+        args.endpoint.as_deref(),
+    )
+    .await?;
     brief.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     if args.dry_run {
         return dry_run::print(&brief, args.json);
@@ -94,6 +99,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         checker: checker.clone(),
         papers: papers.clone(),
         brief,
+        place,
         step,
         started,
         store,
@@ -102,7 +108,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
 
     let sat = sit(&coordinator, plan, marker.clone(), &progress).await;
     progress.finish();
-    let place = &coordinator.brief.place;
+    let place = &coordinator.place;
     let code = match sat {
         Ok(status) => {
             let verifier = Verifier::new(checker, papers, marker);
@@ -140,7 +146,7 @@ fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error
             "{error:#}\nMend the bank (try `exam bank check`), and start a sitting under another --name"
         )
     } else if coordinator.has_begun() {
-        let command = resume::command(&coordinator.brief.place, None);
+        let command = resume::command(&coordinator.place, None);
         anyhow!("{error:#}\nEvery stored reply is kept. To resume:\n  {command}")
     } else {
         error
@@ -207,5 +213,5 @@ async fn sit(
     }
     sat?;
     // Read only now, so that it counts the last replies to arrive.
-    Status::read(store, &coordinator.brief.place).await
+    Status::read(store, &coordinator.place).await
 }

@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use exam_coordinator::{Brief, Event};
+use exam_coordinator::Event;
+use exam_plan::Brief;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::common::note;
@@ -29,7 +30,7 @@ impl Progress {
     pub fn new(brief: &Brief) -> Self {
         let has_bars = std::io::stderr().is_terminal() && !is_logging();
         Self {
-            name: brief.place.name.clone(),
+            name: brief.name.clone(),
             k: brief.k(),
             labels: brief.seats.iter().map(|seat| seat.model.label.clone()).collect(),
             terminal: has_bars.then(MultiProgress::new),

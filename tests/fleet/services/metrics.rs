@@ -1,10 +1,10 @@
 use std::fs::File;
 
+use exam_messages::NOTICES;
 use exam_testkit::cli::Ran;
 use exam_testkit::provider::{Answer, KEY, Script};
 use exam_testkit::services::{Minio, Rabbit, get, program};
 use exam_transport::Queue;
-use exam_transport::messages::NOTICES;
 use serde_json::Value;
 
 use crate::site::{Process, Site, block_on};

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
+use exam_messages::{GradeTask, queues};
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::{Rabbit, Signal, wait_until};
-use exam_transport::messages::{GradeTask, queues};
 use exam_transport::{DELIVERY_LIMIT, Notices, Queue};
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use exam_format::Usage;
-use exam_transport::messages::Limits;
+use exam_messages::Limits;
 use tokio::time::Instant;
 
 use super::finder::{Finder, Ticket};

@@ -13,7 +13,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use exam_format::{Model, Usage};
-use exam_transport::messages::{Limits, Pace};
+use exam_messages::{Limits, Pace};
 use parking_lot::Mutex;
 use prometheus::Counter;
 use tokio::sync::Notify;

@@ -4,24 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use exam_format::{Api, Model};
-use exam_transport::messages::Limits;
-use serde::{Deserialize, Serialize};
+use exam_messages::Limits;
+use exam_plan::Endpoint;
 
 use super::route::{Access, Key, Route, parse_url};
 use super::vendors::{self, TOKEN_VARIABLES, Vendor};
-
-/// An `[endpoints.NAME]` table. Under a built-in provider's name, it overrides what it sets.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Endpoint {
-    pub api: Option<Api>,
-    pub url: Option<String>,
-    /// The name of the variable that holds the key.
-    pub key_env: Option<String>,
-    pub concurrency: Option<u32>,
-    pub rpm: Option<u32>,
-    pub tpm: Option<u32>,
-}
 
 /// Never quotes a value, which could be a key typed in the wrong place.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -40,33 +27,24 @@ pub struct Endpoints {
     variables: Arc<Variables>,
 }
 
-impl Endpoint {
-    pub fn limits(&self) -> Limits {
-        Limits { concurrency: self.concurrency, rpm: self.rpm, tpm: self.tpm }
+fn validate(endpoint: &Endpoint, name: &str) -> Result<(), String> {
+    if name == "control" || endpoint.api == Some(Api::Control) {
+        return Err("cannot be a control, as controls call no server".into());
     }
-
-    fn validate(&self, name: &str) -> Result<(), String> {
-        if name == "control" || self.api == Some(Api::Control) {
-            return Err("cannot be a control, as controls call no server".into());
-        }
-        match &self.url {
-            Some(url) => {
-                drop(parse_url(url).map_err(|problem| format!("has a url that {problem}"))?)
-            }
-            None if vendors::find(name).is_none() => return Err("needs a url".into()),
-            None => {}
-        }
-        if self.key_env.as_deref().is_some_and(|name| !is_variable_name(name)) {
-            return Err(
-                "must give in key_env the name of a variable, such as LAB_KEY, and not the key"
-                    .into(),
-            );
-        }
-        if [self.concurrency, self.rpm, self.tpm].contains(&Some(0)) {
-            return Err("has a limit of 0: leave a limit out to set none".into());
-        }
-        Ok(())
+    match &endpoint.url {
+        Some(url) => drop(parse_url(url).map_err(|problem| format!("has a url that {problem}"))?),
+        None if vendors::find(name).is_none() => return Err("needs a url".into()),
+        None => {}
     }
+    if endpoint.key_env.as_deref().is_some_and(|name| !is_variable_name(name)) {
+        return Err(
+            "must give in key_env the name of a variable, such as LAB_KEY, and not the key".into(),
+        );
+    }
+    if [endpoint.concurrency, endpoint.rpm, endpoint.tpm].contains(&Some(0)) {
+        return Err("has a limit of 0: leave a limit out to set none".into());
+    }
+    Ok(())
 }
 
 /// Messages show the name, so what looks like a key is refused: long, with both cases and a digit.
@@ -79,8 +57,7 @@ fn is_variable_name(name: &str) -> bool {
 impl Endpoints {
     pub fn new(named: BTreeMap<String, Endpoint>) -> Result<Self, EndpointError> {
         for (name, endpoint) in &named {
-            endpoint
-                .validate(name)
+            validate(endpoint, name)
                 .map_err(|problem| EndpointError { name: name.clone(), problem })?;
         }
         Ok(Self { named, variables: Arc::new(|name| std::env::var(name).ok()) })

@@ -12,7 +12,7 @@ mod spool;
 mod vendors;
 
 pub use client::{Answered, Client, TRIAL_PROMPT};
-pub use endpoints::{Endpoint, EndpointError, Endpoints};
+pub use endpoints::{EndpointError, Endpoints};
 pub use failure::{Failure, Kind};
 pub use hints::Allowance;
 #[cfg(test)]

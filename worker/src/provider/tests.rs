@@ -3,7 +3,9 @@
 use exam_format::{Api, Model, Settings};
 
 use super::route::Route;
-use super::{Endpoint, Endpoints};
+use exam_plan::Endpoint;
+
+use super::Endpoints;
 
 const KEYS: &str = "ANTHROPIC_API_KEY=a OPENAI_API_KEY=o GEMINI_API_KEY=g OPENROUTER_API_KEY=r AZURE_OPENAI_API_KEY=z";
 

@@ -7,10 +7,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use exam_format::{Api, BinderKind, Model, Price, Thinking, limits};
-use exam_worker::Endpoint;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::{BadPlan, nearest};
+use crate::{BadPlan, Endpoint, nearest};
 
 const PLAN_BYTES: u64 = 8 << 20;
 

@@ -7,8 +7,7 @@ use exam_bank::Papers;
 use exam_format::{Digest, Usage};
 use serde::Serialize;
 
-use crate::purse::dearest_call;
-use crate::{Brief, Seat, random};
+use crate::{Brief, Seat};
 
 const SAMPLE: u32 = 50;
 // Round figures for hosted models. `expect_tokens` and `expect_time` replace the last four.
@@ -41,9 +40,9 @@ pub struct ModelEstimate {
 }
 
 impl Estimate {
-    pub fn of(brief: &Brief) -> Result<Self> {
+    pub fn of(brief: &Brief, nonce: Digest) -> Result<Self> {
         let k = brief.k();
-        let paper = Papers::uncached().get(&brief.bank, Digest(random()));
+        let paper = Papers::uncached().get(&brief.bank, nonce);
         let sample = k.min(SAMPLE);
         let lengths = (0..sample)
             .map(|index| Ok(paper.question(1 + index * k / sample)?.prompt.len() as u64));
@@ -93,6 +92,16 @@ impl Estimate {
             self.models.iter().map(|model| model.seconds.ceil() as u64).max().unwrap_or(0),
         )
     }
+}
+
+/// What a chat template and a provider's own framing add to a prompt.
+const FRAMING_TOKENS: u64 = 64;
+
+pub fn dearest_call(seat: &Seat, prompt_bytes: u64) -> f64 {
+    // No token is shorter than a byte.
+    let input = prompt_bytes + FRAMING_TOKENS;
+    let output = seat.model.settings.max_tokens.map_or(0, u64::from);
+    seat.price.map_or(0.0, |price| price.cost(Usage { input, output, ..Usage::default() }))
 }
 
 /// `sharing` models divide the endpoint's limits between them.

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use exam_format::Price;
-use exam_transport::messages::Pace;
+use exam_messages::Pace;
 use serde::{Deserialize, Serialize};
 
 use crate::Brief;
-use crate::plan::{ModelPlan, Plan, Span};
+use crate::file::{ModelPlan, Plan, Span};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pacing {
@@ -19,7 +19,7 @@ pub struct Pacing {
 }
 
 impl Brief {
-    pub(crate) fn pacing(&self) -> Pacing {
+    pub fn pacing(&self) -> Pacing {
         let seats =
             self.seats.iter().map(|seat| (seat.model.label.clone(), (seat.pace, seat.price)));
         Pacing { budget: self.budget, seats: seats.collect() }

@@ -8,20 +8,17 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
 use exam_format::{Api, BinderKind, Model, Price, Request, Settings, Source, limits};
-use exam_transport::Store;
-use exam_transport::messages::{Limits, Pace};
+use exam_messages::{Limits, Pace};
 
-use crate::opening::Stored;
+use crate::file::{Level, ModelPlan, Plan, likely_meant};
 use crate::pacing::Pacing;
-use crate::plan::{Level, ModelPlan, Plan, likely_meant};
-use crate::status::no_sitting;
-use crate::{BadPlan, Place, nearest, records};
+use crate::{BadPlan, nearest};
 
 const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);
 
 pub struct Brief {
-    pub place: Place,
+    pub name: String,
     pub bank: Arc<Bank>,
     pub binder: BinderKind,
     pub seats: Vec<Seat>,
@@ -44,25 +41,28 @@ pub struct Seat {
     pub expect_time: Option<Duration>,
 }
 
+/// What the store holds of a sitting that is being resumed.
+pub struct Earlier<'a> {
+    pub request: &'a Request,
+    pub bank: &'a Arc<Bank>,
+    pub pacing: Pacing,
+}
+
 impl Brief {
     /// `flags` outranks the plan for every model, and `address` is that of `--endpoint`.
-    pub async fn new(
-        store: &Store,
-        place: Place,
+    pub fn new(
+        name: &str,
         plan: &mut Plan,
         flags: &ModelPlan,
         address: Option<&str>,
+        stored: Option<Earlier>,
     ) -> Result<Self> {
-        let stored = Stored::read(store, &place).await?;
         let inherited = stored.as_ref().filter(|_| !plan.from_file);
         let stored_panel: Vec<ModelPlan> =
             inherited.iter().flat_map(|stored| &stored.request.panel).map(Into::into).collect();
-        if plan.models.is_empty() && inherited.is_some() {
+        if let Some(earlier) = inherited.filter(|_| plan.models.is_empty()) {
             plan.models = stored_panel.clone();
-            records::read::<Pacing>(store, &place.pacing()).await?.unwrap_or_default().fill(plan);
-        }
-        if plan.models.is_empty() {
-            bail!(BadPlan(no_model(store, plan, &place)));
+            earlier.pacing.fill(plan);
         }
         if let Some(address) = address {
             plan.send_to(address);
@@ -71,17 +71,17 @@ impl Brief {
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
         let brief = Self {
             seats: seats(plan, flags, &stored_panel)?,
-            bank: bank(plan, inherited.map(|stored| &stored.bank), &place)?,
+            bank: bank(plan, inherited.map(|stored| stored.bank), name)?,
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
             budget: plan.budget,
             addressed: addressed.map(|(provider, _)| provider.clone()).collect(),
             resumes: stored.is_some(),
-            place,
+            name: name.into(),
         };
         brief.check_budget()?;
         if let Some(stored) = &stored {
-            brief.require_same(stored)?;
+            brief.require_same(stored.request, stored.bank)?;
         }
         Ok(brief)
     }
@@ -108,24 +108,24 @@ impl Brief {
         shortfall.into_iter().chain(no_ceiling).collect()
     }
 
-    pub(crate) fn panel(&self) -> Vec<Model> {
+    pub fn panel(&self) -> Vec<Model> {
         self.seats.iter().map(|seat| seat.model.clone()).collect()
     }
 
-    pub(crate) fn require_same(&self, stored: &Stored) -> Result<()> {
-        let (was, now) = (stored.bank.doc(), self.bank.doc());
+    pub fn require_same(&self, request: &Request, bank: &Bank) -> Result<()> {
+        let (was, now) = (bank.doc(), self.bank.doc());
         let change = if was.k != now.k {
             format!("it has {} questions, not {}", was.k, now.k)
         } else if was != now {
             "its bank has other families, levels or files".into()
-        } else if stored.request.binder.kind() != self.binder {
-            format!("its binder is {}, not {}", stored.request.binder.kind(), self.binder)
-        } else if let Some(change) = panel_change(&stored.request.panel, &self.panel()) {
+        } else if request.binder.kind() != self.binder {
+            format!("its binder is {}, not {}", request.binder.kind(), self.binder)
+        } else if let Some(change) = panel_change(&request.panel, &self.panel()) {
             change
         } else {
             return Ok(());
         };
-        refuse_change(&self.place, &change)
+        refuse_change(&self.name, &change)
     }
 
     fn check_budget(&self) -> Result<(), BadPlan> {
@@ -149,25 +149,10 @@ impl Brief {
     }
 }
 
-fn no_model(store: &Store, plan: &Plan, place: &Place) -> String {
-    if plan.from_file {
-        "the plan has no model: add a [[models]] table with model = \"PROVIDER/ID\", or pass --model".into()
-    } else if plan.name.is_some() {
-        format!(
-            "{}. To start a new one, pass --model PROVIDER/ID or a plan",
-            no_sitting(store, place)
-        )
-    } else {
-        "no model is given: pass --model PROVIDER/ID or a plan. To try it with no key:\n  \
-         exam run --binder local --model control/solver"
-            .into()
-    }
-}
-
-fn refuse_change<T>(place: &Place, change: &str) -> Result<T> {
+fn refuse_change<T>(name: &str, change: &str) -> Result<T> {
     bail!(
         "the sitting {:?} exists, and its request cannot change: {change}. Resume it as it was, or choose another --name",
-        place.name
+        name
     )
 }
 
@@ -194,7 +179,7 @@ fn panel_change(was: &[Model], now: &[Model]) -> Option<String> {
     unmatched.into_keys().min().map(|label| format!("its panel also has {label}"))
 }
 
-fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, place: &Place) -> Result<Arc<Bank>> {
+fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Bank>> {
     let level = |level: Option<Level>| level.map(|level| level.0 as u8);
     let mut parts = Vec::new();
     for entry in &plan.families {
@@ -221,12 +206,12 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, place: &Place) -> Result<Arc
         let doc = bank.doc();
         let k = *spec.questions.get_or_insert(doc.k);
         if k != doc.k {
-            return refuse_change(place, &format!("it has {} questions, not {k}", doc.k));
+            return refuse_change(name, &format!("it has {} questions, not {k}", doc.k));
         }
         if spec.parts.is_empty() {
             if plan.level.is_some() && doc.families.iter().any(|family| family.level != spec.level)
             {
-                return refuse_change(place, &format!("its level is not {}", spec.level));
+                return refuse_change(name, &format!("its level is not {}", spec.level));
             }
             return Ok(bank.clone());
         }
