@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use exam_bank::Papers;
 use exam_format::text::printable;
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_transport::Store;
 use exam_verifier::Verifier;
@@ -35,7 +35,7 @@ impl TrustArgs {
     }
 
     pub fn verifier(&self) -> anyhow::Result<Verifier> {
-        Ok(Verifier::new(Checker::new(self.load()?), Papers::new(), Marker::new()))
+        Ok(Verifier::new(ProofChecker::new(self.load()?), Papers::new(), Marker::new()))
     }
 }
 

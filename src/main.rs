@@ -45,7 +45,7 @@ enum LogFormat {
 /// An error in how the program was called.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Usage(pub String);
+pub struct UsageError(pub String);
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -68,7 +68,7 @@ fn main() -> ExitCode {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
             common::note(without_typed_secrets(format!("error: {error:#}")));
-            if error.is::<Usage>() || error.is::<BadPlan>() { WRONG_USAGE } else { FAILED }
+            if error.is::<UsageError>() || error.is::<BadPlan>() { WRONG_USAGE } else { FAILED }
         }
         Err(_) => {
             common::note("error: this is a fault in exam itself: please report the lines above");

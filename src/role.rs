@@ -12,7 +12,7 @@ use tokio::signal::unix::{self, SignalKind};
 use tokio_util::sync::CancellationToken;
 
 use self::metrics::serve_metrics;
-use crate::Usage;
+use crate::UsageError;
 
 #[derive(clap::Args)]
 pub struct RoleArgs {
@@ -77,7 +77,7 @@ impl RoleArgs {
 /// Connects to a broker. A malformed address is wrong usage.
 pub async fn connect(url: &str) -> anyhow::Result<Queue> {
     Queue::connect(url).await.map_err(|error| match error {
-        QueueError::Address(_) => Usage(error.to_string()).into(),
+        QueueError::Address(_) => UsageError(error.to_string()).into(),
         QueueError::Unreachable { .. } => anyhow::anyhow!(
             "{error}\nCheck that RabbitMQ is running, and the address, user and password in --queue or EXAM_QUEUE"
         ),

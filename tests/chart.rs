@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
-use exam_testkit::cli::Desk;
+use exam_testkit::cli::TestCli;
 use exam_testkit::provider::{Answer, KEY, Provider, Script};
 use exam_testkit::services::{Minio, Rabbit, Signal, get, lasting_port, signal, wait_until};
 use serde_json::Value;
@@ -210,14 +210,14 @@ fn the_containers_sit_resume_and_verify() {
     });
     let provider = Provider::start(Script { key: Some(KEY.into()), ..script });
     let (rabbit, minio, mut node) = (Rabbit::start(), Minio::start(), Node::new());
-    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
-    let trust = desk.read(desk.trust_own_key());
+    let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
+    let trust = cli.read(cli.trust_own_key());
     let store = [minio.env(), vec![("EXAM_STORE", Minio::URL.into())]].concat();
     node.put("exam-queue", [("url", rabbit.vhost().url)]);
     node.put("exam-store", store.clone());
     node.put("exam-store-reader", store);
     node.put("exam-providers", [("LAB_KEY", KEY.into())]);
-    node.put("exam-key", [("local.key", desk.read("../home/local.key"))]);
+    node.put("exam-key", [("local.key", cli.read("../home/local.key"))]);
     node.put("exam-authority", []);
     node.put("exam-trust", [("operator", trust)]);
     let endpoints =

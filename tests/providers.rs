@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::http::free_port;
 use exam_testkit::provider::{Answer, Call, KEY, Provider, Script};
 use exam_testkit::services::{Rabbit, Signal, signal};
@@ -14,19 +14,19 @@ const APIS: [&str; 4] = ["openai/m", "openai/m --api openai-responses", "anthrop
 const ROWS: u64 = 6;
 
 struct Sitting {
-    desk: Desk,
+    cli: TestCli,
     provider: Provider,
 }
 
 impl Sitting {
     /// Question `n` of the set `set.jsonl` starts with `Q{n}`, and every answer is 1.
     fn with(script: Script) -> Self {
-        let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+        let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
         let row = |n| {
             format!("{}\n", json!({ "prompt": format!("Q{n}"), "kind": "integer", "answer": "1" }))
         };
-        desk.write("set.jsonl", (1..=ROWS).map(row).collect::<String>());
-        Self { desk, provider: Provider::start(script) }
+        cli.write("set.jsonl", (1..=ROWS).map(row).collect::<String>());
+        Self { cli, provider: Provider::start(script) }
     }
 
     fn answering(answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
@@ -41,7 +41,7 @@ impl Sitting {
     }
 
     fn command(&self, model: &str) -> std::process::Command {
-        self.desk.command(&format!(
+        self.cli.command(&format!(
             "run --binder local --name s --json --bank set.jsonl --model {model}"
         ))
     }
@@ -58,13 +58,13 @@ impl Sitting {
     }
 
     fn is_bound(&self) -> bool {
-        self.desk.path("s.exam/request/proof.json").exists()
+        self.cli.path("s.exam/request/proof.json").exists()
     }
 
     #[track_caller]
     fn assert_nowhere(&self, ran: &Ran, secret: &str) {
         assert!(!ran.stdout.contains(secret) && !ran.stderr.contains(secret), "{ran:?}");
-        assert_not_under(&self.desk.path(""), secret);
+        assert_not_under(&self.cli.path(""), secret);
     }
 }
 
@@ -88,7 +88,7 @@ fn error(status: u16, error: Value) -> Answer {
 
 #[test]
 fn a_panel_of_every_provider_sits_a_fresh_paper() {
-    let Sitting { desk, provider } =
+    let Sitting { cli, provider } =
         Sitting::with(Script { key: Some(KEY.into()), ..Script::default() });
     let mut plan = String::from("questions = 5\nbinder = 'local'\n");
     let routes = [("anthropic", "anthropic"), ("google", "google"), ("openrouter", "openai-chat")];
@@ -102,9 +102,8 @@ fn a_panel_of_every_provider_sits_a_fresh_paper() {
             );
         }
     }
-    desk.write("plan.toml", plan);
-    let folders =
-        Ran::of(provider.serve(&mut desk.command("run plan.toml --json"))).exits(0).json();
+    cli.write("plan.toml", plan);
+    let folders = Ran::of(provider.serve(&mut cli.command("run plan.toml --json"))).exits(0).json();
     assert_eq!(folders.len(), 14);
     assert!(folders.iter().all(|folder| folder["score"]["correct"] == 5), "{folders:?}");
     // Azure can be checked only by a call.
@@ -203,7 +202,7 @@ fn a_server_with_no_check_only_warns_and_needs_no_key() {
     let sitting = Sitting::with(Script { lists_models: false, ..Script::saying("ANSWER: 1") });
     for provider in ["openai", "lab"] {
         let model = format!("{provider}/m --endpoint {}", sitting.provider.url());
-        let mut command = sitting.desk.command(&format!(
+        let mut command = sitting.cli.command(&format!(
             "run --binder local --bank set.jsonl --name {provider} --model {model}"
         ));
         Ran::of(&mut command).exits(0).says("unchecked");
@@ -218,8 +217,8 @@ fn an_outage_warns_at_the_check_and_leaves_the_model_open_when_patience_ends() {
     let ran = sitting.run(&format!("lab/m --endpoint http://{address} --patience 1s"));
     ran.exits(3).says("unchecked").says("does not answer").says("patience");
     assert!(sitting.is_bound());
-    assert!(!sitting.desk.path("s.exam/raw/q01.json").exists());
-    assert_not_under(&sitting.desk.path(""), &address);
+    assert!(!sitting.cli.path("s.exam/raw/q01.json").exists());
+    assert_not_under(&sitting.cli.path(""), &address);
 }
 
 #[test]
@@ -244,7 +243,7 @@ fn what_would_hit_every_question_stops_the_model_and_stores_nothing() {
         let sitting = Sitting::answering(move |_| answer.clone());
         sitting.run("openai/m").exits(3).says(cause);
         assert_eq!(
-            std::fs::read_dir(sitting.desk.path("s.exam/raw")).map_or(0, Iterator::count),
+            std::fs::read_dir(sitting.cli.path("s.exam/raw")).map_or(0, Iterator::count),
             0,
             "{cause}"
         );
@@ -256,7 +255,7 @@ fn an_account_that_fails_half_way_is_not_sealed_as_errors() {
     let sitting =
         Sitting::answering(|call| if call.number < 2 { right() } else { Answer::Error(400) });
     sitting.run("openai/m --concurrency 1").exits(3);
-    assert_eq!(std::fs::read_dir(sitting.desk.path("s.exam/raw")).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(sitting.cli.path("s.exam/raw")).unwrap().count(), 2);
 }
 
 #[test]
@@ -273,7 +272,7 @@ fn a_question_that_alone_is_refused_for_good_is_sealed_with_its_status_and_code(
     for (body, outcome, code) in cases {
         let sitting = Sitting::third(error(400, body));
         assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": ROWS - 1, outcome: 1 }));
-        let raw: Value = serde_json::from_str(&sitting.desk.read("s.exam/raw/q03.json")).unwrap();
+        let raw: Value = serde_json::from_str(&sitting.cli.read("s.exam/raw/q03.json")).unwrap();
         assert_eq!(raw["reply"], json!({ "declined": { "code": code, "status": 400 } }));
     }
 }
@@ -293,7 +292,7 @@ fn a_rejection_that_passes_costs_no_point_and_a_server_error_is_never_an_answer(
         String::new(),
     ));
     sitting.run("openai/m").exits(3).says("HTTP 500");
-    assert!(!sitting.desk.path("s.exam/raw/q03.json").exists());
+    assert!(!sitting.cli.path("s.exam/raw/q03.json").exists());
 }
 
 #[test]
@@ -357,13 +356,13 @@ fn calls_at_once_keep_to_the_limit() {
 
 #[test]
 fn a_worker_names_what_is_wrong_with_its_endpoints() {
-    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
+    let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
     let worker =
         format!("worker --queue amqp://127.0.0.1:{} --store . --endpoints e.toml", free_port());
-    desk.write("e.toml", "[endpoints.lab]\nkeyenv = 'LAB_KEY'");
-    desk.run(&worker).exits(64).says("line 2").says("key_env");
-    desk.write("e.toml", "[endpoints.lab]\nkey_env = 'LAB_KEY'");
-    desk.run(&worker).exits(64).says("needs a url");
+    cli.write("e.toml", "[endpoints.lab]\nkeyenv = 'LAB_KEY'");
+    cli.run(&worker).exits(64).says("line 2").says("key_env");
+    cli.write("e.toml", "[endpoints.lab]\nkey_env = 'LAB_KEY'");
+    cli.run(&worker).exits(64).says("needs a url");
 }
 
 /// Gets SIGTERM when it is dropped, unless it has ended.
@@ -382,12 +381,12 @@ impl Drop for Running {
 #[ignore = "needs RabbitMQ"]
 fn services_a_limit_holds_while_workers_come_and_go_and_one_lacks_the_key() {
     let latency = Duration::from_millis(50);
-    let Sitting { desk, provider } =
+    let Sitting { cli, provider } =
         Sitting::with(Script { latency, ..Script::saying("ANSWER: 1") });
-    desk.write("store/.keep", "");
+    cli.write("store/.keep", "");
     let places = format!("--queue {} --store store", Rabbit::shared().vhost().url);
     let start = |arguments: &str, keyed: bool| {
-        let mut command = desk.command(&format!("{arguments} {places}"));
+        let mut command = cli.command(&format!("{arguments} {places}"));
         if keyed {
             provider.serve(&mut command);
         }

@@ -2,13 +2,13 @@
 
 use std::process::Command;
 
-use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::provider::{Answer, Provider, Script};
 
 const HOSTILE: &str = "=1+1 <script>alert(1)</script>\x1b[2J";
 
 struct Lab {
-    desk: Desk,
+    cli: TestCli,
     /// `good` is always right, `rude` is hostile and wrong, and `wordy` is right at length.
     provider: Provider,
 }
@@ -22,23 +22,23 @@ impl Lab {
             }
             (_, right) => right,
         });
-        let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
-        desk.trust_own_key();
-        Self { desk, provider: Provider::start(script) }
+        let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
+        cli.trust_own_key();
+        Self { cli, provider: Provider::start(script) }
     }
 
     fn sit(&self, arguments: &str) -> Ran {
-        let mut command = self.desk.command(&format!("run --binder local {arguments}"));
+        let mut command = self.cli.command(&format!("run --binder local {arguments}"));
         Ran::of(self.provider.serve(&mut command))
     }
 
     fn report(&self, arguments: &str) -> Ran {
-        self.desk.run(&format!("report --trust trust.json {arguments}"))
+        self.cli.run(&format!("report --trust trust.json {arguments}"))
     }
 
     #[track_caller]
     fn page_says(&self, path: &str, phrases: &[&str]) {
-        let page = self.desk.read(path);
+        let page = self.cli.read(path);
         assert!(!page.contains("<script") && !page.contains('\x1b'), "{path} is not inert");
         for phrase in phrases {
             assert!(page.contains(phrase), "{phrase:?} is not in {path}:\n{page}");
@@ -65,7 +65,7 @@ fn run_and_report_write_the_same_findings() {
         lab.page_says(page, &phrases);
     }
     lab.page_says("site/index.html", &["The log declares 1 sitting", "Independent replication"]);
-    let index = lab.desk.read("night/index.html");
+    let index = lab.cli.read("night/index.html");
     let links: Vec<_> = index
         .split("href=\"")
         .skip(1)
@@ -87,18 +87,18 @@ fn a_folder_that_is_not_accepted_is_listed_and_never_ranked() {
     lab.sit("--name kept --model openai/good").exits(0);
     lab.sit("--name edited --model openai/wordy --questions 5").exits(0);
     let raw = "edited.exam/raw/q01.json";
-    lab.desk.write(raw, lab.desk.read(raw).replacen("think", "thank", 1));
+    lab.cli.write(raw, lab.cli.read(raw).replacen("think", "thank", 1));
 
     let ran = lab.report(". --format html,csv --out site").exits(1).says("edited.exam (REJECT)");
-    assert!(!ran.stdout.contains("wordy") && !lab.desk.read("site/results.csv").contains("wordy"));
+    assert!(!ran.stdout.contains("wordy") && !lab.cli.read("site/results.csv").contains("wordy"));
     lab.page_says("site/index.html", &["Not ranked: 1 folder", "edited.exam"]);
 
-    lab.desk.run("verify edited.exam --trust trust.json").exits(1);
+    lab.cli.run("verify edited.exam --trust trust.json").exits(1);
     lab.page_says("edited.exam/report.html", &["REJECT", "has no score", "nothing is proved"]);
-    assert!(!lab.desk.read("edited.exam/report.html").contains("5/5"));
+    assert!(!lab.cli.read("edited.exam/report.html").contains("5/5"));
 
     // The machine's own key is not trusted unasked, and a gate cannot pass on no evidence.
-    lab.desk.run("report kept.exam --fail-under 0.5").exits(2).says("NO-EVIDENCE");
+    lab.cli.run("report kept.exam --fail-under 0.5").exits(2).says("NO-EVIDENCE");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn rows_hold_whole_replies_once_and_nothing_else_is_on_standard_output() {
     let csv = lab.report("night --format csv").exits(0).stdout;
     assert!(csv.starts_with("folder,sitting,") && csv.contains("\"'=1+1") && !csv.contains('\x1b'));
     lab.report("night --format markdown").exits(0).says("## Exam report (self-attested)");
-    assert!(!lab.desk.path("exam-report").exists());
+    assert!(!lab.cli.path("exam-report").exists());
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn fail_under_has_its_own_exit_code_and_spares_the_controls() {
     lab.sit("--name poor --model openai/rude --fail-under 0.5").exits(4).says("under 50.0%");
     lab.report("fine --fail-under 1").exits(0);
     lab.report("fine poor.exam --fail-under 80%").exits(4).says("scored 0/20");
-    assert!(lab.desk.path("exam-report/index.html").exists());
+    assert!(lab.cli.path("exam-report/index.html").exists());
     lab.report("fine --fail-under 80").exits(64).says("such as 80%");
 }
 
@@ -153,7 +153,7 @@ fn fail_on_drift_sees_a_model_that_has_changed() {
 #[test]
 fn an_abandoned_sitting_is_on_the_page() {
     let lab = Lab::new();
-    lab.desk.run("paper --binder local --name dropped --model control/guess").exits(0);
+    lab.cli.run("paper --binder local --name dropped --model control/guess").exits(0);
     lab.sit("--name kept --model control/guess").exits(0);
     lab.report("kept.exam").exits(0);
     lab.page_says("exam-report/index.html", &["1 abandoned or still running", "dropped"]);
@@ -162,10 +162,10 @@ fn an_abandoned_sitting_is_on_the_page() {
 #[test]
 fn a_wrong_path_replaces_no_report() {
     let lab = Lab::new();
-    lab.desk.write("empty/notes.txt", "");
+    lab.cli.write("empty/notes.txt", "");
     lab.report("missing").exits(3).says("missing");
     lab.report("empty").exits(3).says("empty");
-    assert!(!lab.desk.path("exam-report").exists());
+    assert!(!lab.cli.path("exam-report").exists());
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn inspect_reads_our_logs() {
         let mut reader = Command::new(python);
         reader
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/report/check_inspect.py"))
-            .arg(lab.desk.path("logs"));
+            .arg(lab.cli.path("logs"));
         Ran::of(&mut reader).exits(0).says(&format!("Inspect read {logs} logs"));
     }
 }

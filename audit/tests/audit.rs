@@ -9,7 +9,7 @@ use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Shard};
 use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model, pack, read_folder, write_folder};
 use exam_format::{Digest, Document, layout};
-use exam_proof::Checker;
+use exam_proof::ProofChecker;
 use exam_rules::Marker;
 use exam_verifier::{Detail, Verifier, limit_of};
 use futures::StreamExt;
@@ -58,7 +58,7 @@ fn verdicts_of_archive() -> BTreeMap<String, String> {
 }
 
 fn audit() -> Audit {
-    let verifier = Verifier::new(Checker::new(OPERATOR.trust()), Papers::new(), Marker::new());
+    let verifier = Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new());
     Audit::new(verifier, Detail::Summary)
 }
 

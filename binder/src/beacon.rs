@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
 use exam_proof::beacon::{Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Proof, Round, Stamp};
-use exam_proof::{Binding, Checker, Finding, iso_time};
+use exam_proof::{Binding, Finding, ProofChecker, iso_time};
 use url::Url;
 
 use crate::hosts::{Failure, Hosts, below, fetch};
@@ -39,11 +39,11 @@ pub(crate) struct Beacon {
     authorities: Hosts,
     chain: Chain,
     lead: Duration,
-    checker: Checker,
+    checker: ProofChecker,
 }
 
 impl Beacon {
-    pub(crate) fn new(options: &BinderOptions, checker: Checker) -> Result<Self, BindError> {
+    pub(crate) fn new(options: &BinderOptions, checker: ProofChecker) -> Result<Self, BindError> {
         let lead = options.lead.unwrap_or(DEFAULT_LEAD);
         if lead > LONGEST_LEAD {
             return Err(BindError::Options("the lead is longer than 30 days".into()));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, Digest, Request};
 use exam_proof::bitgraph::url_safe;
-use exam_proof::{Binding, Checker, Finding, Place};
+use exam_proof::{Binding, Finding, Place, ProofChecker};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
@@ -22,11 +22,11 @@ const CEILING_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Bitgraph {
     hosts: Hosts,
-    checker: Checker,
+    checker: ProofChecker,
 }
 
 impl Bitgraph {
-    pub(crate) fn new(urls: &[String], checker: Checker) -> Result<Self, BindError> {
+    pub(crate) fn new(urls: &[String], checker: ProofChecker) -> Result<Self, BindError> {
         let mut sites: Vec<_> =
             urls.iter().map(|url| url.trim_end_matches('/').trim_end_matches(COMMIT)).collect();
         if sites.is_empty() {

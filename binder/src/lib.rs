@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Request};
-use exam_proof::{Binding, Checker};
+use exam_proof::{Binding, ProofChecker};
 use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_histogram_vec};
 
 use beacon::Beacon;
@@ -72,7 +72,7 @@ impl Binder {
     pub fn new(
         kind: BinderKind,
         options: BinderOptions,
-        checker: Checker,
+        checker: ProofChecker,
     ) -> Result<Self, BindError> {
         let client = match kind {
             BinderKind::Bitgraph => Client::Bitgraph(Bitgraph::new(&options.urls, checker)?.into()),

@@ -2,14 +2,14 @@
 
 use exam_format::{BinderTerms, Digest, Document as _, Request};
 use exam_proof::local::{Proof, Role, Statement};
-use exam_proof::{Binding, Checker, Place};
+use exam_proof::{Binding, Place, ProofChecker};
 
 use crate::key::random;
 use crate::{BindError, Bound, LocalKey, now_ms};
 
 pub(crate) struct Local {
     pub(crate) key: LocalKey,
-    pub(crate) checker: Checker,
+    pub(crate) checker: ProofChecker,
 }
 
 // The operator need not have asked to trust their own key, so proofs are only examined.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use exam_binder::{sleep_until, time_until};
-use exam_messages::{AskTask, News, Notice, Report};
+use exam_messages::{Announcement, AskTask, RoleEvent, RoleReport};
 use exam_proof::iso_time;
 use tokio::time::Instant;
 
@@ -22,11 +22,11 @@ impl Coordinator {
     /// Refuses a sitting that is likely to pass its budget or outlast its epoch.
     pub(crate) async fn check_estimate(&self) -> Result<()> {
         let epoch_end = self.binder.epoch_end_ms(now_ms());
-        if self.brief.budget.is_none() && epoch_end.is_none() {
+        if self.resolved.budget.is_none() && epoch_end.is_none() {
             return Ok(());
         }
-        let estimate = Estimate::of(&self.brief, exam_format::Digest(crate::random()))?;
-        if let Some(excess) = self.brief.budget.and_then(|budget| estimate.excess(budget)) {
+        let estimate = Estimate::of(&self.resolved, exam_format::Digest(crate::random()))?;
+        if let Some(excess) = self.resolved.budget.and_then(|budget| estimate.excess(budget)) {
             bail!("{excess}. Nothing was bound");
         }
         match epoch_end {
@@ -36,8 +36,8 @@ impl Coordinator {
     }
 
     async fn fit_in_epoch(&self, estimate: Duration, end_ms: i64) -> Result<()> {
-        let needed =
-            self.brief.deadline.map_or(estimate, |deadline| deadline.min(estimate)) + EPOCH_MARGIN;
+        let needed = self.resolved.deadline.map_or(estimate, |deadline| deadline.min(estimate))
+            + EPOCH_MARGIN;
         if needed <= time_until(end_ms) {
             return Ok(());
         }
@@ -73,7 +73,7 @@ impl Coordinator {
 
     /// Names the check's queues after the sitting, so that the next run clears what a killed one left.
     pub(crate) fn check_id(&self) -> String {
-        format!("check-{}", self.place_id())
+        format!("check-{}", self.paths_id())
     }
 
     /// A file by which a worker knows that it has the coordinator's store.
@@ -90,11 +90,12 @@ impl Coordinator {
         }
         let problems = loop {
             let lanes = (0..)
-                .zip(&self.brief.seats)
-                .map(|(index, seat)| self.lane(index, seat, true))
+                .zip(&self.resolved.members)
+                .map(|(index, member)| self.lane(index, member, true))
                 .collect();
-            let notice = Notice { record: marker.clone(), ..self.notice(&id, lanes) };
-            match self.hear_checks(notice).await {
+            let announcement =
+                Announcement { record: marker.clone(), ..self.announcement(&id, lanes) };
+            match self.hear_checks(announcement).await {
                 Err(error) if dispatch::is_gone(&error) => {}
                 problems => break problems,
             }
@@ -110,9 +111,9 @@ impl Coordinator {
         bail!("{}\nNothing was bound.", problems.join("\n"))
     }
 
-    async fn hear_checks(&self, notice: Notice) -> Result<(Vec<String>, Dispatch)> {
-        let mut unheard: BTreeSet<u32> = notice.lanes.iter().map(|lane| lane.index).collect();
-        let mut dispatch = Dispatch::open(&self.queue, notice).await?;
+    async fn hear_checks(&self, announcement: Announcement) -> Result<(Vec<String>, Dispatch)> {
+        let mut unheard: BTreeSet<u32> = announcement.lanes.iter().map(|lane| lane.index).collect();
+        let mut dispatch = Dispatch::open(&self.queue, announcement).await?;
         for &lane in &unheard {
             dispatch.ask(lane, &[AskTask::Check { lane }]).await?;
         }
@@ -126,16 +127,16 @@ impl Coordinator {
                 }
             };
             let (lane, result) = match heard {
-                Heard::Report(Report { lane, news: News::Checked { warning } }) => {
+                Heard::RoleReport(RoleReport { lane, news: RoleEvent::Checked { warning } }) => {
                     (lane, Ok(warning))
                 }
-                Heard::Report(Report { lane, news: News::Stopped { cause } })
+                Heard::RoleReport(RoleReport { lane, news: RoleEvent::Stopped { cause } })
                 | Heard::Dead { lane, cause, .. } => (lane, Err(cause)),
-                Heard::Report(Report { news: News::Waiting { cause }, .. }) => {
+                Heard::RoleReport(RoleReport { news: RoleEvent::Waiting { cause }, .. }) => {
                     self.note(cause);
                     continue;
                 }
-                Heard::Report(_) => continue,
+                Heard::RoleReport(_) => continue,
                 Heard::Round => {
                     dispatch.inspect().await?.into_iter().for_each(|note| self.note(note));
                     continue;
@@ -144,7 +145,7 @@ impl Coordinator {
             if !unheard.remove(&lane) {
                 continue;
             }
-            let label = &self.brief.seats[lane as usize].model.label;
+            let label = &self.resolved.members[lane as usize].model.label;
             match result {
                 Ok(None) => {}
                 Ok(Some(warning)) => self.note(format!("warning: {label}: {warning}")),

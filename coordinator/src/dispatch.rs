@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use exam_messages::{
-    AskTask, GradeTask, HELLOS, NOTICE_EVERY, NOTICES, News, Notice, Report, queues,
+    ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, AskTask, GradeTask, HELLOS, RoleEvent, RoleReport,
+    queues,
 };
 use exam_transport::{Consumer, DELIVERY_LIMIT, Queue, QueueError};
 use futures::future::try_join_all;
@@ -32,7 +33,7 @@ static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
 });
 
 pub enum Heard {
-    Report(Report),
+    RoleReport(RoleReport),
     /// A task was set aside, so its question will get no mark in this run.
     Dead {
         lane: u32,
@@ -53,28 +54,28 @@ enum DeadLetter {
 pub struct Dispatch {
     queue: Queue,
     sitting: String,
-    notice: watch::Sender<Notice>,
+    announcement: watch::Sender<Announcement>,
     _announcer: AbortOnDropHandle<()>,
-    reports: Consumer<Report>,
+    reports: Consumer<RoleReport>,
     dead: Consumer<serde_json::Value>,
     rounds: Interval,
     /// The lanes that have reported since the last round.
     lively: HashSet<u32>,
     /// Since when a lane's queue, or the graders' under `None`, has had no consumer.
     unattended: BTreeMap<Option<u32>, (Instant, bool)>,
-    verdicts: VecDeque<Report>,
+    verdicts: VecDeque<RoleReport>,
 }
 
 impl Dispatch {
     /// Makes the queues anew. What an earlier coordinator left in them is found again in the store.
-    pub async fn open(queue: &Queue, notice: Notice) -> Result<Self> {
+    pub async fn open(queue: &Queue, announcement: Announcement) -> Result<Self> {
         LazyLock::force(&DEAD_LETTERS);
-        let sitting = notice.sitting.clone();
-        clear(queue, &sitting, notice.lanes.iter().map(|lane| lane.index)).await?;
+        let sitting = announcement.sitting.clone();
+        clear(queue, &sitting, announcement.lanes.iter().map(|lane| lane.index)).await?;
         let (dead, reports) = (queues::dead(&sitting), queues::reports(&sitting));
         queue.declare(&dead, None).await?;
         queue.declare(&reports, None).await?;
-        let asking = notice
+        let asking = announcement
             .lanes
             .iter()
             .filter(|lane| lane.asking)
@@ -82,16 +83,19 @@ impl Dispatch {
         let tasks: Vec<_> = asking.chain([queues::grade(&sitting)]).collect();
         try_join_all(tasks.iter().map(|name| queue.declare(name, Some(&dead)))).await?;
 
-        let (notice, notices) = watch::channel(notice);
+        let (announcement, announcements) = watch::channel(announcement);
         let mut rounds = tokio::time::interval_at(Instant::now() + ROUND, ROUND);
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Ok(Self {
             reports: queue.consume(&reports, REPORT_PREFETCH).await,
             dead: queue.consume(&dead, 16).await,
-            _announcer: AbortOnDropHandle::new(tokio::spawn(announce(queue.clone(), notices))),
+            _announcer: AbortOnDropHandle::new(tokio::spawn(announce(
+                queue.clone(),
+                announcements,
+            ))),
             queue: queue.clone(),
             sitting,
-            notice,
+            announcement,
             rounds,
             lively: HashSet::new(),
             unattended: BTreeMap::new(),
@@ -115,8 +119,8 @@ impl Dispatch {
 
     /// Withdraws a lane's tasks. Its replies are still graded.
     pub async fn stop_asking(&mut self, lane: u32) -> Result<()> {
-        self.notice.send_modify(|notice| {
-            notice
+        self.announcement.send_modify(|announcement| {
+            announcement
                 .lanes
                 .iter_mut()
                 .filter(|known| known.index == lane)
@@ -128,7 +132,7 @@ impl Dispatch {
     /// Cancel-safe, since an acknowledgement never yields.
     pub async fn next(&mut self) -> Result<Heard> {
         if let Some(report) = self.verdicts.pop_front() {
-            return Ok(Heard::Report(report));
+            return Ok(Heard::RoleReport(report));
         }
         let gone = || QueueError::Gone(queues::reports(&self.sitting));
         loop {
@@ -140,7 +144,7 @@ impl Dispatch {
                     let report = delivery.message.clone();
                     delivery.ack().await;
                     self.lively.insert(report.lane);
-                    return Ok(Heard::Report(report));
+                    return Ok(Heard::RoleReport(report));
                 }
                 delivery = self.dead.next() => {
                     let delivery = delivery.ok_or_else(gone)?;
@@ -163,10 +167,11 @@ impl Dispatch {
         if self.queue.is_in_process() {
             return Ok(Vec::new());
         }
-        let notice = self.notice.borrow().clone();
-        let quiet = notice.lanes.iter().filter(|lane| lane.asking && !lively.contains(&lane.index));
+        let announcement = self.announcement.borrow().clone();
+        let quiet =
+            announcement.lanes.iter().filter(|lane| lane.asking && !lively.contains(&lane.index));
         let watched: Vec<_> =
-            quiet.map(|lane| Some(lane.index)).chain(notice.paper.map(|_| None)).collect();
+            quiet.map(|lane| Some(lane.index)).chain(announcement.paper.map(|_| None)).collect();
         self.unattended.retain(|lane, _| watched.contains(lane));
         let mut notes = Vec::new();
         for lane in watched {
@@ -188,12 +193,14 @@ impl Dispatch {
             if waited >= UNATTENDED && !std::mem::replace(told, true) && !notes.contains(&cause) {
                 notes.push(cause.clone());
             }
-            let served =
-                notice.lanes.iter().filter(|known| lane.is_none_or(|lane| lane == known.index));
+            let served = announcement
+                .lanes
+                .iter()
+                .filter(|known| lane.is_none_or(|lane| lane == known.index));
             let given_up = served.filter(|known| waited >= known.pace.patience.max(UNATTENDED));
-            self.verdicts.extend(given_up.map(|known| Report {
+            self.verdicts.extend(given_up.map(|known| RoleReport {
                 lane: known.index,
-                news: News::Stopped { cause: cause.clone() },
+                news: RoleEvent::Stopped { cause: cause.clone() },
             }));
         }
         Ok(notes)
@@ -201,11 +208,11 @@ impl Dispatch {
 
     /// Tells the roles that the sitting is over, and deletes its queues.
     pub async fn close(self) -> Result<()> {
-        let Self { queue, sitting, notice, _announcer: announcer, .. } = self;
+        let Self { queue, sitting, announcement, _announcer: announcer, .. } = self;
         drop(announcer);
-        let mut last = notice.borrow().clone();
+        let mut last = announcement.borrow().clone();
         let lanes = std::mem::take(&mut last.lanes);
-        queue.broadcast(NOTICES, &last).await;
+        queue.broadcast(ANNOUNCEMENTS, &last).await;
         if !queue.is_in_process() {
             tokio::time::sleep(DETACHING).await;
         }
@@ -227,17 +234,17 @@ pub fn is_gone(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(QueueError::Gone(_)))
 }
 
-async fn announce(queue: Queue, mut notices: watch::Receiver<Notice>) {
+async fn announce(queue: Queue, mut announcements: watch::Receiver<Announcement>) {
     let mut hellos = queue.subscribe::<()>(HELLOS).await;
     loop {
-        let notice = notices.borrow_and_update().clone();
-        queue.broadcast(NOTICES, &notice).await;
-        // Many models ending together, or many workers starting, share one notice.
+        let announcement = announcements.borrow_and_update().clone();
+        queue.broadcast(ANNOUNCEMENTS, &announcement).await;
+        // Many models ending together, or many workers starting, share one announcement.
         tokio::time::sleep(Duration::from_millis(50)).await;
         tokio::select! {
             () = hellos.next() => {}
-            Ok(()) = notices.changed() => {}
-            () = tokio::time::sleep(NOTICE_EVERY) => {}
+            Ok(()) = announcements.changed() => {}
+            () = tokio::time::sleep(ANNOUNCE_EVERY) => {}
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The coordinator role: takes a sitting from its plan to its sealed folders.
 
 mod asking;
+mod budget;
 mod checking;
 mod dispatch;
 mod opening;
-mod place;
-mod purse;
+mod paths;
 mod records;
 mod resolving;
 mod sealing;
@@ -14,9 +14,9 @@ mod status;
 mod tally;
 
 use exam_binder::{now_ms, random};
-use exam_plan::{BadPlan, Brief, Estimate, Seat};
+use exam_plan::{BadPlan, Estimate, PanelMember, ResolvedPlan};
 
-pub use place::Place;
+pub use paths::SittingPaths;
 pub use resolving::resolve;
-pub use sitting::{Coordinator, Event, Step};
-pub use status::{ModelStatus, State, Status};
+pub use sitting::{Coordinator, ProgressEvent, Step};
+pub use status::{ModelState, ModelStatus, SittingStatus};

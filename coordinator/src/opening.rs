@@ -1,4 +1,4 @@
-//! From a brief to a stored A, and the paper in every folder.
+//! From a plan to a stored A, and the paper in every folder.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -12,7 +12,7 @@ use exam_proof::Binding;
 use exam_transport::Store;
 
 use crate::records::{self, OpeningRecord};
-use crate::{Coordinator, Place, Seat, random};
+use crate::{Coordinator, PanelMember, SittingPaths, random};
 
 /// How often a beacon's stamp may come too late before the run gives up.
 const ATTEMPTS: u32 = 5;
@@ -20,7 +20,7 @@ const ATTEMPTS: u32 = 5;
 const README: &str = include_str!("folder_readme.txt");
 
 /// The request and A of a sitting, as its record has them.
-pub struct Stored {
+pub struct StoredOpening {
     pub request: Request,
     pub bank: Arc<Bank>,
     pub addressed: Vec<String>,
@@ -29,8 +29,8 @@ pub struct Stored {
 }
 
 /// A sitting whose paper exists.
-pub struct Opened {
-    pub stored: Stored,
+pub struct OpenSitting {
+    pub stored: StoredOpening,
     pub request_digest: Digest,
     pub a: Binding,
     pub paper_json: Bytes,
@@ -39,9 +39,9 @@ pub struct Opened {
     pub longest_prompt: u64,
 }
 
-impl Stored {
-    pub async fn read(store: &Store, place: &Place) -> Result<Option<Self>> {
-        let path = place.opening();
+impl StoredOpening {
+    pub async fn read(store: &Store, paths: &SittingPaths) -> Result<Option<Self>> {
+        let path = paths.opening();
         let stored = records::read(store, &path).await?.map(Self::from_record).transpose();
         stored.with_context(|| format!("cannot resume from {}", store.locate(&path)))
     }
@@ -71,32 +71,34 @@ impl Stored {
 
 impl Coordinator {
     /// Binds A unless one is stored, and derives the paper from the stored one.
-    pub(crate) async fn open(&self) -> Result<Opened> {
-        let stored = match Stored::read(&self.store, &self.place).await? {
+    pub(crate) async fn open(&self) -> Result<OpenSitting> {
+        let stored = match StoredOpening::read(&self.store, &self.paths).await? {
             Some(stored) => stored,
             None => self.bind_a().await?,
         };
         self.begun.store(true, Ordering::Relaxed);
         // Another coordinator may have stored its own request meanwhile.
-        self.brief.require_same(&stored.request, &stored.bank)?;
+        self.resolved.require_same(&stored.request, &stored.bank)?;
         let request_digest = Digest::of(&stored.request_json);
         let a = self.checker.check_a(&stored.request, request_digest, &stored.proof).context(
             "the stored A cannot be used. Resume with the same --trust files and EXAM_HOME as when the sitting began",
         )?;
         // Declared again for the case that another operator, with a log of their own, is resuming.
-        self.log.declare(&self.place.name, &stored.request, request_digest, self.brief.k()).await?;
+        self.log
+            .declare(&self.paths.name, &stored.request, request_digest, self.resolved.k())
+            .await?;
         self.log.opened(request_digest, a.proof_hash).await?;
         if let Some(notice) = self.log.notice().await {
             self.note(format!("warning: {notice}"));
         }
 
         let paper = self.papers.get(&stored.bank, a.nonce);
-        let k = self.brief.k();
+        let k = self.resolved.k();
         let derive = move || {
             let paper_json = Bytes::from(paper.to_new_json()?);
             let prompts =
                 (1..=k).map(|id| Ok(&paper.question(id)?.prompt)).collect::<Result<Vec<_>>>()?;
-            anyhow::Ok(Opened {
+            anyhow::Ok(OpenSitting {
                 stored,
                 request_digest,
                 a,
@@ -111,10 +113,10 @@ impl Coordinator {
             .context("A is bound, but its paper cannot be drawn")
     }
 
-    async fn bind_a(&self) -> Result<Stored> {
-        let place = &self.place;
-        for seat in &self.brief.seats {
-            let folder = place.folder(&seat.model.label);
+    async fn bind_a(&self) -> Result<StoredOpening> {
+        let paths = &self.paths;
+        for member in &self.resolved.members {
+            let folder = paths.folder(&member.model.label);
             if self.store.exists(&format!("{folder}/{}", layout::REQUEST)).await? {
                 bail!(
                     "{} holds a sitting that cannot be resumed here: choose another --name",
@@ -122,11 +124,11 @@ impl Coordinator {
                 );
             }
         }
-        let files = self.store.list(&place.root()).await?;
+        let files = self.store.list(&paths.root()).await?;
         if let Some(page) = files.iter().find(|name| name.ends_with(".html")) {
             bail!(
                 "{} holds {page}, and a sitting would write its own pages there: choose another --name",
-                self.store.locate(&place.root())
+                self.store.locate(&paths.root())
             );
         }
         let mut request = self.draft().await?;
@@ -138,8 +140,8 @@ impl Coordinator {
                 "the panel is too large for one request"
             );
             let digest = Digest::of(&request_json);
-            self.store.put(&place.draft(), request_json.clone().into()).await?;
-            self.log.declare(&place.name, &request, digest, self.brief.k()).await?;
+            self.store.put(&paths.draft(), request_json.clone().into()).await?;
+            self.log.declare(&paths.name, &request, digest, self.resolved.k()).await?;
             if let BinderTerms::Beacon { round, .. } = request.binder {
                 self.note(format!("the request names drand round {round}: waiting for it"));
             }
@@ -159,13 +161,13 @@ impl Coordinator {
         let record = OpeningRecord {
             request: String::from_utf8(request_json)?,
             proof: String::from_utf8(bound.proof)?,
-            bank: String::from_utf8(self.brief.bank.json().to_vec())?,
-            addressed: self.brief.addressed.clone(),
-            generator_hex: hex::encode(self.brief.bank.tar()),
+            bank: String::from_utf8(self.resolved.bank.json().to_vec())?,
+            addressed: self.resolved.addressed.clone(),
+            generator_hex: hex::encode(self.resolved.bank.tar()),
         };
-        let record = records::commit(&self.store, &place.opening(), record).await?;
-        self.store.delete(&place.draft()).await?;
-        Stored::from_record(record)
+        let record = records::commit(&self.store, &paths.opening(), record).await?;
+        self.store.delete(&paths.draft()).await?;
+        StoredOpening::from_record(record)
     }
 
     /// The request to bind. One that was declared but never bound keeps its sitting id, so that the
@@ -174,12 +176,12 @@ impl Coordinator {
         let mut request = Request {
             version: Request::VERSION.into(),
             sitting_id: hex::encode(random::<16>()),
-            bank_digest: self.brief.bank.digest(),
+            bank_digest: self.resolved.bank.digest(),
             marking: exam_rules::VERSION.into(),
             binder: self.binder.terms(1),
-            panel: self.brief.panel(),
+            panel: self.resolved.panel(),
         };
-        let earlier = self.store.get(&self.place.draft()).await?;
+        let earlier = self.store.get(&self.paths.draft()).await?;
         if let Some(earlier) = earlier.and_then(|bytes| Request::parse(&bytes).ok())
             && (earlier.bank_digest, &earlier.panel) == (request.bank_digest, &request.panel)
             && earlier.binder.kind() == request.binder.kind()
@@ -191,9 +193,13 @@ impl Coordinator {
     }
 
     /// Copies what precedes the answers into a model's folder.
-    pub(crate) async fn furnish(&self, opened: &Opened, seat: &Seat) -> Result<()> {
-        let folder = self.place.folder(&seat.model.label);
-        let Stored { bank, request_json, proof, .. } = &opened.stored;
+    pub(crate) async fn write_inputs(
+        &self,
+        opened: &OpenSitting,
+        member: &PanelMember,
+    ) -> Result<()> {
+        let folder = self.paths.folder(&member.model.label);
+        let StoredOpening { bank, request_json, proof, .. } = &opened.stored;
         for (file, content) in [
             (layout::REQUEST, request_json.clone()),
             (layout::PROOF_A, proof.clone()),

@@ -10,7 +10,7 @@ use exam_format::{
     layout,
 };
 
-use crate::opening::Opened;
+use crate::opening::OpenSitting;
 use crate::records::{self, SealRecord};
 use crate::{Coordinator, Step};
 
@@ -28,7 +28,12 @@ pub struct Marks {
 }
 
 impl Coordinator {
-    pub(crate) async fn seal(&self, opened: &Opened, model: &Model, marks: Marks) -> Result<()> {
+    pub(crate) async fn seal(
+        &self,
+        opened: &OpenSitting,
+        model: &Model,
+        marks: Marks,
+    ) -> Result<()> {
         let runner =
             exam_rules::runner(model, env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE);
         let run = Run::new(
@@ -49,9 +54,9 @@ impl Coordinator {
         }
         .to_bytes();
 
-        let place = &self.place;
+        let paths = &self.paths;
         // B must never name a reply that a power cut could still take away.
-        self.store.sync(&place.folder(&model.label)).await?;
+        self.store.sync(&paths.folder(&model.label)).await?;
         let bound = self.binder.bind_sheet(&opened.a, Digest::of(&sheet)).await?;
         let record = SealRecord {
             sheet: String::from_utf8(sheet)?,
@@ -60,19 +65,19 @@ impl Coordinator {
             outcomes,
             usage: marks.usage,
         };
-        let record = records::commit(&self.store, &place.seal(&model.label), record).await?;
+        let record = records::commit(&self.store, &paths.seal(&model.label), record).await?;
         self.complete(opened, model, record, Some(CEILING_WAIT)).await
     }
 
     /// Copies a seal's files into its folder, logs it, and adds the extras that are to be had.
     pub(crate) async fn complete(
         &self,
-        opened: &Opened,
+        opened: &OpenSitting,
         model: &Model,
         record: SealRecord,
         ceiling_wait: Option<Duration>,
     ) -> Result<()> {
-        let folder = self.place.folder(&model.label);
+        let folder = self.paths.folder(&model.label);
         let sheet_digest = Digest::of(&record.sheet);
         let b = self.checker.check_b(&opened.a, sheet_digest, record.proof.as_bytes())?;
         for (file, content) in [
@@ -116,8 +121,13 @@ impl Coordinator {
     }
 
     /// Records, on the operator's word, that these questions got no reply. A stored reply stays.
-    pub(crate) async fn give_up(&self, opened: &Opened, model: &Model, ids: &[u32]) -> Result<()> {
-        let folder = self.place.folder(&model.label);
+    pub(crate) async fn give_up(
+        &self,
+        opened: &OpenSitting,
+        model: &Model,
+        ids: &[u32],
+    ) -> Result<()> {
+        let folder = self.paths.folder(&model.label);
         let paper = self.papers.get(&opened.stored.bank, opened.a.nonce);
         for &id in ids {
             let raw = Raw {

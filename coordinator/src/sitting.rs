@@ -8,16 +8,16 @@ use anyhow::{Result, ensure};
 use exam_bank::Papers;
 use exam_binder::{BindError, Binder};
 use exam_format::{Digest, layout};
-use exam_messages::{Lane, Notice};
-use exam_proof::Checker;
+use exam_messages::{Announcement, Assignment};
+use exam_proof::ProofChecker;
 use exam_registry::Log;
 use exam_transport::{Lock, Queue, Store};
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
-use crate::opening::{Opened, Stored};
+use crate::opening::{OpenSitting, StoredOpening};
 use crate::records::{self, SealRecord};
-use crate::{Brief, Place, Seat, asking, dispatch, random};
+use crate::{PanelMember, ResolvedPlan, SittingPaths, asking, dispatch, random};
 
 const FOLDERS_AT_ONCE: usize = 8;
 /// After waiting longer than this for workers, the sitting may no longer fit in its epoch.
@@ -54,13 +54,13 @@ impl Step {
     }
 }
 
-/// What a sitting tells its operator as it goes. `seat` is a place in [`Brief::seats`].
+/// What a sitting tells its operator as it goes. `member` is a place in [`ResolvedPlan::members`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Event {
+pub enum ProgressEvent {
     Note(String),
-    Marked { seat: usize, marked: u32 },
-    Sealed { seat: usize },
-    Stopped { seat: usize, cause: String },
+    Marked { member: usize, marked: u32 },
+    Sealed { member: usize },
+    Stopped { member: usize, cause: String },
 }
 
 #[derive(PartialEq)]
@@ -70,8 +70,8 @@ pub(crate) enum Epoch {
 }
 
 pub struct Coordinator {
-    pub brief: Brief,
-    pub place: Place,
+    pub resolved: ResolvedPlan,
+    pub paths: SittingPaths,
     pub step: Step,
     pub wait_for_epoch: bool,
     /// The deadline counts from here.
@@ -79,22 +79,22 @@ pub struct Coordinator {
     pub store: Store,
     pub queue: Queue,
     pub binder: Binder,
-    pub checker: Checker,
+    pub checker: ProofChecker,
     pub papers: Papers,
     pub log: Log,
     /// Set once this run has stored A.
     pub begun: AtomicBool,
-    pub on_event: Box<dyn Fn(Event) + Send + Sync>,
+    pub on_event: Box<dyn Fn(ProgressEvent) + Send + Sync>,
 }
 
 impl Coordinator {
     /// Takes the sitting as far as its step allows. Dropping the future at any point loses nothing.
     pub async fn sit(self: &Arc<Self>) -> Result<()> {
-        let place = &self.place;
+        let paths = &self.paths;
         ensure!(
-            self.brief.resumes || self.step.opens(),
+            self.resolved.resumes || self.step.opens(),
             "the sitting {:?} has no paper yet: start it with `exam paper` or `exam run`",
-            place.name
+            paths.name
         );
         self.store.probe().await?;
         loop {
@@ -117,18 +117,18 @@ impl Coordinator {
         tokio::time::sleep(LOCK_RELEASE).await;
         let Some(_lock) = self.try_fleet_lock().await? else { return Ok(()) };
         self.store.delete(&self.check_marker()).await?;
-        let stored = Stored::read(&self.store, &self.place).await?;
+        let stored = StoredOpening::read(&self.store, &self.paths).await?;
         let sitting = stored.map_or_else(|| self.check_id(), |stored| stored.request.sitting_id);
-        dispatch::clear(&self.queue, &sitting, 0..self.brief.seats.len() as u32).await
+        dispatch::clear(&self.queue, &sitting, 0..self.resolved.members.len() as u32).await
     }
 
     /// Whether there is a sitting to resume.
     pub fn has_begun(&self) -> bool {
-        self.brief.resumes || self.begun.load(Ordering::Relaxed)
+        self.resolved.resumes || self.begun.load(Ordering::Relaxed)
     }
 
     async fn sit_alone(self: &Arc<Self>) -> Result<()> {
-        if self.store.exists(&self.place.opening()).await? {
+        if self.store.exists(&self.paths.opening()).await? {
             return self.sit_checked().await;
         }
         self.check_estimate().await?;
@@ -144,21 +144,24 @@ impl Coordinator {
     }
 
     async fn sit_checked(self: &Arc<Self>) -> Result<()> {
-        let place = &self.place;
+        let paths = &self.paths;
         let _directory_lock =
-            self.wait_for(async || Ok(self.store.try_lock(&place.root()).await?)).await?;
+            self.wait_for(async || Ok(self.store.try_lock(&paths.root()).await?)).await?;
         let opened = Arc::new(self.open().await?);
         self.note(format!("A is {}", opened.a.moment));
-        self.store.put(&place.pacing(), serde_json::to_vec(&self.brief.pacing())?.into()).await?;
+        self.store
+            .put(&paths.pacing(), serde_json::to_vec(&self.resolved.pacing())?.into())
+            .await?;
 
-        let seats = (0..self.brief.seats.len()).map(|seat| self.restore(&opened, seat));
-        let spends: Vec<_> = stream::iter(seats).buffered(FOLDERS_AT_ONCE).try_collect().await?;
-        let open: Vec<usize> = (0..spends.len()).filter(|&seat| spends[seat].is_none()).collect();
+        let members = (0..self.resolved.members.len()).map(|member| self.restore(&opened, member));
+        let spends: Vec<_> = stream::iter(members).buffered(FOLDERS_AT_ONCE).try_collect().await?;
+        let open: Vec<usize> =
+            (0..spends.len()).filter(|&member| spends[member].is_none()).collect();
         if open.is_empty() || self.step == Step::Paper {
             // A coordinator that was killed just after its last seal has left these behind.
             return dispatch::clear(&self.queue, &opened.stored.request.sitting_id, 0..0).await;
         }
-        if self.store.exists(&place.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await
+        if self.store.exists(&paths.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await
         {
             return self.expire().await;
         }
@@ -166,46 +169,46 @@ impl Coordinator {
     }
 
     /// Brings a folder up to date with the records. Gives what the model cost, if it is sealed.
-    async fn restore(&self, opened: &Opened, index: usize) -> Result<Option<f64>> {
-        let (place, seat) = (&self.place, &self.brief.seats[index]);
-        let label = &seat.model.label;
-        if let Some(price) = seat.price {
-            let path = format!("{}/{}", place.folder(label), layout::PRICE);
+    async fn restore(&self, opened: &OpenSitting, index: usize) -> Result<Option<f64>> {
+        let (paths, member) = (&self.paths, &self.resolved.members[index]);
+        let label = &member.model.label;
+        if let Some(price) = member.price {
+            let path = format!("{}/{}", paths.folder(label), layout::PRICE);
             self.store.put(&path, serde_json::to_vec(&price)?.into()).await?;
         }
-        let Some(record) = records::read::<SealRecord>(&self.store, &place.seal(label)).await?
+        let Some(record) = records::read::<SealRecord>(&self.store, &paths.seal(label)).await?
         else {
-            self.furnish(opened, seat).await?;
+            self.write_inputs(opened, member).await?;
             return Ok(None);
         };
-        let cost = seat.price.map_or(0.0, |price| price.cost(record.usage));
+        let cost = member.price.map_or(0.0, |price| price.cost(record.usage));
         let ceiling_wait = (self.step == Step::Export).then_some(Duration::ZERO);
-        self.complete(opened, &seat.model, record, ceiling_wait).await?;
-        (self.on_event)(Event::Sealed { seat: index });
+        self.complete(opened, &member.model, record, ceiling_wait).await?;
+        (self.on_event)(ProgressEvent::Sealed { member: index });
         Ok(Some(cost))
     }
 
     /// A binder that fails leaves one model open; any other failure ends the run.
-    pub(crate) async fn sealing_ended(&self, seat: usize, result: Result<()>) -> Result<Epoch> {
+    pub(crate) async fn sealing_ended(&self, member: usize, result: Result<()>) -> Result<Epoch> {
         match result.map_err(anyhow::Error::downcast) {
-            Ok(()) => (self.on_event)(Event::Sealed { seat }),
+            Ok(()) => (self.on_event)(ProgressEvent::Sealed { member }),
             Err(Ok(BindError::EpochEnded)) => return self.expire().await.map(|()| Epoch::Ended),
-            Err(Ok(error)) => self.leave_open(seat, error.to_string()).await?,
+            Err(Ok(error)) => self.leave_open(member, error.to_string()).await?,
             Err(Err(error)) => return Err(error),
         }
         Ok(Epoch::Live)
     }
 
-    pub(crate) async fn leave_open(&self, seat: usize, cause: String) -> Result<()> {
-        (self.on_event)(Event::Stopped { seat, cause: cause.clone() });
-        let path = self.place.cause(&self.brief.seats[seat].model.label);
+    pub(crate) async fn leave_open(&self, member: usize, cause: String) -> Result<()> {
+        (self.on_event)(ProgressEvent::Stopped { member, cause: cause.clone() });
+        let path = self.paths.cause(&self.resolved.members[member].model.label);
         Ok(self.store.put(&path, cause.into()).await?)
     }
 
     /// Records that the models still open can never be sealed.
     pub(crate) async fn expire(&self) -> Result<()> {
         let reason = BindError::EpochEnded.to_string();
-        self.store.create(&self.place.expiry(), reason.into()).await?;
+        self.store.create(&self.paths.expiry(), reason.into()).await?;
         Ok(())
     }
 
@@ -219,7 +222,7 @@ impl Coordinator {
             if tries == 3 {
                 self.note(format!(
                     "another run is working on {:?}: waiting for it to end",
-                    self.place.name
+                    self.paths.name
                 ));
             }
             ensure!(
@@ -231,16 +234,16 @@ impl Coordinator {
     }
 
     async fn try_fleet_lock(&self) -> Result<Option<Lock>> {
-        Ok(self.queue.try_lock(&format!("exam.lock.{}", self.place_id())).await?)
+        Ok(self.queue.try_lock(&format!("exam.lock.{}", self.paths_id())).await?)
     }
 
     /// The same for all coordinators of this sitting, even before it has an id.
-    pub(crate) fn place_id(&self) -> String {
-        hex::encode(&Digest::of(self.store.locate(&self.place.root())).0[..12])
+    pub(crate) fn paths_id(&self) -> String {
+        hex::encode(&Digest::of(self.store.locate(&self.paths.root())).0[..12])
     }
 
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.brief.deadline.map(|deadline| self.started + deadline)
+        self.resolved.deadline.map(|deadline| self.started + deadline)
     }
 
     pub async fn deadline_passed(&self) {
@@ -251,20 +254,20 @@ impl Coordinator {
     }
 
     pub(crate) fn note(&self, text: String) {
-        (self.on_event)(Event::Note(text));
+        (self.on_event)(ProgressEvent::Note(text));
     }
 
-    pub(crate) fn lane(&self, index: u32, seat: &Seat, asking: bool) -> Lane {
-        let folder = self.place.folder(&seat.model.label);
-        Lane { index, model: seat.model.clone(), folder, asking, pace: seat.pace }
+    pub(crate) fn lane(&self, index: u32, member: &PanelMember, asking: bool) -> Assignment {
+        let folder = self.paths.folder(&member.model.label);
+        Assignment { index, model: member.model.clone(), folder, asking, pace: member.pace }
     }
 
-    pub(crate) fn notice(&self, sitting: &str, lanes: Vec<Lane>) -> Notice {
-        Notice {
+    pub(crate) fn announcement(&self, sitting: &str, lanes: Vec<Assignment>) -> Announcement {
+        Announcement {
             sitting: sitting.into(),
             generation: u32::from_le_bytes(random()).into(),
-            name: self.place.name.clone(),
-            record: (!self.queue.is_in_process()).then(|| self.place.opening()),
+            name: self.paths.name.clone(),
+            record: (!self.queue.is_in_process()).then(|| self.paths.opening()),
             marking: exam_rules::VERSION.into(),
             paper: None,
             ask_until_ms: None,

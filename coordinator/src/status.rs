@@ -8,12 +8,12 @@ use exam_transport::{Store, StoreError};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::Place;
-use crate::opening::Stored;
+use crate::SittingPaths;
+use crate::opening::StoredOpening;
 use crate::records;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Status {
+pub struct SittingStatus {
     pub k: u32,
     pub binder: BinderKind,
     pub models: Vec<ModelStatus>,
@@ -24,7 +24,7 @@ pub struct ModelStatus {
     pub model: Model,
     /// Within the store.
     pub folder: String,
-    pub state: State,
+    pub state: ModelState,
     pub replies: u32,
     /// Why it is open or expired.
     pub cause: Option<String>,
@@ -32,14 +32,14 @@ pub struct ModelStatus {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum ModelState {
     Open,
     Sealed,
     /// A's epoch ended before it was sealed.
     Expired,
 }
 
-impl State {
+impl ModelState {
     pub fn name(self) -> &'static str {
         match self {
             Self::Open => "open",
@@ -49,13 +49,13 @@ impl State {
     }
 }
 
-impl Status {
-    pub async fn read(store: &Store, place: &Place) -> Result<Self> {
-        let Some(stored) = Stored::read(store, place).await? else {
+impl SittingStatus {
+    pub async fn read(store: &Store, paths: &SittingPaths) -> Result<Self> {
+        let Some(stored) = StoredOpening::read(store, paths).await? else {
             // Only a listing tells a missing bucket from a missing file.
-            return match store.list(&place.root()).await {
+            return match store.list(&paths.root()).await {
                 Err(error @ StoreError::Failed { .. }) => Err(error.into()),
-                _ => bail!(no_sitting(store, place)),
+                _ => bail!(no_sitting(store, paths)),
             };
         };
         let k = stored.bank.doc().k;
@@ -64,24 +64,24 @@ impl Status {
                 store.get(&path).await?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
             )
         };
-        let expiry = text(place.expiry()).await?;
+        let expiry = text(paths.expiry()).await?;
         let models = stream::iter(stored.request.panel).map(async |model| {
-            let folder = place.folder(&model.label);
-            if records::read::<serde::de::IgnoredAny>(store, &place.seal(&model.label))
+            let folder = paths.folder(&model.label);
+            if records::read::<serde::de::IgnoredAny>(store, &paths.seal(&model.label))
                 .await?
                 .is_some()
             {
                 return anyhow::Ok(ModelStatus {
                     model,
                     folder,
-                    state: State::Sealed,
+                    state: ModelState::Sealed,
                     replies: k,
                     cause: None,
                 });
             }
             let (state, cause) = match &expiry {
-                Some(reason) => (State::Expired, Some(reason.clone())),
-                None => (State::Open, text(place.cause(&model.label)).await?),
+                Some(reason) => (ModelState::Expired, Some(reason.clone())),
+                None => (ModelState::Open, text(paths.cause(&model.label)).await?),
             };
             let replies = stored_replies(store, &folder, k).await?.len() as u32;
             Ok(ModelStatus { model, folder, state, replies, cause })
@@ -94,14 +94,14 @@ impl Status {
     }
 }
 
-pub(crate) fn no_sitting(store: &Store, place: &Place) -> String {
+pub(crate) fn no_sitting(store: &Store, paths: &SittingPaths) -> String {
     let within = match store.locate("") {
         here if here == "." => "this directory".into(),
         elsewhere => elsewhere,
     };
     format!(
         "no sitting named {:?} has been bound in {within}: check --store, and the name against `exam registry list`",
-        place.name
+        paths.name
     )
 }
 

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use exam_bank::{Bank, Paper, Papers};
 use exam_format::{Answer, Digest, Document, Key, ParseError, Raw, layout};
-use exam_messages::{GradeTask, Lane, News, Notice, PaperRef, Report, queues};
+use exam_messages::{Announcement, Assignment, GradeTask, PaperRef, RoleEvent, RoleReport, queues};
 use exam_rules::Marker;
-use exam_transport::{Delivery, Notices, Queue, Store};
+use exam_transport::{Announcements, Delivery, Queue, Store};
 use futures::future::join_all;
 use futures::{StreamExt, stream};
 use prometheus::{
@@ -45,9 +45,9 @@ pub struct Grader {
 
 struct Sitting {
     grader: Grader,
-    notice: Notice,
+    announcement: Announcement,
     paper_ref: PaperRef,
-    lanes: HashMap<u32, Lane>,
+    lanes: HashMap<u32, Assignment>,
     paper: OnceCell<Arc<Paper>>,
 }
 
@@ -55,26 +55,34 @@ impl Grader {
     /// On `stop`, finishes the marks that it has begun and returns.
     pub async fn serve(self, stop: CancellationToken) {
         LazyLock::force(&SANDBOX);
-        let mut notices = Notices::follow(&self.queue).await;
+        let mut announcements = Announcements::follow(&self.queue).await;
         let mut following = HashMap::<String, (u64, tokio_util::sync::DropGuard)>::new();
         let tasks = TaskTracker::new();
-        while let Some(notice) = stop.run_until_cancelled(notices.next()).await {
-            let Some(paper_ref) = notice.paper.filter(|_| !notice.lanes.is_empty()) else {
-                following.remove(&notice.sitting);
+        while let Some(announcement) = stop.run_until_cancelled(announcements.next()).await {
+            let Some(paper_ref) = announcement.paper.filter(|_| !announcement.lanes.is_empty())
+            else {
+                following.remove(&announcement.sitting);
                 continue;
             };
             if following
-                .get(&notice.sitting)
-                .is_some_and(|(generation, _)| *generation == notice.generation)
+                .get(&announcement.sitting)
+                .is_some_and(|(generation, _)| *generation == announcement.generation)
             {
                 continue;
             }
             let leave = stop.child_token();
-            following
-                .insert(notice.sitting.clone(), (notice.generation, leave.clone().drop_guard()));
-            let lanes = notice.lanes.iter().map(|lane| (lane.index, lane.clone())).collect();
-            let sitting =
-                Sitting { grader: self.clone(), notice, paper_ref, lanes, paper: OnceCell::new() };
+            following.insert(
+                announcement.sitting.clone(),
+                (announcement.generation, leave.clone().drop_guard()),
+            );
+            let lanes = announcement.lanes.iter().map(|lane| (lane.index, lane.clone())).collect();
+            let sitting = Sitting {
+                grader: self.clone(),
+                announcement,
+                paper_ref,
+                lanes,
+                paper: OnceCell::new(),
+            };
             tasks.spawn(Arc::new(sitting).grade(leave));
         }
         tasks.close();
@@ -84,13 +92,17 @@ impl Grader {
 
 impl Sitting {
     async fn grade(self: Arc<Self>, leave: CancellationToken) {
-        tracing::info!(sitting = self.notice.name, sitting_id = self.notice.sitting, "grading");
+        tracing::info!(
+            sitting = self.announcement.name,
+            sitting_id = self.announcement.sitting,
+            "grading"
+        );
         if leave.run_until_cancelled(self.recognise_store()).await.is_none() {
             return;
         }
         // More batches than cores, since each also waits for the store and the broker.
         let batches = 2 * std::thread::available_parallelism().map_or(1, usize::from).min(32);
-        let name = queues::grade(&self.notice.sitting);
+        let name = queues::grade(&self.announcement.sitting);
         let consumer = self.grader.queue.consume(&name, (2 * batches * BATCH) as u16).await;
         let deliveries = stream::unfold((consumer, leave), |(mut consumer, leave)| async move {
             let delivery = leave.run_until_cancelled(consumer.next()).await??;
@@ -104,11 +116,11 @@ impl Sitting {
 
     /// A grader that was given another store takes no task, and so cannot spoil the work of the rest.
     async fn recognise_store(&self) {
-        let (store, Some(record)) = (&self.grader.store, &self.notice.record) else { return };
+        let (store, Some(record)) = (&self.grader.store, &self.announcement.record) else { return };
         while !store.exists(record).await.unwrap_or(false) {
             let missing = store.locate(record);
             tracing::warn!(
-                sitting = self.notice.name,
+                sitting = self.announcement.name,
                 missing,
                 "this grader lacks the coordinator's --store"
             );
@@ -135,7 +147,12 @@ impl Sitting {
             let Ok(marked) = tokio::task::spawn_blocking(mark_all).await else { return };
             reports.extend(marked);
         }
-        if self.grader.queue.publish(&queues::reports(&self.notice.sitting), &reports).await.is_ok()
+        if self
+            .grader
+            .queue
+            .publish(&queues::reports(&self.announcement.sitting), &reports)
+            .await
+            .is_ok()
         {
             for delivery in batch {
                 delivery.ack().await;
@@ -143,25 +160,25 @@ impl Sitting {
         }
     }
 
-    fn report(&self, GradeTask { lane, id }: GradeTask, marked: Result<News>) -> Report {
+    fn report(&self, GradeTask { lane, id }: GradeTask, marked: Result<RoleEvent>) -> RoleReport {
         let news = marked.unwrap_or_else(|error| {
             let model = self.lanes.get(&lane).map(|lane| &lane.model.label);
-            let sitting = &self.notice.name;
+            let sitting = &self.announcement.name;
             tracing::warn!(sitting, model, question = id, "cannot mark: {error:#}");
-            News::Unmarkable { cause: format!("question {id} cannot be marked: {error:#}") }
+            RoleEvent::Unmarkable { cause: format!("question {id} cannot be marked: {error:#}") }
         });
-        Report { lane, news }
+        RoleReport { lane, news }
     }
 
     async fn load_paper(&self) -> Result<Arc<Paper>> {
-        let Self { grader: Grader { store, papers, .. }, notice, .. } = self;
+        let Self { grader: Grader { store, papers, .. }, announcement, .. } = self;
         ensure!(
-            notice.marking == exam_rules::VERSION,
+            announcement.marking == exam_rules::VERSION,
             "a grader lacks the marking rules {}: upgrade it",
-            notice.marking
+            announcement.marking
         );
         let read = async |file| {
-            let path = format!("{}/{file}", notice.lanes[0].folder);
+            let path = format!("{}/{file}", announcement.lanes[0].folder);
             let found = store.get(&path).await?;
             found.with_context(|| {
                 format!(
@@ -174,7 +191,7 @@ impl Sitting {
         Ok(papers.get(&Arc::new(bank), self.paper_ref.nonce))
     }
 
-    fn lane(&self, task: GradeTask) -> Result<&Lane> {
+    fn lane(&self, task: GradeTask) -> Result<&Assignment> {
         self.lanes.get(&task.lane).context("its model is not open")
     }
 
@@ -186,12 +203,12 @@ impl Sitting {
             .await?)
     }
 
-    fn mark(&self, paper: &Paper, task: GradeTask, file: Option<Bytes>) -> Result<News> {
-        let (Lane { model, folder, .. }, id) = (self.lane(task)?, task.id);
+    fn mark(&self, paper: &Paper, task: GradeTask, file: Option<Bytes>) -> Result<RoleEvent> {
+        let (Assignment { model, folder, .. }, id) = (self.lane(task)?, task.id);
         let file = file.unwrap_or_default();
         let raw = match Raw::parse(&file) {
             Ok(raw) => raw,
-            Err(ParseError::Malformed(_)) => return Ok(News::Torn { id }),
+            Err(ParseError::Malformed(_)) => return Ok(RoleEvent::Torn { id }),
             Err(error) => bail!("{folder}/{} {error}", layout::raw(id)),
         };
         let question = paper.question(id)?;
@@ -210,6 +227,6 @@ impl Sitting {
         QUESTIONS.with_label_values(&[model.label.as_str(), mark.outcome.name()]).inc();
         let answer = Answer::abridge(&mark.answer, paper.bank().doc().k).to_owned();
         let answer = Answer { answer, id, outcome: mark.outcome, raw_digest: Digest::of(&file) };
-        Ok(News::Marked { answer, usage: mark.usage, reported_version: mark.reported_version })
+        Ok(RoleEvent::Marked { answer, usage: mark.usage, reported_version: mark.reported_version })
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use exam_format::{Answer, Digest, Model, Usage};
 use serde::{Deserialize, Serialize};
 
-/// Coordinators repeat a [`Notice`] here, so that workers and graders find their queues.
-pub const NOTICES: &str = "exam.notices";
-/// A worker or grader that has just started says `()` here, to get the notices at once.
+/// Coordinators repeat an [`Announcement`] here, so that workers and graders find their queues.
+pub const ANNOUNCEMENTS: &str = "exam.notices";
+/// A worker or grader that has just started says `()` here, to get the announcements at once.
 pub const HELLOS: &str = "exam.hellos";
-pub const NOTICE_EVERY: Duration = Duration::from_secs(2);
+pub const ANNOUNCE_EVERY: Duration = Duration::from_secs(2);
 
 /// A sitting's queues. Only its coordinator declares and deletes them.
 pub mod queues {
@@ -23,7 +23,7 @@ pub mod queues {
         format!("exam.grade.{sitting}")
     }
 
-    /// [`Report`](super::Report)s for the coordinator.
+    /// [`RoleReport`](super::RoleReport)s for the coordinator.
     pub fn reports(sitting: &str) -> String {
         format!("exam.reports.{sitting}")
     }
@@ -34,9 +34,9 @@ pub mod queues {
     }
 }
 
-/// The present state of an open sitting. Each notice replaces the last one of its sitting.
+/// The present state of an open sitting. Each announcement replaces the last one of its sitting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Notice {
+pub struct Announcement {
     pub sitting: String,
     /// New whenever the coordinator has made the queues anew, so that a role starts afresh.
     pub generation: u64,
@@ -50,7 +50,7 @@ pub struct Notice {
     /// No call starts after this instant, in milliseconds since 1970.
     pub ask_until_ms: Option<i64>,
     /// The models with work left. With none, the sitting is over.
-    pub lanes: Vec<Lane>,
+    pub lanes: Vec<Assignment>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ pub struct PaperRef {
 
 /// One model's part of a sitting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Lane {
+pub struct Assignment {
     /// The model's place in the panel.
     pub index: u32,
     pub model: Model,
@@ -111,13 +111,13 @@ pub struct GradeTask {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Report {
+pub struct RoleReport {
     pub lane: u32,
-    pub news: News,
+    pub news: RoleEvent,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum News {
+pub enum RoleEvent {
     /// The check found nothing wrong, or could not tell and says why.
     Checked {
         warning: Option<String>,

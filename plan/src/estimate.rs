@@ -7,7 +7,7 @@ use exam_bank::Papers;
 use exam_format::{Digest, Usage};
 use serde::Serialize;
 
-use crate::{Brief, Seat};
+use crate::{PanelMember, ResolvedPlan};
 
 const SAMPLE: u32 = 50;
 // Round figures for hosted models. `expect_tokens` and `expect_time` replace the last four.
@@ -40,28 +40,28 @@ pub struct ModelEstimate {
 }
 
 impl Estimate {
-    pub fn of(brief: &Brief, nonce: Digest) -> Result<Self> {
-        let k = brief.k();
-        let paper = Papers::uncached().get(&brief.bank, nonce);
+    pub fn of(resolved: &ResolvedPlan, nonce: Digest) -> Result<Self> {
+        let k = resolved.k();
+        let paper = Papers::uncached().get(&resolved.bank, nonce);
         let sample = k.min(SAMPLE);
         let lengths = (0..sample)
             .map(|index| Ok(paper.question(1 + index * k / sample)?.prompt.len() as u64));
         let lengths = lengths.collect::<Result<Vec<_>>>()?;
         let input = lengths.iter().sum::<u64>() / u64::from(sample) / PROMPT_BYTES_A_TOKEN + 1;
         let longest = lengths.into_iter().max().unwrap_or(0);
-        let families = &brief.bank.doc().families;
+        let families = &resolved.bank.doc().families;
         let levels: u64 =
             families.iter().map(|family| u64::from(family.level) * u64::from(family.count)).sum();
         let output = REPLY_TOKENS_A_LEVEL * levels / u64::from(k);
-        let models = brief.seats.iter().map(|seat| {
-            let sharing = brief
-                .seats
+        let models = resolved.members.iter().map(|member| {
+            let sharing = resolved
+                .members
                 .iter()
-                .filter(|other| other.model.provider == seat.model.provider)
+                .filter(|other| other.model.provider == member.model.provider)
                 .count();
             ModelEstimate {
-                dearest_call: dearest_call(seat, longest),
-                ..estimate(seat, k, input, output, sharing)
+                dearest_call: dearest_call(member, longest),
+                ..estimate(member, k, input, output, sharing)
             }
         });
         Ok(Self { questions: k, models: models.collect() })
@@ -97,16 +97,22 @@ impl Estimate {
 /// What a chat template and a provider's own framing add to a prompt.
 const FRAMING_TOKENS: u64 = 64;
 
-pub fn dearest_call(seat: &Seat, prompt_bytes: u64) -> f64 {
+pub fn dearest_call(member: &PanelMember, prompt_bytes: u64) -> f64 {
     // No token is shorter than a byte.
     let input = prompt_bytes + FRAMING_TOKENS;
-    let output = seat.model.settings.max_tokens.map_or(0, u64::from);
-    seat.price.map_or(0.0, |price| price.cost(Usage { input, output, ..Usage::default() }))
+    let output = member.model.settings.max_tokens.map_or(0, u64::from);
+    member.price.map_or(0.0, |price| price.cost(Usage { input, output, ..Usage::default() }))
 }
 
 /// `sharing` models divide the endpoint's limits between them.
-fn estimate(seat: &Seat, k: u32, input: u64, usual_output: u64, sharing: usize) -> ModelEstimate {
-    let Seat { model, pace, .. } = seat;
+fn estimate(
+    member: &PanelMember,
+    k: u32,
+    input: u64,
+    usual_output: u64,
+    sharing: usize,
+) -> ModelEstimate {
+    let PanelMember { model, pace, .. } = member;
     let label = model.label.clone();
     if model.is_control() {
         return ModelEstimate {
@@ -124,11 +130,11 @@ fn estimate(seat: &Seat, k: u32, input: u64, usual_output: u64, sharing: usize) 
             .thinking
             .is_some_and(|thinking| thinking != exam_format::Thinking::Switch(false));
     let guess = usual_output * if reasons { REASONING_FACTOR } else { 1 };
-    let output = seat
+    let output = member
         .expect_tokens
         .map_or(guess, u64::from)
         .min(model.settings.max_tokens.map_or(u64::MAX, u64::from));
-    let reply_seconds = seat
+    let reply_seconds = member
         .expect_time
         .map_or(FIRST_TOKEN_SECONDS + output as f64 / TOKENS_A_SECOND, |time| time.as_secs_f64());
 
@@ -153,7 +159,7 @@ fn estimate(seat: &Seat, k: u32, input: u64, usual_output: u64, sharing: usize) 
         label,
         input_tokens: usage.input,
         output_tokens: usage.output,
-        cost: seat.price.map(|price| price.cost(usage)),
+        cost: member.price.map(|price| price.cost(usage)),
         dearest_call: 0.0,
         seconds: reply_seconds + f64::from(k - 1) * between_calls.fold(0.0, f64::max),
     }

@@ -10,7 +10,7 @@ pub use endpoint::Endpoint;
 pub use estimate::{Estimate, ModelEstimate, dearest_call};
 pub use file::{Count, Level, ModelPlan, Plan, Span};
 pub use pacing::Pacing;
-pub use resolved::{Brief, Earlier, Seat};
+pub use resolved::{Earlier, PanelMember, ResolvedPlan};
 
 /// A plan or flags that describe no sitting.
 #[derive(Debug, thiserror::Error)]

@@ -8,21 +8,24 @@ use exam_format::Price;
 use exam_messages::Pace;
 use serde::{Deserialize, Serialize};
 
-use crate::Brief;
+use crate::ResolvedPlan;
 use crate::file::{ModelPlan, Plan, Span};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pacing {
     budget: Option<f64>,
     /// By label.
-    seats: BTreeMap<String, (Pace, Option<Price>)>,
+    #[serde(rename = "seats")]
+    members: BTreeMap<String, (Pace, Option<Price>)>,
 }
 
-impl Brief {
+impl ResolvedPlan {
     pub fn pacing(&self) -> Pacing {
-        let seats =
-            self.seats.iter().map(|seat| (seat.model.label.clone(), (seat.pace, seat.price)));
-        Pacing { budget: self.budget, seats: seats.collect() }
+        let members = self
+            .members
+            .iter()
+            .map(|member| (member.model.label.clone(), (member.pace, member.price)));
+        Pacing { budget: self.budget, members: members.collect() }
     }
 }
 
@@ -32,7 +35,8 @@ impl Pacing {
         plan.budget = plan.budget.or(self.budget);
         let number = |limit: Option<u32>| limit.and_then(NonZeroU32::new);
         for entry in &mut plan.models {
-            let Some(&(pace, price)) = entry.label.as_ref().and_then(|label| self.seats.get(label))
+            let Some(&(pace, price)) =
+                entry.label.as_ref().and_then(|label| self.members.get(label))
             else {
                 continue;
             };

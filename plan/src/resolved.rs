@@ -17,11 +17,11 @@ use crate::{BadPlan, nearest};
 const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);
 
-pub struct Brief {
+pub struct ResolvedPlan {
     pub name: String,
     pub bank: Arc<Bank>,
     pub binder: BinderKind,
-    pub seats: Vec<Seat>,
+    pub members: Vec<PanelMember>,
     pub deadline: Option<Duration>,
     pub budget: Option<f64>,
     /// The providers whose address the plan or the flags give.
@@ -32,7 +32,7 @@ pub struct Brief {
 
 /// A member of the panel, with what may change from one run to the next.
 #[derive(Debug, Clone)]
-pub struct Seat {
+pub struct PanelMember {
     pub model: Model,
     pub pace: Pace,
     pub price: Option<Price>,
@@ -48,7 +48,7 @@ pub struct Earlier<'a> {
     pub pacing: Pacing,
 }
 
-impl Brief {
+impl ResolvedPlan {
     /// `flags` outranks the plan for every model, and `address` is that of `--endpoint`.
     pub fn new(
         name: &str,
@@ -69,8 +69,8 @@ impl Brief {
         }
         let addressed = plan.endpoints.iter().filter(|(_, endpoint)| endpoint.url.is_some());
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
-        let brief = Self {
-            seats: seats(plan, flags, &stored_panel)?,
+        let resolved = Self {
+            members: members(plan, flags, &stored_panel)?,
             bank: bank(plan, inherited.map(|stored| stored.bank), name)?,
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
@@ -79,11 +79,11 @@ impl Brief {
             resumes: stored.is_some(),
             name: name.into(),
         };
-        brief.check_budget()?;
+        resolved.check_budget()?;
         if let Some(stored) = &stored {
-            brief.require_same(stored.request, stored.bank)?;
+            resolved.require_same(stored.request, stored.bank)?;
         }
-        Ok(brief)
+        Ok(resolved)
     }
 
     pub fn k(&self) -> u32 {
@@ -99,9 +99,10 @@ impl Brief {
                 asked.0
             )
         });
-        let is_solver = |seat: &Seat| seat.model.is_control() && seat.model.id == "solver";
+        let is_solver =
+            |member: &PanelMember| member.model.is_control() && member.model.id == "solver";
         let is_own = self.bank.doc().families.iter().any(|entry| entry.source != Source::BuiltIn);
-        let no_ceiling = (is_own && self.seats.iter().any(is_solver)).then(|| {
+        let no_ceiling = (is_own && self.members.iter().any(is_solver)).then(|| {
             "control/solver knows only the built-in families, so it is no ceiling on this bank"
                 .into()
         });
@@ -109,7 +110,7 @@ impl Brief {
     }
 
     pub fn panel(&self) -> Vec<Model> {
-        self.seats.iter().map(|seat| seat.model.clone()).collect()
+        self.members.iter().map(|member| member.model.clone()).collect()
     }
 
     pub fn require_same(&self, request: &Request, bank: &Bank) -> Result<()> {
@@ -133,7 +134,9 @@ impl Brief {
         if !(budget.is_finite() && budget >= 0.0) {
             return Err(BadPlan("the budget must be an amount of 0 or more".into()));
         }
-        for Seat { model, price, .. } in self.seats.iter().filter(|seat| !seat.model.is_control()) {
+        for PanelMember { model, price, .. } in
+            self.members.iter().filter(|member| !member.model.is_control())
+        {
             let needed = match (price, model.settings.max_tokens) {
                 (None, _) => {
                     "a price: give `price = { input = .., output = .. }` in the plan, or --price"
@@ -224,7 +227,11 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
     }
 }
 
-fn seats(plan: &Plan, flags: &ModelPlan, stored: &[ModelPlan]) -> Result<Vec<Seat>, BadPlan> {
+fn members(
+    plan: &Plan,
+    flags: &ModelPlan,
+    stored: &[ModelPlan],
+) -> Result<Vec<PanelMember>, BadPlan> {
     let top = ModelPlan {
         max_tokens: plan.max_tokens,
         concurrency: plan.concurrency,
@@ -240,28 +247,29 @@ fn seats(plan: &Plan, flags: &ModelPlan, stored: &[ModelPlan]) -> Result<Vec<Sea
             stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
         *entry = flags.clone().or(entry).or(same.unwrap_or(&top));
     }
-    let mut seats = entries.iter().map(|entry| seat(plan, entry)).collect::<Result<Vec<_>, _>>()?;
-    label(&mut seats, &entries);
-    let panel: Vec<_> = seats.iter().map(|seat| seat.model.clone()).collect();
+    let mut members =
+        entries.iter().map(|entry| member(plan, entry)).collect::<Result<Vec<_>, _>>()?;
+    label(&mut members, &entries);
+    let panel: Vec<_> = members.iter().map(|member| member.model.clone()).collect();
     Request::validate_panel(&panel)
         .map_err(|problem| BadPlan(format!("{problem}. A plan can give each model a `label`")))?;
     for wanted in &plan.allow_errors {
-        let is_wanted = |(seat, entry): &(&mut Seat, &ModelPlan)| {
-            [&seat.model.label, &entry.model].contains(&wanted)
+        let is_wanted = |(member, entry): &(&mut PanelMember, &ModelPlan)| {
+            [&member.model.label, &entry.model].contains(&wanted)
         };
-        let Some((seat, _)) = seats.iter_mut().zip(&entries).find(is_wanted) else {
+        let Some((member, _)) = members.iter_mut().zip(&entries).find(is_wanted) else {
             let meant =
                 nearest(wanted, panel.iter().map(|model| &*model.label)).unwrap_or_default();
             return Err(BadPlan(format!(
                 "--allow-errors: no model has the label {wanted:?}. Did you mean {meant:?}?"
             )));
         };
-        seat.allow_errors = true;
+        member.allow_errors = true;
     }
-    Ok(seats)
+    Ok(members)
 }
 
-fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
+fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
     let bad = |problem: String| BadPlan(format!("the model {:?}: {problem}", entry.model));
     let Some((provider, id)) = entry.model.split_once('/') else {
         return Err(bad(format!(
@@ -331,7 +339,7 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
         timeout: entry.timeout.map_or(TIMEOUT, |span| span.0),
         patience: entry.patience.map_or(PATIENCE, |span| span.0),
     };
-    Ok(Seat {
+    Ok(PanelMember {
         price: entry.price.filter(|_| !model.is_control()),
         model,
         pace,
@@ -342,7 +350,7 @@ fn seat(plan: &Plan, entry: &ModelPlan) -> Result<Seat, BadPlan> {
 }
 
 /// A model without a label takes its id, with its provider first if it is a control or shares the id.
-fn label(seats: &mut [Seat], entries: &[ModelPlan]) {
+fn label(members: &mut [PanelMember], entries: &[ModelPlan]) {
     let plain = |text: &str| {
         let text = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
         text[text.len().saturating_sub(limits::LABEL_BYTES)..]
@@ -350,10 +358,10 @@ fn label(seats: &mut [Seat], entries: &[ModelPlan]) {
             .to_owned()
     };
     let mut uses = HashMap::<_, u32>::new();
-    for (seat, _) in seats.iter().zip(entries).filter(|(_, entry)| entry.label.is_none()) {
-        *uses.entry(plain(&seat.model.id)).or_default() += 1;
+    for (member, _) in members.iter().zip(entries).filter(|(_, entry)| entry.label.is_none()) {
+        *uses.entry(plain(&member.model.id)).or_default() += 1;
     }
-    for (Seat { model, .. }, entry) in seats.iter_mut().zip(entries) {
+    for (PanelMember { model, .. }, entry) in members.iter_mut().zip(entries) {
         model.label = entry.label.clone().unwrap_or_else(|| {
             let id = plain(&model.id);
             if model.is_control() || uses[&id] > 1 { plain(&entry.model) } else { id }

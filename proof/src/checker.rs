@@ -15,7 +15,7 @@ use crate::{Binding, Ceiling, Examined, Finding, Place, Trust, beacon, bitgraph,
 const REMEMBERED_PROOFS: usize = 1024;
 
 #[derive(Clone)]
-pub struct Checker(Arc<Shared>);
+pub struct ProofChecker(Arc<Shared>);
 
 struct Shared {
     trust: Trust,
@@ -24,7 +24,7 @@ struct Shared {
     proofs: Option<Cache<Digest, Examined>>,
 }
 
-impl Checker {
+impl ProofChecker {
     /// Remembers, within a bound, the work that proofs share.
     pub fn new(trust: Trust) -> Self {
         Self(Arc::new(Shared {

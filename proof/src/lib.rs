@@ -14,7 +14,7 @@ mod vectors;
 mod x509;
 
 pub use binding::{Binding, Ceiling, Examined, Finding, Place, iso_time};
-pub use checker::Checker;
+pub use checker::ProofChecker;
 pub use json::decode_text;
 pub use loose::Explanation;
 pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile};

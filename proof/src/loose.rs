@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
 use crate::binding::require;
-use crate::{Binding, Checker, Examined, Finding, json};
+use crate::{Binding, Examined, Finding, ProofChecker, json};
 
 /// The first byte of a time stamp, and of no JSON object.
 const DER_SEQUENCE: u8 = 0x30;
@@ -27,7 +27,7 @@ pub struct Explanation {
     pub unknown: Option<String>,
 }
 
-impl Checker {
+impl ProofChecker {
     /// Reads a proof, an RFC 3161 reply or token in DER, or a drand round as a relay gives it.
     pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
         if file.first() == Some(&DER_SEQUENCE) {

@@ -10,7 +10,7 @@ use exam_format::{Digest, Question, limits};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Usage;
+use crate::UsageError;
 use crate::common::{print, print_lines, print_table};
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ fn list(json: bool) {
 
 fn compose(spec: &BankSpec) -> anyhow::Result<Arc<Bank>> {
     Bank::draft(spec).map(Arc::new).map_err(|error| match error {
-        ComposeError::Spec(fault) => Usage(fault).into(),
+        ComposeError::Spec(fault) => UsageError(fault).into(),
         ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
     })
 }

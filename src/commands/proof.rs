@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use exam_format::limits::SMALL_FILE_BYTES;
 use exam_format::text::printable;
-use exam_proof::{Ceiling, Checker, Explanation, Finding, Place, iso_time};
+use exam_proof::{Ceiling, Explanation, Finding, Place, ProofChecker, iso_time};
 use exam_verifier::{Verdict, damage};
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ Examples:
 Exit codes: 0 ACCEPT, 1 REJECT, 2 NO-EVIDENCE, 3 error.";
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let checker = Checker::uncached(args.trust.load()?);
+    let checker = ProofChecker::uncached(args.trust.load()?);
     let proof = read_small(&args.proof)?;
     let artifact = args.artifact.as_deref().map(|path| read(path, u64::MAX)).transpose()?;
     let ceiling = args.ceiling.as_deref().map(read_small).transpose()?;
@@ -77,7 +77,7 @@ struct Report {
 
 impl Report {
     fn of(
-        checker: &Checker,
+        checker: &ProofChecker,
         proof: &[u8],
         artifact: Option<&[u8]>,
         ceiling: Option<&[u8]>,
@@ -190,7 +190,7 @@ impl Report {
 }
 
 /// What an editor or a checkout did to the proof or, if that is sound, to the artifact.
-fn innocent_cause(checker: &Checker, proof: &[u8], artifact: Option<&[u8]>) -> &'static str {
+fn innocent_cause(checker: &ProofChecker, proof: &[u8], artifact: Option<&[u8]>) -> &'static str {
     let is_sound = |proof: &[u8]| checker.explain(proof, None).is_ok();
     match artifact.filter(|_| is_sound(proof)) {
         Some(artifact) => damage(artifact, |mended| checker.explain(proof, Some(mended)).is_ok()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use exam_audit::{Audit, Packing};
 use exam_bank::Papers;
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_verifier::{Detail, Verdict, Verification, Verifier};
 use futures::StreamExt;
@@ -98,7 +98,7 @@ async fn fixtures() -> anyhow::Result<Vec<Row>> {
 }
 
 async fn verify(trust: Trust) -> BTreeMap<String, Result<Verification, String>> {
-    let verifier = Verifier::new(Checker::new(trust), Papers::new(), Marker::new());
+    let verifier = Verifier::new(ProofChecker::new(trust), Papers::new(), Marker::new());
     let results =
         Audit::new(verifier, Detail::Summary).packed("fixtures", Packing::TarGz, FOLDERS.into());
     results.map(|audited| (audited.folder, audited.result)).collect().await

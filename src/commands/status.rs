@@ -1,7 +1,7 @@
 //! `exam status`: how far a sitting has come.
 
 use anyhow::Result;
-use exam_coordinator::{ModelStatus, Place, Status};
+use exam_coordinator::{ModelStatus, SittingPaths, SittingStatus};
 use exam_transport::Store;
 use serde_json::{Value, json};
 
@@ -21,7 +21,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<u8> {
     let store = args.store.open()?;
-    let status = Status::read(&store, &Place::find(&store, &args.name, false).await?).await?;
+    let status =
+        SittingStatus::read(&store, &SittingPaths::find(&store, &args.name, false).await?).await?;
     show(&store, &status, status.models.iter(), args.json);
     Ok(0)
 }
@@ -29,7 +30,7 @@ pub async fn run(args: Args) -> Result<u8> {
 /// Scores are left to `verify`, which recomputes them.
 pub fn show<'a>(
     store: &Store,
-    status: &Status,
+    status: &SittingStatus,
     models: impl Iterator<Item = &'a ModelStatus>,
     as_json: bool,
 ) {
@@ -51,7 +52,7 @@ pub fn show<'a>(
     print_table(&["model", "state", "replies", "folder", ""], rows);
 }
 
-fn to_json(store: &Store, status: &Status, model: &ModelStatus) -> Value {
+fn to_json(store: &Store, status: &SittingStatus, model: &ModelStatus) -> Value {
     json!({
         "folder": store.locate(&model.folder),
         "label": model.model.label,

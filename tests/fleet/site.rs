@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::sync::LazyLock;
 
-use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::provider::{Provider, Script};
 use exam_testkit::services::{Minio, Rabbit, Signal, Vhost, get, lasting_port, signal, wait_until};
 use exam_transport::Store;
@@ -14,8 +14,8 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 
 /// `EXAM_BINARY` names another build to test, such as a release.
-pub fn desk() -> Desk {
-    Desk::new(std::env::var_os("EXAM_BINARY").unwrap_or(env!("CARGO_BIN_EXE_exam").into()))
+pub fn cli() -> TestCli {
+    TestCli::new(std::env::var_os("EXAM_BINARY").unwrap_or(env!("CARGO_BIN_EXE_exam").into()))
 }
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
@@ -24,7 +24,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
 }
 
 pub struct Site {
-    pub desk: Desk,
+    pub cli: TestCli,
     pub vhost: Vhost,
     pub provider: Provider,
     /// Without it, the store is a directory that the roles share.
@@ -37,7 +37,7 @@ impl Site {
     }
 
     pub fn on(rabbit: &Rabbit, script: Script) -> Self {
-        Self { desk: desk(), vhost: rabbit.vhost(), provider: Provider::start(script), minio: None }
+        Self { cli: cli(), vhost: rabbit.vhost(), provider: Provider::start(script), minio: None }
     }
 
     pub fn with_bucket(self) -> Self {
@@ -47,7 +47,7 @@ impl Site {
     pub fn place(&self) -> String {
         self.minio
             .as_ref()
-            .map_or_else(|| self.desk.path("store").display().to_string(), |_| Minio::URL.into())
+            .map_or_else(|| self.cli.path("store").display().to_string(), |_| Minio::URL.into())
     }
 
     fn store_env(&self) -> Vec<(&'static str, String)> {
@@ -72,7 +72,7 @@ impl Site {
 
     /// A command that has the broker and the store, and no provider's key.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.desk.command(arguments);
+        let mut command = self.cli.command(arguments);
         command
             .env("EXAM_QUEUE", &self.vhost.url)
             .env("EXAM_STORE", self.place())
@@ -84,7 +84,7 @@ impl Site {
     pub fn start(&self, command: &mut Command) -> Process {
         let port = lasting_port();
         let [stdout, stderr] =
-            ["out", "err"].map(|stream| self.desk.path(format!(".{port}.{stream}")));
+            ["out", "err"].map(|stream| self.cli.path(format!(".{port}.{stream}")));
         command.args(["--metrics", &format!("127.0.0.1:{port}")]);
         command.stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
         Process { child: command.spawn().unwrap(), port, stdout, stderr }

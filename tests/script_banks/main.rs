@@ -9,7 +9,7 @@ use exam_bank::script::{self, Family};
 use exam_bank::{Bank, BankSpec, Paper, Part, PartSource};
 use exam_format::{Digest, Key, Outcome, Question};
 use exam_rules::Marker;
-use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::{Value, json};
 
@@ -22,14 +22,14 @@ fn guide(language: &str) -> Vec<&'static str> {
     blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
 
-fn desk() -> Desk {
-    Desk::new(env!("CARGO_BIN_EXE_exam"))
+fn cli() -> TestCli {
+    TestCli::new(env!("CARGO_BIN_EXE_exam"))
 }
 
-fn with_family(source: &str) -> Desk {
-    let desk = desk();
-    desk.write("f.js", source);
-    desk
+fn with_family(source: &str) -> TestCli {
+    let cli = cli();
+    cli.write("f.js", source);
+    cli
 }
 
 fn family(path: &Path, level: u8, k: u32) -> Family {
@@ -46,42 +46,42 @@ fn outcome(question: &Question, reply: &str) -> Outcome {
 }
 
 /// A sitting of the guessing control on `f.js`.
-fn sit(desk: &Desk) -> Ran {
-    desk.run("run --bank f.js --model control/guess --binder local --name s --questions 5 --json")
+fn sit(cli: &TestCli) -> Ran {
+    cli.run("run --bank f.js --model control/guess --binder local --name s --questions 5 --json")
 }
 
 #[test]
 fn the_guide_leads_from_an_empty_file_to_a_verified_folder() {
-    let desk = desk();
-    desk.write("remainder.js", guide("js")[0]);
+    let cli = cli();
+    cli.write("remainder.js", guide("js")[0]);
     let mut last = String::new();
     for line in guide("sh")[0].lines() {
         let line =
             line.strip_prefix("exam ").unwrap().replace("bank check", "bank check --samples 20");
         let (command, output) = line.split_once(" > ").unwrap_or((&line, "output"));
-        last = desk.run(command).exits(0).stdout;
-        desk.write(output, &last);
+        last = cli.run(command).exits(0).stdout;
+        cli.write(output, &last);
     }
     assert!(last.contains("ACCEPT"), "{last}");
 
     // A stranger has only the folder.
-    std::fs::remove_file(desk.path("remainder.js")).unwrap();
-    let verdict = desk.run("verify first.exam --trust trust.json --json").exits(0).json();
+    std::fs::remove_file(cli.path("remainder.js")).unwrap();
+    let verdict = cli.run("verify first.exam --trust trust.json --json").exits(0).json();
     assert_eq!(verdict[0]["freshness"], "derived");
-    assert!(desk.read("first.exam/report.html").contains("novelty"));
+    assert!(cli.read("first.exam/report.html").contains("novelty"));
 
-    let tar = desk.read("first.exam/bank/generator.tar");
+    let tar = cli.read("first.exam/bank/generator.tar");
     assert!(tar.contains(guide("js")[0]));
-    desk.write("first.exam/bank/generator.tar", tar.replace("between(11,", "between(12,"));
-    desk.run("verify first.exam --trust trust.json").exits(1);
+    cli.write("first.exam/bank/generator.tar", tar.replace("between(11,", "between(12,"));
+    cli.run("verify first.exam --trust trust.json").exits(1);
 }
 
 #[test]
 fn a_plan_mixes_families_and_check_accepts_another_right_answer() {
-    let desk = desk();
-    desk.write("banks/queens.js", guide("js")[1]);
+    let cli = cli();
+    cli.write("banks/queens.js", guide("js")[1]);
     let models = "\n[[models]]\nmodel = \"openai/smallest\"\n[[models]]\nmodel = \"openai/one\"\n";
-    desk.write("plan.toml", guide("toml")[0].to_owned() + models);
+    cli.write("plan.toml", guide("toml")[0].to_owned() + models);
     let provider = Provider::start(Script::answering(|call| {
         let Some(rest) = call.prompt.strip_prefix("Give a divisor of ") else {
             return Answer::solve(call);
@@ -90,7 +90,7 @@ fn a_plan_mixes_families_and_check_accepts_another_right_answer() {
         let smallest = (2..).find(|&divisor| product.is_multiple_of(divisor)).unwrap();
         Answer::Text(format!("ANSWER: {}", if call.model == "one" { 1 } else { smallest }))
     }));
-    let mut command = desk.command("run plan.toml --binder local --name mixed --json");
+    let mut command = cli.command("run plan.toml --binder local --name mixed --json");
     let verdicts = Ran::of(provider.serve(&mut command)).exits(0).json();
     let mut scores: Vec<_> = verdicts.iter().map(|verdict| verdict["score"].clone()).collect();
     scores.sort_by_key(|score| score["correct"].as_u64());
@@ -105,23 +105,23 @@ fn a_generator_that_replays_questions_is_not_fresh() {
         let source = format!(
             "export const generate = (rng) => ({{ prompt: `Q${{rng.int({pool})}}`, answer: 1 }})"
         );
-        let desk = with_family(&source);
-        assert_eq!(sit(&desk).exits(0).json()[0]["freshness"], "none");
-        assert!(desk.read("s.exam/report.html").contains("f.js repeats itself"));
+        let cli = with_family(&source);
+        assert_eq!(sit(&cli).exits(0).json()[0]["freshness"], "none");
+        assert!(cli.read("s.exam/report.html").contains("f.js repeats itself"));
     }
 }
 
 #[test]
 fn padding_does_not_hide_a_replay_and_white_space_can_be_a_question() {
     let repeats = |members: &str, rest: &str| {
-        let desk = with_family(&format!(
+        let cli = with_family(&format!(
             "export function generate(rng) {{
                const run = (...some) => Array.from({{ length: 40 }}, () => rng.pick(some)).join('');
                const count = rng.u32();
                return {{ {members} }};
              }} {rest}"
         ));
-        let family = family(&desk.path("f.js"), 1, 1);
+        let family = family(&cli.path("f.js"), 1, 1);
         let question = family.draw(1, "f", [0; 32]).unwrap().0;
         family.repeats(Digest::of("paper"), &[&question]).unwrap().is_some()
     };
@@ -147,18 +147,18 @@ fn padding_does_not_hide_a_replay_and_white_space_can_be_a_question() {
 
 #[test]
 fn a_missing_script_is_named_once() {
-    let said = sit(&desk()).exits(3).says("the file cannot be read").stderr;
+    let said = sit(&cli()).exits(3).says("the file cannot be read").stderr;
     assert_eq!(said.matches("f.js").count(), 1, "{said}");
 }
 
 #[test]
 fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
-    let desk = with_family(
+    let cli = with_family(
         "export function generate(rng) {\n  if (!rng.int(100)) throw new Error(`bad luck ${rng.u32()}`);\n  return { prompt: 'Q', answer: 1 };\n}",
     );
     let luck = || {
         let run = "run --bank f.js --model control/guess --binder local --name s --questions 3000";
-        let ran = desk.run(run).exits(3).says("A is bound").says("f.js:2: Error: bad luck ");
+        let ran = cli.run(run).exits(3).says("A is bound").says("f.js:2: Error: bad luck ");
         ran.stderr
             .split("bad luck ")
             .nth(1)
@@ -169,19 +169,19 @@ fn a_generator_that_fails_after_a_is_bound_never_gives_another_paper() {
             .to_owned()
     };
     assert_eq!(luck(), luck());
-    assert!(!desk.path("s.exam/paper/paper.json").exists());
+    assert!(!cli.path("s.exam/paper/paper.json").exists());
 }
 
 #[test]
 fn a_family_that_fails_its_trial_binds_nothing() {
     let sound = "export const generate = (rng) => ({ prompt: `Q${rng.u32()}`, answer: 1 });\n";
-    let desk = with_family(&sound.replace("rng.u32()", "Math.random()"));
-    sit(&desk).exits(3).says("nothing was bound").says("f.js:1: Error: Math.random");
-    desk.write("f.js", format!("{sound}export const check = () => false;"));
-    sit(&desk).exits(3).says("f.js: its own answer `1` does not pass").says("question: \"Q");
-    desk.run("bank sample --bank f.js").exits(0);
-    desk.write("f.js", sound);
-    sit(&desk).exits(0);
+    let cli = with_family(&sound.replace("rng.u32()", "Math.random()"));
+    sit(&cli).exits(3).says("nothing was bound").says("f.js:1: Error: Math.random");
+    cli.write("f.js", format!("{sound}export const check = () => false;"));
+    sit(&cli).exits(3).says("f.js: its own answer `1` does not pass").says("question: \"Q");
+    cli.run("bank sample --bank f.js").exits(0);
+    cli.write("f.js", sound);
+    sit(&cli).exits(0);
 }
 
 #[test]
@@ -281,7 +281,7 @@ fn check_names_each_fault_with_its_place() {
 #[test]
 fn a_directory_publishes_its_families_and_their_imports_alone() {
     let files = |edit: fn(&str) -> String| {
-        let desk = desk();
+        let cli = cli();
         for (name, source) in [
             ("b.js", "import { ask } from './shared.js';\nexport const generate = ask;\n"),
             (
@@ -296,9 +296,9 @@ fn a_directory_publishes_its_families_and_their_imports_alone() {
             ("_draft.js", "not JavaScript"),
             ("secrets.json", "{}"),
         ] {
-            desk.write(&format!("bank/{name}"), edit(source));
+            cli.write(&format!("bank/{name}"), edit(source));
         }
-        let scripts = script::load(&desk.path("bank")).unwrap();
+        let scripts = script::load(&cli.path("bank")).unwrap();
         assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
         let question = Family::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
         assert_eq!(question.key, Key::String("yes".into()));
@@ -320,11 +320,11 @@ fn no_question_depends_on_those_before_it() {
 
 #[test]
 fn the_folders_fuel_is_shared_among_its_questions() {
-    let desk = with_family(
+    let cli = with_family(
         "export function generate() { for (let i = 0; i < 1e6; i++); return { prompt: 'Q', answer: 1 }; }",
     );
     let draw = |k| {
-        family(&desk.path("f.js"), 1, k)
+        family(&cli.path("f.js"), 1, k)
             .draw(1, "f", [0; 32])
             .map(drop)
             .map_err(|error| error.to_string())
@@ -338,15 +338,15 @@ fn the_folders_fuel_is_shared_among_its_questions() {
 
 #[test]
 fn a_question_a_little_over_its_share_verifies_but_is_not_put_on_a_new_paper() {
-    let desk = with_family(
+    let cli = with_family(
         "export function generate() { for (let i = 0; i < 1e6; i++); return { prompt: 'Q', answer: 1 }; }",
     );
     // The other questions are there only to make the share small.
-    let fuel = script::check(&desk.path("f.js"), &[1], 1).unwrap()[0].most_fuel;
+    let fuel = script::check(&cli.path("f.js"), &[1], 1).unwrap()[0].most_fuel;
     let k = (4_000_000_000_000 * 3 / 2 / fuel) as u32;
-    desk.write("set.csv", format!("prompt,answer\n{}", "Q,1\n".repeat(k as usize - 1)));
+    cli.write("set.csv", format!("prompt,answer\n{}", "Q,1\n".repeat(k as usize - 1)));
     let mut parts: Vec<Part> =
-        ["f.js", "set.csv"].map(|file| PartSource::Path(desk.path(file)).into()).into();
+        ["f.js", "set.csv"].map(|file| PartSource::Path(cli.path(file)).into()).into();
     (parts[0].count, parts[1].count) = (Some(1), Some(k - 1));
     let bank = Bank::draft(&BankSpec { questions: Some(k), level: 1, parts }).unwrap();
     let paper = Paper::new(bank.into(), Digest::of("nonce"));

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use exam_fixtures::{pack, read_folder, write_folder};
-use exam_testkit::cli::{Desk, Ran};
+use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::enclave::Enclave;
 use exam_testkit::http::{Server, free_port, reply};
 use exam_testkit::provider::{KEY, Provider, Script};
 
-use crate::desk;
+use crate::cli;
 
 /// The commands that bind or verify, and so must trust the stand-in enclave.
 const TRUSTING: [&str; 7] = ["run", "paper", "ask", "grade", "export", "verify", "report"];
@@ -59,45 +59,45 @@ fn commands(code: &str) -> Vec<String> {
 
 /// Someone who follows a page, with a stand-in at every address.
 struct Reader {
-    desk: Desk,
+    cli: TestCli,
     provider: Provider,
     binder: Server,
-    /// Publishes the desk.
+    /// Publishes the cli.
     site: Server,
 }
 
 impl Reader {
     fn new() -> Self {
-        let (desk, enclave) = (desk(), Enclave::new());
-        desk.write("enclave.json", enclave.trust_file());
-        let top = desk.path("");
+        let (cli, enclave) = (cli(), Enclave::new());
+        cli.write("enclave.json", enclave.trust_file());
+        let top = cli.path("");
         let site = Server::start(move |request| {
             let file = std::fs::read(top.join(request.uri().path().trim_start_matches('/')));
             std::future::ready(file.map_or_else(|_| reply(404, ""), |file| reply(200, file)))
         });
         let provider = Provider::start(Script::default());
-        let reader = Self { desk, provider, binder: enclave.serve(), site };
-        write_folder(&reader.desk.path("examples"), &read_folder(&repository("examples")));
+        let reader = Self { cli, provider, binder: enclave.serve(), site };
+        write_folder(&reader.cli.path("examples"), &read_folder(&repository("examples")));
         for (path, plan) in texts("examples", "toml") {
             let name = path.file_name().unwrap().to_str().unwrap();
-            reader.desk.write(&format!("examples/{name}"), reader.localised(&plan));
+            reader.cli.write(&format!("examples/{name}"), reader.localised(&plan));
         }
         reader
     }
 
     /// Earlier sittings, and the files that the pages name without showing them.
     fn with_a_past(self) -> Self {
-        let desk = &self.desk;
+        let cli = &self.cli;
         let panel = "--model anthropic/haiku --model openai/gpt --questions 2";
         self.types(&format!("exam run {panel} --name nightly/2027-01-02")).exits(0);
-        desk.write("saved-checkpoint", desk.read("exam-registry/checkpoint"));
+        cli.write("saved-checkpoint", cli.read("exam-registry/checkpoint"));
         self.types("exam run --binder local --model openai/gpt --questions 2 --name mine").exits(0);
         self.types("exam run --model openai/gpt --questions 2 --name archive/old").exits(0);
         self.types("exam key > operator.json").exits(0);
-        desk.write("results.tar.gz", pack(&read_folder(&desk.path("archive"))));
-        desk.write("plan.toml", "[[models]]\nmodel = 'openai/gpt'\n");
-        desk.write("prompts.jsonl", "{\"prompt\": \"Say no.\"}\n");
-        desk.write("results.jsonl", "{\"reply\": \"No.\", \"correct\": true}\n");
+        cli.write("results.tar.gz", pack(&read_folder(&cli.path("archive"))));
+        cli.write("plan.toml", "[[models]]\nmodel = 'openai/gpt'\n");
+        cli.write("prompts.jsonl", "{\"prompt\": \"Say no.\"}\n");
+        cli.write("results.jsonl", "{\"reply\": \"No.\", \"correct\": true}\n");
         self
     }
 
@@ -131,12 +131,12 @@ impl Reader {
             r#"exam() {{ case $1 in {}) "$EXAM" "$@" --trust enclave.json ;; *) "$EXAM" "$@" ;; esac; }}"#,
             TRUSTING.join("|")
         );
-        let at_the_desk = self.desk.command("");
+        let at_the_desk = self.cli.command("");
         let mut shell = Command::new("/bin/sh");
         shell.arg("-c").arg(format!("{exam}\n{}", self.localised(line)));
-        shell.current_dir(self.desk.path("")).env_clear();
+        shell.current_dir(self.cli.path("")).env_clear();
         shell.envs(at_the_desk.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        shell.env("EXAM", at_the_desk.get_program()).env("HOME", self.desk.path(""));
+        shell.env("EXAM", at_the_desk.get_program()).env("HOME", self.cli.path(""));
         self.provider.serve(&mut shell).envs([
             ("EXAM_BINDER_URL", self.binder.url()),
             ("EXAM_CALENDAR", self.site.url()),
@@ -156,7 +156,7 @@ impl Reader {
 
     fn follows(&self, path: &Path, Block { before, language, code }: &Block) {
         if let Some((_, name)) = before.trim_end().rsplit_once("Save this as `") {
-            self.desk.write(name.split('`').next().unwrap(), code);
+            self.cli.write(name.split('`').next().unwrap(), code);
         }
         for line in commands(code).iter().filter(|_| *language == "sh") {
             let mut shell = self.shell(line);
@@ -181,14 +181,14 @@ fn the_first_sitting_of_the_readme_needs_no_key_and_no_service() {
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     let mut commands = blocks(&readme).into_iter().flat_map(|block| commands(block.code));
     let first = commands.find(|line| line.starts_with("exam run ")).unwrap();
-    let ran = desk().run(&first["exam".len()..]).exits(0);
+    let ran = cli().run(&first["exam".len()..]).exits(0);
     ran.says("control-solver").says("control-guess").says("ACCEPT");
 }
 
 #[test]
 fn every_page_can_be_followed_from_top_to_bottom() {
     let reader = Reader::new().with_a_past();
-    let (top, mut followed) = (reader.desk.path(""), 0);
+    let (top, mut followed) = (reader.cli.path(""), 0);
     let past = read_folder(&top);
     for (path, page) in pages() {
         let blocks = blocks(&page);
@@ -210,10 +210,10 @@ fn every_command_within_a_sentence_parses() {
     let commands: std::collections::BTreeSet<_> =
         spans.filter_map(|span| span.strip_prefix("exam ")).collect();
     assert!(commands.len() > 10);
-    let desk = desk();
+    let cli = cli();
     for command in commands {
         // Arguments are read in order, so help is reached only if all before it are known.
-        desk.run(&format!("{command} --help")).exits(0).says("Usage:");
+        cli.run(&format!("{command} --help")).exits(0).says("Usage:");
     }
 }
 
@@ -226,7 +226,7 @@ fn every_plan_is_sat_to_the_end() {
     let plans: Vec<_> = shown.chain(texts("examples", "toml").into_iter().map(|it| it.1)).collect();
     assert!(plans.len() > 3);
     for (number, plan) in plans.iter().enumerate() {
-        reader.desk.write("examples/shown.toml", reader.localised(plan));
+        reader.cli.write("examples/shown.toml", reader.localised(plan));
         let model = if plan.contains("[[models]]") { "" } else { "--model control/guess" };
         let line = format!("exam run examples/shown.toml {model} --name plan-{number}");
         reader.types(&line).exits(0).says("ACCEPT");
@@ -235,7 +235,7 @@ fn every_plan_is_sat_to_the_end() {
 
 #[test]
 fn every_question_set_is_sound() {
-    let (desk, pages) = (desk(), pages());
+    let (cli, pages) = (cli(), pages());
     let page = pages.iter().find(|(path, _)| path.ends_with("question-sets.md")).unwrap();
     let shown = blocks(&page.1).into_iter().filter_map(|block| match block.language {
         "csv" => Some(("set.csv", block.code.to_owned())),
@@ -249,7 +249,7 @@ fn every_question_set_is_sound() {
     let sets: Vec<_> = shown.chain(examples).collect();
     assert!(sets.len() > 3);
     for (name, set) in sets {
-        desk.write(name, set);
-        desk.run(&format!("bank check {name}")).exits(0);
+        cli.write(name, set);
+        cli.run(&format!("bank check {name}")).exits(0);
     }
 }

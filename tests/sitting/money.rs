@@ -1,7 +1,7 @@
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
-use crate::{desk, entries, run};
+use crate::{cli, entries, run};
 
 /// Each reply uses its whole limit, and so costs exactly 1.
 fn spendthrift() -> Provider {
@@ -15,36 +15,34 @@ const SIT: &str = "run --binder local --model openai/a --model openai/b --name n
 
 #[test]
 fn a_dry_run_estimates_and_touches_nothing() {
-    let (desk, provider) = (desk(), spendthrift());
+    let (cli, provider) = (cli(), spendthrift());
     let flags = "--dry-run --expect-tokens 500 --expect-time 2s --rpm 60";
-    let estimate =
-        run(&desk, &provider, &format!("{SIT} {flags} --json")).exits(0).json().remove(0);
+    let estimate = run(&cli, &provider, &format!("{SIT} {flags} --json")).exits(0).json().remove(0);
     assert_eq!((&estimate["cost"], &estimate["seconds"]), (&json!(20.0), &json!(21)));
     assert_eq!(estimate["models"][0]["outputTokens"], 10_000);
-    run(&desk, &provider, &format!("{SIT} {flags}")).exits(0).says("smallest gap");
-    assert_eq!((provider.stats(), entries(&desk, "")), (Default::default(), vec![]));
+    run(&cli, &provider, &format!("{SIT} {flags}")).exits(0).says("smallest gap");
+    assert_eq!((provider.stats(), entries(&cli, "")), (Default::default(), vec![]));
 }
 
 #[test]
 fn a_budget_needs_prices_and_refuses_a_dearer_estimate_before_a() {
-    let (desk, provider) = (desk(), spendthrift());
-    run(&desk, &provider, "run --binder local --model openai/a --budget 5")
+    let (cli, provider) = (cli(), spendthrift());
+    run(&cli, &provider, "run --binder local --model openai/a --budget 5")
         .exits(64)
         .says("needs a price");
-    run(&desk, &provider, &format!("{SIT} --budget 5")).exits(3).says("above the budget");
-    assert_eq!((provider.stats(), entries(&desk, "")), (Default::default(), vec![]));
+    run(&cli, &provider, &format!("{SIT} --budget 5")).exits(3).says("above the budget");
+    assert_eq!((provider.stats(), entries(&cli, "")), (Default::default(), vec![]));
 }
 
 #[test]
 fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
-    let (desk, provider) = (desk(), spendthrift());
-    let sit =
-        |budget| run(&desk, &provider, &format!("{SIT} --expect-tokens 10 --budget {budget}"));
+    let (cli, provider) = (cli(), spendthrift());
+    let sit = |budget| run(&cli, &provider, &format!("{SIT} --expect-tokens 10 --budget {budget}"));
     sit("12.5").exits(3).says("raise --budget");
     assert_eq!(provider.stats().calls, 12);
     sit("12.5").exits(3);
     assert_eq!(provider.stats().calls, 12, "what is spent is recomputed from the stored replies");
-    run(&desk, &provider, "run --name n").exits(3).says("raise --budget");
+    run(&cli, &provider, "run --name n").exits(3).says("raise --budget");
     assert_eq!(provider.stats().calls, 12, "resuming by name keeps the budget");
     sit("40.5").exits(0);
     assert_eq!(provider.stats().calls, 40);
@@ -52,10 +50,10 @@ fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
 
 #[test]
 fn a_dry_run_foresees_a_refusal_and_promises_no_gap_from_a_tiny_paper() {
-    let (desk, provider) = (desk(), spendthrift());
+    let (cli, provider) = (cli(), spendthrift());
     let sit = format!("{SIT} --questions 5 --expect-tokens 1 --budget 0.5");
-    run(&desk, &provider, &sit).exits(3).says("one reply from a could cost 1.0000");
-    run(&desk, &provider, &format!("{sit} --dry-run"))
+    run(&cli, &provider, &sit).exits(3).says("one reply from a could cost 1.0000");
+    run(&cli, &provider, &format!("{sit} --dry-run"))
         .exits(0)
         .says("would be refused: one reply from a could cost 1.0000")
         .says("too short to show any gap");

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use exam_testkit::provider::{Answer, Provider, Script};
 
-use crate::{desk, entries, finish, run, start};
+use crate::{cli, entries, finish, run, start};
 
 const SIT: &str =
     "run --binder local --model openai/m --questions 40 --concurrency 4 --name n --json";
@@ -16,45 +16,45 @@ fn stalling_after(calls: u64) -> Provider {
 
 #[test]
 fn after_kill_9_only_what_is_missing_is_asked() {
-    let (desk, stalling) = (desk(), stalling_after(15));
-    let mut child = start(&desk, &stalling, SIT);
+    let (cli, stalling) = (cli(), stalling_after(15));
+    let mut child = start(&cli, &stalling, SIT);
     stalling.wait_until(|stats| stats.calls == 19);
     child.kill().unwrap();
     finish(child);
-    let (stored, a) = (entries(&desk, "n.exam/raw").len(), desk.read("n.exam/request/proof.json"));
+    let (stored, a) = (entries(&cli, "n.exam/raw").len(), cli.read("n.exam/request/proof.json"));
     assert!(stored >= 11, "only replies in flight may be lost, but {stored} of 15 are stored");
 
     let provider = Provider::start(Script::default());
-    assert_eq!(run(&desk, &provider, SIT).exits(0).json()[0]["score"]["correct"], 40);
+    assert_eq!(run(&cli, &provider, SIT).exits(0).json()[0]["score"]["correct"], 40);
     assert_eq!(provider.stats().calls, 40 - stored as u64);
-    assert_eq!(desk.read("n.exam/request/proof.json"), a);
+    assert_eq!(cli.read("n.exam/request/proof.json"), a);
 }
 
 #[test]
 fn kill_9_at_any_moment_leaves_a_sitting_that_resumes() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
     let mut rng = fastrand::Rng::with_seed(7);
     for name in 0..6 {
         let sit = format!(
             "run --binder local --model openai/a --model openai/b --questions 10 --name n{name} --json"
         );
         for _ in 0..3 {
-            let mut child = start(&desk, &provider, &sit);
+            let mut child = start(&cli, &provider, &sit);
             std::thread::sleep(Duration::from_millis(rng.u64(0..150)));
             child.kill().unwrap();
             finish(child);
         }
-        for line in run(&desk, &provider, &sit).exits(0).json() {
+        for line in run(&cli, &provider, &sit).exits(0).json() {
             assert_eq!(line["score"]["correct"], 10);
         }
     }
-    desk.run(&format!("registry verify . --trust {}", desk.trust_own_key())).exits(0);
+    cli.run(&format!("registry verify . --trust {}", cli.trust_own_key())).exits(0);
 }
 
 #[test]
 fn ctrl_c_prints_the_command_that_resumes() {
-    let (desk, stalling) = (desk(), stalling_after(3));
-    let child = start(&desk, &stalling, "run --binder local --model openai/m --questions 5");
+    let (cli, stalling) = (cli(), stalling_after(3));
+    let child = start(&cli, &stalling, "run --binder local --model openai/m --questions 5");
     stalling.wait_until(|stats| stats.calls == 5);
     assert!(
         std::process::Command::new("sh")
@@ -67,31 +67,31 @@ fn ctrl_c_prints_the_command_that_resumes() {
     let (_, arguments) = stderr.lines().last().unwrap().split_once("exam ").unwrap();
 
     let provider = Provider::start(Script::default());
-    run(&desk, &provider, arguments).exits(0);
+    run(&cli, &provider, arguments).exits(0);
     assert_eq!(provider.stats().calls, 2);
 }
 
 #[test]
 fn a_finished_sitting_asks_nothing_and_keeps_its_b() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
-    run(&desk, &provider, SIT).exits(0);
-    let (before, b) = (provider.stats(), desk.read("n.exam/answers/proof.json"));
-    run(&desk, &provider, &format!("{SIT} --rpm 5 --timeout 1m")).exits(0);
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
+    run(&cli, &provider, SIT).exits(0);
+    let (before, b) = (provider.stats(), cli.read("n.exam/answers/proof.json"));
+    run(&cli, &provider, &format!("{SIT} --rpm 5 --timeout 1m")).exits(0);
     for resumed in ["run --name n", "run n", "run n.exam/"] {
-        desk.run(resumed).exits(0).says("ACCEPT");
+        cli.run(resumed).exits(0).says("ACCEPT");
     }
-    assert_eq!((provider.stats(), desk.read("n.exam/answers/proof.json")), (before, b));
+    assert_eq!((provider.stats(), cli.read("n.exam/answers/proof.json")), (before, b));
 
-    std::fs::remove_file(desk.path("n.exam/raw/q07.json")).unwrap();
-    run(&desk, &provider, SIT).exits(2);
+    std::fs::remove_file(cli.path("n.exam/raw/q07.json")).unwrap();
+    run(&cli, &provider, SIT).exits(2);
     assert_eq!(provider.stats(), before, "a sealed reply is never asked again");
 }
 
 #[test]
 fn a_change_to_the_request_is_refused() {
-    let desk = desk();
+    let cli = cli();
     let provider = Provider::start(Script::default());
-    run(&desk, &provider, "paper --binder local --model openai/m --name n").exits(0);
+    run(&cli, &provider, "paper --binder local --model openai/m --name n").exits(0);
     for (change, cause) in [
         ("--questions 21", "20 questions"),
         ("--level 2", "level"),
@@ -100,7 +100,7 @@ fn a_change_to_the_request_is_refused() {
         ("--model openai/other", "other is not on its panel"),
         ("--model openai/m --model control/guess", "control-guess is not on its panel"),
     ] {
-        run(&desk, &provider, &format!("run --name n {change}"))
+        run(&cli, &provider, &format!("run --name n {change}"))
             .exits(3)
             .says("cannot change")
             .says(cause);
@@ -110,23 +110,23 @@ fn a_change_to_the_request_is_refused() {
 
 #[test]
 fn a_sitting_at_its_own_address_never_resumes_at_the_vendors() {
-    let (desk, vendor, own) =
-        (desk(), Provider::start(Script::default()), Provider::start(Script::default()));
+    let (cli, vendor, own) =
+        (cli(), Provider::start(Script::default()), Provider::start(Script::default()));
     let endpoint = format!("--endpoint {}", own.url());
-    run(&desk, &vendor, &format!("paper --binder local --model openai/m --name n {endpoint}"))
+    run(&cli, &vendor, &format!("paper --binder local --model openai/m --name n {endpoint}"))
         .exits(0);
-    run(&desk, &vendor, "run --name n").exits(3).says("give --endpoint");
-    run(&desk, &vendor, &format!("run --name n {endpoint}")).exits(0);
-    run(&desk, &vendor, "run --name n").exits(0);
+    run(&cli, &vendor, "run --name n").exits(3).says("give --endpoint");
+    run(&cli, &vendor, &format!("run --name n {endpoint}")).exits(0);
+    run(&cli, &vendor, "run --name n").exits(0);
     assert_eq!((vendor.stats().calls, own.stats().calls), (0, 20));
 }
 
 #[test]
 fn two_runs_under_one_name_pay_once() {
-    let desk = desk();
+    let cli = cli();
     let provider =
         Provider::start(Script { latency: Duration::from_millis(20), ..Script::default() });
-    let runs = [start(&desk, &provider, SIT), start(&desk, &provider, SIT)];
+    let runs = [start(&cli, &provider, SIT), start(&cli, &provider, SIT)];
     let [first, second] = runs.map(|child| finish(child).exits(0).json().remove(0));
     assert_eq!((&first["a"], &first["b"]), (&second["a"], &second["b"]));
     assert_eq!(provider.stats().paid, 40);
@@ -134,14 +134,14 @@ fn two_runs_under_one_name_pay_once() {
 
 #[test]
 fn files_torn_by_a_power_cut_are_made_again() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
-    run(&desk, &provider, "paper --binder local --model openai/m --questions 5 --name n").exits(0);
-    run(&desk, &provider, "ask --name n").exits(0);
-    desk.write("n.exam/raw/q01.json", "");
-    desk.write("n.exam/raw/q02.json", &desk.read("n.exam/raw/q02.json")[..100]);
-    desk.write("n.exam/paper/paper.json", [0; 64]);
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
+    run(&cli, &provider, "paper --binder local --model openai/m --questions 5 --name n").exits(0);
+    run(&cli, &provider, "ask --name n").exits(0);
+    cli.write("n.exam/raw/q01.json", "");
+    cli.write("n.exam/raw/q02.json", &cli.read("n.exam/raw/q02.json")[..100]);
+    cli.write("n.exam/paper/paper.json", [0; 64]);
     assert_eq!(
-        run(&desk, &provider, "run --name n --json").exits(0).json()[0]["score"]["correct"],
+        run(&cli, &provider, "run --name n --json").exits(0).json()[0]["score"]["correct"],
         5
     );
     assert_eq!(provider.stats().paid, 7);
@@ -149,17 +149,17 @@ fn files_torn_by_a_power_cut_are_made_again() {
 
 #[test]
 fn a_reply_that_is_out_of_place_is_never_sealed() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
-    run(&desk, &provider, "paper --binder local --model openai/m --questions 5 --name n").exits(0);
-    run(&desk, &provider, "ask --name n").exits(0);
-    desk.write("n.exam/raw/q01.json", desk.read("n.exam/raw/q02.json"));
-    run(&desk, &provider, "run --name n").exits(3).says("q01.json is not this model's reply");
-    assert_eq!(entries(&desk, "n.exam/answers"), [""; 0]);
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
+    run(&cli, &provider, "paper --binder local --model openai/m --questions 5 --name n").exits(0);
+    run(&cli, &provider, "ask --name n").exits(0);
+    cli.write("n.exam/raw/q01.json", cli.read("n.exam/raw/q02.json"));
+    run(&cli, &provider, "run --name n").exits(3).says("q01.json is not this model's reply");
+    assert_eq!(entries(&cli, "n.exam/answers"), [""; 0]);
 }
 
 #[test]
 fn a_request_that_was_never_bound_may_still_change() {
-    let desk = desk();
-    desk.run("run --binder beacon --model control/solver --name n").exits(3).says("--binder local");
-    desk.run("run --binder local --model control/solver --name n").exits(0);
+    let cli = cli();
+    cli.run("run --binder beacon --model control/solver --name n").exits(3).says("--binder local");
+    cli.run("run --binder local --model control/solver --name n").exits(0);
 }

@@ -5,12 +5,12 @@ use exam_testkit::http::{Server, reply};
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
-use crate::{desk, entries, run};
+use crate::{cli, entries, run};
 
 #[test]
 fn a_panel_shares_one_paper_and_each_folder_stands_alone() {
-    let desk = desk();
-    let ran = desk
+    let cli = cli();
+    let ran = cli
         .run("run --binder local --model control/solver --model control/guess --name both --json");
     let lines = ran.exits(0).json();
     assert_eq!(lines.len(), 2);
@@ -21,70 +21,70 @@ fn a_panel_shares_one_paper_and_each_folder_stands_alone() {
         (&json!("ACCEPT"), &json!(true), &json!("proven"))
     );
     assert_eq!(
-        desk.read("both/control-solver.exam/paper/paper.json"),
-        desk.read("both/control-guess.exam/paper/paper.json")
+        cli.read("both/control-solver.exam/paper/paper.json"),
+        cli.read("both/control-guess.exam/paper/paper.json")
     );
-    assert!(desk.read("both/index.html").contains("control-guess"));
+    assert!(cli.read("both/index.html").contains("control-guess"));
 
-    std::fs::rename(desk.path("both/control-solver.exam"), desk.path("sent.exam")).unwrap();
-    desk.run("verify sent.exam").exits(2);
-    desk.run(&format!("verify sent.exam --trust {}", desk.trust_own_key()))
+    std::fs::rename(cli.path("both/control-solver.exam"), cli.path("sent.exam")).unwrap();
+    cli.run("verify sent.exam").exits(2);
+    cli.run(&format!("verify sent.exam --trust {}", cli.trust_own_key()))
         .exits(0)
         .says("self-attested");
 }
 
 #[test]
 fn one_model_by_flags_gets_one_folder_named_by_the_time() {
-    let desk = desk();
-    desk.run("run --binder local --provider control --model solver --questions 1")
+    let cli = cli();
+    cli.run("run --binder local --provider control --model solver --questions 1")
         .exits(0)
         .says("ACCEPT");
-    let [folder, registry] = &entries(&desk, "")[..] else { panic!("{:?}", entries(&desk, "")) };
+    let [folder, registry] = &entries(&cli, "")[..] else { panic!("{:?}", entries(&cli, "")) };
     assert!(folder.starts_with("20") && folder.ends_with(".exam"), "{folder}");
     assert_eq!(registry, "exam-registry");
-    assert!(desk.read(&format!("{folder}/report.html")).contains("ACCEPT"));
+    assert!(cli.read(&format!("{folder}/report.html")).contains("ACCEPT"));
 }
 
 #[test]
 fn the_steps_one_at_a_time_do_what_run_does() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
-    run(&desk, &provider, "ask --name s --model openai/m").exits(3).says("exam paper");
-    run(&desk, &provider, "paper --binder local --model openai/m --questions 6 --level 2 --name s")
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
+    run(&cli, &provider, "ask --name s --model openai/m").exits(3).says("exam paper");
+    run(&cli, &provider, "paper --binder local --model openai/m --questions 6 --level 2 --name s")
         .exits(0)
         .says("ask");
     assert_eq!(
-        (provider.stats().paid, entries(&desk, "s.exam/paper")),
+        (provider.stats().paid, entries(&cli, "s.exam/paper")),
         (0, vec!["paper.json".into()])
     );
-    run(&desk, &provider, "grade --name s").exits(3).says("not been asked");
-    run(&desk, &provider, "ask --name s").exits(0);
-    assert_eq!((provider.stats().paid, entries(&desk, "s.exam/answers")), (6, vec![]));
-    let status = &desk.run("status s --json").exits(0).json()[0];
+    run(&cli, &provider, "grade --name s").exits(3).says("not been asked");
+    run(&cli, &provider, "ask --name s").exits(0);
+    assert_eq!((provider.stats().paid, entries(&cli, "s.exam/answers")), (6, vec![]));
+    let status = &cli.run("status s --json").exits(0).json()[0];
     assert_eq!((&status["state"], &status["replies"]), (&json!("open"), &json!(6)));
-    assert_eq!(run(&desk, &provider, "grade s --json").exits(0).json()[0]["score"]["correct"], 6);
-    run(&desk, &provider, "export s.exam").exits(0).says("ACCEPT");
+    assert_eq!(run(&cli, &provider, "grade s --json").exits(0).json()[0]["score"]["correct"], 6);
+    run(&cli, &provider, "export s.exam").exits(0).says("ACCEPT");
     assert_eq!(provider.stats().paid, 6);
 }
 
 #[test]
 fn a_bad_key_or_model_stops_the_run_with_nothing_bound() {
-    let desk = desk();
+    let cli = cli();
     let provider =
         Provider::start(Script { models: Some(vec!["good".into()]), ..Script::default() });
-    run(&desk, &provider, "run --binder local --model openai/good --model openai/god --name n")
+    run(&cli, &provider, "run --binder local --model openai/good --model openai/god --name n")
         .exits(3)
         .says("Nothing was bound");
     let locked = Provider::start(Script { key: Some("another".into()), ..Script::default() });
-    run(&desk, &locked, "run --binder local --model anthropic/good --name n")
+    run(&cli, &locked, "run --binder local --model anthropic/good --name n")
         .exits(3)
         .says("ANTHROPIC_API_KEY");
-    assert_eq!(entries(&desk, ""), [""; 0]);
-    run(&desk, &provider, "run --binder local --model openai/good --name n --questions 2").exits(0);
+    assert_eq!(entries(&cli, ""), [""; 0]);
+    run(&cli, &provider, "run --binder local --model openai/good --name n --questions 2").exits(0);
 }
 
 #[test]
 fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
-    let desk = desk();
+    let cli = cli();
     let provider = Provider::start(Script::answering(|call| {
         if call.model == "poor" && call.prompt.contains("JavaScript") {
             Answer::Error(402)
@@ -93,8 +93,8 @@ fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
         }
     }));
     let sit = "run --binder local --model openai/rich --model anthropic/poor --name n";
-    run(&desk, &provider, sit).exits(3).says("--allow-errors poor").says("--name n");
-    let states: Vec<_> = desk
+    run(&cli, &provider, sit).exits(3).says("--allow-errors poor").says("--name n");
+    let states: Vec<_> = cli
         .run("status n --json")
         .exits(0)
         .json()
@@ -102,13 +102,13 @@ fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
         .map(|line| line["state"].clone())
         .collect();
     assert_eq!(states, ["sealed", "open"]);
-    let trust = desk.trust_own_key();
-    desk.run(&format!("verify n --trust {trust}")).exits(2);
-    desk.run(&format!("verify n --trust {trust} --allow-unsealed")).exits(0);
-    desk.run("verify n --allow-unsealed").exits(2);
+    let trust = cli.trust_own_key();
+    cli.run(&format!("verify n --trust {trust}")).exits(2);
+    cli.run(&format!("verify n --trust {trust} --allow-unsealed")).exits(0);
+    cli.run("verify n --allow-unsealed").exits(2);
 
-    run(&desk, &provider, &format!("{sit} --allow-errors por")).exits(64).says("\"poor\"");
-    let lines = run(&desk, &provider, &format!("{sit} --allow-errors poor --json")).exits(0).json();
+    run(&cli, &provider, &format!("{sit} --allow-errors por")).exits(64).says("\"poor\"");
+    let lines = run(&cli, &provider, &format!("{sit} --allow-errors poor --json")).exits(0).json();
     let outcomes = &lines.iter().find(|line| line["folder"] == "n/poor.exam").unwrap()["outcomes"];
     let count = |outcome: &str| outcomes[outcome].as_u64().unwrap();
     assert!(count("error") >= 4 && count("error") + count("correct") == 20, "{outcomes}");
@@ -117,25 +117,25 @@ fn a_model_that_cannot_finish_stays_open_until_errors_are_allowed() {
 
 #[test]
 fn a_deadline_leaves_a_silent_model_open_and_seals_the_rest() {
-    let (desk, provider) = (desk(), Provider::start(Script::answering(|_| Answer::Silence)));
+    let (cli, provider) = (cli(), Provider::start(Script::answering(|_| Answer::Silence)));
     run(
-        &desk,
+        &cli,
         &provider,
         "paper --binder local --model openai/m --model control/solver --questions 1 --name n",
     )
     .exits(0);
-    run(&desk, &provider, "run --name n --deadline 1s").exits(3).says("deadline");
-    assert_eq!(entries(&desk, "n/m.exam/answers"), [""; 0]);
+    run(&cli, &provider, "run --name n --deadline 1s").exits(3).says("deadline");
+    assert_eq!(entries(&cli, "n/m.exam/answers"), [""; 0]);
 }
 
 #[test]
 fn wrong_usage_exits_64_and_names_the_cause() {
-    let desk = desk();
-    desk.write("plan.toml", "name = 'n'\n\n[[models]]\nmodel = 'control/solver'\nrmp = 5\n");
-    desk.write("set.csv", "prompt,answer\nWho?,me\n");
-    desk.write("empty.toml", "");
-    desk.write("wide.toml", b"\xff\xfe#\0");
-    let before = entries(&desk, "");
+    let cli = cli();
+    cli.write("plan.toml", "name = 'n'\n\n[[models]]\nmodel = 'control/solver'\nrmp = 5\n");
+    cli.write("set.csv", "prompt,answer\nWho?,me\n");
+    cli.write("empty.toml", "");
+    cli.write("wide.toml", b"\xff\xfe#\0");
+    let before = entries(&cli, "");
     for (arguments, cause) in [
         ("run plan.toml", "line 5: unknown key `rmp`. Did you mean `rpm`?"),
         ("run absent.toml", "absent.toml"),
@@ -155,14 +155,14 @@ fn wrong_usage_exits_64_and_names_the_cause() {
         ("run --model control/solver --concurrency 0", "--concurrency"),
         ("sit", "unrecognized"),
     ] {
-        desk.run(arguments).exits(64).says(cause);
+        cli.run(arguments).exits(64).says(cause);
     }
-    assert_eq!(entries(&desk, ""), before);
+    assert_eq!(entries(&cli, ""), before);
 }
 
 #[test]
 fn a_plan_names_its_endpoints_labels_and_date() {
-    let (desk, provider) = (desk(), Provider::start(Script::default()));
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
     let plan = format!(
         "name = 'nightly/{{date}}'\nbinder = 'local'\nquestions = 5\n\
          [endpoints.lab]\napi = 'openai-chat'\nurl = '{}/v1'\n\
@@ -170,33 +170,33 @@ fn a_plan_names_its_endpoints_labels_and_date() {
          [[models]]\nmodel = 'lab/org/qwen'\nlabel = 'long'\nmax_tokens = 16000\n",
         provider.url()
     );
-    desk.write("plan.toml", plan);
-    desk.run("run plan.toml --date 2027-03-04").exits(0);
+    cli.write("plan.toml", plan);
+    cli.run("run plan.toml --date 2027-03-04").exits(0);
     assert_eq!(
-        entries(&desk, "nightly/2027-03-04"),
+        entries(&cli, "nightly/2027-03-04"),
         [".sitting", "index.html", "long.exam", "org-qwen.exam"]
     );
-    assert!(desk.read("nightly/2027-03-04/long.exam/raw/q01.json").contains("16000"));
-    assert!(!desk.read("nightly/2027-03-04/long.exam/request/request.json").contains("127.0.0.1"));
+    assert!(cli.read("nightly/2027-03-04/long.exam/raw/q01.json").contains("16000"));
+    assert!(!cli.read("nightly/2027-03-04/long.exam/request/request.json").contains("127.0.0.1"));
 }
 
 #[test]
 fn a_vendor_beside_ones_own_server_keeps_its_address_and_key() {
-    let (desk, vendor) = (desk(), Provider::start(Script::default()));
+    let (cli, vendor) = (cli(), Provider::start(Script::default()));
     let own = Provider::start(Script::answering(|call| match call.headers.get("authorization") {
         None => Answer::solve(call),
         Some(_) => Answer::Error(401),
     }));
     let sit = "run --binder local --questions 2 --model openai/a --model lab/b --endpoint";
-    run(&desk, &vendor, &format!("{sit} {}", own.url())).exits(0);
+    run(&cli, &vendor, &format!("{sit} {}", own.url())).exits(0);
     assert_eq!((vendor.stats().paid, own.stats().paid), (2, 2));
-    run(&desk, &vendor, &format!("{sit} localhost:1")).exits(64);
+    run(&cli, &vendor, &format!("{sit} localhost:1")).exits(64);
 }
 
 #[test]
 fn an_address_in_the_wrong_place_is_shown_without_its_password() {
     for command in ["run", "worker"] {
-        let ran = desk().run(&format!("{command} amqp://me:s3cret@127.0.0.1:1")).exits(64);
+        let ran = cli().run(&format!("{command} amqp://me:s3cret@127.0.0.1:1")).exits(64);
         assert!(
             ran.stderr.contains("amqp://127.0.0.1:1") && !ran.stderr.contains("s3cret"),
             "{ran:?}"
@@ -206,36 +206,36 @@ fn an_address_in_the_wrong_place_is_shown_without_its_password() {
 
 #[test]
 fn a_bank_that_cannot_give_what_was_asked_for_says_so() {
-    let desk = desk();
-    desk.write("set.csv", "prompt,answer\nWho?,me\n");
-    let ran = desk.run("run --binder local --model control/solver --bank set.csv --questions 9");
+    let cli = cli();
+    cli.write("set.csv", "prompt,answer\nWho?,me\n");
+    let ran = cli.run("run --binder local --model control/solver --bank set.csv --questions 9");
     ran.exits(0).says("has those and not 9").says("no ceiling on this bank");
-    desk.run("bank sample set.csv").exits(0).says("Who?");
-    let plain = desk.run("run --binder local --model control/solver --questions 9").exits(0);
+    cli.run("bank sample set.csv").exits(0).says("Who?");
+    let plain = cli.run("run --binder local --model control/solver --questions 9").exits(0);
     assert!(!plain.stderr.contains("warning"), "{plain:?}");
 }
 
 #[test]
 fn whoever_checks_their_own_local_sitting_is_told_how_and_a_colleague_is_not() {
-    let (desk, colleague) = (desk(), desk());
-    desk.run("run --binder local --model control/solver,control/guess --questions 1 --name n")
+    let (cli, colleague) = (cli(), cli());
+    cli.run("run --binder local --model control/solver,control/guess --questions 1 --name n")
         .exits(0);
     for command in ["verify n", "verify n/control-guess.exam", "report n"] {
-        desk.run(command).exits(2).says("this machine's own");
+        cli.run(command).exits(2).says("this machine's own");
     }
-    std::fs::rename(desk.path("n"), colleague.path("n")).unwrap();
+    std::fs::rename(cli.path("n"), colleague.path("n")).unwrap();
     assert!(!colleague.run("verify n").exits(2).stderr.contains("this machine's own"));
     assert!(!colleague.path("../home").exists(), "verifying makes no key");
 }
 
 #[test]
 fn a_trust_file_may_be_a_pipe() {
-    let desk = desk();
-    let ran = desk.run("run --binder local --model control/guess --questions 1").exits(0);
+    let cli = cli();
+    let ran = cli.run("run --binder local --model control/guess --questions 1").exits(0);
     ran.says("exam report . --trust <(exam key)");
     for command in ["report .", "verify . --registry", "registry assurance"] {
-        let mut key = desk.command("key").stdout(Stdio::piped()).spawn().unwrap();
-        let mut trusting = desk.command(&format!("{command} --trust /dev/stdin"));
+        let mut key = cli.command("key").stdout(Stdio::piped()).spawn().unwrap();
+        let mut trusting = cli.command(&format!("{command} --trust /dev/stdin"));
         Ran::of(trusting.stdin(key.stdout.take().unwrap())).exits(0);
         key.wait().unwrap();
     }
@@ -250,7 +250,7 @@ fn a_missing_bucket_is_named_in_plain_words() {
         "status n --store s3://b",
         "verify s3://b",
     ] {
-        let ran = Ran::of(desk().command(arguments).env("AWS_ENDPOINT", bucket.url()));
+        let ran = Ran::of(cli().command(arguments).env("AWS_ENDPOINT", bucket.url()));
         let ran = ran.exits(3).says("the bucket does not exist").says("create it");
         assert!(!format!("{ran:?}").contains("<Error>"));
     }
@@ -258,35 +258,33 @@ fn a_missing_bucket_is_named_in_plain_words() {
 
 #[test]
 fn completions_know_the_commands() {
-    desk().run("completions bash").exits(0).says("--allow-errors");
+    cli().run("completions bash").exits(0).says("--allow-errors");
 }
 
 #[test]
 fn a_sitting_overwrites_no_page_of_the_user_s() {
-    let desk = desk();
-    desk.write("site/index.html", "mine");
+    let cli = cli();
+    cli.write("site/index.html", "mine");
     let run = "run --binder local --model control/guess,control/solver --name site";
-    desk.run(run).exits(3).says("site holds index.html").says("another --name");
-    assert_eq!(desk.read("site/index.html"), "mine");
+    cli.run(run).exits(3).says("site holds index.html").says("another --name");
+    assert_eq!(cli.read("site/index.html"), "mine");
 }
 
 #[test]
 fn a_mistyped_address_is_not_taken_for_a_directory() {
-    let desk = desk();
-    let ran = desk.run("run --binder local --model control/guess --store s3:/exams");
+    let cli = cli();
+    let ran = cli.run("run --binder local --model control/guess --store s3:/exams");
     assert_ne!(ran.says("begins with s3://").code, Some(0));
-    assert!(!desk.path("s3:").exists());
+    assert!(!cli.path("s3:").exists());
 }
 
 #[test]
 fn verifying_one_s_own_sitting_says_what_to_do_next() {
-    let desk = desk();
-    desk.run("paper --binder local --model control/guess --name s").exits(0);
-    let trust = desk.trust_own_key();
-    desk.run(&format!("verify s --trust {trust}")).exits(3).says("did you mean s.exam?");
-    desk.run(&format!("verify s.exam --trust {trust}")).exits(2).says("has not been sealed");
-    desk.run("run s").exits(0);
-    desk.run(&format!("verify s.exam --trust {trust}"))
-        .exits(0)
-        .says("only on the operator's word");
+    let cli = cli();
+    cli.run("paper --binder local --model control/guess --name s").exits(0);
+    let trust = cli.trust_own_key();
+    cli.run(&format!("verify s --trust {trust}")).exits(3).says("did you mean s.exam?");
+    cli.run(&format!("verify s.exam --trust {trust}")).exits(2).says("has not been sealed");
+    cli.run("run s").exits(0);
+    cli.run(&format!("verify s.exam --trust {trust}")).exits(0).says("only on the operator's word");
 }

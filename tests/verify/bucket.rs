@@ -9,7 +9,7 @@ use exam_testkit::services::Minio;
 use exam_transport::Store;
 use futures::StreamExt;
 
-use crate::{desk, fixture};
+use crate::{cli, fixture};
 
 fn tree(folders: impl IntoIterator<Item = (String, Files)>) -> Files {
     let within = |(name, files): (String, Files)| {
@@ -77,9 +77,9 @@ fn listings_are_complete_and_a_stores_failure_is_one_folders_error() {
     let honest = (10..20).map(|night| (format!("n/{night}/first.exam"), fixture("honest")));
     let others = [("n/20/locked.exam", "honest"), ("n/21/first.exam", "no-bank")];
     let server = serve(tree(honest.chain(others.map(|(path, name)| (path.into(), fixture(name))))));
-    let desk = desk(&[]);
+    let cli = cli(&[]);
     let run = |place: &str| {
-        let mut command = desk.command(&format!("verify {place} --trust trust.json --json"));
+        let mut command = cli.command(&format!("verify {place} --trust trust.json --json"));
         Ran::of(command.env("AWS_ENDPOINT", server.url()).env("AWS_ALLOW_HTTP", "true"))
     };
     let ran = run("s3://b/n").exits(3);
@@ -93,9 +93,9 @@ fn listings_are_complete_and_a_stores_failure_is_one_folders_error() {
 #[test]
 fn a_renamed_folder_is_found_in_a_bucket() {
     let folder = Sitting::open("s", &Local(1), &bank(2), vec![model("m")]).folder(&Local(1), 0);
-    let (server, desk) = (serve(tree([("n/renamed".into(), folder)])), desk(&[]));
-    desk.write("local.json", Local(1).trust_file());
-    let mut command = desk.command("verify s3://b/n --trust local.json --json");
+    let (server, cli) = (serve(tree([("n/renamed".into(), folder)])), cli(&[]));
+    cli.write("local.json", Local(1).trust_file());
+    let mut command = cli.command("verify s3://b/n --trust local.json --json");
     let ran = Ran::of(command.env("AWS_ENDPOINT", server.url()).env("AWS_ALLOW_HTTP", "true"));
     assert_eq!(verdicts(&ran.exits(0)), ["ACCEPT"]);
 }
@@ -107,10 +107,10 @@ fn a_web_server_gives_one_folder_or_an_archive() {
     let mut files =
         tree([("large.exam".into(), large), ("no-bank.exam".into(), fixture("no-bank"))]);
     files.insert("all.tar.gz".into(), pack(&files));
-    let (server, desk) = (serve(files), desk(&[]));
-    desk.write("local.json", Local(1).trust_file());
+    let (server, cli) = (serve(files), cli(&[]));
+    cli.write("local.json", Local(1).trust_file());
     let run = |path: &str| {
-        desk.run(&format!(
+        cli.run(&format!(
             "verify {}/b/{path} --trust trust.json --trust local.json --json",
             server.url()
         ))
@@ -137,11 +137,9 @@ fn services_minio_gives_more_folders_than_a_page_and_an_outage_gives_no_verdict(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(futures::stream::iter(files).for_each_concurrent(16, put));
 
-    let (desk, env) = (desk(&[]), minio.env());
+    let (cli, env) = (cli(&[]), minio.env());
     let run = || {
-        Ran::of(
-            desk.command(&format!("verify {} --trust trust.json", Minio::URL)).envs(env.clone()),
-        )
+        Ran::of(cli.command(&format!("verify {} --trust trust.json", Minio::URL)).envs(env.clone()))
     };
     run().exits(1).says("1 accepted, 1 rejected, 1100 with no evidence, 0 failed");
     minio.stop();

@@ -8,7 +8,7 @@ mod record;
 use std::path::Path;
 
 use exam_fixtures::{Files, read_folder, write_folder};
-use exam_testkit::cli::Desk;
+use exam_testkit::cli::TestCli;
 
 fn fixture(name: &str) -> Files {
     let mut files =
@@ -18,18 +18,19 @@ fn fixture(name: &str) -> Files {
 }
 
 /// With `trust.json`, and each fixture at the path that is given for it.
-fn desk(folders: &[(&str, &str)]) -> Desk {
-    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
-    desk.write("trust.json", include_bytes!("../../fixtures/trust.json"));
+fn cli(folders: &[(&str, &str)]) -> TestCli {
+    let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
+    cli.write("trust.json", include_bytes!("../../fixtures/trust.json"));
     for (path, name) in folders {
-        write_folder(&desk.path(path), &fixture(name));
+        write_folder(&cli.path(path), &fixture(name));
     }
-    desk
+    cli
 }
 
 #[test]
 fn selftest_passes_with_no_file_at_hand() {
-    let ran = Desk::new(env!("CARGO_BIN_EXE_exam")).run("selftest").exits(0).says("tests passed");
+    let ran =
+        TestCli::new(env!("CARGO_BIN_EXE_exam")).run("selftest").exits(0).says("tests passed");
     for words in
         ["vectors", "proofs", "sandbox", "forged-answers-proof", "REJECT order", "ACCEPT 4/5"]
     {

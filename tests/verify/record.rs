@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use exam_fixtures::{Files, RECORD_KEY, digest_of, read_folder, write_folder};
-use exam_testkit::cli::Desk;
+use exam_testkit::cli::TestCli;
 use serde_json::Value;
 
 const DIGEST: &str = "a068bd5f8c0d56bb2a620dcca61e0c432af6ccda5e4865b25fe93186368800c9";
@@ -13,10 +13,10 @@ fn record() -> Files {
     read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/record/1"))
 }
 
-fn desk() -> Desk {
-    let desk = Desk::new(env!("CARGO_BIN_EXE_exam"));
-    write_folder(&desk.path(""), &record());
-    desk
+fn cli() -> TestCli {
+    let cli = TestCli::new(env!("CARGO_BIN_EXE_exam"));
+    write_folder(&cli.path(""), &record());
+    cli
 }
 
 /// A later release may print more members.
@@ -39,13 +39,13 @@ fn it_is_the_record_that_was_taken() {
 
 #[test]
 fn every_folder_and_log_gives_what_it_gave() {
-    let desk = desk();
-    let cases: Vec<Value> = serde_json::from_str(&desk.read("expected.json")).unwrap();
+    let cli = cli();
+    let cases: Vec<Value> = serde_json::from_str(&cli.read("expected.json")).unwrap();
     assert_eq!(cases.len(), 18);
     for case in cases {
         let command = case["command"].as_str().unwrap();
         let found =
-            Value::from(desk.run(command).exits(case["exit"].as_i64().unwrap() as i32).json());
+            Value::from(cli.run(command).exits(case["exit"].as_i64().unwrap() as i32).json());
         assert!(includes(&found, &case["prints"]), "{command}\n{found}\n{}", case["prints"]);
     }
 }
@@ -53,7 +53,7 @@ fn every_folder_and_log_gives_what_it_gave() {
 /// An extra that can no longer be read leaves the verdict alone, so the verdicts cannot show this.
 #[test]
 fn every_extra_still_supports_its_claim() {
-    let ran = desk().run("verify store --trust trust.json --registry --allow-unsealed --json");
+    let ran = cli().run("verify store --trust trust.json --registry --allow-unsealed --json");
     let folders = ran.exits(0).json();
     let passing = |name: &str| {
         let checks = folders.iter().flat_map(|folder| folder["checks"].as_array().unwrap());
@@ -66,17 +66,17 @@ fn every_extra_still_supports_its_claim() {
 
 #[test]
 fn its_log_can_be_continued() {
-    let desk = desk();
-    desk.use_key(RECORD_KEY);
+    let cli = cli();
+    cli.use_key(RECORD_KEY);
     // The log refuses these two unless the files have the roots that they had.
-    desk.run("registry register inputs/prompts.jsonl --suite other --model m --scorer exact --store store").exits(0);
-    desk.run("registry submit inputs/results.csv --suite other --metric rate=0.5 --store store")
+    cli.run("registry register inputs/prompts.jsonl --suite other --model m --scorer exact --store store").exits(0);
+    cli.run("registry submit inputs/results.csv --suite other --metric rate=0.5 --store store")
         .exits(0);
-    desk.run("run --store store --binder local --model control/guess --questions 1").exits(0);
-    let log = desk.run("registry verify store --witness witness --json").exits(0).json().remove(0);
+    cli.run("run --store store --binder local --model control/guess --questions 1").exits(0);
+    let log = cli.run("registry verify store --witness witness --json").exits(0).json().remove(0);
     assert_eq!(log["entries"], 24 + 3);
 
-    let listed = desk.run("registry list store --json").exits(0).json();
+    let listed = cli.run("registry list store --json").exits(0).json();
     let open = listed.iter().filter(|it| it["log"] == 1 && it["state"] != "sealed");
     assert_eq!(Vec::from_iter(open.map(|it| &it["name"])), ["unsealed"]);
 }

@@ -1,15 +1,15 @@
 //! The store and the queue.
 
+mod announcements;
 mod lock;
-mod notices;
 mod queue;
 mod store;
 
 use std::time::Duration;
 
+pub use announcements::Announcements;
 use backon::ExponentialBuilder;
 pub use lock::Lock;
-pub use notices::Notices;
 pub use queue::{Consumer, DELIVERY_LIMIT, Delivery, Depth, Queue, QueueError, Subscription};
 pub use store::{Store, StoreError};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use exam_bank::Papers;
 use exam_format::{Digest, layout, limits};
-use exam_proof::{Binding, Checker};
+use exam_proof::{Binding, ProofChecker};
 use exam_rules::Marker;
 use quick_cache::sync::Cache;
 
@@ -32,7 +32,7 @@ const REMEMBERED_SITTINGS: usize = 4;
 
 #[derive(Clone)]
 pub struct Verifier {
-    pub(crate) checker: Checker,
+    pub(crate) checker: ProofChecker,
     pub(crate) papers: Papers,
     pub(crate) marker: Marker,
     /// By the request's digest.
@@ -49,7 +49,7 @@ pub(crate) struct Inquiry<'a> {
 }
 
 impl Verifier {
-    pub fn new(checker: Checker, papers: Papers, marker: Marker) -> Self {
+    pub fn new(checker: ProofChecker, papers: Papers, marker: Marker) -> Self {
         Self {
             checker,
             papers,
@@ -64,7 +64,7 @@ impl Verifier {
         Inquiry { verifier: self, folder, findings: Findings::default() }.run(detail)
     }
 
-    pub fn checker(&self) -> &Checker {
+    pub fn checker(&self) -> &ProofChecker {
         &self.checker
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use exam_messages::{self as messages, AskTask, News, Report, queues};
+use exam_messages::{self as messages, AskTask, RoleEvent, RoleReport, queues};
 use exam_transport::Delivery;
 use futures::stream::{self, BoxStream, SelectAll, StreamExt};
 use parking_lot::Mutex;
@@ -15,7 +15,7 @@ use tracing::{Instrument, info_span};
 
 use crate::metrics::Metrics;
 use crate::outage::Outages;
-use crate::pace::Seat;
+use crate::pace::ModelLimiters;
 use crate::provider::Client;
 use crate::sitting::Sitting;
 use crate::{Worker, joined, question};
@@ -29,7 +29,7 @@ const PREFETCH: (u32, u32) = (8, 60_000);
 pub struct Post {
     pub worker: Arc<Worker>,
     pub sitting: Arc<Sitting>,
-    pub lane: messages::Lane,
+    pub lane: messages::Assignment,
     /// Once this is cancelled, no call starts and waiting tasks are handed back.
     pub halt: CancellationToken,
     stopped: OnceLock<String>,
@@ -39,7 +39,7 @@ pub struct Post {
 pub struct Lane {
     pub post: Arc<Post>,
     pub client: Client,
-    pub seat: Seat,
+    pub limiters: ModelLimiters,
     pub outages: Outages,
     pub metrics: Metrics,
     pub has_answered: AtomicBool,
@@ -53,7 +53,7 @@ pub struct Lane {
 pub async fn run(
     worker: Arc<Worker>,
     sitting: Arc<Sitting>,
-    lane: messages::Lane,
+    lane: messages::Assignment,
     halt: CancellationToken,
 ) {
     let span = info_span!(
@@ -72,11 +72,11 @@ impl Post {
             return;
         }
         let Worker { endpoints, connections, pacer, .. } = &*self.worker;
-        let messages::Lane { model, pace, .. } = &self.lane;
+        let messages::Assignment { model, pace, .. } = &self.lane;
         match Client::new(model, pace.timeout, endpoints, connections) {
             Ok(client) => {
                 let metrics = Metrics::of(&model.label);
-                let seat = pacer.seat(
+                let limiters = pacer.limiters(
                     model,
                     pace,
                     endpoints.limits(&model.provider),
@@ -85,7 +85,7 @@ impl Post {
                 let lane = Lane {
                     post: self.clone(),
                     client,
-                    seat,
+                    limiters,
                     outages: Outages::default(),
                     metrics,
                     has_answered: AtomicBool::new(false),
@@ -100,7 +100,7 @@ impl Post {
         // Only now, with every reply stored, may the coordinator give up on the rest.
         if let Some(cause) = self.stopped.get() {
             tracing::error!(cause, "the model has stopped");
-            self.report(News::Stopped { cause: cause.clone() }).await;
+            self.report(RoleEvent::Stopped { cause: cause.clone() }).await;
         }
     }
 
@@ -111,8 +111,8 @@ impl Post {
     }
 
     /// If the queue is gone, so is whoever would have read the news.
-    pub async fn report(&self, news: News) {
-        let report = Report { lane: self.lane.index, news };
+    pub async fn report(&self, news: RoleEvent) {
+        let report = RoleReport { lane: self.lane.index, news };
         let _ = self.worker.queue.publish(&queues::reports(&self.sitting.id), &[report]).await;
     }
 
@@ -134,7 +134,7 @@ impl Post {
                 store.locate(record)
             );
             tracing::error!("{cause}");
-            self.report(News::Waiting { cause }).await;
+            self.report(RoleEvent::Waiting { cause }).await;
             while !found().await {
                 sleep(LOOK_AGAIN).await;
             }
@@ -161,7 +161,7 @@ impl Post {
                 Some(Ok(Some(depth))) if depth.consumers > 0 => return,
                 // The worker that passed the check may only be restarting.
                 Some(Ok(Some(depth))) if depth.ready > 0 && self.sitting.is_bound() => {
-                    return self.report(News::Waiting { cause: lack }).await;
+                    return self.report(RoleEvent::Waiting { cause: lack }).await;
                 }
                 Some(Ok(Some(depth))) if depth.ready > 0 => return self.stop(lack),
                 _ => {}
@@ -179,7 +179,8 @@ impl Lane {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while !halt.is_cancelled() && !self.post.sitting.is_past_deadline() {
             // A consumer's prefetch is fixed, so a rate that needs more calls gets another consumer.
-            let wanted = self.seat.concurrency().saturating_mul(2).clamp(PREFETCH.0, PREFETCH.1);
+            let wanted =
+                self.limiters.concurrency().saturating_mul(2).clamp(PREFETCH.0, PREFETCH.1);
             if wanted > prefetch {
                 let more = (wanted - prefetch).max(prefetch);
                 deliveries.extend(halt.run_until_cancelled(self.consume(more as u16)).await);
@@ -223,7 +224,7 @@ impl Lane {
 
     async fn check(&self) -> bool {
         match self.post.halt.run_until_cancelled(self.client.check()).await {
-            Some(Ok(warning)) => self.post.report(News::Checked { warning }).await,
+            Some(Ok(warning)) => self.post.report(RoleEvent::Checked { warning }).await,
             Some(Err(cause)) => self.post.stop(cause),
             None => return false,
         }

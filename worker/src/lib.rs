@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use exam_transport::{Notices, Queue, Store, StoreError};
+use exam_transport::{Announcements, Queue, Store, StoreError};
 use parking_lot::Mutex;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::Instant;
@@ -62,21 +62,21 @@ pub async fn serve(queue: Queue, store: Store, endpoints: Endpoints, stop: Cance
     });
     let mut fleet = Fleet::new();
     tokio::select! {
-        () = worker.follow_notices(stop) => {}
+        () = worker.follow_announcements(stop) => {}
         () = fleet.share(&worker.pacer, &worker.queue) => {}
     }
     fleet.leave(&worker.queue).await;
 }
 
 impl Worker {
-    async fn follow_notices(self: &Arc<Self>, stop: CancellationToken) {
+    async fn follow_announcements(self: &Arc<Self>, stop: CancellationToken) {
         let mut lanes = JoinSet::new();
         let follow = async {
             let mut sittings = Sittings::default();
-            let mut notices = Notices::follow(&self.queue).await;
+            let mut announcements = Announcements::follow(&self.queue).await;
             loop {
                 tokio::select! {
-                    notice = notices.next() => sittings.follow(notice, self, &mut lanes),
+                    announcement = announcements.next() => sittings.follow(announcement, self, &mut lanes),
                     Some(ended) = lanes.join_next() => joined(ended),
                 }
             }

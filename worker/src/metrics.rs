@@ -9,7 +9,7 @@ use prometheus::{
     register_counter_vec, register_histogram_vec, register_int_counter_vec, register_int_gauge_vec,
 };
 
-use crate::provider::Kind;
+use crate::provider::FailureKind;
 
 struct Families {
     latency: HistogramVec,
@@ -82,11 +82,11 @@ impl Metrics {
         self.tokens.iter().zip(counts).for_each(|(counter, count)| counter.inc_by(count));
     }
 
-    pub fn retried(&self, kind: Kind) {
+    pub fn retried(&self, kind: FailureKind) {
         let [throttled, unreachable, failed] = &self.retries;
         match kind {
-            Kind::Throttled => throttled.inc(),
-            Kind::Unreachable => unreachable.inc(),
+            FailureKind::Throttled => throttled.inc(),
+            FailureKind::Unreachable => unreachable.inc(),
             _ => failed.inc(),
         }
     }

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use exam_format::{Document, Raw, Reply, layout};
-use exam_messages::{AskTask, GradeTask, News, queues};
+use exam_messages::{AskTask, GradeTask, RoleEvent, queues};
 use exam_transport::Delivery;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::Worker;
 use crate::lane::Lane;
 use crate::outage::Rest;
-use crate::pace::Pass;
-use crate::provider::{Answered, Failure, Kind, TRIAL_PROMPT};
+use crate::pace::Permit;
+use crate::provider::{Answered, Failure, FailureKind, TRIAL_PROMPT};
 
 /// After a longer wait for its turn, a question may have been answered through another task.
 const LONG_TURN: Duration = Duration::from_secs(1);
@@ -89,19 +89,19 @@ impl<'a> Question<'a> {
         let mut rejections = 0;
         while !self.is_stored().await? {
             let queued = Instant::now();
-            let mut pass = self.turn(prompt).await?;
+            let mut permit = self.turn(prompt).await?;
             if queued.elapsed() > LONG_TURN && self.is_stored().await? {
                 break;
             }
             let request = exam_rules::wire::request_body(&post.lane.model, prompt);
-            let (started, result) = self.call(&mut pass, prompt, Some(&request)).await?;
+            let (started, result) = self.call(&mut permit, prompt, Some(&request)).await?;
             let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             // The slot is held until the reply is stored, which bounds what a crash can lose.
-            let (Answered { reply, room: _room, .. }, _pass) = match result {
-                Ok(answered) => (answered, Some(pass)),
+            let (Answered { reply, room: _room, .. }, _permit) = match result {
+                Ok(answered) => (answered, Some(permit)),
                 Err(failure) => {
-                    drop(pass);
-                    let is_unexplained = failure.kind == Kind::Rejected;
+                    drop(permit);
+                    let is_unexplained = failure.kind == FailureKind::Rejected;
                     let Some(declined) = self.after_failure(failure, started).await? else {
                         continue;
                     };
@@ -136,7 +136,7 @@ impl<'a> Question<'a> {
             if !told_of_store.swap(true, Ordering::Relaxed) {
                 let patience = humantime::format_duration(patience);
                 let cause = format!("{cause}. Mend that within {patience}, and no reply is lost");
-                post.report(News::Waiting { cause }).await;
+                post.report(RoleEvent::Waiting { cause }).await;
             }
         }
         Ok(())
@@ -164,14 +164,14 @@ impl<'a> Question<'a> {
     }
 
     /// Waits for the limits, and for a store that can take the reply.
-    async fn turn(&self, prompt: &str) -> Result<Pass<'a>, Left> {
+    async fn turn(&self, prompt: &str) -> Result<Permit<'a>, Left> {
         let turn = async {
             loop {
-                let pass = self.lane.seat.pass(prompt).await;
+                let permit = self.lane.limiters.permit(prompt).await;
                 if self.worker.can_store() {
-                    return pass;
+                    return permit;
                 }
-                drop(pass);
+                drop(permit);
                 while !self.worker.can_store() {
                     sleep(LOOK_AGAIN).await;
                 }
@@ -183,7 +183,7 @@ impl<'a> Question<'a> {
     /// With no request, this is a trial and not the question. Once begun, a call runs to its end.
     async fn call(
         &self,
-        pass: &mut Pass<'_>,
+        permit: &mut Permit<'_>,
         prompt: &str,
         request: Option<&str>,
     ) -> Result<(Instant, Result<Answered, Failure>), Left> {
@@ -202,7 +202,7 @@ impl<'a> Question<'a> {
         match &result {
             Ok(Answered { reply, usage, allowance, .. }) => {
                 let bytes = if let Reply::Body(body) = reply { body.len() } else { 0 };
-                pass.answered(started.elapsed(), *usage, bytes, allowance);
+                permit.answered(started.elapsed(), *usage, bytes, allowance);
                 metrics.answered(started.elapsed(), *usage);
                 let mut worked_at = self.lane.worked_at.lock();
                 *worked_at = worked_at.max(Some(started));
@@ -211,8 +211,8 @@ impl<'a> Question<'a> {
                     outages.answered(self.id);
                 }
             }
-            Err(failure) if failure.kind == Kind::Throttled => {
-                pass.refused(failure.wait, outages.has_failed(self.id));
+            Err(failure) if failure.kind == FailureKind::Throttled => {
+                permit.refused(failure.wait, outages.has_failed(self.id));
             }
             Err(_) => {}
         }
@@ -229,8 +229,8 @@ impl<'a> Question<'a> {
         let Lane { post, client, outages, metrics, .. } = self.lane;
         let mut patience = post.lane.pace.patience;
         let declined = match failure.kind {
-            Kind::Declined => true,
-            Kind::Rejected | Kind::TooLarge => {
+            FailureKind::Declined => true,
+            FailureKind::Rejected | FailureKind::TooLarge => {
                 match Box::pin(self.is_at_fault(failure.kind)).await? {
                     Ok(at_fault) => {
                         patience = patience.min(REJECTED_PATIENCE);
@@ -264,7 +264,7 @@ impl<'a> Question<'a> {
             }));
         }
         if outages.is_news() {
-            self.unless_halted(post.report(News::Waiting { cause })).await?;
+            self.unless_halted(post.report(RoleEvent::Waiting { cause })).await?;
         }
         self.rest(rest).await.map(|()| None)
     }
@@ -276,7 +276,7 @@ impl<'a> Question<'a> {
 
     /// A rejection is the question's own only if the model has answered another, and still works
     /// after it. Else a wrong setting or an empty account would be sealed as k errors.
-    async fn is_at_fault(&self, kind: Kind) -> Result<Result<bool, Failure>, Left> {
+    async fn is_at_fault(&self, kind: FailureKind) -> Result<Result<bool, Failure>, Left> {
         let Lane { post, client, has_answered, worked_at, inquiry, .. } = self.lane;
         let rejected_at = Instant::now();
         let _alone = self.unless_halted(inquiry.lock()).await?;
@@ -290,11 +290,11 @@ impl<'a> Question<'a> {
         }
         let answered = has_answered.load(Ordering::Relaxed);
         let works = worked_at.lock().is_some_and(|at| !answered || at > rejected_at);
-        if kind == Kind::TooLarge || works {
+        if kind == FailureKind::TooLarge || works {
             return Ok(Ok(answered));
         }
-        let mut pass = self.turn(TRIAL_PROMPT).await?;
-        match self.call(&mut pass, TRIAL_PROMPT, None).await?.1 {
+        let mut permit = self.turn(TRIAL_PROMPT).await?;
+        match self.call(&mut permit, TRIAL_PROMPT, None).await?.1 {
             Ok(_) => Ok(Ok(has_answered.load(Ordering::Relaxed))),
             Err(failure) if failure.kind.is_passing() => Ok(Err(failure)),
             Err(failure) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use exam_format::{Digest, PaperDoc, layout, limits};
-use exam_messages::{Lane, Notice, PaperRef};
+use exam_messages::{Announcement, Assignment, PaperRef};
 use tokio::sync::{OnceCell, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -22,7 +22,7 @@ pub struct Sitting {
     paper: OnceCell<Paper>,
 }
 
-/// What a later notice can change.
+/// What a later announcement can change.
 #[derive(Clone, Copy)]
 struct Terms {
     paper: Option<PaperRef>,
@@ -53,7 +53,7 @@ impl Sitting {
         self.terms.borrow().ask_until_ms.is_some_and(|until| now > until)
     }
 
-    /// Read once, from any lane's folder. A task can arrive before the notice that names the paper.
+    /// Read once, from any lane's folder. A task can arrive before the announcement that names the paper.
     pub async fn paper(&self, worker: &Worker, folder: &str) -> Result<&Paper, String> {
         let read = || async {
             let named = self
@@ -89,14 +89,20 @@ struct Followed {
 
 /// Dropping it halts the lane, which still stores its replies in flight.
 struct Running {
-    lane: Lane,
+    lane: Assignment,
     _halt: tokio_util::sync::DropGuard,
 }
 
 impl Sittings {
-    pub fn follow(&mut self, notice: Notice, worker: &Arc<Worker>, tasks: &mut JoinSet<()>) {
-        let Notice { sitting: id, name, generation, record, paper, ask_until_ms, lanes, .. } =
-            notice;
+    pub fn follow(
+        &mut self,
+        announcement: Announcement,
+        worker: &Arc<Worker>,
+        tasks: &mut JoinSet<()>,
+    ) {
+        let Announcement {
+            sitting: id, name, generation, record, paper, ask_until_ms, lanes, ..
+        } = announcement;
         let known = self.0.remove(&id).filter(|known| known.generation == generation);
         if lanes.is_empty() {
             return;

@@ -6,7 +6,8 @@ use exam_format::{
     Api, Digest, Document, Model, PaperDoc, PaperQuestion, Raw, Reply, Settings, layout,
 };
 use exam_messages::{
-    AskTask, GradeTask, HELLOS, Lane, Limits, NOTICES, News, Notice, Pace, PaperRef, Report, queues,
+    ANNOUNCEMENTS, Announcement, AskTask, Assignment, GradeTask, HELLOS, Limits, Pace, PaperRef,
+    RoleEvent, RoleReport, queues,
 };
 use exam_plan::Endpoint;
 use exam_testkit::provider::{Answer, Provider, Script};
@@ -31,14 +32,14 @@ struct Rig {
 }
 
 struct Open {
-    notice: Notice,
+    announcement: Announcement,
     graded: Consumer<GradeTask>,
-    reports: Consumer<Report>,
+    reports: Consumer<RoleReport>,
 }
 
-fn lane(index: u32, id: &str, limits: Limits) -> Lane {
+fn lane(index: u32, id: &str, limits: Limits) -> Assignment {
     let (label, settings) = (format!("{id}-{index}"), Settings::default());
-    Lane {
+    Assignment {
         index,
         folder: format!("{label}.exam"),
         model: Model {
@@ -89,8 +90,8 @@ impl Rig {
         &self,
         sitting: &str,
         k: u32,
-        lanes: Vec<Lane>,
-        change: impl FnOnce(&mut Notice),
+        lanes: Vec<Assignment>,
+        change: impl FnOnce(&mut Announcement),
     ) -> Open {
         let nonce = Digest::of(sitting);
         let questions = (1..=k).map(|id| PaperQuestion {
@@ -108,7 +109,7 @@ impl Rig {
         for name in [queues::grade(sitting), queues::reports(sitting)] {
             self.queue.declare(&name, None).await.unwrap();
         }
-        for Lane { index, folder, .. } in &lanes {
+        for Assignment { index, folder, .. } in &lanes {
             self.store
                 .put(&format!("{folder}/{}", layout::PAPER), paper.to_bytes().into())
                 .await
@@ -116,7 +117,7 @@ impl Rig {
             self.queue.declare(&queues::ask(sitting, *index), None).await.unwrap();
             self.publish(sitting, *index, k).await;
         }
-        let mut notice = Notice {
+        let mut announcement = Announcement {
             sitting: sitting.into(),
             generation: 0,
             name: sitting.into(),
@@ -126,10 +127,14 @@ impl Rig {
             ask_until_ms: None,
             lanes,
         };
-        change(&mut notice);
-        self.queue.broadcast(NOTICES, &notice).await;
+        change(&mut announcement);
+        self.queue.broadcast(ANNOUNCEMENTS, &announcement).await;
         let graded = self.queue.consume(&queues::grade(sitting), 1).await;
-        Open { notice, graded, reports: self.queue.consume(&queues::reports(sitting), 1).await }
+        Open {
+            announcement,
+            graded,
+            reports: self.queue.consume(&queues::reports(sitting), 1).await,
+        }
     }
 
     async fn publish(&self, sitting: &str, lane: u32, k: u32) {
@@ -137,7 +142,7 @@ impl Rig {
         self.queue.publish(&queues::ask(sitting, lane), &tasks).await.unwrap();
     }
 
-    async fn stored(&self, lane: &Lane) -> u64 {
+    async fn stored(&self, lane: &Assignment) -> u64 {
         self.store.list(&format!("{}/raw", lane.folder)).await.unwrap().len() as u64
     }
 }
@@ -153,7 +158,7 @@ impl Open {
         tasks
     }
 
-    async fn news(&mut self) -> News {
+    async fn news(&mut self) -> RoleEvent {
         let delivery = timeout(LONG, self.reports.next()).await.unwrap().unwrap();
         let news = delivery.message.news.clone();
         delivery.ack().await;
@@ -162,7 +167,7 @@ impl Open {
 
     async fn stop_cause(&mut self) -> String {
         loop {
-            if let News::Stopped { cause } = self.news().await {
+            if let RoleEvent::Stopped { cause } = self.news().await {
                 return cause;
             }
         }
@@ -179,7 +184,10 @@ async fn repeated_tasks_pay_once() {
     open.replies(10).await;
     assert_eq!(rig.provider.stats().calls, 10);
     let raw = Raw::parse(&rig.store.get("m-0.exam/raw/q07.json").await.unwrap().unwrap()).unwrap();
-    assert_eq!(raw.request, exam_rules::wire::request_body(&open.notice.lanes[0].model, "Q7"));
+    assert_eq!(
+        raw.request,
+        exam_rules::wire::request_body(&open.announcement.lanes[0].model, "Q7")
+    );
     assert!(matches!(raw.reply, Reply::Body(body) if body.contains("ANSWER: 1")));
 }
 
@@ -191,7 +199,7 @@ async fn stopping_stores_the_calls_in_flight_and_hands_back_the_rest() {
     rig.stop.cancel();
     (&mut rig.serving).await.unwrap();
     let paid = rig.provider.stats().paid;
-    assert_eq!(rig.stored(&open.notice.lanes[0]).await, paid);
+    assert_eq!(rig.stored(&open.announcement.lanes[0]).await, paid);
     let left = rig.queue.depth(&queues::ask("s", 0)).await.unwrap().unwrap().ready;
     assert!(left > 0 && u64::from(left) + paid == 500, "{left} left, {paid} paid");
 }
@@ -247,11 +255,15 @@ async fn patience_waits_for_a_long_call_in_flight() {
 async fn no_call_starts_after_the_deadline_and_a_later_one_resumes() {
     let rig = Rig::start(slowly(MOMENT)).await;
     let mut late = rig
-        .open("a", 5, vec![lane(0, "m", at_once(2))], |notice| notice.ask_until_ms = Some(1))
+        .open("a", 5, vec![lane(0, "m", at_once(2))], |announcement| {
+            announcement.ask_until_ms = Some(1)
+        })
         .await;
     rig.open("b", 5, vec![lane(1, "m", at_once(2))], |_| {}).await.replies(5).await;
     assert_eq!(rig.provider.stats().calls, 5);
-    rig.queue.broadcast(NOTICES, &Notice { ask_until_ms: None, ..late.notice.clone() }).await;
+    rig.queue
+        .broadcast(ANNOUNCEMENTS, &Announcement { ask_until_ms: None, ..late.announcement.clone() })
+        .await;
     late.replies(5).await;
 }
 
@@ -264,7 +276,10 @@ async fn a_store_that_is_mended_within_the_patience_loses_no_reply() {
     std::os::unix::fs::symlink("nowhere", &raw).unwrap();
     let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await;
     let news = open.news().await;
-    assert!(matches!(&news, News::Waiting { cause } if cause.contains("Mend that")), "{news:?}");
+    assert!(
+        matches!(&news, RoleEvent::Waiting { cause } if cause.contains("Mend that")),
+        "{news:?}"
+    );
     assert!(rig.provider.stats().paid <= 2, "nothing more is paid for meanwhile");
     std::fs::remove_file(raw).unwrap();
     open.replies(20).await;
@@ -276,7 +291,7 @@ async fn a_store_that_stays_unwritable_stops_the_lane_with_the_cause() {
     let rig = Rig::start(slowly(MOMENT)).await;
     std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
     std::os::unix::fs::symlink("nowhere", rig.directory.path().join("m-0.exam/raw")).unwrap();
-    let impatient = |notice: &mut Notice| notice.lanes[0].pace.patience = MOMENT;
+    let impatient = |announcement: &mut Announcement| announcement.lanes[0].pace.patience = MOMENT;
     let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], impatient).await;
     let cause = open.stop_cause().await;
     assert!(cause.contains("m-0.exam/raw/q"), "{cause}");
@@ -286,9 +301,12 @@ async fn a_store_that_stays_unwritable_stops_the_lane_with_the_cause() {
 #[tokio::test]
 async fn a_worker_with_another_store_says_so_and_takes_nothing() {
     let rig = Rig::start(slowly(MOMENT)).await;
-    let elsewhere = |notice: &mut Notice| notice.record = Some("record.json".into());
+    let elsewhere =
+        |announcement: &mut Announcement| announcement.record = Some("record.json".into());
     let mut open = rig.open("s", 3, vec![lane(0, "m", at_once(2))], elsewhere).await;
-    assert!(matches!(open.news().await, News::Waiting { cause } if cause.contains("same --store")));
+    assert!(
+        matches!(open.news().await, RoleEvent::Waiting { cause } if cause.contains("same --store"))
+    );
     assert_eq!(rig.provider.stats().calls, 0);
 }
 

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use exam_binder::{BindError, Binder, BinderOptions, Bound};
 use exam_format::{BinderKind, BinderTerms};
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_testkit::beacon::{Authority, Relay, trust_file};
 use exam_testkit::http::Server;
 use serde_json::json;
@@ -108,7 +108,7 @@ async fn a_late_stamp_asks_for_a_new_attempt_with_a_longer_lead() {
 fn addresses_replace_every_default_host_so_both_kinds_are_needed() {
     let refusal = |url: &str| {
         let options = BinderOptions { urls: vec![url.into()], ..BinderOptions::default() };
-        Binder::new(BinderKind::Beacon, options, Checker::new(Trust::built_in()))
+        Binder::new(BinderKind::Beacon, options, ProofChecker::new(Trust::built_in()))
             .err()
             .unwrap()
             .to_string()

@@ -6,7 +6,7 @@ mod local;
 
 use exam_binder::{BindError, Binder, BinderOptions, Bound};
 use exam_format::{BinderKind, Digest, Document as _, Request};
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_testkit::http::{Server, reply};
 
 const REQUEST: Digest = Digest([1; 32]);
@@ -17,7 +17,7 @@ fn binder(kind: BinderKind, options: BinderOptions, trust_files: &[&[u8]]) -> Bi
     for file in trust_files {
         trust.add(file).unwrap();
     }
-    Binder::new(kind, options, Checker::new(trust)).unwrap()
+    Binder::new(kind, options, ProofChecker::new(trust)).unwrap()
 }
 
 fn request(binder: &Binder, attempt: u32) -> Request {

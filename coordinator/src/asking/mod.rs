@@ -9,19 +9,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 use exam_format::{Answer, Outcome, Usage};
-use exam_messages::{AskTask, News, Notice, PaperRef, Report};
+use exam_messages::{Announcement, AskTask, PaperRef, RoleEvent, RoleReport};
 use exam_plan::dearest_call;
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use crate::budget::Budget;
 use crate::dispatch::{Dispatch, Heard};
-use crate::opening::Opened;
-use crate::purse::Purse;
+use crate::opening::OpenSitting;
 use crate::sitting::Epoch;
 use crate::status::stored_replies;
 use crate::tally::Tally;
-use crate::{Coordinator, Event, Seat, now_ms};
+use crate::{Coordinator, PanelMember, ProgressEvent, now_ms};
 
 /// About how many tasks the queues hold for a whole panel. The rest wait here, where they cost less.
 const TASKS_OUT: u32 = 200_000;
@@ -67,48 +67,49 @@ enum Finished {
 
 struct Asking<'a> {
     coordinator: &'a Arc<Coordinator>,
-    opened: &'a Arc<Opened>,
+    opened: &'a Arc<OpenSitting>,
     dispatch: Dispatch,
     lanes: BTreeMap<u32, Lane>,
     /// Lanes with room for more questions. They take turns, so that a budget is shared fairly.
     line: VecDeque<u32>,
     /// Lanes that are asking or giving up.
     active: usize,
-    purse: Purse,
+    purse: Budget,
     jobs: JoinSet<Finished>,
 }
 
 pub async fn drive(
     coordinator: &Arc<Coordinator>,
-    opened: &Arc<Opened>,
+    opened: &Arc<OpenSitting>,
     open: &[usize],
     spent: f64,
 ) -> Result<()> {
-    let Coordinator { brief, step, queue, binder, .. } = &**coordinator;
+    let Coordinator { resolved, step, queue, binder, .. } = &**coordinator;
     let epoch_end = binder.epoch_end_ms(opened.a.time_ms);
     let deadline = coordinator
         .deadline()
         .map(|at| now_ms() + at.saturating_duration_since(Instant::now()).as_millis() as i64);
-    let lanes =
-        open.iter().map(|&seat| coordinator.lane(seat as u32, &brief.seats[seat], step.asks()));
-    let notice = Notice {
+    let lanes = open
+        .iter()
+        .map(|&member| coordinator.lane(member as u32, &resolved.members[member], step.asks()));
+    let announcement = Announcement {
         paper: Some(PaperRef { digest: opened.paper_digest, nonce: opened.a.nonce }),
         ask_until_ms: epoch_end.into_iter().chain(deadline).min(),
-        ..coordinator.notice(&opened.stored.request.sitting_id, lanes.collect())
+        ..coordinator.announcement(&opened.stored.request.sitting_id, lanes.collect())
     };
     let mut asking = Asking {
         coordinator,
         opened,
         // Before the store is listed: a reply stored after that is announced in these queues.
-        dispatch: Dispatch::open(queue, notice).await?,
+        dispatch: Dispatch::open(queue, announcement).await?,
         lanes: BTreeMap::new(),
         line: VecDeque::new(),
         active: open.len(),
-        purse: Purse::new(brief.budget, spent),
+        purse: Budget::new(resolved.budget, spent),
         jobs: JoinSet::new(),
     };
-    for &seat in open {
-        asking.admit(seat as u32, open.len() as u32).await?;
+    for &member in open {
+        asking.admit(member as u32, open.len() as u32).await?;
     }
     asking.run(epoch_end).await?;
 
@@ -128,20 +129,21 @@ pub async fn drive(
 
 impl Asking<'_> {
     async fn admit(&mut self, index: u32, lanes: u32) -> Result<()> {
-        let Coordinator { brief, place, store, queue, step, .. } = &**self.coordinator;
-        let seat = &brief.seats[index as usize];
-        store.delete(&place.cause(&seat.model.label)).await?;
-        let stored = stored_replies(store, &place.folder(&seat.model.label), brief.k()).await?;
-        let mut tally = Tally::new(brief.k(), &stored);
+        let Coordinator { resolved, paths, store, queue, step, .. } = &**self.coordinator;
+        let member = &resolved.members[index as usize];
+        store.delete(&paths.cause(&member.model.label)).await?;
+        let stored =
+            stored_replies(store, &paths.folder(&member.model.label), resolved.k()).await?;
+        let mut tally = Tally::new(resolved.k(), &stored);
         if !stored.is_empty() && !queue.is_in_process() {
             tally.start_from_the_end();
         }
-        let dearest_call = dearest_call(seat, self.opened.longest_prompt);
+        let dearest_call = dearest_call(member, self.opened.longest_prompt);
         self.purse.hold(dearest_call * f64::from(tally.out));
-        BACKLOG.with_label_values(&[&seat.model.label]).set(brief.k().into());
-        (self.coordinator.on_event)(Event::Marked { seat: index as usize, marked: 0 });
-        let missing = brief.k() - tally.out;
-        let window = window(seat, lanes, brief.budget.is_some());
+        BACKLOG.with_label_values(&[&member.model.label]).set(resolved.k().into());
+        (self.coordinator.on_event)(ProgressEvent::Marked { member: index as usize, marked: 0 });
+        let missing = resolved.k() - tally.out;
+        let window = window(member, lanes, resolved.budget.is_some());
         self.lanes.insert(
             index,
             Lane {
@@ -161,9 +163,9 @@ impl Asking<'_> {
                 .await;
         }
         // Else the rest of the sheet would come from another server, at the vendor's prices.
-        let provider = &seat.model.provider;
-        let lacks_address =
-            self.opened.stored.addressed.contains(provider) && !brief.addressed.contains(provider);
+        let provider = &member.model.provider;
+        let lacks_address = self.opened.stored.addressed.contains(provider)
+            && !resolved.addressed.contains(provider);
         if missing > 0 && lacks_address && queue.is_in_process() {
             let cause = format!(
                 "the sitting began with its own address for {provider}: give --endpoint or the plan again"
@@ -194,7 +196,7 @@ impl Asking<'_> {
                     }
                 }
                 heard = self.dispatch.next() => match heard? {
-                    Heard::Report(report) => self.hear(report).await?,
+                    Heard::RoleReport(report) => self.hear(report).await?,
                     Heard::Dead { lane, id, cause } => {
                         let matters = |lane: &mut Lane| id.is_some_and(|id| lane.tally.is_unmarked(id));
                         if self.lanes.get_mut(&lane).is_some_and(matters) {
@@ -251,7 +253,7 @@ impl Asking<'_> {
                 // Replies cost less than is held for them, so each one may make room.
                 break;
             } else {
-                let Purse { spent, budget, .. } = self.purse;
+                let Budget { spent, budget, .. } = self.purse;
                 let budget = budget.unwrap_or_default();
                 let cause = format!(
                     "another reply could pass the budget of {budget}, of which {spent:.4} is spent: raise --budget"
@@ -267,23 +269,23 @@ impl Asking<'_> {
         Ok(())
     }
 
-    async fn hear(&mut self, Report { lane: index, news }: Report) -> Result<()> {
+    async fn hear(&mut self, RoleReport { lane: index, news }: RoleReport) -> Result<()> {
         let Some(lane) = self.lanes.get(&index).filter(|lane| lane.phase != Phase::Marked) else {
             return Ok(());
         };
         match news {
-            News::Marked { answer, usage, reported_version } => {
+            RoleEvent::Marked { answer, usage, reported_version } => {
                 self.record(index, answer, usage, reported_version).await
             }
-            News::Torn { id } => self.mend(index, id).await,
-            News::Stopped { cause } if lane.phase == Phase::Asking => {
+            RoleEvent::Torn { id } => self.mend(index, id).await,
+            RoleEvent::Stopped { cause } if lane.phase == Phase::Asking => {
                 self.give_up_or_stop(index, cause).await
             }
-            News::Waiting { cause } if lane.phase == Phase::Asking => {
-                self.coordinator.note(format!("{}: {cause}", self.seat(index).model.label));
+            RoleEvent::Waiting { cause } if lane.phase == Phase::Asking => {
+                self.coordinator.note(format!("{}: {cause}", self.member(index).model.label));
                 Ok(())
             }
-            News::Unmarkable { cause } => self.stop(index, cause).await,
+            RoleEvent::Unmarkable { cause } => self.stop(index, cause).await,
             _ => Ok(()),
         }
     }
@@ -296,14 +298,14 @@ impl Asking<'_> {
         reported_version: Option<String>,
     ) -> Result<()> {
         let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
-        let seat = &coordinator.brief.seats[index as usize];
+        let member = &coordinator.resolved.members[index as usize];
         let lane = self.lanes.get_mut(&index).expect("the lane is open");
         // A reply that does not say what it used may have used all that it could.
         let is_silent = usage == Usage::default() && answer.outcome != Outcome::Error;
         let cost = if is_silent {
             lane.dearest_call
         } else {
-            seat.price.map_or(0.0, |price| price.cost(usage))
+            member.price.map_or(0.0, |price| price.cost(usage))
         };
         let was_out = lane.tally.out;
         if !lane.tally.record(answer, usage, reported_version) {
@@ -311,8 +313,11 @@ impl Asking<'_> {
         }
         self.purse.release(lane.dearest_call * f64::from(was_out - lane.tally.out));
         self.purse.spent += cost;
-        BACKLOG.with_label_values(&[&seat.model.label]).dec();
-        (coordinator.on_event)(Event::Marked { seat: index as usize, marked: lane.tally.marked });
+        BACKLOG.with_label_values(&[&member.model.label]).dec();
+        (coordinator.on_event)(ProgressEvent::Marked {
+            member: index as usize,
+            marked: lane.tally.marked,
+        });
         if !lane.tally.is_complete() {
             self.join_line(index);
             return Ok(());
@@ -321,7 +326,7 @@ impl Asking<'_> {
         self.enter(index, Phase::Marked).await?;
         if coordinator.step.seals() {
             self.jobs.spawn(async move {
-                let model = &coordinator.brief.seats[index as usize].model;
+                let model = &coordinator.resolved.members[index as usize].model;
                 Finished::Sealing(index, coordinator.seal(&opened, model, marks).await)
             });
         }
@@ -358,15 +363,15 @@ impl Asking<'_> {
         self.lanes.get_mut(&index).expect("the lane is open")
     }
 
-    fn seat(&self, index: u32) -> &Seat {
-        &self.coordinator.brief.seats[index as usize]
+    fn member(&self, index: u32) -> &PanelMember {
+        &self.coordinator.resolved.members[index as usize]
     }
 }
 
 /// Enough to keep a model's workers busy when half of it is done. Under a budget it is no more than
 /// that, since a slow model's queued questions would hold money that the others could use.
-fn window(seat: &Seat, lanes: u32, has_budget: bool) -> u32 {
-    let at_once = seat.pace.model.concurrency.or(seat.pace.model.rpm.map(|rpm| rpm.min(512)));
+fn window(member: &PanelMember, lanes: u32, has_budget: bool) -> u32 {
+    let at_once = member.pace.model.concurrency.or(member.pace.model.rpm.map(|rpm| rpm.min(512)));
     let enough = at_once.unwrap_or(16).saturating_mul(4);
     if has_budget { enough } else { enough.max((TASKS_OUT / lanes).clamp(256, 4096)) }
 }

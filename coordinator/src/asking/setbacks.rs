@@ -16,15 +16,15 @@ impl Asking<'_> {
     /// Has a stalled model's stored replies marked again. After a broker's outage, two coordinators
     /// can both be at work for a while, and the one that gives way takes some marks with it.
     pub(super) async fn sweep(&mut self) -> Result<()> {
-        let Coordinator { brief, place, store, queue, .. } = &**self.coordinator;
+        let Coordinator { resolved, paths, store, queue, .. } = &**self.coordinator;
         if queue.is_in_process() || !self.dispatch.graders_are_idle().await? {
             return Ok(());
         }
         for index in [Phase::Asking, Phase::GivingUp].map(|phase| self.lanes_in(phase)).concat() {
-            let folder = place.folder(&self.seat(index).model.label);
+            let folder = paths.folder(&self.member(index).model.label);
             let Lane { tally, swept_at, .. } = self.lane(index);
             if std::mem::replace(swept_at, tally.marked) == tally.marked {
-                let mut unmarked = stored_replies(store, &folder, brief.k()).await?;
+                let mut unmarked = stored_replies(store, &folder, resolved.k()).await?;
                 unmarked.retain(|&id| tally.is_unmarked(id));
                 self.dispatch.grade(index, unmarked).await?;
             }
@@ -34,16 +34,16 @@ impl Asking<'_> {
 
     /// Asks again a question whose raw file a power cut tore.
     pub(super) async fn mend(&mut self, index: u32, id: u32) -> Result<()> {
-        let Coordinator { brief, place, store, step, .. } = &**self.coordinator;
+        let Coordinator { resolved, paths, store, step, .. } = &**self.coordinator;
         if !self.lane(index).tally.is_unmarked(id) {
             return Ok(());
         }
-        let path = format!("{}/{}", place.folder(&self.seat(index).model.label), layout::raw(id));
+        let path = format!("{}/{}", paths.folder(&self.member(index).model.label), layout::raw(id));
         // The news may be stale, and a whole reply is never deleted.
         if store.get(&path).await?.is_some_and(|bytes| Raw::parse(&bytes).is_ok()) {
             let lane = self.lane(index);
             lane.regrades += 1;
-            if lane.regrades > brief.k() {
+            if lane.regrades > resolved.k() {
                 return self
                     .stop(
                         index,
@@ -73,13 +73,13 @@ impl Asking<'_> {
     /// Ends the asking of a model that cannot finish. With `--allow-errors` it is sealed all the same.
     pub(super) async fn give_up_or_stop(&mut self, index: u32, cause: String) -> Result<()> {
         let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
-        let seat = self.seat(index);
-        if !seat.allow_errors {
+        let member = self.member(index);
+        if !member.allow_errors {
             return self.stop(index, cause).await;
         }
         coordinator.note(format!(
             "{}: {cause}\nIts questions that have no reply are sealed as errors",
-            seat.model.label
+            member.model.label
         ));
         self.enter(index, Phase::GivingUp).await?;
         let ids = self.lane(index).tally.unmarked();
@@ -88,7 +88,7 @@ impl Asking<'_> {
                 tokio::time::sleep(SETTLE).await;
             }
             let written = coordinator
-                .give_up(&opened, &coordinator.brief.seats[index as usize].model, &ids)
+                .give_up(&opened, &coordinator.resolved.members[index as usize].model, &ids)
                 .await;
             Finished::GivingUp(index, written.map(|()| ids))
         });

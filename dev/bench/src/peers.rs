@@ -163,7 +163,7 @@ impl Bench {
         let site = load.site();
         let mut run = load.run();
         if let Some(set) = set {
-            site.desk.write("set.jsonl", set);
+            site.cli.write("set.jsonl", set);
             run += " --bank set.jsonl";
         }
         let Some(peers) = &self.peers else { return measure(&site, &run) };

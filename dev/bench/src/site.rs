@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use exam_format::Digest;
-use exam_testkit::cli::Desk;
+use exam_testkit::cli::TestCli;
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::Minio;
 
@@ -11,15 +11,15 @@ use crate::meter::{Cost, Timed, time};
 use crate::setting;
 
 pub struct Site {
-    pub desk: Desk,
+    pub cli: TestCli,
     pub provider: Provider,
     variables: Vec<(&'static str, String)>,
 }
 
 impl Site {
     pub fn new(script: Script) -> Self {
-        let desk = Desk::new(setting::binary());
-        Self { desk, provider: Provider::start(script), variables: Vec::new() }
+        let cli = TestCli::new(setting::binary());
+        Self { cli, provider: Provider::start(script), variables: Vec::new() }
     }
 
     /// Keeps its sittings in this MinIO.
@@ -36,7 +36,7 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.desk.command(arguments);
+        let mut command = self.cli.command(arguments);
         self.provider.serve(&mut command).env("EXAM_STORE", ".").envs(self.variables.clone());
         command
     }

@@ -9,7 +9,7 @@ use ed25519_dalek::{Signer, SigningKey};
 use exam_bank::{Bank, Paper};
 use exam_fixtures::{Enclave, Files, Sitting, bank, model, read_folder, write_folder};
 use exam_format::{Digest, Document, Key, Raw, Request, layout};
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_testkit::services::Minio;
 use exam_transport::Store;
@@ -65,7 +65,7 @@ pub fn run(filter: &Filter) {
     row("MinIO", sample, &mut || {
         let minio = Minio::start();
         let (download_s, download_cpu_s) =
-            upload_and_download(&minio, &archive.desk.path("all"), sample);
+            upload_and_download(&minio, &archive.cli.path("all"), sample);
         let before = minio.cpu_seconds();
         let verify = format!("verify --trust trust.json {}", Minio::URL);
         let cost = time(archive.command(&verify).envs(minio.env()));
@@ -78,7 +78,7 @@ pub fn run(filter: &Filter) {
     drop(table);
     println!("{}\n", notes.join(" "));
     if filter.wants("parts") {
-        parts(&archive.desk.path(""), sample);
+        parts(&archive.cli.path(""), sample);
     }
 }
 
@@ -88,7 +88,7 @@ fn archive(count: usize, nightly: bool) -> Site {
     let write = |at: usize| {
         let name = format!("all/{at}.exam");
         let files = Sitting::open(&name, &enclave, &bank, vec![model("m")]).folder(&enclave, 0);
-        write_folder(&site.desk.path(name), &files);
+        write_folder(&site.cli.path(name), &files);
     };
     if nightly {
         let first_night_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
@@ -100,7 +100,7 @@ fn archive(count: usize, nightly: bool) -> Site {
     } else {
         (0..count).into_par_iter().for_each(write);
     }
-    site.desk.write("trust.json", enclave.trust_file());
+    site.cli.write("trust.json", enclave.trust_file());
     site
 }
 
@@ -134,7 +134,7 @@ fn parts(top: &Path, count: usize) {
 
     let mut trust = Trust::built_in();
     trust.add(&std::fs::read(top.join("trust.json")).unwrap()).unwrap();
-    let checker = Checker::new(trust);
+    let checker = ProofChecker::new(trust);
     let proofs = each_ms(&|at| {
         for proof in [layout::PROOF_A, layout::PROOF_B] {
             checker.examine(&folders[at][proof], None).unwrap();

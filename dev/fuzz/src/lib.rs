@@ -13,7 +13,7 @@ use exam_fixtures::{Files, edit, model};
 use exam_format::{
     Api, BankDoc, Digest, Document, Model, PaperDoc, Raw, Reply, Request, Run, Sheet, layout,
 };
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_verifier::{Detail, Verifier};
 use futures::StreamExt;
@@ -41,7 +41,7 @@ static HONEST: LazyLock<Files> = LazyLock::new(|| seeds::fixture("honest"));
 static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
     let mut trust = Trust::built_in();
     trust.add(TRUST).unwrap();
-    Verifier::new(Checker::new(trust), Papers::new(), Marker::new())
+    Verifier::new(ProofChecker::new(trust), Papers::new(), Marker::new())
 });
 
 fn choose<T>(data: &[u8], choices: impl IntoIterator<Item = T>) -> (T, &[u8]) {

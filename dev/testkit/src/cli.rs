@@ -9,14 +9,14 @@ use tempfile::TempDir;
 
 use crate::http::{Server, reply};
 
-pub struct Desk {
+pub struct TestCli {
     binary: PathBuf,
     root: TempDir,
     /// Stands at every default address, and refuses all that it is asked.
     nowhere: Server,
 }
 
-impl Desk {
+impl TestCli {
     /// In a test, `binary` is `env!("CARGO_BIN_EXE_exam")`.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let root = TempDir::new().unwrap();
@@ -67,12 +67,12 @@ impl Desk {
         Ran::of(&mut self.command(arguments))
     }
 
-    /// Gives this desk the local key with this seed.
+    /// Gives the binary the local key with this seed.
     pub fn use_key(&self, seed: Digest) {
         self.write("../home/local.key", seed.to_string());
     }
 
-    /// Writes the trust file for this desk's local key, and gives its name.
+    /// Writes the trust file for the binary's local key, and gives its name.
     pub fn trust_own_key(&self) -> &'static str {
         self.write("trust.json", self.run("key").exits(0).stdout);
         "trust.json"

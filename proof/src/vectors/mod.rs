@@ -5,7 +5,7 @@ use exam_format::{Digest, Document as _};
 
 use crate::beacon::{Chain, Round};
 use crate::local::{Proof, Role, Statement};
-use crate::{Checker, Finding, Trust, TrustFile};
+use crate::{Finding, ProofChecker, Trust, TrustFile};
 
 const BITGRAPH: &str = include_str!("bitgraph.json");
 const CEILING: &str = include_str!("ceiling.json");
@@ -34,7 +34,8 @@ pub fn vectors() -> Vec<(&'static str, bool)> {
     let is_read = trust.add(TEST_ROOTS.as_bytes()).and_then(|()| trust.add(&key_file)).is_ok();
     let local = String::from_utf8_lossy(&local.to_bytes()).into_owned();
 
-    let (checker, stranger) = (Checker::uncached(trust), Checker::uncached(Trust::built_in()));
+    let (checker, stranger) =
+        (ProofChecker::uncached(trust), ProofChecker::uncached(Trust::built_in()));
     let check = |proof: &str| checker.examine(proof.as_bytes(), Some(digest))?.trusted();
     let is_unknown = |proof: &str| {
         stranger.examine(proof.as_bytes(), None).is_ok_and(|found| found.unknown.is_some())

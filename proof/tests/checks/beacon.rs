@@ -1,5 +1,5 @@
 use exam_format::{BinderTerms, Digest};
-use exam_proof::{Binding, Checker, Finding};
+use exam_proof::{Binding, Finding, ProofChecker};
 use exam_testkit::beacon::{Authority, Relay, proof_a, proof_b, trust_file};
 use rcgen::{CertificateParams, date_time_ymd};
 
@@ -10,7 +10,7 @@ struct Sitting {
     relay: Relay,
     authority: Authority,
     round: u64,
-    checker: Checker,
+    checker: ProofChecker,
 }
 
 impl Sitting {

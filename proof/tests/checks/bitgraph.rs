@@ -1,6 +1,6 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::BinderTerms;
-use exam_proof::{Binding, Checker, Examined, Finding};
+use exam_proof::{Binding, Examined, Finding, ProofChecker};
 use exam_testkit::enclave::{Document, Enclave, resign};
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyUsagePurpose};
 use serde_json::{Value, json};
@@ -13,14 +13,14 @@ const V8: &str = "eccfc1c78006f4b74f929c992785575c908a0f60eca08ff638cd6c0842f993
 const V12: &str = "cf1ca497e1c3f678cce99ec2215f3991c72fd1b54f083a1f58563e88f5fe742e5190c7ebaf27f3aa98622605687e27c9";
 const HOUR_MS: i64 = 3_600_000;
 
-pub fn enclave() -> (Enclave, Checker) {
+pub fn enclave() -> (Enclave, ProofChecker) {
     let enclave = Enclave::new();
     enclave.set_clock(NOW_MS);
     let checker = checker(&enclave.trust_file());
     (enclave, checker)
 }
 
-pub fn trusted(checker: &Checker, proof: &[u8]) -> Result<Binding, Finding> {
+pub fn trusted(checker: &ProofChecker, proof: &[u8]) -> Result<Binding, Finding> {
     checker.examine(proof, None).and_then(Examined::trusted)
 }
 
@@ -33,7 +33,7 @@ fn remove(object: &mut Value, name: &str) {
 }
 
 /// Every field of an honest proof, changed alone, is refused by the check that guards it.
-pub fn assert_each_field_is_guarded(checker: &Checker, proof: &[u8]) {
+pub fn assert_each_field_is_guarded(checker: &ProofChecker, proof: &[u8]) {
     let commit = [
         "nonceB64",
         "counter",
@@ -214,7 +214,7 @@ fn a_signed_document_with_a_broken_chain_is_wrong() {
 #[test]
 fn a_remembered_chain_is_still_judged_at_each_documents_own_millisecond() {
     let (enclave, cached) = enclave();
-    let uncached = Checker::uncached(trusting(&[&enclave.trust_file()]));
+    let uncached = ProofChecker::uncached(trusting(&[&enclave.trust_file()]));
     let (from, until) = (NOW_MS - 3000, NOW_MS - 3000 + 3 * HOUR_MS);
     for (time_ms, is_valid) in
         [(from, true), (from - 1, false), (until, true), (until + 1, false), (from, true)]
@@ -259,7 +259,7 @@ fn an_image_is_accepted_only_while_it_is_listed() {
     let added = json!({ "enclaveImages": [{ "name": "v14", "pcr0": new, "acceptedThrough": "2027-01-01" }] });
     assert!(
         trusted(
-            &Checker::new(trusting(&[&enclave.trust_file(), added.to_string().as_bytes()])),
+            &ProofChecker::new(trusting(&[&enclave.trust_file(), added.to_string().as_bytes()])),
             &proof
         )
         .is_ok()

@@ -1,6 +1,6 @@
 use alloy_primitives::U256;
 use exam_format::json::canonical;
-use exam_proof::{Binding, Checker};
+use exam_proof::{Binding, ProofChecker};
 use exam_testkit::enclave::{Block, Writer};
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ const WRITE_FIELDS: [(&str, u8); 9] = [
 ];
 
 fn assert_guarded(
-    checker: &Checker,
+    checker: &ProofChecker,
     proof: &Binding,
     file: &[u8],
     write: &str,
@@ -37,7 +37,7 @@ fn assert_guarded(
 }
 
 /// Every field of an honest ceiling, changed alone, is refused by the check that guards it.
-pub fn assert_each_field_is_guarded(checker: &Checker, proof: &Binding, file: &[u8]) {
+pub fn assert_each_field_is_guarded(checker: &ProofChecker, proof: &Binding, file: &[u8]) {
     let own = [
         ("/proofHash", 2),
         ("/leafIndex", 3),

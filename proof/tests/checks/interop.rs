@@ -2,7 +2,7 @@
 
 use exam_format::Digest;
 use exam_proof::beacon::{Chain, Round, Stamp};
-use exam_proof::{Checker, Place};
+use exam_proof::{Place, ProofChecker};
 use serde_json::{Value, json};
 
 use crate::bitgraph::trusted;
@@ -127,7 +127,7 @@ fn real_time_stamps_verify_as_of_their_own_time_and_fail_when_altered() {
     let file = |name: &str| read(&format!("beacon/rfc3161/{name}"));
     let identrust =
         json!({ "timestampRoots": [String::from_utf8(file("identrust-root.pem")).unwrap()] });
-    let cases: [(&str, &str, i64, i64, Checker); 3] = [
+    let cases: [(&str, &str, i64, i64, ProofChecker); 3] = [
         ("sigstore.tsr", "sigstore-data.bin", 1_764_787_002, 1000, stranger()),
         ("freetsa.tsr", "test.txt", 1_712_640_579, 2000, stranger()),
         (

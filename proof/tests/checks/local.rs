@@ -1,7 +1,7 @@
 use ed25519_dalek::SigningKey;
 use exam_format::{BinderTerms, Digest, Document as _, Request};
 use exam_proof::local::{Proof, Role, Statement};
-use exam_proof::{Binding, Checker, TrustFile};
+use exam_proof::{Binding, ProofChecker, TrustFile};
 
 use crate::{NOW_MS, REQUEST, SHEET, assert_found, checker, nudged, stranger};
 
@@ -22,7 +22,7 @@ fn proof_a(seed: u8) -> Vec<u8> {
     sign(seed, REQUEST, NOW_MS, Role::Request { nonce: Digest([3; 32]) })
 }
 
-fn opened() -> (Checker, Binding) {
+fn opened() -> (ProofChecker, Binding) {
     let checker = checker(
         &TrustFile { local_keys: vec![public(7), public(8)], ..TrustFile::default() }.to_bytes(),
     );

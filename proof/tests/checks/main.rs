@@ -11,7 +11,7 @@ mod round_trips;
 mod trust;
 
 use exam_format::{BinderTerms, Digest, Document as _, Request};
-use exam_proof::{Checker, Finding, Trust};
+use exam_proof::{Finding, ProofChecker, Trust};
 use serde_json::Value;
 
 /// 2027-01-01T00:00:00Z
@@ -27,12 +27,12 @@ fn trusting(files: &[&[u8]]) -> Trust {
     trust
 }
 
-fn checker(file: &[u8]) -> Checker {
-    Checker::new(trusting(&[file]))
+fn checker(file: &[u8]) -> ProofChecker {
+    ProofChecker::new(trusting(&[file]))
 }
 
-fn stranger() -> Checker {
-    Checker::new(Trust::built_in())
+fn stranger() -> ProofChecker {
+    ProofChecker::new(Trust::built_in())
 }
 
 fn request(binder: BinderTerms) -> Request {

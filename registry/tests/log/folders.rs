@@ -1,6 +1,6 @@
 use exam_proof::local::{Proof, Role, Statement};
 use exam_proof::log::{Folder, Logged, check_folder};
-use exam_proof::{Binding, Checker, Finding};
+use exam_proof::{Binding, Finding, ProofChecker};
 use exam_registry::Witness;
 
 use super::*;
@@ -13,7 +13,8 @@ fn a_at(time_ms: i64) -> Binding {
         role: Role::Request { nonce: Digest::of("") },
     };
     let proof = Proof::sign(statement, &key(OPERATOR));
-    let mut a = Checker::new(Trust::built_in()).examine(&proof.to_bytes(), None).unwrap().binding;
+    let mut a =
+        ProofChecker::new(Trust::built_in()).examine(&proof.to_bytes(), None).unwrap().binding;
     (a.proof_hash, a.time_ms) = (Digest::of("a"), time_ms);
     a
 }

@@ -11,7 +11,7 @@ use exam_proof::log::{Event, Registered, Submitted, Suite};
 use exam_registry::{Log, Rows};
 use serde_json::json;
 
-use crate::Usage;
+use crate::UsageError;
 use crate::common::{StoreArgs, note, print};
 
 #[derive(clap::Args)]
@@ -142,12 +142,15 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
         (Some(model), _) if models.contains(&model) => model,
         (None, [only]) => only.clone(),
         _ => {
-            bail!(Usage(format!("--model must be one of those registered: {}", models.join(", "))))
+            bail!(UsageError(format!(
+                "--model must be one of those registered: {}",
+                models.join(", ")
+            )))
         }
     };
     let given = metrics.len();
     let metrics = BTreeMap::from_iter(metrics);
-    ensure!(metrics.len() == given, Usage("two of the --metric options have one name".into()));
+    ensure!(metrics.len() == given, UsageError("two of the --metric options have one name".into()));
 
     let correct = rows.correct.map(|correct| format!(", {correct} correct")).unwrap_or_default();
     let sentence = format!(

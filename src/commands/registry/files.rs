@@ -14,7 +14,7 @@ use exam_transport::Store;
 use serde_json::{Value, json};
 
 use super::verify::{Args, UNTRUSTED};
-use crate::Usage;
+use crate::UsageError;
 use crate::common::{print, print_lines, read_at_most};
 
 /// Room for the proof of the largest entry.
@@ -120,7 +120,7 @@ type Shown = Result<(String, Vec<Checkpoint>), &'static str>;
 fn inclusion(proof: Inclusion, artifact: Option<Vec<u8>>) -> anyhow::Result<Shown> {
     let entry = artifact.or_else(|| proof.extra.clone());
     let entry = entry.ok_or_else(|| {
-        Usage("this proof does not hold its entry: give it with --artifact".into())
+        UsageError("this proof does not hold its entry: give it with --artifact".into())
     })?;
     if !proof.holds_for(&entry) {
         return Ok(Err("the path does not lead from the entry to the checkpoint's root"));

@@ -10,7 +10,7 @@ mod verify;
 use exam_registry::{Cosignatures, Reader};
 use exam_transport::Store;
 
-use crate::Usage;
+use crate::UsageError;
 use crate::common::StoreArgs;
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ impl PlaceArgs {
         let logs = Reader::open_all(&self.open()?).await?;
         let count = logs.len();
         let log = number.checked_sub(1).and_then(|place| logs.into_iter().nth(place));
-        Ok(log.ok_or_else(|| Usage(format!("--number must be from 1 to {count} here")))?)
+        Ok(log.ok_or_else(|| UsageError(format!("--number must be from 1 to {count} here")))?)
     }
 }
 

@@ -7,7 +7,7 @@ use exam_registry::{BOUNDARY, Registry, Verified};
 use serde::Serialize;
 
 use super::{PlaceArgs, WitnessArgs, files};
-use crate::Usage;
+use crate::UsageError;
 use crate::common::{TrustArgs, print, print_lines};
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let name = args.place.name();
     let is_chain = name.to_ascii_lowercase().ends_with(".jsonl");
     if (is_chain || Path::new(name).is_file()) && !args.witnesses.places.is_empty() {
-        anyhow::bail!(Usage("--witness needs a whole log: give its directory or URL".into()));
+        anyhow::bail!(UsageError("--witness needs a whole log: give its directory or URL".into()));
     }
     if is_chain {
         return files::palimpsest(name, args.json).await;

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use exam_audit::{Audit, Audited};
-use exam_coordinator::{Coordinator, ModelStatus, State, Status, Step};
+use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
 use exam_format::BinderKind;
 use exam_report::{Report, Standing};
 use exam_verifier::{Claim, Detail, Verdict, Verifier};
@@ -18,14 +18,14 @@ use crate::role::job;
 
 pub async fn close(
     coordinator: &Coordinator,
-    status: &Status,
+    status: &SittingStatus,
     verifier: Verifier,
     args: &Args,
 ) -> Result<u8> {
-    let Coordinator { store, brief, place, step, .. } = coordinator;
+    let Coordinator { store, resolved, paths, step, .. } = coordinator;
     let is_done = |model: &&ModelStatus| match (model.state, step) {
-        (State::Sealed, _) | (State::Open, Step::Paper) => true,
-        (State::Open, Step::Ask) => model.replies == status.k,
+        (ModelState::Sealed, _) | (ModelState::Open, Step::Paper) => true,
+        (ModelState::Open, Step::Ask) => model.replies == status.k,
         _ => false,
     };
     let unfinished: Vec<_> = status.models.iter().filter(|model| !is_done(model)).collect();
@@ -35,7 +35,7 @@ pub async fn close(
             return Ok(explain(coordinator, &unfinished));
         }
         let next = if *step == Step::Paper { "ask" } else { "grade" };
-        note(format_args!("Next:\n  {}", resume::command(place, Some(next))));
+        note(format_args!("Next:\n  {}", resume::command(paths, Some(next))));
         return Ok(0);
     }
 
@@ -44,17 +44,17 @@ pub async fn close(
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
     let Verified { report, claim, mut code } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
-    let history = store.locate(place.name.rsplit_once('/').map_or("", |(parent, _)| parent));
+    let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
         print("");
         print_standings(&report);
-        let page = place
+        let page = paths
             .index()
             .unwrap_or_else(|| format!("{}/{}", sealed[0], exam_format::layout::REPORT));
         let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
         print(format_args!("\n{verb} {}", store.locate(&page)));
         let all = shlex::try_quote(&history)?;
-        let trust = if brief.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
+        let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
         print(format_args!("For drift, the log and exports: exam report {all}{trust}"));
     }
     if !unfinished.is_empty() {
@@ -95,7 +95,7 @@ async fn verify_sealed(
     verifier: Verifier,
     as_json: bool,
 ) -> Result<Verified> {
-    let Coordinator { store, place, .. } = coordinator;
+    let Coordinator { store, paths, .. } = coordinator;
     let mut verified = Verified { report: Report::default(), claim: None, code: 0 };
     verified.report.link_folders();
     let audit = Audit::new(verifier, Detail::Texts);
@@ -129,8 +129,8 @@ async fn verify_sealed(
         verified.code = worst(verified.code, code);
         verified.report.add(&folder, result);
     }
-    if place.index().is_some() && !folders.is_empty() {
-        let root = store.within(&place.root());
+    if paths.index().is_some() && !folders.is_empty() {
+        let root = store.within(&paths.root());
         for (path, page) in verified.report.pages() {
             root.put(&path, page.into()).await?;
         }
@@ -161,13 +161,13 @@ fn worst(one: u8, other: u8) -> u8 {
 }
 
 fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
-    let Coordinator { place, step, .. } = coordinator;
+    let Coordinator { paths, step, .. } = coordinator;
     let first = &unfinished[0];
     let who = match unfinished.len() {
         1 => format!("{} is", first.model.label),
         count => format!("{count} models are"),
     };
-    if first.state == State::Expired {
+    if first.state == ModelState::Expired {
         let cause = first.cause.as_deref().unwrap_or_default();
         note(format_args!(
             "\n{who} expired: {cause}.\nThe replies are kept, but nothing more is asked or bound. For a new sitting:"
@@ -178,7 +178,7 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
         note(format_args!(
             "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}. A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",
             first.model.label,
-            resume::command(place, step)
+            resume::command(paths, step)
         ));
     }
     FAILED

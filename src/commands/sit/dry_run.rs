@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_plan::{Brief, Estimate};
+use exam_plan::{Estimate, ResolvedPlan};
 use exam_report::stats::smallest_gap;
 use humantime::format_duration;
 use serde_json::json;
 
 use crate::common::{self, print_table};
 
-pub fn print(brief: &Brief, as_json: bool) -> Result<u8> {
-    let estimate = Estimate::of(brief, exam_format::Digest(exam_binder::random()))?;
-    let models = brief.seats.iter().filter(|seat| !seat.model.is_control()).count();
+pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
+    let estimate = Estimate::of(resolved, exam_format::Digest(exam_binder::random()))?;
+    let models = resolved.members.iter().filter(|member| !member.model.is_control()).count();
     let (k, gap) = (estimate.questions, smallest_gap(estimate.questions, models));
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();
-    let excess = brief.budget.and_then(|budget| estimate.excess(budget));
+    let excess = resolved.budget.and_then(|budget| estimate.excess(budget));
     if as_json {
         let cost = (unpriced == 0).then(|| estimate.cost());
         let seconds = estimate.time().as_secs();

@@ -4,14 +4,14 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use exam_coordinator::{Place, Step};
+use exam_coordinator::{SittingPaths, Step};
 use exam_format::{Api, BinderKind, Price, Thinking};
 use exam_plan::{Count, Level, ModelPlan, Plan, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::Usage;
+use crate::UsageError;
 use crate::commands::gates::GateArgs;
 use crate::common::{StoreArgs, TrustArgs};
 use crate::role::job::JobArgs;
@@ -168,8 +168,8 @@ impl Args {
         plan.name = self.name.clone().or(plan.name);
         let name = match &plan.name {
             Some(name) => name.replace("{date}", &self.date.unwrap_or_else(today).to_string()),
-            None if step.opens() => Place::new_name(),
-            None => bail!(Usage(
+            None if step.opens() => SittingPaths::new_name(),
+            None => bail!(UsageError(
                 "say which sitting with --name; `exam registry list` shows them".into()
             )),
         };
@@ -180,11 +180,11 @@ impl Args {
         let shown = word.display();
         match word.extension().and_then(|end| end.to_str()) {
             Some("csv" | "jsonl" | "js") if word.is_file() => {
-                bail!(Usage(format!("{shown} is no plan: give questions as --bank {shown}")))
+                bail!(UsageError(format!("{shown} is no plan: give questions as --bank {shown}")))
             }
             // A pipe is a plan too, as in `exam run <(make-plan)`.
             end if end == Some("toml") || word.exists() && !word.is_dir() => Ok(Plan::read(word)?),
-            _ if step.opens() && !self.models.is_empty() => bail!(Usage(format!(
+            _ if step.opens() && !self.models.is_empty() => bail!(UsageError(format!(
                 "there is no plan {shown}. Each model needs its own --model, and a name needs --name"
             ))),
             _ => Ok(Plan { name: Some(shown.to_string()), ..Plan::default() }),

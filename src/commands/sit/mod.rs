@@ -12,10 +12,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
-use exam_coordinator::{Coordinator, Place, Status, Step};
+use exam_coordinator::{Coordinator, SittingPaths, SittingStatus, Step};
 use exam_grader::Grader;
 use exam_plan::Plan;
-use exam_proof::Checker;
+use exam_proof::ProofChecker;
 use exam_registry::Log;
 use exam_rules::Marker;
 use exam_transport::Queue;
@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use crate::common::note;
-use crate::{Usage, role};
+use crate::{UsageError, role};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -46,24 +46,25 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let started = Instant::now();
     let (name, mut plan) = args.plan(step)?;
     let store = args.store.open()?;
-    let place = Place::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
-    let brief = exam_coordinator::resolve(
+    let paths =
+        SittingPaths::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
+    let resolved = exam_coordinator::resolve(
         &store,
-        &place,
+        &paths,
         &mut plan,
         &args.for_every_model(),
         args.endpoint.as_deref(),
     )
     .await?;
-    brief.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
+    resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     if args.dry_run {
-        return dry_run::print(&brief, args.json);
+        return dry_run::print(&resolved, args.json);
     }
 
     let key = LocalKey::load_or_create(default_home())?;
     let mut trust = args.trust.load()?;
     trust.add(&key.trust_file())?;
-    let (checker, papers) = (Checker::new(trust), Papers::new());
+    let (checker, papers) = (ProofChecker::new(trust), Papers::new());
     let options = BinderOptions {
         urls: plan.binder_url.clone(),
         home: default_home(),
@@ -80,10 +81,11 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         );
     }
     args.job.serve(Some((queue.clone(), store.clone()))).await?;
-    let patience = brief.seats.iter().map(|seat| seat.pace.patience).max().unwrap_or_default();
-    let progress = Arc::new(Progress::new(&brief));
+    let patience =
+        resolved.members.iter().map(|member| member.pace.patience).max().unwrap_or_default();
+    let progress = Arc::new(Progress::new(&resolved));
     let coordinator = Arc::new(Coordinator {
-        binder: Binder::new(brief.binder, options, checker.clone())?
+        binder: Binder::new(resolved.binder, options, checker.clone())?
             .with_patience(patience)
             .with_notes({
                 let progress = progress.clone();
@@ -98,8 +100,8 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         wait_for_epoch: args.wait_for_epoch,
         checker: checker.clone(),
         papers: papers.clone(),
-        brief,
-        place,
+        resolved,
+        paths,
         step,
         started,
         store,
@@ -108,13 +110,13 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
 
     let sat = sit(&coordinator, plan, marker.clone(), &progress).await;
     progress.finish();
-    let place = &coordinator.place;
+    let paths = &coordinator.paths;
     let code = match sat {
         Ok(status) => {
             let verifier = Verifier::new(checker, papers, marker);
             tokio::select! {
                 code = closing::close(&coordinator, &status, verifier, &args) => code,
-                () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(place, None)),
+                () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(paths, None)),
             }
         }
         Err(error) => {
@@ -125,7 +127,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
                 return Err(error);
             }
             let panel: Vec<_> =
-                coordinator.brief.seats.iter().map(|seat| &*seat.model.label).collect();
+                coordinator.resolved.members.iter().map(|member| &*member.model.label).collect();
             role::job::record_ending(&panel)?;
             Err(error)
         }
@@ -146,7 +148,7 @@ fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error
             "{error:#}\nMend the bank (try `exam bank check`), and start a sitting under another --name"
         )
     } else if coordinator.has_begun() {
-        let command = resume::command(&coordinator.place, None);
+        let command = resume::command(&coordinator.paths, None);
         anyhow!("{error:#}\nEvery stored reply is kept. To resume:\n  {command}")
     } else {
         error
@@ -160,13 +162,14 @@ async fn sit(
     plan: Plan,
     marker: Marker,
     progress: &Progress,
-) -> Result<Status> {
+) -> Result<SittingStatus> {
     let Coordinator { queue, store, papers, .. } = &**coordinator;
     let interrupted = role::signal()?;
     let stop = CancellationToken::new();
     let mut worker = None;
     if queue.is_in_process() {
-        let endpoints = Endpoints::new(plan.endpoints).map_err(|error| Usage(error.to_string()))?;
+        let endpoints =
+            Endpoints::new(plan.endpoints).map_err(|error| UsageError(error.to_string()))?;
         worker = Some(tokio::spawn(exam_worker::serve(
             queue.clone(),
             store.clone(),
@@ -213,5 +216,5 @@ async fn sit(
     }
     sat?;
     // Read only now, so that it counts the last replies to arrive.
-    Status::read(store, &coordinator.place).await
+    SittingStatus::read(store, &coordinator.paths).await
 }

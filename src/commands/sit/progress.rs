@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use exam_coordinator::Event;
-use exam_plan::Brief;
+use exam_coordinator::ProgressEvent;
+use exam_plan::ResolvedPlan;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::common::note;
@@ -18,58 +18,59 @@ pub struct Progress {
     k: u32,
     labels: Vec<String>,
     terminal: Option<MultiProgress>,
-    seats: Mutex<Vec<SeatProgress>>,
+    members: Mutex<Vec<MemberProgress>>,
 }
 
-struct SeatProgress {
+struct MemberProgress {
     bar: Option<ProgressBar>,
     last_line: Instant,
 }
 
 impl Progress {
-    pub fn new(brief: &Brief) -> Self {
+    pub fn new(resolved: &ResolvedPlan) -> Self {
         let has_bars = std::io::stderr().is_terminal() && !is_logging();
         Self {
-            name: brief.name.clone(),
-            k: brief.k(),
-            labels: brief.seats.iter().map(|seat| seat.model.label.clone()).collect(),
+            name: resolved.name.clone(),
+            k: resolved.k(),
+            labels: resolved.members.iter().map(|member| member.model.label.clone()).collect(),
             terminal: has_bars.then(MultiProgress::new),
-            seats: Mutex::new(
-                brief
-                    .seats
+            members: Mutex::new(
+                resolved
+                    .members
                     .iter()
-                    .map(|_| SeatProgress { bar: None, last_line: Instant::now() })
+                    .map(|_| MemberProgress { bar: None, last_line: Instant::now() })
                     .collect(),
             ),
         }
     }
 
-    pub fn show(&self, event: Event) {
-        let mut seats = self.seats.lock().expect("no holder panics");
+    pub fn show(&self, event: ProgressEvent) {
+        let mut members = self.members.lock().expect("no holder panics");
         match event {
-            Event::Note(text) => self.note(&text),
-            Event::Marked { seat, marked } => match &self.terminal {
+            ProgressEvent::Note(text) => self.note(&text),
+            ProgressEvent::Marked { member, marked } => match &self.terminal {
                 Some(terminal) => {
-                    let bar = seats[seat].bar.get_or_insert_with(|| terminal.add(self.bar(seat)));
+                    let bar =
+                        members[member].bar.get_or_insert_with(|| terminal.add(self.bar(member)));
                     bar.set_position(marked.into());
                     if marked == self.k {
                         bar.set_message("marked");
                     }
                 }
-                None if marked > 0 && seats[seat].last_line.elapsed() >= LINE_EVERY => {
-                    seats[seat].last_line = Instant::now();
-                    self.tell(seat, &format!("{marked} of {} marked", self.k));
+                None if marked > 0 && members[member].last_line.elapsed() >= LINE_EVERY => {
+                    members[member].last_line = Instant::now();
+                    self.tell(member, &format!("{marked} of {} marked", self.k));
                 }
                 None => {}
             },
-            Event::Sealed { seat } => {
+            ProgressEvent::Sealed { member } => {
                 // A finished bar makes room for the others of a large panel.
-                seats[seat].bar.take().inspect(|bar| bar.finish_and_clear());
-                self.tell(seat, "sealed");
+                members[member].bar.take().inspect(|bar| bar.finish_and_clear());
+                self.tell(member, "sealed");
             }
-            Event::Stopped { seat, cause } => {
-                seats[seat].bar.iter().for_each(|bar| bar.set_message("stopped"));
-                self.tell(seat, &format!("stopped: {cause}"));
+            ProgressEvent::Stopped { member, cause } => {
+                members[member].bar.iter().for_each(|bar| bar.set_message("stopped"));
+                self.tell(member, &format!("stopped: {cause}"));
             }
         }
     }
@@ -83,12 +84,15 @@ impl Progress {
     }
 
     pub fn finish(&self) {
-        let mut seats = self.seats.lock().expect("no holder panics");
-        seats.iter_mut().filter_map(|seat| seat.bar.take()).for_each(|bar| bar.finish_and_clear());
+        let mut members = self.members.lock().expect("no holder panics");
+        members
+            .iter_mut()
+            .filter_map(|member| member.bar.take())
+            .for_each(|bar| bar.finish_and_clear());
     }
 
-    fn tell(&self, seat: usize, text: &str) {
-        let model = &self.labels[seat];
+    fn tell(&self, member: usize, text: &str) {
+        let model = &self.labels[member];
         if is_logging() {
             tracing::info!(sitting = self.name, model, "{text}");
         } else {
@@ -96,13 +100,13 @@ impl Progress {
         }
     }
 
-    fn bar(&self, seat: usize) -> ProgressBar {
+    fn bar(&self, member: usize) -> ProgressBar {
         let width = self.labels.iter().map(String::len).max().unwrap_or(0);
         let style =
             ProgressStyle::with_template(BAR).expect("the template is valid").progress_chars("━╸─");
         ProgressBar::new(self.k.into())
             .with_style(style)
-            .with_prefix(format!("{:width$}", self.labels[seat]))
+            .with_prefix(format!("{:width$}", self.labels[member]))
     }
 }
 

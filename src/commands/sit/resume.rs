@@ -1,15 +1,15 @@
 //! The command that carries a sitting on.
 
-use exam_coordinator::Place;
+use exam_coordinator::SittingPaths;
 
 /// This very command, with the sitting's name pinned and, if given, another step in place of its own.
-pub fn command(place: &Place, step: Option<&str>) -> String {
-    reworded(typed(), &place.name, step)
+pub fn command(paths: &SittingPaths, step: Option<&str>) -> String {
+    reworded(typed(), &paths.name, step)
 }
 
 /// This very command as a `run` of a new sitting.
 pub fn afresh() -> String {
-    reworded(typed(), &Place::new_name(), Some("run"))
+    reworded(typed(), &SittingPaths::new_name(), Some("run"))
 }
 
 fn typed() -> Vec<String> {

@@ -10,7 +10,7 @@ use exam_audit::{Audited, Shard, is_folder, is_url};
 use exam_format::layout;
 pub use one::{print_claim, write_pages};
 
-use crate::Usage;
+use crate::UsageError;
 use crate::common::TrustArgs;
 use crate::role::{self, job::JobArgs};
 
@@ -55,7 +55,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     if args.places.is_empty() {
         // As in `exam verify --registry archive`, where the flag has taken the path.
         let place = args.registry.replace(None).flatten();
-        args.places.push(place.ok_or_else(|| Usage("give a PATH or URL to verify".into()))?);
+        args.places.push(place.ok_or_else(|| UsageError("give a PATH or URL to verify".into()))?);
     }
     args.job.serve(None).await?;
     let verifying = async {

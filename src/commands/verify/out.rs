@@ -9,7 +9,7 @@ use exam_audit::{Summary, is_url};
 use exam_transport::Store;
 
 use super::Args;
-use crate::Usage;
+use crate::UsageError;
 use crate::common::create_output;
 
 /// A shard's files carry its number, so that shards can share a directory.
@@ -23,7 +23,7 @@ impl Out {
     pub fn create(args: &Args) -> anyhow::Result<Option<Self>> {
         let Some(directory) = &args.out else { return Ok(None) };
         if is_url(directory) {
-            bail!(Usage("--out takes a directory, not an address".into()));
+            bail!(UsageError("--out takes a directory, not an address".into()));
         }
         let suffix =
             args.shard.map_or(String::new(), |it| format!("-{}-of-{}", it.index, it.count));

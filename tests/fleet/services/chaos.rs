@@ -184,11 +184,11 @@ impl Fleet {
 
     /// In one process, from the same A, with a provider that never fails.
     fn undisturbed_run(&self) -> Vec<Value> {
-        let (desk, opening) = (&self.site.desk, "chaos/.sitting/opening.json");
-        desk.write(&format!("calm/{opening}"), self.site.read(opening).unwrap());
+        let (cli, opening) = (&self.site.cli, "chaos/.sitting/opening.json");
+        cli.write(&format!("calm/{opening}"), self.site.read(opening).unwrap());
         let provider = Provider::start(fallible_models());
         Ran::of(
-            provider.serve(&mut desk.command("run plan.toml --binder local --store calm --json")),
+            provider.serve(&mut cli.command("run plan.toml --binder local --store calm --json")),
         )
         .exits(0)
         .json()
@@ -210,7 +210,7 @@ fn nothing_is_lost_when_anything_dies() {
     let rabbit = Rabbit::start();
     let allowance = Arc::new(AtomicU64::new(0));
     let site = Site::on(&rabbit, failing_provider(seed, allowance.clone())).with_bucket();
-    site.desk.write("plan.toml", plan());
+    site.cli.write("plan.toml", plan());
     let mut fleet = Fleet {
         workers: (0..2).map(|_| site.worker("")).collect(),
         graders: (0..2).map(|_| site.grader("")).collect(),
@@ -280,7 +280,7 @@ fn nothing_is_lost_when_anything_dies() {
         "the provider never failed"
     );
     assert!(stats.paid_twice <= fleet.in_flight_at_kills);
-    let (place, trust) = (fleet.site.place(), fleet.site.desk.trust_own_key());
+    let (place, trust) = (fleet.site.place(), fleet.site.cli.trust_own_key());
     Ran::of(&mut fleet.site.command(&format!("registry verify {place} --trust {trust}"))).exits(0);
     assert!(fleet.workers.iter_mut().chain(&mut fleet.graders).all(Process::is_running));
 }

@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use exam_messages::NOTICES;
+use exam_messages::ANNOUNCEMENTS;
 use exam_testkit::cli::Ran;
 use exam_testkit::provider::{Answer, KEY, Script};
 use exam_testkit::services::{Minio, Rabbit, get, program};
@@ -28,16 +28,16 @@ fn each_role_serves_sound_metrics_and_logs_and_no_secret() {
     }))
     .with_bucket();
     let plan = "[[models]]\nmodel = 'openai/m'\nlabel = 'm'\n[[models]]\nmodel = 'openai/silent'\nlabel = 'silent'";
-    site.desk.write("plan.toml", plan);
+    site.cli.write("plan.toml", plan);
     let (worker, grader) = (site.worker("--log json"), site.grader("--log json"));
     let mut run = site.coordinator("plan.toml --name a --questions 40 --log json");
     run.wait_until("m is sealed", |_| site.read("a/m.exam/answers/proof.json").is_some());
 
-    let notice = block_on(async {
+    let announcement = block_on(async {
         let queue = Queue::connect(&site.vhost.url).await.unwrap();
-        queue.subscribe::<Value>(NOTICES).await.next().await
+        queue.subscribe::<Value>(ANNOUNCEMENTS).await.next().await
     });
-    let mut all_said = notice.to_string();
+    let mut all_said = announcement.to_string();
     let expected: [(&Process, &[&str]); 3] = [
         (
             &worker,
@@ -66,8 +66,8 @@ fn each_role_serves_sound_metrics_and_logs_and_no_secret() {
         for one in series.iter().chain(&[r#"exam_service_up{service="store"} 1"#]) {
             assert!(page.contains(one), "{one} is not in:\n{page}");
         }
-        site.desk.write("page", &page);
-        let page_file = File::open(site.desk.path("page")).unwrap();
+        site.cli.write("page", &page);
+        let page_file = File::open(site.cli.path("page")).unwrap();
         Ran::of(program("promtool").args(["check", "metrics"]).stdin(page_file)).exits(0);
         all_said += &(page + &role.log());
     }

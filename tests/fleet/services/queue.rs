@@ -3,7 +3,7 @@ use std::time::Duration;
 use exam_messages::{GradeTask, queues};
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::{Rabbit, Signal, wait_until};
-use exam_transport::{DELIVERY_LIMIT, Notices, Queue};
+use exam_transport::{Announcements, DELIVERY_LIMIT, Queue};
 use serde_json::Value;
 
 use crate::site::{Site, block_on};
@@ -68,11 +68,11 @@ fn the_coordinator_reports_a_task_that_keeps_killing_its_holder() {
     let run = site.coordinator("--name a --model openai/m --questions 1");
     block_on(async {
         let queue = Queue::connect(&site.vhost.url).await.unwrap();
-        let mut notices = Notices::follow(&queue).await;
+        let mut announcements = Announcements::follow(&queue).await;
         let sitting = loop {
-            let notice = notices.next().await;
-            if notice.paper.is_some() {
-                break notice.sitting;
+            let announcement = announcements.next().await;
+            if announcement.paper.is_some() {
+                break announcement.sitting;
             }
         };
         let grade = queues::grade(&sitting);
@@ -99,7 +99,7 @@ fn a_plan_cannot_send_a_workers_key_elsewhere() {
     let plan = |endpoint: &str| {
         let table =
             format!("api = 'openai-chat'\nurl = '{}'\nkey_env = 'OPENAI_API_KEY'", elsewhere.url());
-        site.desk.write(
+        site.cli.write(
             "plan.toml",
             format!("[endpoints.{endpoint}]\n{table}\n[[models]]\nmodel = '{endpoint}/m'"),
         );

@@ -19,14 +19,14 @@ fn a_grader_gets_a_script_bank_from_the_store() {
         Answer::Text(format!("ANSWER: {}", if call.model == "high" { 1i64 << 40 } else { -1 }))
     }))
     .with_bucket();
-    site.desk.write("bank/above.js", FAMILY);
-    site.desk.write("bank/_order.js", "export const isAbove = (a, b) => a > b;");
+    site.cli.write("bank/above.js", FAMILY);
+    site.cli.write("bank/_order.js", "export const isAbove = (a, b) => a > b;");
     let _worker = site.worker("");
     let mut run = site
         .coordinator("--name a --bank bank --questions 10 --model openai/high --model openai/low");
     run.wait_until("every reply is stored", |_| site.replies_stored("a") == 20);
 
-    std::fs::remove_dir_all(site.desk.path("bank")).unwrap();
+    std::fs::remove_dir_all(site.cli.path("bank")).unwrap();
     let grader = site.grader("");
     for verdict in run.accepted() {
         let is_high = verdict["folder"].as_str().unwrap().contains("high");

@@ -1,6 +1,6 @@
 use exam_testkit::provider::Script;
 
-use crate::site::{Site, desk};
+use crate::site::{Site, cli};
 
 const PANEL: &str = "--name a --questions 30 --model openai/one --model anthropic/two";
 
@@ -11,8 +11,8 @@ fn a_folder_copied_out_of_a_bucket_verifies_as_it_is() {
     let _roles = (site.worker(""), site.grader(""));
     site.coordinator(PANEL).accepted();
 
-    let stranger = desk();
-    stranger.write("trust.json", site.desk.read(site.desk.trust_own_key()));
+    let stranger = cli();
+    stranger.write("trust.json", site.cli.read(site.cli.trust_own_key()));
     for path in site.files("a").iter().filter(|path| path.contains("one.exam/")) {
         stranger.write(path, site.read(path).unwrap());
     }
@@ -26,7 +26,7 @@ fn a_folder_copied_out_of_a_bucket_verifies_as_it_is() {
 fn coordinators_that_race_on_one_bucket_agree_on_every_file() {
     let site = Site::new(Script::default()).with_bucket();
     let _roles = (site.worker(""), site.grader(""));
-    site.desk.trust_own_key();
+    site.cli.trust_own_key();
     let mut alone = site.command(&format!("run --binder local --json {PANEL}"));
     site.provider.serve(alone.env_remove("EXAM_QUEUE"));
     let racers = [site.coordinator(PANEL), site.coordinator(PANEL), site.start(&mut alone)];

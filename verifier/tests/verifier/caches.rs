@@ -4,7 +4,7 @@ use exam_bank::Papers;
 use exam_fixtures::Enclave;
 use exam_fixtures::{Files, Notary, Sitting, bank, model};
 use exam_format::{Key, layout};
-use exam_proof::Checker;
+use exam_proof::ProofChecker;
 use exam_rules::Marker;
 use exam_verifier::{Detail, Verdict, Verifier};
 use rayon::prelude::*;
@@ -57,7 +57,11 @@ fn verdicts_are_the_same_with_and_without_caches_in_any_order() {
     let verify =
         |verifier: &Verifier, at: usize| verifier.verify(&folders[at].0, Detail::Texts).unwrap();
     let uncached = || {
-        Verifier::new(Checker::uncached(enclave.trust()), Papers::uncached(), Marker::uncached())
+        Verifier::new(
+            ProofChecker::uncached(enclave.trust()),
+            Papers::uncached(),
+            Marker::uncached(),
+        )
     };
     let alone: Vec<_> = (0..folders.len()).map(|at| verify(&uncached(), at)).collect();
     for (found, (_, is_honest)) in alone.iter().zip(&folders) {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model};
-use exam_proof::{Checker, Trust};
+use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_verifier::{Detail, Disagreed, Verdict, Verification, Verifier};
 
@@ -27,7 +27,7 @@ fn honest() -> Files {
 }
 
 fn verifier(trust: Trust) -> Verifier {
-    Verifier::new(Checker::new(trust), Papers::new(), Marker::new())
+    Verifier::new(ProofChecker::new(trust), Papers::new(), Marker::new())
 }
 
 fn verify(folder: &Files) -> Verification {

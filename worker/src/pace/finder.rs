@@ -47,7 +47,7 @@ struct Found {
     grows_from: Instant,
 }
 
-pub struct Finder {
+pub struct RateFinder {
     started: u64,
     ended: u64,
     refused: u64,
@@ -66,7 +66,7 @@ pub struct Finder {
     meter: Meter,
 }
 
-impl Finder {
+impl RateFinder {
     pub fn new(now: Instant) -> Self {
         Self {
             started: 0,

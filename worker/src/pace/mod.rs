@@ -1,7 +1,7 @@
 //! When a call may start: the limits of its model, then those of its endpoint.
 
 mod finder;
-mod gate;
+mod limiter;
 mod meter;
 mod shares;
 #[cfg(test)]
@@ -20,7 +20,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
 use self::finder::Ticket;
-use self::gate::{Gate, Head, Scope, Terms, Wait, strictest};
+use self::limiter::{Head, Limiter, LimiterTerms, Scope, Wait, strictest};
 pub use self::shares::Fleet;
 use self::shares::Share;
 use crate::provider::Allowance;
@@ -28,41 +28,41 @@ use crate::provider::Allowance;
 /// What a reply is taken to use until one has come.
 const FIRST_GUESS_TOKENS: u32 = 4096;
 
-/// One worker's gates, shared by all its sittings.
+/// One worker's limiters, shared by all its sittings.
 pub struct Pacer {
     alone: bool,
-    doors: Mutex<HashMap<String, Weak<Door>>>,
-    seats: AtomicU64,
-    /// A call waits at a gate that has no share.
+    limiter_queues: Mutex<HashMap<String, Weak<LimiterQueue>>>,
+    next_id: AtomicU64,
+    /// A call waits at a limiter that has no share.
     demand: Arc<Notify>,
 }
 
-/// A gate and the line of calls in front of it.
-struct Door {
-    gate: Mutex<Gate>,
-    line: tokio::sync::Mutex<()>,
+/// A limiter and the line of calls in front of it.
+struct LimiterQueue {
+    limiter: Mutex<Limiter>,
+    turn: tokio::sync::Mutex<()>,
     changed: Notify,
     demand: Arc<Notify>,
 }
 
-/// A lane's place at its model's and its endpoint's gates. Its limits hold until it is dropped.
-pub struct Seat {
+/// A lane's place at its model's and its endpoint's limiters. Its limits hold until it is dropped.
+pub struct ModelLimiters {
     id: u64,
-    model: Arc<Door>,
-    endpoint: Arc<Door>,
+    model: Arc<LimiterQueue>,
+    endpoint: Arc<LimiterQueue>,
     output_guess: u64,
     throttled: Counter,
 }
 
-/// Leave to make one call. It holds the call's slots until it is dropped.
-pub struct Pass<'a> {
-    model: Slot<'a>,
-    endpoint: Option<Slot<'a>>,
+/// Allows one call. It holds the call's slots until it is dropped.
+pub struct Permit<'a> {
+    model: HeldSlot<'a>,
+    endpoint: Option<HeldSlot<'a>>,
     guess: Usage,
 }
 
-struct Slot<'a> {
-    door: &'a Door,
+struct HeldSlot<'a> {
+    limiter_queue: &'a LimiterQueue,
     ticket: Ticket,
     paid: Duration,
     used: u64,
@@ -70,21 +70,32 @@ struct Slot<'a> {
 
 impl Pacer {
     pub fn new(alone: bool) -> Self {
-        Self { alone, doors: Mutex::default(), seats: AtomicU64::new(0), demand: Arc::default() }
+        Self {
+            alone,
+            limiter_queues: Mutex::default(),
+            next_id: AtomicU64::new(0),
+            demand: Arc::default(),
+        }
     }
 
     /// `own` is what the worker's settings allow at the endpoint. `throttled` counts seconds.
-    pub fn seat(&self, model: &Model, pace: &Pace, own: Limits, throttled: Counter) -> Seat {
-        let id = self.seats.fetch_add(1, Ordering::Relaxed);
+    pub fn limiters(
+        &self,
+        model: &Model,
+        pace: &Pace,
+        own: Limits,
+        throttled: Counter,
+    ) -> ModelLimiters {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let enter = |scope, name: String, terms| {
-            let door = self.door(scope, name);
-            door.update(|gate| gate.set_terms(id, Some(terms)));
-            door
+            let limiter_queue = self.limiter_queue(scope, name);
+            limiter_queue.update(|limiter| limiter.set_terms(id, Some(terms)));
+            limiter_queue
         };
         let shared = strictest(pace.endpoint, own);
-        let of_model = Terms { limits: pace.model, endpoint_rpm: shared.rpm };
-        let of_endpoint = Terms { limits: shared, endpoint_rpm: None };
-        Seat {
+        let of_model = LimiterTerms { limits: pace.model, endpoint_rpm: shared.rpm };
+        let of_endpoint = LimiterTerms { limits: shared, endpoint_rpm: None };
+        ModelLimiters {
             id,
             model: enter(Scope::Model, format!("{} {}", model.provider, model.id), of_model),
             endpoint: enter(Scope::Endpoint, model.provider.clone(), of_endpoint),
@@ -98,71 +109,77 @@ impl Pacer {
         }
     }
 
-    fn door(&self, scope: Scope, name: String) -> Arc<Door> {
-        let mut doors = self.doors.lock();
-        doors.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let door = Arc::new(Door {
-                gate: Gate::new(scope, self.alone.then_some(Share::WHOLE), Instant::now()).into(),
-                line: Default::default(),
+    fn limiter_queue(&self, scope: Scope, name: String) -> Arc<LimiterQueue> {
+        let mut limiter_queues = self.limiter_queues.lock();
+        limiter_queues.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let limiter_queue = Arc::new(LimiterQueue {
+                limiter: Limiter::new(scope, self.alone.then_some(Share::WHOLE), Instant::now())
+                    .into(),
+                turn: Default::default(),
                 changed: Notify::new(),
                 demand: self.demand.clone(),
             });
-            doors.insert(name, Arc::downgrade(&door));
-            door
+            limiter_queues.insert(name, Arc::downgrade(&limiter_queue));
+            limiter_queue
         })
     }
 
-    fn doors(&self) -> Vec<(String, Arc<Door>)> {
-        let mut doors = self.doors.lock();
-        doors.retain(|_, door| door.strong_count() > 0);
-        doors.iter().filter_map(|(name, door)| Some((name.clone(), door.upgrade()?))).collect()
+    fn limiter_queues(&self) -> Vec<(String, Arc<LimiterQueue>)> {
+        let mut limiter_queues = self.limiter_queues.lock();
+        limiter_queues.retain(|_, limiter_queue| limiter_queue.strong_count() > 0);
+        limiter_queues
+            .iter()
+            .filter_map(|(name, limiter_queue)| Some((name.clone(), limiter_queue.upgrade()?)))
+            .collect()
     }
 }
 
-impl Seat {
+impl ModelLimiters {
     pub fn concurrency(&self) -> u32 {
-        self.model.gate.lock().concurrency(Instant::now())
+        self.model.limiter.lock().concurrency(Instant::now())
     }
 
     /// Waits for the call's turn. Only the head of a model's line stands in its endpoint's, so
     /// models take turns there, and a throttled one holds nothing that another needs.
-    pub async fn pass(&self, prompt: &str) -> Pass<'_> {
+    pub async fn permit(&self, prompt: &str) -> Permit<'_> {
         let guess =
             Usage { input: prompt.len() as u64 / 4, output: self.output_guess, ..Usage::default() };
-        let _head = self.model.line.lock().await;
+        let _head = self.model.turn.lock().await;
         let model = self.model.enter(guess, &self.throttled).await;
         let mut endpoint = None;
-        if !self.endpoint.gate.lock().limits_nothing() {
-            let _head = self.endpoint.line.lock().await;
+        if !self.endpoint.limiter.lock().limits_nothing() {
+            let _head = self.endpoint.turn.lock().await;
             endpoint = Some(self.endpoint.enter(guess, &self.throttled).await);
         }
-        Pass { model, endpoint, guess }
+        Permit { model, endpoint, guess }
     }
 }
 
-impl Drop for Seat {
+impl Drop for ModelLimiters {
     fn drop(&mut self) {
-        for door in [&self.model, &self.endpoint] {
-            door.update(|gate| gate.set_terms(self.id, None));
+        for limiter_queue in [&self.model, &self.endpoint] {
+            limiter_queue.update(|limiter| limiter.set_terms(self.id, None));
         }
     }
 }
 
-impl Door {
-    fn update<T>(&self, change: impl FnOnce(&mut Gate) -> T) -> T {
-        let result = change(&mut self.gate.lock());
+impl LimiterQueue {
+    fn update<T>(&self, change: impl FnOnce(&mut Limiter) -> T) -> T {
+        let result = change(&mut self.limiter.lock());
         self.changed.notify_waiters();
         result
     }
 
     /// For the head of the line.
-    async fn enter(&self, guess: Usage, throttled: &Counter) -> Slot<'_> {
+    async fn enter(&self, guess: Usage, throttled: &Counter) -> HeldSlot<'_> {
         let (_waiting, mut head) = (Waiting::at(self), Head::expecting(guess));
         loop {
             let (changed, now) = (self.changed.notified(), Instant::now());
-            let advanced = head.advance(&mut self.gate.lock(), now);
+            let advanced = head.advance(&mut self.limiter.lock(), now);
             match advanced {
-                Ok((ticket, paid)) => return Slot { door: self, ticket, paid, used: 0 },
+                Ok((ticket, paid)) => {
+                    return HeldSlot { limiter_queue: self, ticket, paid, used: 0 };
+                }
                 Err(Wait::ForRoom(wait)) => drop(timeout(wait, changed).await),
                 Err(Wait::ForRate(wait)) => {
                     // A second at a time, so that a long wait shows in the metrics while it lasts.
@@ -174,26 +191,26 @@ impl Door {
     }
 }
 
-struct Waiting<'a>(&'a Door);
+struct Waiting<'a>(&'a LimiterQueue);
 
 impl<'a> Waiting<'a> {
-    fn at(door: &'a Door) -> Self {
-        let mut gate = door.gate.lock();
-        gate.waiting += 1;
-        if !gate.has_share() {
-            door.demand.notify_one();
+    fn at(limiter_queue: &'a LimiterQueue) -> Self {
+        let mut limiter = limiter_queue.limiter.lock();
+        limiter.waiting += 1;
+        if !limiter.has_share() {
+            limiter_queue.demand.notify_one();
         }
-        Self(door)
+        Self(limiter_queue)
     }
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.0.gate.lock().waiting -= 1;
+        self.0.limiter.lock().waiting -= 1;
     }
 }
 
-impl Pass<'_> {
+impl Permit<'_> {
     /// A server that reports no usage is taken to have used four bytes a token.
     pub fn answered(
         &mut self,
@@ -207,19 +224,19 @@ impl Pass<'_> {
         }
         for slot in [&mut self.model].into_iter().chain(&mut self.endpoint) {
             slot.used = used.input.saturating_add(used.output);
-            slot.door.gate.lock().learn(slot.ticket, took, used, allowance);
+            slot.limiter_queue.limiter.lock().learn(slot.ticket, took, used, allowance);
         }
     }
 
     /// The provider said that we are too fast. `again`: this question has failed before.
     pub fn refused(&self, wait: Option<Duration>, again: bool) {
-        let Slot { door, ticket, .. } = &self.model;
-        door.gate.lock().finder.refuse(Instant::now(), *ticket, wait, again);
+        let HeldSlot { limiter_queue, ticket, .. } = &self.model;
+        limiter_queue.limiter.lock().finder.refuse(Instant::now(), *ticket, wait, again);
     }
 }
 
-impl Drop for Slot<'_> {
+impl Drop for HeldSlot<'_> {
     fn drop(&mut self) {
-        self.door.update(|gate| gate.end(Instant::now(), self.paid, self.used));
+        self.limiter_queue.update(|limiter| limiter.end(Instant::now(), self.paid, self.used));
     }
 }

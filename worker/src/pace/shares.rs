@@ -38,7 +38,7 @@ impl Share {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Claim {
+pub struct ShareClaim {
     pub wants: bool,
     /// The slots that the worker uses or may use.
     pub holds: u32,
@@ -46,14 +46,14 @@ pub struct Claim {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Claims {
+struct ShareClaims {
     worker: u64,
-    gates: BTreeMap<String, Claim>,
+    limiters: BTreeMap<String, ShareClaim>,
 }
 
 /// A worker takes its even part of the slots only as the others give them up. It also leaves free
 /// what those before it still lack, so that two workers never take the same free slot.
-pub fn divide(limit: u32, me: u64, others: &[(u64, Claim)]) -> Share {
+pub fn divide(limit: u32, me: u64, others: &[(u64, ShareClaim)]) -> Share {
     let mut wanting: Vec<_> =
         others.iter().filter(|(_, claim)| claim.wants).map(|it| it.0).collect();
     wanting.push(me);
@@ -63,7 +63,7 @@ pub fn divide(limit: u32, me: u64, others: &[(u64, Claim)]) -> Share {
     let even_part = |worker| limit / workers + u32::from(rank(worker) < limit % workers);
     let taken =
         others.iter().map(
-            |&(worker, Claim { wants, holds, .. })| {
+            |&(worker, ShareClaim { wants, holds, .. })| {
                 if wants && worker < me { holds.max(even_part(worker)) } else { holds }
             },
         );
@@ -74,9 +74,9 @@ pub fn divide(limit: u32, me: u64, others: &[(u64, Claim)]) -> Share {
 
 /// What one worker knows of the fleet.
 pub struct Fleet {
-    own: Claims,
+    own: ShareClaims,
     sent: Option<Instant>,
-    others: HashMap<u64, (Instant, BTreeMap<String, Claim>)>,
+    others: HashMap<u64, (Instant, BTreeMap<String, ShareClaim>)>,
     echoed: Option<Instant>,
     /// When each of the present claims first came back.
     confirmed: HashMap<String, Instant>,
@@ -84,7 +84,7 @@ pub struct Fleet {
 
 impl Fleet {
     pub fn new() -> Self {
-        let own = Claims { worker: fastrand::u64(..), gates: BTreeMap::new() };
+        let own = ShareClaims { worker: fastrand::u64(..), limiters: BTreeMap::new() };
         Self { own, sent: None, others: HashMap::new(), echoed: None, confirmed: HashMap::new() }
     }
 
@@ -101,7 +101,7 @@ impl Fleet {
                 biased;
                 claims = claims.next() => if !self.hear(claims, Instant::now()) { continue },
                 () = pacer.demand.notified() => {}
-                _ = ticks.tick(), if !self.own.gates.is_empty() => {}
+                _ = ticks.tick(), if !self.own.limiters.is_empty() => {}
             }
             if self.update(pacer, Instant::now()) {
                 queue.broadcast(TOPIC, &self.own).await;
@@ -111,45 +111,45 @@ impl Fleet {
 
     /// Gives up every share at once, which the others would else wait out.
     pub async fn leave(mut self, queue: &Queue) {
-        if !std::mem::take(&mut self.own.gates).is_empty() {
+        if !std::mem::take(&mut self.own.limiters).is_empty() {
             queue.broadcast(TOPIC, &self.own).await;
         }
     }
 
     /// True for a newcomer, who is answered at once.
-    fn hear(&mut self, claims: Claims, now: Instant) -> bool {
+    fn hear(&mut self, claims: ShareClaims, now: Instant) -> bool {
         if claims.worker != self.own.worker {
-            let new = self.others.insert(claims.worker, (now, claims.gates)).is_none();
+            let new = self.others.insert(claims.worker, (now, claims.limiters)).is_none();
             self.sent.take_if(|_| new);
             return new;
         }
         if self.echoed.replace(now).is_some_and(|last| now - last > SHARE_LIFE) {
             self.confirmed.clear();
         }
-        for (gate, _) in claims.gates.into_iter().filter(|(_, claim)| claim.wants) {
-            self.confirmed.entry(gate).or_insert(now);
+        for (limiter, _) in claims.limiters.into_iter().filter(|(_, claim)| claim.wants) {
+            self.confirmed.entry(limiter).or_insert(now);
         }
         false
     }
 
-    /// Sets each gate's share, and says whether the claims are due to be sent.
+    /// Sets each limiter's share, and says whether the claims are due to be sent.
     fn update(&mut self, pacer: &Pacer, now: Instant) -> bool {
         self.others.retain(|_, (heard, _)| now - *heard < CLAIM_LIFE);
         let until = self.echoed.map(|echoed| echoed + SHARE_LIFE).filter(|until| now < *until);
         let mut claims = BTreeMap::new();
-        for (name, door) in pacer.doors() {
-            let claim = door.update(|gate| {
-                let wants = gate.is_wanted(now);
+        for (name, limiter_queue) in pacer.limiter_queues() {
+            let claim = limiter_queue.update(|limiter| {
+                let wants = limiter.is_wanted(now);
                 let settled = self.confirmed.get(&name).is_some_and(|at| now - *at >= SETTLE);
                 let share = (wants && settled && until.is_some()).then(|| {
                     let others = self.others.iter();
                     let others: Vec<_> =
                         others.filter_map(|(id, it)| Some((*id, *it.1.get(&name)?))).collect();
-                    Share { until, ..divide(gate.concurrency(now), self.own.worker, &others) }
+                    Share { until, ..divide(limiter.concurrency(now), self.own.worker, &others) }
                 });
-                gate.set_share(share, now);
-                let holds = gate.in_flight.max(share.map_or(0, |share| share.slots));
-                Claim { wants, holds, found_rpm: gate.finder.found_rpm() }
+                limiter.set_share(share, now);
+                let holds = limiter.in_flight.max(share.map_or(0, |share| share.slots));
+                ShareClaim { wants, holds, found_rpm: limiter.finder.found_rpm() }
             });
             if claim.wants || claim.holds > 0 {
                 claims.insert(name, claim);
@@ -157,8 +157,8 @@ impl Fleet {
         }
         self.confirmed.retain(|name, _| claims.get(name).is_some_and(|claim| claim.wants));
         let stale = !claims.is_empty() && self.sent.is_none_or(|sent| now - sent >= REPEAT);
-        let due = stale || claims != self.own.gates;
-        self.own.gates = claims;
+        let due = stale || claims != self.own.limiters;
+        self.own.limiters = claims;
         if due {
             self.sent = Some(now);
         }

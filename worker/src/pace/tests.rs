@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use exam_format::{Api, Settings};
 use exam_transport::Queue;
 
-use super::shares::{Claim, divide};
+use super::shares::{ShareClaim, divide};
 use super::*;
 use crate::provider::Budget;
 
@@ -62,15 +62,15 @@ impl Job {
 
     fn run(self) -> Outcome {
         let (start, mut luck) = (Instant::now(), fastrand::Rng::with_seed(1));
-        let mut gate = Gate::new(Scope::Model, Some(Share::WHOLE), start);
-        gate.set_terms(0, Some(Terms { limits: self.limits, endpoint_rpm: None }));
+        let mut limiter = Limiter::new(Scope::Model, Some(Share::WHOLE), start);
+        limiter.set_terms(0, Some(LimiterTerms { limits: self.limits, endpoint_rpm: None }));
         let (rate, size) = self.limit.unwrap_or((1e9, 1e9));
         let (mut now, mut bucket, mut unasked) = (start, size, self.questions);
         let (mut flights, mut head) = ([VecDeque::new(), VecDeque::new()], Head::expecting(GUESS));
         let mut outcome = Outcome::default();
-        while unasked > 0 || gate.in_flight > 0 {
+        while unasked > 0 || limiter.in_flight > 0 {
             while let Some((ticket, paid)) =
-                (unasked > 0).then(|| head.advance(&mut gate, now).ok()).flatten()
+                (unasked > 0).then(|| head.advance(&mut limiter, now).ok()).flatten()
             {
                 unasked -= 1;
                 let wait = Duration::from_secs_f64(((1.0 - bucket) / rate).ceil().max(1.0));
@@ -82,36 +82,36 @@ impl Job {
                 bucket = reply.unwrap_or(bucket);
                 let due = now + if reply.is_ok() { self.latency } else { 2 * STEP };
                 flights[usize::from(reply.is_ok())].push_back(Flight { due, ticket, paid, reply });
-                outcome.peak = outcome.peak.max(gate.in_flight);
+                outcome.peak = outcome.peak.max(limiter.in_flight);
             }
             (now, bucket) = (now + STEP, size.min(bucket + rate * STEP.as_secs_f64()));
             for flights in &mut flights {
                 while let Some(flight) = flights.pop_front_if(|flight| flight.due <= now) {
                     let refused = u32::from(flight.reply.is_err());
                     (unasked, outcome.refusals) = (unasked + refused, outcome.refusals + refused);
-                    self.land(&mut gate, now, flight);
+                    self.land(&mut limiter, now, flight);
                 }
             }
         }
         Outcome { seconds: (now - start).as_secs_f64(), ..outcome }
     }
 
-    fn land(self, gate: &mut Gate, now: Instant, Flight { ticket, paid, reply, .. }: Flight) {
+    fn land(self, limiter: &mut Limiter, now: Instant, Flight { ticket, paid, reply, .. }: Flight) {
         match reply {
             Ok(left) => {
                 let limit = self.limit.filter(|_| self.headers);
                 let requests =
                     limit.map(|(rate, _)| Budget { per_minute: rate * 60.0, left: left.floor() });
-                gate.learn(
+                limiter.learn(
                     ticket,
                     self.latency,
                     USED,
                     &Allowance { requests, ..Allowance::default() },
                 );
             }
-            Err(wait) => gate.finder.refuse(now, ticket, Some(wait), false),
+            Err(wait) => limiter.finder.refuse(now, ticket, Some(wait), false),
         }
-        gate.end(now, paid, if reply.is_ok() { USED.input + USED.output } else { 0 });
+        limiter.end(now, paid, if reply.is_ok() { USED.input + USED.output } else { 0 });
     }
 }
 
@@ -179,7 +179,7 @@ fn a_provider_with_no_limit_is_not_slowed() {
 #[test]
 fn a_found_rate_passes_to_a_newcomer_and_outlives_the_other_workers() {
     let now = Instant::now();
-    let mut finder = finder::Finder::new(now);
+    let mut finder = finder::RateFinder::new(now);
     let mut calls_in_a_second = |workers, others_rpm, from: u32| {
         let start = now + STEP * from;
         finder.regroup(start, workers, others_rpm);
@@ -200,7 +200,7 @@ fn slots_are_never_promised_twice_and_end_up_even() {
             // All decide at once from the same claims, and one call a round ends at each.
             let claims: Vec<_> = (0..)
                 .zip(&holds)
-                .map(|(id, &holds)| (id, Claim { wants: true, holds, found_rpm: None }))
+                .map(|(id, &holds)| (id, ShareClaim { wants: true, holds, found_rpm: None }))
                 .collect();
             for (me, holds) in (0..).zip(&mut holds) {
                 let others: Vec<_> = claims.iter().copied().filter(|(id, _)| *id != me).collect();
@@ -228,9 +228,10 @@ async fn workers_that_come_and_go_keep_to_one_limit() {
     let worker = async |joins_after: u32| {
         tokio::time::sleep(STEP * joins_after).await;
         let (pacer, mut fleet) = (Pacer::new(false), Fleet::new());
-        let seat = pacer.seat(&model, &pace, Limits::default(), Counter::new("c", "c").unwrap());
+        let limiters =
+            pacer.limiters(&model, &pace, Limits::default(), Counter::new("c", "c").unwrap());
         let calls = (0..30).map(|_| async {
-            let _pass = seat.pass("").await;
+            let _permit = limiters.permit("").await;
             peak.fetch_max(in_flight.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
             tokio::time::sleep(STEP * 30).await;
             in_flight.fetch_sub(1, Ordering::Relaxed);

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::client::{Client, Server, TRIAL_PROMPT};
-use super::failure::{Failure, Kind};
+use super::failure::{Failure, FailureKind};
 use super::route::model_path;
 
 /// The check is only a courtesy, so an outage must not hold up the start for long.
@@ -53,9 +53,12 @@ impl Check<'_> {
             Ok(_) => false,
             Err(failure) => match failure.kind {
                 // A key may be allowed to call a model and not to look it up.
-                Kind::Forbidden => return self.try_a_call(None).await,
-                Kind::NoModel => true,
-                Kind::NoRoute | Kind::Rejected | Kind::Setting(_) | Kind::Redirect => false,
+                FailureKind::Forbidden => return self.try_a_call(None).await,
+                FailureKind::NoModel => true,
+                FailureKind::NoRoute
+                | FailureKind::Rejected
+                | FailureKind::Setting(_)
+                | FailureKind::Redirect => false,
                 _ => return self.judge(&failure),
             },
         };
@@ -63,7 +66,7 @@ impl Check<'_> {
             Ok(ids) if ids.iter().any(|listed| is_same(listed, &self.model.id)) => Ok(None),
             Ok(ids) if !ids.is_empty() => self.try_a_call(Some(&ids)).await,
             _ if doubted => self.try_a_call(None).await,
-            Err(failure) if failure.kind == Kind::BadKey || failure.kind.is_passing() => {
+            Err(failure) if failure.kind == FailureKind::BadKey || failure.kind.is_passing() => {
                 self.judge(&failure)
             }
             _ => Ok(Some(
@@ -115,15 +118,19 @@ impl Check<'_> {
         let Model { provider, id, .. } = self.model;
         match (result, listed.map(|listed| suggestion(self.model, listed))) {
             (Err(failure), Some(suggestion))
-                if matches!(failure.kind, Kind::NoModel | Kind::NoRoute | Kind::Rejected) =>
+                if matches!(
+                    failure.kind,
+                    FailureKind::NoModel | FailureKind::NoRoute | FailureKind::Rejected
+                ) =>
             {
                 Err(format!("{provider} has no model {id} ({failure}): {suggestion}"))
             }
             // A reasoning model can object to so low a limit, but then the key and the id were good.
-            (Ok(()) | Err(Failure { kind: Kind::Setting(_) | Kind::Rejected, .. }), unlisted) => {
-                Ok(unlisted
-                    .map(|it| format!("the server takes the id {id}, but does not list it: {it}")))
-            }
+            (
+                Ok(()) | Err(Failure { kind: FailureKind::Setting(_) | FailureKind::Rejected, .. }),
+                unlisted,
+            ) => Ok(unlisted
+                .map(|it| format!("the server takes the id {id}, but does not list it: {it}"))),
             (Err(failure), _) => self.judge(&failure),
         }
     }
@@ -135,8 +142,9 @@ impl Check<'_> {
         if *chosen == self.plain() {
             return Ok(None);
         }
-        let is_objection =
-            |failure: &Failure| matches!(failure.kind, Kind::Setting(_) | Kind::Rejected);
+        let is_objection = |failure: &Failure| {
+            matches!(failure.kind, FailureKind::Setting(_) | FailureKind::Rejected)
+        };
         let mut result =
             self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..chosen.clone() }).await;
         // The objection may be to so low a limit, so only the very settings can be condemned.
@@ -169,13 +177,14 @@ impl Check<'_> {
     fn doubt(&self, failure: &Failure, checked: &str) -> Checked {
         let cause = self.server.route.explain(self.model, failure);
         match failure.kind {
-            Kind::Unreachable => Ok(Some(format!(
+            FailureKind::Unreachable => Ok(Some(format!(
                 "{cause}, so {checked} are unchecked. The run will wait for it: if the address is \
                  wrong, press Ctrl-C"
             ))),
-            Kind::Passing | Kind::Throttled | Kind::Declined | Kind::TooLarge => {
-                Ok(Some(format!("{cause}, so {checked} are unchecked")))
-            }
+            FailureKind::Passing
+            | FailureKind::Throttled
+            | FailureKind::Declined
+            | FailureKind::TooLarge => Ok(Some(format!("{cause}, so {checked} are unchecked"))),
             _ => Err(cause),
         }
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
 use super::endpoints::Endpoints;
-use super::failure::{Failure, Kind};
+use super::failure::{Failure, FailureKind};
 use super::hints::Allowance;
 use super::http::{Connections, Cut, Exchange, Received};
 use super::route::Route;
@@ -115,11 +115,11 @@ impl Server {
                 return Err(Failure::of_reply(status, &headers, &error));
             }
             End::Failed(Fault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
-                return Err(Failure::new(Kind::Restricted, reason));
+                return Err(Failure::new(FailureKind::Restricted, reason));
             }
             End::Failed(fault) => {
                 return Err(
-                    broken.unwrap_or_else(|| Failure::new(Kind::Passing, fault.to_string()))
+                    broken.unwrap_or_else(|| Failure::new(FailureKind::Passing, fault.to_string()))
                 );
             }
             // Split over a stream's events, or escaped, a key cannot be cut out of the body.

@@ -7,7 +7,7 @@ use exam_format::{Api, Model};
 use exam_messages::Limits;
 use exam_plan::Endpoint;
 
-use super::route::{Access, Key, Route, parse_url};
+use super::route::{Access, ApiKey, Route, parse_url};
 use super::vendors::{self, TOKEN_VARIABLES, Vendor};
 
 /// Never quotes a value, which could be a key typed in the wrong place.
@@ -100,7 +100,7 @@ impl Endpoints {
         };
         let key = key_variables.iter().find_map(|&variable| {
             let is_token = TOKEN_VARIABLES.contains(&variable);
-            Some(Key { value: self.variable(variable)?, variable: variable.into(), is_token })
+            Some(ApiKey { value: self.variable(variable)?, variable: variable.into(), is_token })
         });
         let moved = named.is_some_and(|named| named.url.is_some());
         if key.is_none() && (key_env.is_some() || !moved && vendor.is_some_and(|it| it.needs_key)) {

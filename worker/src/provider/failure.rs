@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::hints;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FailureKind {
     // Worth another try.
     Passing,
     Unreachable,
@@ -36,7 +36,7 @@ pub enum Kind {
     Untrusted,
 }
 
-impl Kind {
+impl FailureKind {
     pub fn is_passing(self) -> bool {
         matches!(self, Self::Passing | Self::Unreachable | Self::Throttled)
     }
@@ -44,7 +44,7 @@ impl Kind {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure {
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub status: Option<u16>,
     pub code: Option<&'static str>,
     /// How long the provider asks us to wait.
@@ -54,9 +54,9 @@ pub struct Failure {
 }
 
 /// Codes that settle the matter whatever the status is, the most telling first.
-const CODES: &[(Kind, &[&str])] = &[
+const CODES: &[(FailureKind, &[&str])] = &[
     (
-        Kind::NoCredit,
+        FailureKind::NoCredit,
         &[
             "credit_balance_exhausted",
             "organization_spend_limit_exceeded",
@@ -71,12 +71,12 @@ const CODES: &[(Kind, &[&str])] = &[
         ],
     ),
     (
-        Kind::BadKey,
+        FailureKind::BadKey,
         &["invalid_api_key", "API_KEY_INVALID", "authentication_error", "UNAUTHENTICATED"],
     ),
-    (Kind::NoModel, &["model_not_found", "DeploymentNotFound"]),
+    (FailureKind::NoModel, &["model_not_found", "DeploymentNotFound"]),
     (
-        Kind::Declined,
+        FailureKind::Declined,
         &[
             "content_filter",
             "content_policy_violation",
@@ -86,7 +86,7 @@ const CODES: &[(Kind, &[&str])] = &[
         ],
     ),
     (
-        Kind::TooLarge,
+        FailureKind::TooLarge,
         &["context_length_exceeded", "exceed_context_size_error", "request_too_large"],
     ),
 ];
@@ -117,16 +117,19 @@ const PLAIN_CODES: &[(&str, u16)] = &[
 ];
 
 /// Phrases of a 4xx that has no code for its cause, in lower case.
-const PHRASES: &[(Kind, &[&str])] = &[
-    (Kind::NoCredit, &["credit balance", "usage limits", "prepayment credits"]),
+const PHRASES: &[(FailureKind, &[&str])] = &[
+    (FailureKind::NoCredit, &["credit balance", "usage limits", "prepayment credits"]),
     (
-        Kind::BadKey,
+        FailureKind::BadKey,
         &["api key not valid", "api key expired", "incorrect api key", "invalid api key"],
     ),
-    (Kind::NoModel, &["not a valid model", "invalid model", "unknown model", "model not exist"]),
-    (Kind::Declined, &["content filtering policy", "content management policy"]),
     (
-        Kind::TooLarge,
+        FailureKind::NoModel,
+        &["not a valid model", "invalid model", "unknown model", "model not exist"],
+    ),
+    (FailureKind::Declined, &["content filtering policy", "content management policy"]),
+    (
+        FailureKind::TooLarge,
         &["prompt is too long", "context length", "context size", "input token count"],
     ),
 ];
@@ -146,7 +149,7 @@ const SETTINGS: &[(&[&str], &str)] = &[
 ];
 
 impl Failure {
-    pub fn new(kind: Kind, what: impl Into<String>) -> Self {
+    pub fn new(kind: FailureKind, what: impl Into<String>) -> Self {
         Self { kind, status: None, code: None, wait: None, what: what.into() }
     }
 
@@ -163,9 +166,9 @@ impl Failure {
             error.telling_code().unwrap_or_else(|| error.kind(meant, wait.is_some()));
         let kind = match (hints::text(headers, "x-should-retry"), kind) {
             _ if status < 300 => kind,
-            (Some("true"), kind) if !kind.is_passing() => Kind::Passing,
-            (Some("false"), Kind::Throttled) => Kind::NoCredit,
-            (Some("false"), Kind::Passing) => Kind::Rejected,
+            (Some("true"), kind) if !kind.is_passing() => FailureKind::Passing,
+            (Some("false"), FailureKind::Throttled) => FailureKind::NoCredit,
+            (Some("false"), FailureKind::Passing) => FailureKind::Rejected,
             _ => kind,
         };
         let code = code.or(plain.map(|(code, _)| *code));
@@ -233,7 +236,7 @@ impl ErrorBody {
         phrases.iter().any(|phrase| self.words.contains(phrase))
     }
 
-    fn telling_code(&self) -> Option<(Kind, Option<&'static str>)> {
+    fn telling_code(&self) -> Option<(FailureKind, Option<&'static str>)> {
         CODES.iter().find_map(|(kind, codes)| {
             Some((*kind, Some(*codes.iter().find(|code| self.has_code(code))?)))
         })
@@ -245,35 +248,37 @@ impl ErrorBody {
         quotas.any(|quota| quota.contains("PerDay")) || self.says(&["per day", "per-day"])
     }
 
-    fn kind(&self, status: u16, told_to_wait: bool) -> (Kind, Option<&'static str>) {
+    fn kind(&self, status: u16, told_to_wait: bool) -> (FailureKind, Option<&'static str>) {
         let metadata = &self.error["metadata"];
         let phrased = PHRASES.iter().find(|(_, phrases)| self.says(phrases)).map(|(kind, _)| *kind);
         let kind = match (status, phrased) {
-            (300..=399, _) => Kind::Redirect,
-            (408 | 409 | 425 | 499.., _) => Kind::Passing,
-            (401, _) if self.says(&["missing scopes"]) => Kind::Forbidden,
-            (401, _) => Kind::BadKey,
+            (300..=399, _) => FailureKind::Redirect,
+            (408 | 409 | 425 | 499.., _) => FailureKind::Passing,
+            (401, _) if self.says(&["missing scopes"]) => FailureKind::Forbidden,
+            (401, _) => FailureKind::BadKey,
             (402, _)
                 if told_to_wait || metadata["limit_source"] == "openrouter_in_flight_budget" =>
             {
-                Kind::Throttled
+                FailureKind::Throttled
             }
-            (402, _) => Kind::NoCredit,
-            (429, _) if self.says(&["prepayment credits"]) => Kind::NoCredit,
-            (429, _) if self.is_daily_quota() => Kind::DailyQuota,
-            (429, _) if self.words.starts_with("request too large") => Kind::OverTokenRate,
-            (429, _) => Kind::Throttled,
+            (402, _) => FailureKind::NoCredit,
+            (429, _) if self.says(&["prepayment credits"]) => FailureKind::NoCredit,
+            (429, _) if self.is_daily_quota() => FailureKind::DailyQuota,
+            (429, _) if self.words.starts_with("request too large") => FailureKind::OverTokenRate,
+            (429, _) => FailureKind::Throttled,
             (403, _) if metadata["reasons"].is_array() || self.says(&["flagged"]) => {
-                return (Kind::Declined, Some("moderation"));
+                return (FailureKind::Declined, Some("moderation"));
             }
-            (_, Some(Kind::Declined)) => return (Kind::Declined, Some("content_filter")),
+            (_, Some(FailureKind::Declined)) => {
+                return (FailureKind::Declined, Some("content_filter"));
+            }
             (_, Some(kind)) => kind,
-            (403 | 407 | 451, _) => Kind::Forbidden,
-            (404 | 405 | 410, _) => Kind::NoRoute,
-            (413, _) => Kind::TooLarge,
+            (403 | 407 | 451, _) => FailureKind::Forbidden,
+            (404 | 405 | 410, _) => FailureKind::NoRoute,
+            (413, _) => FailureKind::TooLarge,
             _ => match SETTINGS.iter().find(|(names, _)| self.says(names)) {
-                Some((_, setting)) => Kind::Setting(setting),
-                None => Kind::Rejected,
+                Some((_, setting)) => FailureKind::Setting(setting),
+                None => FailureKind::Rejected,
             },
         };
         (kind, None)

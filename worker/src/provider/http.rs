@@ -12,7 +12,7 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 use url::{Host, Url};
 
-use super::failure::{Failure, Kind};
+use super::failure::{Failure, FailureKind};
 use super::route::Route;
 use super::spool::Spool;
 
@@ -90,7 +90,7 @@ impl Exchange<'_> {
         let most = if response.status().is_success() { self.most_bytes } else { ERROR_BYTES };
         let unkept = |error: io::Error| {
             Failure::new(
-                Kind::Passing,
+                FailureKind::Passing,
                 format!("cannot keep a long reply in TMPDIR: {}", error.kind()),
             )
         };
@@ -130,14 +130,15 @@ impl Exchange<'_> {
     ) -> Result<T, Failure> {
         let Ok(result) = timeout_at(deadline, step).await else {
             let timeout = humantime::format_duration(self.timeout);
-            return Err(Failure::new(Kind::Passing, format!("timed out after {timeout}")));
+            return Err(Failure::new(FailureKind::Passing, format!("timed out after {timeout}")));
         };
         result.map_err(|error| {
-            let kind = if error.is_connect() { Kind::Unreachable } else { Kind::Passing };
+            let kind =
+                if error.is_connect() { FailureKind::Unreachable } else { FailureKind::Passing };
             let cause = root_cause(&error.without_url());
             // What follows this phrase lists the names in the server's certificate.
             match cause.split_once("invalid peer certificate") {
-                Some(_) => Failure::new(Kind::Untrusted, "invalid peer certificate"),
+                Some(_) => Failure::new(FailureKind::Untrusted, "invalid peer certificate"),
                 None => Failure::new(kind, self.route.secrets.hide_in_message(cause)),
             }
         })

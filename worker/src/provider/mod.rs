@@ -13,7 +13,7 @@ mod vendors;
 
 pub use client::{Answered, Client, TRIAL_PROMPT};
 pub use endpoints::{EndpointError, Endpoints};
-pub use failure::{Failure, Kind};
+pub use failure::{Failure, FailureKind};
 pub use hints::Allowance;
 #[cfg(test)]
 pub use hints::Budget;

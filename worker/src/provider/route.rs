@@ -4,7 +4,7 @@ use exam_format::{Api, Model};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
-use super::failure::{Failure, Kind};
+use super::failure::{Failure, FailureKind};
 use super::secrets::Secrets;
 
 /// The version under which Anthropic still takes sampling settings, and that other servers know.
@@ -15,14 +15,14 @@ pub struct Access {
     pub url: Url,
     /// Names the address without showing it.
     pub url_source: String,
-    pub key: Option<Key>,
+    pub key: Option<ApiKey>,
     /// Where a key would be looked for.
     pub key_variable: Option<String>,
     pub headers: Vec<(&'static str, String)>,
     pub azure_version: Option<String>,
 }
 
-pub struct Key {
+pub struct ApiKey {
     pub value: String,
     pub variable: String,
     pub is_token: bool,
@@ -63,7 +63,7 @@ impl Route {
         let Model { provider, id, .. } = model;
         let address = &self.access.url_source;
         match failure.kind {
-            Kind::BadKey => match (&self.access.key, &self.access.key_variable) {
+            FailureKind::BadKey => match (&self.access.key, &self.access.key_variable) {
                 (Some(key), _) => {
                     format!(
                         "{provider} refused the key in {} ({failure}): set it to a valid key for {address}",
@@ -77,44 +77,46 @@ impl Route {
                     "{provider} wants a key ({failure}): name its variable with key_env in a plan's [endpoints.{provider}], or use the provider vllm and set HOSTED_VLLM_API_KEY"
                 ),
             },
-            Kind::Forbidden => format!(
+            FailureKind::Forbidden => format!(
                 "{provider} denied access to {id} ({failure}): check the key, and that its account may use this model"
             ),
-            Kind::NoModel => format!("{provider} has no model {id} ({failure}): check the id"),
-            Kind::NoRoute => format!(
+            FailureKind::NoModel => {
+                format!("{provider} has no model {id} ({failure}): check the id")
+            }
+            FailureKind::NoRoute => format!(
                 "{provider} has no model {id}, or no such API ({failure}): check the id, `api` and {address}"
             ),
-            Kind::NoCredit => format!(
+            FailureKind::NoCredit => format!(
                 "the {provider} account has no credit or has reached its spending limit ({failure}): add credit"
             ),
-            Kind::DailyQuota => {
+            FailureKind::DailyQuota => {
                 format!("the day's quota for {id} is spent ({failure}): resume tomorrow")
             }
-            Kind::OverTokenRate => format!(
+            FailureKind::OverTokenRate => format!(
                 "one request is more than the account's tokens a minute ({failure}): start a new sitting with a lower max_tokens"
             ),
-            Kind::Restricted => {
+            FailureKind::Restricted => {
                 format!("{provider} has restricted the account ({failure}): ask its support")
             }
-            Kind::Setting(name) => format!(
+            FailureKind::Setting(name) => format!(
                 "{id} does not take this {name} ({failure}): start a new sitting with another, or with none"
             ),
-            Kind::Rejected => format!(
+            FailureKind::Rejected => format!(
                 "{provider} rejects the requests to {id} ({failure}): check the model's settings and `api`"
             ),
-            Kind::TooLarge => format!(
+            FailureKind::TooLarge => format!(
                 "the questions and max_tokens do not fit in {id}'s context ({failure}): enlarge it, or lower max_tokens or the level"
             ),
-            Kind::Redirect => format!(
+            FailureKind::Redirect => format!(
                 "{address} redirects ({failure}), and a key is never sent on: give the final address"
             ),
-            Kind::Untrusted => format!(
+            FailureKind::Untrusted => format!(
                 "{address} has no trusted certificate ({failure}): name its authority's file in SSL_CERT_FILE"
             ),
-            Kind::Unreachable => format!(
+            FailureKind::Unreachable => format!(
                 "{address} does not answer ({failure}): check its host and port, and that the server is running"
             ),
-            Kind::Passing | Kind::Throttled | Kind::Declined => {
+            FailureKind::Passing | FailureKind::Throttled | FailureKind::Declined => {
                 format!("{provider} failed ({failure})")
             }
         }
@@ -195,7 +197,7 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
     for (name, value) in &access.headers {
         insert(name, value, &format!("the variable for {name}"))?;
     }
-    if let Some(Key { value, variable, is_token }) = &access.key {
+    if let Some(ApiKey { value, variable, is_token }) = &access.key {
         match model.api {
             Api::Anthropic if !is_token => insert("x-api-key", value, variable)?,
             Api::Google => insert("x-goog-api-key", value, variable)?,

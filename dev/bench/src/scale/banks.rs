@@ -67,9 +67,9 @@ fn scripts(growth: &Growth) {
 
 fn with_scripts(_: u32) -> Site {
     let site = site();
-    site.desk.write("simple.js", SIMPLE);
+    site.cli.write("simple.js", SIMPLE);
     for (file, source) in EXAMPLES {
-        site.desk.write(&format!("examples/{file}"), source);
+        site.cli.write(&format!("examples/{file}"), source);
     }
     site
 }
@@ -100,8 +100,8 @@ fn with_sets(rows: u32) -> Site {
         jsonl += &format!("{}\n", json!({ "prompt": prompt, "kind": "integer", "answer": answer }));
     }
     let site = site();
-    site.desk.write("set.csv", csv);
-    site.desk.write("set.jsonl", jsonl);
+    site.cli.write("set.csv", csv);
+    site.cli.write("set.jsonl", jsonl);
     site
 }
 

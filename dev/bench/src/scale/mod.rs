@@ -28,7 +28,7 @@ pub fn run(filter: &Filter) {
 
 fn site() -> Site {
     let site = Site::new(candidates());
-    site.desk.trust_own_key();
+    site.cli.trust_own_key();
     site
 }
 

@@ -39,11 +39,11 @@ pub fn rows(growth: &Growth) {
         verify(site, &format!("all --out {} --registry", fresh()))
     });
     growth.row("verify, a .tar.gz", &tree, |site, _| {
-        if !site.desk.path("all.tar.gz").exists() {
+        if !site.cli.path("all.tar.gz").exists() {
             time(
                 Command::new("tar")
                     .args(["-czf", "all.tar.gz", "all"])
-                    .current_dir(site.desk.path("")),
+                    .current_dir(site.cli.path("")),
             );
         }
         verify(site, "all.tar.gz")

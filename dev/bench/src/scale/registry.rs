@@ -36,7 +36,7 @@ pub fn rows(growth: &Growth) {
         site.time("registry prove --since early")
     });
     growth.steady("registry verify, a proof", &log, |site, entries| {
-        site.desk.write("entry.proof", site.desk.run(&prove(entries)).exits(0).stdout);
+        site.cli.write("entry.proof", site.cli.run(&prove(entries)).exits(0).stdout);
         site.time(&format!("registry verify entry.proof {TRUST}"))
     });
     // It promises, and never attests.
@@ -59,7 +59,7 @@ pub fn rows(growth: &Growth) {
 /// Registers a suite of new prompts, and submits its results.
 fn submit(site: &Site, rows: u32) -> [Cost; 2] {
     let row = |_| format!("{}\n", json!({ "prompt": fresh(), "correct": fastrand::bool() }));
-    site.desk.write("rows.jsonl", (0..rows).map(row).collect::<String>());
+    site.cli.write("rows.jsonl", (0..rows).map(row).collect::<String>());
     let suite = fresh();
     ["register", "submit"]
         .map(|step| site.time(&format!("registry {step} rows.jsonl --suite {suite} --model m")))
@@ -70,11 +70,11 @@ fn submit(site: &Site, rows: u32) -> [Cost; 2] {
 fn log_of(entries: u32) -> Site {
     let site = site();
     submit(&site, 2);
-    site.desk.write("early", site.desk.read("exam-registry/checkpoint"));
+    site.cli.write("early", site.cli.read("exam-registry/checkpoint"));
     let key = LocalKey::load_or_create(home(&site.command(""))).unwrap();
     let numbers: Vec<_> = (0..entries / ENTRIES_PER_SITTING).collect();
     block_on(async {
-        let store = Store::open(site.desk.path("").to_str().unwrap()).unwrap();
+        let store = Store::open(site.cli.path("").to_str().unwrap()).unwrap();
         let log = Log::open(store, key.signing_key());
         for numbers in numbers.chunks(SITTINGS_AT_ONCE) {
             try_join_all(numbers.iter().map(|number| sit(&log, *number))).await.unwrap();

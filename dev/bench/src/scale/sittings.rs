@@ -84,7 +84,7 @@ fn kill_half_way(site: &Site, name: &str, questions: u32) {
 /// A sitting whose binder is a stand-in enclave, which `enclave.json` trusts.
 fn attested(site: &Site, name: &str, models: u32, questions: u32) -> Cost {
     let enclave = Enclave::new();
-    site.desk.write("enclave.json", enclave.trust_file());
+    site.cli.write("enclave.json", enclave.trust_file());
     let server = enclave.serve();
     let binder = format!("--binder bitgraph --binder-url {} --trust enclave.json", server.url());
     site.time(&format!("run --name {name} --questions {questions} {} {binder}", panel(models)))

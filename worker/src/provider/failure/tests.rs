@@ -12,53 +12,69 @@ fn failure(status: u16, headers: &[(&'static str, &str)], error: Value) -> Failu
 fn the_body_counts_as_well_as_the_status() {
     let quota = |id| json!({ "message": "check your plan and billing", "details": [{ "violations": [{ "quotaId": id }] }] });
     let cases = [
-        (500, json!(null), Kind::Passing),
-        (529, json!({ "type": "overloaded_error" }), Kind::Passing),
-        (408, json!("timeout"), Kind::Passing),
-        (503, json!({ "message": "invalid model state" }), Kind::Passing),
-        (429, json!({ "code": "rate_limit_exceeded" }), Kind::Throttled),
-        (429, json!({ "details": { "error_code": "ramp_limit_exceeded" } }), Kind::Throttled),
-        (429, quota("RequestsPerMinute"), Kind::Throttled),
-        (429, quota("RequestsPerDay"), Kind::DailyQuota),
-        (429, json!({ "message": "Rate limit exceeded: free-models-per-day" }), Kind::DailyQuota),
-        (429, json!({ "message": "Request too large for gpt-5" }), Kind::OverTokenRate),
-        (429, json!({ "type": "insufficient_quota", "code": "a_new_code" }), Kind::NoCredit),
+        (500, json!(null), FailureKind::Passing),
+        (529, json!({ "type": "overloaded_error" }), FailureKind::Passing),
+        (408, json!("timeout"), FailureKind::Passing),
+        (503, json!({ "message": "invalid model state" }), FailureKind::Passing),
+        (429, json!({ "code": "rate_limit_exceeded" }), FailureKind::Throttled),
+        (
+            429,
+            json!({ "details": { "error_code": "ramp_limit_exceeded" } }),
+            FailureKind::Throttled,
+        ),
+        (429, quota("RequestsPerMinute"), FailureKind::Throttled),
+        (429, quota("RequestsPerDay"), FailureKind::DailyQuota),
+        (
+            429,
+            json!({ "message": "Rate limit exceeded: free-models-per-day" }),
+            FailureKind::DailyQuota,
+        ),
+        (429, json!({ "message": "Request too large for gpt-5" }), FailureKind::OverTokenRate),
+        (429, json!({ "type": "insufficient_quota", "code": "a_new_code" }), FailureKind::NoCredit),
         (
             429,
             json!({ "details": { "error_code": "enforced_spend_limit_reached" } }),
-            Kind::NoCredit,
+            FailureKind::NoCredit,
         ),
-        (429, json!({ "message": "Your prepayment credits are depleted" }), Kind::NoCredit),
-        (400, json!({ "message": "Your credit balance is too low" }), Kind::NoCredit),
-        (402, json!({ "code": 402 }), Kind::NoCredit),
+        (429, json!({ "message": "Your prepayment credits are depleted" }), FailureKind::NoCredit),
+        (400, json!({ "message": "Your credit balance is too low" }), FailureKind::NoCredit),
+        (402, json!({ "code": 402 }), FailureKind::NoCredit),
         (
             402,
             json!({ "metadata": { "limit_source": "openrouter_in_flight_budget" } }),
-            Kind::Throttled,
+            FailureKind::Throttled,
         ),
-        (401, json!({}), Kind::BadKey),
-        (400, json!({ "details": [{ "reason": "API_KEY_INVALID" }] }), Kind::BadKey),
-        (403, json!({ "type": "permission_error" }), Kind::Forbidden),
-        (403, json!({ "code": 403, "metadata": { "reasons": ["violence"] } }), Kind::Declined),
-        (404, json!({ "code": "DeploymentNotFound" }), Kind::NoModel),
-        (400, json!({ "message": "a/b is not a valid model ID" }), Kind::NoModel),
-        (404, json!({}), Kind::NoRoute),
-        (307, json!({}), Kind::Redirect),
-        (400, json!({ "code": "content_filter" }), Kind::Declined),
+        (401, json!({}), FailureKind::BadKey),
+        (400, json!({ "details": [{ "reason": "API_KEY_INVALID" }] }), FailureKind::BadKey),
+        (403, json!({ "type": "permission_error" }), FailureKind::Forbidden),
+        (
+            403,
+            json!({ "code": 403, "metadata": { "reasons": ["violence"] } }),
+            FailureKind::Declined,
+        ),
+        (404, json!({ "code": "DeploymentNotFound" }), FailureKind::NoModel),
+        (400, json!({ "message": "a/b is not a valid model ID" }), FailureKind::NoModel),
+        (404, json!({}), FailureKind::NoRoute),
+        (307, json!({}), FailureKind::Redirect),
+        (400, json!({ "code": "content_filter" }), FailureKind::Declined),
         (
             400,
             json!({ "code": "unsupported_value", "param": "temperature" }),
-            Kind::Setting("temperature"),
+            FailureKind::Setting("temperature"),
         ),
-        (400, json!({ "message": "max_tokens: 99999 > 64000" }), Kind::Setting("max_tokens")),
-        (400, json!({ "code": 400, "type": "exceed_context_size_error" }), Kind::TooLarge),
-        (422, json!({ "message": "no" }), Kind::Rejected),
-        (200, json!({ "code": 502 }), Kind::Passing),
-        (200, json!({ "code": "429" }), Kind::Throttled),
-        (200, json!({ "code": 402 }), Kind::NoCredit),
-        (200, json!({ "code": "invalid_prompt" }), Kind::Declined),
-        (200, json!({ "type": "rate_limit_error" }), Kind::Throttled),
-        (200, json!({ "code": "a_new_code" }), Kind::Passing),
+        (
+            400,
+            json!({ "message": "max_tokens: 99999 > 64000" }),
+            FailureKind::Setting("max_tokens"),
+        ),
+        (400, json!({ "code": 400, "type": "exceed_context_size_error" }), FailureKind::TooLarge),
+        (422, json!({ "message": "no" }), FailureKind::Rejected),
+        (200, json!({ "code": 502 }), FailureKind::Passing),
+        (200, json!({ "code": "429" }), FailureKind::Throttled),
+        (200, json!({ "code": 402 }), FailureKind::NoCredit),
+        (200, json!({ "code": "invalid_prompt" }), FailureKind::Declined),
+        (200, json!({ "type": "rate_limit_error" }), FailureKind::Throttled),
+        (200, json!({ "code": "a_new_code" }), FailureKind::Passing),
     ];
     for (status, error, kind) in cases {
         assert_eq!(failure(status, &[], error.clone()).kind, kind, "{status} {error}");
@@ -67,7 +83,7 @@ fn the_body_counts_as_well_as_the_status() {
 
 #[test]
 fn the_provider_can_overrule_the_status() {
-    assert_eq!(failure(400, &[("x-should-retry", "true")], json!({})).kind, Kind::Passing);
+    assert_eq!(failure(400, &[("x-should-retry", "true")], json!({})).kind, FailureKind::Passing);
     assert!(!failure(500, &[("x-should-retry", "false")], json!({})).kind.is_passing());
 }
 

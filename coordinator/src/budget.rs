@@ -1,13 +1,13 @@
 //! Keeps a sitting within its budget: a question is released only if its dearest reply would fit.
 
-pub struct Purse {
+pub struct Budget {
     pub budget: Option<f64>,
     pub spent: f64,
     /// Set aside for questions that are out.
     held: f64,
 }
 
-impl Purse {
+impl Budget {
     pub fn new(budget: Option<f64>, spent: f64) -> Self {
         Self { budget, spent, held: 0.0 }
     }

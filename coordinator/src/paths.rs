@@ -9,13 +9,13 @@ use jiff::Timestamp;
 use crate::{BadPlan, random};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct SittingPaths {
     pub name: String,
     /// `NAME.exam/` and not `NAME/LABEL.exam/`.
     single: bool,
 }
 
-impl Place {
+impl SittingPaths {
     /// The place of the sitting that has this name, or else of a new one in the given shape.
     pub async fn find(store: &Store, name: &str, single: bool) -> Result<Self> {
         let wanted = Self { name: checked(name)?, single };

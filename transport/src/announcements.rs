@@ -6,57 +6,57 @@ use std::time::Duration;
 use tokio::time::{Interval, MissedTickBehavior};
 
 use crate::{Queue, Subscription};
-use exam_messages::{HELLOS, NOTICE_EVERY, NOTICES, Notice};
+use exam_messages::{ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, HELLOS};
 
-/// A coordinator that misses this many notices, a minute's worth, is taken for dead.
+/// A coordinator that misses this many announcements, a minute's worth, is taken for dead.
 const MISSED_LIMIT: u32 = 30;
 
 /// The changes in every open sitting.
-pub struct Notices {
+pub struct Announcements {
     queue: Queue,
-    subscription: Subscription<Notice>,
+    subscription: Subscription<Announcement>,
     open: HashMap<String, Heard>,
     clock: Interval,
 }
 
 struct Heard {
-    notice: Notice,
+    announcement: Announcement,
     missed: u32,
 }
 
-impl Notices {
+impl Announcements {
     pub async fn follow(queue: &Queue) -> Self {
-        Self::expecting_every(NOTICE_EVERY, queue).await
+        Self::expecting_every(ANNOUNCE_EVERY, queue).await
     }
 
     async fn expecting_every(period: Duration, queue: &Queue) -> Self {
-        let subscription = queue.subscribe(NOTICES).await;
+        let subscription = queue.subscribe(ANNOUNCEMENTS).await;
         queue.broadcast(HELLOS, &()).await;
         let mut clock = tokio::time::interval(period);
         clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Self { queue: queue.clone(), subscription, open: HashMap::new(), clock }
     }
 
-    /// The next notice that differs from the last of its sitting. When a coordinator has fallen
-    /// silent, that is a notice with no lanes. Cancel-safe.
-    pub async fn next(&mut self) -> Notice {
+    /// The next announcement that differs from the last of its sitting. When a coordinator has fallen
+    /// silent, that is an announcement with no lanes. Cancel-safe.
+    pub async fn next(&mut self) -> Announcement {
         loop {
             if let Some((_, silent)) =
                 self.open.extract_if(|_, heard| heard.missed >= MISSED_LIMIT).next()
             {
-                let Notice { sitting, name, .. } = &silent.notice;
+                let Announcement { sitting, name, .. } = &silent.announcement;
                 tracing::warn!(
                     sitting,
                     name,
                     "the coordinator has fallen silent: leaving its sitting"
                 );
-                return Notice { lanes: Vec::new(), ..silent.notice };
+                return Announcement { lanes: Vec::new(), ..silent.announcement };
             }
             tokio::select! {
                 biased;
-                notice = self.subscription.next() => {
-                    if self.is_news(&notice) {
-                        return notice;
+                announcement = self.subscription.next() => {
+                    if self.is_news(&announcement) {
+                        return announcement;
                     }
                 }
                 _ = self.clock.tick(), if !self.open.is_empty() => {
@@ -68,13 +68,15 @@ impl Notices {
         }
     }
 
-    fn is_news(&mut self, notice: &Notice) -> bool {
-        if notice.lanes.is_empty() {
-            return self.open.remove(&notice.sitting).is_some();
+    fn is_news(&mut self, announcement: &Announcement) -> bool {
+        if announcement.lanes.is_empty() {
+            return self.open.remove(&announcement.sitting).is_some();
         }
-        let last =
-            self.open.insert(notice.sitting.clone(), Heard { notice: notice.clone(), missed: 0 });
-        last.is_none_or(|last| last.notice != *notice)
+        let last = self.open.insert(
+            announcement.sitting.clone(),
+            Heard { announcement: announcement.clone(), missed: 0 },
+        );
+        last.is_none_or(|last| last.announcement != *announcement)
     }
 }
 
@@ -84,11 +86,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use exam_messages::{Lane, Limits, Pace};
+    use exam_messages::{Assignment, Limits, Pace};
 
-    fn notice(generation: u64) -> Notice {
+    fn announcement(generation: u64) -> Announcement {
         let (any, long) = (Limits::default(), Duration::from_secs(1));
-        let lane = Lane {
+        let lane = Assignment {
             index: 0,
             model: Model {
                 label: "a".into(),
@@ -109,15 +111,19 @@ mod tests {
     async fn a_follower_says_hello_and_hears_each_change_and_then_the_silence() {
         let queue = Queue::in_process();
         let mut hellos = queue.subscribe::<()>(HELLOS).await;
-        let mut notices = Notices::expecting_every(Duration::from_millis(1), &queue).await;
+        let mut announcements =
+            Announcements::expecting_every(Duration::from_millis(1), &queue).await;
         hellos.next().await;
         for generation in [1, 1, 2, 2] {
-            queue.broadcast(NOTICES, &notice(generation)).await;
+            queue.broadcast(ANNOUNCEMENTS, &announcement(generation)).await;
         }
-        assert_eq!(notices.next().await, notice(1));
-        assert_eq!(notices.next().await, notice(2));
-        assert_eq!(notices.next().await, Notice { lanes: Vec::new(), ..notice(2) });
-        queue.broadcast(NOTICES, &notice(2)).await;
-        assert_eq!(notices.next().await, notice(2));
+        assert_eq!(announcements.next().await, announcement(1));
+        assert_eq!(announcements.next().await, announcement(2));
+        assert_eq!(
+            announcements.next().await,
+            Announcement { lanes: Vec::new(), ..announcement(2) }
+        );
+        queue.broadcast(ANNOUNCEMENTS, &announcement(2)).await;
+        assert_eq!(announcements.next().await, announcement(2));
     }
 }

@@ -7,7 +7,7 @@ use exam_format::Usage;
 use exam_messages::Limits;
 use tokio::time::Instant;
 
-use super::finder::{Finder, Ticket};
+use super::finder::{RateFinder, Ticket};
 use super::meter::{Meter, cost};
 use super::shares::Share;
 use crate::provider::Allowance;
@@ -32,18 +32,18 @@ pub enum Scope {
     Endpoint,
 }
 
-/// What a lane asks of a gate.
+/// What a lane asks of a limiter.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct LimiterTerms {
     pub limits: Limits,
-    /// A rate that is enforced elsewhere, but that this gate has to leave room for.
+    /// A rate that is enforced elsewhere, but that this limiter has to leave room for.
     pub endpoint_rpm: Option<u32>,
 }
 
-pub struct Gate {
+pub struct Limiter {
     scope: Scope,
     /// Where sittings differ, the strictest limit holds.
-    terms: HashMap<u64, Terms>,
+    terms: HashMap<u64, LimiterTerms>,
     limits: Limits,
     endpoint_rpm: Option<u32>,
     pub in_flight: u32,
@@ -55,7 +55,7 @@ pub struct Gate {
     requests: Meter,
     tokens: Meter,
     opening: Meter,
-    pub finder: Finder,
+    pub finder: RateFinder,
     usual: Option<Usual>,
     answers: u32,
 }
@@ -85,29 +85,33 @@ pub enum Wait {
 
 impl Head {
     /// Starts the call if it may start. Gives its ticket, and what it paid for its tokens.
-    pub fn advance(&mut self, gate: &mut Gate, now: Instant) -> Result<(Ticket, Duration), Wait> {
+    pub fn advance(
+        &mut self,
+        limiter: &mut Limiter,
+        now: Instant,
+    ) -> Result<(Ticket, Duration), Wait> {
         // Room comes first, so that no rate is spent long before the call.
-        if !gate.has_room(now) {
+        if !limiter.has_room(now) {
             return Err(Wait::ForRoom(RECHECK));
         }
-        let paid = self.pay(gate, now).map_err(Wait::ForRate)?;
+        let paid = self.pay(limiter, now).map_err(Wait::ForRate)?;
         *self = Self::expecting(self.guess);
-        Ok((gate.start(now), paid))
+        Ok((limiter.start(now), paid))
     }
 
     pub fn expecting(guess: Usage) -> Self {
         Self { guess, ..Self::default() }
     }
 
-    fn pay(&mut self, gate: &mut Gate, now: Instant) -> Result<Duration, Duration> {
-        gate.finder.unpaused(now)?;
-        let paid = self.paid_tokens.map_or_else(|| gate.pay_tokens(now, self.guess), Ok)?;
+    fn pay(&mut self, limiter: &mut Limiter, now: Instant) -> Result<Duration, Duration> {
+        limiter.finder.unpaused(now)?;
+        let paid = self.paid_tokens.map_or_else(|| limiter.pay_tokens(now, self.guess), Ok)?;
         self.paid_tokens = Some(paid);
         if !self.paid_found_rate {
-            gate.finder.pace(now)?;
+            limiter.finder.pace(now)?;
             self.paid_found_rate = true;
         }
-        gate.pay_request(now).map(|()| paid)
+        limiter.pay_request(now).map(|()| paid)
     }
 }
 
@@ -124,7 +128,7 @@ fn per_second(per_minute: u32) -> f64 {
     f64::from(per_minute.max(1)) / 60.0
 }
 
-impl Gate {
+impl Limiter {
     pub fn new(scope: Scope, share: Option<Share>, now: Instant) -> Self {
         Self {
             scope,
@@ -139,13 +143,13 @@ impl Gate {
             requests: Meter::new(now),
             tokens: Meter::new(now),
             opening: Meter::new(now),
-            finder: Finder::new(now),
+            finder: RateFinder::new(now),
             usual: None,
             answers: 0,
         }
     }
 
-    pub fn set_terms(&mut self, lane: u64, terms: Option<Terms>) {
+    pub fn set_terms(&mut self, lane: u64, terms: Option<LimiterTerms>) {
         match terms {
             Some(terms) => self.terms.insert(lane, terms),
             None => self.terms.remove(&lane),
