@@ -156,7 +156,7 @@ impl Binder {
 }
 
 fn timer(binder: BinderKind, proof: &str) -> HistogramTimer {
-    BIND_SECONDS.with_label_values(&[binder.name(), proof]).start_timer()
+    BIND_SECONDS.with_label_values(&[binder.into_str(), proof]).start_timer()
 }
 
 pub fn now_ms() -> i64 {

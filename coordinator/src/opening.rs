@@ -55,7 +55,7 @@ impl StoredOpening {
             "its bank is not the one that its request names"
         );
         ensure!(
-            request.marking == exam_rules::VERSION,
+            request.marking == exam_rules::Rules::newest().name(),
             "this release lacks its marking rules, {}",
             request.marking
         );
@@ -177,7 +177,7 @@ impl Coordinator {
             version: Request::VERSION.into(),
             sitting_id: hex::encode(random::<16>()),
             bank_digest: self.resolved.bank.digest(),
-            marking: exam_rules::VERSION.into(),
+            marking: exam_rules::Rules::newest().name().into(),
             binder: self.binder.terms(1),
             panel: self.resolved.panel(),
         };

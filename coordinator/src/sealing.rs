@@ -34,8 +34,12 @@ impl Coordinator {
         model: &Model,
         marks: Marks,
     ) -> Result<()> {
-        let runner =
-            exam_rules::runner(model, env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE);
+        let runner = exam_rules::Rules::newest().runner(
+            model,
+            env!("CARGO_PKG_VERSION"),
+            env!("EXAM_COMMIT"),
+            *LOCKFILE,
+        );
         let run = Run::new(
             &opened.stored.request,
             opened.paper_digest,
@@ -135,7 +139,8 @@ impl Coordinator {
                 id,
                 label: model.label.clone(),
                 paper_digest: opened.paper_digest,
-                request: exam_rules::wire::request_body(model, &paper.question(id)?.prompt),
+                request: exam_rules::Rules::newest()
+                    .request_body(model, &paper.question(id)?.prompt),
                 reply: Reply::GivenUp,
                 latency_ms: 0,
             };

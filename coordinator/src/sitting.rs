@@ -268,7 +268,7 @@ impl Coordinator {
             generation: u32::from_le_bytes(random()).into(),
             name: self.paths.name.clone(),
             record: (!self.queue.is_in_process()).then(|| self.paths.opening()),
-            marking: exam_rules::VERSION.into(),
+            marking: exam_rules::Rules::newest().name().into(),
             paper: None,
             ask_until_ms: None,
             lanes,

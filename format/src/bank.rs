@@ -36,20 +36,23 @@ pub enum Source {
 }
 
 /// Weakest first, so that a mixed bank takes the minimum.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Freshness {
     None,
     Derived,
     Proven,
-}
-
-impl Freshness {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Derived => "derived",
-            Self::Proven => "proven",
-        }
-    }
 }

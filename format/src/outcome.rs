@@ -1,10 +1,21 @@
-use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Outcome {
     Correct,
     Wrong,
@@ -19,23 +30,6 @@ pub enum Outcome {
 impl Outcome {
     pub const ALL: [Self; 6] =
         [Self::Correct, Self::Wrong, Self::Unanswered, Self::Truncated, Self::Refused, Self::Error];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Correct => "correct",
-            Self::Wrong => "wrong",
-            Self::Unanswered => "unanswered",
-            Self::Truncated => "truncated",
-            Self::Refused => "refused",
-            Self::Error => "error",
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
 }
 
 /// How many questions ended each way.

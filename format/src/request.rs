@@ -1,6 +1,4 @@
 use std::collections::HashSet;
-use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -41,8 +39,23 @@ pub enum BinderTerms {
     },
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", const_into_str)]
+#[strum(parse_err_ty = String, parse_err_fn = no_such_binder)]
 pub enum BinderKind {
     #[default]
     Bitgraph,
@@ -78,29 +91,6 @@ impl BinderTerms {
     }
 }
 
-impl BinderKind {
-    pub const ALL: [Self; 3] = [Self::Bitgraph, Self::Beacon, Self::Local];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bitgraph => "bitgraph",
-            Self::Beacon => "beacon",
-            Self::Local => "local",
-        }
-    }
-}
-
-impl fmt::Display for BinderKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for BinderKind {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let found = Self::ALL.into_iter().find(|kind| kind.name() == name);
-        found.ok_or("the binders are bitgraph, beacon and local")
-    }
+fn no_such_binder(_: &str) -> String {
+    "the binders are bitgraph, beacon and local".into()
 }

@@ -52,7 +52,7 @@ impl Run {
     ) -> Self {
         let leaf = |(prompt, answer): (&Digest, &Answer)| {
             merkle::leaf(
-                &[&prompt.0, &answer.raw_digest.0, answer.outcome.name().as_bytes()].concat(),
+                &[&prompt.0, &answer.raw_digest.0, answer.outcome.into_str().as_bytes()].concat(),
             )
         };
         let transcript_root =

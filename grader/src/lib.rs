@@ -173,7 +173,7 @@ impl Sitting {
     async fn load_paper(&self) -> Result<Arc<Paper>> {
         let Self { grader: Grader { store, papers, .. }, announcement, .. } = self;
         ensure!(
-            announcement.marking == exam_rules::VERSION,
+            announcement.marking == exam_rules::Rules::newest().name(),
             "a grader lacks the marking rules {}: upgrade it",
             announcement.marking
         );
@@ -215,16 +215,17 @@ impl Sitting {
         // Sealing it would give a folder that the verifier refuses.
         ensure!(
             (raw.id, &raw.label, raw.paper_digest) == (id, &model.label, self.paper_ref.digest)
-                && raw.request == exam_rules::wire::request_body(model, &question.prompt),
+                && raw.request == exam_rules::Rules::newest().request_body(model, &question.prompt),
             "{folder}/{} is not this model's reply to this question",
             layout::raw(id)
         );
         let started = Instant::now();
-        let mark = self.grader.marker.mark(question, model, &raw.reply)?;
+        let mark =
+            self.grader.marker.mark(exam_rules::Rules::newest(), question, model, &raw.reply)?;
         if matches!(question.key, Key::Javascript { .. }) {
             SANDBOX.observe(started.elapsed().as_secs_f64());
         }
-        QUESTIONS.with_label_values(&[model.label.as_str(), mark.outcome.name()]).inc();
+        QUESTIONS.with_label_values(&[model.label.as_str(), mark.outcome.into_str()]).inc();
         let answer = Answer::abridge(&mark.answer, paper.bank().doc().k).to_owned();
         let answer = Answer { answer, id, outcome: mark.outcome, raw_digest: Digest::of(&file) };
         Ok(RoleEvent::Marked { answer, usage: mark.usage, reported_version: mark.reported_version })

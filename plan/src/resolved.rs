@@ -328,7 +328,7 @@ fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
     }
     model.validate().map_err(bad)?;
     // This problem names the model itself.
-    exam_rules::wire::validate(&model).map_err(BadPlan)?;
+    exam_rules::Rules::newest().validate(&model).map_err(BadPlan)?;
     let pace = Pace {
         model: Limits {
             concurrency: number(entry.concurrency),

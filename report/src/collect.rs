@@ -233,7 +233,7 @@ impl Sitting {
     }
 
     pub fn binder_name(&self) -> &'static str {
-        self.binder.map_or("unknown", BinderKind::name)
+        self.binder.map_or("unknown", |binder| binder.into_str())
     }
 }
 

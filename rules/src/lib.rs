@@ -1,6 +1,9 @@
 //! Each version of the rules: requests, replies and marking.
 
 mod marking;
-pub mod wire;
+mod table;
+mod wire;
 
-pub use marking::{CHECK_FAILED, HostError, Mark, Marker, VERSION, fences, runner, source_digest};
+pub use marking::{CHECK_FAILED, HostError, Mark, Marker, fences};
+pub use table::Rules;
+pub use wire::{End, Fault, Reading};

@@ -42,7 +42,7 @@ fn drawn(source: &str) -> Question {
 }
 
 fn outcome(question: &Question, reply: &str) -> Outcome {
-    Marker::new().mark_text(question, reply).unwrap().outcome
+    Marker::new().mark_text(exam_rules::Rules::newest(), question, reply).unwrap().outcome
 }
 
 /// A sitting of the guessing control on `f.js`.

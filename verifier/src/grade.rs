@@ -50,7 +50,7 @@ impl Inquiry<'_> {
         let sheet = closing.sheet.as_ref().map(|(sheet, _)| sheet);
         let k = paper.map(|paper| paper.k).or(sheet.map(|sheet| sheet.answers.len() as u32));
         let Some(k) = k.filter(|_| !self.findings.is_rejected()) else { return Ok(None) };
-        let request = opening.request.as_ref().filter(|_| opening.can_mark).map(|(it, _)| it);
+        let request = opening.request.as_ref().map(|(it, _)| it).zip(opening.rules);
         let paper_digest = paper.and_then(|it| it.digest).or(sheet.map(|it| it.paper_digest));
 
         let blank = || (0..k).map(|_| OnceLock::new()).collect();
@@ -67,7 +67,9 @@ impl Inquiry<'_> {
             paper,
             paper_digest,
             sheet,
-            models: request.map(|it| it.panel.iter().map(|model| (&*model.label, model)).collect()),
+            models: request.map(|(it, rules)| {
+                (it.panel.iter().map(|model| (&*model.label, model)).collect(), rules)
+            }),
             detail,
             shown,
         };
@@ -96,14 +98,10 @@ impl Inquiry<'_> {
         if let (Some(stated), Some(sheet)) = (&grade.run, sheet) {
             let inputs =
                 request.zip(closing.model.as_ref()).filter(|_| grade.prompts.len() == k as usize);
-            let recomputed = inputs.map(|(request, model)| {
+            let recomputed = inputs.map(|((request, rules), model)| {
                 let declared = &stated.runner;
-                let runner = exam_rules::runner(
-                    model,
-                    &declared.version,
-                    &declared.commit,
-                    declared.lockfile,
-                );
+                let runner =
+                    rules.runner(model, &declared.version, &declared.commit, declared.lockfile);
                 Run::new(request, sheet.paper_digest, &grade.prompts, &sheet.answers, runner)
             });
             self.findings.record(Step::Grade, layout::RUN, check_run(stated, recomputed, sheet));

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
 use exam_proof::Finding;
-use exam_rules::{Mark, Marker};
+use exam_rules::{Mark, Marker, Rules};
 
 use crate::file::{File, require};
 use crate::paper::KnownPaper;
@@ -36,7 +36,7 @@ pub(crate) struct Examiner<'a> {
     pub paper_digest: Option<Digest>,
     pub sheet: Option<&'a Sheet>,
     /// By label, the models whose replies these may be. Absent if the marking rules are unknown.
-    pub models: Option<HashMap<&'a str, &'a Model>>,
+    pub models: Option<(HashMap<&'a str, &'a Model>, &'a Rules)>,
     pub detail: Detail,
     pub shown: Option<Shown>,
 }
@@ -106,14 +106,16 @@ impl Examiner<'_> {
         let raw = raw?;
         examined.passed += 1;
 
-        let (Some(models), Some((prompt, question))) = (&self.models, asked) else { return Ok(()) };
+        let (Some((models, rules)), Some((prompt, question))) = (&self.models, asked) else {
+            return Ok(());
+        };
         let model = *models.get(raw.label.as_str()).ok_or_else(|| {
             Finding::Wrong(format!(
                 "{} is the reply of a model that is not on the panel",
                 layout::raw(id)
             ))
         })?;
-        require(raw.request == exam_rules::wire::request_body(model, prompt), || {
+        require(raw.request == rules.request_body(model, prompt), || {
             format!(
                 "the request in {} is not just the paper's prompt with the declared model and settings",
                 layout::raw(id)
@@ -122,7 +124,7 @@ impl Examiner<'_> {
         examined.passed += 1;
 
         let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
-        let mark = self.marker.mark(question, model, &raw.reply).map_err(HostError::from)?;
+        let mark = self.marker.mark(rules, question, model, &raw.reply).map_err(HostError::from)?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));

@@ -6,6 +6,7 @@ use exam_bank::{Bank, OpenError};
 use exam_format::json::version_of;
 use exam_format::{BankDoc, BinderKind, Digest, Document, Request, layout, limits};
 use exam_proof::{Binding, Finding};
+use exam_rules::Rules;
 use serde::Deserialize;
 
 use crate::HostError;
@@ -20,8 +21,8 @@ const MOST_VALUES: usize = 16 * limits::PANEL;
 /// All that was fixed before the questions, as far as the folder shows it.
 pub(crate) struct Opening {
     pub request: Option<(Arc<Request>, Digest)>,
-    /// Whether this release has the request's marking rules.
-    pub can_mark: bool,
+    /// Absent if this release lacks the request's rules.
+    pub rules: Option<&'static Rules>,
     pub a: Option<Binding>,
     pub a_fails: bool,
     pub bank_digest: Option<Digest>,
@@ -34,7 +35,7 @@ pub(crate) struct Opening {
 #[derive(Clone)]
 pub(crate) struct Checked {
     request: Arc<Request>,
-    rules: Result<String, Finding>,
+    rules: Result<&'static Rules, Finding>,
 }
 
 impl Checked {
@@ -45,9 +46,9 @@ impl Checked {
             format!("{}: the sitting id is not 16 bytes in hex", file.path)
         })?;
         Request::validate_panel(&request.panel).map_err(in_request)?;
-        let rules = check_marking(&request.marking).and_then(|()| {
-            request.panel.iter().try_for_each(exam_rules::wire::validate).map_err(in_request)?;
-            Ok(format!("{}, and they allow each model's settings", request.marking))
+        let rules = check_marking(&request.marking).and_then(|rules| {
+            request.panel.iter().try_for_each(|model| rules.validate(model)).map_err(in_request)?;
+            Ok(rules)
         });
         Ok(Self { request: request.into(), rules })
     }
@@ -56,12 +57,12 @@ impl Checked {
 impl Inquiry<'_> {
     pub fn check_opening(&mut self, file: Result<File, Finding>) -> Result<Opening, HostError> {
         let file = self.findings.keep(Step::A, "request", file);
-        let (request, can_mark) = file.as_ref().and_then(|file| self.check_request(file)).unzip();
+        let (request, rules) = file.as_ref().and_then(|file| self.check_request(file)).unzip();
         let a = self.check_a(layout::PROOF_A, file.as_ref(), request.as_deref())?;
         let mut opening = Opening {
             bank_digest: request.as_ref().map(|request| request.bank_digest),
             request: request.zip(file.map(|file| file.digest)),
-            can_mark: can_mark.unwrap_or(false),
+            rules: rules.flatten(),
             a_fails: matches!(a, Proved::Fails),
             a: a.binding(),
             k: None,
@@ -71,15 +72,17 @@ impl Inquiry<'_> {
         Ok(opening)
     }
 
-    /// Gives the request, and whether it can be marked.
-    fn check_request(&mut self, file: &File) -> Option<(Arc<Request>, bool)> {
+    /// Gives the request, and its rules if they can be used.
+    fn check_request(&mut self, file: &File) -> Option<(Arc<Request>, Option<&'static Rules>)> {
         let checked = self.verifier.requests.get_or_insert_with(&file.digest, || Checked::of(file));
         let Checked { request, rules } = self.findings.keep(Step::A, "request", checked)?;
         let detail = format!("sitting {}, a panel of {}", request.sitting_id, request.panel.len());
         self.findings.pass(Step::A, "request", detail);
-        let can_mark = rules.is_ok();
-        self.findings.record(Step::A, "marking rules", rules);
-        Some((request, can_mark))
+        let usable = rules.as_ref().ok().copied();
+        let detail =
+            |rules: &Rules| format!("{}, and they allow each model's settings", rules.name());
+        self.findings.record(Step::A, "marking rules", rules.map(detail));
+        Some((request, usable))
     }
 
     fn check_bank(&mut self, opening: &mut Opening) -> Result<(), HostError> {
@@ -153,14 +156,13 @@ fn check_names(request: &[u8]) -> Result<(), Finding> {
     })
 }
 
-fn check_marking(marking: &str) -> Result<(), Finding> {
-    let known = exam_rules::VERSION;
-    if marking == known {
-        return Ok(());
-    }
-    Err(Finding::Unknown(format!(
-        "the request names the marking rules {marking:?}, and this release has {known:?}"
-    )))
+fn check_marking(marking: &str) -> Result<&'static Rules, Finding> {
+    Rules::named(marking).ok_or_else(|| {
+        let known = Rules::newest().name();
+        Finding::Unknown(format!(
+            "the request names the marking rules {marking:?}, and this release has {known:?}"
+        ))
+    })
 }
 
 fn in_request(problem: String) -> Finding {

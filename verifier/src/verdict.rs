@@ -157,7 +157,7 @@ impl Accepted {
     pub fn freshness_name(&self) -> &'static str {
         match self.freshness {
             Freshness::Proven if self.self_attested => "proven only on the operator's word",
-            freshness => freshness.name(),
+            freshness => freshness.into_str(),
         }
     }
 

@@ -93,7 +93,7 @@ impl<'a> Question<'a> {
             if queued.elapsed() > LONG_TURN && self.is_stored().await? {
                 break;
             }
-            let request = exam_rules::wire::request_body(&post.lane.model, prompt);
+            let request = exam_rules::Rules::newest().request_body(&post.lane.model, prompt);
             let (started, result) = self.call(&mut permit, prompt, Some(&request)).await?;
             let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             // The slot is held until the reply is stored, which bounds what a crash can lose.
@@ -192,8 +192,10 @@ impl<'a> Question<'a> {
         if self.delivery.is_stale() || post.sitting.is_past_deadline() {
             return Err(Left::ForLater);
         }
-        let body = request
-            .map_or_else(|| exam_rules::wire::request_body(&post.lane.model, prompt), String::from);
+        let body = request.map_or_else(
+            || exam_rules::Rules::newest().request_body(&post.lane.model, prompt),
+            String::from,
+        );
         let started = Instant::now();
         metrics.in_flight.inc();
         // On the heap, so that the tasks that only wait for their turn stay small.

@@ -186,7 +186,7 @@ async fn repeated_tasks_pay_once() {
     let raw = Raw::parse(&rig.store.get("m-0.exam/raw/q07.json").await.unwrap().unwrap()).unwrap();
     assert_eq!(
         raw.request,
-        exam_rules::wire::request_body(&open.announcement.lanes[0].model, "Q7")
+        exam_rules::Rules::newest().request_body(&open.announcement.lanes[0].model, "Q7")
     );
     assert!(matches!(raw.reply, Reply::Body(body) if body.contains("ANSWER: 1")));
 }

@@ -253,7 +253,7 @@ fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
         }
         _ => format!("ANSWER: {}", answer.display()),
     };
-    Ok(Marker::uncached().mark_text(question, &reply)?)
+    Ok(Marker::uncached().mark_text(exam_rules::Rules::newest(), question, &reply)?)
 }
 
 /// The value in JavaScript, with a BigInt where a number would be rounded.

@@ -178,7 +178,11 @@ fn can_be_marked_right(key: &Key) -> bool {
     }
     let (family, prompt) = Default::default();
     let question = Question { id: 0, family, prompt, key: key.clone(), checker: None };
-    let mark = Marker::uncached().mark_text(&question, &format!("ANSWER: {}", key.display()));
+    let mark = Marker::uncached().mark_text(
+        exam_rules::Rules::newest(),
+        &question,
+        &format!("ANSWER: {}", key.display()),
+    );
     mark.is_ok_and(|mark| mark.outcome == Outcome::Correct)
 }
 

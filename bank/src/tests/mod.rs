@@ -34,7 +34,10 @@ pub fn mark(question: &Question, text: &str) -> Outcome {
     };
     let message = json!({"role": "assistant", "content": text});
     let body = json!({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]});
-    Marker::uncached().mark(question, &model, &Reply::Body(body.to_string())).unwrap().outcome
+    Marker::uncached()
+        .mark(exam_rules::Rules::newest(), question, &model, &Reply::Body(body.to_string()))
+        .unwrap()
+        .outcome
 }
 
 /// The prompt once for each of its numbered lines, without that line.

@@ -25,7 +25,13 @@ function mostFrequent(items, k) {
 fn ms_each(answers: &[(Question, String)], outcome: Outcome) -> f64 {
     let start = ProcessTime::now();
     for (question, reply) in answers {
-        assert_eq!(Marker::uncached().mark_text(question, reply).unwrap().outcome, outcome);
+        assert_eq!(
+            Marker::uncached()
+                .mark_text(exam_rules::Rules::newest(), question, reply)
+                .unwrap()
+                .outcome,
+            outcome
+        );
     }
     start.elapsed().as_secs_f64() * 1e3 / answers.len() as f64
 }

@@ -171,7 +171,7 @@ fn parts(top: &Path, count: usize) {
     let mark = |at: usize, code: bool| {
         for question in questions(at, code) {
             let raw = Raw::parse(&folders[at][&layout::raw(question.id)]).unwrap();
-            marker.mark(question, model, &raw.reply).unwrap();
+            marker.mark(exam_rules::Rules::newest(), question, model, &raw.reply).unwrap();
         }
     };
     let empty_functions = each_ms(&|at| {
@@ -179,7 +179,13 @@ fn parts(top: &Path, count: usize) {
             let Key::Javascript { function, .. } = &question.key else {
                 continue;
             };
-            marker.mark_text(question, &format!("```js\nfunction {function}() {{}}\n```")).unwrap();
+            marker
+                .mark_text(
+                    exam_rules::Rules::newest(),
+                    question,
+                    &format!("```js\nfunction {function}() {{}}\n```"),
+                )
+                .unwrap();
         }
     });
 

@@ -114,12 +114,13 @@ pub fn reply(data: &[u8]) {
     model.settings.stream = stream;
     let body = String::from_utf8_lossy(data).into_owned();
     let is_final = !matches!(
-        exam_rules::wire::read_reply(&model, &body).end,
-        exam_rules::wire::End::Failed(_)
+        exam_rules::Rules::newest().read_reply(&model, &body).end,
+        exam_rules::End::Failed(_)
     );
     let reply = Reply::Body(body);
     for question in PAPER.questions().unwrap() {
-        let mark = Marker::uncached().mark(question, &model, &reply).unwrap();
+        let mark =
+            Marker::uncached().mark(exam_rules::Rules::newest(), question, &model, &reply).unwrap();
         assert!(is_final || mark.answer.is_empty());
     }
 }

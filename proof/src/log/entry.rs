@@ -189,7 +189,7 @@ fn sorted<T: Serialize, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok
 /// As `sorted`, without its allocations: most entries of a long log are sheets.
 fn sorted_outcomes<S: Serializer>(outcomes: &Outcomes, serializer: S) -> Result<S::Ok, S::Error> {
     let mut counts =
-        exam_format::Outcome::ALL.map(|outcome| (outcome.name(), outcomes.count(outcome)));
+        exam_format::Outcome::ALL.map(|outcome| (outcome.into_str(), outcomes.count(outcome)));
     counts.sort_unstable();
     serializer.collect_map(counts)
 }

@@ -43,7 +43,7 @@ pub fn fences() -> Result<Vec<(&'static str, bool)>, HostError> {
     let tried = FENCES.into_iter().map(|(name, body, stop)| {
         let prefix = if body.contains("await") { "async " } else { "" };
         let reply = format!("```js\n{prefix}function f() {{ {body} }}\n```");
-        let mark = Marker::uncached().mark_text(&question, &reply)?;
+        let mark = Marker::uncached().mark_text(crate::Rules::newest(), &question, &reply)?;
         let held = match stop {
             None => mark.outcome == Outcome::Correct,
             Some(stop) => {

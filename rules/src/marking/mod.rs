@@ -2,11 +2,11 @@
 
 mod fences;
 #[rustfmt::skip]
-mod v1;
+pub(crate) mod v1;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use exam_format::{Digest, Model, Question, Reply, Runner};
+use exam_format::{Digest, Model, Question, Reply};
 pub use exam_sandbox::HostError;
 use exam_sandbox::{Job, Run};
 pub use fences::fences;
@@ -14,8 +14,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 pub use v1::{CHECK_FAILED, Mark};
 
-/// The version of the marking rules, as a request names it.
-pub const VERSION: &str = "marking/1";
+use crate::Rules;
 
 const CACHE_BYTES: u64 = 4 << 20;
 const SITTING_CACHE_BYTES: u64 = 32 << 20;
@@ -50,16 +49,22 @@ impl Marker {
     /// Blocks while code runs. The engine is loaded when the first answer needs it.
     pub fn mark(
         &self,
+        rules: &Rules,
         question: &Question,
         model: &Model,
         reply: &Reply,
     ) -> Result<Mark, HostError> {
-        v1::mark(question, model, reply, &|job| self.run(job))
+        (rules.mark)(question, model, reply, &|job| self.run(job))
     }
 
     /// Marks text as if it were a finished reply's. The mark's own `text` is left empty.
-    pub fn mark_text(&self, question: &Question, text: &str) -> Result<Mark, HostError> {
-        v1::mark_text(question, text, &|job| self.run(job))
+    pub fn mark_text(
+        &self,
+        rules: &Rules,
+        question: &Question,
+        text: &str,
+    ) -> Result<Mark, HostError> {
+        (rules.mark_text)(question, text, &|job| self.run(job))
     }
 
     fn run(&self, job: &Job) -> Result<Arc<Run>, HostError> {
@@ -84,24 +89,5 @@ impl Weighter<Digest, Arc<Run>> for RunBytes {
     fn weight(&self, _: &Digest, run: &Arc<Run>) -> u64 {
         let texts = run.results.iter().chain(&run.missing);
         USUAL_RUN_BYTES + texts.map(|text| (size_of::<String>() + text.len()) as u64).sum::<u64>()
-    }
-}
-
-/// The digest of the frozen source that extracts, runs and compares answers.
-pub fn source_digest() -> Digest {
-    "0QSjwVBhSJgwjOehfRD07cv9iWsx5lNv4yYo6f7qwns=".parse().expect("it is a digest")
-}
-
-/// What `run.json` says of the program that ran a sitting.
-pub fn runner(model: &Model, version: &str, commit: &str, lockfile: Digest) -> Runner {
-    static ADAPTER: LazyLock<Digest> = LazyLock::new(crate::wire::source_digest);
-    Runner {
-        version: version.to_owned(),
-        commit: commit.to_owned(),
-        lockfile,
-        adapter: *ADAPTER,
-        judge: source_digest(),
-        system_prompt: Digest::of(""),
-        template: Digest::of(crate::wire::request_body(model, "{prompt}")),
     }
 }

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::{End, Fault, Reading, read_reply, request_body, source_digest, validate};
+use super::{End, Fault, Reading, read_reply, request_body, validate};
 
 const APIS: [Api; 4] = [Api::Anthropic, Api::OpenaiChat, Api::OpenaiResponses, Api::Google];
 
@@ -35,7 +35,17 @@ fn usage(input: u64, cached: u64, output: u64, reasoning: u64) -> Usage {
 
 #[test]
 fn version_1_is_frozen() {
-    assert_eq!(source_digest().to_string(), "+F4VK9dyMptnzmXDd/AnS5Ee1j8hymSu/hYWkyDTTXc=");
+    let runner = crate::Rules::newest().runner(
+        &model("lab/m", APIS[0], json!({})),
+        "",
+        "",
+        exam_format::Digest::of(""),
+    );
+    assert_eq!(runner.adapter.to_string(), "+F4VK9dyMptnzmXDd/AnS5Ee1j8hymSu/hYWkyDTTXc=");
+    assert_eq!(
+        runner.judge.to_hex(),
+        "d104a3c150614898308ce7a17d10f4edcbfd896b31e6536fe32628e9feeac27b"
+    );
 }
 
 #[test]

@@ -196,7 +196,11 @@ fn the_cache_holds_results_and_not_marks() {
     let marker = Marker::new();
     let outcome = |returns| {
         marker
-            .mark_text(&question(returning(returns)), "```js\nconst f = () => 1;\n```")
+            .mark_text(
+                exam_rules::Rules::newest(),
+                &question(returning(returns)),
+                "```js\nconst f = () => 1;\n```",
+            )
             .unwrap()
             .outcome
     };

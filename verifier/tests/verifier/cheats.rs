@@ -60,11 +60,11 @@ fn a_request_holds_nothing_but_the_prompt_and_the_declared_settings() {
     other_id.id = "stronger".into();
     warmer.settings.temperature = Some(1.5);
     let prompt = SITTING.prompt(2);
-    let honest = exam_rules::wire::request_body(&model("first"), prompt);
+    let honest = exam_rules::Rules::newest().request_body(&model("first"), prompt);
     for request in [
-        exam_rules::wire::request_body(&model("first"), &format!("{prompt} Hint: 7")),
-        exam_rules::wire::request_body(&other_id, prompt),
-        exam_rules::wire::request_body(&warmer, prompt),
+        exam_rules::Rules::newest().request_body(&model("first"), &format!("{prompt} Hint: 7")),
+        exam_rules::Rules::newest().request_body(&other_id, prompt),
+        exam_rules::Rules::newest().request_body(&warmer, prompt),
         honest.replacen('{', r#"{"tools":[],"#, 1),
     ] {
         is_rejected(

@@ -165,7 +165,7 @@ impl Check<'_> {
 
     async fn call(&self, settings: Settings) -> Result<(), Failure> {
         let model = Model { settings, ..self.model.clone() };
-        let request = exam_rules::wire::request_body(&model, TRIAL_PROMPT);
+        let request = exam_rules::Rules::newest().request_body(&model, TRIAL_PROMPT);
         self.server.ask(&model, request, self.timeout.min(TRIAL_TIMEOUT)).await.map(drop)
     }
 

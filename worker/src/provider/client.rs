@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use exam_format::{Model, Reply, Usage, limits};
-use exam_rules::wire::{End, Fault};
+use exam_rules::{End, Fault};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
@@ -50,7 +50,7 @@ impl Client {
         endpoints: &Endpoints,
         connections: &Connections,
     ) -> Result<Self, String> {
-        model.validate().and_then(|()| exam_rules::wire::validate(model))?;
+        model.validate().and_then(|()| exam_rules::Rules::newest().validate(model))?;
         let mut server = None;
         if !model.is_control() {
             let route = endpoints.route(model)?;
@@ -109,7 +109,7 @@ impl Server {
             None => None,
         };
         let body = self.route.secrets.hide(body);
-        let reading = exam_rules::wire::read_reply(model, &body);
+        let reading = exam_rules::Rules::newest().read_reply(model, &body);
         let reply = match reading.end {
             End::Failed(Fault::Error(error)) => {
                 return Err(Failure::of_reply(status, &headers, &error));

@@ -99,7 +99,7 @@ async fn sit(log: &Log, number: u32) -> Result<(), exam_registry::Error> {
         version: Request::VERSION.into(),
         sitting_id: format!("{number:032x}"),
         bank_digest: Digest::of("bank"),
-        marking: exam_rules::VERSION.into(),
+        marking: exam_rules::Rules::newest().name().into(),
         binder: BinderTerms::Bitgraph,
         panel: MODELS.map(model).into(),
     };
