@@ -105,8 +105,8 @@ impl Plan {
     pub(crate) fn send_to(&mut self, address: &str) {
         let named = self.models.iter().filter_map(|entry| Some(entry.model.split_once('/')?.0));
         let (hosted, own): (Vec<_>, Vec<_>) = named
-            .filter(|provider| exam_providers::default_api(provider) != Some(Api::Control))
-            .partition(|provider| exam_providers::is_hosted(provider));
+            .filter(|provider| *provider != exam_providers::CONTROL)
+            .partition(|provider| exam_providers::named(provider).is_hosted);
         for provider in if own.is_empty() { hosted } else { own } {
             self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
         }

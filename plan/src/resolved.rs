@@ -274,7 +274,7 @@ fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
     let Some((provider, id)) = entry.model.split_once('/') else {
         return Err(bad(format!(
             "write it as PROVIDER/ID. The providers are {}",
-            exam_providers::NAMES.join(", ")
+            exam_providers::names().join(", ")
         )));
     };
     let endpoint = plan.endpoints.get(provider);
@@ -284,10 +284,10 @@ fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
     };
     let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
         let known =
-            exam_providers::NAMES.iter().copied().chain(plan.endpoints.keys().map(String::as_str));
+            exam_providers::names().into_iter().chain(plan.endpoints.keys().map(String::as_str));
         let guess = match likely_meant(provider, known) {
             Some(meant) => format!("Did you mean {meant:?}?"),
-            None => format!("The built-in ones are {}.", exam_providers::NAMES.join(", ")),
+            None => format!("The built-in ones are {}.", exam_providers::names().join(", ")),
         };
         bad(format!(
             "there is no provider {provider:?}. {guess} \

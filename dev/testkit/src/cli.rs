@@ -47,16 +47,9 @@ impl TestCli {
         let mut command = Command::new(&self.binary);
         command.args(arguments.split_whitespace()).current_dir(self.path("")).stdin(Stdio::null());
         command.env_clear().env("EXAM_HOME", self.root.path().join("home"));
-        for address in [
-            "ANTHROPIC_BASE_URL",
-            "AWS_ENDPOINT",
-            "AWS_METADATA_ENDPOINT",
-            "AZURE_OPENAI_ENDPOINT",
-            "EXAM_BINDER_URL",
-            "GOOGLE_GEMINI_BASE_URL",
-            "OPENAI_BASE_URL",
-            "OPENROUTER_API_BASE",
-        ] {
+        let providers = exam_providers::BUILT_IN.iter().map(|provider| provider.url_variable);
+        for address in providers.chain(["AWS_ENDPOINT", "AWS_METADATA_ENDPOINT", "EXAM_BINDER_URL"])
+        {
             command.env(address, self.nowhere.url());
         }
         command.envs([("AWS_ACCESS_KEY_ID", "dummy"), ("AWS_SECRET_ACCESS_KEY", "dummy")]);

@@ -188,14 +188,8 @@ impl Provider {
 
     /// Points every vendor's variables at this server, with [`KEY`] as the key.
     pub fn serve<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        for (url, key) in [
-            ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-            ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
-            ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY"),
-            ("OPENAI_BASE_URL", "OPENAI_API_KEY"),
-            ("OPENROUTER_API_BASE", "OPENROUTER_API_KEY"),
-        ] {
-            command.env(url, self.url()).env(key, KEY);
+        for hosted in exam_providers::BUILT_IN.iter().filter(|provider| provider.is_hosted) {
+            command.env(hosted.url_variable, self.url()).env(hosted.key_variables[0], KEY);
         }
         command
     }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{Api, Model, Settings};
+use exam_providers::{LookUp, model_path};
 use serde_json::Value;
 use url::Url;
 
 use super::client::{Client, Server, TRIAL_PROMPT};
 use super::failure::{Failure, FailureKind};
-use super::route::model_path;
 
 /// The check is only a courtesy, so an outage must not hold up the start for long.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -38,15 +38,14 @@ struct Check<'a> {
 impl Check<'_> {
     async fn key_and_id(&self) -> Checked {
         let route = &self.server.route;
-        let first = match self.model.provider.as_str() {
-            // Azure lists base models, and not the deployments that a request names.
-            "azure" => return self.try_a_call(None).await,
-            // OpenRouter shows its models to anyone.
-            "openrouter" => "key".into(),
-            _ => model_path(self.model),
+        let look_up = exam_providers::named(&self.model.provider).look_up;
+        let first = match look_up {
+            LookUp::Model => model_path(self.model),
+            LookUp::KeyAt(path) => path.into(),
+            LookUp::Call => return self.try_a_call(None).await,
         };
         let doubted = match self.get(route.below(&first)).await {
-            Ok(_) if first == "key" => false,
+            Ok(_) if look_up != LookUp::Model => false,
             Ok(found) if found["id"].is_string() || found["name"].is_string() => {
                 return self.fits(&found);
             }

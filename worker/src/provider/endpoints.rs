@@ -6,9 +6,9 @@ use std::sync::Arc;
 use exam_format::{Api, Model};
 use exam_messages::Limits;
 use exam_plan::Endpoint;
+use exam_providers::{CONTROL, Provider, parse_url};
 
-use super::route::{Access, ApiKey, Route, parse_url};
-use super::vendors::{self, TOKEN_VARIABLES, Vendor};
+use super::route::{Access, ApiKey, Route};
 
 /// Never quotes a value, which could be a key typed in the wrong place.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -18,22 +18,22 @@ pub struct EndpointError {
     pub problem: String,
 }
 
-type Variables = dyn Fn(&str) -> Option<String> + Send + Sync;
+type ReadVariable = dyn Fn(&str) -> Option<String> + Send + Sync;
 
 /// The named endpoints, over the built-in providers.
 #[derive(Clone)]
 pub struct Endpoints {
     named: BTreeMap<String, Endpoint>,
-    variables: Arc<Variables>,
+    variables: Arc<ReadVariable>,
 }
 
 fn validate(endpoint: &Endpoint, name: &str) -> Result<(), String> {
-    if name == "control" || endpoint.api == Some(Api::Control) {
+    if name == CONTROL || endpoint.api == Some(Api::Control) {
         return Err("cannot be a control, as controls call no server".into());
     }
     match &endpoint.url {
         Some(url) => drop(parse_url(url).map_err(|problem| format!("has a url that {problem}"))?),
-        None if vendors::find(name).is_none() => return Err("needs a url".into()),
+        None if exam_providers::built_in(name).is_none() => return Err("needs a url".into()),
         None => {}
     }
     if endpoint.key_env.as_deref().is_some_and(|name| !is_variable_name(name)) {
@@ -82,7 +82,7 @@ impl Endpoints {
     /// The error says what to set.
     pub(super) fn route(&self, model: &Model) -> Result<Route, String> {
         let provider = &model.provider;
-        let vendor = vendors::find(provider);
+        let vendor = exam_providers::built_in(provider);
         let named = self.named.get(provider);
         let (url, url_source) = match (named.and_then(|named| named.url.clone()), vendor) {
             (Some(url), _) => (url, format!("the address of the endpoint {provider}")),
@@ -99,11 +99,12 @@ impl Endpoints {
             None => vendor.map(|vendor| vendor.key_variables.to_vec()).unwrap_or_default(),
         };
         let key = key_variables.iter().find_map(|&variable| {
-            let is_token = TOKEN_VARIABLES.contains(&variable);
+            let is_token =
+                exam_providers::BUILT_IN.iter().any(|it| it.token_variable == Some(variable));
             Some(ApiKey { value: self.variable(variable)?, variable: variable.into(), is_token })
         });
         let moved = named.is_some_and(|named| named.url.is_some());
-        if key.is_none() && (key_env.is_some() || !moved && vendor.is_some_and(|it| it.needs_key)) {
+        if key.is_none() && (key_env.is_some() || !moved && vendor.is_some_and(|it| it.is_hosted)) {
             let otherwise = if key_env.is_none() {
                 ", or give a server that needs no key with --endpoint URL"
             } else {
@@ -116,6 +117,7 @@ impl Endpoints {
         }
         let headers = vendor.into_iter().flat_map(|vendor| vendor.headers);
         let access = Access {
+            provider: exam_providers::named(provider),
             url: parse_url(&url).map_err(|problem| format!("{url_source} {problem}"))?,
             url_source,
             key,
@@ -123,13 +125,12 @@ impl Endpoints {
             headers: headers
                 .filter_map(|&(name, from)| Some((name, self.variable(from)?)))
                 .collect(),
-            azure_version: self.variable("OPENAI_API_VERSION"),
         };
-        Route::new(model, access)
+        Route::new(model, access, &|name| self.variable(name))
     }
 
-    fn vendor_url(&self, vendor: &Vendor) -> Result<(String, String), String> {
-        let Vendor { name, url_variable, .. } = vendor;
+    fn vendor_url(&self, vendor: &Provider) -> Result<(String, String), String> {
+        let Provider { name, url_variable, .. } = vendor;
         match (self.variable(url_variable), vendor.url) {
             (Some(url), _) => Ok((url, format!("the address in {url_variable}"))),
             (None, Some(url)) => Ok((url.into(), format!("the address {url}"))),

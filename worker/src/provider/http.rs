@@ -10,10 +10,11 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
-use url::{Host, Url};
+use url::Url;
 
 use super::failure::{Failure, FailureKind};
 use super::route::Route;
+use super::secrets::is_loopback;
 use super::spool::Spool;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -38,14 +39,6 @@ pub struct Received {
 pub enum Cut {
     TooLong,
     Broken(Failure),
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        _ => url.host_str() == Some("localhost"),
-    }
 }
 
 impl Connections {

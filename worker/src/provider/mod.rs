@@ -9,7 +9,6 @@ mod http;
 mod route;
 mod secrets;
 mod spool;
-mod vendors;
 
 pub use client::{Answered, Client, TRIAL_PROMPT};
 pub use endpoints::{EndpointError, Endpoints};

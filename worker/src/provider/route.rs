@@ -1,6 +1,7 @@
 //! The addresses and headers for one model, and what to tell the operator when they fail.
 
 use exam_format::{Api, Model};
+use exam_providers::{Provider, Variables, below};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
@@ -12,6 +13,7 @@ const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 /// What the worker's settings give for a provider.
 pub struct Access {
+    pub provider: &'static Provider,
     pub url: Url,
     /// Names the address without showing it.
     pub url_source: String,
@@ -19,7 +21,6 @@ pub struct Access {
     /// Where a key would be looked for.
     pub key_variable: Option<String>,
     pub headers: Vec<(&'static str, String)>,
-    pub azure_version: Option<String>,
 }
 
 pub struct ApiKey {
@@ -37,20 +38,13 @@ pub struct Route {
     access: Access,
 }
 
-/// The error completes a sentence about the address, and does not quote it.
-pub fn parse_url(text: &str) -> Result<Url, String> {
-    let text = text.trim();
-    if !["http://", "https://"].iter().any(|scheme| text.to_ascii_lowercase().starts_with(scheme)) {
-        return Err("must start with http:// or https://".into());
-    }
-    Url::parse(text).map_err(|problem| format!("is not valid: {problem}"))
-}
-
 impl Route {
-    pub fn new(model: &Model, access: Access) -> Result<Self, String> {
-        let base = base_url(model, &access.url);
-        let ask = ask_url(model, &base, access.azure_version.as_deref());
-        let secrets = Secrets::of(&access);
+    pub fn new(model: &Model, access: Access, variables: Variables) -> Result<Self, String> {
+        let base = access.provider.base_url(model.api, &access.url);
+        let ask = (access.provider.ask_url)(model, &base, variables);
+        let values = access.headers.iter().map(|(_, value)| value);
+        let secrets =
+            Secrets::of(&access.url, values.chain(access.key.iter().map(|key| &key.value)));
         Ok(Self { base, ask, headers: headers(model, &access)?, secrets, access })
     }
 
@@ -123,63 +117,6 @@ impl Route {
     }
 }
 
-/// Takes an address with or without its version, or with the whole route pasted in.
-fn base_url(model: &Model, url: &Url) -> Url {
-    let path = url.path().trim_end_matches('/');
-    let routes = ["/chat/completions", "/responses", "/messages"];
-    let path = routes.iter().find_map(|route| path.strip_suffix(route)).unwrap_or(path);
-    let versioned = ["/v1", "/v1beta", "/v1alpha"].iter().any(|version| path.ends_with(version));
-    let missing = match model.api {
-        _ if versioned => "",
-        Api::Google => "/v1beta",
-        Api::Anthropic => "/v1",
-        _ if model.provider != "azure" && path.is_empty() => "/v1",
-        _ if model.provider != "azure" => "",
-        _ if path.contains("/deployments/") => "",
-        _ if path.ends_with("/openai") => "/v1",
-        _ => "/openai/v1",
-    };
-    let mut base = url.clone();
-    base.set_path(&format!("{path}{missing}"));
-    base
-}
-
-fn ask_url(model: &Model, base: &Url, azure_version: Option<&str>) -> Url {
-    let (path, query) = match (model.api, azure_version) {
-        (Api::Anthropic, _) => ("messages".into(), None),
-        (Api::OpenaiResponses, _) => ("responses".into(), None),
-        (Api::Google, _) if model.settings.stream => {
-            (format!("{}:streamGenerateContent", model_path(model)), Some(("alt", "sse")))
-        }
-        (Api::Google, _) => (format!("{}:generateContent", model_path(model)), None),
-        (_, Some(version)) if model.provider == "azure" && base.path().ends_with("/openai/v1") => {
-            let mut url = base.clone();
-            url.set_path(base.path().trim_end_matches("/v1"));
-            let mut url = below(&url, &format!("deployments/{}/chat/completions", model.id));
-            url.query_pairs_mut().append_pair("api-version", version);
-            return url;
-        }
-        _ => ("chat/completions".into(), None),
-    };
-    let mut url = below(base, &path);
-    if let Some((name, value)) = query {
-        url.query_pairs_mut().append_pair(name, value);
-    }
-    url
-}
-
-/// Google's own lists write an id with `models/` before it.
-pub fn model_path(model: &Model) -> String {
-    format!("models/{}", model.id.trim_start_matches("models/"))
-}
-
-/// Segments are escaped and `..` is dropped, so a model id cannot lead out of the base.
-fn below(base: &Url, path: &str) -> Url {
-    let mut url = base.clone();
-    url.path_segments_mut().expect("an http address has a path").extend(path.split('/'));
-    url
-}
-
 fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -198,10 +135,10 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
         insert(name, value, &format!("the variable for {name}"))?;
     }
     if let Some(ApiKey { value, variable, is_token }) = &access.key {
-        match model.api {
-            Api::Anthropic if !is_token => insert("x-api-key", value, variable)?,
-            Api::Google => insert("x-goog-api-key", value, variable)?,
-            _ if model.provider == "azure" && !is_token => insert("api-key", value, variable)?,
+        match (model.api, access.provider.key_header) {
+            (Api::Anthropic, _) if !is_token => insert("x-api-key", value, variable)?,
+            (Api::Google, _) => insert("x-goog-api-key", value, variable)?,
+            (_, Some(name)) if !is_token => insert(name, value, variable)?,
             _ => insert("authorization", &format!("Bearer {value}"), variable)?,
         }
     }

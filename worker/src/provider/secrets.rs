@@ -1,7 +1,6 @@
 //! Keeps keys and private addresses out of what is stored or shown, even if a server echoes them.
 
-use super::http::is_loopback;
-use super::route::Access;
+use url::{Host, Url};
 
 const HIDDEN: &str = "[hidden]";
 
@@ -13,10 +12,8 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn of(access: &Access) -> Self {
-        let url = &access.url;
-        let mut keys: Vec<String> = access.headers.iter().map(|(_, value)| value.clone()).collect();
-        keys.extend(access.key.iter().map(|key| key.value.clone()));
+    pub fn of<'a>(url: &Url, header_values: impl Iterator<Item = &'a String>) -> Self {
+        let mut keys: Vec<String> = header_values.cloned().collect();
         keys.extend([url.username(), url.password().unwrap_or_default()].map(String::from));
         let credentials = url.query_pairs().filter(|(name, _)| name != "api-version");
         keys.extend(credentials.map(|(_, value)| value.into_owned()));
@@ -45,6 +42,14 @@ impl Secrets {
 
     pub fn has_key(&self, text: &str) -> bool {
         self.keys.iter().any(|key| text.contains(key))
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        _ => url.host_str() == Some("localhost"),
     }
 }
 
