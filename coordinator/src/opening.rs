@@ -9,6 +9,7 @@ use exam_bank::Bank;
 use exam_binder::BindError;
 use exam_format::{BinderTerms, Digest, Document, Request, layout, limits};
 use exam_proof::Binding;
+use exam_rules::Rules;
 use exam_transport::Store;
 
 use crate::records::{self, OpeningRecord};
@@ -23,6 +24,7 @@ const README: &str = include_str!("folder_readme.txt");
 pub struct StoredOpening {
     pub request: Request,
     pub bank: Arc<Bank>,
+    pub rules: &'static Rules,
     pub addressed: Vec<String>,
     request_json: Bytes,
     proof: Bytes,
@@ -54,12 +56,11 @@ impl StoredOpening {
             bank.digest() == request.bank_digest,
             "its bank is not the one that its request names"
         );
-        ensure!(
-            request.marking == exam_rules::Rules::newest().name(),
-            "this release lacks its marking rules, {}",
-            request.marking
-        );
+        let rules = Rules::named(&request.marking).with_context(|| {
+            format!("this release lacks its marking rules, {}", request.marking)
+        })?;
         Ok(Self {
+            rules,
             request,
             bank: Arc::new(bank),
             addressed: record.addressed,
@@ -177,7 +178,7 @@ impl Coordinator {
             version: Request::VERSION.into(),
             sitting_id: hex::encode(random::<16>()),
             bank_digest: self.resolved.bank.digest(),
-            marking: exam_rules::Rules::newest().name().into(),
+            marking: self.resolved.rules.name().into(),
             binder: self.binder.terms(1),
             panel: self.resolved.panel(),
         };

@@ -150,7 +150,14 @@ impl Coordinator {
         let opened = Arc::new(self.open().await?);
         self.note(format!("A is {}", opened.a.moment));
         self.store
-            .put(&paths.pacing(), serde_json::to_vec(&self.resolved.pacing())?.into())
+            .put(
+                &paths.pacing(),
+                serde_json::to_vec(&exam_plan::Pacing::new(
+                    self.resolved.budget,
+                    &self.resolved.members,
+                ))?
+                .into(),
+            )
             .await?;
 
         let members = (0..self.resolved.members.len()).map(|member| self.restore(&opened, member));

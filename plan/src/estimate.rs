@@ -7,7 +7,8 @@ use exam_bank::Papers;
 use exam_format::{Digest, Usage};
 use serde::Serialize;
 
-use crate::{PanelMember, ResolvedPlan};
+use crate::member::PanelMember;
+use crate::resolved::ResolvedPlan;
 
 const SAMPLE: u32 = 50;
 // Round figures for hosted models. `expect_tokens` and `expect_time` replace the last four.
@@ -60,7 +61,7 @@ impl Estimate {
                 .filter(|other| other.model.provider == member.model.provider)
                 .count();
             ModelEstimate {
-                dearest_call: dearest_call(member, longest),
+                dearest_call: member.dearest_call(longest),
                 ..estimate(member, k, input, output, sharing)
             }
         });
@@ -92,16 +93,6 @@ impl Estimate {
             self.models.iter().map(|model| model.seconds.ceil() as u64).max().unwrap_or(0),
         )
     }
-}
-
-/// What a chat template and a provider's own framing add to a prompt.
-const FRAMING_TOKENS: u64 = 64;
-
-pub fn dearest_call(member: &PanelMember, prompt_bytes: u64) -> f64 {
-    // No token is shorter than a byte.
-    let input = prompt_bytes + FRAMING_TOKENS;
-    let output = member.model.settings.max_tokens.map_or(0, u64::from);
-    member.price.map_or(0.0, |price| price.cost(Usage { input, output, ..Usage::default() }))
 }
 
 /// `sharing` models divide the endpoint's limits between them.

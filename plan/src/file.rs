@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::Duration;
 
-use exam_format::{Api, BinderKind, Model, Price, Thinking, limits};
+use exam_format::BinderKind;
 use serde::{Deserialize, Deserializer, de};
 
-use crate::{BadPlan, Endpoint, nearest};
+use crate::endpoint::Endpoint;
+use crate::model::ModelPlan;
+use crate::problem::{BadPlan, likely_meant};
+use crate::values::{Count, Level, Span};
 
 const PLAN_BYTES: u64 = 8 << 20;
 
@@ -38,6 +40,8 @@ pub struct Plan {
     pub budget: Option<f64>,
     #[serde(deserialize_with = "one_or_many")]
     pub allow_errors: Vec<String>,
+    #[serde(skip)]
+    pub allow_errors_by_flag: Vec<String>,
     pub endpoints: BTreeMap<String, Endpoint>,
     pub models: Vec<ModelPlan>,
 }
@@ -51,33 +55,6 @@ pub struct FamilyPlan {
     pub path: Option<PathBuf>,
     pub count: Option<Count>,
     pub level: Option<Level>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ModelPlan {
-    /// `PROVIDER/ID`
-    pub model: String,
-    pub label: Option<String>,
-    pub api: Option<Api>,
-    pub max_tokens: Option<NonZeroU32>,
-    pub temperature: Option<f64>,
-    pub top_p: Option<f64>,
-    pub seed: Option<u32>,
-    pub effort: Option<String>,
-    pub thinking: Option<Thinking>,
-    pub host: Option<String>,
-    pub stream: Option<bool>,
-    pub concurrency: Option<NonZeroU32>,
-    pub rpm: Option<NonZeroU32>,
-    pub tpm: Option<NonZeroU32>,
-    pub timeout: Option<Span>,
-    pub patience: Option<Span>,
-    pub price: Option<Price>,
-    /// Output tokens in a typical reply, for the estimate.
-    pub expect_tokens: Option<NonZeroU32>,
-    /// How long a typical reply takes, for the estimate.
-    pub expect_time: Option<Span>,
 }
 
 impl Plan {
@@ -186,65 +163,6 @@ fn with_suggestion(message: &str) -> String {
     format!("unknown {what} `{typed}`.{guess}\nThe {what}s here are: {}", valid.join(", "))
 }
 
-/// The nearest candidate, unless it is too far off to be a slip of the hand.
-pub(crate) fn likely_meant<'a>(
-    typed: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let typed = typed.to_lowercase();
-    nearest(&typed, candidates).filter(|meant| {
-        typed.contains(meant) || strsim::normalized_damerau_levenshtein(&typed, meant) >= 0.5
-    })
-}
-
-impl ModelPlan {
-    /// Takes from `other` whatever this leaves out.
-    pub fn or(self, other: &Self) -> Self {
-        let other = other.clone();
-        Self {
-            model: if self.model.is_empty() { other.model } else { self.model },
-            label: self.label.or(other.label),
-            api: self.api.or(other.api),
-            max_tokens: self.max_tokens.or(other.max_tokens),
-            temperature: self.temperature.or(other.temperature),
-            top_p: self.top_p.or(other.top_p),
-            seed: self.seed.or(other.seed),
-            effort: self.effort.or(other.effort),
-            thinking: self.thinking.or(other.thinking),
-            host: self.host.or(other.host),
-            stream: self.stream.or(other.stream),
-            concurrency: self.concurrency.or(other.concurrency),
-            rpm: self.rpm.or(other.rpm),
-            tpm: self.tpm.or(other.tpm),
-            timeout: self.timeout.or(other.timeout),
-            patience: self.patience.or(other.patience),
-            price: self.price.or(other.price),
-            expect_tokens: self.expect_tokens.or(other.expect_tokens),
-            expect_time: self.expect_time.or(other.expect_time),
-        }
-    }
-}
-
-impl From<&Model> for ModelPlan {
-    fn from(model: &Model) -> Self {
-        let settings = model.settings.clone();
-        Self {
-            model: format!("{}/{}", model.provider, model.id),
-            label: Some(model.label.clone()),
-            api: Some(model.api),
-            max_tokens: settings.max_tokens.and_then(NonZeroU32::new),
-            temperature: settings.temperature,
-            top_p: settings.top_p,
-            seed: settings.seed,
-            effort: settings.effort,
-            thinking: settings.thinking,
-            host: settings.host,
-            stream: Some(settings.stream),
-            ..Self::default()
-        }
-    }
-}
-
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
@@ -258,62 +176,12 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
     })
 }
 
-/// A whole number from 1 to `MOST`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "i64")]
-pub struct UpTo<const MOST: u32>(pub u32);
-
-pub type Count = UpTo<{ *limits::QUESTIONS.end() }>;
-pub type Level = UpTo<{ *limits::LEVELS.end() as u32 }>;
-
-impl<const MOST: u32> TryFrom<i64> for UpTo<MOST> {
-    type Error = String;
-
-    fn try_from(number: i64) -> Result<Self, String> {
-        let fitting = u32::try_from(number).ok().filter(|number| (1..=MOST).contains(number));
-        fitting.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MOST}"))
-    }
-}
-
-impl<const MOST: u32> FromStr for UpTo<MOST> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        text.parse::<i64>().unwrap_or(0).try_into()
-    }
-}
-
-/// A length of time such as `90s`, `5m` or `1h 30m`. A bare number is seconds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Span(pub Duration);
-
-impl FromStr for Span {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        const YEAR: Duration = Duration::from_hours(365 * 24);
-        let length = match text.parse() {
-            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-            Err(_) => humantime::parse_duration(text).ok(),
-        };
-        let length = length.filter(|length| *length <= YEAR);
-        length.map(Self).ok_or_else(|| "expected a time such as 90s, 5m or 2h, up to a year".into())
-    }
-}
-
-impl<'de> Deserialize<'de> for Span {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text.parse(),
-            other => other.to_string().parse(),
-        }
-        .map_err(de::Error::custom)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
+    use crate::values::UpTo;
 
     fn problem(text: &str) -> String {
         text.parse::<Plan>().unwrap_err().0

@@ -1,5 +1,4 @@
-//! The limits and prices of the last run. A sitting that is resumed by its name alone keeps them,
-//! so that leaving out a flag never lifts a rate limit or a budget.
+//! The limits, prices and budget of the last run, so that leaving out a flag on resuming lifts none.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -8,47 +7,44 @@ use exam_format::Price;
 use exam_messages::Pace;
 use serde::{Deserialize, Serialize};
 
-use crate::ResolvedPlan;
-use crate::file::{ModelPlan, Plan, Span};
+use crate::file::Plan;
+use crate::member::PanelMember;
+use crate::values::Span;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Pacing {
     budget: Option<f64>,
-    /// By label.
     #[serde(rename = "seats")]
-    members: BTreeMap<String, (Pace, Option<Price>)>,
-}
-
-impl ResolvedPlan {
-    pub fn pacing(&self) -> Pacing {
-        let members = self
-            .members
-            .iter()
-            .map(|member| (member.model.label.clone(), (member.pace, member.price)));
-        Pacing { budget: self.budget, members: members.collect() }
-    }
+    by_label: BTreeMap<String, (Pace, Option<Price>)>,
 }
 
 impl Pacing {
-    /// `plan` holds the stored panel, and whatever flags were given.
-    pub fn fill(&self, plan: &mut Plan) {
-        plan.budget = plan.budget.or(self.budget);
+    pub fn new(budget: Option<f64>, members: &[PanelMember]) -> Self {
+        let entry =
+            |member: &PanelMember| (member.model.label.clone(), (member.pace, member.price));
+        Self { budget, by_label: members.iter().map(entry).collect() }
+    }
+
+    /// For a sitting that is resumed by its name alone, whose `plan` holds the stored panel.
+    pub(crate) fn keep_limits(&self, plan: &mut Plan) {
         let number = |limit: Option<u32>| limit.and_then(NonZeroU32::new);
         for entry in &mut plan.models {
-            let Some(&(pace, price)) =
-                entry.label.as_ref().and_then(|label| self.members.get(label))
-            else {
-                continue;
-            };
-            *entry = ModelPlan {
-                concurrency: number(pace.model.concurrency),
-                rpm: number(pace.model.rpm),
-                tpm: number(pace.model.tpm),
-                timeout: Some(Span(pace.timeout)),
-                patience: Some(Span(pace.patience)),
-                price,
-                ..entry.clone()
-            };
+            if let Some((pace, _)) = entry.label.as_ref().and_then(|label| self.by_label.get(label))
+            {
+                entry.concurrency = number(pace.model.concurrency);
+                entry.rpm = number(pace.model.rpm);
+                entry.tpm = number(pace.model.tpm);
+                entry.timeout = Some(Span(pace.timeout));
+                entry.patience = Some(Span(pace.patience));
+            }
+        }
+    }
+
+    /// However the sitting is resumed.
+    pub(crate) fn keep_money(&self, budget: &mut Option<f64>, members: &mut [PanelMember]) {
+        *budget = budget.or(self.budget);
+        for member in members {
+            member.price = member.price.or_else(|| self.by_label.get(&member.model.label)?.1);
         }
     }
 }

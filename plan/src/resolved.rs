@@ -1,25 +1,26 @@
 //! A plan with its defaults filled in, and held against the sitting that it resumes.
 
 use std::collections::HashMap;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
-use exam_format::{Api, BinderKind, Model, Price, Request, Settings, Source, limits};
-use exam_messages::{Limits, Pace};
+use exam_format::{BinderKind, Model, Request, Source};
+use exam_rules::Rules;
 
-use crate::file::{Level, ModelPlan, Plan, likely_meant};
+use crate::file::Plan;
+use crate::member::{PanelMember, members};
+use crate::model::ModelPlan;
 use crate::pacing::Pacing;
-use crate::{BadPlan, nearest};
-
-const TIMEOUT: Duration = Duration::from_mins(30);
-const PATIENCE: Duration = Duration::from_mins(5);
+use crate::problem::BadPlan;
+use crate::values::Level;
 
 pub struct ResolvedPlan {
     pub name: String,
     pub bank: Arc<Bank>,
+    /// The newest, unless the sitting began under others.
+    pub rules: &'static Rules,
     pub binder: BinderKind,
     pub members: Vec<PanelMember>,
     pub deadline: Option<Duration>,
@@ -30,21 +31,11 @@ pub struct ResolvedPlan {
     pub resumes: bool,
 }
 
-/// A member of the panel, with what may change from one run to the next.
-#[derive(Debug, Clone)]
-pub struct PanelMember {
-    pub model: Model,
-    pub pace: Pace,
-    pub price: Option<Price>,
-    pub allow_errors: bool,
-    pub expect_tokens: Option<u32>,
-    pub expect_time: Option<Duration>,
-}
-
 /// What the store holds of a sitting that is being resumed.
 pub struct Earlier<'a> {
     pub request: &'a Request,
     pub bank: &'a Arc<Bank>,
+    pub rules: &'static Rules,
     pub pacing: Pacing,
 }
 
@@ -62,15 +53,21 @@ impl ResolvedPlan {
             inherited.iter().flat_map(|stored| &stored.request.panel).map(Into::into).collect();
         if let Some(earlier) = inherited.filter(|_| plan.models.is_empty()) {
             plan.models = stored_panel.clone();
-            earlier.pacing.fill(plan);
+            earlier.pacing.keep_limits(plan);
         }
         if let Some(address) = address {
             plan.send_to(address);
         }
         let addressed = plan.endpoints.iter().filter(|(_, endpoint)| endpoint.url.is_some());
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
+        let rules = stored.as_ref().map_or(Rules::newest(), |stored| stored.rules);
+        let mut members = members(plan, flags, &stored_panel, rules)?;
+        if let Some(stored) = &stored {
+            stored.pacing.keep_money(&mut plan.budget, &mut members);
+        }
         let resolved = Self {
-            members: members(plan, flags, &stored_panel)?,
+            members,
+            rules,
             bank: bank(plan, inherited.map(|stored| stored.bank), name)?,
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
@@ -107,6 +104,11 @@ impl ResolvedPlan {
                 .into()
         });
         shortfall.into_iter().chain(no_ceiling).collect()
+    }
+
+    /// Each outage is waited out for as long as the most patient member would.
+    pub fn patience(&self) -> Duration {
+        self.members.iter().map(|member| member.pace.patience).max().unwrap_or_default()
     }
 
     pub fn panel(&self) -> Vec<Model> {
@@ -224,147 +226,5 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
     match Bank::compose(&spec) {
         Err(ComposeError::Spec(problem)) => bail!(BadPlan(problem)),
         bank => Ok(Arc::new(bank?)),
-    }
-}
-
-fn members(
-    plan: &Plan,
-    flags: &ModelPlan,
-    stored: &[ModelPlan],
-) -> Result<Vec<PanelMember>, BadPlan> {
-    let top = ModelPlan {
-        max_tokens: plan.max_tokens,
-        concurrency: plan.concurrency,
-        rpm: plan.rpm,
-        tpm: plan.tpm,
-        timeout: plan.timeout,
-        patience: plan.patience,
-        ..ModelPlan::default()
-    };
-    let mut entries = plan.models.clone();
-    for entry in &mut entries {
-        let same =
-            stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
-        *entry = flags.clone().or(entry).or(same.unwrap_or(&top));
-    }
-    let mut members =
-        entries.iter().map(|entry| member(plan, entry)).collect::<Result<Vec<_>, _>>()?;
-    label(&mut members, &entries);
-    let panel: Vec<_> = members.iter().map(|member| member.model.clone()).collect();
-    Request::validate_panel(&panel)
-        .map_err(|problem| BadPlan(format!("{problem}. A plan can give each model a `label`")))?;
-    for wanted in &plan.allow_errors {
-        let is_wanted = |(member, entry): &(&mut PanelMember, &ModelPlan)| {
-            [&member.model.label, &entry.model].contains(&wanted)
-        };
-        let Some((member, _)) = members.iter_mut().zip(&entries).find(is_wanted) else {
-            let meant =
-                nearest(wanted, panel.iter().map(|model| &*model.label)).unwrap_or_default();
-            return Err(BadPlan(format!(
-                "--allow-errors: no model has the label {wanted:?}. Did you mean {meant:?}?"
-            )));
-        };
-        member.allow_errors = true;
-    }
-    Ok(members)
-}
-
-fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
-    let bad = |problem: String| BadPlan(format!("the model {:?}: {problem}", entry.model));
-    let Some((provider, id)) = entry.model.split_once('/') else {
-        return Err(bad(format!(
-            "write it as PROVIDER/ID. The providers are {}",
-            exam_providers::names().join(", ")
-        )));
-    };
-    let endpoint = plan.endpoints.get(provider);
-    let api = match exam_providers::default_api(provider) {
-        Some(Api::Control) => Some(Api::Control),
-        usual => entry.api.or(endpoint.and_then(|endpoint| endpoint.api)).or(usual),
-    };
-    let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
-        let known =
-            exam_providers::names().into_iter().chain(plan.endpoints.keys().map(String::as_str));
-        let guess = match likely_meant(provider, known) {
-            Some(meant) => format!("Did you mean {meant:?}?"),
-            None => format!("The built-in ones are {}.", exam_providers::names().join(", ")),
-        };
-        bad(format!(
-            "there is no provider {provider:?}. {guess} \
-             For a server of your own, pass --endpoint URL or add [endpoints.{provider}] to a plan"
-        ))
-    })?;
-    let number = |number: Option<NonZeroU32>| number.map(NonZeroU32::get);
-    let mut model = Model {
-        label: "unlabelled".into(),
-        provider: provider.into(),
-        api,
-        id: id.into(),
-        settings: Settings::default(),
-    };
-    // A control has no settings, so that flags meant for the models beside it pass it by.
-    if !model.is_control() {
-        model.settings = Settings {
-            max_tokens: number(entry.max_tokens),
-            temperature: entry.temperature,
-            top_p: entry.top_p,
-            seed: entry.seed,
-            effort: entry.effort.clone(),
-            thinking: entry.thinking,
-            host: entry.host.clone(),
-            stream: false,
-        };
-        exam_providers::complete(&mut model);
-        model.settings.stream = entry.stream.unwrap_or(model.settings.stream);
-    }
-    if [entry.temperature, entry.top_p].iter().flatten().any(|number| !number.is_finite()) {
-        return Err(bad("temperature and top_p must be numbers".into()));
-    }
-    if entry.price.is_some_and(|price| !price.is_valid()) {
-        return Err(bad("prices must be amounts of 0 or more".into()));
-    }
-    if entry.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
-        return Err(bad("the timeout must be above 0".into()));
-    }
-    model.validate().map_err(bad)?;
-    // This problem names the model itself.
-    exam_rules::Rules::newest().validate(&model).map_err(BadPlan)?;
-    let pace = Pace {
-        model: Limits {
-            concurrency: number(entry.concurrency),
-            rpm: number(entry.rpm),
-            tpm: number(entry.tpm),
-        },
-        endpoint: endpoint.map(|endpoint| endpoint.limits()).unwrap_or_default(),
-        timeout: entry.timeout.map_or(TIMEOUT, |span| span.0),
-        patience: entry.patience.map_or(PATIENCE, |span| span.0),
-    };
-    Ok(PanelMember {
-        price: entry.price.filter(|_| !model.is_control()),
-        model,
-        pace,
-        allow_errors: false,
-        expect_tokens: number(entry.expect_tokens),
-        expect_time: entry.expect_time.map(|span| span.0),
-    })
-}
-
-/// A model without a label takes its id, with its provider first if it is a control or shares the id.
-fn label(members: &mut [PanelMember], entries: &[ModelPlan]) {
-    let plain = |text: &str| {
-        let text = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
-        text[text.len().saturating_sub(limits::LABEL_BYTES)..]
-            .trim_start_matches(['.', '-'])
-            .to_owned()
-    };
-    let mut uses = HashMap::<_, u32>::new();
-    for (member, _) in members.iter().zip(entries).filter(|(_, entry)| entry.label.is_none()) {
-        *uses.entry(plain(&member.model.id)).or_default() += 1;
-    }
-    for (PanelMember { model, .. }, entry) in members.iter_mut().zip(entries) {
-        model.label = entry.label.clone().unwrap_or_else(|| {
-            let id = plain(&model.id);
-            if model.is_control() || uses[&id] > 1 { plain(&entry.model) } else { id }
-        });
     }
 }

@@ -10,7 +10,6 @@ use std::time::Duration;
 use anyhow::Result;
 use exam_format::{Answer, Outcome, Usage};
 use exam_messages::{Announcement, AskTask, PaperRef, RoleEvent, RoleReport};
-use exam_plan::dearest_call;
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -138,7 +137,7 @@ impl Asking<'_> {
         if !stored.is_empty() && !queue.is_in_process() {
             tally.start_from_the_end();
         }
-        let dearest_call = dearest_call(member, self.opened.longest_prompt);
+        let dearest_call = member.dearest_call(self.opened.longest_prompt);
         self.purse.hold(dearest_call * f64::from(tally.out));
         BACKLOG.with_label_values(&[&member.model.label]).set(resolved.k().into());
         (self.coordinator.on_event)(ProgressEvent::Marked { member: index as usize, marked: 0 });

@@ -74,7 +74,7 @@ impl Asking<'_> {
     pub(super) async fn give_up_or_stop(&mut self, index: u32, cause: String) -> Result<()> {
         let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
         let member = self.member(index);
-        if !member.allow_errors {
+        if member.allow_errors == exam_plan::AllowErrors::No {
             return self.stop(index, cause).await;
         }
         coordinator.note(format!(

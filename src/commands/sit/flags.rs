@@ -1,12 +1,11 @@
 //! The flags of `run` and its steps, and how they are laid over a plan.
 
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use exam_coordinator::{SittingPaths, Step};
-use exam_format::{Api, BinderKind, Price, Thinking};
-use exam_plan::{Count, Level, ModelPlan, Plan, Span};
+use exam_format::BinderKind;
+use exam_plan::{Count, Level, ModelPlan, PACING, Plan, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -17,8 +16,6 @@ use crate::common::{StoreArgs, TrustArgs};
 use crate::role::job::JobArgs;
 
 const PAPER: &str = "Paper (fixed once A is bound)";
-const SETTINGS: &str = "Settings for every model (fixed once A is bound)";
-const PACING: &str = "Pacing and money (may change on resuming)";
 const PLACES: &str = "Where things are";
 
 /// The provider of a bare `--model ID` at `--endpoint`.
@@ -69,55 +66,15 @@ pub struct Args {
     #[arg(long, value_name = "T", help_heading = PAPER)]
     lead: Option<Span>,
 
-    /// The most tokens in a reply, reasoning included
-    #[arg(long, value_name = "N", help_heading = SETTINGS)]
-    max_tokens: Option<NonZeroU32>,
-    /// How hard to reason, in the provider's own word, such as low or high
-    #[arg(long, value_name = "E", help_heading = SETTINGS)]
-    effort: Option<String>,
-    /// true, false, or a budget in tokens
-    #[arg(long, value_name = "T", value_parser = thinking, help_heading = SETTINGS)]
-    thinking: Option<Thinking>,
-    /// The sampling temperature [default: the provider's]
-    #[arg(long, value_name = "X", help_heading = SETTINGS)]
-    temperature: Option<f64>,
-    /// anthropic, openai-chat, openai-responses or google [default: the provider's]
-    #[arg(long, value_parser = api, help_heading = SETTINGS)]
-    api: Option<Api>,
-    /// Stream the replies [default: only where the provider needs it]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = SETTINGS)]
-    stream: Option<bool>,
+    #[command(flatten)]
+    pub for_every_model: ModelPlan,
 
-    /// Calls at once, for each model [default: 16, or more if a rate needs it]
-    #[arg(long, value_name = "N", help_heading = PACING)]
-    concurrency: Option<NonZeroU32>,
-    /// Requests a minute, for each model [default: found from the provider]
-    #[arg(long, value_name = "N", help_heading = PACING)]
-    rpm: Option<NonZeroU32>,
-    /// Tokens a minute, for each model [default: found from the provider]
-    #[arg(long, value_name = "N", help_heading = PACING)]
-    tpm: Option<NonZeroU32>,
-    /// How long one reply may take [default: 30m]
-    #[arg(long, value_name = "T", help_heading = PACING)]
-    timeout: Option<Span>,
-    /// How long to wait out an outage [default: 5m]
-    #[arg(long, value_name = "T", help_heading = PACING)]
-    patience: Option<Span>,
     /// Stop asking after this long, and leave unfinished models open
     #[arg(long, value_name = "T", help_heading = PACING)]
     deadline: Option<Span>,
-    /// What a million input and output tokens cost
-    #[arg(long, value_name = "IN,OUT", value_parser = price, help_heading = PACING)]
-    price: Option<Price>,
     /// The most that the whole sitting may cost, in the currency of the prices
     #[arg(long, value_name = "AMOUNT", help_heading = PACING)]
     budget: Option<f64>,
-    /// Output tokens in a typical reply, for the estimate
-    #[arg(long, value_name = "N", help_heading = PACING)]
-    expect_tokens: Option<NonZeroU32>,
-    /// How long a typical reply takes, for the estimate
-    #[arg(long, value_name = "T", help_heading = PACING)]
-    expect_time: Option<Span>,
     /// If the sitting would cross BitGraph's daily epoch change, wait and start after it
     #[arg(long, help_heading = PACING)]
     pub wait_for_epoch: bool,
@@ -158,7 +115,7 @@ impl Args {
         plan.lead = self.lead.or(plan.lead);
         plan.deadline = self.deadline.or(plan.deadline);
         plan.budget = self.budget.or(plan.budget);
-        plan.allow_errors.extend(self.allow_errors.iter().cloned());
+        plan.allow_errors_by_flag = self.allow_errors.clone();
         if self.bank.is_some() {
             (plan.bank, plan.families) = (self.bank.clone(), Vec::new());
         }
@@ -198,26 +155,6 @@ impl Args {
             None => id.to_owned(),
         }
     }
-
-    pub fn for_every_model(&self) -> ModelPlan {
-        ModelPlan {
-            api: self.api,
-            max_tokens: self.max_tokens,
-            temperature: self.temperature,
-            effort: self.effort.clone(),
-            thinking: self.thinking,
-            stream: self.stream,
-            concurrency: self.concurrency,
-            rpm: self.rpm,
-            tpm: self.tpm,
-            timeout: self.timeout,
-            patience: self.patience,
-            price: self.price,
-            expect_tokens: self.expect_tokens,
-            expect_time: self.expect_time,
-            ..ModelPlan::default()
-        }
-    }
 }
 
 fn today() -> Date {
@@ -239,24 +176,6 @@ fn date(text: &str) -> Result<Date, String> {
     let scheduled =
         plausible.and_then(|minute| Timestamp::from_second(i64::from(minute) * 60).ok());
     Ok(scheduled.map_or_else(today, |time| Offset::UTC.to_datetime(time).date()))
-}
-
-fn thinking(text: &str) -> Result<Thinking, &'static str> {
-    serde_json::from_str(text).map_err(|_| "expected true, false or a number of tokens")
-}
-
-fn api(text: &str) -> Result<Api, &'static str> {
-    let api = serde_json::from_value(text.into()).ok().filter(|api| *api != Api::Control);
-    api.ok_or("expected anthropic, openai-chat, openai-responses or google")
-}
-
-fn price(text: &str) -> Result<Price, &'static str> {
-    let amounts: Result<Vec<f64>, _> =
-        text.split(',').map(|amount| amount.trim().parse()).collect();
-    match amounts.as_deref() {
-        Ok(&[input, output]) => Ok(Price { input, output, cached: None }),
-        _ => Err("expected two amounts, such as 1.25,10"),
-    }
 }
 
 #[cfg(test)]

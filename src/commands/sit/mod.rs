@@ -52,7 +52,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         &store,
         &paths,
         &mut plan,
-        &args.for_every_model(),
+        &args.for_every_model,
         args.endpoint.as_deref(),
     )
     .await?;

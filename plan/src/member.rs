@@ -1,0 +1,201 @@
+//! From a plan's `[[models]]` to the members of its panel.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use exam_format::{Api, Model, Price, Request, Settings, Usage, limits};
+use exam_messages::{Limits, Pace};
+use exam_rules::Rules;
+use merge::Merge;
+
+use crate::file::Plan;
+use crate::model::ModelPlan;
+use crate::problem::{BadPlan, likely_meant, nearest};
+
+const TIMEOUT: Duration = Duration::from_mins(30);
+const PATIENCE: Duration = Duration::from_mins(5);
+/// What a chat template and a provider's own framing add to a prompt.
+const FRAMING_TOKENS: u64 = 64;
+
+/// A member of the panel, with what may change from one run to the next.
+#[derive(Debug, Clone)]
+pub struct PanelMember {
+    pub model: Model,
+    pub pace: Pace,
+    pub price: Option<Price>,
+    pub allow_errors: AllowErrors,
+    pub expect_tokens: Option<u32>,
+    pub expect_time: Option<Duration>,
+}
+
+/// Who has said, in this command, that a model may be sealed without some of its replies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AllowErrors {
+    No,
+    /// A plan is written before anything has failed, so it covers only a model that was tried.
+    ByPlan,
+    ByFlag,
+}
+
+impl PanelMember {
+    /// The most that one call can cost.
+    pub fn dearest_call(&self, prompt_bytes: u64) -> f64 {
+        // No token is shorter than a byte.
+        let input = prompt_bytes + FRAMING_TOKENS;
+        let output = self.model.settings.max_tokens.map_or(0, u64::from);
+        self.cost(Usage { input, output, ..Usage::default() })
+    }
+
+    pub fn cost(&self, usage: Usage) -> f64 {
+        self.price.map_or(0.0, |price| price.cost(usage))
+    }
+}
+
+pub fn members(
+    plan: &Plan,
+    flags: &ModelPlan,
+    stored: &[ModelPlan],
+    rules: &Rules,
+) -> Result<Vec<PanelMember>, BadPlan> {
+    let top = ModelPlan {
+        max_tokens: plan.max_tokens,
+        concurrency: plan.concurrency,
+        rpm: plan.rpm,
+        tpm: plan.tpm,
+        timeout: plan.timeout,
+        patience: plan.patience,
+        ..ModelPlan::default()
+    };
+    let mut entries = plan.models.clone();
+    for entry in &mut entries {
+        let same =
+            stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
+        let mut merged = ModelPlan { model: entry.model.clone(), ..flags.clone() };
+        merged.merge(std::mem::take(entry));
+        merged.merge(same.unwrap_or(&top).clone());
+        *entry = merged;
+    }
+    let mut members =
+        entries.iter().map(|entry| member(plan, entry, rules)).collect::<Result<Vec<_>, _>>()?;
+    label(&mut members, &entries);
+    let panel: Vec<_> = members.iter().map(|member| member.model.clone()).collect();
+    Request::validate_panel(&panel)
+        .map_err(|problem| BadPlan(format!("{problem}. A plan can give each model a `label`")))?;
+    let by_plan = plan.allow_errors.iter().map(|label| (label, AllowErrors::ByPlan));
+    let by_flag = plan.allow_errors_by_flag.iter().map(|label| (label, AllowErrors::ByFlag));
+    for (wanted, allowed) in by_plan.chain(by_flag) {
+        let is_wanted = |(member, entry): &(&mut PanelMember, &ModelPlan)| {
+            [&member.model.label, &entry.model].contains(&wanted)
+        };
+        let Some((member, _)) = members.iter_mut().zip(&entries).find(is_wanted) else {
+            let meant =
+                nearest(wanted, panel.iter().map(|model| &*model.label)).unwrap_or_default();
+            return Err(BadPlan(format!(
+                "--allow-errors: no model has the label {wanted:?}. Did you mean {meant:?}?"
+            )));
+        };
+        member.allow_errors = allowed;
+    }
+    Ok(members)
+}
+
+fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, BadPlan> {
+    let bad = |problem: String| BadPlan(format!("the model {:?}: {problem}", entry.model));
+    let Some((provider, id)) = entry.model.split_once('/') else {
+        return Err(bad(format!(
+            "write it as PROVIDER/ID. The providers are {}",
+            exam_providers::names().join(", ")
+        )));
+    };
+    let endpoint = plan.endpoints.get(provider);
+    let api = match exam_providers::default_api(provider) {
+        Some(Api::Control) => Some(Api::Control),
+        usual => entry.api.or(endpoint.and_then(|endpoint| endpoint.api)).or(usual),
+    };
+    let api = api.or(endpoint.map(|_| Api::OpenaiChat)).ok_or_else(|| {
+        let known =
+            exam_providers::names().into_iter().chain(plan.endpoints.keys().map(String::as_str));
+        let guess = match likely_meant(provider, known) {
+            Some(meant) => format!("Did you mean {meant:?}?"),
+            None => format!("The built-in ones are {}.", exam_providers::names().join(", ")),
+        };
+        bad(format!(
+            "there is no provider {provider:?}. {guess} \
+             For a server of your own, pass --endpoint URL or add [endpoints.{provider}] to a plan"
+        ))
+    })?;
+    let number = |number: Option<NonZeroU32>| number.map(NonZeroU32::get);
+    let mut model = Model {
+        label: "unlabelled".into(),
+        provider: provider.into(),
+        api,
+        id: id.into(),
+        settings: Settings::default(),
+    };
+    // A control has no settings, so that flags meant for the models beside it pass it by.
+    if !model.is_control() {
+        model.settings = Settings {
+            max_tokens: number(entry.max_tokens),
+            temperature: entry.temperature,
+            top_p: entry.top_p,
+            seed: entry.seed,
+            effort: entry.effort.clone(),
+            thinking: entry.thinking,
+            host: entry.host.clone(),
+            stream: false,
+        };
+        exam_providers::complete(&mut model);
+        model.settings.stream = entry.stream.unwrap_or(model.settings.stream);
+    }
+    if [entry.temperature, entry.top_p].iter().flatten().any(|number| !number.is_finite()) {
+        return Err(bad("temperature and top_p must be numbers".into()));
+    }
+    if entry.price.is_some_and(|price| !price.is_valid()) {
+        return Err(bad("prices must be amounts of 0 or more".into()));
+    }
+    if entry.timeout.is_some_and(|timeout| timeout.0.is_zero()) {
+        return Err(bad("the timeout must be above 0".into()));
+    }
+    model.validate().map_err(bad)?;
+    // This problem names the model itself.
+    rules.validate(&model).map_err(BadPlan)?;
+    let pace = Pace {
+        model: Limits {
+            concurrency: number(entry.concurrency),
+            rpm: number(entry.rpm),
+            tpm: number(entry.tpm),
+        },
+        endpoint: endpoint.map(|endpoint| endpoint.limits()).unwrap_or_default(),
+        timeout: entry.timeout.map_or(TIMEOUT, |span| span.0),
+        patience: entry.patience.map_or(PATIENCE, |span| span.0),
+    };
+    Ok(PanelMember {
+        price: entry.price.filter(|_| !model.is_control()),
+        model,
+        pace,
+        allow_errors: AllowErrors::No,
+        expect_tokens: number(entry.expect_tokens),
+        expect_time: entry.expect_time.map(|span| span.0),
+    })
+}
+
+/// A model without a label takes its id, with its provider first if it is a control or shares the id.
+fn label(members: &mut [PanelMember], entries: &[ModelPlan]) {
+    let plain = |text: &str| {
+        let text = text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "-");
+        text[text.len().saturating_sub(limits::LABEL_BYTES)..]
+            .trim_start_matches(['.', '-'])
+            .to_owned()
+    };
+    let mut uses = HashMap::<_, u32>::new();
+    for (member, _) in members.iter().zip(entries).filter(|(_, entry)| entry.label.is_none()) {
+        *uses.entry(plain(&member.model.id)).or_default() += 1;
+    }
+    for (PanelMember { model, .. }, entry) in members.iter_mut().zip(entries) {
+        model.label = entry.label.clone().unwrap_or_else(|| {
+            let id = plain(&model.id);
+            if model.is_control() || uses[&id] > 1 { plain(&entry.model) } else { id }
+        });
+    }
+}

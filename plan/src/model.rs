@@ -1,0 +1,114 @@
+//! One model's options. Each is declared once: as a key of `[[models]]` and, unless it is skipped,
+//! as a flag for every model.
+
+use std::num::NonZeroU32;
+
+use exam_format::{Api, Model, Price, Thinking};
+use merge::Merge;
+use serde::Deserialize;
+
+use crate::values::Span;
+
+const SETTINGS: &str = "Settings for every model (fixed once A is bound)";
+/// The heading in `--help` of the flags that the request does not hold.
+pub const PACING: &str = "Pacing and money (may change on resuming)";
+
+#[derive(Debug, Clone, Default, Deserialize, Merge, clap::Args)]
+#[serde(deny_unknown_fields)]
+#[merge(strategy = merge::option::overwrite_none)]
+pub struct ModelPlan {
+    /// `PROVIDER/ID`
+    #[arg(skip)]
+    #[merge(skip)]
+    pub model: String,
+    #[arg(skip)]
+    pub label: Option<String>,
+
+    /// The most tokens in a reply, reasoning included
+    #[arg(long, value_name = "N", help_heading = SETTINGS)]
+    pub max_tokens: Option<NonZeroU32>,
+    /// How hard to reason, in the provider's own word, such as low or high
+    #[arg(long, value_name = "E", help_heading = SETTINGS)]
+    pub effort: Option<String>,
+    /// true, false, or a budget in tokens
+    #[arg(long, value_name = "T", value_parser = thinking, help_heading = SETTINGS)]
+    pub thinking: Option<Thinking>,
+    /// The sampling temperature [default: the provider's]
+    #[arg(long, value_name = "X", help_heading = SETTINGS)]
+    pub temperature: Option<f64>,
+    /// anthropic, openai-chat, openai-responses or google [default: the provider's]
+    #[arg(long, value_parser = api, help_heading = SETTINGS)]
+    pub api: Option<Api>,
+    /// Stream the replies [default: only where the provider needs it]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = SETTINGS)]
+    pub stream: Option<bool>,
+    #[arg(skip)]
+    pub top_p: Option<f64>,
+    #[arg(skip)]
+    pub seed: Option<u32>,
+    #[arg(skip)]
+    pub host: Option<String>,
+
+    /// Calls at once, for each model [default: 16, or more if a rate needs it]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    pub concurrency: Option<NonZeroU32>,
+    /// Requests a minute, for each model [default: found from the provider]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    pub rpm: Option<NonZeroU32>,
+    /// Tokens a minute, for each model [default: found from the provider]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    pub tpm: Option<NonZeroU32>,
+    /// How long one reply may take [default: 30m]
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    pub timeout: Option<Span>,
+    /// How long to wait out an outage [default: 5m]
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    pub patience: Option<Span>,
+    /// Output tokens in a typical reply, for the estimate
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    pub expect_tokens: Option<NonZeroU32>,
+    /// How long a typical reply takes, for the estimate
+    #[arg(long, value_name = "T", help_heading = PACING)]
+    pub expect_time: Option<Span>,
+    /// What a million input and output tokens cost
+    #[arg(long, value_name = "IN,OUT", value_parser = price, help_heading = PACING)]
+    pub price: Option<Price>,
+}
+
+impl From<&Model> for ModelPlan {
+    fn from(model: &Model) -> Self {
+        let settings = model.settings.clone();
+        Self {
+            model: format!("{}/{}", model.provider, model.id),
+            label: Some(model.label.clone()),
+            api: Some(model.api),
+            max_tokens: settings.max_tokens.and_then(NonZeroU32::new),
+            temperature: settings.temperature,
+            top_p: settings.top_p,
+            seed: settings.seed,
+            effort: settings.effort,
+            thinking: settings.thinking,
+            host: settings.host,
+            stream: Some(settings.stream),
+            ..Self::default()
+        }
+    }
+}
+
+fn thinking(text: &str) -> Result<Thinking, &'static str> {
+    serde_json::from_str(text).map_err(|_| "expected true, false or a number of tokens")
+}
+
+fn api(text: &str) -> Result<Api, &'static str> {
+    let api = serde_json::from_value(text.into()).ok().filter(|api| *api != Api::Control);
+    api.ok_or("expected anthropic, openai-chat, openai-responses or google")
+}
+
+fn price(text: &str) -> Result<Price, &'static str> {
+    let amounts: Result<Vec<f64>, _> =
+        text.split(',').map(|amount| amount.trim().parse()).collect();
+    match amounts.as_deref() {
+        Ok(&[input, output]) => Ok(Price { input, output, cached: None }),
+        _ => Err("expected two amounts, such as 1.25,10"),
+    }
+}

@@ -1,0 +1,60 @@
+//! Counts and lengths of time, written alike in a plan and in a flag.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use exam_format::limits;
+use serde::{Deserialize, Deserializer, de};
+
+/// A whole number from 1 to `MOST`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "i64")]
+pub struct UpTo<const MOST: u32>(pub u32);
+
+pub type Count = UpTo<{ *limits::QUESTIONS.end() }>;
+pub type Level = UpTo<{ *limits::LEVELS.end() as u32 }>;
+
+impl<const MOST: u32> TryFrom<i64> for UpTo<MOST> {
+    type Error = String;
+
+    fn try_from(number: i64) -> Result<Self, String> {
+        let fitting = u32::try_from(number).ok().filter(|number| (1..=MOST).contains(number));
+        fitting.map(Self).ok_or_else(|| format!("expected a whole number from 1 to {MOST}"))
+    }
+}
+
+impl<const MOST: u32> FromStr for UpTo<MOST> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse::<i64>().unwrap_or(0).try_into()
+    }
+}
+
+/// A length of time such as `90s`, `5m` or `1h 30m`. A bare number is seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Span(pub Duration);
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const YEAR: Duration = Duration::from_hours(365 * 24);
+        let length = match text.parse() {
+            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+            Err(_) => humantime::parse_duration(text).ok(),
+        };
+        let length = length.filter(|length| *length <= YEAR);
+        length.map(Self).ok_or_else(|| "expected a time such as 90s, 5m or 2h, up to a year".into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Span {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text.parse(),
+            other => other.to_string().parse(),
+        }
+        .map_err(de::Error::custom)
+    }
+}
