@@ -5,14 +5,17 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
-use exam_binder::{sleep_until, time_until};
-use exam_messages::{Announcement, AskTask, RoleEvent, RoleReport};
+use exam_messages::queues::TaskQueue;
+use exam_messages::{AskTask, MemberId, RoleEvent, SittingId};
+use exam_plan::Estimate;
 use exam_proof::iso_time;
-use tokio::time::Instant;
 
-use crate::dispatch::{self, Dispatch, Heard};
-use crate::{Coordinator, Estimate, now_ms};
+use crate::coordinator::Coordinator;
+use crate::dispatch::{self, Outbox};
+use crate::machine::{Attendance, Event, INSPECT_EVERY, ProgressEvent};
 
+/// A timer stands still while the machine is suspended, so the clock is read again this often.
+const LONGEST_NAP: Duration = Duration::from_secs(10);
 /// Kept between the estimated end of a sitting and the end of its epoch.
 const EPOCH_MARGIN: Duration = Duration::from_mins(2);
 /// After the change of epoch, until the service is surely back.
@@ -21,11 +24,11 @@ const EPOCH_RESTART: Duration = Duration::from_mins(6);
 impl Coordinator {
     /// Refuses a sitting that is likely to pass its budget or outlast its epoch.
     pub(crate) async fn check_estimate(&self) -> Result<()> {
-        let epoch_end = self.binder.epoch_end_ms(now_ms());
+        let epoch_end = self.binder.epoch_end_ms(self.now().wall_ms);
         if self.resolved.budget.is_none() && epoch_end.is_none() {
             return Ok(());
         }
-        let estimate = Estimate::of(&self.resolved, exam_format::Digest(crate::random()))?;
+        let estimate = Estimate::of(&self.resolved)?;
         if let Some(excess) = self.resolved.budget.and_then(|budget| estimate.excess(budget)) {
             bail!("{excess}. Nothing was bound");
         }
@@ -38,7 +41,7 @@ impl Coordinator {
     async fn fit_in_epoch(&self, estimate: Duration, end_ms: i64) -> Result<()> {
         let needed = self.resolved.deadline.map_or(estimate, |deadline| deadline.min(estimate))
             + EPOCH_MARGIN;
-        if needed <= time_until(end_ms) {
+        if needed <= self.time_until(end_ms) {
             return Ok(());
         }
         let problem = format!(
@@ -58,100 +61,105 @@ impl Coordinator {
              or use --binder beacon, which is for long sittings"
         );
         let start_ms = end_ms + EPOCH_RESTART.as_millis() as i64;
-        let (start, wait) = (iso_time(start_ms), time_until(start_ms));
+        let (start, wait) = (iso_time(start_ms), self.time_until(start_ms));
         ensure!(
-            self.deadline().is_none_or(|at| Instant::now() + wait < at),
+            self.resolved.deadline.is_none_or(|deadline| self.started.elapsed() + wait < deadline),
             "{problem}. Nothing was bound. --deadline would pass before the sitting could start, at {start}: \
              raise it, or use --binder beacon"
         );
         // A bad key should show now, while the operator is still there.
         self.check_models().await?.close().await?;
         self.note(format!("{problem}. Waiting until {start} for the next epoch"));
-        sleep_until(start_ms).await;
+        while self.now().wall_ms < start_ms {
+            tokio::time::sleep(self.time_until(start_ms).min(LONGEST_NAP)).await;
+        }
         Ok(())
     }
 
-    /// Names the check's queues after the sitting, so that the next run clears what a killed one left.
-    pub(crate) fn check_id(&self) -> String {
-        format!("check-{}", self.paths_id())
-    }
-
-    /// A file by which a worker knows that it has the coordinator's store.
-    pub(crate) fn check_marker(&self) -> String {
-        format!(".exam-{}", self.check_id())
+    fn time_until(&self, ms: i64) -> Duration {
+        Duration::from_millis((ms - self.now().wall_ms).try_into().unwrap_or(0))
     }
 
     /// Has a worker try every model's key, id and settings. The caller closes the queues, while it goes on.
-    pub(crate) async fn check_models(&self) -> Result<Dispatch> {
-        let id = self.check_id();
-        let marker = (!self.queue.is_in_process()).then(|| self.check_marker());
-        if let Some(marker) = &marker {
-            self.store.put(marker, Bytes::new()).await?;
-        }
-        let problems = loop {
-            let lanes = (0..)
-                .zip(&self.resolved.members)
-                .map(|(index, member)| self.lane(index, member, true))
-                .collect();
-            let announcement =
-                Announcement { record: marker.clone(), ..self.announcement(&id, lanes) };
-            match self.hear_checks(announcement).await {
+    pub(crate) async fn check_models(&self) -> Result<Outbox> {
+        // By this file a worker knows that it has the coordinator's store.
+        let new_marker = || format!(".exam-scratch-check-{:016x}", fastrand::u64(..));
+        let marker = self.state.check_marker.lock().get_or_insert_with(new_marker).clone();
+        self.store.put(&marker, Bytes::new()).await?;
+        let heard = loop {
+            match self.hear_checks(marker.clone()).await {
                 Err(error) if dispatch::is_gone(&error) => {}
-                problems => break problems,
+                heard => break heard,
             }
         };
-        if let Some(marker) = &marker {
-            self.store.delete(marker).await?;
-        }
-        let (problems, dispatch) = problems?;
+        self.delete_check_marker().await?;
+        let (problems, outbox) = heard?;
         if problems.is_empty() {
-            return Ok(dispatch);
+            return Ok(outbox);
         }
-        dispatch.close().await?;
+        outbox.close().await?;
         bail!("{}\nNothing was bound.", problems.join("\n"))
     }
 
-    async fn hear_checks(&self, announcement: Announcement) -> Result<(Vec<String>, Dispatch)> {
-        let mut unheard: BTreeSet<u32> = announcement.lanes.iter().map(|lane| lane.index).collect();
-        let mut dispatch = Dispatch::open(&self.queue, announcement).await?;
-        for &lane in &unheard {
-            dispatch.ask(lane, &[AskTask::Check { lane }]).await?;
+    pub(crate) async fn delete_check_marker(&self) -> Result<()> {
+        let Some(marker) = self.state.check_marker.lock().take() else { return Ok(()) };
+        Ok(self.store.delete(&marker).await?)
+    }
+
+    async fn hear_checks(&self, marker: String) -> Result<(Vec<String>, Outbox)> {
+        // Named after the sitting, so that the next run clears what a killed one left.
+        let id = SittingId(format!("check-{}", self.location_id()).into());
+        let announcement =
+            self.announcement(id, marker, self.member_ids().map(|member| (member, true)));
+        let (outbox, mut inbox) = dispatch::open(&self.queue, announcement).await?;
+        let mut unheard: BTreeSet<MemberId> = self.member_ids().collect();
+        for &member in &unheard {
+            outbox.ask(member, &[AskTask::Check(member)]).await?;
         }
-        let mut problems = Vec::new();
+        let label = |member| &self.member(member).model.label;
+        let (mut problems, mut attendance) = (Vec::new(), Attendance::default());
+        let mut inspected_at = self.started.elapsed();
         while !unheard.is_empty() {
-            let heard = tokio::select! {
-                heard = dispatch.next() => heard?,
-                () = self.deadline_passed() => {
-                    problems.push("the deadline passed before every model was checked".into());
-                    break;
-                }
-            };
-            let (lane, result) = match heard {
-                Heard::RoleReport(RoleReport { lane, news: RoleEvent::Checked { warning } }) => {
-                    (lane, Ok(warning))
-                }
-                Heard::RoleReport(RoleReport { lane, news: RoleEvent::Stopped { cause } })
-                | Heard::Dead { lane, cause, .. } => (lane, Err(cause)),
-                Heard::RoleReport(RoleReport { news: RoleEvent::Waiting { cause }, .. }) => {
-                    self.note(cause);
-                    continue;
-                }
-                Heard::RoleReport(_) => continue,
-                Heard::Round => {
-                    dispatch.inspect().await?.into_iter().for_each(|note| self.note(note));
-                    continue;
-                }
-            };
-            if !unheard.remove(&lane) {
-                continue;
+            if self.is_past_deadline() {
+                problems.push("the deadline passed before every model was checked".into());
+                break;
             }
-            let label = &self.resolved.members[lane as usize].model.label;
-            match result {
-                Ok(None) => {}
-                Ok(Some(warning)) => self.note(format!("warning: {label}: {warning}")),
-                Err(cause) => problems.push(format!("{label}: {cause}")),
+            let (event, now) = (inbox.next().await?, self.started.elapsed());
+            let mut stops = Vec::new();
+            match event {
+                Event::Role(RoleEvent::Checked(member, warning)) => {
+                    if let (true, Some(warning)) = (unheard.remove(&member), warning) {
+                        self.note(format!("warning: {}: {warning}", label(member)));
+                    }
+                }
+                Event::Role(RoleEvent::Stopped(member, cause)) => stops.push((member, cause)),
+                Event::Role(RoleEvent::Waiting(member, cause)) => {
+                    self.tell(ProgressEvent::Waiting(member, cause))
+                }
+                Event::Tick if now >= inspected_at + INSPECT_EVERY => {
+                    inspected_at = now;
+                    let depths = outbox
+                        .inspect(unheard.iter().copied().map(TaskQueue::Ask).collect())
+                        .await?;
+                    for cause in attendance.observe(now, &depths) {
+                        self.tell(ProgressEvent::Waiting(None, cause));
+                    }
+                    let lapse = |member| {
+                        attendance.lapse(
+                            TaskQueue::Ask(member),
+                            now,
+                            self.member(member).pace.patience,
+                        )
+                    };
+                    stops.extend(
+                        unheard.iter().filter_map(|&member| Some((member, lapse(member)?))),
+                    );
+                }
+                _ => {}
             }
+            let stops = stops.into_iter().filter(|(member, _)| unheard.remove(member));
+            problems.extend(stops.map(|(member, cause)| format!("{}: {cause}", label(member))));
         }
-        Ok((problems, dispatch))
+        Ok((problems, outbox))
     }
 }

@@ -1,27 +1,25 @@
-//! The coordinator's end of a sitting's queues: tasks out, reports in, and a watch on the fleet.
+//! The coordinator's end of a sitting's queues: tasks out, and events in.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
+use exam_messages::queues::{self, TaskQueue};
 use exam_messages::{
-    ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, AskTask, GradeTask, HELLOS, RoleEvent, RoleReport,
-    queues,
+    ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, AskTask, GiveUpTask, GradeTask, HELLOS, MemberId,
+    QuestionId, ReplyId, Role, RoleEvent, SittingId, StopCause, WORKER_STATUSES, WorkerStatus,
 };
-use exam_transport::{Consumer, DELIVERY_LIMIT, Queue, QueueError};
+use exam_transport::{Consumer, Queue, QueueError, Subscription};
 use futures::future::try_join_all;
 use prometheus::{IntCounter, register_int_counter};
 use serde::Deserialize;
 use tokio::sync::watch;
-use tokio::time::{Instant, Interval, MissedTickBehavior};
+use tokio::time::{Interval, MissedTickBehavior};
 use tokio_util::task::AbortOnDropHandle;
 
-const ROUND: Duration = Duration::from_secs(3);
-/// A role that is running finds a new queue well within this time.
-const UNATTENDED: Duration = Duration::from_secs(5);
-/// RabbitMQ 4.2 drops the whole connection of a role that attaches to a queue as it is deleted.
-const DETACHING: Duration = Duration::from_millis(300);
+use crate::machine::Event;
+
+const TICK: Duration = Duration::from_millis(100);
 const REPORT_PREFETCH: u16 = 1024;
 
 static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
@@ -32,119 +30,130 @@ static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
     .expect("registered once")
 });
 
-pub enum Heard {
-    RoleReport(RoleReport),
-    /// A task was set aside, so its question will get no mark in this run.
-    Dead {
-        lane: u32,
-        id: Option<u32>,
-        cause: String,
-    },
-    /// Time to call [`Dispatch::inspect`].
-    Round,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum DeadLetter {
-    Ask(AskTask),
-    Grade(GradeTask),
-}
-
-pub struct Dispatch {
+pub struct Outbox {
     queue: Queue,
-    sitting: String,
+    sitting: SittingId,
     announcement: watch::Sender<Announcement>,
-    _announcer: AbortOnDropHandle<()>,
-    reports: Consumer<RoleReport>,
-    dead: Consumer<serde_json::Value>,
-    rounds: Interval,
-    /// The lanes that have reported since the last round.
-    lively: HashSet<u32>,
-    /// Since when a lane's queue, or the graders' under `None`, has had no consumer.
-    unattended: BTreeMap<Option<u32>, (Instant, bool)>,
-    verdicts: VecDeque<RoleReport>,
+    announcer: AbortOnDropHandle<()>,
 }
 
-impl Dispatch {
-    /// Makes the queues anew. What an earlier coordinator left in them is found again in the store.
-    pub async fn open(queue: &Queue, announcement: Announcement) -> Result<Self> {
-        LazyLock::force(&DEAD_LETTERS);
-        let sitting = announcement.sitting.clone();
-        clear(queue, &sitting, announcement.lanes.iter().map(|lane| lane.index)).await?;
-        let (dead, reports) = (queues::dead(&sitting), queues::reports(&sitting));
-        queue.declare(&dead, None).await?;
-        queue.declare(&reports, None).await?;
-        let asking = announcement
-            .lanes
+pub struct Inbox {
+    sitting: SittingId,
+    reports: Consumer<RoleEvent>,
+    dead: Consumer<serde_json::Value>,
+    statuses: Subscription<WorkerStatus>,
+    ticks: Interval,
+}
+
+/// Makes the queues anew. What an earlier coordinator left in them is found again in the store.
+pub async fn open(queue: &Queue, announcement: Announcement) -> Result<(Outbox, Inbox)> {
+    LazyLock::force(&DEAD_LETTERS);
+    let sitting = announcement.sitting.clone();
+    clear(queue, &sitting, announcement.assignments.iter().map(|it| it.member)).await?;
+    let (dead, reports) = (queues::dead(&sitting), queues::reports(&sitting));
+    queue.declare(&dead, None).await?;
+    queue.declare(&reports, None).await?;
+    let asking =
+        announcement.assignments.iter().filter(|it| it.asking).map(|it| TaskQueue::Ask(it.member));
+    let tasks: Vec<_> =
+        asking.chain([TaskQueue::Grade]).map(|tasks| tasks.name(&sitting)).collect();
+    try_join_all(tasks.iter().map(|name| queue.declare(name, Some(&dead)))).await?;
+
+    let mut ticks = tokio::time::interval(TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let inbox = Inbox {
+        sitting: sitting.clone(),
+        reports: queue.consume(&reports, REPORT_PREFETCH).await,
+        dead: queue.consume(&dead, 16).await,
+        statuses: queue.subscribe(WORKER_STATUSES).await,
+        ticks,
+    };
+    let (announcement, announcements) = watch::channel(announcement);
+    let announcer = AbortOnDropHandle::new(tokio::spawn(announce(queue.clone(), announcements)));
+    Ok((Outbox { queue: queue.clone(), sitting, announcement, announcer }, inbox))
+}
+
+impl Outbox {
+    pub async fn ask(&self, member: MemberId, tasks: &[AskTask]) -> Result<()> {
+        // Two workers could take two copies at the same moment, and both pay.
+        Ok(self.queue.publish_once(&TaskQueue::Ask(member).name(&self.sitting), tasks).await?)
+    }
+
+    pub async fn grade(&self, member: MemberId, questions: &[QuestionId]) -> Result<()> {
+        let tasks: Vec<_> = questions
             .iter()
-            .filter(|lane| lane.asking)
-            .map(|lane| queues::ask(&sitting, lane.index));
-        let tasks: Vec<_> = asking.chain([queues::grade(&sitting)]).collect();
-        try_join_all(tasks.iter().map(|name| queue.declare(name, Some(&dead)))).await?;
-
-        let (announcement, announcements) = watch::channel(announcement);
-        let mut rounds = tokio::time::interval_at(Instant::now() + ROUND, ROUND);
-        rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Ok(Self {
-            reports: queue.consume(&reports, REPORT_PREFETCH).await,
-            dead: queue.consume(&dead, 16).await,
-            _announcer: AbortOnDropHandle::new(tokio::spawn(announce(
-                queue.clone(),
-                announcements,
-            ))),
-            queue: queue.clone(),
-            sitting,
-            announcement,
-            rounds,
-            lively: HashSet::new(),
-            unattended: BTreeMap::new(),
-            verdicts: VecDeque::new(),
-        })
+            .map(|&question| GradeTask { grade: ReplyId { member, question } })
+            .collect();
+        Ok(self.queue.publish(&TaskQueue::Grade.name(&self.sitting), &tasks).await?)
     }
 
-    pub async fn ask(&self, lane: u32, tasks: &[AskTask]) -> Result<()> {
-        Ok(self.queue.publish(&queues::ask(&self.sitting, lane), tasks).await?)
+    pub async fn give_up(&self, member: MemberId, questions: &[QuestionId]) -> Result<()> {
+        let name = TaskQueue::GiveUp.name(&self.sitting);
+        self.queue.declare(&name, Some(&queues::dead(&self.sitting))).await?;
+        self.announcement.send_modify(|announcement| announcement.is_giving_up = true);
+        let tasks: Vec<_> = questions
+            .iter()
+            .map(|&question| GiveUpTask { give_up: ReplyId { member, question } })
+            .collect();
+        Ok(self.queue.publish(&name, &tasks).await?)
     }
 
-    pub async fn grade(&self, lane: u32, ids: impl IntoIterator<Item = u32>) -> Result<()> {
-        let tasks: Vec<_> = ids.into_iter().map(|id| GradeTask { lane, id }).collect();
-        Ok(self.queue.publish(&queues::grade(&self.sitting), &tasks).await?)
-    }
-
-    pub async fn graders_are_idle(&self) -> Result<bool> {
-        let depth = self.queue.depth(&queues::grade(&self.sitting)).await?;
-        Ok(depth.is_some_and(|depth| depth.ready == 0))
-    }
-
-    /// Withdraws a lane's tasks. Its replies are still graded.
-    pub async fn stop_asking(&mut self, lane: u32) -> Result<()> {
-        self.announcement.send_modify(|announcement| {
-            announcement
-                .lanes
+    /// Withdraws a model's tasks. Its replies are still graded.
+    pub async fn stop_asking(&self, member: MemberId, revision: u32) -> Result<()> {
+        self.announcement.send_modify(|Announcement { assignments, edition, .. }| {
+            assignments
                 .iter_mut()
-                .filter(|known| known.index == lane)
-                .for_each(|known| known.asking = false);
+                .filter(|it| it.member == member)
+                .for_each(|it| it.asking = false);
+            edition.revision = revision;
         });
-        Ok(self.queue.delete(&queues::ask(&self.sitting, lane)).await?)
+        Ok(self.queue.delete(&TaskQueue::Ask(member).name(&self.sitting)).await?)
     }
 
+    pub async fn inspect(
+        &self,
+        watched: Vec<TaskQueue>,
+    ) -> Result<Vec<(TaskQueue, exam_transport::Depth)>> {
+        let look = async |tasks: TaskQueue| {
+            let name = tasks.name(&self.sitting);
+            anyhow::Ok((tasks, self.queue.depth(&name).await?.ok_or(QueueError::Gone(name))?))
+        };
+        try_join_all(watched.into_iter().map(look)).await
+    }
+
+    /// Tells the roles that the sitting is over, and deletes its queues.
+    pub async fn close(&self) -> Result<()> {
+        self.announcer.abort();
+        let mut last = Announcement { is_over: true, ..self.announcement.borrow().clone() };
+        let assignments = std::mem::take(&mut last.assignments);
+        self.queue.broadcast(ANNOUNCEMENTS, &last).await;
+        self.queue.let_consumers_leave().await;
+        clear(
+            &self.queue,
+            &self.sitting,
+            assignments.iter().filter(|it| it.asking).map(|it| it.member),
+        )
+        .await
+    }
+}
+
+impl Inbox {
     /// Cancel-safe, since an acknowledgement never yields.
-    pub async fn next(&mut self) -> Result<Heard> {
-        if let Some(report) = self.verdicts.pop_front() {
-            return Ok(Heard::RoleReport(report));
-        }
+    pub async fn next(&mut self) -> Result<Event> {
         let gone = || QueueError::Gone(queues::reports(&self.sitting));
         loop {
             tokio::select! {
                 biased;
-                _ = self.rounds.tick() => return Ok(Heard::Round),
+                // First, so that no tick is judged by older news of the workers than there is.
+                WorkerStatus { worker, mut sittings } = self.statuses.next() => {
+                    return Ok(Event::Worker(worker, sittings.remove(&self.sitting)));
+                }
+                _ = self.ticks.tick() => return Ok(Event::Tick),
                 delivery = self.reports.next() => {
                     let delivery = delivery.ok_or_else(gone)?;
-                    let report = delivery.message.clone();
+                    let event = delivery.message.clone();
                     delivery.ack().await;
-                    self.lively.insert(report.lane);
-                    return Ok(Heard::RoleReport(report));
+                    return Ok(Event::Role(event));
                 }
                 delivery = self.dead.next() => {
                     let delivery = delivery.ok_or_else(gone)?;
@@ -152,78 +161,25 @@ impl Dispatch {
                     delivery.ack().await;
                     DEAD_LETTERS.inc();
                     match letter {
-                        Ok(letter) => return Ok(letter.into()),
-                        Err(_) => tracing::warn!(sitting_id = self.sitting, "a dead letter is not one of our tasks"),
+                        Ok(letter) => return Ok(Event::Role(letter.into())),
+                        Err(_) => tracing::warn!(sitting_id = %self.sitting, "a dead letter is not one of our tasks"),
                     }
                 }
             }
         }
     }
-
-    /// Looks at the queues of the quiet lanes, and gives what the operator should be told. A lane
-    /// that nobody serves for longer than its patience is reported as stopped.
-    pub async fn inspect(&mut self) -> Result<Vec<String>> {
-        let lively = std::mem::take(&mut self.lively);
-        if self.queue.is_in_process() {
-            return Ok(Vec::new());
-        }
-        let announcement = self.announcement.borrow().clone();
-        let quiet =
-            announcement.lanes.iter().filter(|lane| lane.asking && !lively.contains(&lane.index));
-        let watched: Vec<_> =
-            quiet.map(|lane| Some(lane.index)).chain(announcement.paper.map(|_| None)).collect();
-        self.unattended.retain(|lane, _| watched.contains(lane));
-        let mut notes = Vec::new();
-        for lane in watched {
-            let (name, role) = match lane {
-                Some(lane) => (queues::ask(&self.sitting, lane), "worker"),
-                None => (queues::grade(&self.sitting), "grader"),
-            };
-            let depth = self.queue.depth(&name).await?.ok_or(QueueError::Gone(name))?;
-            if depth.consumers > 0 {
-                self.unattended.remove(&lane);
-                continue;
-            }
-            let cause = format!(
-                "no {role} is taking the tasks: start `exam {role}` with the same --queue and --store"
-            );
-            let (since, told) =
-                self.unattended.entry(lane).or_insert((Instant::now() - ROUND, false));
-            let waited = since.elapsed();
-            if waited >= UNATTENDED && !std::mem::replace(told, true) && !notes.contains(&cause) {
-                notes.push(cause.clone());
-            }
-            let served = announcement
-                .lanes
-                .iter()
-                .filter(|known| lane.is_none_or(|lane| lane == known.index));
-            let given_up = served.filter(|known| waited >= known.pace.patience.max(UNATTENDED));
-            self.verdicts.extend(given_up.map(|known| RoleReport {
-                lane: known.index,
-                news: RoleEvent::Stopped { cause: cause.clone() },
-            }));
-        }
-        Ok(notes)
-    }
-
-    /// Tells the roles that the sitting is over, and deletes its queues.
-    pub async fn close(self) -> Result<()> {
-        let Self { queue, sitting, announcement, _announcer: announcer, .. } = self;
-        drop(announcer);
-        let mut last = announcement.borrow().clone();
-        let lanes = std::mem::take(&mut last.lanes);
-        queue.broadcast(ANNOUNCEMENTS, &last).await;
-        if !queue.is_in_process() {
-            tokio::time::sleep(DETACHING).await;
-        }
-        clear(&queue, &sitting, lanes.iter().filter(|lane| lane.asking).map(|lane| lane.index))
-            .await
-    }
 }
 
-pub async fn clear(queue: &Queue, sitting: &str, lanes: impl Iterator<Item = u32>) -> Result<()> {
-    let shared = [queues::grade(sitting), queues::reports(sitting), queues::dead(sitting)];
-    for name in lanes.map(|lane| queues::ask(sitting, lane)).chain(shared) {
+pub async fn clear(
+    queue: &Queue,
+    sitting: &SittingId,
+    members: impl Iterator<Item = MemberId>,
+) -> Result<()> {
+    let tasks = members.map(TaskQueue::Ask).chain([TaskQueue::GiveUp, TaskQueue::Grade]);
+    for name in tasks
+        .map(|tasks| tasks.name(sitting))
+        .chain([queues::reports(sitting), queues::dead(sitting)])
+    {
         queue.delete(&name).await?;
     }
     Ok(())
@@ -249,17 +205,29 @@ async fn announce(queue: Queue, mut announcements: watch::Receiver<Announcement>
     }
 }
 
-impl From<DeadLetter> for Heard {
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum DeadLetter {
+    Ask(AskTask),
+    GiveUp(GiveUpTask),
+    Grade(GradeTask),
+}
+
+impl From<DeadLetter> for RoleEvent {
     fn from(letter: DeadLetter) -> Self {
-        let (lane, id, role) = match letter {
-            DeadLetter::Ask(AskTask::Check { lane }) => (lane, None, "worker"),
-            DeadLetter::Ask(AskTask::Ask { lane, id }) => (lane, Some(id), "worker"),
-            DeadLetter::Grade(GradeTask { lane, id }) => (lane, Some(id), "grader"),
-        };
-        let task = id.map_or("the check".into(), |id| format!("question {id}"));
-        let cause = format!(
-            "{task} went to the dead-letter queue: {role}s took it over {DELIVERY_LIMIT} times without finishing it. See their logs"
-        );
-        Self::Dead { lane, id, cause }
+        let cause = |role, question| StopCause::DeadLetter { role, question };
+        match letter {
+            DeadLetter::Ask(AskTask::Check(member)) => {
+                Self::Stopped(member, cause(Role::Worker, None))
+            }
+            // Each of its deliveries may have been paid for, so the model is asked nothing more.
+            DeadLetter::Ask(AskTask::Ask(reply) | AskTask::ReaskTorn(reply))
+            | DeadLetter::GiveUp(GiveUpTask { give_up: reply }) => {
+                Self::Stopped(reply.member, cause(Role::Worker, Some(reply.question)))
+            }
+            DeadLetter::Grade(GradeTask { grade: reply }) => {
+                Self::Unmarked(reply, cause(Role::Grader, Some(reply.question)))
+            }
+        }
     }
 }

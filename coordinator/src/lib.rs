@@ -1,9 +1,13 @@
 //! The coordinator role: takes a sitting from its plan to its sealed folders.
+//!
+//! `sitting` has the steps in order. All that is decided while models are asked, marked and sealed
+//! is in `machine`, which does no I/O; `asking` carries out what it says.
 
 mod asking;
-mod budget;
 mod checking;
+mod coordinator;
 mod dispatch;
+mod machine;
 mod opening;
 mod paths;
 mod records;
@@ -11,12 +15,12 @@ mod resolving;
 mod sealing;
 mod sitting;
 mod status;
-mod tally;
+mod stored;
+mod watchdog;
 
-use exam_binder::{now_ms, random};
-use exam_plan::{BadPlan, Estimate, PanelMember, ResolvedPlan};
-
+pub use coordinator::{Coordinator, RunState, Step};
+pub use machine::ProgressEvent;
 pub use paths::SittingPaths;
 pub use resolving::resolve;
-pub use sitting::{Coordinator, ProgressEvent, Step};
 pub use status::{ModelState, ModelStatus, SittingStatus};
+pub use watchdog::{Overdue, STALL};

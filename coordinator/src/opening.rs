@@ -1,74 +1,21 @@
 //! From a plan to a stored A, and the paper in every folder.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
-use exam_bank::Bank;
 use exam_binder::BindError;
 use exam_format::{BinderTerms, Digest, Document, Request, layout, limits};
-use exam_proof::Binding;
-use exam_rules::Rules;
-use exam_transport::Store;
+use exam_plan::PanelMember;
 
+use crate::coordinator::Coordinator;
 use crate::records::{self, OpeningRecord};
-use crate::{Coordinator, PanelMember, SittingPaths, random};
+use crate::stored::{OpenSitting, StoredOpening};
 
 /// How often a beacon's stamp may come too late before the run gives up.
 const ATTEMPTS: u32 = 5;
 
 const README: &str = include_str!("folder_readme.txt");
-
-/// The request and A of a sitting, as its record has them.
-pub struct StoredOpening {
-    pub request: Request,
-    pub bank: Arc<Bank>,
-    pub rules: &'static Rules,
-    pub addressed: Vec<String>,
-    request_json: Bytes,
-    proof: Bytes,
-}
-
-/// A sitting whose paper exists.
-pub struct OpenSitting {
-    pub stored: StoredOpening,
-    pub request_digest: Digest,
-    pub a: Binding,
-    pub paper_json: Bytes,
-    pub paper_digest: Digest,
-    pub prompt_digests: Vec<Digest>,
-    pub longest_prompt: u64,
-}
-
-impl StoredOpening {
-    pub async fn read(store: &Store, paths: &SittingPaths) -> Result<Option<Self>> {
-        let path = paths.opening();
-        let stored = records::read(store, &path).await?.map(Self::from_record).transpose();
-        stored.with_context(|| format!("cannot resume from {}", store.locate(&path)))
-    }
-
-    fn from_record(record: OpeningRecord) -> Result<Self> {
-        let request = Request::parse(record.request.as_bytes())
-            .map_err(|error| anyhow!("its request {error}"))?;
-        let bank = Bank::open(record.bank.as_bytes(), &hex::decode(record.generator_hex)?)?;
-        ensure!(
-            bank.digest() == request.bank_digest,
-            "its bank is not the one that its request names"
-        );
-        let rules = Rules::named(&request.marking).with_context(|| {
-            format!("this release lacks its marking rules, {}", request.marking)
-        })?;
-        Ok(Self {
-            rules,
-            request,
-            bank: Arc::new(bank),
-            addressed: record.addressed,
-            request_json: record.request.into(),
-            proof: record.proof.into(),
-        })
-    }
-}
 
 impl Coordinator {
     /// Binds A unless one is stored, and derives the paper from the stored one.
@@ -77,7 +24,7 @@ impl Coordinator {
             Some(stored) => stored,
             None => self.bind_a().await?,
         };
-        self.begun.store(true, Ordering::Relaxed);
+        self.state.has_stored_a.store(true, Ordering::Relaxed);
         // Another coordinator may have stored its own request meanwhile.
         self.resolved.require_same(&stored.request, &stored.bank)?;
         let request_digest = Digest::of(&stored.request_json);
@@ -174,9 +121,11 @@ impl Coordinator {
     /// The request to bind. One that was declared but never bound keeps its sitting id, so that the
     /// log shows one sitting and not an abandoned one beside it.
     async fn draft(&self) -> Result<Request> {
+        let mut sitting_id = [0; 16];
+        getrandom::fill(&mut sitting_id)?;
         let mut request = Request {
             version: Request::VERSION.into(),
-            sitting_id: hex::encode(random::<16>()),
+            sitting_id: hex::encode(sitting_id),
             bank_digest: self.resolved.bank.digest(),
             marking: self.resolved.rules.name().into(),
             binder: self.binder.terms(1),

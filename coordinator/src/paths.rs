@@ -3,10 +3,9 @@
 use anyhow::Result;
 use exam_format::Digest;
 use exam_format::layout::{FOLDER_SUFFIX, INDEX, REGISTRY_DIR};
+use exam_plan::BadPlan;
 use exam_transport::Store;
 use jiff::Timestamp;
-
-use crate::{BadPlan, random};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SittingPaths {
@@ -16,7 +15,7 @@ pub struct SittingPaths {
 }
 
 impl SittingPaths {
-    /// The place of the sitting that has this name, or else of a new one in the given shape.
+    /// The paths of the sitting that has this name, or else of a new one in the given shape.
     pub async fn find(store: &Store, name: &str, single: bool) -> Result<Self> {
         let wanted = Self { name: checked(name)?, single };
         let other = Self { single: !single, ..wanted.clone() };
@@ -27,7 +26,7 @@ impl SittingPaths {
 
     /// The date and time, and a tail that keeps two runs in one second apart.
     pub fn new_name() -> String {
-        format!("{}-{}", Timestamp::now().strftime("%Y-%m-%dT%H%M%SZ"), hex::encode(random::<2>()))
+        format!("{}-{:04x}", Timestamp::now().strftime("%Y-%m-%dT%H%M%SZ"), fastrand::u16(..))
     }
 
     pub fn root(&self) -> String {

@@ -28,6 +28,16 @@ pub struct SealRecord {
     /// Sums over the replies, so that resuming need not read a sealed model's raw files.
     pub outcomes: Outcomes,
     pub usage: Usage,
+    pub unmetered: Option<u32>,
+}
+
+impl SealRecord {
+    /// The replies that do not say what they used. A record without that count tells only whether all
+    /// of them are so.
+    pub fn unmetered(&self) -> u32 {
+        let replies = self.outcomes.total() as u32 - self.outcomes.error;
+        self.unmetered.unwrap_or(if self.usage == Usage::default() { replies } else { 0 })
+    }
 }
 
 /// A record that a power cut tore counts as absent: it was never synced, so nothing derives from it.

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 use exam_plan::{BadPlan, Earlier, ModelPlan, Plan, ResolvedPlan};
 use exam_transport::Store;
 
-use crate::opening::StoredOpening;
 use crate::paths::SittingPaths;
 use crate::records;
 use crate::status::no_sitting;
+use crate::stored::StoredOpening;
 
 /// `flags` outranks the plan for every model, and `address` is that of `--endpoint`.
 pub async fn resolve(

@@ -4,28 +4,19 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
-use bytes::Bytes;
-use exam_format::{
-    Answer, BinderKind, Digest, Document, Model, Raw, Reply, Run, Sheet, SheetA, SheetModel, Usage,
-    layout,
-};
+use exam_binder::BindError;
+use exam_format::{BinderKind, Digest, Document, Model, Run, Sheet, SheetA, SheetModel, layout};
 
-use crate::opening::OpenSitting;
+use crate::coordinator::{Coordinator, Step};
+use crate::machine::Marks;
 use crate::records::{self, SealRecord};
-use crate::{Coordinator, Step};
+use crate::stored::OpenSitting;
 
 /// A ceiling comes about three seconds after its bind, if it comes at all.
 const CEILING_WAIT: Duration = Duration::from_secs(6);
 
 static LOCKFILE: LazyLock<Digest> =
     LazyLock::new(|| Digest::of(include_bytes!("../../Cargo.lock")));
-
-/// A mark for every question.
-pub struct Marks {
-    pub answers: Vec<Answer>,
-    pub usage: Usage,
-    pub reported_version: Option<String>,
-}
 
 impl Coordinator {
     pub(crate) async fn seal(
@@ -34,7 +25,7 @@ impl Coordinator {
         model: &Model,
         marks: Marks,
     ) -> Result<()> {
-        let runner = exam_rules::Rules::newest().runner(
+        let runner = opened.stored.rules.runner(
             model,
             env!("CARGO_PKG_VERSION"),
             env!("EXAM_COMMIT"),
@@ -68,6 +59,7 @@ impl Coordinator {
             proof: String::from_utf8(bound.proof)?,
             outcomes,
             usage: marks.usage,
+            unmetered: Some(marks.unmetered),
         };
         let record = records::commit(&self.store, &paths.seal(&model.label), record).await?;
         self.complete(opened, model, record, Some(CEILING_WAIT)).await
@@ -124,30 +116,9 @@ impl Coordinator {
         Ok(())
     }
 
-    /// Records, on the operator's word, that these questions got no reply. A stored reply stays.
-    pub(crate) async fn give_up(
-        &self,
-        opened: &OpenSitting,
-        model: &Model,
-        ids: &[u32],
-    ) -> Result<()> {
-        let folder = self.paths.folder(&model.label);
-        let paper = self.papers.get(&opened.stored.bank, opened.a.nonce);
-        for &id in ids {
-            let raw = Raw {
-                version: Raw::VERSION.into(),
-                id,
-                label: model.label.clone(),
-                paper_digest: opened.paper_digest,
-                request: exam_rules::Rules::newest()
-                    .request_body(model, &paper.question(id)?.prompt),
-                reply: Reply::GivenUp,
-                latency_ms: 0,
-            };
-            self.store
-                .create(&format!("{folder}/{}", layout::raw(id)), Bytes::from(raw.into_file()))
-                .await?;
-        }
+    /// Records that the models still open can never be sealed.
+    pub(crate) async fn expire(&self) -> Result<()> {
+        self.store.create(&self.paths.expiry(), BindError::EpochEnded.to_string().into()).await?;
         Ok(())
     }
 }

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use exam_format::{BinderKind, Model, layout};
+use exam_messages::QuestionId;
 use exam_transport::{Store, StoreError};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::SittingPaths;
-use crate::opening::StoredOpening;
+use crate::paths::SittingPaths;
 use crate::records;
+use crate::stored::StoredOpening;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct SittingStatus {
@@ -30,23 +31,14 @@ pub struct ModelStatus {
     pub cause: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ModelState {
     Open,
     Sealed,
     /// A's epoch ended before it was sealed.
     Expired,
-}
-
-impl ModelState {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Sealed => "sealed",
-            Self::Expired => "expired",
-        }
-    }
 }
 
 impl SittingStatus {
@@ -106,11 +98,12 @@ pub(crate) fn no_sitting(store: &Store, paths: &SittingPaths) -> String {
 }
 
 /// The questions that have a raw file.
-pub async fn stored_replies(store: &Store, folder: &str, k: u32) -> Result<HashSet<u32>> {
+pub async fn stored_replies(store: &Store, folder: &str, k: u32) -> Result<HashSet<QuestionId>> {
     let names = store.list(&format!("{folder}/{}", layout::RAW_DIR)).await?;
     Ok(names
         .iter()
         .filter_map(|name| layout::raw_id(name))
         .filter(|id| (1..=k).contains(id))
+        .map(QuestionId)
         .collect())
 }

@@ -41,9 +41,9 @@ pub struct ModelEstimate {
 }
 
 impl Estimate {
-    pub fn of(resolved: &ResolvedPlan, nonce: Digest) -> Result<Self> {
+    pub fn of(resolved: &ResolvedPlan) -> Result<Self> {
         let k = resolved.k();
-        let paper = Papers::uncached().get(&resolved.bank, nonce);
+        let paper = Papers::uncached().get(&resolved.bank, Digest::of("a sample"));
         let sample = k.min(SAMPLE);
         let lengths = (0..sample)
             .map(|index| Ok(paper.question(1 + index * k / sample)?.prompt.len() as u64));

@@ -47,6 +47,11 @@ impl PanelMember {
         self.cost(Usage { input, output, ..Usage::default() })
     }
 
+    /// Each of the `unmetered` replies, which do not say what they used, counts as the dearest.
+    pub fn cost_of_all(&self, usage: Usage, unmetered: u32, prompt_bytes: u64) -> f64 {
+        self.cost(usage) + f64::from(unmetered) * self.dearest_call(prompt_bytes)
+    }
+
     pub fn cost(&self, usage: Usage) -> f64 {
         self.price.map_or(0.0, |price| price.cost(usage))
     }

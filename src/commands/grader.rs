@@ -17,7 +17,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let serve = |queue, store, stop| {
-        Grader { queue, store, papers: Papers::new(), marker: Marker::new() }.serve(stop)
+        exam_grader::serve(
+            Grader { queue, store, papers: Papers::new(), marker: Marker::new() },
+            stop,
+        )
     };
     args.role.run(serve).await
 }

@@ -43,7 +43,7 @@ pub fn show<'a>(
         let replies = format!("{}/{}", model.replies, status.k);
         vec![
             model.model.label.clone(),
-            model.state.name().into(),
+            model.state.to_string(),
             replies,
             store.locate(&model.folder),
             cause.into(),

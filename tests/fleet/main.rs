@@ -6,6 +6,7 @@ mod starting;
 mod services {
     mod chaos;
     mod metrics;
+    mod outages;
     mod queue;
     mod scripts;
     mod store;

@@ -1,6 +1,7 @@
 //! Sittings on one machine, through the binary.
 
 mod documented;
+mod giving_up;
 mod money;
 mod resuming;
 mod running;

@@ -5,10 +5,9 @@ use crate::{cli, entries, run};
 
 /// Each reply uses its whole limit, and so costs exactly 1.
 fn spendthrift() -> Provider {
-    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
-    let body =
-        json!({ "choices": [choice], "usage": { "prompt_tokens": 10, "completion_tokens": 1000 } });
-    Provider::start(Script::answering(move |_| Answer::Exactly(200, Vec::new(), body.to_string())))
+    Provider::start(Script::answering(|_| {
+        reply(json!({ "prompt_tokens": 10, "completion_tokens": 1000 }))
+    }))
 }
 
 const SIT: &str = "run --binder local --model openai/a --model openai/b --name n --max-tokens 1000 --price 0,1000";
@@ -44,6 +43,8 @@ fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
     assert_eq!(provider.stats().calls, 12, "what is spent is recomputed from the stored replies");
     run(&cli, &provider, "run --name n").exits(3).says("raise --budget");
     assert_eq!(provider.stats().calls, 12, "resuming by name keeps the budget");
+    run(&cli, &provider, "run --name n --model openai/a,openai/b").exits(3).says("raise --budget");
+    assert_eq!(provider.stats().calls, 12, "and so does resuming with the models named");
     sit("40.5").exits(0);
     assert_eq!(provider.stats().calls, 40);
 }
@@ -57,4 +58,36 @@ fn a_dry_run_foresees_a_refusal_and_promises_no_gap_from_a_tiny_paper() {
         .exits(0)
         .says("would be refused: one reply from a could cost 1.0000")
         .says("too short to show any gap");
+}
+
+fn reply(usage: serde_json::Value) -> Answer {
+    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
+    Answer::Exactly(200, Vec::new(), json!({ "choices": [choice], "usage": usage }).to_string())
+}
+
+#[test]
+fn a_model_that_stops_leaves_its_money_to_the_others() {
+    let provider = Provider::start(Script::answering(|call| match &*call.model {
+        "a" => Answer::Error(402),
+        _ => reply(json!({ "completion_tokens": 1000 })),
+    }));
+    let cli = cli();
+    run(&cli, &provider, &format!("{SIT} --expect-tokens 10 --budget 10.5")).exits(3);
+    assert_eq!(entries(&cli, "n/b.exam/raw").len(), 10);
+}
+
+#[test]
+fn resuming_counts_a_sealed_model_that_reported_no_usage() {
+    let cli = cli();
+    let sit = |provider: &Provider| {
+        run(&cli, provider, &format!("{SIT} --expect-tokens 10 --budget 30.5")).exits(3)
+    };
+    sit(&Provider::start(Script::answering(|call| match &*call.model {
+        "a" => reply(json!(null)),
+        _ => Answer::Error(402),
+    })))
+    .says("a: sealed");
+    let mended = spendthrift();
+    sit(&mended).says("raise --budget");
+    assert_eq!(mended.stats().calls, 10);
 }

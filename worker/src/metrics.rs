@@ -4,14 +4,13 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use exam_format::Usage;
+use exam_messages::FailureKind;
 use prometheus::{
     Counter, CounterVec, Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
     register_counter_vec, register_histogram_vec, register_int_counter_vec, register_int_gauge_vec,
 };
 
-use crate::provider::FailureKind;
-
-struct Families {
+struct MetricFamilies {
     latency: HistogramVec,
     tokens: IntCounterVec,
     retries: IntCounterVec,
@@ -19,11 +18,11 @@ struct Families {
     in_flight: IntGaugeVec,
 }
 
-static FAMILIES: LazyLock<Families> =
+static FAMILIES: LazyLock<MetricFamilies> =
     LazyLock::new(|| register().expect("the names are valid, and registered only here"));
 
-fn register() -> prometheus::Result<Families> {
-    Ok(Families {
+fn register() -> prometheus::Result<MetricFamilies> {
+    Ok(MetricFamilies {
         latency: register_histogram_vec!(
             "exam_call_duration_seconds",
             "Time from the start of a call to its final reply.",
@@ -64,7 +63,7 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn of(label: &str) -> Self {
-        let Families { latency, tokens, retries, throttled, in_flight } = &*FAMILIES;
+        let MetricFamilies { latency, tokens, retries, throttled, in_flight } = &*FAMILIES;
         Self {
             latency: latency.with_label_values(&[label]),
             tokens: ["input", "cached", "output", "reasoning"]

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use exam_messages::QuestionId;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, RwLock, RwLockReadGuard};
 use tokio::time::Instant;
 
-use crate::after;
+use crate::runtime::after;
 
 const SHORTEST_REST: Duration = Duration::from_millis(250);
 const LONGEST_REST: Duration = Duration::from_secs(15);
@@ -20,19 +21,19 @@ const NEWSWORTHY: Duration = Duration::from_secs(2);
 /// Failures this far apart, with no call between them, are separate outages.
 const APART: Duration = Duration::from_secs(120);
 
-/// One lane's failures. An outage begins with a failure, and ends with any final reply.
+/// One model's failures. An outage begins with a failure, and ends with any final reply.
 #[derive(Default)]
 pub struct Outages {
-    state: Mutex<State>,
+    state: Mutex<OutageState>,
     /// Each call holds this to read.
     calls: RwLock<()>,
     recovered: Notify,
 }
 
 #[derive(Default)]
-struct State {
+struct OutageState {
     outage: Option<Outage>,
-    failing: HashMap<u32, Failing>,
+    failing: HashMap<QuestionId, Failing>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ fn back_off(failing_for: Duration) -> Duration {
     (failing_for / 2).clamp(SHORTEST_REST, LONGEST_REST)
 }
 
-impl State {
+impl OutageState {
     fn hold(&self, now: Instant) -> Duration {
         self.outage.map_or(HOLD, |outage| back_off(now - outage.since).max(HOLD))
     }
@@ -72,7 +73,7 @@ impl Outages {
         self.calls.read().await
     }
 
-    pub fn answered(&self, id: u32) {
+    pub fn answered(&self, id: QuestionId) {
         let mut state = self.state.lock();
         state.failing.remove(&id);
         if state.outage.take().is_some() {
@@ -80,12 +81,12 @@ impl Outages {
         }
     }
 
-    pub fn has_failed(&self, id: u32) -> bool {
+    pub fn has_failed(&self, id: QuestionId) -> bool {
         self.state.lock().failing.contains_key(&id)
     }
 
     /// `wait` is what the provider asked for.
-    pub fn failed(&self, id: u32, started: Instant, wait: Option<Duration>) -> Rest {
+    pub fn failed(&self, id: QuestionId, started: Instant, wait: Option<Duration>) -> Rest {
         let (now, wait) = (Instant::now(), wait.unwrap_or_default());
         let mut state = self.state.lock();
         let going_on = state.outage.filter(|outage| started < outage.last_due + APART);
@@ -101,7 +102,7 @@ impl Outages {
     }
 
     /// For a question that has come round again before it is due.
-    pub fn rest_left(&self, id: u32) -> Option<Rest> {
+    pub fn rest_left(&self, id: QuestionId) -> Option<Rest> {
         let (state, now) = (self.state.lock(), Instant::now());
         let due = state.failing.get(&id).map(|failing| failing.due).filter(|due| now < *due)?;
         let until = due.min(now + state.hold(now));

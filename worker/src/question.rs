@@ -4,16 +4,17 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
-use exam_format::{Document, Raw, Reply, layout};
-use exam_messages::{AskTask, GradeTask, RoleEvent, queues};
+use exam_format::{Document, ParseError, Raw, Reply, layout};
+use exam_messages::{AskTask, FailureKind, QuestionId, ReplyId, StopCause};
 use exam_transport::Delivery;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::Worker;
-use crate::lane::Lane;
+use crate::calls::InHand;
+use crate::model::ServedModel;
 use crate::outage::Rest;
 use crate::pace::Permit;
-use crate::provider::{Answered, Failure, FailureKind, TRIAL_PROMPT};
+use crate::provider::{Answered, CallFailure, TRIAL_PROMPT};
+use crate::worker::Worker;
 
 /// After a longer wait for its turn, a question may have been answered through another task.
 const LONG_TURN: Duration = Duration::from_secs(1);
@@ -29,71 +30,66 @@ enum Left {
     /// For another worker or a later try.
     ForLater,
     /// The model cannot go on.
-    Stop(String),
+    Stop(StopCause),
 }
 
-impl From<String> for Left {
-    fn from(cause: String) -> Self {
+impl From<StopCause> for Left {
+    fn from(cause: StopCause) -> Self {
         Self::Stop(cause)
     }
 }
 
-struct Question<'a> {
-    lane: &'a Lane,
+struct QuestionTask<'a> {
+    model: &'a ServedModel,
     worker: &'a Worker,
     delivery: &'a Delivery<AskTask>,
-    id: u32,
+    in_hand: InHand<'a>,
+    id: QuestionId,
     path: String,
 }
 
-/// True once the reply is stored and a grader has been told.
-pub async fn ask(lane: &Lane, id: u32, delivery: &Delivery<AskTask>) -> bool {
-    let post = &lane.post;
-    let path = format!("{}/{}", post.lane.folder, layout::raw(id));
-    match (Question { lane, worker: &post.worker, delivery, id, path }).answer().await {
-        Ok(()) => {
-            let task = GradeTask { lane: post.lane.index, id };
-            // If the queue is gone, the coordinator finds the reply in the store.
-            let _ = post.worker.queue.publish(&queues::grade(&post.sitting.id), &[task]).await;
-            true
-        }
-        Err(Left::ForLater) => false,
-        Err(Left::Stop(cause)) => {
-            post.stop(cause);
-            false
-        }
+/// True once the reply is stored.
+pub async fn ask(model: &ServedModel, reply: ReplyId, delivery: &Delivery<AskTask>) -> bool {
+    let (worker, id) = (&*model.sitting.worker, reply.question);
+    let in_hand = worker.calls.take_in_hand(&model.sitting.announcement.sitting, reply);
+    let Some(in_hand) = model.halt.run_until_cancelled(in_hand).await else { return false };
+    let path = format!("{}/{}", model.assignment.folder, layout::raw(id.0));
+    // It stays in hand until a stop is reported, so that the coordinator hears of that first.
+    let task = QuestionTask { model, worker, delivery, in_hand, id, path };
+    match task.answer().await {
+        Ok(()) => return true,
+        Err(Left::ForLater) => {}
+        Err(Left::Stop(cause)) => model.stop(cause).await,
     }
+    false
 }
 
-/// Marks a question as being asked in this process, where a second task for it can arrive.
-struct InHand<'a>(&'a Question<'a>);
-
-impl Drop for InHand<'_> {
-    fn drop(&mut self) {
-        self.0.worker.in_hand.lock().remove(&self.0.path);
-    }
-}
-
-impl<'a> Question<'a> {
-    async fn answer(&'a self) -> Result<(), Left> {
-        let post = &self.lane.post;
-        let _in_hand = self.unless_halted(self.take_in_hand()).await?;
-        if let Some(rest) = self.lane.outages.rest_left(self.id) {
+impl<'a> QuestionTask<'a> {
+    async fn answer(&self) -> Result<(), Left> {
+        let ServedModel { sitting, assignment, client, outages, .. } = self.model;
+        if self.delivery.is_repeat() {
+            self.unless_halted(Box::pin(self.worker.calls.hear_the_others(&self.worker.queue)))
+                .await?;
+        }
+        if let Some(rest) = outages.rest_left(self.id) {
             self.rest(rest).await?;
         }
-        let paper =
-            self.unless_halted(post.sitting.paper(self.worker, &post.lane.folder)).await??;
-        let prompt = paper
-            .prompt(self.id)
-            .ok_or_else(|| format!("the paper has no question {}", self.id))?;
+        if let AskTask::ReaskTorn(_) = self.delivery.message {
+            Box::pin(self.delete_if_torn()).await?;
+        }
+        let asked = self.unless_halted(sitting.prompt(&assignment.folder, self.id)).await??;
+        let prompt = asked.text;
         let mut rejections = 0;
-        while !self.is_stored().await? {
+        while !self.is_answered().await? {
             let queued = Instant::now();
             let mut permit = self.turn(prompt).await?;
-            if queued.elapsed() > LONG_TURN && self.is_stored().await? {
+            if self.in_hand.is_begun_elsewhere() {
+                continue;
+            }
+            if queued.elapsed() > LONG_TURN && self.is_in_store().await? {
                 break;
             }
-            let request = exam_rules::Rules::newest().request_body(&post.lane.model, prompt);
+            let request = client.request_body(prompt);
             let (started, result) = self.call(&mut permit, prompt, Some(&request)).await?;
             let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             // The slot is held until the reply is stored, which bounds what a crash can lose.
@@ -113,19 +109,15 @@ impl<'a> Question<'a> {
                     (Answered::without_usage(declined), None)
                 }
             };
-            let (id, label, version) =
-                (self.id, post.lane.model.label.clone(), Raw::VERSION.into());
-            let raw =
-                Raw { id, label, latency_ms, paper_digest: paper.digest, reply, request, version };
-            return self.keep(raw.into_file().into()).await;
+            return self.keep(asked.raw_file(assignment, request, reply, latency_ms)).await;
         }
         Ok(())
     }
 
     /// The reply is paid for, so the operator gets the whole patience to mend a store that fails.
     async fn keep(&self, file: Bytes) -> Result<(), Left> {
-        let Lane { post, told_of_store, .. } = self.lane;
-        let (patience, started) = (post.lane.pace.patience, Instant::now());
+        let ServedModel { assignment, told_of_store, .. } = self.model;
+        let (patience, started) = (assignment.pace.patience, Instant::now());
         let create = || self.worker.store.create(&self.path, file.clone());
         let mut trouble = None;
         while let Err(cause) = self.worker.storing(create).await {
@@ -134,30 +126,43 @@ impl<'a> Question<'a> {
             }
             trouble.get_or_insert_with(|| self.worker.store_trouble.clone());
             if !told_of_store.swap(true, Ordering::Relaxed) {
-                let patience = humantime::format_duration(patience);
-                let cause = format!("{cause}. Mend that within {patience}, and no reply is lost");
-                post.report(RoleEvent::Waiting { cause }).await;
+                self.model
+                    .report_waiting(StopCause::StoreFailing {
+                        problem: cause.to_string(),
+                        patience,
+                    })
+                    .await;
             }
         }
         Ok(())
     }
 
-    async fn take_in_hand(&'a self) -> InHand<'a> {
-        while !self.worker.in_hand.lock().insert(self.path.clone()) {
-            sleep(LOOK_AGAIN).await;
+    /// The task may be stale, and a whole reply is never deleted.
+    async fn delete_if_torn(&self) -> Result<(), Left> {
+        let store = &self.worker.store;
+        self.unless_halted(self.in_hand.wait_for_the_others()).await?;
+        let file = self.worker.storing(|| store.get(&self.path)).await?;
+        if file.is_some_and(|file| matches!(Raw::parse(&file), Err(ParseError::Malformed(_)))) {
+            self.worker.storing(|| store.delete(&self.path)).await?;
         }
-        InHand(self)
+        Ok(())
     }
 
     async fn unless_halted<T>(&self, wait: impl Future<Output = T>) -> Result<T, Left> {
         tokio::select! {
             biased;
-            () = self.lane.post.halt.cancelled() => Err(Left::ForLater),
+            () = self.model.halt.cancelled() => Err(Left::ForLater),
             result = wait => Ok(result),
         }
     }
 
-    async fn is_stored(&self) -> Result<bool, Left> {
+    /// First lets another worker's call for this question end.
+    async fn is_answered(&self) -> Result<bool, Left> {
+        self.unless_halted(self.in_hand.wait_for_the_others()).await?;
+        self.is_in_store().await
+    }
+
+    async fn is_in_store(&self) -> Result<bool, Left> {
         Ok(self
             .unless_halted(self.worker.storing(|| self.worker.store.exists(&self.path)))
             .await??)
@@ -166,8 +171,10 @@ impl<'a> Question<'a> {
     /// Waits for the limits, and for a store that can take the reply.
     async fn turn(&self, prompt: &str) -> Result<Permit<'a>, Left> {
         let turn = async {
+            // Until the other workers are back, their calls would not count against the limits.
+            self.worker.queue.recovered().await;
             loop {
-                let permit = self.lane.limiters.permit(prompt).await;
+                let permit = self.model.limiters.permit(prompt).await;
                 if self.worker.can_store() {
                     return permit;
                 }
@@ -186,16 +193,14 @@ impl<'a> Question<'a> {
         permit: &mut Permit<'_>,
         prompt: &str,
         request: Option<&str>,
-    ) -> Result<(Instant, Result<Answered, Failure>), Left> {
-        let Lane { post, client, outages, metrics, .. } = self.lane;
+    ) -> Result<(Instant, Result<Answered, CallFailure>), Left> {
+        let ServedModel { client, outages, metrics, .. } = self.model;
         let _calling = self.unless_halted(outages.calling()).await?;
-        if self.delivery.is_stale() || post.sitting.is_past_deadline() {
+        if self.delivery.is_stale() {
             return Err(Left::ForLater);
         }
-        let body = request.map_or_else(
-            || exam_rules::Rules::newest().request_body(&post.lane.model, prompt),
-            String::from,
-        );
+        self.in_hand.begin();
+        let body = request.map_or_else(|| client.request_body(prompt), String::from);
         let started = Instant::now();
         metrics.in_flight.inc();
         // On the heap, so that the tasks that only wait for their turn stay small.
@@ -206,10 +211,10 @@ impl<'a> Question<'a> {
                 let bytes = if let Reply::Body(body) = reply { body.len() } else { 0 };
                 permit.answered(started.elapsed(), *usage, bytes, allowance);
                 metrics.answered(started.elapsed(), *usage);
-                let mut worked_at = self.lane.worked_at.lock();
+                let mut worked_at = self.model.worked_at.lock();
                 *worked_at = worked_at.max(Some(started));
                 if request.is_some() {
-                    self.lane.has_answered.store(true, Ordering::Relaxed);
+                    self.model.has_answered.store(true, Ordering::Relaxed);
                     outages.answered(self.id);
                 }
             }
@@ -225,11 +230,11 @@ impl<'a> Question<'a> {
     /// is time to try again.
     async fn after_failure(
         &self,
-        mut failure: Failure,
+        mut failure: CallFailure,
         started: Instant,
     ) -> Result<Option<Reply>, Left> {
-        let Lane { post, client, outages, metrics, .. } = self.lane;
-        let mut patience = post.lane.pace.patience;
+        let ServedModel { assignment, client, outages, metrics, .. } = self.model;
+        let mut patience = assignment.pace.patience;
         let declined = match failure.kind {
             FailureKind::Declined => true,
             FailureKind::Rejected | FailureKind::TooLarge => {
@@ -246,7 +251,7 @@ impl<'a> Question<'a> {
                 }
             }
             kind if kind.is_passing() => false,
-            _ => return Err(Left::Stop(client.explain(&failure))),
+            _ => return Err(Left::Stop(client.explain(&failure).into())),
         };
         if declined {
             tracing::warn!(%failure, "the provider refuses this question");
@@ -254,19 +259,19 @@ impl<'a> Question<'a> {
             let status = failure.status.unwrap_or_default();
             return Ok(Some(Reply::Declined { code: failure.code.map(String::from), status }));
         }
-        let cause = client.explain(&failure);
-        tracing::warn!(cause, "a call failed");
+        let mut fault = client.explain(&failure);
+        tracing::warn!(cause = fault.advice, "a call failed");
         metrics.retried(failure.kind);
         let rest = outages.failed(self.id, started, failure.wait);
         if self.unless_halted(outages.outlasts(patience, rest.until)).await? {
-            let patience = humantime::format_duration(patience);
-            return Err(Left::Stop(match failure.kind.is_passing() {
-                true => format!("{cause}, and gave no reply within the patience of {patience}"),
-                false => cause,
-            }));
+            if failure.kind.is_passing() {
+                let patience = humantime::format_duration(patience);
+                fault.advice += &format!(", and gave no reply within the patience of {patience}");
+            }
+            return Err(Left::Stop(fault.into()));
         }
         if outages.is_news() {
-            self.unless_halted(post.report(RoleEvent::Waiting { cause })).await?;
+            self.unless_halted(self.model.report_waiting(fault.into())).await?;
         }
         self.rest(rest).await.map(|()| None)
     }
@@ -278,12 +283,12 @@ impl<'a> Question<'a> {
 
     /// A rejection is the question's own only if the model has answered another, and still works
     /// after it. Else a wrong setting or an empty account would be sealed as k errors.
-    async fn is_at_fault(&self, kind: FailureKind) -> Result<Result<bool, Failure>, Left> {
-        let Lane { post, client, has_answered, worked_at, inquiry, .. } = self.lane;
+    async fn is_at_fault(&self, kind: FailureKind) -> Result<Result<bool, CallFailure>, Left> {
+        let ServedModel { assignment, client, has_answered, worked_at, inquiry, .. } = self.model;
         let rejected_at = Instant::now();
         let _alone = self.unless_halted(inquiry.lock()).await?;
         if !has_answered.load(Ordering::Relaxed) {
-            let folder = format!("{}/{}", post.lane.folder, layout::RAW_DIR);
+            let folder = format!("{}/{}", assignment.folder, layout::RAW_DIR);
             let stored = self.worker.storing(|| self.worker.store.list(&folder)).await?;
             has_answered.fetch_or(
                 stored.iter().any(|name| layout::raw_id(name).is_some()),
@@ -301,7 +306,7 @@ impl<'a> Question<'a> {
             Err(failure) if failure.kind.is_passing() => Ok(Err(failure)),
             Err(failure) => {
                 // Before the next inquiry can begin.
-                post.stop(client.explain(&failure));
+                self.model.stop(client.explain(&failure).into()).await;
                 Err(Left::ForLater)
             }
         }

@@ -1,138 +1,106 @@
-//! What a worker knows of an open sitting, and which of its lanes it runs.
+//! What a worker knows of one open sitting.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
-use exam_format::{Digest, PaperDoc, layout, limits};
-use exam_messages::{Announcement, Assignment, PaperRef};
-use tokio::sync::{OnceCell, watch};
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use exam_format::{Digest, Document, PaperDoc, Raw, Reply, layout, limits};
+use exam_messages::queues::TaskQueue;
+use exam_messages::{
+    Announcement, Assignment, GradeTask, QuestionId, ReplyId, Role, RoleEvent, StopCause,
+};
+use exam_rules::Rules;
+use exam_transport::wait_until_fit;
+use tokio::sync::OnceCell;
 
-use crate::{Worker, lane};
+use crate::worker::Worker;
 
-pub struct Sitting {
-    pub id: String,
-    pub name: String,
-    pub record: Option<String>,
-    /// Set once the store is known to hold the record.
-    pub recognised: OnceCell<()>,
-    terms: watch::Sender<Terms>,
-    paper: OnceCell<Paper>,
+pub struct ServedSitting {
+    pub worker: Arc<Worker>,
+    /// The first that was heard of this generation.
+    pub announcement: Announcement,
+    rules: OnceCell<&'static Rules>,
+    paper: OnceCell<(Digest, PaperDoc<'static>)>,
 }
 
-/// What a later announcement can change.
+/// A question as the stored paper has it.
 #[derive(Clone, Copy)]
-struct Terms {
-    paper: Option<PaperRef>,
-    ask_until_ms: Option<i64>,
+pub struct Prompt<'a> {
+    pub text: &'a str,
+    question: QuestionId,
+    paper_digest: Digest,
 }
 
-pub struct Paper {
-    pub digest: Digest,
-    doc: PaperDoc<'static>,
-}
-
-impl Paper {
-    pub fn prompt(&self, id: u32) -> Option<&str> {
-        let questions = &self.doc.questions;
-        let place = questions.binary_search_by_key(&id, |question| question.id).ok()?;
-        Some(&questions[place].prompt)
-    }
-}
-
-impl Sitting {
-    /// Whether its models have passed their check, and A is stored.
-    pub fn is_bound(&self) -> bool {
-        self.terms.borrow().paper.is_some()
+impl ServedSitting {
+    pub fn new(worker: Arc<Worker>, announcement: Announcement) -> Self {
+        Self { worker, announcement, rules: OnceCell::new(), paper: OnceCell::new() }
     }
 
-    pub fn is_past_deadline(&self) -> bool {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or(Duration::ZERO).as_millis() as i64;
-        self.terms.borrow().ask_until_ms.is_some_and(|until| now > until)
+    /// Returns only if this worker has the sitting's rules and its store.
+    pub async fn rules(&self) -> &'static Rules {
+        let Self { worker, announcement, .. } = self;
+        let look_up = || {
+            let rules = Rules::named(&announcement.marking);
+            wait_until_fit(Role::Worker, rules, &worker.queue, &worker.store, announcement)
+        };
+        self.rules.get_or_init(look_up).await
     }
 
-    /// Read once, from any lane's folder. A task can arrive before the announcement that names the paper.
-    pub async fn paper(&self, worker: &Worker, folder: &str) -> Result<&Paper, String> {
+    /// The paper is read once, from any model's folder.
+    pub async fn prompt(
+        &self,
+        folder: &str,
+        question: QuestionId,
+    ) -> Result<Prompt<'_>, StopCause> {
+        let worker = &self.worker;
+        let unusable = |problem: &str| {
+            let problem = format!(
+                "{} {problem}",
+                worker.store.locate(&format!("{folder}/{}", layout::PAPER))
+            );
+            StopCause::Store { role: Role::Worker, problem }
+        };
         let read = || async {
-            let named = self
-                .terms
-                .subscribe()
-                .wait_for(|terms| terms.paper.is_some())
-                .await
-                .map(|it| it.paper);
-            let digest = named.ok().flatten().expect("the sitting holds the sender").digest;
             let path = format!("{folder}/{}", layout::PAPER);
             let bytes =
                 worker.storing(|| worker.store.get_at_most(&path, limits::PAPER_BYTES)).await?;
-            let doc = bytes.filter(|bytes| Digest::of(bytes) == digest);
-            let doc = doc.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            doc.map(|doc| Paper { digest, doc }).ok_or_else(|| {
-                format!("{} is missing, or is not this sitting's paper", worker.store.locate(&path))
-            })
+            let paper = bytes
+                .zip(self.announcement.paper)
+                .filter(|(bytes, named)| Digest::of(bytes) == named.digest);
+            let paper = paper.and_then(|(bytes, named)| {
+                Some((named.digest, serde_json::from_slice(&bytes).ok()?))
+            });
+            paper.ok_or_else(|| unusable("is missing, or is not this sitting's paper"))
         };
-        self.paper.get_or_try_init(read).await
+        let (paper_digest, PaperDoc { questions, .. }) = self.paper.get_or_try_init(read).await?;
+        let found = questions.binary_search_by_key(&question.0, |asked| asked.id);
+        let index = found.map_err(|_| unusable(&format!("has no question {question}")))?;
+        Ok(Prompt { text: &questions[index].prompt, question, paper_digest: *paper_digest })
+    }
+
+    pub async fn report(&self, event: RoleEvent) {
+        exam_transport::report(&self.worker.queue, &self.announcement.sitting, event).await;
+    }
+
+    /// If the queue is gone, the coordinator finds the reply in the store.
+    pub async fn hand_to_graders(&self, reply: ReplyId) {
+        let name = TaskQueue::Grade.name(&self.announcement.sitting);
+        let _ = self.worker.queue.publish(&name, &[GradeTask { grade: reply }]).await;
     }
 }
 
-/// The open sittings, by id.
-#[derive(Default)]
-pub struct Sittings(HashMap<String, Followed>);
+impl Prompt<'_> {
+    pub fn raw_path(self, assignment: &Assignment) -> String {
+        format!("{}/{}", assignment.folder, layout::raw(self.question.0))
+    }
 
-struct Followed {
-    generation: u64,
-    sitting: Arc<Sitting>,
-    /// A lane that has stopped stays here, so that it is not started again.
-    lanes: HashMap<u32, Running>,
-}
-
-/// Dropping it halts the lane, which still stores its replies in flight.
-struct Running {
-    lane: Assignment,
-    _halt: tokio_util::sync::DropGuard,
-}
-
-impl Sittings {
-    pub fn follow(
-        &mut self,
-        announcement: Announcement,
-        worker: &Arc<Worker>,
-        tasks: &mut JoinSet<()>,
-    ) {
-        let Announcement {
-            sitting: id, name, generation, record, paper, ask_until_ms, lanes, ..
-        } = announcement;
-        let known = self.0.remove(&id).filter(|known| known.generation == generation);
-        if lanes.is_empty() {
-            return;
-        }
-        let terms = Terms { paper, ask_until_ms };
-        let (sitting, mut before) = match known {
-            Some(known) => (known.sitting, known.lanes),
-            None => {
-                let (terms, recognised, paper) =
-                    (watch::Sender::new(terms), OnceCell::new(), OnceCell::new());
-                (
-                    Arc::new(Sitting { id: id.clone(), name, record, recognised, terms, paper }),
-                    HashMap::new(),
-                )
-            }
-        };
-        if sitting.terms.send_replace(terms).ask_until_ms != ask_until_ms {
-            before.clear();
-        }
-        let running = lanes.into_iter().filter(|lane| lane.asking).map(|lane| {
-            let index = lane.index;
-            let same = before.remove(&index).filter(|running| running.lane == lane);
-            let start = || {
-                let halt = CancellationToken::new();
-                tasks.spawn(lane::run(worker.clone(), sitting.clone(), lane.clone(), halt.clone()));
-                Running { lane, _halt: halt.drop_guard() }
-            };
-            (index, same.unwrap_or_else(start))
-        });
-        let lanes = running.collect();
-        self.0.insert(id, Followed { generation, sitting, lanes });
+    pub fn raw_file(
+        self,
+        assignment: &Assignment,
+        request: String,
+        reply: Reply,
+        latency_ms: u32,
+    ) -> bytes::Bytes {
+        let Self { question: QuestionId(id), paper_digest, .. } = self;
+        let (label, version) = (assignment.model.label.clone(), Raw::VERSION.into());
+        Raw { id, label, latency_ms, paper_digest, reply, request, version }.into_file().into()
     }
 }

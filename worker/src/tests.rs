@@ -1,14 +1,13 @@
 //! The role as a coordinator meets it: tasks in, raw files and reports out.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use exam_format::{
     Api, Digest, Document, Model, PaperDoc, PaperQuestion, Raw, Reply, Settings, layout,
 };
-use exam_messages::{
-    ANNOUNCEMENTS, Announcement, AskTask, Assignment, GradeTask, HELLOS, Limits, Pace, PaperRef,
-    RoleEvent, RoleReport, queues,
-};
+use exam_messages::queues::{self, TaskQueue};
+use exam_messages::*;
 use exam_plan::Endpoint;
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_transport::Consumer;
@@ -34,13 +33,13 @@ struct Rig {
 struct Open {
     announcement: Announcement,
     graded: Consumer<GradeTask>,
-    reports: Consumer<RoleReport>,
+    reports: Consumer<RoleEvent>,
 }
 
-fn lane(index: u32, id: &str, limits: Limits) -> Assignment {
+fn assignment(index: u32, id: &str, limits: Limits) -> Assignment {
     let (label, settings) = (format!("{id}-{index}"), Settings::default());
     Assignment {
-        index,
+        member: MemberId(index),
         folder: format!("{label}.exam"),
         model: Model {
             label,
@@ -52,6 +51,14 @@ fn lane(index: u32, id: &str, limits: Limits) -> Assignment {
         asking: true,
         pace: Pace { model: limits, endpoint: Limits::default(), timeout: LONG, patience: LONG },
     }
+}
+
+fn reply(member: u32, question: u32) -> ReplyId {
+    ReplyId { member: MemberId(member), question: QuestionId(question) }
+}
+
+fn ask_queue(sitting: &str, member: u32) -> String {
+    TaskQueue::Ask(MemberId(member)).name(&SittingId(sitting.into()))
 }
 
 fn at_once(concurrency: u32) -> Limits {
@@ -90,10 +97,11 @@ impl Rig {
         &self,
         sitting: &str,
         k: u32,
-        lanes: Vec<Assignment>,
+        assignments: Vec<Assignment>,
         change: impl FnOnce(&mut Announcement),
     ) -> Open {
-        let nonce = Digest::of(sitting);
+        let (id, nonce) = (&SittingId(sitting.into()), Digest::of(sitting));
+        self.store.put("record", "".into()).await.unwrap();
         let questions = (1..=k).map(|id| PaperQuestion {
             family: "f".into(),
             id,
@@ -106,44 +114,41 @@ impl Rig {
             questions: questions.collect(),
             version: PaperDoc::VERSION.into(),
         };
-        for name in [queues::grade(sitting), queues::reports(sitting)] {
+        for name in [TaskQueue::Grade.name(id), queues::reports(id)] {
             self.queue.declare(&name, None).await.unwrap();
         }
-        for Assignment { index, folder, .. } in &lanes {
+        for Assignment { member, folder, .. } in &assignments {
             self.store
                 .put(&format!("{folder}/{}", layout::PAPER), paper.to_bytes().into())
                 .await
                 .unwrap();
-            self.queue.declare(&queues::ask(sitting, *index), None).await.unwrap();
-            self.publish(sitting, *index, k).await;
+            self.queue.declare(&TaskQueue::Ask(*member).name(id), None).await.unwrap();
+            self.publish(sitting, member.0, k).await;
         }
         let mut announcement = Announcement {
-            sitting: sitting.into(),
-            generation: 0,
+            sitting: id.clone(),
+            edition: Edition::default(),
             name: sitting.into(),
-            record: None,
-            marking: String::new(),
+            record: "record".into(),
+            marking: "marking/1".into(),
             paper: Some(PaperRef { digest: Digest::of(paper.to_bytes()), nonce }),
-            ask_until_ms: None,
-            lanes,
+            is_giving_up: false,
+            is_over: false,
+            assignments,
         };
         change(&mut announcement);
         self.queue.broadcast(ANNOUNCEMENTS, &announcement).await;
-        let graded = self.queue.consume(&queues::grade(sitting), 1).await;
-        Open {
-            announcement,
-            graded,
-            reports: self.queue.consume(&queues::reports(sitting), 1).await,
-        }
+        let graded = self.queue.consume(&TaskQueue::Grade.name(id), 1).await;
+        Open { announcement, graded, reports: self.queue.consume(&queues::reports(id), 1).await }
     }
 
-    async fn publish(&self, sitting: &str, lane: u32, k: u32) {
-        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask { lane, id }).collect();
-        self.queue.publish(&queues::ask(sitting, lane), &tasks).await.unwrap();
+    async fn publish(&self, sitting: &str, member: u32, k: u32) {
+        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask(reply(member, id))).collect();
+        self.queue.publish(&ask_queue(sitting, member), &tasks).await.unwrap();
     }
 
-    async fn stored(&self, lane: &Assignment) -> u64 {
-        self.store.list(&format!("{}/raw", lane.folder)).await.unwrap().len() as u64
+    async fn stored(&self, assignment: &Assignment) -> u64 {
+        self.store.list(&format!("{}/raw", assignment.folder)).await.unwrap().len() as u64
     }
 }
 
@@ -160,14 +165,14 @@ impl Open {
 
     async fn news(&mut self) -> RoleEvent {
         let delivery = timeout(LONG, self.reports.next()).await.unwrap().unwrap();
-        let news = delivery.message.news.clone();
+        let news = delivery.message.clone();
         delivery.ack().await;
         news
     }
 
-    async fn stop_cause(&mut self) -> String {
+    async fn stop_cause(&mut self) -> StopCause {
         loop {
-            if let RoleEvent::Stopped { cause } = self.news().await {
+            if let RoleEvent::Stopped(_, cause) = self.news().await {
                 return cause;
             }
         }
@@ -177,7 +182,7 @@ impl Open {
 #[tokio::test]
 async fn repeated_tasks_pay_once() {
     let rig = Rig::start(slowly(MOMENT)).await;
-    let mut open = rig.open("s", 10, vec![lane(0, "m", at_once(32))], |_| {}).await;
+    let mut open = rig.open("s", 10, vec![assignment(0, "m", at_once(32))], |_| {}).await;
     rig.publish("s", 0, 10).await;
     open.replies(20).await;
     rig.publish("s", 0, 10).await;
@@ -186,7 +191,7 @@ async fn repeated_tasks_pay_once() {
     let raw = Raw::parse(&rig.store.get("m-0.exam/raw/q07.json").await.unwrap().unwrap()).unwrap();
     assert_eq!(
         raw.request,
-        exam_rules::Rules::newest().request_body(&open.announcement.lanes[0].model, "Q7")
+        exam_rules::Rules::newest().request_body(&open.announcement.assignments[0].model, "Q7")
     );
     assert!(matches!(raw.reply, Reply::Body(body) if body.contains("ANSWER: 1")));
 }
@@ -194,21 +199,21 @@ async fn repeated_tasks_pay_once() {
 #[tokio::test]
 async fn stopping_stores_the_calls_in_flight_and_hands_back_the_rest() {
     let mut rig = Rig::start(slowly(10 * MOMENT)).await;
-    let open = rig.open("s", 500, vec![lane(0, "m", at_once(4))], |_| {}).await;
+    let open = rig.open("s", 500, vec![assignment(0, "m", at_once(4))], |_| {}).await;
     until(|| rig.provider.stats().calls >= 4).await;
     rig.stop.cancel();
     (&mut rig.serving).await.unwrap();
     let paid = rig.provider.stats().paid;
-    assert_eq!(rig.stored(&open.announcement.lanes[0]).await, paid);
-    let left = rig.queue.depth(&queues::ask("s", 0)).await.unwrap().unwrap().ready;
+    assert_eq!(rig.stored(&open.announcement.assignments[0]).await, paid);
+    let left = rig.queue.depth(&ask_queue("s", 0)).await.unwrap().unwrap().ready;
     assert!(left > 0 && u64::from(left) + paid == 500, "{left} left, {paid} paid");
 }
 
 #[tokio::test]
 async fn two_sittings_of_one_model_share_the_stricter_limit() {
     let rig = Rig::start(slowly(MOMENT)).await;
-    let mut strict = rig.open("a", 20, vec![lane(0, "m", at_once(3))], |_| {}).await;
-    let mut loose = rig.open("b", 20, vec![lane(1, "m", at_once(9))], |_| {}).await;
+    let mut strict = rig.open("a", 20, vec![assignment(0, "m", at_once(3))], |_| {}).await;
+    let mut loose = rig.open("b", 20, vec![assignment(1, "m", at_once(9))], |_| {}).await;
     strict.replies(20).await;
     loose.replies(20).await;
     assert!(rig.provider.stats().peak_in_flight <= 3);
@@ -218,24 +223,28 @@ async fn two_sittings_of_one_model_share_the_stricter_limit() {
 async fn an_endpoint_s_limit_covers_its_models_and_a_throttled_one_delays_no_other() {
     let rig = Rig::start(slowly(MOMENT)).await;
     let throttled = Limits { rpm: Some(1), ..Limits::default() };
-    let mut lanes =
-        vec![lane(0, "slow", throttled), lane(1, "a", at_once(8)), lane(2, "b", at_once(8))];
-    lanes.iter_mut().for_each(|lane| lane.pace.endpoint = at_once(2));
-    let replies = rig.open("s", 20, lanes, |_| {}).await.replies(41).await;
-    assert!(replies.iter().filter(|task| task.lane == 0).count() <= 2);
+    let mut assignments = vec![
+        assignment(0, "slow", throttled),
+        assignment(1, "a", at_once(8)),
+        assignment(2, "b", at_once(8)),
+    ];
+    assignments.iter_mut().for_each(|assignment| assignment.pace.endpoint = at_once(2));
+    let replies = rig.open("s", 20, assignments, |_| {}).await.replies(41).await;
+    assert!(replies.iter().filter(|task| task.grade.member == MemberId(0)).count() <= 2);
     assert!(rig.provider.stats().peak_in_flight <= 2);
 }
 
 #[tokio::test]
 async fn questions_that_always_fail_do_not_hold_up_the_rest() {
-    // More of them, at the front, than the lane prefetches.
+    // More of them, at the front, than the assignment prefetches.
     let failing = |prompt: &str| prompt[1..].parse::<u32>().unwrap() <= 10;
     let answer = move |prompt: &str| {
         if failing(prompt) { Answer::Error(500) } else { Answer::Text("1".into()) }
     };
     let rig = Rig::start(Script::answering(move |call| answer(&call.prompt))).await;
-    let replies = rig.open("s", 40, vec![lane(0, "m", at_once(1))], |_| {}).await.replies(30).await;
-    assert!(replies.iter().all(|task| task.id > 10));
+    let replies =
+        rig.open("s", 40, vec![assignment(0, "m", at_once(1))], |_| {}).await.replies(30).await;
+    assert!(replies.iter().all(|task| task.grade.question > QuestionId(10)));
 }
 
 #[tokio::test]
@@ -246,25 +255,9 @@ async fn patience_waits_for_a_long_call_in_flight() {
         _ => Answer::Text("1".into()),
     };
     let rig = Rig::start(Script::answering(move |call| answer(&call.prompt, call.repeat))).await;
-    let mut impatient = lane(0, "m", at_once(2));
+    let mut impatient = assignment(0, "m", at_once(2));
     impatient.pace.patience = MOMENT;
     rig.open("s", 2, vec![impatient], |_| {}).await.replies(2).await;
-}
-
-#[tokio::test]
-async fn no_call_starts_after_the_deadline_and_a_later_one_resumes() {
-    let rig = Rig::start(slowly(MOMENT)).await;
-    let mut late = rig
-        .open("a", 5, vec![lane(0, "m", at_once(2))], |announcement| {
-            announcement.ask_until_ms = Some(1)
-        })
-        .await;
-    rig.open("b", 5, vec![lane(1, "m", at_once(2))], |_| {}).await.replies(5).await;
-    assert_eq!(rig.provider.stats().calls, 5);
-    rig.queue
-        .broadcast(ANNOUNCEMENTS, &Announcement { ask_until_ms: None, ..late.announcement.clone() })
-        .await;
-    late.replies(5).await;
 }
 
 #[tokio::test]
@@ -274,12 +267,9 @@ async fn a_store_that_is_mended_within_the_patience_loses_no_reply() {
     let raw = rig.directory.path().join("m-0.exam/raw");
     // A link to nowhere lets a look succeed and a write fail.
     std::os::unix::fs::symlink("nowhere", &raw).unwrap();
-    let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], |_| {}).await;
+    let mut open = rig.open("s", 20, vec![assignment(0, "m", at_once(2))], |_| {}).await;
     let news = open.news().await;
-    assert!(
-        matches!(&news, RoleEvent::Waiting { cause } if cause.contains("Mend that")),
-        "{news:?}"
-    );
+    assert!(matches!(&news, RoleEvent::Waiting(_, StopCause::StoreFailing { .. })), "{news:?}");
     assert!(rig.provider.stats().paid <= 2, "nothing more is paid for meanwhile");
     std::fs::remove_file(raw).unwrap();
     open.replies(20).await;
@@ -291,32 +281,36 @@ async fn a_store_that_stays_unwritable_stops_the_lane_with_the_cause() {
     let rig = Rig::start(slowly(MOMENT)).await;
     std::fs::create_dir(rig.directory.path().join("m-0.exam")).unwrap();
     std::os::unix::fs::symlink("nowhere", rig.directory.path().join("m-0.exam/raw")).unwrap();
-    let impatient = |announcement: &mut Announcement| announcement.lanes[0].pace.patience = MOMENT;
-    let mut open = rig.open("s", 20, vec![lane(0, "m", at_once(2))], impatient).await;
+    let impatient =
+        |announcement: &mut Announcement| announcement.assignments[0].pace.patience = MOMENT;
+    let mut open = rig.open("s", 20, vec![assignment(0, "m", at_once(2))], impatient).await;
     let cause = open.stop_cause().await;
-    assert!(cause.contains("m-0.exam/raw/q"), "{cause}");
+    assert!(
+        matches!(&cause, StopCause::Store { role: Role::Worker, problem } if problem.contains("m-0.exam/raw/q")),
+        "{cause}"
+    );
     assert!(rig.provider.stats().paid <= 2);
 }
 
 #[tokio::test]
 async fn a_worker_with_another_store_says_so_and_takes_nothing() {
     let rig = Rig::start(slowly(MOMENT)).await;
-    let elsewhere =
-        |announcement: &mut Announcement| announcement.record = Some("record.json".into());
-    let mut open = rig.open("s", 3, vec![lane(0, "m", at_once(2))], elsewhere).await;
-    assert!(
-        matches!(open.news().await, RoleEvent::Waiting { cause } if cause.contains("same --store"))
-    );
+    let elsewhere = |announcement: &mut Announcement| announcement.record = "record.json".into();
+    let mut open = rig.open("s", 3, vec![assignment(0, "m", at_once(2))], elsewhere).await;
+    assert!(matches!(
+        open.news().await,
+        RoleEvent::Waiting(None, StopCause::OtherStore { role: Role::Worker, .. })
+    ));
     assert_eq!(rig.provider.stats().calls, 0);
 }
 
 #[tokio::test]
 async fn a_task_cannot_name_an_endpoint_that_the_worker_lacks() {
     let rig = Rig::start(slowly(MOMENT)).await;
-    let mut foreign = lane(0, "m", at_once(2));
+    let mut foreign = assignment(0, "m", at_once(2));
     foreign.model.provider = rig.provider.url().into();
     let cause = rig.open("s", 3, vec![foreign], |_| {}).await.stop_cause().await;
-    assert!(cause.contains("have no endpoint"), "{cause}");
+    assert_eq!(cause, WorkerLack::Endpoint(rig.provider.url().into()).into());
     assert_eq!(rig.provider.stats().calls, 0);
 }
 
@@ -326,7 +320,7 @@ async fn metrics_count_calls_tokens_and_retries() {
         |number| if number == 0 { Answer::Error(503) } else { Answer::Text("12345678".into()) };
     let rig = Rig::start(Script::answering(move |call| first_fails(call.number))).await;
     let paced = Limits { rpm: Some(240), ..Limits::default() };
-    rig.open("s", 5, vec![lane(0, "counted", paced)], |_| {}).await.replies(5).await;
+    rig.open("s", 5, vec![assignment(0, "counted", paced)], |_| {}).await.replies(5).await;
     let text = prometheus::TextEncoder::new().encode_to_string(&prometheus::gather()).unwrap();
     for series in [
         r#"exam_call_duration_seconds_count{model="counted-0"} 5"#,
@@ -337,4 +331,32 @@ async fn metrics_count_calls_tokens_and_retries() {
     ] {
         assert!(text.contains(series), "{series} is not in:\n{text}");
     }
+}
+
+#[tokio::test]
+async fn a_worker_that_lacks_the_rules_says_so_and_takes_nothing() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let later = |announcement: &mut Announcement| announcement.marking = "marking/99".into();
+    let mut open = rig.open("s", 3, vec![assignment(0, "m", at_once(2))], later).await;
+    let cause = StopCause::UnknownRules { role: Role::Worker, marking: "marking/99".into() };
+    assert_eq!(open.news().await, RoleEvent::Waiting(None, cause));
+    let depth = rig.queue.depth(&ask_queue("s", 0)).await.unwrap().unwrap();
+    assert_eq!((depth.ready, depth.consumers, rig.provider.stats().calls), (3, 0, 0));
+}
+
+#[tokio::test]
+async fn a_question_that_another_worker_has_in_flight_waits_for_it() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let calls = [(MemberId(0), [QuestionId(2)].into())].into();
+    let sittings = [(SittingId("s".into()), WorkInHand { obeys: None, calls })].into();
+    let mut other = WorkerStatus { worker: WorkerId(1), sittings };
+    rig.queue.broadcast(WORKER_STATUSES, &other).await;
+    let mut open = rig.open("s", 3, vec![assignment(0, "m", at_once(4))], |_| {}).await;
+    assert!(open.replies(2).await.iter().all(|task| task.grade != reply(0, 2)));
+
+    rig.store.put("m-0.exam/raw/q02.json", "the other's reply".into()).await.unwrap();
+    other.sittings.clear();
+    rig.queue.broadcast(WORKER_STATUSES, &other).await;
+    assert_eq!(open.replies(1).await, [GradeTask { grade: reply(0, 2) }]);
+    assert_eq!(rig.provider.stats().calls, 2);
 }

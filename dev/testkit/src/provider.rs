@@ -8,6 +8,7 @@ mod bodies;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
@@ -62,6 +63,8 @@ pub enum Answer {
     Exactly(u16, Vec<(&'static str, String)>, String),
     /// The answer, after a further wait.
     After(Duration, Box<Answer>),
+    /// The answer, once the test has raised the counter above the call's number.
+    Held(Arc<AtomicU64>, Box<Answer>),
 }
 
 impl Answer {
@@ -309,6 +312,10 @@ impl Shared {
     async fn answer(&self, call: &Call, identity: Digest) -> Reply {
         let mut due = tokio::time::Instant::now() + self.script.latency;
         let mut answer = self.choose(call, identity);
+        let mut released = None;
+        if let Answer::Held(counter, then) = answer {
+            (released, answer) = (Some(counter), *then);
+        }
         while let Answer::After(wait, then) = answer {
             (due, answer) = (due + wait, *then);
         }
@@ -326,6 +333,9 @@ impl Shared {
         let _in_flight = InFlight(self);
         if due > tokio::time::Instant::now() {
             tokio::time::sleep_until(due).await;
+        }
+        while released.as_ref().is_some_and(|it| it.load(Ordering::Relaxed) <= call.number) {
+            tokio::time::sleep(Duration::from_millis(20)).await;
         }
         let finished = |text: &str, stop| bodies::reply(call, text, stop);
         let mut reply = match answer {
@@ -350,7 +360,7 @@ impl Shared {
                 }
                 return reply;
             }
-            Answer::Silence | Answer::After(..) => std::future::pending().await,
+            Answer::Silence | Answer::After(..) | Answer::Held(..) => std::future::pending().await,
         };
         if call.stream {
             reply.headers_mut().insert("content-type", "text/event-stream".parse().unwrap());

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::common::{self, print_table};
 
 pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
-    let estimate = Estimate::of(resolved, exam_format::Digest(exam_binder::random()))?;
+    let estimate = Estimate::of(resolved)?;
     let models = resolved.members.iter().filter(|member| !member.model.is_control()).count();
     let (k, gap) = (estimate.questions, smallest_gap(estimate.questions, models));
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
-use exam_coordinator::{Coordinator, SittingPaths, SittingStatus, Step};
+use exam_coordinator::{Coordinator, Overdue, RunState, STALL, SittingPaths, SittingStatus, Step};
 use exam_grader::Grader;
 use exam_plan::Plan;
 use exam_proof::ProofChecker;
@@ -21,7 +21,8 @@ use exam_rules::Marker;
 use exam_transport::Queue;
 use exam_verifier::Verifier;
 use exam_worker::Endpoints;
-use tokio::time::Instant;
+use futures::future::{OptionFuture, join};
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 pub use self::flags::Args;
@@ -39,23 +40,27 @@ Examples:
 
 /// How long replies in flight are waited for once a run is ending. They are paid for already.
 const GRACE: Duration = Duration::from_secs(5);
-/// How long after the deadline the models that have finished may take to be sealed.
-const SEALING_TIME: Duration = Duration::from_mins(2);
+/// The same after the deadline, when they have had their time.
+const LATE_GRACE: Duration = Duration::from_secs(2);
 
 pub async fn run(args: Args, step: Step) -> Result<u8> {
     let started = Instant::now();
     let (name, mut plan) = args.plan(step)?;
     let store = args.store.open()?;
-    let paths =
-        SittingPaths::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
-    let resolved = exam_coordinator::resolve(
-        &store,
-        &paths,
-        &mut plan,
-        &args.for_every_model,
-        args.endpoint.as_deref(),
-    )
-    .await?;
+    let deadline = plan.deadline.map(|deadline| started + deadline.0);
+    let resolve = async {
+        let paths =
+            SittingPaths::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
+        let (flags, address) = (&args.for_every_model, args.endpoint.as_deref());
+        anyhow::Ok((
+            exam_coordinator::resolve(&store, &paths, &mut plan, flags, address).await?,
+            paths,
+        ))
+    };
+    let (resolved, paths) = match deadline {
+        Some(at) => timeout_at(at + STALL, resolve).await.map_err(|_| Overdue::Deadline)??,
+        None => resolve.await?,
+    };
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     if args.dry_run {
         return dry_run::print(&resolved, args.json);
@@ -70,23 +75,21 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         home: default_home(),
         lead: plan.lead.map(|lead| lead.0),
     };
-    let queue = match args.queue.as_deref().filter(|url| !url.is_empty()) {
-        Some(url) => role::connect(url).await?,
-        None => Queue::in_process(),
+    let broker = args.queue.as_deref().filter(|url| !url.is_empty());
+    let (queue, marker) = match broker {
+        Some(url) => (role::connect(url).await?, Marker::new()),
+        None => (Queue::in_process(), Marker::for_a_sitting()),
     };
-    let marker = if queue.is_in_process() { Marker::for_a_sitting() } else { Marker::new() };
-    if args.endpoint.is_some() && !queue.is_in_process() {
+    if args.endpoint.is_some() && broker.is_some() {
         note(
             "warning: --endpoint has no effect with --queue: a worker takes addresses only from its own settings",
         );
     }
     args.job.serve(Some((queue.clone(), store.clone()))).await?;
-    let patience =
-        resolved.members.iter().map(|member| member.pace.patience).max().unwrap_or_default();
     let progress = Arc::new(Progress::new(&resolved));
     let coordinator = Arc::new(Coordinator {
         binder: Binder::new(resolved.binder, options, checker.clone())?
-            .with_patience(patience)
+            .with_patience(resolved.patience())
             .with_notes({
                 let progress = progress.clone();
                 move |text| progress.note(text)
@@ -96,7 +99,8 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
             let progress = progress.clone();
             move |event| progress.show(event)
         }),
-        begun: false.into(),
+        state: RunState::default(),
+        workers_use_plan: broker.is_none(),
         wait_for_epoch: args.wait_for_epoch,
         checker: checker.clone(),
         papers: papers.clone(),
@@ -116,6 +120,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
             let verifier = Verifier::new(checker, papers, marker);
             tokio::select! {
                 code = closing::close(&coordinator, &status, verifier, &args) => code,
+                overdue = coordinator.store_is_away() => Err(with_advice(&coordinator, overdue.into())),
                 () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(paths, None)),
             }
         }
@@ -133,13 +138,17 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         }
     };
     args.job.linger().await?;
-    coordinator.queue.close().await;
+    let _ = timeout(grace(&coordinator), coordinator.queue.close()).await;
     code
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted")]
 struct Interrupted;
+
+fn grace(coordinator: &Coordinator) -> Duration {
+    if coordinator.is_past_deadline() { LATE_GRACE } else { GRACE }
+}
 
 fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error {
     if error.downcast_ref().is_some_and(|error: &DrawError| !error.is_host()) {
@@ -167,7 +176,7 @@ async fn sit(
     let interrupted = role::signal()?;
     let stop = CancellationToken::new();
     let mut worker = None;
-    if queue.is_in_process() {
+    if coordinator.workers_use_plan {
         let endpoints =
             Endpoints::new(plan.endpoints).map_err(|error| UsageError(error.to_string()))?;
         worker = Some(tokio::spawn(exam_worker::serve(
@@ -178,7 +187,7 @@ async fn sit(
         )));
         let grader =
             Grader { queue: queue.clone(), store: store.clone(), papers: papers.clone(), marker };
-        tokio::spawn(grader.serve(stop.clone()));
+        tokio::spawn(exam_grader::serve(grader, stop.clone()));
     }
     let worker_ended = async {
         match &mut worker {
@@ -186,35 +195,31 @@ async fn sit(
             None => std::future::pending().await,
         }
     };
-    let overdue = async {
-        coordinator.deadline_passed().await;
-        tokio::time::sleep(SEALING_TIME).await;
-    };
     let sat = tokio::select! {
         sat = coordinator.sit() => sat,
         ended = worker_ended => {
             ended.context("the worker failed")?;
             anyhow::bail!("the worker ended before the sitting");
         }
-        () = overdue => Err(anyhow!("the deadline has passed, and the store, the broker or the binder does not answer")),
         () = interrupted => {
             progress.note("stopping: no new call starts, and replies in flight have a few seconds to arrive");
             Err(Interrupted.into())
         }
     };
     stop.cancel();
-    let wind_down = async {
-        match worker {
-            Some(worker) => drop(worker.await),
-            None if sat.is_err() => drop(coordinator.withdraw().await),
-            None => {}
+    let withdraw = async {
+        if sat.is_err() {
+            let _ = coordinator.withdraw().await;
         }
     };
     tokio::select! {
-        _ = tokio::time::timeout(GRACE, wind_down) => {}
+        _ = timeout(grace(coordinator), join(withdraw, OptionFuture::from(worker))) => {}
         () = role::signal()? => {}
     }
     sat?;
     // Read only now, so that it counts the last replies to arrive.
-    SittingStatus::read(store, &coordinator.paths).await
+    tokio::select! {
+        status = SittingStatus::read(store, &coordinator.paths) => status,
+        overdue = coordinator.store_is_away() => Err(overdue.into()),
+    }
 }

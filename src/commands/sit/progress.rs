@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use exam_coordinator::ProgressEvent;
+use exam_messages::MemberId;
 use exam_plan::ResolvedPlan;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
@@ -48,28 +49,38 @@ impl Progress {
         let mut members = self.members.lock().expect("no holder panics");
         match event {
             ProgressEvent::Note(text) => self.note(&text),
-            ProgressEvent::Marked { member, marked } => match &self.terminal {
+            ProgressEvent::Marked(member, marked) => match &self.terminal {
                 Some(terminal) => {
-                    let bar =
-                        members[member].bar.get_or_insert_with(|| terminal.add(self.bar(member)));
+                    let bar = members[member.index()]
+                        .bar
+                        .get_or_insert_with(|| terminal.add(self.bar(member)));
                     bar.set_position(marked.into());
                     if marked == self.k {
                         bar.set_message("marked");
                     }
                 }
-                None if marked > 0 && members[member].last_line.elapsed() >= LINE_EVERY => {
-                    members[member].last_line = Instant::now();
+                None if marked > 0 && members[member.index()].last_line.elapsed() >= LINE_EVERY => {
+                    members[member.index()].last_line = Instant::now();
                     self.tell(member, &format!("{marked} of {} marked", self.k));
                 }
                 None => {}
             },
-            ProgressEvent::Sealed { member } => {
+            ProgressEvent::Waiting(None, cause) => self.note(&cause.to_string()),
+            ProgressEvent::Waiting(Some(member), cause) => self.tell(member, &cause.to_string()),
+            ProgressEvent::Draining(member, calls) => {
+                self.tell(member, &format!("no more is asked: waiting for {calls} calls in flight"))
+            }
+            ProgressEvent::GivingUp(member, cause) => self.tell(
+                member,
+                &format!("{cause}\nIts questions that have no reply are sealed as errors"),
+            ),
+            ProgressEvent::Sealed(member) => {
                 // A finished bar makes room for the others of a large panel.
-                members[member].bar.take().inspect(|bar| bar.finish_and_clear());
+                members[member.index()].bar.take().inspect(|bar| bar.finish_and_clear());
                 self.tell(member, "sealed");
             }
-            ProgressEvent::Stopped { member, cause } => {
-                members[member].bar.iter().for_each(|bar| bar.set_message("stopped"));
+            ProgressEvent::Stopped(member, cause) => {
+                members[member.index()].bar.iter().for_each(|bar| bar.set_message("stopped"));
                 self.tell(member, &format!("stopped: {cause}"));
             }
         }
@@ -91,8 +102,8 @@ impl Progress {
             .for_each(|bar| bar.finish_and_clear());
     }
 
-    fn tell(&self, member: usize, text: &str) {
-        let model = &self.labels[member];
+    fn tell(&self, member: MemberId, text: &str) {
+        let model = &self.labels[member.index()];
         if is_logging() {
             tracing::info!(sitting = self.name, model, "{text}");
         } else {
@@ -100,13 +111,13 @@ impl Progress {
         }
     }
 
-    fn bar(&self, member: usize) -> ProgressBar {
+    fn bar(&self, member: MemberId) -> ProgressBar {
         let width = self.labels.iter().map(String::len).max().unwrap_or(0);
         let style =
             ProgressStyle::with_template(BAR).expect("the template is valid").progress_chars("━╸─");
         ProgressBar::new(self.k.into())
             .with_style(style)
-            .with_prefix(format!("{:width$}", self.labels[member]))
+            .with_prefix(format!("{:width$}", self.labels[member.index()]))
     }
 }
 

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use exam_messages::{GradeTask, queues};
+use exam_messages::queues::TaskQueue;
+use exam_messages::{GradeTask, SittingId};
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::{Rabbit, Signal, wait_until};
 use exam_transport::{Announcements, DELIVERY_LIMIT, Queue};
@@ -75,7 +76,7 @@ fn the_coordinator_reports_a_task_that_keeps_killing_its_holder() {
                 break announcement.sitting;
             }
         };
-        let grade = queues::grade(&sitting);
+        let grade = TaskQueue::Grade.name(&sitting);
         queue.publish(&grade, &["not a task"]).await.unwrap();
         let mut failing_grader = queue.consume::<GradeTask>(&grade, 1).await;
         for _ in 0..=DELIVERY_LIMIT {
@@ -173,7 +174,7 @@ fn marks_that_another_coordinator_took_are_made_again() {
     block_on(async {
         let queue = Queue::connect(&site.vhost.url).await.unwrap();
         let request: Value = serde_json::from_slice(&request).unwrap();
-        let name = queues::grade(request["sittingId"].as_str().unwrap());
+        let name = TaskQueue::Grade.name(&SittingId(request["sittingId"].as_str().unwrap().into()));
         let mut tasks = queue.consume::<GradeTask>(&name, 1).await;
         tasks.next().await.unwrap().ack().await;
         drop(tasks);

@@ -66,6 +66,14 @@ impl<T> Delivery<T> {
         })
     }
 
+    /// It was given out before, and whoever had it may still be at work on it.
+    pub fn is_repeat(&self) -> bool {
+        self.receipt.0.as_ref().is_some_and(|receipt| match receipt {
+            Receipt::Local(receipt) => receipt.entry.failures > 0,
+            Receipt::Broker(receipt) => receipt.is_repeat,
+        })
+    }
+
     /// The work is done and its result is stored. If this does not arrive, the message comes again.
     /// It never yields, so a `select!` cannot cancel its caller between here and using the message.
     pub async fn ack(mut self) {

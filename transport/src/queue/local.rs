@@ -33,7 +33,7 @@ struct State {
 
 pub struct Entry {
     pub body: Bytes,
-    failures: u32,
+    pub failures: u32,
 }
 
 impl Line {

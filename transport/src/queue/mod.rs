@@ -3,45 +3,24 @@
 mod amqp;
 mod delivery;
 mod local;
+mod terms;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::amqp::Broker;
+use self::amqp::{Broker, Resend};
 use self::delivery::Source;
 pub use self::delivery::{Consumer, Delivery, Subscription};
 use self::local::Local;
+pub use self::terms::{DELIVERY_LIMIT, Depth, QueueError};
 use crate::Lock;
-
-/// How often a message comes again after its holder died, before it becomes a dead letter.
-pub const DELIVERY_LIMIT: u32 = 20;
-
-/// No variant holds a password.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum QueueError {
-    #[error("the queue {0} does not exist")]
-    Gone(String),
-    #[error("cannot use the broker's address: {0}")]
-    Address(String),
-    #[error("cannot connect to the broker at {broker}: {cause}")]
-    Unreachable { broker: String, cause: String },
-    #[error("the broker refused to work with {name}: {cause}")]
-    Refused { name: String, cause: String },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Depth {
-    /// The messages that no consumer holds.
-    pub ready: u32,
-    pub consumers: u32,
-}
 
 /// Carries JSON messages, each at least once. Every call but [`broadcast`](Self::broadcast) waits
 /// out an outage of the broker.
@@ -75,6 +54,36 @@ impl Queue {
         }
     }
 
+    /// Within this time every live role, even one that must reconnect, hears and answers a broadcast.
+    pub fn reaction_time(&self) -> Duration {
+        match &self.0 {
+            Backend::Local(_) => Duration::ZERO,
+            Backend::Broker(_) => amqp::REACTION_TIME,
+        }
+    }
+
+    /// Waits out an outage, and then until the other roles have had the time to come back too.
+    pub async fn recovered(&self) {
+        if let Backend::Broker(broker) = &self.0 {
+            broker.link.recovered().await;
+        }
+    }
+
+    /// How long the oldest request has waited for the broker, and the likely reason.
+    pub fn longest_wait(&self) -> Option<(Duration, String)> {
+        match &self.0 {
+            Backend::Local(_) => None,
+            Backend::Broker(broker) => broker.link.longest_wait(),
+        }
+    }
+
+    /// Gives consumers that were told to leave the time to do so, before their queues are deleted.
+    pub async fn let_consumers_leave(&self) {
+        if let Backend::Broker(_) = &self.0 {
+            tokio::time::sleep(amqp::DETACHING).await;
+        }
+    }
+
     /// Before the process ends: gives what is still unsent a few seconds to reach the broker.
     pub async fn close(&self) {
         if let Backend::Broker(broker) = &self.0 {
@@ -100,16 +109,35 @@ impl Queue {
         Ok(())
     }
 
-    /// Returns when the queue has taken every message.
+    /// Returns when the queue has taken every message. An outage can make it take some twice.
     pub async fn publish<T: Serialize>(
         &self,
         name: &str,
         messages: &[T],
     ) -> Result<(), QueueError> {
+        self.send(name, messages, Resend::Freely).await
+    }
+
+    /// For messages whose copies would cost money. If the broker may or may not have taken them,
+    /// the queue counts as gone, so that its owner makes it anew.
+    pub async fn publish_once<T: Serialize>(
+        &self,
+        name: &str,
+        messages: &[T],
+    ) -> Result<(), QueueError> {
+        self.send(name, messages, Resend::Never).await
+    }
+
+    async fn send<T: Serialize>(
+        &self,
+        name: &str,
+        messages: &[T],
+        resend: Resend,
+    ) -> Result<(), QueueError> {
         let bodies = messages.iter().map(encode).collect();
         match &self.0 {
             Backend::Local(local) => local.publish(name, bodies),
-            Backend::Broker(broker) => broker.publish(name, &bodies).await,
+            Backend::Broker(broker) => broker.publish(name, &bodies, resend).await,
         }
     }
 

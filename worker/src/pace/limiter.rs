@@ -32,7 +32,7 @@ pub enum Scope {
     Endpoint,
 }
 
-/// What a lane asks of a limiter.
+/// What one sitting asks of a limiter.
 #[derive(Clone, Copy)]
 pub struct LimiterTerms {
     pub limits: Limits,
@@ -149,10 +149,10 @@ impl Limiter {
         }
     }
 
-    pub fn set_terms(&mut self, lane: u64, terms: Option<LimiterTerms>) {
+    pub fn set_terms(&mut self, holder: u64, terms: Option<LimiterTerms>) {
         match terms {
-            Some(terms) => self.terms.insert(lane, terms),
-            None => self.terms.remove(&lane),
+            Some(terms) => self.terms.insert(holder, terms),
+            None => self.terms.remove(&holder),
         };
         self.limits =
             self.terms.values().map(|terms| terms.limits).fold(Limits::default(), strictest);

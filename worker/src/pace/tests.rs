@@ -1,14 +1,20 @@
 //! Gates against a simulated provider, on a simulated clock.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
-use exam_format::{Api, Settings};
+use exam_format::{Api, Model, Settings, Usage};
+use exam_messages::{Limits, Pace};
 use exam_transport::Queue;
+use prometheus::Counter;
+use tokio::time::Instant;
 
-use super::shares::{ShareClaim, divide};
+use super::finder::Ticket;
+use super::limiter::*;
+use super::shares::{Share, ShareClaim, divide};
 use super::*;
-use crate::provider::Budget;
+use crate::provider::{Allowance, RateAllowance};
 
 const STEP: Duration = Duration::from_millis(1);
 const USED: Usage = Usage { input: 100, cached: 0, output: 400, reasoning: 0 };
@@ -100,8 +106,8 @@ impl Job {
         match reply {
             Ok(left) => {
                 let limit = self.limit.filter(|_| self.headers);
-                let requests =
-                    limit.map(|(rate, _)| Budget { per_minute: rate * 60.0, left: left.floor() });
+                let requests = limit
+                    .map(|(rate, _)| RateAllowance { per_minute: rate * 60.0, left: left.floor() });
                 limiter.learn(
                     ticket,
                     self.latency,

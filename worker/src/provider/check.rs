@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{Api, Model, Settings};
+use exam_messages::{FailureKind, ProviderFault, Setting};
 use exam_providers::{LookUp, model_path};
+use exam_rules::Rules;
 use serde_json::Value;
 use url::Url;
 
-use super::client::{Client, Server, TRIAL_PROMPT};
-use super::failure::{Failure, FailureKind};
+use super::client::{ModelClient, Server, TRIAL_PROMPT};
+use super::failure::CallFailure;
 
 /// The check is only a courtesy, so an outage must not hold up the start for long.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -19,24 +21,26 @@ const TRIAL_TOKENS: u32 = 16;
 const LIST_BYTES: usize = 16 << 20;
 
 /// A warning if the check could not tell, or the cause that stops the model.
-type Checked = Result<Option<String>, String>;
+type CheckResult = Result<Option<String>, ProviderFault>;
 
-impl Client {
-    pub async fn check(&self) -> Checked {
+impl ModelClient {
+    pub async fn check(&self) -> CheckResult {
         let Some(server) = &self.server else { return Ok(None) };
-        let check = Check { model: &self.model, server, timeout: self.timeout };
+        let check =
+            ModelCheck { rules: self.rules, model: &self.model, server, timeout: self.timeout };
         Ok(check.key_and_id().await?.or(check.settings().await?))
     }
 }
 
-struct Check<'a> {
+struct ModelCheck<'a> {
+    rules: &'a Rules,
     model: &'a Model,
     server: &'a Server,
     timeout: Duration,
 }
 
-impl Check<'_> {
-    async fn key_and_id(&self) -> Checked {
+impl ModelCheck<'_> {
+    async fn key_and_id(&self) -> CheckResult {
         let route = &self.server.route;
         let look_up = exam_providers::named(&self.model.provider).look_up;
         let first = match look_up {
@@ -74,16 +78,16 @@ impl Check<'_> {
         }
     }
 
-    async fn get(&self, url: Url) -> Result<Value, Failure> {
+    async fn get(&self, url: Url) -> Result<Value, CallFailure> {
         let exchange = self.server.exchange(self.timeout.min(LOOK_UP_TIMEOUT), LIST_BYTES);
         let received = exchange.send(url, None).await?;
         if !(200..300).contains(&received.status) {
-            return Err(Failure::of_reply(received.status, &received.headers, &received.body));
+            return Err(CallFailure::of_reply(received.status, &received.headers, &received.body));
         }
         Ok(serde_json::from_str(&self.server.route.secrets.hide(received.body)).unwrap_or_default())
     }
 
-    async fn list(&self) -> Result<Vec<String>, Failure> {
+    async fn list(&self) -> Result<Vec<String>, CallFailure> {
         let mut url = self.server.route.below("models");
         let page_size = match self.model.api {
             Api::Anthropic => Some("limit"),
@@ -99,20 +103,23 @@ impl Check<'_> {
         Ok(ids.map(|id| id.trim_start_matches("models/").to_owned()).collect())
     }
 
-    fn fits(&self, description: &Value) -> Checked {
-        let ceiling =
-            description["max_tokens"].as_u64().filter(|_| self.model.api == Api::Anthropic);
-        match ceiling.zip(self.model.settings.max_tokens) {
-            Some((ceiling @ 1.., asked)) if u64::from(asked) > ceiling => Err(format!(
-                "{} writes at most {ceiling} tokens, and max_tokens is {asked}: lower it with --max-tokens",
-                self.model.id
-            )),
+    fn fits(&self, description: &Value) -> CheckResult {
+        let most = description["max_tokens"].as_u64().filter(|_| self.model.api == Api::Anthropic);
+        match most.zip(self.model.settings.max_tokens) {
+            Some((most @ 1.., asked)) if u64::from(asked) > most => Err(ProviderFault {
+                kind: FailureKind::Setting(Setting::MaxTokens),
+                status: None,
+                advice: format!(
+                    "{} writes at most {most} tokens, and max_tokens is {asked}: lower it with --max-tokens",
+                    self.model.id
+                ),
+            }),
             _ => Ok(None),
         }
     }
 
     /// A list can lack an alias, and llama.cpp takes any name, so only a call can condemn an id.
-    async fn try_a_call(&self, listed: Option<&[String]>) -> Checked {
+    async fn try_a_call(&self, listed: Option<&[String]>) -> CheckResult {
         let result = self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..self.plain() }).await;
         let Model { provider, id, .. } = self.model;
         match (result, listed.map(|listed| suggestion(self.model, listed))) {
@@ -122,11 +129,13 @@ impl Check<'_> {
                     FailureKind::NoModel | FailureKind::NoRoute | FailureKind::Rejected
                 ) =>
             {
-                Err(format!("{provider} has no model {id} ({failure}): {suggestion}"))
+                Err(failure
+                    .advise(format!("{provider} has no model {id} ({failure}): {suggestion}")))
             }
             // A reasoning model can object to so low a limit, but then the key and the id were good.
             (
-                Ok(()) | Err(Failure { kind: FailureKind::Setting(_) | FailureKind::Rejected, .. }),
+                Ok(())
+                | Err(CallFailure { kind: FailureKind::Setting(_) | FailureKind::Rejected, .. }),
                 unlisted,
             ) => Ok(unlisted
                 .map(|it| format!("the server takes the id {id}, but does not list it: {it}"))),
@@ -136,12 +145,12 @@ impl Check<'_> {
 
     /// No look-up tells whether a model takes a temperature or a way of reasoning, and after A it is
     /// too late to change them.
-    async fn settings(&self) -> Checked {
+    async fn settings(&self) -> CheckResult {
         let chosen = &self.model.settings;
         if *chosen == self.plain() {
             return Ok(None);
         }
-        let is_objection = |failure: &Failure| {
+        let is_objection = |failure: &CallFailure| {
             matches!(failure.kind, FailureKind::Setting(_) | FailureKind::Rejected)
         };
         let mut result =
@@ -162,18 +171,21 @@ impl Check<'_> {
         Settings { max_tokens, stream, ..Settings::default() }
     }
 
-    async fn call(&self, settings: Settings) -> Result<(), Failure> {
+    async fn call(&self, settings: Settings) -> Result<(), CallFailure> {
         let model = Model { settings, ..self.model.clone() };
-        let request = exam_rules::Rules::newest().request_body(&model, TRIAL_PROMPT);
-        self.server.ask(&model, request, self.timeout.min(TRIAL_TIMEOUT)).await.map(drop)
+        let request = self.rules.request_body(&model, TRIAL_PROMPT);
+        self.server
+            .ask(self.rules, &model, request, self.timeout.min(TRIAL_TIMEOUT))
+            .await
+            .map(drop)
     }
 
-    fn judge(&self, failure: &Failure) -> Checked {
+    fn judge(&self, failure: &CallFailure) -> CheckResult {
         self.doubt(failure, "the key and the model id")
     }
 
     /// A failure that says nothing of what was being checked only warns.
-    fn doubt(&self, failure: &Failure, checked: &str) -> Checked {
+    fn doubt(&self, failure: &CallFailure, checked: &str) -> CheckResult {
         let cause = self.server.route.explain(self.model, failure);
         match failure.kind {
             FailureKind::Unreachable => Ok(Some(format!(
@@ -184,7 +196,7 @@ impl Check<'_> {
             | FailureKind::Throttled
             | FailureKind::Declined
             | FailureKind::TooLarge => Ok(Some(format!("{cause}, so {checked} are unchecked"))),
-            _ => Err(cause),
+            _ => Err(failure.advise(cause)),
         }
     }
 }

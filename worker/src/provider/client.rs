@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use exam_format::{Model, Reply, Usage, limits};
-use exam_rules::{End, Fault};
+use exam_messages::{FailureKind, ProviderFault, WorkerLack};
+use exam_rules::{End, Fault, Rules};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
 use super::endpoints::Endpoints;
-use super::failure::{Failure, FailureKind};
+use super::failure::CallFailure;
 use super::hints::Allowance;
 use super::http::{Connections, Cut, Exchange, Received};
 use super::route::Route;
@@ -16,7 +17,8 @@ use super::route::Route;
 /// Asked to learn whether the model works at all. Its reply is never stored.
 pub const TRIAL_PROMPT: &str = "Reply with the word OK.";
 
-pub struct Client {
+pub struct ModelClient {
+    pub(super) rules: &'static Rules,
     pub(super) model: Model,
     pub(super) timeout: Duration,
     /// A control has none.
@@ -42,27 +44,31 @@ impl Answered {
     }
 }
 
-impl Client {
-    /// The error says what the worker's settings lack.
+impl ModelClient {
     pub fn new(
+        rules: &'static Rules,
         model: &Model,
         timeout: Duration,
         endpoints: &Endpoints,
         connections: &Connections,
-    ) -> Result<Self, String> {
-        model.validate().and_then(|()| exam_rules::Rules::newest().validate(model))?;
+    ) -> Result<Self, WorkerLack> {
+        model.validate().and_then(|()| rules.validate(model)).map_err(WorkerLack::ValidModel)?;
         let mut server = None;
         if !model.is_control() {
             let route = endpoints.route(model)?;
             server = Some(Server { http: connections.to(&route.ask)?, route });
         }
-        Ok(Self { model: model.clone(), timeout, server })
+        Ok(Self { rules, model: model.clone(), timeout, server })
+    }
+
+    pub fn request_body(&self, prompt: &str) -> String {
+        self.rules.request_body(&self.model, prompt)
     }
 
     /// `request` is the body for `prompt`.
-    pub async fn ask(&self, prompt: &str, request: String) -> Result<Answered, Failure> {
+    pub async fn ask(&self, prompt: &str, request: String) -> Result<Answered, CallFailure> {
         match &self.server {
-            Some(server) => server.ask(&self.model, request, self.timeout).await,
+            Some(server) => server.ask(self.rules, &self.model, request, self.timeout).await,
             None => Ok(Answered::without_usage(Reply::Body(self.ask_control(prompt).await))),
         }
     }
@@ -71,18 +77,19 @@ impl Client {
         let answer =
             if self.model.id == "solver" { exam_control::solve } else { exam_control::guess };
         let prompt = prompt.to_owned();
-        let text = crate::joined(tokio::task::spawn_blocking(move || answer(&prompt)).await);
+        let text =
+            crate::runtime::joined(tokio::task::spawn_blocking(move || answer(&prompt)).await);
         let message = json!({ "role": "assistant", "content": text });
         let choice = json!({ "index": 0, "message": message, "finish_reason": "stop" });
         json!({ "object": "chat.completion", "choices": [choice] }).to_string()
     }
 
     /// The failure with what to do about it.
-    pub fn explain(&self, failure: &Failure) -> String {
-        match &self.server {
+    pub fn explain(&self, failure: &CallFailure) -> ProviderFault {
+        failure.advise(match &self.server {
             Some(server) => server.route.explain(&self.model, failure),
             None => failure.to_string(),
-        }
+        })
     }
 }
 
@@ -93,15 +100,16 @@ impl Server {
 
     pub async fn ask(
         &self,
+        rules: &Rules,
         model: &Model,
         request: String,
         timeout: Duration,
-    ) -> Result<Answered, Failure> {
+    ) -> Result<Answered, CallFailure> {
         let exchange = self.exchange(timeout, limits::RAW_BYTES);
         let Received { status, headers, body, cut, room } =
             exchange.send(self.route.ask.clone(), Some(request)).await?;
         if !(200..300).contains(&status) {
-            return Err(Failure::of_reply(status, &headers, &body));
+            return Err(CallFailure::of_reply(status, &headers, &body));
         }
         let broken = match cut {
             Some(Cut::TooLong) => return Ok(Answered::without_usage(Reply::TooLong)),
@@ -109,18 +117,17 @@ impl Server {
             None => None,
         };
         let body = self.route.secrets.hide(body);
-        let reading = exam_rules::Rules::newest().read_reply(model, &body);
+        let reading = rules.read_reply(model, &body);
         let reply = match reading.end {
             End::Failed(Fault::Error(error)) => {
-                return Err(Failure::of_reply(status, &headers, &error));
+                return Err(CallFailure::of_reply(status, &headers, &error));
             }
             End::Failed(Fault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
-                return Err(Failure::new(FailureKind::Restricted, reason));
+                return Err(CallFailure::new(FailureKind::Restricted, reason));
             }
             End::Failed(fault) => {
-                return Err(
-                    broken.unwrap_or_else(|| Failure::new(FailureKind::Passing, fault.to_string()))
-                );
+                return Err(broken
+                    .unwrap_or_else(|| CallFailure::new(FailureKind::Passing, fault.to_string())));
             }
             // Split over a stream's events, or escaped, a key cannot be cut out of the body.
             _ if self.route.secrets.has_key(&reading.text) => {

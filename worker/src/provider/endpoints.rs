@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use exam_format::{Api, Model};
-use exam_messages::Limits;
+use exam_messages::{Limits, WorkerLack};
 use exam_plan::Endpoint;
 use exam_providers::{CONTROL, Provider, parse_url};
 
@@ -79,19 +79,14 @@ impl Endpoints {
         (!value.is_empty()).then(|| value.to_owned())
     }
 
-    /// The error says what to set.
-    pub(super) fn route(&self, model: &Model) -> Result<Route, String> {
+    pub(super) fn route(&self, model: &Model) -> Result<Route, WorkerLack> {
         let provider = &model.provider;
         let vendor = exam_providers::built_in(provider);
         let named = self.named.get(provider);
         let (url, url_source) = match (named.and_then(|named| named.url.clone()), vendor) {
             (Some(url), _) => (url, format!("the address of the endpoint {provider}")),
             (None, Some(vendor)) => self.vendor_url(vendor)?,
-            (None, None) => {
-                return Err(format!(
-                    "the worker's settings have no endpoint {provider}: give it an [endpoints.{provider}] table with `exam worker --endpoints FILE`"
-                ));
-            }
+            (None, None) => return Err(WorkerLack::Endpoint(provider.clone())),
         };
         let key_env = named.and_then(|named| named.key_env.as_deref());
         let key_variables = match key_env {
@@ -105,20 +100,16 @@ impl Endpoints {
         });
         let moved = named.is_some_and(|named| named.url.is_some());
         if key.is_none() && (key_env.is_some() || !moved && vendor.is_some_and(|it| it.is_hosted)) {
-            let otherwise = if key_env.is_none() {
-                ", or give a server that needs no key with --endpoint URL"
-            } else {
-                ""
-            };
-            return Err(format!(
-                "there is no key for {provider}: set {}{otherwise}",
-                key_variables[0]
-            ));
+            let (provider, variable) = (provider.clone(), key_variables[0].into());
+            return Err(WorkerLack::Key { provider, variable, is_default: key_env.is_none() });
         }
         let headers = vendor.into_iter().flat_map(|vendor| vendor.headers);
         let access = Access {
             provider: exam_providers::named(provider),
-            url: parse_url(&url).map_err(|problem| format!("{url_source} {problem}"))?,
+            url: parse_url(&url).map_err(|problem| WorkerLack::ValidAddress {
+                origin: url_source.clone(),
+                problem,
+            })?,
             url_source,
             key,
             key_variable: key_variables.first().map(|&name| name.into()),
@@ -129,12 +120,15 @@ impl Endpoints {
         Route::new(model, access, &|name| self.variable(name))
     }
 
-    fn vendor_url(&self, vendor: &Provider) -> Result<(String, String), String> {
+    fn vendor_url(&self, vendor: &Provider) -> Result<(String, String), WorkerLack> {
         let Provider { name, url_variable, .. } = vendor;
         match (self.variable(url_variable), vendor.url) {
             (Some(url), _) => Ok((url, format!("the address in {url_variable}"))),
             (None, Some(url)) => Ok((url.into(), format!("the address {url}"))),
-            (None, None) => Err(format!("there is no address for {name}: set {url_variable}")),
+            (None, None) => Err(WorkerLack::Address {
+                provider: name.to_string(),
+                variable: url_variable.to_string(),
+            }),
         }
     }
 }

@@ -1,49 +1,19 @@
 //! The one place that decides what a failed call means.
 //!
 //! An error's own words can name the account or echo the key. They are searched here and then
-//! dropped: a [`Failure`] holds only the status and a code from this file.
+//! dropped: a [`CallFailure`] holds only the status and a code from this file.
 
 use std::fmt;
 use std::time::Duration;
 
+use exam_messages::{FailureKind, ProviderFault, Setting};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::hints;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FailureKind {
-    // Worth another try.
-    Passing,
-    Unreachable,
-    Throttled,
-    /// The provider's policy refuses this question for good.
-    Declined,
-    // The fault of one question or of all: other calls have to tell which.
-    Rejected,
-    TooLarge,
-    // The model cannot go on.
-    BadKey,
-    Forbidden,
-    NoModel,
-    NoRoute,
-    NoCredit,
-    DailyQuota,
-    OverTokenRate,
-    Restricted,
-    Setting(&'static str),
-    Redirect,
-    Untrusted,
-}
-
-impl FailureKind {
-    pub fn is_passing(self) -> bool {
-        matches!(self, Self::Passing | Self::Unreachable | Self::Throttled)
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Failure {
+pub struct CallFailure {
     pub kind: FailureKind,
     pub status: Option<u16>,
     pub code: Option<&'static str>,
@@ -135,22 +105,26 @@ const PHRASES: &[(FailureKind, &[&str])] = &[
 ];
 
 /// Our name for each setting, after the providers' names for it.
-const SETTINGS: &[(&[&str], &str)] = &[
-    (&["temperature"], "temperature"),
-    (&["top_p", "topp\"", "topp "], "top_p"),
-    (&["effort", "thinking_level", "thinkinglevel", "thinking level"], "effort"),
-    (&["thinking", "chat_template_kwargs"], "thinking"),
+const SETTINGS: &[(&[&str], Setting)] = &[
+    (&["temperature"], Setting::Temperature),
+    (&["top_p", "topp\"", "topp "], Setting::TopP),
+    (&["effort", "thinking_level", "thinkinglevel", "thinking level"], Setting::Effort),
+    (&["thinking", "chat_template_kwargs"], Setting::Thinking),
     (
         &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"],
-        "max_tokens",
+        Setting::MaxTokens,
     ),
-    (&["seed"], "seed"),
-    (&["stream_options", "'stream'", "to stream"], "stream setting"),
+    (&["seed"], Setting::Seed),
+    (&["stream_options", "'stream'", "to stream"], Setting::Stream),
 ];
 
-impl Failure {
+impl CallFailure {
     pub fn new(kind: FailureKind, what: impl Into<String>) -> Self {
         Self { kind, status: None, code: None, wait: None, what: what.into() }
+    }
+
+    pub fn advise(&self, advice: String) -> ProviderFault {
+        ProviderFault { kind: self.kind, status: self.status, advice }
     }
 
     /// `status` is 200 for an error that came in place of a reply, or within a stream.
@@ -176,7 +150,7 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for CallFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.status {
             None => f.write_str(&self.what)?,
@@ -277,7 +251,7 @@ impl ErrorBody {
             (404 | 405 | 410, _) => FailureKind::NoRoute,
             (413, _) => FailureKind::TooLarge,
             _ => match SETTINGS.iter().find(|(names, _)| self.says(names)) {
-                Some((_, setting)) => FailureKind::Setting(setting),
+                Some((_, setting)) => FailureKind::Setting(*setting),
                 None => FailureKind::Rejected,
             },
         };

@@ -8,24 +8,24 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A limit for one minute, and what was left of it when the call arrived.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Budget {
+pub struct RateAllowance {
     pub per_minute: f64,
     pub left: f64,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Allowance {
-    pub requests: Option<Budget>,
-    pub tokens: Option<Budget>,
-    pub input_tokens: Option<Budget>,
-    pub output_tokens: Option<Budget>,
+    pub requests: Option<RateAllowance>,
+    pub tokens: Option<RateAllowance>,
+    pub input_tokens: Option<RateAllowance>,
+    pub output_tokens: Option<RateAllowance>,
 }
 
 impl Allowance {
     pub fn of(headers: &HeaderMap) -> Self {
         let budget = |limit, remaining| {
             let per_minute = number(headers, limit).filter(|limit| *limit >= 1.0)?;
-            Some(Budget { per_minute, left: number(headers, remaining).unwrap_or(0.0) })
+            Some(RateAllowance { per_minute, left: number(headers, remaining).unwrap_or(0.0) })
         };
         macro_rules! anthropic {
             ($what:literal) => {

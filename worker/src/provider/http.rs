@@ -5,6 +5,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use exam_messages::{FailureKind, WorkerLack};
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
@@ -12,7 +13,7 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use super::failure::{Failure, FailureKind};
+use super::failure::CallFailure;
 use super::route::Route;
 use super::secrets::is_loopback;
 use super::spool::Spool;
@@ -24,7 +25,7 @@ const ERROR_BYTES: usize = 64 << 10;
 /// Pools of connections, each made on first use: loading the platform's certificates takes longer
 /// than a whole small sitting.
 #[derive(Default)]
-pub struct Connections([[OnceLock<Result<Client, String>>; 2]; 2]);
+pub struct Connections([[OnceLock<Result<Client, WorkerLack>>; 2]; 2]);
 
 pub struct Received {
     pub status: u16,
@@ -38,11 +39,11 @@ pub struct Received {
 
 pub enum Cut {
     TooLong,
-    Broken(Failure),
+    Broken(CallFailure),
 }
 
 impl Connections {
-    pub(super) fn to(&self, url: &Url) -> Result<Client, String> {
+    pub(super) fn to(&self, url: &Url) -> Result<Client, WorkerLack> {
         let (secure, local) = (url.scheme() == "https", is_loopback(url));
         let build = || {
             // HTTP/2 would put every call on one connection, which a server caps at about 100.
@@ -57,7 +58,7 @@ impl Connections {
             if local {
                 builder = builder.no_proxy();
             }
-            builder.build().map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))
+            builder.build().map_err(|error| WorkerLack::Http(root_cause(&error)))
         };
         self.0[usize::from(secure)][usize::from(local)].get_or_init(build).clone()
     }
@@ -72,8 +73,8 @@ pub struct Exchange<'a> {
 
 impl Exchange<'_> {
     /// A POST if there is a body, and else a GET.
-    pub async fn send(&self, url: Url, body: Option<String>) -> Result<Received, Failure> {
-        let deadline = crate::after(Instant::now(), self.timeout);
+    pub async fn send(&self, url: Url, body: Option<String>) -> Result<Received, CallFailure> {
+        let deadline = crate::runtime::after(Instant::now(), self.timeout);
         let request = match body {
             Some(body) => self.client.post(url).body(body),
             None => self.client.get(url),
@@ -82,7 +83,7 @@ impl Exchange<'_> {
         let mut response = self.before(deadline, sent).await?;
         let most = if response.status().is_success() { self.most_bytes } else { ERROR_BYTES };
         let unkept = |error: io::Error| {
-            Failure::new(
+            CallFailure::new(
                 FailureKind::Passing,
                 format!("cannot keep a long reply in TMPDIR: {}", error.kind()),
             )
@@ -120,10 +121,13 @@ impl Exchange<'_> {
         &self,
         deadline: Instant,
         step: impl Future<Output = reqwest::Result<T>>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallFailure> {
         let Ok(result) = timeout_at(deadline, step).await else {
             let timeout = humantime::format_duration(self.timeout);
-            return Err(Failure::new(FailureKind::Passing, format!("timed out after {timeout}")));
+            return Err(CallFailure::new(
+                FailureKind::Passing,
+                format!("timed out after {timeout}"),
+            ));
         };
         result.map_err(|error| {
             let kind =
@@ -131,8 +135,8 @@ impl Exchange<'_> {
             let cause = root_cause(&error.without_url());
             // What follows this phrase lists the names in the server's certificate.
             match cause.split_once("invalid peer certificate") {
-                Some(_) => Failure::new(FailureKind::Untrusted, "invalid peer certificate"),
-                None => Failure::new(kind, self.route.secrets.hide_in_message(cause)),
+                Some(_) => CallFailure::new(FailureKind::Untrusted, "invalid peer certificate"),
+                None => CallFailure::new(kind, self.route.secrets.hide_in_message(cause)),
             }
         })
     }

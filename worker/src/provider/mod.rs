@@ -10,12 +10,12 @@ mod route;
 mod secrets;
 mod spool;
 
-pub use client::{Answered, Client, TRIAL_PROMPT};
+pub use client::{Answered, ModelClient, TRIAL_PROMPT};
 pub use endpoints::{EndpointError, Endpoints};
-pub use failure::{Failure, FailureKind};
+pub use failure::CallFailure;
 pub use hints::Allowance;
 #[cfg(test)]
-pub use hints::Budget;
+pub use hints::RateAllowance;
 pub use http::Connections;
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! The addresses and headers for one model, and what to tell the operator when they fail.
 
 use exam_format::{Api, Model};
+use exam_messages::{FailureKind, WorkerLack};
 use exam_providers::{Provider, Variables, below};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
-use super::failure::{Failure, FailureKind};
+use super::failure::CallFailure;
 use super::secrets::Secrets;
 
 /// The version under which Anthropic still takes sampling settings, and that other servers know.
@@ -39,7 +40,7 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn new(model: &Model, access: Access, variables: Variables) -> Result<Self, String> {
+    pub fn new(model: &Model, access: Access, variables: Variables) -> Result<Self, WorkerLack> {
         let base = access.provider.base_url(model.api, &access.url);
         let ask = (access.provider.ask_url)(model, &base, variables);
         let values = access.headers.iter().map(|(_, value)| value);
@@ -53,7 +54,7 @@ impl Route {
     }
 
     /// The failure with what to do about it. It holds no key, address or words of the provider's.
-    pub fn explain(&self, model: &Model, failure: &Failure) -> String {
+    pub fn explain(&self, model: &Model, failure: &CallFailure) -> String {
         let Model { provider, id, .. } = model;
         let address = &self.access.url_source;
         match failure.kind {
@@ -117,7 +118,7 @@ impl Route {
     }
 }
 
-fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
+fn headers(model: &Model, access: &Access) -> Result<HeaderMap, WorkerLack> {
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     if model.api == Api::Anthropic {
@@ -125,11 +126,10 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, String> {
     }
     let mut insert = |name: &'static str, value: &str, source: &str| {
         let parsed = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii());
-        let mut value = parsed
-            .ok_or(format!("{source} holds a character that no header may have: copy it again"))?;
+        let mut value = parsed.ok_or(WorkerLack::ValidHeader { origin: source.into() })?;
         value.set_sensitive(true);
         headers.insert(name, value);
-        Ok::<_, String>(())
+        Ok::<_, WorkerLack>(())
     };
     for (name, value) in &access.headers {
         insert(name, value, &format!("the variable for {name}"))?;

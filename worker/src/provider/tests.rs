@@ -1,8 +1,11 @@
 //! Where calls and keys go. Nothing here is sent.
 
+use std::error::Error;
+
 use exam_format::{Api, Model, Settings};
 
 use super::route::Route;
+use exam_messages::WorkerLack;
 use exam_plan::Endpoint;
 
 use super::Endpoints;
@@ -18,18 +21,21 @@ fn route(
     api: Api,
     endpoint: Option<Endpoint>,
     variables: &str,
-) -> Result<Route, String> {
+) -> Result<Route, Box<dyn Error>> {
     let (provider, id) = name.split_once('/').unwrap();
     let settings = Settings { stream: id == "streamed", ..Settings::default() };
     let model =
         Model { label: "m".into(), provider: provider.into(), api, id: id.into(), settings };
     let named = endpoint.map(|endpoint| (provider.to_owned(), endpoint));
     let variables = variables.split(' ').filter_map(|pair| pair.split_once('='));
-    let endpoints =
-        Endpoints::new(named.into_iter().collect()).map_err(|error| error.to_string())?;
-    endpoints
+    let endpoints = Endpoints::new(named.into_iter().collect())?;
+    Ok(endpoints
         .with_variables(variables.map(|(name, value)| (name.into(), value.into())).collect())
-        .route(&model)
+        .route(&model)?)
+}
+
+fn lack(name: &str, endpoint: Option<Endpoint>, variables: &str) -> WorkerLack {
+    *route(name, Api::OpenaiChat, endpoint, variables).err().unwrap().downcast().unwrap()
 }
 
 /// The address, and the headers that carry a key.
@@ -115,7 +121,9 @@ fn a_named_endpoint_gets_no_vendor_s_key() {
     let keyed = Some(Endpoint { key_env: Some("LAB_KEY".into()), ..at("http://lab").unwrap() });
     let sent = sent("openai/m", Api::OpenaiChat, keyed.clone(), "OPENAI_API_KEY=o LAB_KEY=l");
     assert_eq!(sent, "http://lab/v1/chat/completions authorization: Bearer l");
-    assert!(route("lab/m", Api::OpenaiChat, keyed, KEYS).err().unwrap().ends_with("set LAB_KEY"));
+    let no_key =
+        WorkerLack::Key { provider: "lab".into(), variable: "LAB_KEY".into(), is_default: false };
+    assert_eq!(lack("lab/m", keyed, KEYS), no_key);
 }
 
 #[test]
@@ -134,14 +142,24 @@ fn an_address_works_however_it_is_typed() {
 #[test]
 fn what_is_missing_or_wrong_is_named_and_not_quoted() {
     let problem = |name, endpoint, variables| {
-        route(name, Api::OpenaiChat, endpoint, variables).err().unwrap()
+        route(name, Api::OpenaiChat, endpoint, variables).err().unwrap().to_string()
     };
-    assert!(problem("openai/m", None, "OPENAI_API_KEY=").contains("set OPENAI_API_KEY"));
-    assert!(problem("azure/m", None, KEYS).contains("set AZURE_OPENAI_ENDPOINT"));
-    assert!(problem("lab/m", None, KEYS).contains("--endpoints"));
     assert_eq!(
-        problem("openai/m", None, "OPENAI_API_KEY=sk\u{200b}1"),
-        "OPENAI_API_KEY holds a character that no header may have: copy it again"
+        lack("openai/m", None, "OPENAI_API_KEY="),
+        WorkerLack::Key {
+            provider: "openai".into(),
+            variable: "OPENAI_API_KEY".into(),
+            is_default: true
+        }
+    );
+    assert_eq!(
+        lack("azure/m", None, KEYS),
+        WorkerLack::Address { provider: "azure".into(), variable: "AZURE_OPENAI_ENDPOINT".into() }
+    );
+    assert_eq!(lack("lab/m", None, KEYS), WorkerLack::Endpoint("lab".into()));
+    assert_eq!(
+        lack("openai/m", None, "OPENAI_API_KEY=sk\u{200b}1"),
+        WorkerLack::ValidHeader { origin: "OPENAI_API_KEY".into() }
     );
     assert_eq!(
         problem("lab/m", at("u:secret@lab"), ""),

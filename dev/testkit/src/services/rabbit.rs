@@ -124,6 +124,12 @@ impl Rabbit {
         self.server = Some(self.home.launch(&mut self.command("rabbitmq-server"), listening));
     }
 
+    /// From now on the broker blocks every connection that publishes.
+    pub fn raise_memory_alarm(&self) {
+        let set = self.command("rabbitmqctl").args(["set_vm_memory_high_watermark", "0"]).output();
+        assert!(set.as_ref().is_ok_and(|output| output.status.success()), "{set:?}");
+    }
+
     /// Connections stay open and get no answer.
     pub fn pause(&self) {
         signal(self.pid(), Signal::STOP);

@@ -77,6 +77,9 @@ pub fn describe(error: &lapin::Error) -> String {
         }
         lapin::ErrorKind::IOError(error) => error.to_string(),
         lapin::ErrorKind::ProtocolError(error) => error.get_message().to_string(),
+        lapin::ErrorKind::ChannelsLimitReached => {
+            format!("{error}: raise channel_max in rabbitmq.conf")
+        }
         _ => error.to_string(),
     }
 }

@@ -20,11 +20,14 @@ use lapin::{Channel, Connection};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{BROADCASTS, Broker, declare_broadcasts};
+use super::broker::{BROADCASTS, Broker, Resend, declare_broadcasts};
 use crate::QueueError;
 
 /// Only an operator can mend a refusal, such as a missing permission.
 const AFTER_REFUSAL: Duration = Duration::from_secs(10);
+
+/// For a role that is attaching to a queue to hear that it should not.
+pub const DETACHING: Duration = Duration::from_millis(300);
 
 /// A consumer is mostly dropped because its queue is about to go. This is time for it to go.
 const BEFORE_CANCEL: Duration = Duration::from_millis(400);
@@ -164,11 +167,17 @@ pub struct Receipt {
     attachment: Arc<Attachment>,
     tag: u64,
     pub body: Bytes,
+    pub is_repeat: bool,
 }
 
 impl Receipt {
     fn new(attachment: Arc<Attachment>, delivery: Delivery) -> Self {
-        Self { attachment, tag: delivery.delivery_tag, body: delivery.data.into() }
+        Self {
+            attachment,
+            tag: delivery.delivery_tag,
+            is_repeat: delivery.redelivered,
+            body: delivery.data.into(),
+        }
     }
 
     pub fn is_stale(&self) -> bool {
@@ -187,7 +196,7 @@ impl Receipt {
             return;
         }
         let Attachment { broker, name, .. } = &*self.attachment;
-        match broker.publish(name, std::slice::from_ref(&self.body)).await {
+        match broker.publish(name, std::slice::from_ref(&self.body), Resend::Never).await {
             Ok(()) => self.ack(),
             Err(_) => self.fail(),
         }

@@ -3,6 +3,7 @@
 //! lapin's own recovery is off: it would declare queues again that a coordinator has deleted, and
 //! it leaves a channel closed that the broker has closed.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::{Connection, ErrorKind};
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use super::address::{Address, describe};
 use crate::{QueueError, outage_pauses};
@@ -19,11 +21,27 @@ use crate::{QueueError, outage_pauses};
 /// A quorum queue without a leader answers nothing.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Twice the longest pause between tries to reconnect.
+pub const REACTION_TIME: Duration = Duration::from_secs(4);
+
 pub struct Link {
     pub address: Address,
     current: Mutex<Arc<Connection>>,
     reconnecting: tokio::sync::Mutex<()>,
+    reconnected_at: Mutex<Option<Instant>>,
+    /// The requests under way, oldest first, each with the cause of its last failure.
+    waits: Mutex<BTreeMap<WaitId, Option<String>>>,
     closed: AtomicBool,
+}
+
+type WaitId = (Instant, u64);
+
+struct Wait<'a>(&'a Link, WaitId);
+
+impl Drop for Wait<'_> {
+    fn drop(&mut self) {
+        self.0.waits.lock().remove(&self.1);
+    }
 }
 
 impl Link {
@@ -33,6 +51,8 @@ impl Link {
             address,
             current,
             reconnecting: tokio::sync::Mutex::default(),
+            reconnected_at: Mutex::default(),
+            waits: Mutex::default(),
             closed: AtomicBool::new(false),
         })
     }
@@ -64,8 +84,37 @@ impl Link {
             (|| self.address.connect()).retry(outage_pauses()).notify(tell_new_cause).await;
         let connection = Arc::new(connected.expect("the pauses never run out"));
         tracing::info!(broker, "the broker is back");
+        *self.reconnected_at.lock() = Some(Instant::now());
         *self.current.lock() = connection.clone();
         connection
+    }
+
+    pub async fn recovered(&self) {
+        let _wait = self.live().is_none().then(|| self.begin_wait());
+        self.connection().await;
+        let quiet_until = self.reconnected_at.lock().map(|at| at + REACTION_TIME);
+        if let Some(until) = quiet_until.filter(|until| Instant::now() < *until) {
+            tokio::time::sleep_until(until).await;
+        }
+    }
+
+    pub fn longest_wait(&self) -> Option<(Duration, String)> {
+        let ((since, _), cause) =
+            self.waits.lock().iter().next().map(|(id, cause)| (*id, cause.clone()))?;
+        let cause = match self.live() {
+            None => "there is no connection to it".into(),
+            Some(connection) if connection.status().blocked() => {
+                "it blocks publishers, as under a memory or disk alarm".into()
+            }
+            Some(_) => cause.unwrap_or("it gives no answer".into()),
+        };
+        Some((since.elapsed(), cause))
+    }
+
+    fn begin_wait(&self) -> Wait<'_> {
+        let id = (Instant::now(), fastrand::u64(..));
+        self.waits.lock().insert(id, None);
+        Wait(self, id)
     }
 
     /// Repeats a request about the queue `name` until the broker grants it or refuses it for good.
@@ -77,6 +126,7 @@ impl Link {
     where
         F: Future<Output = lapin::Result<T>>,
     {
+        let wait = self.begin_wait();
         for (tries, pause) in outage_pauses().build().enumerate() {
             let cause = match tokio::time::timeout(ANSWER_TIMEOUT, request(self.connection().await))
                 .await
@@ -92,11 +142,12 @@ impl Link {
                     }
                     None => describe(&error),
                 },
-                Err(_) => "no answer".into(),
+                Err(_) => "it gives no answer".into(),
             };
             if self.live().is_some() && tries % 30 == 1 {
                 tracing::warn!(queue = name, cause, "the broker fails a request: trying again");
             }
+            self.waits.lock().insert(wait.1, Some(cause));
             tokio::time::sleep(pause).await;
         }
         unreachable!("the pauses never run out")

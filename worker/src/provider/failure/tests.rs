@@ -2,10 +2,10 @@ use serde_json::json;
 
 use super::*;
 
-fn failure(status: u16, headers: &[(&'static str, &str)], error: Value) -> Failure {
+fn failure(status: u16, headers: &[(&'static str, &str)], error: Value) -> CallFailure {
     let headers =
         headers.iter().map(|&(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-    Failure::of_reply(status, &headers.collect(), &json!({ "error": error }).to_string())
+    CallFailure::of_reply(status, &headers.collect(), &json!({ "error": error }).to_string())
 }
 
 #[test]
@@ -60,12 +60,12 @@ fn the_body_counts_as_well_as_the_status() {
         (
             400,
             json!({ "code": "unsupported_value", "param": "temperature" }),
-            FailureKind::Setting("temperature"),
+            FailureKind::Setting(Setting::Temperature),
         ),
         (
             400,
             json!({ "message": "max_tokens: 99999 > 64000" }),
-            FailureKind::Setting("max_tokens"),
+            FailureKind::Setting(Setting::MaxTokens),
         ),
         (400, json!({ "code": 400, "type": "exceed_context_size_error" }), FailureKind::TooLarge),
         (422, json!({ "message": "no" }), FailureKind::Rejected),

@@ -1,0 +1,34 @@
+//! Keeps a sitting within its budget: a question is released only if its dearest reply would fit.
+
+pub struct Budget {
+    pub limit: Option<f64>,
+    pub spent: f64,
+    /// Set aside for questions that are out.
+    held: f64,
+    questions_out: u32,
+}
+
+impl Budget {
+    pub fn new(limit: Option<f64>, spent: f64) -> Self {
+        Self { limit, spent, held: 0.0, questions_out: 0 }
+    }
+
+    pub fn affords(&self, amount: f64) -> bool {
+        amount == 0.0 || self.limit.is_none_or(|limit| self.spent + self.held + amount <= limit)
+    }
+
+    /// Replies cost less than is held for them, so each one may make room.
+    pub fn may_gain_room(&self) -> bool {
+        self.questions_out > 0
+    }
+
+    /// One model's count of questions that are out has changed.
+    pub fn rehold(&mut self, dearest_call: f64, was_out: u32, is_out: u32) {
+        self.questions_out = self.questions_out + is_out - was_out;
+        self.held += dearest_call * (f64::from(is_out) - f64::from(was_out));
+        if self.questions_out == 0 {
+            // Rounding must not leave anything held.
+            self.held = 0.0;
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! What goes into the machine, and what comes out.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use exam_format::{Answer, Usage};
+use exam_messages::queues::TaskQueue;
+use exam_messages::{AskTask, MemberId, QuestionId, RoleEvent, StopCause, WorkInHand, WorkerId};
+use exam_plan::PanelMember;
+use exam_transport::Depth;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Now {
+    /// Since the command began. The deadline and every wait go by this clock, which never steps.
+    pub elapsed: Duration,
+    /// Since 1970. Only the end of an epoch goes by this one.
+    pub wall_ms: i64,
+}
+
+/// What holds for a whole run.
+#[derive(Debug, Clone)]
+pub struct RunTerms {
+    pub k: u32,
+    pub longest_prompt: u64,
+    pub seals: bool,
+    pub deadline: Option<Duration>,
+    pub epoch_end_ms: Option<i64>,
+    pub budget: Option<f64>,
+    /// By the models that are sealed already.
+    pub spent: f64,
+    pub generation: u32,
+    /// See [`Queue::reaction_time`](exam_transport::Queue::reaction_time).
+    pub reaction_time: Duration,
+    /// Workers may still be asking for an earlier run.
+    pub resumes: bool,
+}
+
+/// A model that is not sealed yet.
+#[derive(Debug, Clone)]
+pub struct OpenMember {
+    pub id: MemberId,
+    pub member: PanelMember,
+    /// Why this run cannot ask it anything.
+    pub obstacle: Option<StopCause>,
+}
+
+/// The answer to an action comes before any other event.
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// The first event, and then several a second.
+    Tick,
+    Role(RoleEvent),
+    /// A worker's status. `None` once it has nothing to do with this sitting.
+    Worker(WorkerId, Option<WorkInHand>),
+    Inspected(Vec<(TaskQueue, Depth)>),
+    Listed(MemberId, HashSet<QuestionId>),
+    /// Unlike the other answers, this one comes in its own time.
+    Sealed(MemberId, Result<(), StopCause>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Action {
+    Ask(MemberId, Vec<AskTask>),
+    Grade(MemberId, Vec<QuestionId>),
+    GiveUp(MemberId, Vec<QuestionId>),
+    /// Withdraw the model's tasks, and announce that as this revision.
+    StopAsking(MemberId, u32),
+    Inspect(Vec<TaskQueue>),
+    /// Find the questions that have a raw file.
+    List(MemberId),
+    Seal(MemberId, Marks),
+    LeaveOpen(MemberId, StopCause),
+    /// Record that the models still open can never be sealed.
+    Expire,
+    Tell(ProgressEvent),
+}
+
+/// What a sitting tells its operator as it goes.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProgressEvent {
+    Note(String),
+    Marked(MemberId, u32),
+    /// For one model, or for the whole sitting.
+    Waiting(Option<MemberId>, StopCause),
+    /// So many calls must end before the model's fate is settled.
+    Draining(MemberId, u32),
+    GivingUp(MemberId, StopCause),
+    Sealed(MemberId),
+    Stopped(MemberId, StopCause),
+}
+
+/// A mark for every question.
+#[derive(Debug, Clone, Default)]
+pub struct Marks {
+    pub answers: Vec<Answer>,
+    pub usage: Usage,
+    /// The replies that do not say what they used.
+    pub unmetered: u32,
+    pub reported_version: Option<String>,
+}

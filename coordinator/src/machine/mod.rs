@@ -1,0 +1,15 @@
+//! Every decision between the paper and the seals, as a pure step from an event to actions.
+
+mod attendance;
+mod budget;
+mod io;
+mod member;
+#[cfg(test)]
+mod simulation;
+mod step;
+mod tally;
+mod workers;
+
+pub use self::attendance::{Attendance, INSPECT_EVERY};
+pub use self::io::*;
+pub use self::step::Machine;

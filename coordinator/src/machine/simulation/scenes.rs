@@ -1,0 +1,104 @@
+//! Single schedules whose exact ending matters.
+
+use exam_messages::{FailureKind, MemberId, ProviderFault, QuestionId, ReplyId, Role, StopCause};
+use exam_plan::AllowErrors;
+use fastrand::Rng;
+
+use super::run::{Command, run};
+use super::world::{Habit, RawFile, World, seconds};
+
+const FIRST: MemberId = MemberId(0);
+
+fn world(habits: &[Habit]) -> World {
+    World::new(Rng::with_seed(1), 20, habits, 2)
+}
+
+fn gaps(world: &World) -> u32 {
+    world.files.values().filter(|file| **file == RawFile::GivenUp).count() as u32
+}
+
+#[test]
+fn a_plan_allows_errors_only_for_a_model_that_was_tried() {
+    let mut world = world(&[Habit::FailsAfter(5)]);
+    let by_plan = Command { allow_errors: AllowErrors::ByPlan, ..Command::PLAIN };
+    let graded = run(&mut world, &Command { asks: false, ..by_plan });
+    assert_eq!((&graded.left_open[&FIRST], gaps(&world)), (&StopCause::NotAsked(20), 0));
+    run(&mut world, &by_plan);
+    assert_eq!((world.sealed.len(), gaps(&world)), (1, 15));
+}
+
+#[test]
+fn gaps_that_an_earlier_command_gave_up_need_the_operator_s_word_again() {
+    let mut world = world(&[Habit::FailsAfter(0)]);
+    run(&mut world, &Command { seals: false, allow_errors: AllowErrors::ByFlag, ..Command::PLAIN });
+    let cause = StopCause::GivenUpEarlier { count: 20, first: QuestionId(1) };
+    assert_eq!(run(&mut world, &Command::PLAIN).left_open[&FIRST], cause);
+}
+
+#[test]
+fn a_deadline_gives_up_only_what_was_never_paid_for() {
+    let command =
+        Command { deadline: Some(seconds(4)), allow_errors: AllowErrors::ByFlag, ..Command::PLAIN };
+    let mut prompt = world(&[Habit::Answers]);
+    prompt.latency = (6, 6);
+    run(&mut prompt, &command);
+    assert_eq!((prompt.sealed.len(), prompt.calls_made, gaps(&prompt)), (1, 4, 16));
+
+    let mut slow = world(&[Habit::Answers]);
+    slow.latency = (18, 18);
+    let cause = StopCause::CallsInFlight { calls: 4, after: StopCause::Deadline.into() };
+    assert_eq!((&run(&mut slow, &command).left_open[&FIRST], gaps(&slow)), (&cause, 0));
+}
+
+#[test]
+fn a_missing_role_is_never_charged_to_the_model() {
+    let command = Command { allow_errors: AllowErrors::ByFlag, ..Command::PLAIN };
+    for deadline in [None, Some(seconds(10))] {
+        let command = Command { deadline, ..command };
+        let mut ungraded = world(&[Habit::Answers]);
+        (ungraded.graders_are_down, ungraded.latency) = (true, (1, 2));
+        assert_eq!(
+            run(&mut ungraded, &command).left_open[&FIRST],
+            StopCause::Unattended(Role::Grader)
+        );
+        let mut unasked = world(&[Habit::Answers]);
+        (0..2).for_each(|worker| unasked.kill_or_start_worker(worker));
+        assert_eq!(
+            run(&mut unasked, &command).left_open[&FIRST],
+            StopCause::Unattended(Role::Worker)
+        );
+        assert_eq!(gaps(&ungraded) + gaps(&unasked), 0);
+    }
+}
+
+#[test]
+fn a_model_that_stops_frees_its_hold_on_the_budget() {
+    let mut world = world(&[Habit::FailsAfter(0), Habit::Answers]);
+    let left_open = run(&mut world, &Command { budget: Some(4.5), ..Command::PLAIN }).left_open;
+    assert!(matches!(
+        left_open[&FIRST],
+        StopCause::Provider(ProviderFault { kind: FailureKind::NoCredit, .. })
+    ));
+    assert!(world.spend() > 3.5, "{}", world.spend());
+}
+
+#[test]
+fn a_panic_in_marking_costs_one_task_and_the_reply_is_kept() {
+    let mut world = world(&[Habit::Answers, Habit::Answers]);
+    world.panics_on = Some(ReplyId { member: FIRST, question: QuestionId(2) });
+    let left_open =
+        run(&mut world, &Command { allow_errors: AllowErrors::ByFlag, ..Command::PLAIN }).left_open;
+    assert_eq!(left_open, [(FIRST, StopCause::MarkerPanicked(QuestionId(2)))].into());
+    assert_eq!((world.calls_made, world.sealed.len()), (40, 1));
+    world.panics_on = None;
+    run(&mut world, &Command::PLAIN);
+    assert_eq!((world.calls_made, world.sealed.len()), (40, 2));
+}
+
+#[test]
+fn the_wall_clock_does_not_move_the_deadline() {
+    let mut world = world(&[Habit::Answers]);
+    world.clock_error_ms = 86_400_000;
+    run(&mut world, &Command { deadline: Some(seconds(600)), ..Command::PLAIN });
+    assert_eq!(world.sealed.len(), 1);
+}

@@ -1,0 +1,261 @@
+//! Hands each event to the models that it concerns, and shares the budget among them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use exam_messages::queues::TaskQueue;
+use exam_messages::{AskTask, MemberId, RoleEvent, StopCause};
+use exam_transport::Depth;
+
+use super::attendance::{Attendance, INSPECT_EVERY};
+use super::budget::Budget;
+use super::io::{Action, Event, Now, OpenMember, ProgressEvent, RunTerms};
+use super::member::{ModelRun, Phase, RunContext};
+use super::workers::Workers;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
+/// After the deadline, marks are waited for only while they come this often.
+const MARK_GRACE: Duration = Duration::from_secs(5);
+
+pub struct Machine {
+    run: RunContext,
+    /// The models that are being asked or marked.
+    working: BTreeMap<MemberId, ModelRun>,
+    /// How many models' stored replies are not in the budget yet.
+    uncounted: usize,
+    /// Models with room for more questions. They take turns, so that a budget is shared fairly.
+    line: VecDeque<MemberId>,
+    attendance: Attendance,
+    is_overdue: bool,
+    has_expired: bool,
+    inspected_at: Duration,
+    swept_at: Duration,
+    /// When a mark last came, or a model began to wait for some.
+    moved_at: Duration,
+}
+
+impl Machine {
+    pub fn new(now: Now, terms: RunTerms, open: Vec<OpenMember>) -> Self {
+        let (now, budget, count) =
+            (now.elapsed, Budget::new(terms.budget, terms.spent), open.len());
+        let run = RunContext {
+            terms,
+            now,
+            budget,
+            workers: Workers::default(),
+            revision: 0,
+            actions: Vec::new(),
+        };
+        Self {
+            working: open
+                .into_iter()
+                .map(|open| (open.id, ModelRun::new(open, count as u32, &run)))
+                .collect(),
+            run,
+            uncounted: count,
+            line: VecDeque::new(),
+            attendance: Attendance::default(),
+            is_overdue: false,
+            has_expired: false,
+            inspected_at: now,
+            swept_at: now,
+            moved_at: now,
+        }
+    }
+
+    pub fn needs_queues(&self) -> bool {
+        !self.working.is_empty()
+    }
+
+    pub fn step(&mut self, now: Now, event: Event) -> Vec<Action> {
+        self.run.now = now.elapsed;
+        self.check_clocks(now);
+        match event {
+            Event::Tick => self.tick(now.elapsed),
+            Event::Role(event) => self.hear(event),
+            Event::Worker(worker, work) => {
+                self.run.workers.hear(worker, work);
+                self.each(|model, run| model.end_drain_if_due(run));
+            }
+            Event::Inspected(depths) => self.inspected(&depths),
+            Event::Listed(member, stored) => {
+                self.with(member, |model, run| model.listed(run, &stored))
+            }
+            Event::Sealed(member, result) => match result {
+                Ok(()) => self.run.actions.push(Action::Tell(ProgressEvent::Sealed(member))),
+                Err(StopCause::EpochEnded) => self.expire(),
+                Err(cause) => self.run.actions.push(Action::LeaveOpen(member, cause)),
+            },
+        }
+        self.release();
+        std::mem::take(&mut self.run.actions)
+    }
+
+    fn check_clocks(&mut self, now: Now) {
+        let RunTerms { deadline, epoch_end_ms, .. } = self.run.terms;
+        if epoch_end_ms.is_some_and(|end| now.wall_ms >= end) {
+            self.expire();
+        }
+        if !self.is_overdue && deadline.is_some_and(|deadline| now.elapsed >= deadline) {
+            (self.is_overdue, self.moved_at) = (true, now.elapsed);
+            self.each(|model, run| model.stop(run, StopCause::Deadline));
+            // A model that waited for a worker or a grader did not fail.
+            self.stop_the_unattended(|_| Duration::ZERO);
+        }
+    }
+
+    fn tick(&mut self, now: Duration) {
+        let marks_have_ceased = self.is_overdue && now >= self.moved_at + MARK_GRACE;
+        self.each(|model, run| match model.phase {
+            Phase::Closing | Phase::GivingUp if marks_have_ceased => model.leave_open(run, None),
+            _ => model.end_drain_if_due(run),
+        });
+        if now >= self.inspected_at + INSPECT_EVERY {
+            self.inspected_at = now;
+            let is_quiet = |model: &&ModelRun| {
+                model.phase == Phase::Asking && now >= model.last_mark_at + INSPECT_EVERY
+            };
+            let quiet =
+                self.working.values().filter(is_quiet).map(|model| TaskQueue::Ask(model.id));
+            let giving_up = self
+                .working
+                .values()
+                .find(|model| model.phase == Phase::GivingUp)
+                .map(|_| TaskQueue::GiveUp);
+            self.run
+                .actions
+                .push(Action::Inspect(quiet.chain(giving_up).chain([TaskQueue::Grade]).collect()));
+        }
+    }
+
+    fn hear(&mut self, event: RoleEvent) {
+        match event {
+            RoleEvent::Marked(member, reply) => {
+                self.moved_at = self.run.now;
+                self.with(member, |model, run| model.marked(run, reply));
+            }
+            RoleEvent::Stopped(member, cause) => {
+                self.with(member, |model, run| model.stop(run, cause))
+            }
+            RoleEvent::Torn(reply) => {
+                self.with(reply.member, |model, run| model.torn(run, reply.question))
+            }
+            RoleEvent::Unmarked(reply, cause) => {
+                self.with(reply.member, |model, run| model.set_aside(run, reply.question, cause))
+            }
+            RoleEvent::Waiting(member, cause) => {
+                if member.is_none_or(|member| self.working.contains_key(&member)) {
+                    self.run.actions.push(Action::Tell(ProgressEvent::Waiting(member, cause)));
+                }
+            }
+            RoleEvent::Checked(..) => {}
+        }
+    }
+
+    fn inspected(&mut self, depths: &[(TaskQueue, Depth)]) {
+        let now = self.run.now;
+        self.run.workers.forget_the_silent();
+        let news = self.attendance.observe(now, depths).into_iter();
+        self.run
+            .actions
+            .extend(news.map(|cause| Action::Tell(ProgressEvent::Waiting(None, cause))));
+        self.stop_the_unattended(|model| model.member.pace.patience);
+
+        // After a broker's outage, two coordinators can both be at work for a while, and the one that
+        // gives way takes some marks with it.
+        let graders_are_idle =
+            depths.iter().any(|(queue, depth)| *queue == TaskQueue::Grade && depth.ready == 0);
+        if graders_are_idle && now >= self.swept_at + SWEEP_EVERY {
+            self.swept_at = now;
+            let is_stalled = |model: &&ModelRun| {
+                matches!(model.phase, Phase::Asking | Phase::Closing | Phase::GivingUp)
+                    && model.tally.out() > 0
+                    && now >= model.last_mark_at + SWEEP_EVERY
+            };
+            self.run.actions.extend(
+                self.working.values().filter(is_stalled).map(|model| Action::List(model.id)),
+            );
+        }
+    }
+
+    fn stop_the_unattended(&mut self, patience: impl Fn(&ModelRun) -> Duration) {
+        let lapse = |model: &ModelRun| {
+            let giving_up = (model.phase == Phase::GivingUp).then_some(TaskQueue::GiveUp);
+            let mut queues =
+                [TaskQueue::Grade, TaskQueue::Ask(model.id)].into_iter().chain(giving_up);
+            Some((
+                model.id,
+                queues.find_map(|queue| {
+                    self.attendance.lapse(queue, self.run.now, patience(model))
+                })?,
+            ))
+        };
+        for (member, cause) in self.working.values().filter_map(lapse).collect::<Vec<_>>() {
+            self.with(member, |model, run| model.stop(run, cause));
+        }
+    }
+
+    fn expire(&mut self) {
+        if !std::mem::replace(&mut self.has_expired, true) {
+            self.each(|model, run| model.leave_open(run, Some(StopCause::EpochEnded)));
+            self.run.actions.push(Action::Expire);
+        }
+    }
+
+    /// Hands the workers as many questions as the windows and the budget allow.
+    fn release(&mut self) {
+        if self.uncounted > 0 && self.run.budget.limit.is_some() {
+            return;
+        }
+        let mut batches = BTreeMap::<MemberId, Vec<AskTask>>::new();
+        while let Some(&member) = self.line.front() {
+            let budget = &self.run.budget;
+            match self.working.get_mut(&member).filter(|model| model.can_ask(model.window - 1)) {
+                None => {
+                    self.line.pop_front();
+                    self.working.entry(member).and_modify(|model| model.is_in_line = false);
+                }
+                Some(model) if budget.affords(model.dearest_call) => {
+                    batches.entry(member).or_default().extend(model.ask_next(&mut self.run));
+                    self.line.rotate_left(1);
+                }
+                Some(_) if budget.may_gain_room() => break,
+                Some(_) => {
+                    let cause = StopCause::Budget {
+                        budget: budget.limit.unwrap_or_default(),
+                        spent: budget.spent,
+                    };
+                    self.with(member, |model, run| model.stop(run, cause));
+                }
+            }
+        }
+        self.run
+            .actions
+            .extend(batches.into_iter().map(|(member, tasks)| Action::Ask(member, tasks)));
+    }
+
+    fn each(&mut self, change: impl Fn(&mut ModelRun, &mut RunContext)) {
+        for member in self.working.keys().copied().collect::<Vec<_>>() {
+            self.with(member, &change);
+        }
+    }
+
+    /// Changes one model, and keeps the machine's own counts in step. News of a model that has
+    /// ended changes nothing.
+    fn with(&mut self, member: MemberId, change: impl FnOnce(&mut ModelRun, &mut RunContext)) {
+        let Some(model) = self.working.get_mut(&member) else { return };
+        let (was, was_counted) = (model.phase, model.is_counted);
+        change(model, &mut self.run);
+        self.uncounted -= usize::from(model.is_counted && !was_counted);
+        if model.phase != was && matches!(model.phase, Phase::Closing | Phase::GivingUp) {
+            self.moved_at = self.run.now;
+        }
+        // Topping up by half a window at a time keeps the publishes large.
+        if model.can_ask(model.window / 2) && !std::mem::replace(&mut model.is_in_line, true) {
+            self.line.push_back(member);
+        }
+        if !model.is_working() {
+            self.working.remove(&member);
+        }
+    }
+}

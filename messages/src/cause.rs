@@ -1,0 +1,146 @@
+//! Why a model waits or stops. Each cause says what to do, and none holds a key or an address.
+
+use std::time::Duration;
+
+use humantime::format_duration;
+use serde::{Deserialize, Serialize};
+
+use crate::ids::QuestionId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Worker,
+    Grader,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum StopCause {
+    #[error(transparent)]
+    Provider(#[from] ProviderFault),
+    #[error(transparent)]
+    WorkerLacks(#[from] WorkerLack),
+    #[error("the deadline has passed")]
+    Deadline,
+    #[error(
+        "another reply could pass the budget of {budget}, of which {spent:.4} is spent: raise --budget"
+    )]
+    Budget { budget: f64, spent: f64 },
+    #[error("{0} questions have not been asked yet")]
+    NotAsked(u32),
+    #[error(
+        "an earlier command gave up {count} questions, the first being {first}: pass --allow-errors to seal them as errors, or delete their raw files to have them asked"
+    )]
+    GivenUpEarlier { count: u32, first: QuestionId },
+    #[error("{after}, with {} still in flight, which the provider may bill", if *calls == 0 { "a silent worker's calls".into() } else { format!("{calls} calls") })]
+    CallsInFlight { calls: u32, after: Box<StopCause> },
+    #[error("an earlier run's calls have not ended")]
+    EarlierCalls,
+    #[error(
+        "the sitting began with its own address for {provider}: give --endpoint or the plan again"
+    )]
+    AddressNotGiven { provider: String },
+    #[error("the epoch has ended")]
+    EpochEnded,
+    #[error("{0}")]
+    Binder(String),
+
+    #[error("no {0} is taking the tasks: start `exam {0}` with the same --queue and --store")]
+    Unattended(Role),
+    #[error("a {role} lacks the marking rules {marking}, and takes no tasks: upgrade it")]
+    UnknownRules { role: Role, marking: String },
+    #[error(
+        "a {role} cannot find {missing}, and takes no tasks: give it the same --store as the run"
+    )]
+    OtherStore { role: Role, missing: String },
+    #[error("{problem}. Mend that within {}, and no reply is lost", format_duration(*patience))]
+    StoreFailing { problem: String, patience: Duration },
+    /// A role cannot read or write the sitting's files.
+    #[error("{problem}")]
+    Store { role: Role, problem: String },
+    #[error("{} went to the dead-letter queue: {role}s took it too often without finishing it. See their logs", question.map_or("the check".into(), |id| format!("question {id}")))]
+    DeadLetter { role: Role, question: Option<QuestionId> },
+    #[error("question {question} cannot be marked: {problem}")]
+    Unmarkable { question: QuestionId, problem: String },
+    #[error("marking question {0} met a fault in exam itself: please report it. The reply is kept")]
+    MarkerPanicked(QuestionId),
+    #[error("the reply to question {0} was torn, and must be asked again")]
+    Torn(QuestionId),
+    #[error("a grader cannot read the stored replies: check its --store")]
+    RepliesUnreadable,
+}
+
+/// What a worker's settings lack for a model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum WorkerLack {
+    #[error(
+        "the worker's settings have no endpoint {0}: give it an [endpoints.{0}] table with `exam worker --endpoints FILE`"
+    )]
+    Endpoint(String),
+    #[error("there is no key for {provider}: set {variable}{}", if *is_default { ", or give a server that needs no key with --endpoint URL" } else { "" })]
+    Key { provider: String, variable: String, is_default: bool },
+    #[error("there is no address for {provider}: set {variable}")]
+    Address { provider: String, variable: String },
+    #[error("{origin} {problem}")]
+    ValidAddress { origin: String, problem: String },
+    #[error("{origin} holds a character that no header may have: copy it again")]
+    ValidHeader { origin: String },
+    #[error("{0}")]
+    ValidModel(String),
+    #[error("cannot set up HTTP: {0}")]
+    Http(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{advice}")]
+pub struct ProviderFault {
+    pub kind: FailureKind,
+    pub status: Option<u16>,
+    /// It names the worker's own variables, so only the worker can word it.
+    pub advice: String,
+}
+
+/// What a failed call means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FailureKind {
+    // Worth another try.
+    Passing,
+    Unreachable,
+    Throttled,
+    /// The provider's policy refuses this question for good.
+    Declined,
+    // The fault of one question or of all: other calls have to tell which.
+    Rejected,
+    TooLarge,
+    // The model cannot go on.
+    BadKey,
+    Forbidden,
+    NoModel,
+    NoRoute,
+    NoCredit,
+    DailyQuota,
+    OverTokenRate,
+    Restricted,
+    Setting(Setting),
+    Redirect,
+    Untrusted,
+}
+
+impl FailureKind {
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::Passing | Self::Unreachable | Self::Throttled)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Setting {
+    Temperature,
+    TopP,
+    Effort,
+    Thinking,
+    MaxTokens,
+    Seed,
+    #[strum(to_string = "stream setting")]
+    Stream,
+}

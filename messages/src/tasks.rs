@@ -1,0 +1,59 @@
+//! What goes through a sitting's queues, each message at least once.
+
+use exam_format::{Answer, Usage};
+use serde::{Deserialize, Serialize};
+
+use crate::cause::StopCause;
+use crate::ids::{MemberId, QuestionId};
+
+/// One question of one model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ReplyId {
+    pub member: MemberId,
+    pub question: QuestionId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AskTask {
+    /// Try the key and the model id, as cheaply as the API allows.
+    Check(MemberId),
+    Ask(ReplyId),
+    /// As `Ask`, after deleting the raw file if it is torn.
+    ReaskTorn(ReplyId),
+}
+
+/// Store that this question got no reply, unless it has one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GiveUpTask {
+    pub give_up: ReplyId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GradeTask {
+    pub grade: ReplyId,
+}
+
+/// What a worker or a grader tells the coordinator.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum RoleEvent {
+    /// The check found nothing wrong, or could not tell and warns of that.
+    Checked(MemberId, Option<String>),
+    /// Trouble that is being waited out, for one model or for the whole sitting.
+    Waiting(Option<MemberId>, StopCause),
+    /// The model cannot go on.
+    Stopped(MemberId, StopCause),
+    Marked(MemberId, MarkedReply),
+    /// This one reply gets no mark, through no fault of the model's.
+    Unmarked(ReplyId, StopCause),
+    /// The raw file is absent, or a power cut left it torn.
+    Torn(ReplyId),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MarkedReply {
+    pub answer: Answer,
+    pub usage: Usage,
+    pub reported_version: Option<String>,
+    /// The raw file holds no reply, only the operator's word that there was none.
+    pub is_given_up: bool,
+}

@@ -1,0 +1,83 @@
+//! One model of one sitting, as a worker that can ask it knows it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use exam_messages::{Assignment, RoleEvent, StopCause, WorkerLack};
+use exam_rules::Rules;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::metrics::Metrics;
+use crate::outage::Outages;
+use crate::pace::ModelLimiters;
+use crate::provider::ModelClient;
+use crate::sitting::ServedSitting;
+use crate::worker::Worker;
+
+pub struct ServedModel {
+    pub sitting: Arc<ServedSitting>,
+    pub assignment: Assignment,
+    /// Once this is cancelled, no call starts and waiting tasks are handed back.
+    pub halt: CancellationToken,
+    pub client: ModelClient,
+    pub limiters: ModelLimiters,
+    pub outages: Outages,
+    pub metrics: Metrics,
+    pub has_answered: AtomicBool,
+    pub told_of_store: AtomicBool,
+    /// The start of the latest call that the model answered.
+    pub worked_at: Mutex<Option<Instant>>,
+    /// Held while finding out whether a rejection is one question's or every question's.
+    pub inquiry: tokio::sync::Mutex<()>,
+    has_stopped: AtomicBool,
+}
+
+impl ServedModel {
+    pub fn new(
+        sitting: &Arc<ServedSitting>,
+        rules: &'static Rules,
+        assignment: &Assignment,
+        halt: &CancellationToken,
+    ) -> Result<Self, WorkerLack> {
+        let Worker { endpoints, connections, pacer, .. } = &*sitting.worker;
+        let Assignment { model, pace, .. } = assignment;
+        let client = ModelClient::new(rules, model, pace.timeout, endpoints, connections)?;
+        let metrics = Metrics::of(&model.label);
+        Ok(Self {
+            limiters: pacer.limiters(
+                model,
+                pace,
+                endpoints.limits(&model.provider),
+                metrics.throttled.clone(),
+            ),
+            sitting: sitting.clone(),
+            assignment: assignment.clone(),
+            halt: halt.clone(),
+            client,
+            metrics,
+            outages: Outages::default(),
+            has_answered: false.into(),
+            told_of_store: false.into(),
+            worked_at: Mutex::default(),
+            inquiry: Default::default(),
+            has_stopped: false.into(),
+        })
+    }
+
+    /// Reports the first cause, and any failure of the store, since that may have lost a reply.
+    pub async fn stop(&self, cause: StopCause) {
+        self.halt.cancel();
+        if !self.has_stopped.swap(true, Ordering::Relaxed)
+            || matches!(cause, StopCause::Store { .. })
+        {
+            tracing::error!(%cause, "the model has stopped");
+            self.sitting.report(RoleEvent::Stopped(self.assignment.member, cause)).await;
+        }
+    }
+
+    pub async fn report_waiting(&self, cause: StopCause) {
+        self.sitting.report(RoleEvent::Waiting(Some(self.assignment.member), cause)).await;
+    }
+}

@@ -1,0 +1,150 @@
+//! Takes one model's tasks from its queue until it is halted.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use exam_messages::queues::TaskQueue;
+use exam_messages::{AskTask, Assignment, MemberId, RoleEvent, WorkerLack};
+use exam_transport::Delivery;
+use futures::stream::{self, BoxStream, SelectAll, StreamExt};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, info_span};
+
+use crate::model::ServedModel;
+use crate::question;
+use crate::runtime::joined;
+use crate::sitting::ServedSitting;
+
+const TICK: Duration = Duration::from_millis(250);
+const PREFETCH: (u32, u32) = (8, 60_000);
+/// A busy store or broker can take this long without being away.
+const LEAST_PATIENCE: Duration = Duration::from_secs(30);
+
+pub async fn run(sitting: Arc<ServedSitting>, assignment: Assignment, halt: CancellationToken) {
+    let (name, id) = (&sitting.announcement.name, &sitting.announcement.sitting);
+    let span =
+        info_span!("model", sitting = name, sitting_id = %id, model = assignment.model.label);
+    let serve = async {
+        let Some(rules) = halt.run_until_cancelled(sitting.rules()).await else { return };
+        match ServedModel::new(&sitting, rules, &assignment, &halt) {
+            Ok(model) => Arc::new(model).take_tasks().await,
+            Err(lack) => {
+                _ = halt.run_until_cancelled(stand_aside(&sitting, assignment.member, lack)).await
+            }
+        }
+    };
+    serve.instrument(span).await;
+}
+
+/// Without the key or the endpoint, stops the model: but only if it has something left to be asked,
+/// and no other worker takes that on.
+async fn stand_aside(sitting: &ServedSitting, member: MemberId, lack: WorkerLack) {
+    let (queue, announcement) = (&sitting.worker.queue, &sitting.announcement);
+    tracing::warn!(cause = %lack, "this worker cannot ask the model");
+    loop {
+        sleep(queue.reaction_time().max(TICK / 10)).await;
+        match queue.depth(&TaskQueue::Ask(member).name(&announcement.sitting)).await {
+            Ok(Some(depth)) if depth.consumers > 0 => return,
+            Ok(Some(depth)) if depth.ready > 0 => break,
+            _ => {}
+        }
+    }
+    // Another worker passed the check, and may only be restarting.
+    let event = match announcement.paper.is_some() && !queue.is_in_process() {
+        true => RoleEvent::Waiting(Some(member), lack.into()),
+        false => RoleEvent::Stopped(member, lack.into()),
+    };
+    sitting.report(event).await;
+}
+
+impl ServedModel {
+    async fn take_tasks(self: Arc<Self>) {
+        let halt = &self.halt;
+        let (mut deliveries, mut prefetch) = (SelectAll::new(), 0);
+        let mut tasks = JoinSet::new();
+        let mut ticks = tokio::time::interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut store_seen_at = Instant::now();
+        while !halt.is_cancelled() {
+            // A consumer's prefetch is fixed, so a rate that needs more calls gets another consumer.
+            let wanted =
+                self.limiters.concurrency().saturating_mul(2).clamp(PREFETCH.0, PREFETCH.1);
+            if wanted > prefetch {
+                let more = (wanted - prefetch).max(prefetch);
+                deliveries.extend(halt.run_until_cancelled(self.consume(more as u16)).await);
+                prefetch += more;
+            }
+            tokio::select! {
+                biased;
+                () = halt.cancelled() => {}
+                Some(ended) = tasks.join_next() => joined(ended),
+                delivery = deliveries.next() => match delivery {
+                    Some(delivery) => drop(tasks.spawn(self.clone().handle(delivery).in_current_span())),
+                    None => break,
+                },
+                _ = ticks.tick() => {
+                    if self.sitting.worker.store.is_reachable() {
+                        store_seen_at = Instant::now();
+                    } else if store_seen_at.elapsed() > self.patience() {
+                        self.leave("store");
+                    }
+                }
+            }
+        }
+        drop(deliveries);
+        halt.cancel();
+        while let Some(ended) = tasks.join_next().await {
+            joined(ended);
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        self.assignment.pace.patience.max(LEAST_PATIENCE)
+    }
+
+    /// Lets other workers take the tasks, or the coordinator see that none does.
+    fn leave(&self, service: &str) {
+        tracing::error!(
+            "the {service} has been away for longer than the patience: leaving the model"
+        );
+        self.halt.cancel();
+    }
+
+    async fn consume(&self, prefetch: u16) -> BoxStream<'static, Delivery<AskTask>> {
+        let name = TaskQueue::Ask(self.assignment.member).name(&self.sitting.announcement.sitting);
+        let consumer = self.sitting.worker.queue.consume(&name, prefetch).await;
+        stream::unfold(consumer, |mut consumer| async { Some((consumer.next().await?, consumer)) })
+            .boxed()
+    }
+
+    async fn handle(self: Arc<Self>, delivery: Delivery<AskTask>) {
+        let is_done = match delivery.message {
+            AskTask::Check(_) => self.check().await,
+            AskTask::Ask(reply) | AskTask::ReaskTorn(reply) => {
+                let ask = question::ask(&self, reply, &delivery);
+                let is_stored =
+                    ask.instrument(info_span!("ask", question = reply.question.0)).await;
+                if is_stored
+                    && timeout(self.patience(), self.sitting.hand_to_graders(reply)).await.is_err()
+                {
+                    self.leave("broker");
+                }
+                is_stored
+            }
+        };
+        if is_done { delivery.ack().await } else { delivery.hand_back().await }
+    }
+
+    async fn check(&self) -> bool {
+        match self.halt.run_until_cancelled(self.client.check()).await {
+            Some(Ok(warning)) => {
+                self.sitting.report(RoleEvent::Checked(self.assignment.member, warning)).await
+            }
+            Some(Err(fault)) => self.stop(fault.into()).await,
+            None => return false,
+        }
+        true
+    }
+}
