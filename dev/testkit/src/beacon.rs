@@ -31,7 +31,3 @@ pub fn proof_b(token: &[u8]) -> Vec<u8> {
 fn stamped(token: &[u8]) -> Value {
     json!({ "version": "exam.beacon-proof/1", "stampB64": BASE64_STANDARD.encode(token) })
 }
-
-fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}

@@ -4,6 +4,7 @@
 //! model. `url()` serves as any provider's base URL, and `serve(&mut command)` sets them all.
 
 mod bodies;
+mod call;
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -18,30 +19,14 @@ use futures::stream;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
-use hyper::{HeaderMap, Method, Request, Response};
+use hyper::{Method, Request, Response};
 use serde_json::{Value, json};
 
+pub use self::call::Call;
 use crate::http::Server;
 
 /// The key that [`Provider::serve`] gives to a command.
 pub const KEY: &str = "sk-stand-in-0123456789abcdef";
-
-/// One call to a model.
-#[derive(Debug, Clone)]
-pub struct Call {
-    pub api: Api,
-    pub model: String,
-    pub prompt: String,
-    pub stream: bool,
-    /// How many calls with this model and prompt came before.
-    pub repeat: u32,
-    /// How many calls of any kind came before.
-    pub number: u64,
-    /// The path and the query.
-    pub target: String,
-    pub headers: HeaderMap,
-    pub body: Value,
-}
 
 #[derive(Debug, Clone)]
 pub enum Answer {

@@ -8,7 +8,6 @@ use der::{Decode as _, Encode as _, Tag, Tagged as _};
 use exam_format::Digest;
 use rcgen::{BasicConstraints, CertificateParams, CustomExtension, KeyIdMethod, SigningKey as _};
 
-use super::now_ms;
 use crate::enclave::pki::{CENTURY, Certified, params, random};
 use crate::http::{Server, reply};
 
@@ -71,7 +70,7 @@ impl Authority {
                         .map(|nonce| nonce.to_der().unwrap());
                     let token = authority.token(
                         &imprint.to_der().unwrap(),
-                        now_ms() + authority.skew_ms,
+                        jiff::Timestamp::now().as_millisecond() + authority.skew_ms,
                         &nonce.unwrap_or_default(),
                     );
                     reply(200, sequence(&[&sequence(&[&integer(0)]), &token]))

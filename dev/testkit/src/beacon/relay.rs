@@ -4,7 +4,6 @@ use blst::min_sig::SecretKey;
 use exam_format::Digest;
 use serde_json::{Value, json};
 
-use super::now_ms;
 use crate::enclave::pki::random;
 use crate::http::{Server, reply};
 
@@ -67,7 +66,7 @@ impl Relay {
             let round =
                 request.uri().path().strip_prefix(&rounds).and_then(|number| number.parse().ok());
             std::future::ready(match round {
-                Some(round) if relay.time_ms(round) > now_ms() => {
+                Some(round) if relay.time_ms(round) > jiff::Timestamp::now().as_millisecond() => {
                     reply(425, "Requested future beacon")
                 }
                 Some(round) => reply(

@@ -5,7 +5,7 @@ use exam_format::Api;
 use hyper::Request;
 use serde_json::{Value, json};
 
-use super::Call;
+use super::call::Call;
 
 #[derive(Clone, Copy)]
 pub enum Stop {
