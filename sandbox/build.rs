@@ -13,8 +13,9 @@ use wasmtime_wizer::{ComponentInstanceState, Wizer};
 #[path = "build/engine.rs"]
 mod engine;
 #[path = "src/v1/link.rs"]
-#[rustfmt::skip]
 mod link;
+#[path = "build/package.rs"]
+mod package;
 
 const JS: &str = "src/v1/js";
 const WORLD: &str = "src/v1/world.wit";
@@ -40,7 +41,7 @@ fn component() -> Result<Vec<u8>> {
 
     let mut linker = wit_component::Linker::default();
     linker.stack_size(link::STACK_BYTES);
-    linker.library("engine.wasm", &engine::wasm()?, false)?;
+    linker.library("engine.wasm", &engine::patched(package::engine()?)?, false)?;
     linker.library("bindings.wasm", &bindings, false)?;
     linker.encoder().adapter("wasi_snapshot_preview1", WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER)?;
     linker.encode()

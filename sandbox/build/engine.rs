@@ -1,12 +1,9 @@
-//! Finds the compiled JavaScript engine, and makes two changes to it.
+//! Makes two changes to the compiled JavaScript engine.
 
 use std::convert::Infallible;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use wasm_encoder::reencode::{Error, Reencode, utils};
 use wasm_encoder::{
     CodeSection, ConstExpr, ElementSection, Elements, Function, FunctionSection, Module, RefType,
@@ -14,29 +11,11 @@ use wasm_encoder::{
 };
 use wasmparser::{CodeSectionReader, Element, FunctionSectionReader, Parser};
 
-pub fn wasm() -> Result<Vec<u8>> {
-    let mut wasm = fs::read(file()?)?;
+pub fn patched(mut wasm: Vec<u8>) -> Result<Vec<u8>> {
     let_init_repeat(&mut wasm)?;
     let mut module = Module::new();
     OwnTable.parse_core_module(&mut module, Parser::new(0), &wasm)?;
     Ok(module.finish())
-}
-
-/// Cargo is only asked where the package `componentize-qjs` lies. Compiling it would build a second
-/// wasmtime and over a hundred more crates, for the sake of this one file.
-fn file() -> Result<PathBuf> {
-    let listed = Command::new(env::var("CARGO")?)
-        .args(["metadata", "--format-version=1", "--locked", "--features=componentize-qjs"])
-        .args(["--filter-platform", &env::var("HOST")?])
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(listed.status.success(), "cargo could not fetch the JavaScript engine");
-    let metadata: serde_json::Value = serde_json::from_slice(&listed.stdout)?;
-    let mut packages = metadata["packages"].as_array().into_iter().flatten();
-    let package = packages.find(|package| package["name"] == "componentize-qjs");
-    let manifest = package.and_then(|package| package["manifest_path"].as_str());
-    let manifest = Path::new(manifest.context("cargo does not list componentize-qjs")?);
-    Ok(manifest.with_file_name("prebuilt/runtime-sync.wasm"))
 }
 
 /// `init` is the only export that runs promise jobs, which modules and `async` need, and it marks

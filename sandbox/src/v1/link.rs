@@ -78,10 +78,12 @@ pub fn linker<H: Host>(component: &Component) -> wasmtime::Result<Linker<H>> {
                     .func_wrap(name, |mut cx: Cx<H>, (message, stack)| {
                         cx.data_mut().fail(message, stack)
                     }),
-                (_, "exam:sandbox/host", "enter") => to.func_wrap(name, |mut cx: Cx<H>, (place,)| {
-                    cx.data_mut().enter(place);
-                    Ok(())
-                }),
+                (_, "exam:sandbox/host", "enter") => {
+                    to.func_wrap(name, |mut cx: Cx<H>, (place,)| {
+                        cx.data_mut().enter(place);
+                        Ok(())
+                    })
+                }
                 (_, "exam:sandbox/host", "draw") => {
                     to.func_wrap(name, |mut cx: Cx<H>, (): ()| Ok((cx.data_mut().draw()?,)))
                 }
