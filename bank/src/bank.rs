@@ -5,8 +5,14 @@ use std::sync::Arc;
 
 use exam_format::text::excerpt;
 use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Script, Source, limits};
+use exam_generators::Unit;
+use exam_generators::draw::Draw;
+use exam_generators::families::Family;
+use exam_generators::script::{self, ScriptFamily};
+use exam_generators::set::{self, SetRow};
+use exam_sandbox::v1::Modules;
 
-use crate::{Family, Unit, archive, draw, script, set};
+use crate::archive;
 
 /// The `version` of the original sealed-exam tool's banks.
 const ORIGINAL: &str = "exam-bank/1";
@@ -31,14 +37,15 @@ pub struct Bank {
     json: Vec<u8>,
     tar: Vec<u8>,
     digest: Digest,
+    pub(crate) draw: &'static Draw,
     /// One for each of the document's families.
     pub(crate) generators: Vec<Generator>,
 }
 
 pub(crate) enum Generator {
     BuiltIn(&'static Family),
-    Script(script::Family),
-    Set(Vec<set::v1::Row>),
+    Script(ScriptFamily),
+    Set(Vec<SetRow>),
 }
 
 impl Bank {
@@ -61,13 +68,11 @@ impl Bank {
         if Digest::of(tar) != doc.generator_digest {
             return Err(Disagrees("generator.tar is not the archive that bank.json names".into()));
         }
-        if doc.draw != draw::VERSION {
-            return Err(unknown("the draw", &doc.draw));
-        }
+        let draw = Draw::named(&doc.draw).ok_or_else(|| unknown("the draw", &doc.draw))?;
         let files = archive::unpack(tar)
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
         let mut files = Archive { files, modules: BTreeMap::new() };
-        files.compare(&draw::UNIT)?;
+        draw.units.iter().try_for_each(|unit| files.compare(unit))?;
         let generators = doc.families.iter().map(|entry| files.generator(entry, doc.k));
         let generators = generators.collect::<Result<_, _>>()?;
         Ok(Self {
@@ -75,6 +80,7 @@ impl Bank {
             json: json.to_vec(),
             tar: tar.to_vec(),
             digest: Digest::of(json),
+            draw,
             generators,
         })
     }
@@ -95,6 +101,13 @@ impl Bank {
 
     pub fn digest(&self) -> Digest {
         self.digest
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = (&BankEntry, &ScriptFamily)> {
+        self.doc.families.iter().zip(&self.generators).filter_map(|found| match found {
+            (entry, Generator::Script(family)) => Some((entry, family)),
+            _ => None,
+        })
     }
 }
 
@@ -144,17 +157,10 @@ pub(crate) fn id_with_level(id: &str, level: u8) -> String {
     format!("{id}-level{level}")
 }
 
-/// The frozen sources that a script's questions pass through.
-pub(crate) fn script_units() -> impl Iterator<Item = &'static Unit> {
-    script::UNITS.iter().chain([&set::UNIT])
-}
-
-type Modules = Arc<BTreeMap<String, String>>;
-
 struct Archive<'a> {
     files: BTreeMap<&'a str, &'a [u8]>,
     /// By directory, since many families may share one.
-    modules: BTreeMap<String, Modules>,
+    modules: BTreeMap<String, Arc<Modules>>,
 }
 
 impl<'a> Archive<'a> {
@@ -173,7 +179,7 @@ impl<'a> Archive<'a> {
         )))
     }
 
-    fn modules(&mut self, directory: &str) -> Result<Modules, OpenError> {
+    fn modules(&mut self, directory: &str) -> Result<Arc<Modules>, OpenError> {
         if !self.modules.contains_key(directory) {
             let inside = self.files.range(directory..).map_while(|(&file, &content)| {
                 let name = file.strip_prefix(directory)?.to_owned();
@@ -214,15 +220,15 @@ impl<'a> Archive<'a> {
                         "it does not have the {count} rows that bank.json gives it"
                     )));
                 }
-                set::v1::read(content).map(Generator::Set).map_err(fault)
+                set::read(content).map(Generator::Set).map_err(fault)
             }
             Source::Script => {
                 let place = file.strip_prefix(SCRIPTS).and_then(|rest| rest.split_once('/'));
                 let (number, name) =
                     place.ok_or_else(|| unknown("the form of the script", file))?;
-                script_units().try_for_each(|unit| self.compare(unit))?;
+                script::UNITS.iter().try_for_each(|unit| self.compare(unit))?;
                 let files = self.modules(&format!("{SCRIPTS}{number}/"))?;
-                Ok(Generator::Script(script::Family::new(
+                Ok(Generator::Script(ScriptFamily::new(
                     Script { entry: name.to_owned(), files },
                     *level,
                     k,

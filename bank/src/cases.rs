@@ -10,14 +10,14 @@ const LARGEST_ARGUMENT: i128 = 1 << 53;
 /// It needs the source text, because a parsed number has been rounded already.
 pub fn check_digits(cases: &str) -> Result<(), String> {
     #[derive(Deserialize)]
-    struct Written<'a> {
+    struct CaseSource<'a> {
         #[serde(borrow)]
         args: &'a RawValue,
         #[serde(borrow)]
         returns: &'a RawValue,
     }
-    let cases: Vec<Written> = serde_json::from_str(cases).map_err(|error| error.to_string())?;
-    let rounded = cases.iter().find_map(|Written { args, returns }| {
+    let cases: Vec<CaseSource> = serde_json::from_str(cases).map_err(|error| error.to_string())?;
+    let rounded = cases.iter().find_map(|CaseSource { args, returns }| {
         first_outside(args.get(), -LARGEST_ARGUMENT, LARGEST_ARGUMENT)
             .or_else(|| first_outside(returns.get(), i64::MIN.into(), u64::MAX.into()))
     });

@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
+use exam_generators::Unit;
+use exam_generators::draw::Draw;
+use exam_generators::families::{self, Family};
+use exam_generators::set::{self, SetRow};
 
-use crate::bank::{Generator, SCRIPTS, id_with_level, script_units};
-use crate::shares::{self, Claim};
-use crate::{Bank, Family, Unit, archive, draw, families, script, set};
+use crate::bank::{Bank, SCRIPTS, id_with_level};
+use crate::set::{KeyTest, read_file};
+use crate::shares::{self, Demand};
+use crate::{archive, script};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BankSpec {
@@ -60,40 +65,33 @@ pub enum ComposeError {
 }
 
 /// One family of the bank, before it has a count.
-struct Member {
+struct Candidate {
     /// Which of the parts it comes from, counting from 1.
     part: usize,
     id: String,
     level: u8,
-    content: Content,
+    material: Material,
 }
 
-enum Content {
+enum Material {
     BuiltIn(&'static Family),
     Script(Script),
-    Set(Vec<set::v1::Row>),
+    Set(Vec<SetRow>),
 }
 
-type Files = BTreeMap<String, Vec<u8>>;
+type ArchiveFiles = BTreeMap<String, Vec<u8>>;
 
 impl Bank {
-    /// A bank to sit. Each script is tried once, since a fault found after A ends the sitting.
+    /// Nothing is marked here. `exam_authoring::compose` also tries the bank against the rules.
     pub fn compose(spec: &BankSpec) -> Result<Self, ComposeError> {
-        let bank = Self::draft(spec)?;
-        for (entry, generator) in bank.doc().families.iter().zip(&bank.generators) {
-            if let Generator::Script(family) = generator {
-                let file = entry.file.rsplit('/').next().unwrap_or_default();
-                script::rehearse(family, file).map_err(ComposeError::Trial)?;
-            }
-        }
-        Ok(bank)
+        Self::compose_with(spec, |_| true)
     }
 
-    /// The same bank with its scripts untried, for an author who is looking for a fault.
-    pub fn draft(spec: &BankSpec) -> Result<Self, ComposeError> {
+    /// Refuses a set that has an answer which fails the test.
+    pub fn compose_with(spec: &BankSpec, test: KeyTest) -> Result<Self, ComposeError> {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
-        let (mut members, mut claims) = (Vec::new(), Vec::new());
+        let (mut candidates, mut demands) = (Vec::new(), Vec::new());
         for (number, part) in (1..).zip(parts) {
             let level = part.level.unwrap_or(spec.level);
             if !limits::LEVELS.contains(&level) {
@@ -101,27 +99,28 @@ impl Bank {
                     "the level is {level}, and must be from 1 to 5"
                 )));
             }
-            let found = load(part)?;
+            let found = load(part, test)?;
             let among = found.len();
-            for (index, (id, content)) in found.into_iter().enumerate() {
-                let (rows, level) = match &content {
+            for (index, (id, material)) in found.into_iter().enumerate() {
+                let (rows, level) = match &material {
                     // A set has no levels.
-                    Content::Set(rows) => (Some(rows.len() as u64), 1),
+                    Material::Set(rows) => (Some(rows.len() as u64), 1),
                     _ => (None, level),
                 };
                 let count = part.count.map(|count| shares::share(count.into(), among, index));
-                claims.push(Claim { count, rows });
-                members.push(Member { part: number, id, level, content });
+                demands.push(Demand { count, rows });
+                candidates.push(Candidate { part: number, id, level, material });
             }
         }
-        let counts = shares::allot(spec.questions, &claims).map_err(ComposeError::Spec)?;
-        name_apart(&mut members)?;
+        let counts = shares::allot(spec.questions, &demands).map_err(ComposeError::Spec)?;
+        name_apart(&mut candidates)?;
 
-        let mut files = Files::new();
-        add_unit(&mut files, &draw::UNIT);
-        let asked = members.into_iter().zip(counts).filter(|&(_, count)| count > 0);
+        let mut files = ArchiveFiles::new();
+        let draw = Draw::newest();
+        draw.units.iter().for_each(|unit| add_unit(&mut files, unit));
+        let asked = candidates.into_iter().zip(counts).filter(|&(_, count)| count > 0);
         let families: Vec<_> =
-            asked.map(|(member, count)| member.store(count, &mut files)).collect();
+            asked.map(|(candidate, count)| candidate.store(count, &mut files)).collect();
         if let Some(name) = files.keys().find(|name| !archive::is_valid_name(name)) {
             return Err(ComposeError::Spec(format!(
                 "an archive cannot hold the name {name:?}: rename the file"
@@ -130,42 +129,42 @@ impl Bank {
         let tar = archive::pack(&files);
         let doc = BankDoc {
             version: BankDoc::VERSION.to_owned(),
-            draw: draw::VERSION.to_owned(),
+            draw: draw.name.to_owned(),
             k: families.iter().map(|entry| entry.count).sum(),
             families,
             generator_digest: Digest::of(&tar),
         };
-        // Through the verifier's door, so that no bank is written that it would refuse.
+        // Opened as a verifier opens it, so that no bank is written that it would refuse.
         Self::open(&doc.to_bytes(), &tar).map_err(|error| ComposeError::Spec(error.to_string()))
     }
 }
 
 /// A part's families, each with its id.
-fn load(part: &Part) -> Result<Vec<(String, Content)>, ComposeError> {
+fn load(part: &Part, test: KeyTest) -> Result<Vec<(String, Material)>, ComposeError> {
     match &part.source {
         PartSource::BuiltIn(id) => {
             let family = Family::named(id).ok_or_else(|| no_such_family(id))?;
-            Ok(vec![(id.clone(), Content::BuiltIn(family))])
+            Ok(vec![(id.clone(), Material::BuiltIn(family))])
         }
-        PartSource::Path(path) => load_path(path, part.count)
+        PartSource::Path(path) => load_path(path, part.count, test)
             .map_err(|fault| ComposeError::File { path: path.clone(), fault }),
     }
 }
 
-fn load_path(path: &Path, count: Option<u32>) -> Result<Vec<(String, Content)>, String> {
+fn load_path(path: &Path, count: Option<u32>, test: KeyTest) -> Result<Vec<(String, Material)>, String> {
     if script::is_script(path) {
         let scripts = script::load(path).map_err(|error| error.to_string())?;
         return Ok(scripts
             .into_iter()
-            .map(|found| (script::id(&found), Content::Script(found)))
+            .map(|found| (script::id(&found), Material::Script(found)))
             .collect());
     }
-    let rows = set::read_file(path)?.rows;
+    let rows = read_file(path, test)?.rows;
     if let Some(count) = count.filter(|&count| count as usize > rows.len()) {
         return Err(format!("its count is {count}, and it has only {} questions", rows.len()));
     }
     let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(vec![(id, Content::Set(rows))])
+    Ok(vec![(id, Material::Set(rows))])
 }
 
 fn no_such_family(id: &str) -> ComposeError {
@@ -178,14 +177,14 @@ fn no_such_family(id: &str) -> ComposeError {
     ))
 }
 
-/// Gives every member an id of its own.
-fn name_apart(members: &mut [Member]) -> Result<(), ComposeError> {
+/// Gives every candidate an id of its own.
+fn name_apart(candidates: &mut [Candidate]) -> Result<(), ComposeError> {
     // So that a set makes the same paper whatever its file is called.
-    if let [Member { id, content: Content::Set(_), .. }] = members {
+    if let [Candidate { id, material: Material::Set(_), .. }] = candidates {
         *id = "set".to_owned();
     }
     let mut levels = BTreeMap::<String, Vec<u8>>::new();
-    for Member { id, level, .. } in &*members {
+    for Candidate { id, level, .. } in &*candidates {
         let seen = levels.entry(id.clone()).or_default();
         if seen.contains(level) {
             return Err(ComposeError::Spec(format!(
@@ -194,27 +193,27 @@ fn name_apart(members: &mut [Member]) -> Result<(), ComposeError> {
         }
         seen.push(*level);
     }
-    for member in members.iter_mut().filter(|member| levels[&member.id].len() > 1) {
-        member.id = id_with_level(&member.id, member.level);
+    for candidate in candidates.iter_mut().filter(|candidate| levels[&candidate.id].len() > 1) {
+        candidate.id = id_with_level(&candidate.id, candidate.level);
     }
     Ok(())
 }
 
-fn add_unit(files: &mut Files, unit: &Unit) {
+fn add_unit(files: &mut ArchiveFiles, unit: &Unit) {
     files.insert(unit.file.to_owned(), unit.source.to_vec());
 }
 
-impl Member {
-    /// Adds the member's files to the archive.
-    fn store(self, count: u32, files: &mut Files) -> BankEntry {
+impl Candidate {
+    /// Adds the candidate's files to the archive.
+    fn store(self, count: u32, files: &mut ArchiveFiles) -> BankEntry {
         let part = self.part;
-        let (source, file) = match self.content {
-            Content::BuiltIn(family) => {
+        let (source, file) = match self.material {
+            Material::BuiltIn(family) => {
                 add_unit(files, &family.unit);
                 (Source::BuiltIn, family.unit.file.to_owned())
             }
-            Content::Script(Script { entry, files: modules }) => {
-                script_units().for_each(|unit| add_unit(files, unit));
+            Material::Script(Script { entry, files: modules }) => {
+                exam_generators::script::UNITS.iter().for_each(|unit| add_unit(files, unit));
                 for (name, source) in &*modules {
                     files
                         .entry(format!("{SCRIPTS}{part}/{name}"))
@@ -222,11 +221,12 @@ impl Member {
                 }
                 (Source::Script, format!("{SCRIPTS}{part}/{entry}"))
             }
-            Content::Set(rows) => {
+            Material::Set(rows) => {
                 let file = format!("{}{part}.jsonl", set::DIRECTORY);
                 add_unit(files, &set::UNIT);
                 // Rows that are not asked are not published.
-                files.insert(file.clone(), set::v1::write(&rows[..count as usize]));
+                let stored = set::write(rows.into_iter().take(count as usize));
+                files.insert(file.clone(), stored.expect("each row was checked as it was read"));
                 (Source::Set, file)
             }
         };

@@ -7,29 +7,20 @@ mod archive;
 mod bank;
 mod cases;
 mod compose;
-pub mod draw;
-mod families;
 mod paper;
 mod papers;
 pub mod script;
-mod set;
+pub mod set;
 mod shares;
 #[cfg(test)]
 mod tests;
 mod vectors;
 
 pub use bank::{Bank, OpenError};
+pub use cases::check_digits;
 pub use compose::{BankSpec, ComposeError, Part, PartSource};
-pub use families::Family;
+pub use exam_generators::draw;
+pub use exam_generators::families::Family;
 pub use paper::{DrawError, Paper};
 pub use papers::Papers;
-pub use set::{SetReport, check_set};
 pub use vectors::vectors;
-
-/// A frozen source file. A bank carries a copy, and opens only where the same one is compiled in.
-#[derive(Debug)]
-pub struct Unit {
-    /// Its path in `generator.tar`, and under this crate's `src/`.
-    pub file: &'static str,
-    pub source: &'static [u8],
-}

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion, Question, Source, limits};
+use exam_generators::draw::v1::{self as draw, Rng, Seed, Slot};
+use exam_generators::script::ScriptError;
 use rayon::prelude::*;
 
-use crate::Bank;
-use crate::bank::Generator;
-use crate::draw::v1::{self as draw, Rng, Seed, Slot};
-use crate::script::ScriptError;
+use crate::bank::{Bank, Generator};
 
 /// Fewer generated questions than this are drawn sooner than threads are started.
 const WORTH_THREADS: u32 = 256;
@@ -109,14 +108,17 @@ impl Paper {
             }
             Generator::Set(rows) => rows[slot.ordinal].clone(),
         };
-        let prompt = draw::prompt(&text, &key);
+        let prompt = (self.bank.draw.prompt)(&text, &key).ok_or_else(|| {
+            let draw = self.bank.draw.name;
+            DrawError::of_bank(format!("{draw} does not have the kind of question {id}'s answer"))
+        })?;
         if prompt.len() > limits::PROMPT_BYTES {
             return Err(DrawError::of_bank(format!(
                 "question {id} is longer than {} bytes",
                 limits::PROMPT_BYTES
             )));
         }
-        Ok(Question { id, family: entry.id.clone(), prompt, key, checker: None })
+        Ok(Question::new(id, entry.id.clone(), prompt, key))
     }
 
     /// Every question in order, or the first one's error.

@@ -6,7 +6,7 @@ use exam_format::limits;
 const DEFAULT_QUESTIONS: u64 = 20;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Claim {
+pub struct Demand {
     /// The count that the plan gives it.
     pub count: Option<u64>,
     /// All that a hand-written set has.
@@ -19,10 +19,10 @@ pub fn share(total: u64, among: usize, index: usize) -> u64 {
 }
 
 /// Counts are kept, and the other families share the rest evenly, as far as a set's rows go.
-pub fn allot(questions: Option<u32>, claims: &[Claim]) -> Result<Vec<u32>, String> {
-    let mut counts: Vec<u64> = claims.iter().map(|claim| claim.count.unwrap_or(0)).collect();
+pub fn allot(questions: Option<u32>, demands: &[Demand]) -> Result<Vec<u32>, String> {
+    let mut counts: Vec<u64> = demands.iter().map(|demand| demand.count.unwrap_or(0)).collect();
     let counted: u64 = counts.iter().sum();
-    let mut open: Vec<usize> = (0..claims.len()).filter(|&i| claims[i].count.is_none()).collect();
+    let mut open: Vec<usize> = (0..demands.len()).filter(|&i| demands[i].count.is_none()).collect();
     let mut rest = questions.map(u64::from);
     if let Some(questions) = rest {
         check_length(questions)?;
@@ -36,10 +36,10 @@ pub fn allot(questions: Option<u32>, claims: &[Claim]) -> Result<Vec<u32>, Strin
 
     // A set that its share would use up is asked whole, which leaves more for the others.
     while let Some(at) = open.iter().position(|&i| {
-        claims[i].rows.is_some_and(|rows| rest.is_none_or(|rest| rows <= rest / open.len() as u64))
+        demands[i].rows.is_some_and(|rows| rest.is_none_or(|rest| rows <= rest / open.len() as u64))
     }) {
         let i = open.remove(at);
-        counts[i] = claims[i].rows.unwrap_or(0);
+        counts[i] = demands[i].rows.unwrap_or(0);
         rest = rest.map(|rest| rest - counts[i]);
     }
     let rest = rest.unwrap_or(DEFAULT_QUESTIONS.max(open.len() as u64));

@@ -52,6 +52,12 @@ pub struct Script {
     pub files: Arc<BTreeMap<String, String>>,
 }
 
+impl Question {
+    pub fn new(id: u32, family: String, prompt: String, key: Key) -> Self {
+        Self { id, family, prompt, key, checker: None }
+    }
+}
+
 impl Key {
     /// The right answer as a reader would write it.
     pub fn display(&self) -> String {

@@ -114,7 +114,7 @@ fn list(json: bool) {
 }
 
 fn compose(spec: &BankSpec) -> anyhow::Result<Arc<Bank>> {
-    Bank::draft(spec).map(Arc::new).map_err(|error| match error {
+    exam_authoring::draft(spec).map(Arc::new).map_err(|error| match error {
         ComposeError::Spec(fault) => UsageError(fault).into(),
         ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
     })
@@ -125,16 +125,16 @@ impl Check {
         let context = || format!("cannot read {}", self.path.display());
         self.path.metadata().with_context(context)?;
         if !script::is_script(&self.path) {
-            let report = exam_bank::check_set(&self.path);
+            let report = exam_authoring::check_set(&self.path);
             show(self.json, &report, &report);
             return Ok(report.problems.is_empty());
         }
         let levels =
             if self.levels.is_empty() { limits::LEVELS.collect() } else { self.levels.clone() };
-        match script::check(&self.path, &levels, self.samples) {
+        match exam_authoring::check_script(&self.path, &levels, self.samples) {
             Ok(reports) => {
                 reports.iter().for_each(|report| show(self.json, report, report));
-                Ok(reports.iter().all(script::Report::passed))
+                Ok(reports.iter().all(exam_authoring::ScriptReport::passed))
             }
             Err(error) if error.is_host() => Err(error.into()),
             Err(error) => {

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn the_examples_pass_their_check() {
-    let reports = script::check(EXAMPLES.as_ref(), &[1, 2, 3, 4, 5], 10).unwrap();
+    let reports = exam_authoring::check_script(EXAMPLES.as_ref(), &[1, 2, 3, 4, 5], 10).unwrap();
     assert_eq!(reports.len(), 15);
     for report in reports {
         assert!(report.passed() && report.warnings.is_empty(), "{report}");

@@ -5,7 +5,7 @@ mod examples;
 use std::path::Path;
 
 use exam_bank::draw::v1::Rng;
-use exam_bank::script::{self, Family};
+use exam_bank::script::{self, ScriptFamily};
 use exam_bank::{Bank, BankSpec, Paper, Part, PartSource};
 use exam_format::{Digest, Key, Outcome, Question};
 use exam_rules::Marker;
@@ -32,8 +32,8 @@ fn with_family(source: &str) -> TestCli {
     cli
 }
 
-fn family(path: &Path, level: u8, k: u32) -> Family {
-    Family::new(script::load(path).unwrap().remove(0), level, k)
+fn family(path: &Path, level: u8, k: u32) -> ScriptFamily {
+    ScriptFamily::new(script::load(path).unwrap().remove(0), level, k)
 }
 
 fn drawn(source: &str) -> Question {
@@ -300,7 +300,7 @@ fn a_directory_publishes_its_families_and_their_imports_alone() {
         }
         let scripts = script::load(&cli.path("bank")).unwrap();
         assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
-        let question = Family::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
+        let question = ScriptFamily::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
         assert_eq!(question.key, Key::String("yes".into()));
         scripts[0].files.clone()
     };
@@ -342,13 +342,13 @@ fn a_question_a_little_over_its_share_verifies_but_is_not_put_on_a_new_paper() {
         "export function generate() { for (let i = 0; i < 1e6; i++); return { prompt: 'Q', answer: 1 }; }",
     );
     // The other questions are there only to make the share small.
-    let fuel = script::check(&cli.path("f.js"), &[1], 1).unwrap()[0].most_fuel;
+    let fuel = exam_authoring::check_script(&cli.path("f.js"), &[1], 1).unwrap()[0].most_fuel;
     let k = (4_000_000_000_000 * 3 / 2 / fuel) as u32;
     cli.write("set.csv", format!("prompt,answer\n{}", "Q,1\n".repeat(k as usize - 1)));
     let mut parts: Vec<Part> =
         ["f.js", "set.csv"].map(|file| PartSource::Path(cli.path(file)).into()).into();
     (parts[0].count, parts[1].count) = (Some(1), Some(k - 1));
-    let bank = Bank::draft(&BankSpec { questions: Some(k), level: 1, parts }).unwrap();
+    let bank = Bank::compose(&BankSpec { questions: Some(k), level: 1, parts }).unwrap();
     let paper = Paper::new(bank.into(), Digest::of("nonce"));
     assert!(paper.to_json().is_ok());
     assert!(paper.to_new_json().unwrap_err().to_string().contains("more than its share of fuel"));
@@ -405,12 +405,4 @@ fn check_gets_the_answer_in_the_type_of_the_generators_own() {
     );
     assert_eq!(outcome(&root, "```js\nconst root = (n) => -Math.sqrt(n);\n```"), Outcome::Correct);
     assert_eq!(outcome(&root, "```js\nconst root = (n) => n;\n```"), Outcome::Wrong);
-}
-
-#[test]
-fn script_families_are_frozen() {
-    assert_eq!(
-        Digest::of(script::UNITS[0].source).to_hex(),
-        "88f6a8d6d44a5045c215b5f5c740ed5e0e5c67b0e9823cd9d7e7fc92f5e2bd01"
-    );
 }

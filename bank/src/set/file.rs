@@ -1,16 +1,16 @@
 //! Reads a set from JSON Lines or CSV, as editors and spreadsheets save them.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
 use exam_format::limits;
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use exam_generators::set::SetRow;
 use serde_json::value::RawValue;
+use serde_with::de::DeserializeAsWrap;
+use serde_with::{Map, Same};
 
-use super::row::{Cell, Cells, Column, trim};
-use super::v1::Row;
+use super::row::{Cell, Cells, Column, KeyTest, trim};
 
 /// Other columns are dropped, so a file may be larger than what is stored of it.
 const FILE_BYTES: u64 = 4 * limits::GENERATOR_BYTES as u64;
@@ -18,15 +18,15 @@ const FILE_BYTES: u64 = 4 * limits::GENERATOR_BYTES as u64;
 const TITLE_ROWS: usize = 50;
 
 #[derive(Default)]
-pub struct Set {
+pub struct SetFile {
     /// In file order.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SetRow>,
     /// The names of the columns or members that were dropped.
     pub ignored: BTreeSet<String>,
 }
 
 /// An error names the line and the cause.
-pub fn read_file(path: &Path) -> Result<Set, String> {
+pub fn read_file(path: &Path, test: KeyTest) -> Result<SetFile, String> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path)
         .and_then(|file| file.take(FILE_BYTES + 1).read_to_end(&mut bytes));
@@ -47,7 +47,7 @@ pub fn read_file(path: &Path) -> Result<Set, String> {
             "line {line}: this is not UTF-8 text: save the file as UTF-8 (in a spreadsheet, as CSV UTF-8)"
         ));
     }
-    match parse(&text)? {
+    match parse(&text, test)? {
         set if set.rows.is_empty() => Err("there are no questions in it".to_owned()),
         set => Ok(set),
     }
@@ -60,61 +60,35 @@ fn line_at(text: &str, offset: usize) -> usize {
 }
 
 /// Objects one after another, however they are spread over lines, or in one array.
-fn json_lines(text: &str) -> Result<Set, String> {
+fn json_lines(text: &str, test: KeyTest) -> Result<SetFile, String> {
     // Files that were joined keep their byte-order marks.
     let text = &text.replace("\n\u{feff}", "\n");
-    let Set { mut rows, mut ignored } = Set::default();
+    let SetFile { mut rows, mut ignored } = SetFile::default();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| format!("this is not JSON Lines: {error}"))?;
         for object in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
-            let row = serde_json::from_str::<Members>(object.get())
-                .map_err(|_| {
-                    r#"a row must be an object like {"prompt": "2 + 2?", "answer": "4"}"#.to_owned()
-                })
-                .and_then(|members| members.into_row(&mut ignored));
+            let row = json_row(object.get(), &mut ignored).and_then(|cells| cells.into_row(test));
             let offset = object.get().as_ptr().addr() - text.as_ptr().addr();
             rows.push(row.map_err(|fault| format!("line {}: {fault}", line_at(text, offset)))?);
         }
     }
-    Ok(Set { rows, ignored })
+    Ok(SetFile { rows, ignored })
 }
 
-/// An object's members, with any that repeat: a map would keep one of them silently.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl Members<'_> {
-    fn into_row(self, ignored: &mut BTreeSet<String>) -> Result<Row, String> {
-        let mut cells = Cells::default();
-        for (name, value) in self.0 {
-            if let Some(column) = Column::named(&name) {
-                cells.set(column, Cell::from_json(value)?)?;
-            } else {
-                ignored.insert(name);
-            }
+fn json_row(object: &str, ignored: &mut BTreeSet<String>) -> Result<Cells, String> {
+    // Read as pairs, since a map would silently keep one of two members with the same name.
+    let members: DeserializeAsWrap<Vec<(String, &RawValue)>, Map<Same, Same>> =
+        serde_json::from_str(object)
+            .map_err(|_| r#"a row must be an object like {"prompt": "2 + 2?", "answer": "4"}"#)?;
+    let mut cells = Cells::default();
+    for (name, value) in members.into_inner() {
+        if let Some(column) = Column::named(&name) {
+            cells.set(column, Cell::from_json(value)?)?;
+        } else {
+            ignored.insert(name);
         }
-        cells.into_row()
     }
-}
-
-impl<'a> Deserialize<'a> for Members<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'a> Visitor<'a> for Members<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
+    Ok(cells)
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::StringRecord> {
@@ -130,7 +104,7 @@ fn is_header(record: &csv::StringRecord) -> bool {
 }
 
 /// The header is the first row that names the needed columns, and it shows the delimiter.
-fn table(text: &str) -> Result<Set, String> {
+fn table(text: &str, test: KeyTest) -> Result<SetFile, String> {
     let header_with = |&delimiter: &u8| {
         let mut top = records(text, delimiter).take(TITLE_ROWS).enumerate();
         top.find(|(_, record)| is_header(record)).map(|(at, header)| (at, header, delimiter))
@@ -163,10 +137,10 @@ fn table(text: &str) -> Result<Set, String> {
             continue;
         }
         let written = &text[start(&record)..records.peek().map_or(text.len(), start)];
-        let row = check_quotes(written, delimiter).and_then(|()| table_row(&columns, &record));
+        let row = check_quotes(written, delimiter).and_then(|()| table_row(&columns, &record)?.into_row(test));
         rows.push(row.map_err(|fault| format!("line {}: {fault}", line_at(text, start(&record))))?);
     }
-    Ok(Set { rows, ignored })
+    Ok(SetFile { rows, ignored })
 }
 
 /// The CSV reader takes any quoting, so a stray quote would merge rows or change a cell silently.
@@ -189,7 +163,7 @@ fn check_quotes(mut written: &str, delimiter: u8) -> Result<(), String> {
     Ok(())
 }
 
-fn table_row(columns: &[Option<Column>], record: &csv::StringRecord) -> Result<Row, String> {
+fn table_row(columns: &[Option<Column>], record: &csv::StringRecord) -> Result<Cells, String> {
     if is_header(record) {
         return Err(
             "this is a second header, with other columns: give all rows the first one's".to_owned()
@@ -208,5 +182,5 @@ fn table_row(columns: &[Option<Column>], record: &csv::StringRecord) -> Result<R
             cells.set(column, Cell::from_table(cell))?;
         }
     }
-    cells.into_row()
+    Ok(cells)
 }

@@ -1,17 +1,19 @@
 //! From the cells of one row, in either kind of file, to a question and its answer.
 
 use exam_format::text::excerpt;
-use exam_format::{Case, Key, Outcome, Question, limits};
-use exam_rules::Marker;
+use exam_format::{Case, Key, limits};
+use exam_generators::set::{self, SetRow};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::v1::{self, Row};
 use crate::cases::check_digits;
 
 /// Leaves room for the answer-format line.
 const QUESTION_BYTES: usize = limits::PROMPT_BYTES - 1024;
+
+/// Whether a reply that gives this answer would be marked right.
+pub type KeyTest = fn(&Key) -> bool;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Column {
@@ -122,7 +124,7 @@ impl Cells {
         self.0[column as usize].as_ref().ok_or_else(|| format!("there is no {missing}"))
     }
 
-    pub fn into_row(self) -> Result<Row, String> {
+    pub fn into_row(self, can_be_marked_right: KeyTest) -> Result<SetRow, String> {
         let question = self.get(Column::Prompt, "prompt (or question, or input)")?;
         let question = question.text("the prompt")?.replace("\r\n", "\n").replace('\r', "\n");
         if question.len() > QUESTION_BYTES {
@@ -159,8 +161,7 @@ impl Cells {
                 ));
             }
         };
-        let row = (question, key);
-        v1::check(&row)?;
+        let row = set::check((question, key))?;
         if !can_be_marked_right(&row.1) {
             let answer = excerpt(&row.1.display(), 60);
             return Err(format!(
@@ -169,21 +170,6 @@ impl Cells {
         }
         Ok(row)
     }
-}
-
-/// Some text, such as a label of its own, does not survive being extracted from a reply.
-fn can_be_marked_right(key: &Key) -> bool {
-    if let Key::Integer(_) | Key::Javascript { .. } = key {
-        return true;
-    }
-    let (family, prompt) = Default::default();
-    let question = Question { id: 0, family, prompt, key: key.clone(), checker: None };
-    let mark = Marker::uncached().mark_text(
-        exam_rules::Rules::newest(),
-        &question,
-        &format!("ANSWER: {}", key.display()),
-    );
-    mark.is_ok_and(|mark| mark.outcome == Outcome::Correct)
 }
 
 /// Refuses an answer that a spreadsheet has destroyed on the way.
@@ -267,15 +253,15 @@ fn list(cell: &Cell) -> Result<Vec<String>, String> {
 
 fn cases(cell: &Cell) -> Result<Vec<Case>, String> {
     #[derive(Deserialize)]
-    struct Written {
+    struct CaseCell {
         args: Vec<Value>,
         /// Unlike a plain `Value`, which would take a missing member for `null`.
         #[serde(deserialize_with = "Value::deserialize")]
         returns: Value,
     }
-    let cases: Vec<Written> = serde_json::from_str(cell.source()).map_err(|error| {
+    let cases: Vec<CaseCell> = serde_json::from_str(cell.source()).map_err(|error| {
         format!(r#"the cases must be JSON like [{{"args": [1, 2], "returns": 3}}]: {error}"#)
     })?;
     check_digits(cell.source())?;
-    Ok(cases.into_iter().map(|Written { args, returns }| Case { args, returns }).collect())
+    Ok(cases.into_iter().map(|CaseCell { args, returns }| Case { args, returns }).collect())
 }

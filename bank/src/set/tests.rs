@@ -1,14 +1,14 @@
 use exam_format::{Case, Key};
+use exam_generators::set::{self, SetRow};
 use serde_json::json;
 
 use super::read_file;
-use super::v1::{self, Row};
 
-fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<Row>, String> {
+fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<SetRow>, String> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     std::fs::write(&path, content).unwrap();
-    read_file(&path).map(|set| set.rows)
+    read_file(&path, |_| true).map(|set| set.rows)
 }
 
 const CSV: &str = r#"prompt,kind,answer,function,cases
@@ -25,7 +25,7 @@ const JSONL: &str = r#"{"prompt": "Two lines,\none \"é\"", "answer": "007"}
 {"prompt": "Add.", "kind": "javascript", "function": "add", "cases": [{"args": [1, 2.5], "returns": null}]}
 "#;
 
-fn clean() -> Vec<Row> {
+fn clean() -> Vec<SetRow> {
     let cases = vec![Case { args: vec![json!(1), json!(2.5)], returns: json!(null) }];
     vec![
         ("Two lines,\none \"é\"".into(), Key::String("007".into())),
@@ -42,8 +42,8 @@ fn the_stored_form_is_pinned() {
 ["Order?",{"kind":"list","answer":["a","02"]}]
 ["Add.",{"kind":"javascript","answer":{"function":"add","cases":[{"args":[1,2.5],"returns":null}]}}]
 "#;
-    assert_eq!(v1::write(&clean()), stored.as_bytes());
-    assert_eq!(v1::read(stored.as_bytes()), Ok(clean()));
+    assert_eq!(set::write(clean()).unwrap(), stored.as_bytes());
+    assert_eq!(set::read(stored.as_bytes()), Ok(clean()));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn a_fault_is_named_with_its_line() {
         ),
         ("a.csv", "prompt,input,answer\na,b,c\n", "line 2: the prompt is given twice"),
         ("a.csv", "prompt,kind,answer\na,float,1\n", "line 2: the kind \"float\" is not"),
-        ("a.csv", "prompt,answer\na,ANSWER: 3\n", "line 2: a reply that gives the answer"),
+        ("a.jsonl", r#"{"prompt": "a", "answer": 1, "answer": 2}"#, "answer is given twice"),
         ("a.csv", "prompt,answer\na,1\nanswer,prompt\n2,b\n", "line 3: this is a second header"),
         ("a.csv", "prompt,answer\na,123456789012345000000000000000\n", "past the fifteenth"),
         ("a.csv", "prompt,kind,answer\na,list,x; y\n", "line 2: the list \"x; y\" has semicolons"),

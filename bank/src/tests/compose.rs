@@ -117,3 +117,10 @@ fn the_cache_holds_even_the_longest_paper_by_bank_and_nonce() {
     assert_ne!(first.seed(), papers.get(&bank, Digest::of("b")).seed());
     assert_ne!(first.seed(), papers.get(paper(vec![], 2, 5).bank(), nonce).seed());
 }
+
+#[test]
+fn every_vector_is_reproduced() {
+    for (name, passed) in crate::vectors() {
+        assert!(passed, "{name}");
+    }
+}

@@ -3,8 +3,9 @@
 mod archive;
 mod compose;
 mod controls;
-mod frozen;
+mod logic;
 mod open;
+mod spec;
 
 use std::sync::Arc;
 

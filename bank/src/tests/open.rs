@@ -2,17 +2,18 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use exam_format::{BankDoc, Digest, Document, Source};
+use exam_generators::set;
 
-use crate::{Bank, BankSpec, OpenError, archive, set};
+use crate::{Bank, BankSpec, OpenError, archive};
 
-type Files = BTreeMap<String, Vec<u8>>;
+type ArchiveFiles = BTreeMap<String, Vec<u8>>;
 
 fn default_bank() -> Bank {
     Bank::compose(&BankSpec::default()).unwrap()
 }
 
 /// Opens the default bank after an edit, with its archive's digest put right.
-fn open_edited(edit: impl FnOnce(&mut BankDoc, &mut Files)) -> Result<Bank, OpenError> {
+fn open_edited(edit: impl FnOnce(&mut BankDoc, &mut ArchiveFiles)) -> Result<Bank, OpenError> {
     let bank = default_bank();
     let mut doc = bank.doc().clone();
     let files = archive::unpack(bank.tar()).unwrap().into_iter();
@@ -103,7 +104,7 @@ fn another_tar_reader_finds_the_sources_that_are_used() {
 
 #[test]
 fn an_archive_has_one_spelling() {
-    let tar = archive::pack(&Files::from([("a".into(), b"1".into()), ("b".into(), b"2".into())]));
+    let tar = archive::pack(&ArchiveFiles::from([("a".into(), b"1".into()), ("b".into(), b"2".into())]));
     for at in 0..tar.len() {
         let mut changed = tar.clone();
         changed[at] ^= 1;
@@ -111,5 +112,5 @@ fn an_archive_has_one_spelling() {
         assert!(archive::unpack(&tar[..at]).is_none());
     }
     assert!(archive::unpack(&[&tar[..1024], &tar].concat()).is_none());
-    assert!(archive::unpack(&archive::pack(&Files::from([("../a".into(), vec![])]))).is_none());
+    assert!(archive::unpack(&archive::pack(&ArchiveFiles::from([("../a".into(), vec![])]))).is_none());
 }

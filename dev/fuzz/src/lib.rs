@@ -97,7 +97,7 @@ pub fn set(data: &[u8]) {
     let path = directory.path().join(name);
     std::fs::write(&path, data).unwrap();
     let spec = BankSpec { questions: None, level: 1, parts: vec![PartSource::Path(path).into()] };
-    if let Ok(bank) = Bank::compose(&spec) {
+    if let Ok(bank) = exam_authoring::compose(&spec) {
         let opened = Bank::open(bank.json(), bank.tar()).unwrap();
         let paper = |bank| Paper::new(Arc::new(bank), Digest::of("")).to_json();
         assert_eq!(paper(opened), paper(bank));

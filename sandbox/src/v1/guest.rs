@@ -5,14 +5,17 @@ use std::sync::Arc;
 use wasmtime::ResourceLimiter;
 
 use super::link::{self, Forbidden, Host};
-use super::{Cause, Draws, Files, MEMORY_BYTES, OUTPUT_BYTES};
+use super::job::{Cause, Draws, Modules};
 
+const MEMORY_BYTES: usize = 64 << 20;
+/// All the results of one run together.
+const OUTPUT_BYTES: usize = 16 << 20;
 /// What keeping a result costs the host beyond its text.
 const RESULT_OVERHEAD: usize = 64;
 
 pub struct Guest {
     task: Option<String>,
-    files: Arc<Files>,
+    files: Arc<Modules>,
     draws: Option<Draws>,
     output: usize,
     pub results: Vec<String>,
@@ -23,7 +26,7 @@ pub struct Guest {
 }
 
 impl Guest {
-    pub fn new(task: String, files: Arc<Files>, draws: Option<Draws>) -> Self {
+    pub fn new(task: String, files: Arc<Modules>, draws: Option<Draws>) -> Self {
         Self {
             task: Some(task),
             files,

@@ -21,8 +21,8 @@ pub struct Pool {
     freed: Condvar,
 }
 
-/// The right to one instance.
-pub struct Slot<'a>(&'a Pool);
+/// Holds one of the pool's slots until it is dropped.
+pub struct InstancePermit<'a>(&'a Pool);
 
 impl Pool {
     pub fn slot_per_core() -> usize {
@@ -52,15 +52,15 @@ impl Pool {
         Ok(Self { started, free: Mutex::new(slots), freed: Condvar::new() })
     }
 
-    pub fn wait_for_slot(&self) -> Slot<'_> {
+    pub fn wait_for_slot(&self) -> InstancePermit<'_> {
         let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
         let free = self.freed.wait_while(free, |free| *free == 0);
         *free.unwrap_or_else(PoisonError::into_inner) -= 1;
-        Slot(self)
+        InstancePermit(self)
     }
 }
 
-impl Drop for Slot<'_> {
+impl Drop for InstancePermit<'_> {
     fn drop(&mut self) {
         *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         self.0.freed.notify_one();

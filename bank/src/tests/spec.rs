@@ -6,9 +6,7 @@ use std::collections::BTreeSet;
 use exam_format::{Key, Outcome, limits};
 use rayon::prelude::*;
 
-use super::v1::attempt;
-use crate::draw::v1::Rng;
-use crate::tests::{built_in, mark, paper, without_each_step};
+use super::{built_in, mark, paper, without_each_step};
 
 /// Ways to misread a step, each in both directions.
 const MISREADINGS: [(&str, &str); 6] = [
@@ -117,16 +115,5 @@ fn hidden_inputs_are_different_and_results_are_exact_in_javascript() {
             let mut results = cases.iter().flat_map(|case| case.returns.as_array().unwrap());
             assert!(results.all(|number| number.as_i64().unwrap().abs() < 1 << 40));
         }
-    }
-}
-
-/// The count in SPEC.md allows for the specifications that are thrown away.
-#[test]
-fn enough_specifications_are_kept() {
-    for level in limits::LEVELS {
-        let mut rng = Rng::reading_ahead(&[level]);
-        let kept = (0..1000).filter(|_| attempt(&mut rng, level).is_some()).count();
-        println!("level {level}: {kept} of 1000 kept");
-        assert!(kept > 250, "level {level}: {kept}");
     }
 }

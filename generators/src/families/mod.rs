@@ -6,7 +6,7 @@ mod order;
 mod spec;
 mod strings;
 
-use exam_format::Key;
+use live::Key;
 
 use crate::Unit;
 use crate::draw::v1::Rng;
@@ -20,7 +20,7 @@ pub struct Family {
     pub kind: &'static str,
     pub unit: Unit,
     /// Gives the question, without its answer-format line, and the right answer.
-    pub(crate) generate: fn(&mut Rng, level: u8) -> (String, Key),
+    pub generate: fn(&mut Rng, level: u8) -> (String, Key),
 }
 
 macro_rules! family {
@@ -33,7 +33,10 @@ macro_rules! family {
                 file: concat!("families/", stringify!($id), "/", stringify!($version), ".rs"),
                 source: include_bytes!(concat!(stringify!($id), "/", stringify!($version), ".rs")),
             },
-            generate: $id::$version::generate,
+            generate: |rng, level| {
+                let (question, key) = $id::$version::generate(rng, level);
+                (question, key.into())
+            },
         }
     };
 }
@@ -48,7 +51,7 @@ static RELEASED: &[Family] = &[
 ];
 
 /// The families of a bank that names none.
-pub(crate) const DEFAULT: [&str; 5] = ["arith", "logic", "strings", "spec", "order"];
+pub const DEFAULT: [&str; 5] = ["arith", "logic", "strings", "spec", "order"];
 
 impl Family {
     /// The newest version of each family.
@@ -63,7 +66,7 @@ impl Family {
         RELEASED.iter().rfind(|family| family.id == id)
     }
 
-    pub(crate) fn in_file(file: &str) -> Option<&'static Self> {
+    pub fn in_file(file: &str) -> Option<&'static Self> {
         RELEASED.iter().find(|family| family.unit.file == file)
     }
 }

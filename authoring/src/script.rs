@@ -1,21 +1,18 @@
-//! Tries a script bank as a sitting would, so that its author learns of faults before paying.
+//! Tries a script bank as a sitting would.
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
+use exam_bank::check_digits;
+use exam_bank::draw::v1::Seed;
+use exam_bank::script::{FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions, id, load};
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
-use exam_rules::{CHECK_FAILED, Mark, Marker};
-use exam_sandbox::Run;
+use exam_rules::{CHECK_FAILED, Mark, MarkError, Marker, Rules};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
-
-use super::load::{id, load};
-use super::v1::{FOLDER_FUEL, Family, QUESTION_FUEL, ScriptError, Seen};
-use crate::cases::check_digits;
-use crate::draw::v1::Seed;
 
 /// How many of a level's samples are also drawn twice in one instance.
 const DRAWN_TWICE: u32 = 16;
@@ -29,7 +26,7 @@ const SLIPS: [&str; 3] = ["undefined", "NaN", "[object "];
 /// What the samples of one family at one level showed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct ScriptReport {
     pub family: String,
     pub level: u8,
     /// How many questions were drawn. Drawing stops at the first that fails.
@@ -44,13 +41,13 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
-impl Report {
+impl ScriptReport {
     pub fn passed(&self) -> bool {
         self.problems.is_empty()
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for ScriptReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { level, drawn, distinct, longest_paper, .. } = self;
         let verdict = if self.passed() { "ok" } else { "FAILED" };
@@ -67,7 +64,7 @@ impl fmt::Display for Report {
 }
 
 /// A report for each family at each level. The samples are the same on every run.
-pub fn check(path: &Path, levels: &[u8], samples: u32) -> Result<Vec<Report>, ScriptError> {
+pub fn check_script(path: &Path, levels: &[u8], samples: u32) -> Result<Vec<ScriptReport>, ScriptError> {
     let scripts = load(path)?;
     let all: Vec<_> = scripts
         .iter()
@@ -78,11 +75,11 @@ pub fn check(path: &Path, levels: &[u8], samples: u32) -> Result<Vec<Report>, Sc
 
 /// What the samples so far have in common.
 #[derive(Default)]
-struct Tally {
+struct Survey {
     drawn: u32,
     fuel: u64,
     most_fuel: u64,
-    seen: Seen,
+    seen: SeenQuestions,
     distinct: u32,
     answers: HashMap<Digest, u32>,
     /// How often a question's check accepted the answer to the question before it.
@@ -96,16 +93,16 @@ struct Tally {
     last: Option<Question>,
 }
 
-fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptError> {
-    let family = Family::new(script.clone(), level, 1);
+fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, ScriptError> {
+    let family = ScriptFamily::new(script.clone(), level, 1);
     let entry = &script.entry;
-    let (mut tally, mut problems, mut warnings) = (Tally::default(), Vec::new(), Vec::new());
-    match (0..samples).try_for_each(|number| tally.draw(&family, entry, number)) {
+    let (mut survey, mut problems, mut warnings) = (Survey::default(), Vec::new(), Vec::new());
+    match (0..samples).try_for_each(|number| survey.draw(&family, entry, number)) {
         Err(ScriptError::Script(problem)) => problems.push(problem),
         other => other?,
     }
 
-    let Tally { drawn, distinct, most_fuel, lenient, strict, .. } = tally;
+    let Survey { drawn, distinct, most_fuel, lenient, strict, .. } = survey;
     if distinct < drawn {
         problems.push(format!(
             "{entry}: {} of {drawn} questions are repeats, so its folders may say `freshness: none`; draw more of each question from rng",
@@ -118,7 +115,7 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
             QUESTION_FUEL / 1_000_000
         ));
     }
-    let commonest = tally.answers.into_values().max().unwrap_or(0);
+    let commonest = survey.answers.into_values().max().unwrap_or(0);
     if drawn >= ENOUGH && commonest * 3 > drawn * 2 {
         warnings.push(format!(
             "{entry}: {commonest} of {drawn} questions have the same answer, which rewards guessing"
@@ -133,30 +130,30 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
             "{entry}: check accepted another question's answer {lenient} times in {drawn}"
         ));
     }
-    if let Some(failure) = tally.failure {
-        let failures = tally.failures;
+    if let Some(failure) = survey.failure {
+        let failures = survey.failures;
         let always = failures == lenient + strict;
         if always { &mut problems } else { &mut warnings }.push(format!(
             "{failure}; check failed on {failures} answers to other questions, where it should return false"
         ));
     }
-    if let Some(slip) = tally.slip {
+    if let Some(slip) = survey.slip {
         warnings.push(format!("{entry}: a prompt or answer holds `{slip}`; is a value missing?"));
     }
     let defines_check = ["function check(", "const check ="]
         .iter()
         .any(|start| script.files[entry].lines().any(|line| line.starts_with(start)));
-    if defines_check && tally.last.is_some_and(|last| last.checker.is_none()) {
+    if defines_check && survey.last.is_some_and(|last| last.checker.is_none()) {
         warnings.push(format!("{entry}: check is not exported, so only one answer is accepted"));
     }
     let longest_paper =
         (FOLDER_FUEL / (HEADROOM * most_fuel).max(1)).min((*limits::QUESTIONS.end()).into());
-    Ok(Report {
+    Ok(ScriptReport {
         family: id(script),
         level,
         drawn,
         distinct,
-        mean_fuel: tally.fuel / u64::from(drawn.max(1)),
+        mean_fuel: survey.fuel / u64::from(drawn.max(1)),
         most_fuel,
         longest_paper: longest_paper as u32,
         problems,
@@ -164,8 +161,8 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<Report, ScriptErro
     })
 }
 
-impl Tally {
-    fn draw(&mut self, family: &Family, entry: &str, number: u32) -> Result<(), ScriptError> {
+impl Survey {
+    fn draw(&mut self, family: &ScriptFamily, entry: &str, number: u32) -> Result<(), ScriptError> {
         let problem = |text: String| Err(ScriptError::Script(format!("{entry}: {text}")));
         let seed = seed(number);
         let run = family.generate(seed, family.fuel(), false)?;
@@ -190,7 +187,7 @@ impl Tally {
                 );
             }
         }
-        if mark_own_answer(entry, &run, &question)?.near_limit {
+        if mark_own_answer(entry, &run.results, &question)?.near_limit {
             return problem("check takes over half of its fuel on the right answer".into());
         }
         if let Some(last) =
@@ -214,20 +211,20 @@ fn seed(sample: u32) -> Seed {
     Digest::of_parts(&[b"exam/check\0", &sample.to_be_bytes()]).0
 }
 
-/// Draws and marks the first of `check`'s samples, with the fuel that the sitting will give it.
-pub(crate) fn rehearse(family: &Family, entry: &str) -> Result<(), ScriptError> {
+/// Draws and marks the first of `check_script`'s samples, with the fuel that the sitting will give it.
+pub(crate) fn rehearse(family: &ScriptFamily, entry: &str) -> Result<(), ScriptError> {
     let run = family.generate(seed(0), family.fuel(), false)?;
-    mark_own_answer(entry, &run, &family.question(&run)?).map(drop)
+    mark_own_answer(entry, &run.results, &family.question(&run)?).map(drop)
 }
 
 /// Fails if the question could not be asked, or a right reply would not be told from a wrong one.
-fn mark_own_answer(entry: &str, run: &Run, question: &Question) -> Result<Mark, ScriptError> {
+fn mark_own_answer(entry: &str, results: &[String], question: &Question) -> Result<Mark, ScriptError> {
     let problem = |text: String| ScriptError::Script(format!("{entry}: {text}"));
     if question.prompt.len() > limits::PROMPT_BYTES {
         return Err(problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES)));
     }
     if let Key::Javascript { .. } = question.key {
-        check_digits(&run.results[1]).map_err(problem)?;
+        check_digits(&results[1]).map_err(problem)?;
     }
     let mark = mark(question, &question.key)?;
     if mark.outcome == Outcome::Correct && mark.note.is_none() {
@@ -253,7 +250,10 @@ fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
         }
         _ => format!("ANSWER: {}", answer.display()),
     };
-    Ok(Marker::uncached().mark_text(exam_rules::Rules::newest(), question, &reply)?)
+    Marker::uncached().mark_text(Rules::newest(), question, &reply).map_err(|error| match error {
+        MarkError::Sandbox(failure) => failure.into(),
+        MarkError::NotInRules(_) => ScriptError::Script(error.to_string()),
+    })
 }
 
 /// The value in JavaScript, with a BigInt where a number would be rounded.

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use exam_format::Script;
-use exam_sandbox::{Files, Job, Task};
-
-use super::v1::{QUESTION_FUEL, ScriptError};
+pub use exam_generators::script::{FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions};
+use exam_sandbox::v1::{self as sandbox, Job, Modules, Task};
 
 const MOST_FILES: usize = 256;
 const SOURCE_BYTES: u64 = 8 << 20;
@@ -92,7 +91,7 @@ fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
 
 struct Sources<'a> {
     root: &'a Path,
-    files: Arc<Files>,
+    files: Arc<Modules>,
     bytes: u64,
 }
 
@@ -101,7 +100,7 @@ impl Sources<'_> {
     fn exports_generate(&mut self, entry: &str) -> Result<bool, ScriptError> {
         loop {
             let task = &Task::Inspect { entry };
-            let run = exam_sandbox::run(&Job {
+            let run = sandbox::run(&Job {
                 task,
                 files: &self.files,
                 fuel: QUESTION_FUEL,

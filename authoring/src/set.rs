@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use exam_format::Key;
+use exam_bank::set::{SetFile, read_file};
 use exam_format::text::{excerpt, printable};
+use exam_format::{Key, Outcome, Question};
+use exam_rules::{Marker, Rules};
 use serde::Serialize;
-
-use super::file::{Set, read_file};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct SetReport {
@@ -19,7 +19,7 @@ pub struct SetReport {
 }
 
 pub fn check_set(path: &Path) -> SetReport {
-    let Set { rows, ignored } = match read_file(path) {
+    let SetFile { rows, ignored } = match read_file(path, can_be_marked_right) {
         Ok(set) => set,
         Err(fault) => return SetReport { problems: vec![fault], ..SetReport::default() },
     };
@@ -53,6 +53,17 @@ pub fn check_set(path: &Path) -> SetReport {
     report
 }
 
+/// Some text, such as a label of its own, does not survive being extracted from a reply.
+pub(crate) fn can_be_marked_right(key: &Key) -> bool {
+    if let Key::Integer(_) | Key::Javascript { .. } = key {
+        return true;
+    }
+    let question = Question::new(0, String::new(), String::new(), key.clone());
+    let reply = format!("ANSWER: {}", key.display());
+    let mark = Marker::uncached().mark_text(Rules::newest(), &question, &reply);
+    mark.is_ok_and(|mark| mark.outcome == Outcome::Correct)
+}
+
 fn is_long_number(text: &str) -> bool {
     text.len() > 3 && !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -71,5 +82,21 @@ impl fmt::Display for SetReport {
             texts.iter().try_for_each(|text| write!(f, "\n  {kind}: {}", printable(text)))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use exam_bank::{BankSpec, PartSource};
+
+    #[test]
+    fn an_answer_that_marking_would_misread_is_refused_with_its_line() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("a.csv");
+        std::fs::write(&path, "prompt,answer\na,ANSWER: 3\n").unwrap();
+        let fault = "line 2: a reply that gives the answer \"ANSWER: 3\" would be read as something else: reword it";
+        assert_eq!(super::check_set(&path).problems, [fault]);
+        let spec = BankSpec { parts: vec![PartSource::Path(path).into()], ..BankSpec::default() };
+        assert!(crate::compose(&spec).unwrap_err().to_string().ends_with(fault));
     }
 }

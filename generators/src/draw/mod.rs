@@ -1,0 +1,48 @@
+//! The versions of the draw.
+
+#[cfg(test)]
+mod tests;
+#[rustfmt::skip]
+pub mod v1;
+
+use live::Key;
+
+use crate::Unit;
+use crate::types::v1 as types;
+
+#[derive(Debug)]
+pub struct Draw {
+    /// What `bank.json` calls it.
+    pub name: &'static str,
+    /// Its own source, and any earlier one that it uses.
+    pub units: &'static [Unit],
+    /// The question with its answer-format line, unless this version lacks the kind of answer.
+    pub prompt: fn(question: &str, &Key) -> Option<String>,
+}
+
+const UNIT_1: Unit = Unit { file: "draw/v1.rs", source: include_bytes!("v1.rs") };
+
+/// Oldest first.
+static RELEASED: &[Draw] = &[Draw { name: "draw/1", units: &[UNIT_1], prompt: prompt_1 }];
+
+impl Draw {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        RELEASED.iter().find(|draw| draw.name == name)
+    }
+
+    /// The draw of a new bank.
+    pub fn newest() -> &'static Self {
+        &RELEASED[RELEASED.len() - 1]
+    }
+}
+
+fn prompt_1(question: &str, key: &Key) -> Option<String> {
+    // The line does not depend on a function's cases, which are costly to copy.
+    let key = match key {
+        Key::Javascript { function, .. } => {
+            types::Key::Javascript { function: function.clone(), cases: Vec::new() }
+        }
+        key => key.clone().try_into().ok()?,
+    };
+    Some(v1::prompt(question, &key))
+}
