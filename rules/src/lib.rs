@@ -1,9 +1,20 @@
-//! Each version of the rules: requests, replies and marking.
+//! Each version of the rules: requests, replies and marking. No I/O happens here.
+//!
+//! What is frozen is behaviour. A released version's code may be mended, as long as no request body,
+//! reading or mark changes; `scripts/compare-rules` checks that against the release itself.
 
+mod door;
+mod executions;
+mod fences;
+mod mark;
+mod marker;
 mod marking;
+mod reading;
 mod table;
 mod wire;
 
-pub use marking::{CHECK_FAILED, HostError, Mark, Marker, fences};
+pub use fences::fences;
+pub use mark::{CHECK_FAILED, Mark, MarkError, MarkError as HostError};
+pub use marker::Marker;
+pub use reading::{End, Fault, Reading};
 pub use table::Rules;
-pub use wire::{End, Fault, Reading};

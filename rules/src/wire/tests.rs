@@ -5,9 +5,13 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::{End, Fault, Reading, read_reply, request_body, validate};
+use crate::{End, Fault, Reading, Rules};
 
 const APIS: [Api; 4] = [Api::Anthropic, Api::OpenaiChat, Api::OpenaiResponses, Api::Google];
+
+fn version_1() -> &'static Rules {
+    Rules::named("marking/1").unwrap()
+}
 
 fn model(name: &str, api: Api, settings: Value) -> Model {
     let (provider, id) = name.split_once('/').unwrap();
@@ -18,7 +22,7 @@ fn model(name: &str, api: Api, settings: Value) -> Model {
 }
 
 fn read(api: Api, body: impl ToString) -> Reading {
-    read_reply(&model("lab/m", api, json!({ "maxTokens": 100 })), &body.to_string())
+    version_1().read_reply(&model("lab/m", api, json!({ "maxTokens": 100 })), &body.to_string())
 }
 
 fn stream(events: &[Value]) -> String {
@@ -30,12 +34,12 @@ fn chat(content: Value, reason: Value) -> Value {
 }
 
 fn usage(input: u64, cached: u64, output: u64, reasoning: u64) -> Usage {
-    Usage { input, cached, output, reasoning }
+    Usage::new(input, cached, output, reasoning)
 }
 
 #[test]
-fn version_1_is_frozen() {
-    let runner = crate::Rules::newest().runner(
+fn version_1_keeps_its_published_hashes() {
+    let runner = version_1().runner(
         &model("lab/m", APIS[0], json!({})),
         "",
         "",
@@ -103,8 +107,8 @@ fn requests_match_the_vectors_in_the_specification() {
         ),
     ];
     for (model, expected) in vectors {
-        assert_eq!(validate(&model), Ok(()));
-        assert_eq!(request_body(&model, "é\n\""), expected);
+        assert_eq!(version_1().validate(&model), Ok(()));
+        assert_eq!(version_1().request_body(&model, "é\n\""), expected);
     }
 }
 
@@ -120,8 +124,12 @@ fn a_declared_setting_is_either_sent_or_refused() {
             let bare = model(name, api, json!({ "maxTokens": 4096 }));
             for (setting, value) in &settings {
                 let set = model(name, api, json!({ "maxTokens": 4096, setting: value }));
-                let sent = request_body(&set, "") != request_body(&bare, "");
-                assert!(sent || validate(&set).is_err(), "{name} {api:?} drops {setting}");
+                let sent =
+                    version_1().request_body(&set, "") != version_1().request_body(&bare, "");
+                assert!(
+                    sent || version_1().validate(&set).is_err(),
+                    "{name} {api:?} drops {setting}"
+                );
             }
         }
     }
@@ -129,7 +137,8 @@ fn a_declared_setting_is_either_sent_or_refused() {
 
 #[test]
 fn impossible_models_are_refused() {
-    let refused = |name, api, settings| validate(&model(name, api, settings)).unwrap_err();
+    let refused =
+        |name, api, settings| version_1().validate(&model(name, api, settings)).unwrap_err();
     assert!(refused("control/solve", Api::Control, json!({})).contains("control/solver"));
     assert!(refused("openai/solver", Api::Control, json!({})).contains("only with each other"));
     assert!(refused("lab/m", Api::Google, json!({ "temperature": 3 })).contains("0 to 2"));
@@ -143,7 +152,7 @@ fn default_limits_leave_room_and_stay_under_known_ceilings() {
         let api = exam_providers::default_api(name.split('/').next().unwrap()).unwrap();
         let mut model = model(name, api, settings);
         exam_providers::complete(&mut model);
-        assert_eq!(validate(&model), Ok(()));
+        assert_eq!(version_1().validate(&model), Ok(()));
         let Settings { max_tokens, stream, .. } = model.settings;
         (max_tokens, stream)
     };

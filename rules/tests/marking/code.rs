@@ -197,7 +197,7 @@ fn the_cache_holds_results_and_not_marks() {
     let outcome = |returns| {
         marker
             .mark_text(
-                exam_rules::Rules::newest(),
+                crate::version_1(),
                 &question(returning(returns)),
                 "```js\nconst f = () => 1;\n```",
             )

@@ -4,7 +4,7 @@
 //! 4x + 456 and an odd x into 2x - 265.
 
 use exam_format::{Api, Case, Key, Model, Outcome, Question, Reply};
-use exam_rules::{Mark, Marker};
+use exam_rules::{Mark, Marker, Rules};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -12,8 +12,12 @@ use serde_json::{Value, json};
 mod code;
 mod text;
 
+fn version_1() -> &'static Rules {
+    Rules::named("marking/1").unwrap()
+}
+
 fn question(key: Key) -> Question {
-    Question { id: 1, family: "test".into(), prompt: String::new(), key, checker: None }
+    Question::new(1, "test".into(), String::new(), key)
 }
 
 fn key(kind: &str, expected: &str) -> Key {
@@ -34,9 +38,7 @@ fn key(kind: &str, expected: &str) -> Key {
 }
 
 fn mark(key: &Key, reply: &str) -> Mark {
-    Marker::uncached()
-        .mark_text(exam_rules::Rules::newest(), &question(key.clone()), reply)
-        .unwrap()
+    Marker::uncached().mark_text(version_1(), &question(key.clone()), reply).unwrap()
 }
 
 /// Fails with every reply that does not get the outcome.
@@ -123,7 +125,7 @@ fn only_a_finished_reply_is_marked_on_its_text() {
         (Reply::GivenUp, Outcome::Error, ""),
     ] {
         let mark = Marker::new()
-            .mark(exam_rules::Rules::newest(), &question(key("integer", "7")), &model(), &reply)
+            .mark(version_1(), &question(key("integer", "7")), &model(), &reply)
             .unwrap();
         assert_eq!((mark.outcome, &*mark.answer), (outcome, answer), "{reply:?}");
     }

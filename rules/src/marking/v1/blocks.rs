@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use exam_sandbox::Block;
+use exam_sandbox::v1::CodeBlock;
 
 use super::declared::{declared, is_outline, position};
 use super::words::{among, recants, says, words};
@@ -46,9 +46,9 @@ pub struct Program {
     /// The block that defines the function and any that correct it, as the reply has them.
     pub written: String,
     /// The block that defines the function.
-    pub main: Block,
+    pub main: CodeBlock,
     /// The other blocks that declare something, in order. One runs only if a name of its is used.
-    pub others: Vec<Block>,
+    pub others: Vec<CodeBlock>,
 }
 
 struct Fenced<'a> {
@@ -132,7 +132,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
             }
             replaced = corrected;
         }
-        others.push(Block { code: block.code.clone(), names: helpers });
+        others.push(CodeBlock { code: block.code.clone(), names: helpers });
     }
 
     // Once its own declaration has another name, a corrected helper is found in the later block.
@@ -150,7 +150,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
     code.push_str(&main.code[from..]);
     own.retain(|name| !replaced.contains(name));
     own.push(function.to_owned());
-    Some(Program { written, main: Block { code, names: own }, others })
+    Some(Program { written, main: CodeBlock { code, names: own }, others })
 }
 
 /// The last blocks of the text. One that is never closed runs to the end.

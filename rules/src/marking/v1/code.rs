@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use exam_format::text::excerpt;
-use exam_format::{Case, Checker};
-use exam_sandbox::{Files, HostError, Job, Run, Task};
+use exam_sandbox::SandboxFailure;
+use exam_sandbox::v1::{self as sandbox, Execution, Job, Modules, Task};
 use serde_json::{Number, Value, json};
 
 use super::blocks::Program;
+use super::types::{Case, Checker};
+use crate::executions::Executions;
+use crate::mark::CHECK_FAILED;
 
 /// For one answer, over all its inputs. About a third of a second.
 pub const FUEL: u64 = 5_000_000_000;
-
-/// Begins the note of an answer on which a script's `check` did not finish.
-pub const CHECK_FAILED: &str = "the family's check failed on this answer: ";
 
 /// Stands in for the modules that an answer's own tests import.
 const NO_OP_MODULE: &str = "const no = process.getBuiltinModule(); export default no;
@@ -21,9 +21,6 @@ export const { isDeepStrictEqual } = no;
 export { no as deepEqual, no as deepStrictEqual, no as describe, no as equal, no as it, no as ok,
 no as inspect, no as strict, no as strictEqual, no as test, no as throws };";
 const NO_OP_MODULES: [&str; 6] = ["assert", "assert/strict", "fs", "readline", "test", "util"];
-
-/// Runs an answer's job, perhaps from a cache.
-pub type Runner<'a> = &'a dyn Fn(&Job) -> Result<Arc<Run>, HostError>;
 
 /// Right, or why not.
 pub struct Judgement {
@@ -38,9 +35,9 @@ impl Judgement {
         Self { fault: Some(fault), overruled: None, near_limit: false }
     }
 
-    /// For code that gave right results. It was given twice its limit, which tells an answer that
-    /// another release might finish from one that never ends.
-    fn by_cost(run: &Run, limit: u64) -> Self {
+    /// For code that gave right results. It ran with twice its limit, so that an answer which is
+    /// only a little too slow, and might pass in another release, can be told from an endless one.
+    fn by_cost(run: &Execution, limit: u64) -> Self {
         let fault = (run.fuel_used > limit).then(|| "it ran out of fuel".to_owned());
         Self { fault, overruled: None, near_limit: run.fuel_used >= limit / 2 || run.deep }
     }
@@ -55,21 +52,26 @@ impl Judgement {
 
 pub struct Function<'a> {
     pub name: &'a str,
-    pub cases: &'a [Case],
+    pub cases: &'a [Case<'a>],
     pub prompt: &'a str,
-    pub checker: Option<&'a Checker>,
+    pub checker: Option<&'a Checker<'a>>,
 }
 
 pub fn judge(
     program: &Program,
     function: &Function,
-    runner: Runner,
-) -> Result<Judgement, HostError> {
+    executions: &Executions,
+) -> Result<Judgement, SandboxFailure> {
     let Function { name, cases, .. } = *function;
     let Program { main, others, .. } = program;
-    let inputs = cases.iter().map(|case| &case.args[..]).collect();
+    let inputs = cases.iter().map(|case| case.args).collect();
     let task = &Task::Answer { function: name, main, others, inputs };
-    let run = runner(&Job { task, files: &files(&main.code, name), fuel: 2 * FUEL, draws: None })?;
+    let run = executions.run_v1(&Job {
+        task,
+        files: &files(&main.code, name),
+        fuel: 2 * FUEL,
+        draws: None,
+    })?;
 
     let (mut trials, mut equals_key) = (Vec::new(), true);
     for (at, case) in cases.iter().enumerate() {
@@ -82,11 +84,11 @@ pub fn judge(
         match serde_json::from_str(text) {
             Ok(result) if function.checker.is_some() => {
                 let answer: Value = result;
-                equals_key &= same(&answer, &case.returns);
+                equals_key &= same(&answer, case.returns);
                 trials
                     .push(json!({ "answer": answer, "expected": case.returns, "args": case.args }));
             }
-            Ok(result) if same(&result, &case.returns) => {}
+            Ok(result) if same(&result, case.returns) => {}
             _ => {
                 let (result, expected) =
                     (excerpt(text, 200), excerpt(&case.returns.to_string(), 200));
@@ -108,9 +110,9 @@ pub fn judge(
 }
 
 /// What the code may import: itself, as a module, and stand-ins.
-fn files(code: &str, function: &str) -> Arc<Files> {
+fn files(code: &str, function: &str) -> Arc<Modules> {
     let reader = format!("\n;export function __answer() {{ return {function}; }}");
-    let mut files = Files::from([("answer.js".to_owned(), code.to_owned() + &reader)]);
+    let mut files = Modules::from([("answer.js".to_owned(), code.to_owned() + &reader)]);
     if code.contains("import") {
         files.extend(NO_OP_MODULES.map(|name| (format!("node:{name}"), NO_OP_MODULE.to_owned())));
     }
@@ -124,13 +126,13 @@ pub fn check(
     prompt: &str,
     trials: &[Value],
     equals_key: bool,
-) -> Result<Judgement, HostError> {
-    let Checker { script, context, fuel } = checker;
+) -> Result<Judgement, SandboxFailure> {
+    let Checker { entry, files, context, fuel } = checker;
     let limit = FUEL.min(*fuel);
-    let task = &Task::Check { entry: &script.entry, prompt, context, trials };
-    let run = exam_sandbox::run(&Job { task, files: &script.files, fuel: 2 * limit, draws: None })?;
+    let task = &Task::Check { entry, prompt, context, trials };
+    let run = sandbox::run(&Job { task, files, fuel: 2 * limit, draws: None })?;
     let judged = match &run.stop {
-        Some(stop) => Judgement::wrong(format!("{CHECK_FAILED}{}", stop.located(&script.entry))),
+        Some(stop) => Judgement::wrong(format!("{CHECK_FAILED}{}", stop.located(entry))),
         None if run.results == vec!["true"; trials.len()] => Judgement::by_cost(&run, limit),
         None => Judgement::wrong("the family's check refused it".to_owned()),
     };

@@ -4,7 +4,7 @@ use super::words::{among, is_plain_prose, says, says_only, strip_suffix, words};
 
 /// These may stand before the word, as in "my final answer".
 #[rustfmt::skip]
-pub const QUALIFIERS: &[&str] = &[
+const QUALIFIERS: &[&str] = &[
     "actual", "alternate", "alternative", "another", "b", "correct", "corrected", "final", "hence",
     "my", "new", "or", "other", "our", "p", "possible", "revised", "so", "strong", "the",
     "therefore", "thus", "updated", "answer",
@@ -22,7 +22,7 @@ const MOST_LABELS: usize = 16;
 /// A longer line is cut. No right answer is that long.
 pub const LINE_BYTES: usize = 2 << 20;
 
-pub struct Line<'a> {
+pub struct AnswerLine<'a> {
     /// Where the word "answer" begins, and where its colon ends.
     pub start: usize,
     pub end: usize,
@@ -40,7 +40,7 @@ struct Label<'a> {
 }
 
 /// The labels that state an answer, last first. Failing any, headings and those within a sentence.
-pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+pub fn lines(text: &str) -> impl Iterator<Item = AnswerLine<'_>> {
     let (mut stated, mut mentioned) = (Vec::new(), Vec::new());
     for at in memchr::memchr3_iter(b':', b'\n', "：".as_bytes()[0], text.as_bytes()).rev() {
         let Some(after) = text[at..].strip_prefix([':', '：', '\n']) else { continue };
@@ -108,7 +108,7 @@ fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     Some((Label { start, end, clause }, states))
 }
 
-fn line<'a>(text: &'a str, label: &Label) -> Option<Line<'a>> {
+fn line<'a>(text: &'a str, label: &Label) -> Option<AnswerLine<'a>> {
     let (mut value, mut more) = split_line(&text[label.end..]);
     // Marks that opened before the label close before its colon, just after it, or after the value.
     let mut before_colon = &text[label.start + "answer".len()..label.end];
@@ -141,7 +141,13 @@ fn line<'a>(text: &'a str, label: &Label) -> Option<Line<'a>> {
         }
     }
     let exact = text[label.start..].starts_with("ANSWER");
-    Some(Line { start: label.start, end: label.end, exact, value: value.trim().to_owned(), more })
+    Some(AnswerLine {
+        start: label.start,
+        end: label.end,
+        exact,
+        value: value.trim().to_owned(),
+        more,
+    })
 }
 
 /// What closes the marks that are still open at the end of the clause, innermost first.

@@ -1,8 +1,7 @@
 //! The answer that a reply states on an `ANSWER:` line: the last one, unless it is one of two offers.
 
-use exam_format::Key;
-
-use super::label::{self, LINE_BYTES, Line};
+use super::label::{self, AnswerLine, LINE_BYTES};
+use super::types::Key;
 use super::words::{CORRECTING, HEDGING, among, finds_fault, recants, says, says_only, words};
 use super::{integer, list, peel};
 
@@ -191,7 +190,7 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
 
 /// A second value after the last label: "or possibly 412" just below it, or a change of mind in
 /// prose, as in "Wait, the answer is 412".
-fn afterthought(line: &Line, last: &Stated, key: &Key) -> Option<Stated> {
+fn afterthought(line: &AnswerLine, last: &Stated, key: &Key) -> Option<Stated> {
     let more = &line.more[..line.more.floor_char_boundary(HEDGE_BYTES)];
     let next = more.trim_start_matches([' ', '\r', '\n', '(']);
     let mut rest = next.trim_end().trim_end_matches([')', '.']);

@@ -1,21 +1,23 @@
 //! Anthropic Messages.
 
-use exam_format::{Model, Thinking};
+use super::json::{JsonSlice, ObjectWriter};
+use super::partial::{PartialReading, no_error};
+use super::types::{Model, Thinking};
+use crate::reading::{End, Fault};
 
-use super::json::{Json, Object};
-use super::{Draft, End, Fault, no_error};
-
-pub fn request(model: &Model, prompt: &str) -> Object {
+pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
     let thinking = settings.thinking.map(|thinking| match thinking {
-        Thinking::Switch(true) => Object::new().with("type", "adaptive"),
-        Thinking::Switch(false) => Object::new().with("type", "disabled"),
-        Thinking::Budget(most) => Object::new().with("type", "enabled").with("budget_tokens", most),
+        Thinking::Switch(true) => ObjectWriter::new().with("type", "adaptive"),
+        Thinking::Switch(false) => ObjectWriter::new().with("type", "disabled"),
+        Thinking::Budget(most) => {
+            ObjectWriter::new().with("type", "enabled").with("budget_tokens", most)
+        }
     });
-    let output = Object::new().with("effort", settings.effort.as_deref());
-    Object::new()
-        .with("model", model.id.as_str())
-        .with("messages", [Object::new().with("role", "user").with("content", prompt)])
+    let output = ObjectWriter::new().with("effort", settings.effort);
+    ObjectWriter::new()
+        .with("model", model.id)
+        .with("messages", [ObjectWriter::new().with("role", "user").with("content", prompt)])
         .with("max_tokens", settings.max_tokens)
         .with("temperature", settings.temperature)
         .with("top_p", settings.top_p)
@@ -24,46 +26,46 @@ pub fn request(model: &Model, prompt: &str) -> Object {
         .with("stream", settings.stream.then_some(true))
 }
 
-pub fn read(draft: &mut Draft, part: Json) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
     let [kind, error, message, block, delta, usage] =
         part.members(["type", "error", "message", "content_block", "delta", "usage"]);
     no_error(error)?;
     match kind.text().as_deref() {
         Some("message") | None => {
-            read_message(draft, part);
-            close(draft);
+            read_message(partial, part);
+            close(partial);
         }
-        Some("message_start") => read_message(draft, message),
-        Some("content_block_start") => read_text(draft, block, "text"),
-        Some("content_block_delta") => read_text(draft, delta, "text_delta"),
+        Some("message_start") => read_message(partial, message),
+        Some("content_block_start") => read_text(partial, block, "text"),
+        Some("content_block_delta") => read_text(partial, delta, "text_delta"),
         Some("message_delta") => {
-            draft.stop_reason = delta.member("stop_reason").word().or(draft.stop_reason.take());
-            read_usage(draft, usage);
+            partial.stop_reason = delta.member("stop_reason").word().or(partial.stop_reason.take());
+            read_usage(partial, usage);
         }
-        Some("message_stop") => close(draft),
+        Some("message_stop") => close(partial),
         Some(_) => {}
     }
     Ok(())
 }
 
-fn read_message(draft: &mut Draft, message: Json) {
+fn read_message(partial: &mut PartialReading, message: JsonSlice) {
     let [model, content, stop_reason, usage] =
         message.members(["model", "content", "stop_reason", "usage"]);
-    draft.report_version(model);
-    content.each(|block| read_text(draft, block, "text"));
-    draft.stop_reason = stop_reason.word();
-    read_usage(draft, usage);
+    partial.report_version(model);
+    content.each(|block| read_text(partial, block, "text"));
+    partial.stop_reason = stop_reason.word();
+    read_usage(partial, usage);
 }
 
-fn read_text(draft: &mut Draft, holder: Json, wanted: &str) {
+fn read_text(partial: &mut PartialReading, holder: JsonSlice, wanted: &str) {
     let [kind, text] = holder.members(["type", "text"]);
     if kind.is(wanted) {
-        draft.append(text);
+        partial.append(text);
     }
 }
 
 /// A stream gives running totals, and leaves out those that have not moved.
-fn read_usage(draft: &mut Draft, usage: Json) {
+fn read_usage(partial: &mut PartialReading, usage: JsonSlice) {
     let [fresh, written, cached, output, details] = usage.members([
         "input_tokens",
         "cache_creation_input_tokens",
@@ -71,7 +73,7 @@ fn read_usage(draft: &mut Draft, usage: Json) {
         "output_tokens",
         "output_tokens_details",
     ]);
-    let usage = &mut draft.reading.usage;
+    let usage = &mut partial.reading.usage;
     usage.cached = cached.count().unwrap_or(usage.cached);
     if let Some(fresh) = fresh.count() {
         let input = fresh.saturating_add(written.count().unwrap_or(0)).saturating_add(usage.cached);
@@ -81,11 +83,11 @@ fn read_usage(draft: &mut Draft, usage: Json) {
     usage.reasoning = details.member("thinking_tokens").count().unwrap_or(usage.reasoning);
 }
 
-fn close(draft: &mut Draft) {
-    match draft.stop_reason.as_deref() {
+fn close(partial: &mut PartialReading) {
+    match partial.stop_reason.as_deref() {
         None => {}
-        Some("end_turn" | "stop_sequence") => draft.end(End::Finished),
-        Some("refusal") => draft.end(End::Refused),
-        Some(_) => draft.end(End::Truncated),
+        Some("end_turn" | "stop_sequence") => partial.end(End::Finished),
+        Some("refusal") => partial.end(End::Refused),
+        Some(_) => partial.end(End::Truncated),
     }
 }

@@ -1,20 +1,22 @@
 //! OpenAI Chat Completions, and the dialects of OpenRouter, Azure and self-hosted servers.
 
-use exam_format::{Model, Settings, Thinking, Usage};
+use exam_format::Usage;
 
-use super::json::{Json, Object};
-use super::{Draft, End, Fault, no_error};
+use super::json::{JsonSlice, ObjectWriter};
+use super::partial::{PartialReading, no_error};
+use super::types::{Model, Settings, Thinking};
+use crate::reading::{End, Fault};
 
-pub fn request(model: &Model, prompt: &str) -> Object {
+pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
     // OpenAI's reasoning models refuse the old name, and several other servers ignore the new one.
-    let limit = match model.provider.as_str() {
+    let limit = match model.provider {
         "openai" | "azure" => "max_completion_tokens",
         _ => "max_tokens",
     };
-    let body = Object::new()
-        .with("model", model.id.as_str())
-        .with("messages", [Object::new().with("role", "user").with("content", prompt)])
+    let body = ObjectWriter::new()
+        .with("model", model.id)
+        .with("messages", [ObjectWriter::new().with("role", "user").with("content", prompt)])
         .with(limit, settings.max_tokens)
         .with("temperature", settings.temperature)
         .with("top_p", settings.top_p)
@@ -24,12 +26,13 @@ pub fn request(model: &Model, prompt: &str) -> Object {
     } else {
         // Chat templates know the switch by one name or the other.
         let template = switch(settings)
-            .map(|on| Object::new().with("enable_thinking", on).with("thinking", on));
-        body.with("reasoning_effort", settings.effort.as_deref())
-            .with("chat_template_kwargs", template)
+            .map(|on| ObjectWriter::new().with("enable_thinking", on).with("thinking", on));
+        body.with("reasoning_effort", settings.effort).with("chat_template_kwargs", template)
     };
-    body.with("stream", settings.stream.then_some(true))
-        .with("stream_options", settings.stream.then(|| Object::new().with("include_usage", true)))
+    body.with("stream", settings.stream.then_some(true)).with(
+        "stream_options",
+        settings.stream.then(|| ObjectWriter::new().with("include_usage", true)),
+    )
 }
 
 fn switch(settings: &Settings) -> Option<bool> {
@@ -39,52 +42,52 @@ fn switch(settings: &Settings) -> Option<bool> {
     }
 }
 
-fn with_routing(body: Object, settings: &Settings) -> Object {
+fn with_routing(body: ObjectWriter, settings: &Settings) -> ObjectWriter {
     let budget = match settings.thinking {
         Some(Thinking::Budget(most)) => Some(most),
         _ => None,
     };
-    let reasoning = Object::new()
+    let reasoning = ObjectWriter::new()
         .with("enabled", switch(settings))
         .with("max_tokens", budget)
-        .with("effort", settings.effort.as_deref());
+        .with("effort", settings.effort);
     // Unless told otherwise, OpenRouter drops a declared setting that its host lacks.
-    let host = settings.host.as_deref();
-    let routing = Object::new()
+    let host = settings.host;
+    let routing = ObjectWriter::new()
         .with("only", host.map(|host| [host]))
         .with("allow_fallbacks", host.map(|_| false))
         .with("require_parameters", true);
     body.with("reasoning", reasoning.unless_empty()).with("provider", routing)
 }
 
-pub fn read(draft: &mut Draft, part: Json) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
     let [error, object, model, choices, usage] =
         part.members(["error", "object", "model", "choices", "usage"]);
     no_error(if object.is("error") { part } else { error })?;
     let [error, message, delta, reason] =
         choices.first().members(["error", "message", "delta", "finish_reason"]);
     no_error(error)?;
-    draft.report_version(model);
+    partial.report_version(model);
     if usage.source().is_some() {
-        draft.reading.usage = read_usage(usage, "prompt_tokens", "completion_tokens");
+        partial.reading.usage = read_usage(usage, "prompt_tokens", "completion_tokens");
     }
     let whole = delta.source().is_none();
     let [content, refusal] = if whole { message } else { delta }.members(["content", "refusal"]);
-    draft.refused |= refusal.word().is_some();
-    draft.append(content);
+    partial.refused |= refusal.word().is_some();
+    partial.append(content);
     content.each(|piece| match piece.members(["type", "text"]) {
-        [kind, text] if kind.is("text") => draft.append(text),
-        [kind, _] => draft.refused |= kind.is("refusal"),
+        [kind, text] if kind.is("text") => partial.append(text),
+        [kind, _] => partial.refused |= kind.is("refusal"),
     });
     match reason.word().as_deref() {
         Some("stop" | "eos" | "eos_token" | "end_turn" | "stop_sequence") => {
-            draft.end(End::Finished)
+            partial.end(End::Finished)
         }
-        Some("content_filter" | "refusal") => draft.end(End::Refused),
+        Some("content_filter" | "refusal") => partial.end(End::Refused),
         Some(reason @ ("error" | "abort")) => return Err(Fault::Halted(reason.into())),
-        Some(_) => draft.end(End::Truncated),
+        Some(_) => partial.end(End::Truncated),
         None if whole && (content.word().is_some() || refusal.word().is_some()) => {
-            draft.end_by_count()
+            partial.end_by_count()
         }
         None => {}
     }
@@ -92,14 +95,13 @@ pub fn read(draft: &mut Draft, part: Json) -> Result<(), Fault> {
 }
 
 /// Both of OpenAI's APIs count alike, under different names.
-pub fn read_usage(usage: Json, input: &str, output: &str) -> Usage {
+pub fn read_usage(usage: JsonSlice, input: &str, output: &str) -> Usage {
     let details = [input, output].map(|name| [name, "_details"].concat());
     let [input, output, of_input, of_output] =
         usage.members([input, output, &details[0], &details[1]]);
-    Usage {
-        input: input.count().unwrap_or(0),
-        cached: of_input.member("cached_tokens").count().unwrap_or(0),
-        output: output.count().unwrap_or(0),
-        reasoning: of_output.member("reasoning_tokens").count().unwrap_or(0),
-    }
+    let (cached, reasoning) =
+        (of_input.member("cached_tokens"), of_output.member("reasoning_tokens"));
+    let [input, cached, output, reasoning] =
+        [input, cached, output, reasoning].map(|count| count.count().unwrap_or(0));
+    Usage::new(input, cached, output, reasoning)
 }

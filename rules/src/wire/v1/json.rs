@@ -10,15 +10,15 @@ use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 /// An object whose members keep the order in which they were added.
-pub struct Object(String);
+pub struct ObjectWriter(String);
 
-impl Object {
+impl ObjectWriter {
     pub fn new() -> Self {
         Self(String::from("{"))
     }
 
     /// Adds a member, unless its value is `None`.
-    pub fn with(mut self, name: &str, value: impl Value) -> Self {
+    pub fn with(mut self, name: &str, value: impl WriteJson) -> Self {
         if value.is_present() {
             if self.0.len() > 1 {
                 self.0.push(',');
@@ -39,7 +39,7 @@ impl Object {
     }
 }
 
-pub trait Value {
+pub trait WriteJson {
     fn write(&self, out: &mut String);
 
     fn is_present(&self) -> bool {
@@ -47,40 +47,40 @@ pub trait Value {
     }
 }
 
-impl Value for Object {
+impl WriteJson for ObjectWriter {
     fn write(&self, out: &mut String) {
         out.push_str(&self.0);
         out.push('}');
     }
 }
 
-impl Value for &str {
+impl WriteJson for &str {
     /// serde_json escapes exactly what RFC 8785 does.
     fn write(&self, out: &mut String) {
         out.push_str(&serde_json::to_string(self).expect("any text is a JSON string"));
     }
 }
 
-impl Value for bool {
+impl WriteJson for bool {
     fn write(&self, out: &mut String) {
         let _ = write!(out, "{self}");
     }
 }
 
-impl Value for u32 {
+impl WriteJson for u32 {
     fn write(&self, out: &mut String) {
         let _ = write!(out, "{self}");
     }
 }
 
-impl Value for f64 {
+impl WriteJson for f64 {
     /// Adding zero turns -0 into 0, as the request's canonical JSON does.
     fn write(&self, out: &mut String) {
         let _ = write!(out, "{}", self + 0.0);
     }
 }
 
-impl<T: Value> Value for [T; 1] {
+impl<T: WriteJson> WriteJson for [T; 1] {
     fn write(&self, out: &mut String) {
         out.push('[');
         self[0].write(out);
@@ -88,7 +88,7 @@ impl<T: Value> Value for [T; 1] {
     }
 }
 
-impl<T: Value> Value for Option<T> {
+impl<T: WriteJson> WriteJson for Option<T> {
     fn write(&self, out: &mut String) {
         if let Some(value) = self {
             value.write(out);
@@ -102,9 +102,9 @@ impl<T: Value> Value for Option<T> {
 
 /// A value within valid JSON. One that is missing, null or of another type reads as absent.
 #[derive(Clone, Copy, Default)]
-pub struct Json<'a>(Option<&'a str>);
+pub struct JsonSlice<'a>(Option<&'a str>);
 
-impl<'a> Json<'a> {
+impl<'a> JsonSlice<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str(text).ok().map(|value: &RawValue| Self::of(value.get()))
     }

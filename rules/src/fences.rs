@@ -3,7 +3,9 @@
 use exam_format::{Case, Key, Outcome, Question};
 use serde_json::json;
 
-use super::{HostError, Marker};
+use crate::mark::MarkError;
+use crate::marker::Marker;
+use crate::table::Rules;
 
 /// A name, the body of a function that should return true, and the note if it must be stopped.
 const FENCES: [(&str, &str, Option<&str>); 9] = [
@@ -35,15 +37,14 @@ const FENCES: [(&str, &str, Option<&str>); 9] = [
 ];
 
 /// Each fence's name, and whether it held.
-pub fn fences() -> Result<Vec<(&'static str, bool)>, HostError> {
+pub fn fences() -> Result<Vec<(&'static str, bool)>, MarkError> {
     let cases = vec![Case { args: Vec::new(), returns: json!(true) }];
     let key = Key::Javascript { function: "f".into(), cases };
-    let question =
-        Question { id: 1, family: String::new(), prompt: String::new(), key, checker: None };
+    let question = Question::new(1, String::new(), String::new(), key);
     let tried = FENCES.into_iter().map(|(name, body, stop)| {
         let prefix = if body.contains("await") { "async " } else { "" };
         let reply = format!("```js\n{prefix}function f() {{ {body} }}\n```");
-        let mark = Marker::uncached().mark_text(crate::Rules::newest(), &question, &reply)?;
+        let mark = Marker::uncached().mark_text(Rules::newest(), &question, &reply)?;
         let held = match stop {
             None => mark.outcome == Outcome::Correct,
             Some(stop) => {

@@ -1,29 +1,21 @@
 //! Refuses a setting that the request would not carry, so that none is declared and then dropped.
 
-use exam_format::{Api, Model, Settings, Thinking};
+use super::types::{Api, Model, Settings, Thinking};
 
-/// The verifier applies this too, so it may loosen but never tighten.
-pub fn validate(model: &Model) -> Result<(), String> {
-    match complaint(model) {
-        Some(complaint) => Err(format!("{}/{}: {complaint}", model.provider, model.id)),
-        None => Ok(()),
-    }
-}
-
-fn complaint(model: &Model) -> Option<&'static str> {
+/// The verifier applies this too, so a stricter rule would reject stored folders.
+pub fn complaint(model: &Model) -> Option<&'static str> {
     let Settings { max_tokens, temperature, top_p, seed, effort, thinking, host, .. } =
         &model.settings;
     let api = model.api;
-    if model.is_control() != (model.provider == "control") {
+    if (api == Api::Control) != (model.provider == "control") {
         return Some("the provider `control` and the API `control` go only with each other");
     }
-    if model.is_control() {
-        let known = matches!(model.id.as_str(), "solver" | "guess");
+    if api == Api::Control {
+        let known = matches!(model.id, "solver" | "guess");
         return (!known).then_some("the controls are control/solver and control/guess");
     }
     let routed = model.provider == "openrouter" && api == Api::OpenaiChat;
-    let openai =
-        api == Api::OpenaiResponses || matches!(model.provider.as_str(), "openai" | "azure");
+    let openai = api == Api::OpenaiResponses || matches!(model.provider, "openai" | "azure");
     let budget = match thinking {
         Some(Thinking::Budget(most)) => Some(*most),
         _ => None,

@@ -1,0 +1,51 @@
+use std::fmt;
+
+use exam_format::Usage;
+
+/// What a reply says, in one form for all providers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reading {
+    pub end: End,
+    /// The text of the answer, without the reasoning that the provider gave apart from it.
+    pub text: String,
+    pub usage: Usage,
+    pub reported_version: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum End {
+    Finished,
+    /// Cut off, or stopped for a reason that is not known to mean success.
+    Truncated,
+    Refused,
+    /// Not a final reply.
+    Failed(Fault),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Fault {
+    /// An error in place of the reply: the JSON that holds it, which can name the account.
+    Error(String),
+    /// The provider gave this stop reason, which means a fault of its own.
+    Halted(String),
+    /// Not a reply of this API, or a stream that broke off.
+    Incomplete,
+}
+
+impl Reading {
+    /// Of a body that says nothing.
+    pub(crate) fn incomplete() -> Self {
+        let (text, usage, reported_version) = Default::default();
+        Self { end: End::Failed(Fault::Incomplete), text, usage, reported_version }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error(_) => f.write_str("the reply holds an error"),
+            Self::Halted(reason) => write!(f, "the provider halted the reply ({reason})"),
+            Self::Incomplete => f.write_str("the reply is incomplete or of another API"),
+        }
+    }
+}
