@@ -6,7 +6,9 @@ use std::path::Path;
 
 use exam_bank::check_digits;
 use exam_bank::draw::v1::Seed;
-use exam_bank::script::{FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions, id, load};
+use exam_bank::script::{
+    FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions, id, load,
+};
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
 use exam_rules::{CHECK_FAILED, Mark, MarkError, Marker, Rules};
@@ -64,7 +66,11 @@ impl fmt::Display for ScriptReport {
 }
 
 /// A report for each family at each level. The samples are the same on every run.
-pub fn check_script(path: &Path, levels: &[u8], samples: u32) -> Result<Vec<ScriptReport>, ScriptError> {
+pub fn check_script(
+    path: &Path,
+    levels: &[u8],
+    samples: u32,
+) -> Result<Vec<ScriptReport>, ScriptError> {
     let scripts = load(path)?;
     let all: Vec<_> = scripts
         .iter()
@@ -218,7 +224,11 @@ pub(crate) fn rehearse(family: &ScriptFamily, entry: &str) -> Result<(), ScriptE
 }
 
 /// Fails if the question could not be asked, or a right reply would not be told from a wrong one.
-fn mark_own_answer(entry: &str, results: &[String], question: &Question) -> Result<Mark, ScriptError> {
+fn mark_own_answer(
+    entry: &str,
+    results: &[String],
+    question: &Question,
+) -> Result<Mark, ScriptError> {
     let problem = |text: String| ScriptError::Script(format!("{entry}: {text}"));
     if question.prompt.len() > limits::PROMPT_BYTES {
         return Err(problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES)));

@@ -151,7 +151,11 @@ fn load(part: &Part, test: KeyTest) -> Result<Vec<(String, Material)>, ComposeEr
     }
 }
 
-fn load_path(path: &Path, count: Option<u32>, test: KeyTest) -> Result<Vec<(String, Material)>, String> {
+fn load_path(
+    path: &Path,
+    count: Option<u32>,
+    test: KeyTest,
+) -> Result<Vec<(String, Material)>, String> {
     if script::is_script(path) {
         let scripts = script::load(path).map_err(|error| error.to_string())?;
         return Ok(scripts

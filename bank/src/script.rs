@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use exam_format::Script;
-pub use exam_generators::script::{FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions};
+pub use exam_generators::script::{
+    FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions,
+};
 use exam_sandbox::v1::{self as sandbox, Job, Modules, Task};
 
 const MOST_FILES: usize = 256;
@@ -100,12 +102,8 @@ impl Sources<'_> {
     fn exports_generate(&mut self, entry: &str) -> Result<bool, ScriptError> {
         loop {
             let task = &Task::Inspect { entry };
-            let run = sandbox::run(&Job {
-                task,
-                files: &self.files,
-                fuel: QUESTION_FUEL,
-                draws: None,
-            })?;
+            let run =
+                sandbox::run(&Job { task, files: &self.files, fuel: QUESTION_FUEL, draws: None })?;
             match (run.missing, run.stop) {
                 (Some(name), _) if name == entry => {
                     self.add(&name).map_err(|cause| fault(entry, cause))?

@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
-use crate::json::document;
+use crate::{Digest, Document};
 
 /// `bank/bank.json`. The bank's digest is the digest of this file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,7 +13,21 @@ pub struct BankDoc {
     #[serde(rename = "generatorTarDigestB64")]
     pub generator_digest: Digest,
 }
-document!(BankDoc, "exam.bank/1");
+
+impl Document for BankDoc {
+    const VERSION: &'static str = "exam.bank/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn fits_version(&self) -> bool {
+        let Self { version: _, draw: _, k: _, families, generator_digest: _ } = self;
+        families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
+            matches!(source, Source::BuiltIn | Source::Script | Source::Set)
+        })
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BankEntry {

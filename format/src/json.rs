@@ -1,7 +1,20 @@
 //! Canonical JSON (RFC 8785) and the versioned documents written in it.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+// Any dependency can turn these features on for the whole build. They change the order of an
+// object's members and the value of a number, and so would move marks and papers.
+const _: () = assert!(
+    size_of::<serde_json::Map<String, serde_json::Value>>() == size_of::<BTreeMap<(), ()>>(),
+    "serde_json's `preserve_order` must be off: see `cargo tree -e features -i serde_json`"
+);
+const _: () = assert!(
+    !std::mem::needs_drop::<serde_json::Number>(),
+    "serde_json's `arbitrary_precision` must be off: see `cargo tree -e features -i serde_json`"
+);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -36,6 +49,14 @@ pub trait Document: Serialize + DeserializeOwned {
         canonical(self)
     }
 
+    /// Whether it holds only what its version has, however the type has grown since.
+    ///
+    /// Implementations list every variant and field. So a new variant is refused, and a new field
+    /// stops the build: match its empty value there, as in `level: None`, and never `..`.
+    fn fits_version(&self) -> bool {
+        true
+    }
+
     fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
         let unknown = |found| ParseError::UnknownVersion { found, expected: Self::VERSION };
         match serde_json::from_slice::<Self>(bytes) {
@@ -43,6 +64,9 @@ pub trait Document: Serialize + DeserializeOwned {
                 Err(unknown(document.version().to_owned()))
             }
             Ok(document) if document.to_bytes() != bytes => Err(ParseError::NotCanonical),
+            Ok(document) if !document.fits_version() => {
+                Err(ParseError::Malformed(format!("it holds what {} lacks", Self::VERSION)))
+            }
             Ok(document) => Ok(document),
             Err(error) => Err(match version_of(bytes) {
                 Some(found) if found != Self::VERSION => unknown(found),
@@ -60,16 +84,3 @@ pub fn version_of(bytes: &[u8]) -> Option<String> {
     }
     serde_json::from_slice::<Versioned>(bytes).ok().map(|document| document.version)
 }
-
-macro_rules! document {
-    ($type:ty, $version:literal) => {
-        impl $crate::Document for $type {
-            const VERSION: &'static str = $version;
-
-            fn version(&self) -> &str {
-                &self.version
-            }
-        }
-    };
-}
-pub(crate) use document;

@@ -1,12 +1,13 @@
-//! Limits that belong to the format. They may grow and never shrink.
+//! Limits that belong to the format. They may grow and never shrink, but for those in `frozen`.
 
 use std::ops::RangeInclusive;
+
+pub use frozen::{LEVELS, answer_bytes};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 pub const QUESTIONS: RangeInclusive<u32> = 1..=100_000;
-pub const LEVELS: RangeInclusive<u8> = 1..=5;
 pub const PANEL: usize = 10_000;
 pub const LABEL_BYTES: usize = 120;
 pub const PROMPT_BYTES: usize = MIB;
@@ -20,12 +21,21 @@ pub const SMALL_FILE_BYTES: usize = MIB;
 /// Streams spend about 300 bytes on a token, so this holds the longest reply that providers give.
 pub const RAW_BYTES: usize = 64 * MIB;
 
-/// How many bytes of each answer a sheet of `k` questions repeats. Marking uses the whole answer.
-pub fn answer_bytes(k: u32) -> usize {
-    (32 * MIB / k.max(1) as usize).min(16 * KIB)
-}
-
 pub fn sheet_bytes(k: u32) -> usize {
     // JSON spends six bytes on a control character.
     64 * KIB + k as usize * (256 + 6 * answer_bytes(k))
+}
+
+/// Any change to these takes a new version of the document.
+mod frozen {
+    use super::{KIB, MIB, RangeInclusive};
+
+    /// Those of `exam.bank/1`, whose families have no others.
+    pub const LEVELS: RangeInclusive<u8> = 1..=5;
+
+    /// How many bytes of each answer an `exam.sheet/1` of `k` questions repeats. The verifier cuts
+    /// at the same place and compares, so a larger value would reject stored sheets.
+    pub fn answer_bytes(k: u32) -> usize {
+        (32 * MIB / k.max(1) as usize).min(16 * KIB)
+    }
 }

@@ -33,4 +33,9 @@ impl Document for PaperDoc<'_> {
     fn to_bytes(&self) -> Vec<u8> {
         crate::json::presorted(self)
     }
+
+    fn fits_version(&self) -> bool {
+        let Self { bank_digest: _, k: _, nonce: _, questions, version: _ } = self;
+        questions.iter().all(|it| matches!(it, PaperQuestion { family: _, id: _, prompt: _ }))
+    }
 }

@@ -41,6 +41,13 @@ impl Document for Raw {
     fn to_bytes(&self) -> Vec<u8> {
         crate::json::presorted(self)
     }
+
+    fn fits_version(&self) -> bool {
+        use Reply::{Body, Declined, GivenUp, TooLong};
+        let Self { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ } =
+            self;
+        matches!(reply, Body(_) | Declined { code: _, status: _ } | TooLong | GivenUp)
+    }
 }
 
 impl Raw {

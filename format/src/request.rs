@@ -2,8 +2,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::document;
-use crate::{Digest, Model, limits};
+use crate::{Digest, Document, Model, limits};
 
 /// `request/request.json`: all that can move a score, fixed before any question exists.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,7 +18,21 @@ pub struct Request {
     pub binder: BinderTerms,
     pub panel: Vec<Model>,
 }
-document!(Request, "exam.request/1");
+
+impl Document for Request {
+    const VERSION: &'static str = "exam.request/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// A new binder names itself, and the marking rules say which APIs and settings there are.
+    fn fits_version(&self) -> bool {
+        let Self { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel } = self;
+        let fits = |it| matches!(it, &Model { label: _, provider: _, api: _, id: _, settings: _ });
+        panel.iter().all(fits)
+    }
+}
 
 /// The binder, with what it must fix beforehand.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

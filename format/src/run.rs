@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::json::{canonical, document};
+use crate::json::canonical;
 use crate::{Answer, Digest, Document, Outcome, Request, merkle};
 
 /// `run.json`: the provenance, folded into one digest that the sheet names.
@@ -19,7 +19,14 @@ pub struct Run {
     #[serde(rename = "digestB64")]
     pub digest: Digest,
 }
-document!(Run, "exam.run/1");
+
+impl Document for Run {
+    const VERSION: &'static str = "exam.run/1";
+
+    fn version(&self) -> &str {
+        &self.version
+    }
+}
 
 /// The program that ran the sitting. `version`, `commit` and `lockfile` are only declared.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,10 +35,10 @@ pub struct Runner {
     pub commit: String,
     #[serde(rename = "lockfileHashB64")]
     pub lockfile: Digest,
-    /// The source that writes requests and reads replies.
+    /// Names the released source that writes requests and reads replies.
     #[serde(rename = "adapterHashB64")]
     pub adapter: Digest,
-    /// The source that extracts, runs and compares answers.
+    /// Names the released source that extracts, runs and compares answers.
     #[serde(rename = "judgeHashB64")]
     pub judge: Digest,
     #[serde(rename = "systemPromptHashB64")]

@@ -25,6 +25,16 @@ impl Document for Sheet {
     fn to_bytes(&self) -> Vec<u8> {
         crate::json::presorted(self)
     }
+
+    fn fits_version(&self) -> bool {
+        use Outcome::{Correct, Error, Refused, Truncated, Unanswered, Wrong};
+        let Self { a, answers, model, paper_digest: _, provenance_digest: _, version: _ } = self;
+        matches!(a, SheetA { proof_hash: _ })
+            && matches!(model, SheetModel { id: _, label: _, provider: _, reported_version: _ })
+            && answers.iter().all(|Answer { answer: _, id: _, outcome, raw_digest: _ }| {
+                matches!(outcome, Correct | Wrong | Unanswered | Truncated | Refused | Error)
+            })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -117,3 +117,16 @@ proptest! {
         round_trip(Sheet { version: Sheet::VERSION.into(), a: SheetA { proof_hash: hash }, answers, model, paper_digest: hash, provenance_digest: hash });
     }
 }
+
+#[test]
+fn frozen_limits_keep_their_values() {
+    assert_eq!([1, 2048, 2049, 100_000].map(limits::answer_bytes), [16_384, 16_384, 16_376, 335]);
+    assert_eq!(limits::LEVELS, 1..=5);
+}
+
+#[test]
+fn json_values_sort_their_members_and_round_their_numbers() {
+    let text = r#"{"b":1.10,"a":123456789012345678901234567890}"#;
+    let value: serde_json::Value = serde_json::from_str(text).unwrap();
+    assert_eq!(value.to_string(), r#"{"a":1.2345678901234568e+29,"b":1.1}"#);
+}

@@ -137,7 +137,8 @@ fn table(text: &str, test: KeyTest) -> Result<SetFile, String> {
             continue;
         }
         let written = &text[start(&record)..records.peek().map_or(text.len(), start)];
-        let row = check_quotes(written, delimiter).and_then(|()| table_row(&columns, &record)?.into_row(test));
+        let row = check_quotes(written, delimiter)
+            .and_then(|()| table_row(&columns, &record)?.into_row(test));
         rows.push(row.map_err(|fault| format!("line {}: {fault}", line_at(text, start(&record))))?);
     }
     Ok(SetFile { rows, ignored })

@@ -57,7 +57,8 @@ fn questions_differ_grow_with_the_level_and_are_easy_to_mark() {
 
             for question in questions {
                 let plain = |text: &String| text.chars().all(|c| c.is_ascii_alphanumeric());
-                exam_generators::set::check((question.prompt.clone(), question.key.clone())).unwrap();
+                exam_generators::set::check((question.prompt.clone(), question.key.clone()))
+                    .unwrap();
                 assert!(question.prompt.is_ascii() && !question.prompt.contains(['<', '{']));
                 assert_eq!(serde_json::to_value(&question.key).unwrap()["kind"], family.kind);
                 match &question.key {

@@ -104,7 +104,8 @@ fn another_tar_reader_finds_the_sources_that_are_used() {
 
 #[test]
 fn an_archive_has_one_spelling() {
-    let tar = archive::pack(&ArchiveFiles::from([("a".into(), b"1".into()), ("b".into(), b"2".into())]));
+    let tar =
+        archive::pack(&ArchiveFiles::from([("a".into(), b"1".into()), ("b".into(), b"2".into())]));
     for at in 0..tar.len() {
         let mut changed = tar.clone();
         changed[at] ^= 1;
@@ -112,5 +113,7 @@ fn an_archive_has_one_spelling() {
         assert!(archive::unpack(&tar[..at]).is_none());
     }
     assert!(archive::unpack(&[&tar[..1024], &tar].concat()).is_none());
-    assert!(archive::unpack(&archive::pack(&ArchiveFiles::from([("../a".into(), vec![])]))).is_none());
+    assert!(
+        archive::unpack(&archive::pack(&ArchiveFiles::from([("../a".into(), vec![])]))).is_none()
+    );
 }

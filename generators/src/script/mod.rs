@@ -32,7 +32,11 @@ impl ScriptFamily {
         Ok((question.into(), within_share))
     }
 
-    pub fn repeats(&self, seed: Digest, drawn: &[&Question]) -> Result<Option<String>, ScriptError> {
+    pub fn repeats(
+        &self,
+        seed: Digest,
+        drawn: &[&Question],
+    ) -> Result<Option<String>, ScriptError> {
         let drawn: Vec<_> = drawn.iter().copied().map(as_drawn).collect();
         self.0.repeats(seed, &Vec::from_iter(&drawn))
     }

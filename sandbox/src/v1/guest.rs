@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use wasmtime::ResourceLimiter;
 
-use super::link::{self, Forbidden, Host};
 use super::job::{Cause, Draws, Modules};
+use super::link::{self, Forbidden, Host};
 
 const MEMORY_BYTES: usize = 64 << 20;
 /// All the results of one run together.
@@ -42,7 +42,9 @@ impl Guest {
 
     /// Whether this is `file:line` for one of the files.
     fn holds(&self, place: &str) -> bool {
-        let known = |(file, line): (&str, &str)| self.files.contains_key(file) && line.parse::<u32>().is_ok();
+        let known = |(file, line): (&str, &str)| {
+            self.files.contains_key(file) && line.parse::<u32>().is_ok()
+        };
         place.rsplit_once(':').is_some_and(known)
     }
 }

@@ -17,7 +17,12 @@ pub type Draws = Box<dyn FnMut() -> u32 + Send>;
 pub enum Task<'a> {
     /// What the function returns for each input. Code that is not a script is imported from the
     /// file `answer.js`, whose export `__answer()` must give the function.
-    Answer { function: &'a str, main: &'a CodeBlock, others: &'a [CodeBlock], inputs: Vec<&'a [Value]> },
+    Answer {
+        function: &'a str,
+        main: &'a CodeBlock,
+        others: &'a [CodeBlock],
+        inputs: Vec<&'a [Value]>,
+    },
     /// Whether the module exports `generate`.
     Inspect { entry: &'a str },
     /// For each call: `[prompt, kind, answer, function]`, the `cases` or null, and the context for

@@ -67,7 +67,8 @@ fn attempt(pool: &LazyPool, job: &Job) -> Result<Execution, SandboxFailure> {
     };
     let function = if matches!(job.task, Task::Check { .. }) { "check" } else { "generate" };
     let declared = entered.map(|place| format!("{place} (where {function} is declared)"));
-    let stop = cause.map(|cause| Interruption { cause, place: thrown_at.or_else(|| declared.clone()) });
+    let stop =
+        cause.map(|cause| Interruption { cause, place: thrown_at.or_else(|| declared.clone()) });
     let deep = trap == Some(Trap::StackOverflow);
     Ok(Execution { results, stop, fuel_used, deep, missing, declared })
 }
