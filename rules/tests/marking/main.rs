@@ -10,6 +10,9 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 mod code;
+mod grammar;
+mod hostile;
+mod released;
 mod text;
 
 fn version_1() -> &'static Rules {

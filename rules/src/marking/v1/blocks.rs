@@ -1,6 +1,6 @@
 //! Picks the code to run from a reply's fenced blocks.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use exam_sandbox::v1::CodeBlock;
 
@@ -116,7 +116,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
         names.take(MOST_NAMES).map(|name| (*name).to_owned()).collect()
     };
 
-    let (mut own, mut replaced) = (lent(declarations), Vec::new());
+    let (mut own, mut replaced) = (lent(declarations), HashSet::new());
     let (mut written, mut others) = (main.code.clone(), Vec::new());
     for (at, (block, names)) in blocks.iter().enumerate() {
         let helpers = lent(names);
@@ -125,12 +125,12 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
             continue;
         }
         if at > chosen && block.replaces() && !names.contains(&function) {
-            let is_corrected = |name: &String| helpers.contains(name) || replaced.contains(name);
-            let corrected: Vec<_> = lent(declarations).into_iter().filter(is_corrected).collect();
-            if corrected.iter().any(|name| helpers.contains(name)) {
+            let offered: HashSet<_> = helpers.iter().collect();
+            let corrected = own.iter().filter(|name| offered.contains(name));
+            if corrected.clone().next().is_some() {
                 written.extend(["\n\n", &block.code]);
             }
-            replaced = corrected;
+            replaced.extend(corrected.cloned());
         }
         others.push(CodeBlock { code: block.code.clone(), names: helpers });
     }
@@ -139,7 +139,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
     let (mut code, mut from) = (String::new(), 0);
     let mut renamed: Vec<_> = declarations
         .iter()
-        .filter(|name| replaced.iter().any(|other| other == *name))
+        .filter(|name| replaced.contains(**name))
         .map(|name| position(&main.code, name))
         .collect();
     renamed.sort_unstable();
@@ -227,6 +227,10 @@ fn opening(line: &str) -> Option<(Fenced<'_>, &str)> {
 
 /// The code on this line, if the line closes the block.
 fn before_closing<'a>(line: &'a str, fence: &str) -> Option<&'a str> {
+    // A search costs the fence's length, however short the line.
+    if line.len() < fence.len() {
+        return None;
+    }
     if line.trim_start().starts_with(fence) {
         return Some("");
     }

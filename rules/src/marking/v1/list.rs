@@ -1,5 +1,8 @@
 //! Reads the items of a list, in the order written.
 
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
 use super::label::{LINE_BYTES, is_filler};
 use super::peel::{self, bare, enclosed, fold};
 use super::words::{doubts, words};
@@ -68,25 +71,34 @@ fn renumbered(items: &[String]) -> bool {
 
 pub fn equal(given: &[String], expected: &[String]) -> bool {
     let matches = |expected: &[String]| {
+        let twins = LazyCell::new(|| twins(expected));
+        let has_twin = |item: &str| twins.contains(&item.to_ascii_lowercase());
         given.len() == expected.len()
-            && given.iter().zip(expected).all(|(a, b)| same(a, b, expected))
+            && given.iter().zip(expected).all(|(a, b)| same(a, b, has_twin))
     };
     // An item may itself hold a comma or a quote. Then both lists are cut in the same way.
     matches(expected) || matches(&read(&expected.join(", "), "", expected))
 }
 
 /// The case of a plain word is ignored, unless it is what tells two items apart.
-fn same(given: &str, item: &str, items: &[String]) -> bool {
+fn same(given: &str, item: &str, has_twin: impl Fn(&str) -> bool) -> bool {
     let is_word = |word: &str| {
         word.bytes().all(|b| b.is_ascii_alphabetic())
             && word.bytes().skip(1).all(|b| b.is_ascii_lowercase())
     };
-    let has_twin = || items.iter().any(|other| other != item && other.eq_ignore_ascii_case(item));
     fold(given) == fold(item)
         || given.eq_ignore_ascii_case(item)
             && item.len() > 1
             && item.split(' ').all(is_word)
-            && !has_twin()
+            && !has_twin(item)
+}
+
+/// In lower case, the items that the list has in more than one spelling.
+fn twins<'a>(items: &'a [String]) -> HashSet<String> {
+    let mut first = HashMap::new();
+    let is_twin =
+        |item: &&'a String| *first.entry(item.to_ascii_lowercase()).or_insert(*item) != *item;
+    items.iter().filter(is_twin).map(|item| item.to_ascii_lowercase()).collect()
 }
 
 /// The value with the lines that continue it.

@@ -68,7 +68,9 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
     if let Some((earlier, earlier_line)) =
         lines.next().filter(|(earlier, _)| !agree(earlier, &last))
     {
-        let gap = &text[earlier_line.end..last_line.start];
+        // In "ANSWER (not the answer: 5): 7" the last label begins before the earlier one ends.
+        let gap = text.get(earlier_line.end..last_line.start);
+        let gap = gap.unwrap_or(&text[earlier_line.end..last_line.end]);
         let longer = size(&last) > size(&earlier);
         if earlier_line.exact && !last_line.exact && longer && restates(&last, &earlier, gap) {
             return Some(earlier);

@@ -26,7 +26,8 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     let mut from = 0;
     // A chat template may open the thinking itself, so that only its end is in the text.
     let mut maybe_thinking = true;
-    let mut never_closed = [false; TAGS.len()];
+    // A search that found nothing is not made again, or each tag would read to the end of the text.
+    let (mut lacks_own_close, mut never_closed) = ([false; TAGS.len()], [false; TAGS.len()]);
     for at in tag_starts(text) {
         if at < from {
             continue;
@@ -37,7 +38,9 @@ pub fn visible(text: &str) -> Cow<'_, str> {
             let (open, close) = TAGS[tag];
             let inside = &rest[open.len()..];
             let closes = (!never_closed[tag]).then(|| {
-                end_of(inside, &[close]).or_else(|| end_of(inside, &TAGS.map(|(_, close)| close)))
+                let own = if lacks_own_close[tag] { None } else { end_of(inside, &[close]) };
+                lacks_own_close[tag] = own.is_none();
+                own.or_else(|| end_of(inside, &TAGS.map(|(_, close)| close)))
             });
             let line = before.trim_end_matches([' ', '\t']);
             match closes.flatten() {
