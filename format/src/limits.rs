@@ -22,8 +22,9 @@ pub const SMALL_FILE_BYTES: usize = MIB;
 pub const RAW_BYTES: usize = 64 * MIB;
 
 pub fn sheet_bytes(k: u32) -> usize {
+    // The model's reported name comes whole from one raw file, which spends no fewer bytes on it.
     // JSON spends six bytes on a control character.
-    64 * KIB + k as usize * (256 + 6 * answer_bytes(k))
+    64 * KIB + RAW_BYTES + k as usize * (256 + 6 * answer_bytes(k))
 }
 
 /// Any change to these takes a new version of the document.
