@@ -100,7 +100,7 @@ struct Survey {
 }
 
 fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, ScriptError> {
-    let family = ScriptFamily::new(script.clone(), level, 1);
+    let family = ScriptFamily::new(script.clone().into(), level, 1);
     let entry = &script.entry;
     let (mut survey, mut problems, mut warnings) = (Survey::default(), Vec::new(), Vec::new());
     match (0..samples).try_for_each(|number| survey.draw(&family, entry, number)) {
@@ -171,8 +171,8 @@ impl Survey {
     fn draw(&mut self, family: &ScriptFamily, entry: &str, number: u32) -> Result<(), ScriptError> {
         let problem = |text: String| Err(ScriptError::Script(format!("{entry}: {text}")));
         let seed = seed(number);
-        let run = family.generate(seed, family.fuel(), false)?;
-        let question = family.question(&run)?;
+        let run = family.try_out(seed, family.fuel(), false)?;
+        let question = family.question_of(&run)?;
         self.drawn += 1;
         self.fuel += run.fuel_used;
         self.most_fuel = self.most_fuel.max(run.fuel_used);
@@ -186,7 +186,7 @@ impl Survey {
             self.slip = self.slip.or(SLIPS.into_iter().find(shows));
         }
         if number < DRAWN_TWICE {
-            let twice = family.generate(seed, 3 * family.fuel(), true)?;
+            let twice = family.try_out(seed, 3 * family.fuel(), true)?;
             if twice.results != [&run.results[..], &run.results].concat() {
                 return problem(
                     "it is nondeterministic: a second call with the same draws gave another question. A sitting starts each question afresh, so keep no state between calls".into(),
@@ -219,8 +219,8 @@ fn seed(sample: u32) -> Seed {
 
 /// Draws and marks the first of `check_script`'s samples, with the fuel that the sitting will give it.
 pub(crate) fn rehearse(family: &ScriptFamily, entry: &str) -> Result<(), ScriptError> {
-    let run = family.generate(seed(0), family.fuel(), false)?;
-    mark_own_answer(entry, &run.results, &family.question(&run)?).map(drop)
+    let run = family.try_out(seed(0), family.fuel(), false)?;
+    mark_own_answer(entry, &run.results, &family.question_of(&run)?).map(drop)
 }
 
 /// Fails if the question could not be asked, or a right reply would not be told from a wrong one.

@@ -229,7 +229,7 @@ impl<'a> Archive<'a> {
                 script::UNITS.iter().try_for_each(|unit| self.compare(unit))?;
                 let files = self.modules(&format!("{SCRIPTS}{number}/"))?;
                 Ok(Generator::Script(ScriptFamily::new(
-                    Script { entry: name.to_owned(), files },
+                    Script { entry: name.to_owned(), files }.into(),
                     *level,
                     k,
                 )))

@@ -104,7 +104,7 @@ impl Paper {
                 if !within_share {
                     self.overspent.fetch_min(id, Ordering::Relaxed);
                 }
-                return Ok(question);
+                return Ok(question.into());
             }
             Generator::Set(rows) => rows[slot.ordinal].clone(),
         };
@@ -180,15 +180,15 @@ impl Paper {
                 "the bank holds a hand-written set, whose questions existed before the sitting";
             return Ok((Freshness::None, Some(reason.to_owned())));
         }
-        let mut scripted = BTreeMap::<usize, Vec<&Question>>::new();
+        let mut scripted = BTreeMap::<usize, Vec<_>>::new();
         for (id, (slot, _)) in (1..).zip(self.slots()) {
             if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
-                scripted.entry(slot.family).or_default().push(self.question(id)?);
+                scripted.entry(slot.family).or_default().push(self.question(id)?.into());
             }
         }
         for (&index, drawn) in &scripted {
             if let Generator::Script(family) = &self.bank.generators[index]
-                && let Some(reason) = family.repeats(self.seed(), drawn)?
+                && let Some(reason) = family.repeats(self.seed(), &Vec::from_iter(drawn))?
             {
                 return Ok((Freshness::None, Some(reason)));
             }

@@ -10,27 +10,13 @@ use crate::{Bank, BankSpec, Paper};
 
 /// The digests of `paper.json` and of the right answers, for the default bank at each level and the
 /// nonce `00 01 … 1f`.
+#[rustfmt::skip]
 const PAPERS: [[&str; 2]; 5] = [
-    [
-        "T9k74BtQ0fZU8WD2syC/AjFoY9K/0yUJEEEcpCYfDms=",
-        "i6H/IWllMdVSCwqeZp5scYEY8kUBrmEqGD7HbJe1KB0=",
-    ],
-    [
-        "TkGHwbAuPxAqTyzRfx+58mOoppLJXgUUFSjqmmLFPQs=",
-        "SOKdu5BeMNqixmWZXunFug4ZgDyvjAlji/pD4mzNXyU=",
-    ],
-    [
-        "Nx888/5BlA3/N91gsV7+HmGFmObKU31cDsdDz/Buw/8=",
-        "mz9JbOK7yTRA09iScLIVFBZp2ZURLlSvYJztE+J7xBI=",
-    ],
-    [
-        "bNSWVKl9gmAlzzo+6E/hFFByKFAPrvhdh7rvn+PF0DY=",
-        "B6rObv7Szjgka87LtAWuEAxiFIbJIMQ/EupKk1/PLzQ=",
-    ],
-    [
-        "Fsy+gfU/oXGWO3NjqxxF1KsaeNu1hcDh+I8aD2chkHA=",
-        "gcuJwyh0WqEI/Rwa+3fhWgl91yEdUnQjcH7hB650rJo=",
-    ],
+    ["T9k74BtQ0fZU8WD2syC/AjFoY9K/0yUJEEEcpCYfDms=", "i6H/IWllMdVSCwqeZp5scYEY8kUBrmEqGD7HbJe1KB0="],
+    ["TkGHwbAuPxAqTyzRfx+58mOoppLJXgUUFSjqmmLFPQs=", "SOKdu5BeMNqixmWZXunFug4ZgDyvjAlji/pD4mzNXyU="],
+    ["Nx888/5BlA3/N91gsV7+HmGFmObKU31cDsdDz/Buw/8=", "mz9JbOK7yTRA09iScLIVFBZp2ZURLlSvYJztE+J7xBI="],
+    ["bNSWVKl9gmAlzzo+6E/hFFByKFAPrvhdh7rvn+PF0DY=", "B6rObv7Szjgka87LtAWuEAxiFIbJIMQ/EupKk1/PLzQ="],
+    ["Fsy+gfU/oXGWO3NjqxxF1KsaeNu1hcDh+I8aD2chkHA=", "gcuJwyh0WqEI/Rwa+3fhWgl91yEdUnQjcH7hB650rJo="],
 ];
 
 /// Each vector's name, and whether this build reproduces it.

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Document};
+use crate::Digest;
+use crate::json::document;
 
 /// `bank/bank.json`. The bank's digest is the digest of this file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,20 +15,12 @@ pub struct BankDoc {
     pub generator_digest: Digest,
 }
 
-impl Document for BankDoc {
-    const VERSION: &'static str = "exam.bank/1";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-
-    fn fits_version(&self) -> bool {
-        let Self { version: _, draw: _, k: _, families, generator_digest: _ } = self;
-        families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
-            matches!(source, Source::BuiltIn | Source::Script | Source::Set)
-        })
-    }
-}
+document!(BankDoc, "exam.bank/1", canonical,
+    BankDoc { version: _, draw: _, k: _, families, generator_digest: _ }
+    if families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
+        matches!(source, Source::BuiltIn | Source::Script | Source::Set)
+    })
+);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BankEntry {
@@ -49,20 +42,9 @@ pub enum Source {
 }
 
 /// Weakest first, so that a mixed bank takes the minimum.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Freshness {
     None,

@@ -50,9 +50,6 @@ pub trait Document: Serialize + DeserializeOwned {
     }
 
     /// Whether it holds only what its version has, however the type has grown since.
-    ///
-    /// Implementations list every variant and field. So a new variant is refused, and a new field
-    /// stops the build: match its empty value there, as in `level: None`, and never `..`.
     fn fits_version(&self) -> bool {
         true
     }
@@ -84,3 +81,27 @@ pub fn version_of(bytes: &[u8]) -> Option<String> {
     }
     serde_json::from_slice::<Versioned>(bytes).ok().map(|document| document.version)
 }
+
+/// The last argument is all that the version may hold, as a pattern that names every field and
+/// variant. So a new variant is refused, and a new field stops the build: match its empty value
+/// there, as in `level: None`, and never `..`.
+macro_rules! document {
+    ($type:ty, $version:literal, $write:ident, $shape:pat $(if $guard:expr)?) => {
+        impl $crate::Document for $type {
+            const VERSION: &'static str = $version;
+
+            fn version(&self) -> &str {
+                &self.version
+            }
+
+            fn to_bytes(&self) -> Vec<u8> {
+                $crate::json::$write(self)
+            }
+
+            fn fits_version(&self) -> bool {
+                matches!(self, $shape $(if $guard)?)
+            }
+        }
+    };
+}
+pub(crate) use document;

@@ -1,11 +1,22 @@
-//! Limits that belong to the format. They may grow and never shrink, but for those in `frozen`.
+//! Limits that belong to the format.
 
 use std::ops::RangeInclusive;
 
-pub use frozen::{LEVELS, answer_bytes};
-
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
+
+// Frozen: any change to these takes a new version of the document.
+
+/// Those of `exam.bank/1`, whose families have no others.
+pub const LEVELS: RangeInclusive<u8> = 1..=5;
+
+/// How many bytes of each answer an `exam.sheet/1` of `k` questions repeats. The verifier cuts at
+/// the same place and compares, so a larger value would reject stored sheets.
+pub fn answer_bytes(k: u32) -> usize {
+    (32 * MIB / k.max(1) as usize).min(16 * KIB)
+}
+
+// The rest may grow and never shrink.
 
 pub const QUESTIONS: RangeInclusive<u32> = 1..=100_000;
 pub const PANEL: usize = 10_000;
@@ -25,18 +36,4 @@ pub fn sheet_bytes(k: u32) -> usize {
     // The model's reported name comes whole from one raw file, which spends no fewer bytes on it.
     // JSON spends six bytes on a control character.
     64 * KIB + RAW_BYTES + k as usize * (256 + 6 * answer_bytes(k))
-}
-
-/// Any change to these takes a new version of the document.
-mod frozen {
-    use super::{KIB, MIB, RangeInclusive};
-
-    /// Those of `exam.bank/1`, whose families have no others.
-    pub const LEVELS: RangeInclusive<u8> = 1..=5;
-
-    /// How many bytes of each answer an `exam.sheet/1` of `k` questions repeats. The verifier cuts
-    /// at the same place and compares, so a larger value would reject stored sheets.
-    pub fn answer_bytes(k: u32) -> usize {
-        (32 * MIB / k.max(1) as usize).min(16 * KIB)
-    }
 }

@@ -55,6 +55,16 @@ pub enum Thinking {
     Budget(u32),
 }
 
+impl Settings {
+    pub fn thinking_switch(&self) -> Option<bool> {
+        if let Some(Thinking::Switch(on)) = self.thinking { Some(on) } else { None }
+    }
+
+    pub fn thinking_budget(&self) -> Option<u32> {
+        if let Some(Thinking::Budget(most)) = self.thinking { Some(most) } else { None }
+    }
+}
+
 impl Model {
     pub fn is_control(&self) -> bool {
         self.api == Api::Control

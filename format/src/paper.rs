@@ -2,9 +2,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Document};
+use crate::Digest;
+use crate::json::document;
 
-/// `paper/paper.json`. Members are declared in canonical order: see `to_bytes`.
+/// `paper/paper.json`. Members are declared in canonical order: see `json::presorted`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PaperDoc<'a> {
     #[serde(rename = "bankDigestB64")]
@@ -23,19 +24,7 @@ pub struct PaperQuestion<'a> {
     pub prompt: Cow<'a, str>,
 }
 
-impl Document for PaperDoc<'_> {
-    const VERSION: &'static str = "exam-paper/2";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        crate::json::presorted(self)
-    }
-
-    fn fits_version(&self) -> bool {
-        let Self { bank_digest: _, k: _, nonce: _, questions, version: _ } = self;
-        questions.iter().all(|it| matches!(it, PaperQuestion { family: _, id: _, prompt: _ }))
-    }
-}
+document!(PaperDoc<'_>, "exam-paper/2", presorted,
+    PaperDoc { bank_digest: _, k: _, nonce: _, questions, version: _ }
+    if questions.iter().all(|PaperQuestion { family: _, id: _, prompt: _ }| true)
+);

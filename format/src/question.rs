@@ -25,8 +25,9 @@ pub struct Checker {
 }
 
 /// The right answer, by kind.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", content = "answer", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Key {
     /// Decimal digits of any length with no leading zero, after `-` if below zero.
     Integer(String),
@@ -59,6 +60,10 @@ impl Question {
 }
 
 impl Key {
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+
     /// The right answer as a reader would write it.
     pub fn display(&self) -> String {
         match self {

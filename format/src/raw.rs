@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::json::document;
 use crate::{Digest, Document, limits};
 
 /// `raw/qNN.json`: one exchange with a model. Members are declared in canonical order.
@@ -31,24 +32,10 @@ pub enum Reply {
     GivenUp,
 }
 
-impl Document for Raw {
-    const VERSION: &'static str = "exam.raw/1";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        crate::json::presorted(self)
-    }
-
-    fn fits_version(&self) -> bool {
-        use Reply::{Body, Declined, GivenUp, TooLong};
-        let Self { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ } =
-            self;
-        matches!(reply, Body(_) | Declined { code: _, status: _ } | TooLong | GivenUp)
-    }
-}
+document!(Raw, "exam.raw/1", presorted,
+    Raw { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ }
+    if matches!(reply, Reply::Body(_) | Reply::Declined { code: _, status: _ } | Reply::TooLong | Reply::GivenUp)
+);
 
 impl Raw {
     /// The file to store. A reply that would pass the format's limit becomes `TooLong`.

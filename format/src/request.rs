@@ -2,7 +2,8 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Document, Model, limits};
+use crate::json::document;
+use crate::{Digest, Model, limits};
 
 /// `request/request.json`: all that can move a score, fixed before any question exists.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,20 +20,11 @@ pub struct Request {
     pub panel: Vec<Model>,
 }
 
-impl Document for Request {
-    const VERSION: &'static str = "exam.request/1";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-
-    /// A new binder names itself, and the marking rules say which APIs and settings there are.
-    fn fits_version(&self) -> bool {
-        let Self { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel } = self;
-        let fits = |it| matches!(it, &Model { label: _, provider: _, api: _, id: _, settings: _ });
-        panel.iter().all(fits)
-    }
-}
+// A new binder names itself, and the marking rules say which APIs and settings there are.
+document!(Request, "exam.request/1", canonical,
+    Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
+    if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings: _ }| true)
+);
 
 /// The binder, with what it must fix beforehand.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,21 +44,9 @@ pub enum BinderTerms {
     },
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::EnumString,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 #[strum(parse_err_ty = String, parse_err_fn = no_such_binder)]
 pub enum BinderKind {

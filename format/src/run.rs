@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::json::canonical;
+use crate::json::{canonical, document};
 use crate::{Answer, Digest, Document, Outcome, Request, merkle};
 
 /// `run.json`: the provenance, folded into one digest that the sheet names.
@@ -19,14 +19,8 @@ pub struct Run {
     #[serde(rename = "digestB64")]
     pub digest: Digest,
 }
-
-impl Document for Run {
-    const VERSION: &'static str = "exam.run/1";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-}
+// The verifier works out every member that is not merely declared.
+document!(Run, "exam.run/1", canonical, _);
 
 /// The program that ran the sitting. `version`, `commit` and `lockfile` are only declared.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Document, Model, Outcome, limits};
+use crate::json::document;
+use crate::{Digest, Model, Outcome, limits};
 
 /// `answers/answers.json`: what B binds. Members are declared in canonical order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,27 +16,14 @@ pub struct Sheet {
     pub version: String,
 }
 
-impl Document for Sheet {
-    const VERSION: &'static str = "exam.sheet/1";
-
-    fn version(&self) -> &str {
-        &self.version
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        crate::json::presorted(self)
-    }
-
-    fn fits_version(&self) -> bool {
-        use Outcome::{Correct, Error, Refused, Truncated, Unanswered, Wrong};
-        let Self { a, answers, model, paper_digest: _, provenance_digest: _, version: _ } = self;
-        matches!(a, SheetA { proof_hash: _ })
-            && matches!(model, SheetModel { id: _, label: _, provider: _, reported_version: _ })
-            && answers.iter().all(|Answer { answer: _, id: _, outcome, raw_digest: _ }| {
-                matches!(outcome, Correct | Wrong | Unanswered | Truncated | Refused | Error)
-            })
-    }
-}
+document!(Sheet, "exam.sheet/1", presorted,
+    Sheet { a: SheetA { proof_hash: _ }, answers, model, paper_digest: _, provenance_digest: _, version: _ }
+    if matches!(model, SheetModel { id: _, label: _, provider: _, reported_version: _ })
+        && answers.iter().all(|Answer { answer: _, id: _, outcome, raw_digest: _ }| {
+            use Outcome::*;
+            matches!(outcome, Correct | Wrong | Unanswered | Truncated | Refused | Error)
+        })
+);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -3,8 +3,6 @@
 //! What is frozen is behaviour. A released version's code may be mended, as long as no request body,
 //! reading or mark changes; `scripts/compare-rules` checks that against the release itself.
 
-mod door;
-mod executions;
 mod fences;
 mod mark;
 mod marker;

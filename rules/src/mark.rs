@@ -36,7 +36,3 @@ pub enum MarkError {
     #[error("the sitting's marking rules do not have this {0}")]
     NotInRules(&'static str),
 }
-
-impl MarkError {
-    pub(crate) const NO_SUCH_KIND: Self = Self::NotInRules("kind of answer");
-}

@@ -1,5 +1,3 @@
-use std::fmt;
-
 use exam_format::Usage;
 
 /// What a reply says, in one form for all providers.
@@ -22,13 +20,16 @@ pub enum End {
     Failed(Fault),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     /// An error in place of the reply: the JSON that holds it, which can name the account.
+    #[error("the reply holds an error")]
     Error(String),
     /// The provider gave this stop reason, which means a fault of its own.
+    #[error("the provider halted the reply ({0})")]
     Halted(String),
     /// Not a reply of this API, or a stream that broke off.
+    #[error("the reply is incomplete or of another API")]
     Incomplete,
 }
 
@@ -37,15 +38,5 @@ impl Reading {
     pub(crate) fn incomplete() -> Self {
         let (text, usage, reported_version) = Default::default();
         Self { end: End::Failed(Fault::Incomplete), text, usage, reported_version }
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Error(_) => f.write_str("the reply holds an error"),
-            Self::Halted(reason) => write!(f, "the provider halted the reply ({reason})"),
-            Self::Incomplete => f.write_str("the reply is incomplete or of another API"),
-        }
     }
 }

@@ -1,11 +1,12 @@
 //! The versions of the rules. Each is a list of parts, so a new one can keep any of an older one's.
 
-use exam_format::{Digest, Model, Question, Reply, Runner};
+use exam_format::{Api, Digest, Model, Outcome, Question, Reply, Runner};
+use exam_sandbox::SandboxFailure;
 
-use crate::executions::Executions;
 use crate::mark::{Mark, MarkError};
-use crate::reading::Reading;
-use crate::{door, marking, wire};
+use crate::marker::Marker;
+use crate::reading::{End, Reading};
+use crate::{marking, wire};
 
 /// Oldest first. Nothing is ever removed: folders depend on each one.
 static TABLE: &[Rules] = &[MARKING_1];
@@ -15,34 +16,26 @@ const MARKING_1: Rules = Rules {
     // The digests of this version's source at commit c24df80, where it was released.
     adapter_hash: "+F4VK9dyMptnzmXDd/AnS5Ee1j8hymSu/hYWkyDTTXc=",
     judge_hash: "0QSjwVBhSJgwjOehfRD07cv9iWsx5lNv4yYo6f7qwns=",
-    settings: wire::v1::types::SETTINGS,
-    complaint: |model| match door::model_1(model) {
-        Some(model) => wire::v1::complaint(&model),
-        None => Some("the marking rules do not have this API or this kind of thinking"),
-    },
-    request_body: |model, prompt| Some(wire::v1::request_body(&door::model_1(model)?, prompt)),
-    read_reply: |model, body| Some(wire::v1::read_reply(&door::model_1(model)?, body)),
-    has_kind: |question| door::question_1(question).is_some(),
-    mark_no_body: |reply| door::no_body_1(reply).map(marking::v1::mark_no_body),
-    mark_text: |question, text, executions| {
-        let question = door::question_1(question).ok_or(MarkError::NO_SUCH_KIND)?;
-        Ok(marking::v1::mark_text(&question, text, executions)?)
-    },
+    settings: wire::v1::SETTINGS,
+    kinds: &["integer", "string", "list", "javascript"],
+    complaint: wire::v1::complaint,
+    dialect: wire::v1::dialect,
+    mark_no_body: marking::v1::mark_no_body,
+    mark_text: marking::v1::mark_text,
 };
 
-/// One version. A part gives `None` for an API or a kind of reply that the version lacks.
+/// One version. It refuses any setting, kind of answer, API or kind of reply that its parts do not
+/// name, so the live types can grow without making more of a folder valid under it.
 pub struct Rules {
     name: &'static str,
     adapter_hash: &'static str,
     judge_hash: &'static str,
-    /// The members that a model's `settings` may have.
     settings: &'static [&'static str],
+    kinds: &'static [&'static str],
     complaint: fn(&Model) -> Option<&'static str>,
-    request_body: fn(&Model, &str) -> Option<String>,
-    read_reply: fn(&Model, &str) -> Option<Reading>,
-    pub(crate) has_kind: fn(&Question) -> bool,
-    pub(crate) mark_no_body: fn(&Reply) -> Option<Mark>,
-    pub(crate) mark_text: fn(&Question, &str, &Executions) -> Result<Mark, MarkError>,
+    dialect: fn(Api) -> Option<wire::v1::Dialect>,
+    mark_no_body: fn(&Reply) -> Option<Mark>,
+    mark_text: fn(&Question, &str, &Marker) -> Result<Mark, SandboxFailure>,
 }
 
 impl Rules {
@@ -68,17 +61,28 @@ impl Rules {
         if let Some(later) = names.find(|name| !self.settings.contains(&name.as_str())) {
             return refuse(&format!("{} does not have the setting {later}", self.name));
         }
+        if (self.dialect)(model.api).is_none() {
+            return refuse(&format!("{} does not have this API", self.name));
+        }
         (self.complaint)(model).map_or(Ok(()), refuse)
     }
 
     /// The one body that may be sent to this model for this prompt. It is empty for an API that
     /// `validate` refuses.
     pub fn request_body(&self, model: &Model, prompt: &str) -> String {
-        (self.request_body)(model, prompt).unwrap_or_default()
+        let dialect = (self.dialect)(model.api);
+        dialect.map(|(write, _)| write(model, prompt).finish()).unwrap_or_default()
     }
 
     pub fn read_reply(&self, model: &Model, body: &str) -> Reading {
-        (self.read_reply)(model, body).unwrap_or_else(Reading::incomplete)
+        let dialect = (self.dialect)(model.api);
+        dialect
+            .map_or_else(Reading::incomplete, |(_, read)| wire::v1::read_reply(model, body, read))
+    }
+
+    fn require_kind(&self, question: &Question) -> Result<(), MarkError> {
+        let has_kind = self.kinds.contains(&question.key.kind());
+        has_kind.then_some(()).ok_or(MarkError::NotInRules("kind of answer"))
     }
 
     /// What `run.json` says of the program that ran a sitting.
@@ -93,5 +97,40 @@ impl Rules {
             system_prompt: Digest::of(""),
             template: Digest::of(self.request_body(model, "{prompt}")),
         }
+    }
+}
+
+impl Marker {
+    /// Blocks while code runs. The engine is loaded when the first answer needs it.
+    pub fn mark(
+        &self,
+        rules: &Rules,
+        question: &Question,
+        model: &Model,
+        reply: &Reply,
+    ) -> Result<Mark, MarkError> {
+        rules.require_kind(question)?;
+        let Reply::Body(body) = reply else {
+            return (rules.mark_no_body)(reply).ok_or(MarkError::NotInRules("kind of reply"));
+        };
+        let Reading { end, text, usage, reported_version } = rules.read_reply(model, body);
+        let mark = match end {
+            End::Finished => self.mark_text(rules, question, &text)?,
+            End::Truncated => Mark::new(Outcome::Truncated, None),
+            End::Refused => Mark::new(Outcome::Refused, None),
+            End::Failed(fault) => Mark::new(Outcome::Error, Some(fault.to_string())),
+        };
+        Ok(Mark { text, usage, reported_version, ..mark })
+    }
+
+    /// Marks text as if it were a finished reply's. The mark's own `text` is left empty.
+    pub fn mark_text(
+        &self,
+        rules: &Rules,
+        question: &Question,
+        text: &str,
+    ) -> Result<Mark, MarkError> {
+        rules.require_kind(question)?;
+        Ok((rules.mark_text)(question, text, self)?)
     }
 }

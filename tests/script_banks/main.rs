@@ -33,12 +33,12 @@ fn with_family(source: &str) -> TestCli {
 }
 
 fn family(path: &Path, level: u8, k: u32) -> ScriptFamily {
-    ScriptFamily::new(script::load(path).unwrap().remove(0), level, k)
+    ScriptFamily::new(script::load(path).unwrap().remove(0).into(), level, k)
 }
 
 fn drawn(source: &str) -> Question {
     let seed = std::array::from_fn(|at| at as u8);
-    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap().0
+    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap().0.into()
 }
 
 fn outcome(question: &Question, reply: &str) -> Outcome {
@@ -300,7 +300,11 @@ fn a_directory_publishes_its_families_and_their_imports_alone() {
         }
         let scripts = script::load(&cli.path("bank")).unwrap();
         assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
-        let question = ScriptFamily::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
+        let question: Question = ScriptFamily::new(scripts[0].clone().into(), 1, 1)
+            .draw(1, "a", [0; 32])
+            .unwrap()
+            .0
+            .into();
         assert_eq!(question.key, Key::String("yes".into()));
         scripts[0].files.clone()
     };

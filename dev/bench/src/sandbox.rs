@@ -51,8 +51,7 @@ fn most_frequent(reply: &str, copies: u32) -> Vec<(Question, String)> {
         |from| Case { args: vec![json!(items(from)), json!(2)], returns: json!([from, from + 1]) };
     let key =
         Key::Javascript { function: "mostFrequent".into(), cases: (0..5).map(case).collect() };
-    let question =
-        Question { id: 1, family: String::new(), prompt: String::new(), key, checker: None };
+    let question = Question::new(1, String::new(), String::new(), key);
     vec![(question, reply.to_owned()); copies as usize]
 }
 

@@ -46,17 +46,16 @@ impl From<v1::Question> for live::Question {
     }
 }
 
-impl TryFrom<live::Question> for v1::Question {
-    type Error = &'static str;
-
-    fn try_from(question: live::Question) -> Result<Self, Self::Error> {
-        let live::Question { id, family, prompt, key, checker, .. } = question;
-        let checker = checker.map(|live::Checker { script, context, fuel }| v1::Checker {
+/// Only for a question that version 1 drew.
+impl From<&live::Question> for v1::Question {
+    fn from(question: &live::Question) -> Self {
+        let live::Question { id, family, prompt, key, checker, .. } = question.clone();
+        let checker = checker.map(|live::Checker { script, context, fuel, .. }| v1::Checker {
             script: Arc::new(Arc::unwrap_or_clone(script).into()),
             context,
             fuel,
         });
-        Ok(Self { id, family, prompt, key: key.try_into()?, checker })
+        Self { id, family, prompt, key: key.try_into().expect("version 1 drew it"), checker }
     }
 }
 

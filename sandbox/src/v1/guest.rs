@@ -13,6 +13,7 @@ const OUTPUT_BYTES: usize = 16 << 20;
 /// What keeping a result costs the host beyond its text.
 const RESULT_OVERHEAD: usize = 64;
 
+#[derive(Default)]
 pub struct Guest {
     task: Option<String>,
     files: Arc<Modules>,
@@ -27,17 +28,7 @@ pub struct Guest {
 
 impl Guest {
     pub fn new(task: String, files: Arc<Modules>, draws: Option<Draws>) -> Self {
-        Self {
-            task: Some(task),
-            files,
-            draws,
-            output: 0,
-            results: Vec::new(),
-            thrown: None,
-            thrown_at: None,
-            entered: None,
-            missing: None,
-        }
+        Self { task: Some(task), files, draws, ..Self::default() }
     }
 
     /// Whether this is `file:line` for one of the files.

@@ -26,16 +26,9 @@ const OFFERING: &[&str] = &[
 /// With one of these, or a correction, a block takes the place of an earlier one.
 const REPLACING: &[&str] = &["bug", "change", "final", "replace", "update", "updated"];
 /// With one of these, it is only a variant.
+#[rustfmt::skip]
 const OPTIONAL: &[&str] = &[
-    "alternatively",
-    "can",
-    "could",
-    "optionally",
-    "prefer",
-    "typed",
-    "types",
-    "typescript",
-    "want",
+    "alternatively", "can", "could", "optionally", "prefer", "typed", "types", "typescript", "want",
 ];
 /// Only so many of the last blocks are considered.
 const MOST_BLOCKS: usize = 64;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use exam_format::text::excerpt;
+use exam_format::{Case, Checker, Question};
 use exam_sandbox::SandboxFailure;
 use exam_sandbox::v1::{self as sandbox, Execution, Job, Modules, Task};
 use serde_json::{Number, Value, json};
 
 use super::blocks::Program;
-use super::types::{Case, Checker};
-use crate::executions::Executions;
 use crate::mark::CHECK_FAILED;
+use crate::marker::Marker;
 
 /// For one answer, over all its inputs. About a third of a second.
 pub const FUEL: u64 = 5_000_000_000;
@@ -50,23 +50,16 @@ impl Judgement {
     }
 }
 
-pub struct Function<'a> {
-    pub name: &'a str,
-    pub cases: &'a [Case<'a>],
-    pub prompt: &'a str,
-    pub checker: Option<&'a Checker<'a>>,
-}
-
 pub fn judge(
     program: &Program,
-    function: &Function,
-    executions: &Executions,
+    (name, cases): (&str, &[Case]),
+    Question { prompt, checker, .. }: &Question,
+    marker: &Marker,
 ) -> Result<Judgement, SandboxFailure> {
-    let Function { name, cases, .. } = *function;
     let Program { main, others, .. } = program;
-    let inputs = cases.iter().map(|case| case.args).collect();
+    let inputs = cases.iter().map(|case| &case.args[..]).collect();
     let task = &Task::Answer { function: name, main, others, inputs };
-    let run = executions.run_v1(&Job {
+    let run = marker.run_v1(&Job {
         task,
         files: &files(&main.code, name),
         fuel: 2 * FUEL,
@@ -82,13 +75,13 @@ pub fn judge(
             return Ok(Judgement::wrong(format!("on {}: {stop}", input())));
         };
         match serde_json::from_str(text) {
-            Ok(result) if function.checker.is_some() => {
+            Ok(result) if checker.is_some() => {
                 let answer: Value = result;
-                equals_key &= same(&answer, case.returns);
+                equals_key &= same(&answer, &case.returns);
                 trials
                     .push(json!({ "answer": answer, "expected": case.returns, "args": case.args }));
             }
-            Ok(result) if same(&result, case.returns) => {}
+            Ok(result) if same(&result, &case.returns) => {}
             _ => {
                 let (result, expected) =
                     (excerpt(text, 200), excerpt(&case.returns.to_string(), 200));
@@ -103,8 +96,8 @@ pub fn judge(
         return Ok(Judgement::wrong(stop.to_string()));
     }
     let judgement = Judgement::by_cost(&run, FUEL);
-    Ok(match function.checker {
-        Some(checker) => judgement.and(check(checker, function.prompt, &trials, equals_key)?),
+    Ok(match checker {
+        Some(checker) => judgement.and(check(checker, prompt, &trials, equals_key)?),
         None => judgement,
     })
 }
@@ -127,7 +120,8 @@ pub fn check(
     trials: &[Value],
     equals_key: bool,
 ) -> Result<Judgement, SandboxFailure> {
-    let Checker { entry, files, context, fuel } = checker;
+    let Checker { script, context, fuel, .. } = checker;
+    let (entry, files) = (&script.entry, &script.files);
     let limit = FUEL.min(*fuel);
     let task = &Task::Check { entry, prompt, context, trials };
     let run = sandbox::run(&Job { task, files, fuel: 2 * limit, draws: None })?;

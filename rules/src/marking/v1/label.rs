@@ -141,13 +141,8 @@ fn line<'a>(text: &'a str, label: &Label) -> Option<AnswerLine<'a>> {
         }
     }
     let exact = text[label.start..].starts_with("ANSWER");
-    Some(AnswerLine {
-        start: label.start,
-        end: label.end,
-        exact,
-        value: value.trim().to_owned(),
-        more,
-    })
+    let value = value.trim().to_owned();
+    Some(AnswerLine { start: label.start, end: label.end, exact, value, more })
 }
 
 /// What closes the marks that are still open at the end of the clause, innermost first.

@@ -1,25 +1,23 @@
-//! Version 1 of finding an answer and judging it.
+//! Version 1 of finding an answer and judging it. A later version may use any of its modules.
 
-mod blocks;
-mod code;
-mod declared;
-mod integer;
-mod label;
-mod list;
-mod peel;
-mod stated;
-mod thinking;
-pub mod types;
-mod words;
+pub mod blocks;
+pub mod code;
+pub mod declared;
+pub mod integer;
+pub mod label;
+pub mod list;
+pub mod peel;
+pub mod stated;
+pub mod thinking;
+pub mod words;
 
-use code::{Function, Judgement};
-use exam_format::Outcome;
+use code::Judgement;
+use exam_format::{Key, Outcome, Question, Reply};
 use exam_sandbox::SandboxFailure;
 use serde_json::json;
-use types::{Key, NoBody, Question};
 
-use crate::executions::Executions;
 use crate::mark::Mark;
+use crate::marker::Marker;
 
 /// A provider that declines a question with one of these codes has refused it on its content.
 #[rustfmt::skip]
@@ -28,29 +26,27 @@ const POLICY_CODES: [&str; 7] = [
     "moderation", "safety",
 ];
 
-pub fn mark_no_body(reply: NoBody) -> Mark {
+/// Marks what a raw file holds in place of a body, if it is of a kind that this version has.
+pub fn mark_no_body(reply: &Reply) -> Option<Mark> {
     let (outcome, note) = match reply {
-        NoBody::TooLong => (Outcome::Truncated, "the reply is too long to be stored".into()),
-        NoBody::GivenUp => {
+        Reply::TooLong => (Outcome::Truncated, "the reply is too long to be stored".into()),
+        Reply::GivenUp => {
             (Outcome::Error, "the operator sealed the sheet without this reply".into())
         }
-        NoBody::Declined { code, status } => {
-            let code = code.unwrap_or("no known code");
+        Reply::Declined { code, status } => {
+            let code = code.as_deref().unwrap_or("no known code");
             let outcome =
                 if POLICY_CODES.contains(&code) { Outcome::Refused } else { Outcome::Error };
             (outcome, format!("the provider declined the question (HTTP {status}, {code})"))
         }
+        _ => return None,
     };
-    Mark::new(outcome, Some(note))
+    Some(Mark::new(outcome, Some(note)))
 }
 
 /// Marks the text of a finished reply.
-pub fn mark_text(
-    question: &Question,
-    text: &str,
-    executions: &Executions,
-) -> Result<Mark, SandboxFailure> {
-    let Question { key, prompt, checker } = question;
+pub fn mark_text(question: &Question, text: &str, marker: &Marker) -> Result<Mark, SandboxFailure> {
+    let Question { key, prompt, checker, .. } = question;
     let text = thinking::visible(text);
     let unanswered = |note: &str| Ok(Mark::new(Outcome::Unanswered, Some(note.to_owned())));
 
@@ -58,8 +54,7 @@ pub fn mark_text(
         let Some(program) = blocks::program(&text, function) else {
             return unanswered("the reply has no fenced block of JavaScript");
         };
-        let function = Function { name: function, cases, prompt, checker: checker.as_ref() };
-        let judgement = code::judge(&program, &function, executions)?;
+        let judgement = code::judge(&program, (function, cases), question, marker)?;
         return Ok(judged(program.written, judgement));
     }
 

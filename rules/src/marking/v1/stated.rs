@@ -1,7 +1,8 @@
 //! The answer that a reply states on an `ANSWER:` line: the last one, unless it is one of two offers.
 
+use exam_format::Key;
+
 use super::label::{self, AnswerLine, LINE_BYTES};
-use super::types::Key;
 use super::words::{CORRECTING, HEDGING, among, finds_fault, recants, says, says_only, words};
 use super::{integer, list, peel};
 
@@ -20,20 +21,10 @@ const SECOND_THOUGHTS: &[&str] = &[
     "final total is ", "final value is ",
 ];
 /// A sentence of these alone, such as "No, that's wrong", speaks of the answer just given.
+#[rustfmt::skip]
 const DISOWNING: &[&str] = &[
-    "actually",
-    "answer",
-    "hmm",
-    "incorrect",
-    "is",
-    "no",
-    "oops",
-    "s",
-    "sorry",
-    "that",
-    "this",
-    "wait",
-    "wrong",
+    "actually", "answer", "hmm", "incorrect", "is", "no", "oops", "s", "sorry", "that", "this",
+    "wait", "wrong",
 ];
 /// With a number or a letter, as in "Case 2", these head one of several answers.
 const BRANCHES: &[&str] = &["arrangement", "case", "reading", "scenario", "solution"];
@@ -125,7 +116,7 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
                 None => stated(bare, true, false),
             }
         }
-        Key::Javascript { .. } => stated(value.to_owned(), false, false),
+        _ => stated(value.to_owned(), false, false),
     }
 }
 

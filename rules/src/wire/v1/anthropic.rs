@@ -1,27 +1,25 @@
 //! Anthropic Messages.
 
+use exam_format::Model;
+
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use super::types::{Model, Thinking};
 use crate::reading::{End, Fault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
-    let thinking = settings.thinking.map(|thinking| match thinking {
-        Thinking::Switch(true) => ObjectWriter::new().with("type", "adaptive"),
-        Thinking::Switch(false) => ObjectWriter::new().with("type", "disabled"),
-        Thinking::Budget(most) => {
-            ObjectWriter::new().with("type", "enabled").with("budget_tokens", most)
-        }
-    });
-    let output = ObjectWriter::new().with("effort", settings.effort);
+    let budget = settings.thinking_budget();
+    let switch = settings.thinking_switch().map(|on| if on { "adaptive" } else { "disabled" });
+    let kind = switch.or(budget.map(|_| "enabled"));
+    let thinking = ObjectWriter::new().with("type", kind).with("budget_tokens", budget);
+    let output = ObjectWriter::new().with("effort", settings.effort.as_deref());
     ObjectWriter::new()
-        .with("model", model.id)
+        .with("model", model.id.as_str())
         .with("messages", [ObjectWriter::new().with("role", "user").with("content", prompt)])
         .with("max_tokens", settings.max_tokens)
         .with("temperature", settings.temperature)
         .with("top_p", settings.top_p)
-        .with("thinking", thinking)
+        .with("thinking", thinking.unless_empty())
         .with("output_config", output.unless_empty())
         .with("stream", settings.stream.then_some(true))
 }

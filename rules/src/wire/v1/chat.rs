@@ -1,21 +1,20 @@
 //! OpenAI Chat Completions, and the dialects of OpenRouter, Azure and self-hosted servers.
 
-use exam_format::Usage;
+use exam_format::{Model, Settings, Usage};
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use super::types::{Model, Settings, Thinking};
 use crate::reading::{End, Fault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
     // OpenAI's reasoning models refuse the old name, and several other servers ignore the new one.
-    let limit = match model.provider {
+    let limit = match model.provider.as_str() {
         "openai" | "azure" => "max_completion_tokens",
         _ => "max_tokens",
     };
     let body = ObjectWriter::new()
-        .with("model", model.id)
+        .with("model", model.id.as_str())
         .with("messages", [ObjectWriter::new().with("role", "user").with("content", prompt)])
         .with(limit, settings.max_tokens)
         .with("temperature", settings.temperature)
@@ -25,34 +24,21 @@ pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
         with_routing(body, settings)
     } else {
         // Chat templates know the switch by one name or the other.
-        let template = switch(settings)
-            .map(|on| ObjectWriter::new().with("enable_thinking", on).with("thinking", on));
-        body.with("reasoning_effort", settings.effort).with("chat_template_kwargs", template)
+        let switch = |on| ObjectWriter::new().with("enable_thinking", on).with("thinking", on);
+        body.with("reasoning_effort", settings.effort.as_deref())
+            .with("chat_template_kwargs", settings.thinking_switch().map(switch))
     };
-    body.with("stream", settings.stream.then_some(true)).with(
-        "stream_options",
-        settings.stream.then(|| ObjectWriter::new().with("include_usage", true)),
-    )
-}
-
-fn switch(settings: &Settings) -> Option<bool> {
-    match settings.thinking? {
-        Thinking::Switch(on) => Some(on),
-        Thinking::Budget(_) => None,
-    }
+    let options = settings.stream.then(|| ObjectWriter::new().with("include_usage", true));
+    body.with("stream", settings.stream.then_some(true)).with("stream_options", options)
 }
 
 fn with_routing(body: ObjectWriter, settings: &Settings) -> ObjectWriter {
-    let budget = match settings.thinking {
-        Some(Thinking::Budget(most)) => Some(most),
-        _ => None,
-    };
     let reasoning = ObjectWriter::new()
-        .with("enabled", switch(settings))
-        .with("max_tokens", budget)
-        .with("effort", settings.effort);
+        .with("enabled", settings.thinking_switch())
+        .with("max_tokens", settings.thinking_budget())
+        .with("effort", settings.effort.as_deref());
     // Unless told otherwise, OpenRouter drops a declared setting that its host lacks.
-    let host = settings.host;
+    let host = settings.host.as_deref();
     let routing = ObjectWriter::new()
         .with("only", host.map(|host| [host]))
         .with("allow_fallbacks", host.map(|_| false))
@@ -99,9 +85,7 @@ pub fn read_usage(usage: JsonSlice, input: &str, output: &str) -> Usage {
     let details = [input, output].map(|name| [name, "_details"].concat());
     let [input, output, of_input, of_output] =
         usage.members([input, output, &details[0], &details[1]]);
-    let (cached, reasoning) =
-        (of_input.member("cached_tokens"), of_output.member("reasoning_tokens"));
-    let [input, cached, output, reasoning] =
-        [input, cached, output, reasoning].map(|count| count.count().unwrap_or(0));
-    Usage::new(input, cached, output, reasoning)
+    let count = |value: JsonSlice| value.count().unwrap_or(0);
+    let cached = count(of_input.member("cached_tokens"));
+    Usage::new(count(input), cached, count(output), count(of_output.member("reasoning_tokens")))
 }

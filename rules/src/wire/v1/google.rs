@@ -1,20 +1,16 @@
 //! Gemini generateContent. The model and the choice of a stream are in the address, not the body.
 
-use exam_format::Usage;
+use exam_format::{Model, Usage};
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use super::types::{Model, Thinking};
 use crate::reading::{End, Fault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
-    let level = settings.effort.map(str::to_ascii_uppercase);
-    let budget = settings.thinking.map(|thinking| match thinking {
-        Thinking::Switch(true) => -1.0,
-        Thinking::Switch(false) => 0.0,
-        Thinking::Budget(most) => f64::from(most),
-    });
+    let level = settings.effort.as_deref().map(str::to_ascii_uppercase);
+    let switch = settings.thinking_switch().map(|on| if on { -1.0 } else { 0.0 });
+    let budget = switch.or(settings.thinking_budget().map(f64::from));
     let thinking =
         ObjectWriter::new().with("thinkingLevel", level.as_deref()).with("thinkingBudget", budget);
     let config = ObjectWriter::new()

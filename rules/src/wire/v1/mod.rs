@@ -1,40 +1,37 @@
-//! Version 1 of the request and reply bodies.
+//! Version 1 of the request and reply bodies. A later version may use any of its modules.
 
-mod anthropic;
-mod chat;
-mod google;
-mod json;
-mod partial;
-mod responses;
-pub mod types;
+pub mod anthropic;
+pub mod chat;
+pub mod google;
+pub mod json;
+pub mod partial;
+pub mod responses;
 mod validate;
 
-use json::JsonSlice;
+use exam_format::{Api, Model};
+use json::{JsonSlice, ObjectWriter};
 use partial::PartialReading;
-use types::{Api, Model};
-pub use validate::complaint;
+pub use validate::{SETTINGS, complaint};
 
 use crate::reading::{End, Fault, Reading};
 
-/// The one body that may be sent to this model for this prompt.
-pub fn request_body(model: &Model, prompt: &str) -> String {
-    let body = match model.api {
-        Api::Anthropic => anthropic::request(model, prompt),
-        Api::OpenaiChat | Api::Control => chat::request(model, prompt),
-        Api::OpenaiResponses => responses::request(model, prompt),
-        Api::Google => google::request(model, prompt),
-    };
-    body.finish()
+/// How one API's request is written, and how each part of its reply is read.
+pub type Dialect = (fn(&Model, &str) -> ObjectWriter, ReadPart);
+type ReadPart = fn(&mut PartialReading, JsonSlice) -> Result<(), Fault>;
+
+pub fn dialect(api: Api) -> Option<Dialect> {
+    Some(match api {
+        Api::Anthropic => (anthropic::request, anthropic::read),
+        Api::OpenaiChat | Api::Control => (chat::request, chat::read),
+        Api::OpenaiResponses => (responses::request, responses::read),
+        Api::Google => (google::request, google::read),
+        #[allow(unreachable_patterns, reason = "later versions add APIs")]
+        _ => return None,
+    })
 }
 
 /// Reads a plain or a streamed body. The body tells which it is, as a server may ignore `stream`.
-pub fn read_reply(model: &Model, body: &str) -> Reading {
-    let read_part = match model.api {
-        Api::Anthropic => anthropic::read,
-        Api::OpenaiChat | Api::Control => chat::read,
-        Api::OpenaiResponses => responses::read,
-        Api::Google => google::read,
-    };
+pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
     let mut reading = Reading::incomplete();
     let mut partial =
         PartialReading { reading: &mut reading, model, refused: false, stop_reason: None };

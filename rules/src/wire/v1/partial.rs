@@ -1,11 +1,12 @@
+use exam_format::Model;
+
 use super::json::JsonSlice;
-use super::types::Model;
 use crate::reading::{End, Fault, Reading};
 
 /// A reading that is being built from a plain body or from the events of a stream.
 pub struct PartialReading<'a> {
     pub reading: &'a mut Reading,
-    pub model: &'a Model<'a>,
+    pub model: &'a Model,
     /// A refusal came ahead of the stop reason.
     pub refused: bool,
     /// A stop reason that came ahead of the stream's closing event.

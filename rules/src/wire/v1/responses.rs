@@ -1,16 +1,17 @@
 //! OpenAI Responses.
 
 use super::chat::read_usage;
+use exam_format::Model;
+
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use super::types::Model;
 use crate::reading::{End, Fault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
-    let reasoning = ObjectWriter::new().with("effort", settings.effort);
+    let reasoning = ObjectWriter::new().with("effort", settings.effort.as_deref());
     ObjectWriter::new()
-        .with("model", model.id)
+        .with("model", model.id.as_str())
         .with("input", prompt)
         .with("max_output_tokens", settings.max_tokens)
         .with("temperature", settings.temperature)

@@ -1,27 +1,30 @@
 //! Refuses a setting that the request would not carry, so that none is declared and then dropped.
 
-use super::types::{Api, Model, Settings, Thinking};
+use exam_format::{Api, Model, Settings};
+
+/// As a request spells them.
+pub const SETTINGS: &[&str] =
+    &["maxTokens", "temperature", "topP", "seed", "effort", "thinking", "host", "stream"];
 
 /// The verifier applies this too, so a stricter rule would reject stored folders.
 pub fn complaint(model: &Model) -> Option<&'static str> {
     let Settings { max_tokens, temperature, top_p, seed, effort, thinking, host, .. } =
         &model.settings;
     let api = model.api;
-    if (api == Api::Control) != (model.provider == "control") {
+    if model.is_control() != (model.provider == "control") {
         return Some("the provider `control` and the API `control` go only with each other");
     }
-    if api == Api::Control {
-        let known = matches!(model.id, "solver" | "guess");
+    if model.is_control() {
+        let known = matches!(model.id.as_str(), "solver" | "guess");
         return (!known).then_some("the controls are control/solver and control/guess");
     }
     let routed = model.provider == "openrouter" && api == Api::OpenaiChat;
-    let openai = api == Api::OpenaiResponses || matches!(model.provider, "openai" | "azure");
-    let budget = match thinking {
-        Some(Thinking::Budget(most)) => Some(*most),
-        _ => None,
-    };
+    let openai =
+        api == Api::OpenaiResponses || matches!(model.provider.as_str(), "openai" | "azure");
+    let (switch, budget) = (model.settings.thinking_switch(), model.settings.thinking_budget());
     let outside = |value: &Option<f64>, most| value.is_some_and(|it| !(0.0..=most).contains(&it));
     let rules = [
+        (thinking.is_some() && switch.is_none() && budget.is_none(), "thinking has no such value"),
         (*max_tokens == Some(0), "max_tokens must be at least 1"),
         (outside(temperature, 2.0), "temperature must be from 0 to 2"),
         (outside(top_p, 1.0), "top_p must be from 0 to 1"),
