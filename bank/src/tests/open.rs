@@ -95,7 +95,8 @@ fn another_tar_reader_finds_the_sources_that_are_used() {
         let name = entry.path().unwrap().to_str().unwrap().to_owned();
         assert_eq!(
             content,
-            std::fs::read(format!("{}/src/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+            std::fs::read(format!("{}/../generators/src/{name}", env!("CARGO_MANIFEST_DIR")))
+                .unwrap()
         );
         names.push(name);
     }
