@@ -84,11 +84,11 @@ type ArchiveFiles = BTreeMap<String, Vec<u8>>;
 impl Bank {
     /// Nothing is marked here. `exam_authoring::compose` also tries the bank against the rules.
     pub fn compose(spec: &BankSpec) -> Result<Self, ComposeError> {
-        Self::compose_with(spec, |_| true)
+        Self::compose_with(spec, Draw::newest(), |_| true)
     }
 
     /// Refuses a set that has an answer which fails the test.
-    pub fn compose_with(spec: &BankSpec, test: KeyTest) -> Result<Self, ComposeError> {
+    pub fn compose_with(spec: &BankSpec, draw: &Draw, test: KeyTest) -> Result<Self, ComposeError> {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
         let (mut candidates, mut demands) = (Vec::new(), Vec::new());
@@ -116,7 +116,6 @@ impl Bank {
         name_apart(&mut candidates)?;
 
         let mut files = ArchiveFiles::new();
-        let draw = Draw::newest();
         draw.units.iter().for_each(|unit| add_unit(&mut files, unit));
         let asked = candidates.into_iter().zip(counts).filter(|&(_, count)| count > 0);
         let families: Vec<_> =

@@ -21,8 +21,12 @@ const UNITS: &[(&str, &str)] = &[
 #[test]
 fn released_sources_never_change() {
     for &(file, digest) in UNITS {
-        let shared =
-            Draw::newest().units.iter().chain(script::UNITS).find(|unit| unit.file == file);
+        let shared = Draw::named("draw/1")
+            .unwrap()
+            .units
+            .iter()
+            .chain(script::UNITS)
+            .find(|unit| unit.file == file);
         let unit = shared.or(Family::in_file(file).map(|family| &family.unit)).expect(file);
         assert_eq!(Digest::of(unit.source).to_hex(), digest, "{file}");
     }

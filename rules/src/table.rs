@@ -134,3 +134,43 @@ impl Marker {
         Ok((rules.mark_text)(question, text, self)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use exam_format::{Key, Settings};
+
+    use super::*;
+
+    /// Stands to today's types as `marking/1` will stand to later ones.
+    #[test]
+    fn a_version_refuses_what_its_parts_do_not_name() {
+        let older = Rules {
+            name: "marking/0",
+            settings: &["stream"],
+            kinds: &["integer"],
+            dialect: |api| wire::v1::dialect(api).filter(|_| api != Api::Google),
+            mark_no_body: |_| None,
+            ..MARKING_1
+        };
+        let model = |api, seed| {
+            let settings = Settings { seed, ..Settings::default() };
+            Model { label: "m".into(), provider: "lab".into(), api, id: "m".into(), settings }
+        };
+        let plain = model(Api::OpenaiChat, None);
+        assert_eq!(older.validate(&plain), Ok(()));
+        for later in [model(Api::Google, None), model(Api::OpenaiChat, Some(1))] {
+            assert!(older.validate(&later).is_err() && MARKING_1.validate(&later).is_ok());
+        }
+
+        let mark = |key, reply| {
+            let question = Question::new(1, String::new(), String::new(), key);
+            Marker::uncached().mark(&older, &question, &plain, &reply).unwrap_err()
+        };
+        let lacks = MarkError::NotInRules;
+        assert_eq!(
+            mark(Key::String("1".into()), Reply::Body("{}".into())),
+            lacks("kind of answer")
+        );
+        assert_eq!(mark(Key::Integer("1".into()), Reply::TooLong), lacks("kind of reply"));
+    }
+}

@@ -38,7 +38,7 @@ fn disagrees(opened: Result<Bank, OpenError>, words: &str) {
 fn generators_that_this_release_lacks_are_unknown() {
     is_unknown(Bank::open(br#"{"version": "exam-bank/1", "k": 20}"#, b""), "original");
     is_unknown(Bank::open(br#"{"version":"exam.bank/2"}"#, b""), "exam.bank/2");
-    is_unknown(open_edited(|doc, _| doc.draw = "draw/2".into()), "draw/2");
+    is_unknown(open_edited(|doc, _| doc.draw = "draw/0".into()), "draw/0");
     is_unknown(
         open_edited(|_, files| files.get_mut("draw/v1.rs").unwrap().push(b' ')),
         "draw/v1.rs",
