@@ -129,7 +129,7 @@ impl Paper {
         };
         let generated = self.bank.doc().families.iter().filter(|entry| entry.source != Source::Set);
         if generated.map(|entry| entry.count).sum::<u32>() >= WORTH_THREADS {
-            // Which error the threads meet first is chance, so the pass below finds the one to tell.
+            // The threads meet errors in no fixed order, so the pass below finds the first.
             let bytes = AtomicUsize::new(0);
             let _ = (1..=self.k())
                 .into_par_iter()

@@ -1,4 +1,4 @@
-//! Papers that were drawn lately: a whole panel sits one, and each of its folders needs it again.
+//! A cache of drawn papers: a whole panel sits one, and each of its folders needs it again.
 
 use std::convert::Infallible;
 use std::sync::Arc;

@@ -70,7 +70,7 @@ pub struct Interruption {
     pub place: Option<String>,
 }
 
-/// Each is the code's own doing.
+/// The code is to blame for each of these, on any machine.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Cause {
     #[error("{0}")]

@@ -9,7 +9,7 @@ use super::words::{among, recants, says, words};
 
 const JAVASCRIPT: &[&str] =
     &["cjs", "ecmascript", "es6", "javascript", "js", "jsx", "mjs", "node", "nodejs"];
-/// In lower case. With one of these, a block is shown and not offered.
+/// In lower case. One of these before a block says that it is an example and not the answer.
 #[rustfmt::skip]
 const SETTING_ASIDE: &[&str] = &[
     "for comparison", "for contrast", "common mistake", "common pitfall", "common bug",
@@ -17,7 +17,7 @@ const SETTING_ASIDE: &[&str] = &[
     "should not use:", "not do this", "don't do this", "should avoid:", "// wrong", "// incorrect",
     "not work:", "n't work:", "would fail:", "would be wrong:",
 ];
-/// With one of these beside it, such a phrase is about other code.
+/// Beside one of these words, such a phrase is about other code, and the block still counts.
 #[rustfmt::skip]
 const OFFERING: &[&str] = &[
     "above", "avoiding", "avoids", "correct", "corrected", "final", "fix", "fixed", "fixes",
@@ -25,14 +25,14 @@ const OFFERING: &[&str] = &[
 ];
 /// With one of these, or a correction, a block takes the place of an earlier one.
 const REPLACING: &[&str] = &["bug", "change", "final", "replace", "update", "updated"];
-/// With one of these, it is only a variant.
+/// With one of these, a later block is an alternative and replaces nothing.
 #[rustfmt::skip]
 const OPTIONAL: &[&str] = &[
     "alternatively", "can", "could", "optionally", "prefer", "typed", "types", "typescript", "want",
 ];
 /// Only so many of the last blocks are considered.
 const MOST_BLOCKS: usize = 64;
-/// A block lends only so many names to the others.
+/// Other blocks can use at most this many of the names that a block declares.
 const MOST_NAMES: usize = 256;
 
 pub struct Program {
@@ -75,8 +75,8 @@ impl Fenced<'_> {
         })
     }
 
-    /// How plainly the block is the answer. Failing a plain definition: one under another tag, one
-    /// that is only shown, an anonymous export, a mention, any code.
+    /// The block with the highest rank is the answer. From the top: a definition in JavaScript, one
+    /// under another tag, an outline or example, an export, a mention of the function, any code.
     fn rank(&self, names: &[&str], function: &str) -> Option<u8> {
         let code = &self.code;
         let Some(name) = names.iter().rfind(|name| **name == function) else {
@@ -128,7 +128,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
         others.push(CodeBlock { code: block.code.clone(), names: helpers });
     }
 
-    // Once its own declaration has another name, a corrected helper is found in the later block.
+    // Each helper that a later block corrects is renamed here, so that calls find the corrected one.
     let (mut code, mut from) = (String::new(), 0);
     let mut renamed: Vec<_> = declarations
         .iter()

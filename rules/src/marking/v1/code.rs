@@ -22,10 +22,10 @@ export { no as deepEqual, no as deepStrictEqual, no as describe, no as equal, no
 no as inspect, no as strict, no as strictEqual, no as test, no as throws };";
 const NO_OP_MODULES: [&str; 6] = ["assert", "assert/strict", "fs", "readline", "test", "util"];
 
-/// Right, or why not.
+/// An answer is right if it has no `fault`.
 pub struct Judgement {
     pub fault: Option<String>,
-    /// What a script's `check` had against its family's own answer.
+    /// Why a script's `check` refused its family's own answer, which counts as right all the same.
     pub overruled: Option<String>,
     pub near_limit: bool,
 }

@@ -9,7 +9,7 @@ const QUALIFIERS: &[&str] = &[
     "my", "new", "or", "other", "our", "p", "possible", "revised", "so", "strong", "the",
     "therefore", "thus", "updated", "answer",
 ];
-/// With these, a sentence speaks of the label and does not use it.
+/// A sentence with one of these talks about the label, and gives no answer with it.
 const MENTIONING: &[&str] =
     &["asked", "example", "form", "format", "instructed", "label", "line", "prefix", "requested"];
 const BEFORE_COLON: [char; 9] = ['*', '_', '`', '}', '$', '"', ' ', '\u{a0}', '\r'];

@@ -14,7 +14,7 @@ const SEPARATORS: [&str; 19] = [
     "=>", " > ", " < ", " | ", " - ", " – ",
 ];
 
-/// `expected` says only which characters an item may hold. Any other can be dressing.
+/// `expected` says only which characters an item may hold. Any other may be stripped as markup.
 pub fn read(value: &str, more: &str, expected: &[String]) -> Vec<String> {
     let holds = |c| expected.iter().any(|item| item.contains(c));
     let [spaces, colons, underscores, brackets, stars] = [' ', ':', '_', '(', '*'].map(holds);

@@ -66,7 +66,7 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
         if earlier_line.exact && !last_line.exact && longer && restates(&last, &earlier, gap) {
             return Some(earlier);
         }
-        // Working under a looser label is no rival to the line that the prompt asked for.
+        // An earlier "Answer:" is working, and makes no hedge with a last line that says `ANSWER:`.
         let rivals = earlier.is_attempt() && (earlier_line.exact || !last_line.exact);
         let alike = earlier_line.exact == last_line.exact && size(&last) == size(&earlier);
         if offers_both(gap, rivals, alike) {
