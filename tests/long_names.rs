@@ -28,6 +28,6 @@ fn a_name_larger_than_the_rest_of_a_sheet_is_sealed() {
 
 #[test]
 #[ignore = "needs a minute"]
-fn a_name_that_fills_a_raw_file_is_sealed() {
+fn exhaustive_a_name_that_fills_a_raw_file_is_sealed() {
     seals_and_verifies(limits::RAW_BYTES - 4096);
 }
