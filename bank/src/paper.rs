@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion, Question, Source, limits};
+use exam_generators::draw::v1::{self as draw, Rng, Seed, Slot};
+use exam_generators::script::ScriptError;
 use rayon::prelude::*;
 
-use crate::Bank;
-use crate::bank::Generator;
-use crate::draw::v1::{self as draw, Rng, Seed, Slot};
-use crate::script::ScriptError;
+use crate::bank::{Bank, Generator};
 
 /// Fewer generated questions than this are drawn sooner than threads are started.
 const WORTH_THREADS: u32 = 256;
@@ -105,18 +104,21 @@ impl Paper {
                 if !within_share {
                     self.overspent.fetch_min(id, Ordering::Relaxed);
                 }
-                return Ok(question);
+                return Ok(question.into());
             }
             Generator::Set(rows) => rows[slot.ordinal].clone(),
         };
-        let prompt = draw::prompt(&text, &key);
+        let prompt = (self.bank.draw.prompt)(&text, &key).ok_or_else(|| {
+            let draw = self.bank.draw.name;
+            DrawError::of_bank(format!("{draw} does not have the kind of question {id}'s answer"))
+        })?;
         if prompt.len() > limits::PROMPT_BYTES {
             return Err(DrawError::of_bank(format!(
                 "question {id} is longer than {} bytes",
                 limits::PROMPT_BYTES
             )));
         }
-        Ok(Question { id, family: entry.id.clone(), prompt, key, checker: None })
+        Ok(Question::new(id, entry.id.clone(), prompt, key))
     }
 
     /// Every question in order, or the first one's error.
@@ -127,7 +129,7 @@ impl Paper {
         };
         let generated = self.bank.doc().families.iter().filter(|entry| entry.source != Source::Set);
         if generated.map(|entry| entry.count).sum::<u32>() >= WORTH_THREADS {
-            // Which error the threads meet first is chance, so the pass below finds the one to tell.
+            // The threads meet errors in no fixed order, so the pass below finds the first.
             let bytes = AtomicUsize::new(0);
             let _ = (1..=self.k())
                 .into_par_iter()
@@ -178,15 +180,15 @@ impl Paper {
                 "the bank holds a hand-written set, whose questions existed before the sitting";
             return Ok((Freshness::None, Some(reason.to_owned())));
         }
-        let mut scripted = BTreeMap::<usize, Vec<&Question>>::new();
+        let mut scripted = BTreeMap::<usize, Vec<_>>::new();
         for (id, (slot, _)) in (1..).zip(self.slots()) {
             if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
-                scripted.entry(slot.family).or_default().push(self.question(id)?);
+                scripted.entry(slot.family).or_default().push(self.question(id)?.into());
             }
         }
         for (&index, drawn) in &scripted {
             if let Generator::Script(family) = &self.bank.generators[index]
-                && let Some(reason) = family.repeats(self.seed(), drawn)?
+                && let Some(reason) = family.repeats(self.seed(), &Vec::from_iter(drawn))?
             {
                 return Ok((Freshness::None, Some(reason)));
             }

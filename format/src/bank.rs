@@ -14,7 +14,13 @@ pub struct BankDoc {
     #[serde(rename = "generatorTarDigestB64")]
     pub generator_digest: Digest,
 }
-document!(BankDoc, "exam.bank/1");
+
+document!(BankDoc, "exam.bank/1", canonical,
+    BankDoc { version: _, draw: _, k: _, families, generator_digest: _ }
+    if families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
+        matches!(source, Source::BuiltIn | Source::Script | Source::Set)
+    })
+);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BankEntry {
@@ -36,20 +42,9 @@ pub enum Source {
 }
 
 /// Weakest first, so that a mixed bank takes the minimum.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Freshness {
     None,

@@ -2,19 +2,9 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 pub enum Outcome {
     Correct,
@@ -87,6 +77,12 @@ pub struct Usage {
     /// Includes `reasoning`.
     pub output: u64,
     pub reasoning: u64,
+}
+
+impl Usage {
+    pub fn new(input: u64, cached: u64, output: u64, reasoning: u64) -> Self {
+        Self { input, cached, output, reasoning }
+    }
 }
 
 impl AddAssign for Usage {

@@ -25,8 +25,9 @@ pub struct Checker {
 }
 
 /// The right answer, by kind.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "kind", content = "answer", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Key {
     /// Decimal digits of any length with no leading zero, after `-` if below zero.
     Integer(String),
@@ -52,7 +53,17 @@ pub struct Script {
     pub files: Arc<BTreeMap<String, String>>,
 }
 
+impl Question {
+    pub fn new(id: u32, family: String, prompt: String, key: Key) -> Self {
+        Self { id, family, prompt, key, checker: None }
+    }
+}
+
 impl Key {
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+
     /// The right answer as a reader would write it.
     pub fn display(&self) -> String {
         match self {

@@ -19,7 +19,12 @@ pub struct Request {
     pub binder: BinderTerms,
     pub panel: Vec<Model>,
 }
-document!(Request, "exam.request/1");
+
+// A new binder names itself, and the marking rules say which APIs and settings there are.
+document!(Request, "exam.request/1", canonical,
+    Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
+    if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings: _ }| true)
+);
 
 /// The binder, with what it must fix beforehand.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,21 +44,9 @@ pub enum BinderTerms {
     },
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::EnumString,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase", const_into_str)]
 #[strum(parse_err_ty = String, parse_err_fn = no_such_binder)]
 pub enum BinderKind {

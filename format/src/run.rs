@@ -19,7 +19,8 @@ pub struct Run {
     #[serde(rename = "digestB64")]
     pub digest: Digest,
 }
-document!(Run, "exam.run/1");
+// The verifier works out every member that is not merely declared.
+document!(Run, "exam.run/1", canonical, _);
 
 /// The program that ran the sitting. `version`, `commit` and `lockfile` are only declared.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,10 +29,10 @@ pub struct Runner {
     pub commit: String,
     #[serde(rename = "lockfileHashB64")]
     pub lockfile: Digest,
-    /// The source that writes requests and reads replies.
+    /// Names the released source that writes requests and reads replies.
     #[serde(rename = "adapterHashB64")]
     pub adapter: Digest,
-    /// The source that extracts, runs and compares answers.
+    /// Names the released source that extracts, runs and compares answers.
     #[serde(rename = "judgeHashB64")]
     pub judge: Digest,
     #[serde(rename = "systemPromptHashB64")]

@@ -1,36 +1,41 @@
 //! The versions of the rules. Each is a list of parts, so a new one can keep any of an older one's.
 
-use std::sync::Arc;
+use exam_format::{Api, Digest, Model, Outcome, Question, Reply, Runner};
+use exam_sandbox::SandboxFailure;
 
-use exam_format::{Digest, Model, Question, Reply, Runner};
-use exam_sandbox::{HostError, Job, Run};
+use crate::mark::{Mark, MarkError};
+use crate::marker::Marker;
+use crate::reading::{End, Reading};
+use crate::{marking, wire};
 
-use crate::marking::{self, Mark};
-use crate::wire::{self, Reading};
+/// Oldest first. Nothing is ever removed: folders depend on each one.
+static TABLE: &[Rules] = &[MARKING_1];
 
-/// Oldest first.
-static TABLE: [Rules; 1] = [Rules {
+const MARKING_1: Rules = Rules {
     name: "marking/1",
+    // The digests of this version's source at commit c24df80, where it was released.
     adapter_hash: "+F4VK9dyMptnzmXDd/AnS5Ee1j8hymSu/hYWkyDTTXc=",
     judge_hash: "0QSjwVBhSJgwjOehfRD07cv9iWsx5lNv4yYo6f7qwns=",
-    validate: wire::validate,
-    request_body: wire::request_body,
-    read_reply: wire::read_reply,
-    mark: marking::v1::mark,
+    settings: wire::v1::SETTINGS,
+    kinds: &["integer", "string", "list", "javascript"],
+    complaint: wire::v1::complaint,
+    dialect: wire::v1::dialect,
+    mark_no_body: marking::v1::mark_no_body,
     mark_text: marking::v1::mark_text,
-}];
+};
 
-type RunCode<'a> = &'a dyn Fn(&Job) -> Result<Arc<Run>, HostError>;
-
+/// One version. It refuses any setting, kind of answer, API or kind of reply that its parts do not
+/// name, so the live types can grow without making more of a folder valid under it.
 pub struct Rules {
     name: &'static str,
     adapter_hash: &'static str,
     judge_hash: &'static str,
-    validate: fn(&Model) -> Result<(), String>,
-    request_body: fn(&Model, &str) -> String,
-    read_reply: fn(&Model, &str) -> Reading,
-    pub(crate) mark: fn(&Question, &Model, &Reply, RunCode) -> Result<Mark, HostError>,
-    pub(crate) mark_text: fn(&Question, &str, RunCode) -> Result<Mark, HostError>,
+    settings: &'static [&'static str],
+    kinds: &'static [&'static str],
+    complaint: fn(&Model) -> Option<&'static str>,
+    dialect: fn(Api) -> Option<wire::v1::Dialect>,
+    mark_no_body: fn(&Reply) -> Option<Mark>,
+    mark_text: fn(&Question, &str, &Marker) -> Result<Mark, SandboxFailure>,
 }
 
 impl Rules {
@@ -50,16 +55,34 @@ impl Rules {
 
     /// Refuses a setting that the request would not carry.
     pub fn validate(&self, model: &Model) -> Result<(), String> {
-        (self.validate)(model)
+        let refuse = |complaint: &str| Err(format!("{}/{}: {complaint}", model.provider, model.id));
+        let declared = serde_json::json!(model.settings);
+        let mut names = declared.as_object().into_iter().flat_map(|members| members.keys());
+        if let Some(later) = names.find(|name| !self.settings.contains(&name.as_str())) {
+            return refuse(&format!("{} does not have the setting {later}", self.name));
+        }
+        if (self.dialect)(model.api).is_none() {
+            return refuse(&format!("{} does not have this API", self.name));
+        }
+        (self.complaint)(model).map_or(Ok(()), refuse)
     }
 
-    /// The one body that may be sent to this model for this prompt.
+    /// The one body that may be sent to this model for this prompt. It is empty for an API that
+    /// `validate` refuses.
     pub fn request_body(&self, model: &Model, prompt: &str) -> String {
-        (self.request_body)(model, prompt)
+        let dialect = (self.dialect)(model.api);
+        dialect.map(|(write, _)| write(model, prompt).finish()).unwrap_or_default()
     }
 
     pub fn read_reply(&self, model: &Model, body: &str) -> Reading {
-        (self.read_reply)(model, body)
+        let dialect = (self.dialect)(model.api);
+        dialect
+            .map_or_else(Reading::incomplete, |(_, read)| wire::v1::read_reply(model, body, read))
+    }
+
+    fn require_kind(&self, question: &Question) -> Result<(), MarkError> {
+        let has_kind = self.kinds.contains(&question.key.kind());
+        has_kind.then_some(()).ok_or(MarkError::NotInRules("kind of answer"))
     }
 
     /// What `run.json` says of the program that ran a sitting.
@@ -74,5 +97,80 @@ impl Rules {
             system_prompt: Digest::of(""),
             template: Digest::of(self.request_body(model, "{prompt}")),
         }
+    }
+}
+
+impl Marker {
+    /// Blocks while code runs. The engine is loaded when the first answer needs it.
+    pub fn mark(
+        &self,
+        rules: &Rules,
+        question: &Question,
+        model: &Model,
+        reply: &Reply,
+    ) -> Result<Mark, MarkError> {
+        rules.require_kind(question)?;
+        let Reply::Body(body) = reply else {
+            return (rules.mark_no_body)(reply).ok_or(MarkError::NotInRules("kind of reply"));
+        };
+        let Reading { end, text, usage, reported_version } = rules.read_reply(model, body);
+        let mark = match end {
+            End::Finished => self.mark_text(rules, question, &text)?,
+            End::Truncated => Mark::new(Outcome::Truncated, None),
+            End::Refused => Mark::new(Outcome::Refused, None),
+            End::Failed(fault) => Mark::new(Outcome::Error, Some(fault.to_string())),
+        };
+        Ok(Mark { text, usage, reported_version, ..mark })
+    }
+
+    /// Marks text as if it were a finished reply's. The mark's own `text` is left empty.
+    pub fn mark_text(
+        &self,
+        rules: &Rules,
+        question: &Question,
+        text: &str,
+    ) -> Result<Mark, MarkError> {
+        rules.require_kind(question)?;
+        Ok((rules.mark_text)(question, text, self)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use exam_format::{Key, Settings};
+
+    use super::*;
+
+    /// Stands to today's types as `marking/1` will stand to later ones.
+    #[test]
+    fn a_version_refuses_what_its_parts_do_not_name() {
+        let older = Rules {
+            name: "marking/0",
+            settings: &["stream"],
+            kinds: &["integer"],
+            dialect: |api| wire::v1::dialect(api).filter(|_| api != Api::Google),
+            mark_no_body: |_| None,
+            ..MARKING_1
+        };
+        let model = |api, seed| {
+            let settings = Settings { seed, ..Settings::default() };
+            Model { label: "m".into(), provider: "lab".into(), api, id: "m".into(), settings }
+        };
+        let plain = model(Api::OpenaiChat, None);
+        assert_eq!(older.validate(&plain), Ok(()));
+        for later in [model(Api::Google, None), model(Api::OpenaiChat, Some(1))] {
+            assert!(older.validate(&later).is_err() && MARKING_1.validate(&later).is_ok());
+        }
+
+        let mark = |key, reply| {
+            let question = Question::new(1, String::new(), String::new(), key);
+            Marker::uncached().mark(&older, &question, &plain, &reply).unwrap_err()
+        };
+        let lacks = MarkError::NotInRules;
+        assert_eq!(
+            mark(Key::String("1".into()), Reply::Body("{}".into())),
+            lacks("kind of answer")
+        );
+        assert_eq!(mark(Key::Integer("1".into()), Reply::TooLong), lacks("kind of reply"));
     }
 }

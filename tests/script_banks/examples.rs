@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn the_examples_pass_their_check() {
-    let reports = script::check(EXAMPLES.as_ref(), &[1, 2, 3, 4, 5], 10).unwrap();
+    let reports = exam_authoring::check_script(EXAMPLES.as_ref(), &[1, 2, 3, 4, 5], 10).unwrap();
     assert_eq!(reports.len(), 15);
     for report in reports {
         assert!(report.passed() && report.warnings.is_empty(), "{report}");
@@ -13,7 +13,7 @@ fn the_examples_pass_their_check() {
 
 fn examples(file: &str, level: u8) -> impl Iterator<Item = Question> {
     let family = family(&Path::new(EXAMPLES).join(file), level, 20);
-    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap().0)
+    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap().0.into())
 }
 
 /// The numbers after these words, up to the end of their sentence or line.

@@ -4,15 +4,19 @@ use std::sync::Arc;
 
 use wasmtime::ResourceLimiter;
 
+use super::job::{Cause, Draws, Modules};
 use super::link::{self, Forbidden, Host};
-use super::{Cause, Draws, Files, MEMORY_BYTES, OUTPUT_BYTES};
 
+const MEMORY_BYTES: usize = 64 << 20;
+/// All the results of one run together.
+const OUTPUT_BYTES: usize = 16 << 20;
 /// What keeping a result costs the host beyond its text.
 const RESULT_OVERHEAD: usize = 64;
 
+#[derive(Default)]
 pub struct Guest {
     task: Option<String>,
-    files: Arc<Files>,
+    files: Arc<Modules>,
     draws: Option<Draws>,
     output: usize,
     pub results: Vec<String>,
@@ -23,23 +27,15 @@ pub struct Guest {
 }
 
 impl Guest {
-    pub fn new(task: String, files: Arc<Files>, draws: Option<Draws>) -> Self {
-        Self {
-            task: Some(task),
-            files,
-            draws,
-            output: 0,
-            results: Vec::new(),
-            thrown: None,
-            thrown_at: None,
-            entered: None,
-            missing: None,
-        }
+    pub fn new(task: String, files: Arc<Modules>, draws: Option<Draws>) -> Self {
+        Self { task: Some(task), files, draws, ..Self::default() }
     }
 
     /// Whether this is `file:line` for one of the files.
     fn holds(&self, place: &str) -> bool {
-        let known = |(file, line): (&str, &str)| self.files.contains_key(file) && line.parse::<u32>().is_ok();
+        let known = |(file, line): (&str, &str)| {
+            self.files.contains_key(file) && line.parse::<u32>().is_ok()
+        };
         place.rsplit_once(':').is_some_and(known)
     }
 }

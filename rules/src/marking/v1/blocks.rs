@@ -1,15 +1,15 @@
 //! Picks the code to run from a reply's fenced blocks.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
-use exam_sandbox::Block;
+use exam_sandbox::v1::CodeBlock;
 
 use super::declared::{declared, is_outline, position};
 use super::words::{among, recants, says, words};
 
 const JAVASCRIPT: &[&str] =
     &["cjs", "ecmascript", "es6", "javascript", "js", "jsx", "mjs", "node", "nodejs"];
-/// In lower case. With one of these, a block is shown and not offered.
+/// In lower case. One of these before a block says that it is an example and not the answer.
 #[rustfmt::skip]
 const SETTING_ASIDE: &[&str] = &[
     "for comparison", "for contrast", "common mistake", "common pitfall", "common bug",
@@ -17,7 +17,7 @@ const SETTING_ASIDE: &[&str] = &[
     "should not use:", "not do this", "don't do this", "should avoid:", "// wrong", "// incorrect",
     "not work:", "n't work:", "would fail:", "would be wrong:",
 ];
-/// With one of these beside it, such a phrase is about other code.
+/// Beside one of these words, such a phrase is about other code, and the block still counts.
 #[rustfmt::skip]
 const OFFERING: &[&str] = &[
     "above", "avoiding", "avoids", "correct", "corrected", "final", "fix", "fixed", "fixes",
@@ -25,30 +25,23 @@ const OFFERING: &[&str] = &[
 ];
 /// With one of these, or a correction, a block takes the place of an earlier one.
 const REPLACING: &[&str] = &["bug", "change", "final", "replace", "update", "updated"];
-/// With one of these, it is only a variant.
+/// With one of these, a later block is an alternative and replaces nothing.
+#[rustfmt::skip]
 const OPTIONAL: &[&str] = &[
-    "alternatively",
-    "can",
-    "could",
-    "optionally",
-    "prefer",
-    "typed",
-    "types",
-    "typescript",
-    "want",
+    "alternatively", "can", "could", "optionally", "prefer", "typed", "types", "typescript", "want",
 ];
 /// Only so many of the last blocks are considered.
 const MOST_BLOCKS: usize = 64;
-/// A block lends only so many names to the others.
+/// Other blocks can use at most this many of the names that a block declares.
 const MOST_NAMES: usize = 256;
 
 pub struct Program {
     /// The block that defines the function and any that correct it, as the reply has them.
     pub written: String,
     /// The block that defines the function.
-    pub main: Block,
+    pub main: CodeBlock,
     /// The other blocks that declare something, in order. One runs only if a name of its is used.
-    pub others: Vec<Block>,
+    pub others: Vec<CodeBlock>,
 }
 
 struct Fenced<'a> {
@@ -82,8 +75,8 @@ impl Fenced<'_> {
         })
     }
 
-    /// How plainly the block is the answer. Failing a plain definition: one under another tag, one
-    /// that is only shown, an anonymous export, a mention, any code.
+    /// The block with the highest rank is the answer. From the top: a definition in JavaScript, one
+    /// under another tag, an outline or example, an export, a mention of the function, any code.
     fn rank(&self, names: &[&str], function: &str) -> Option<u8> {
         let code = &self.code;
         let Some(name) = names.iter().rfind(|name| **name == function) else {
@@ -116,7 +109,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
         names.take(MOST_NAMES).map(|name| (*name).to_owned()).collect()
     };
 
-    let (mut own, mut replaced) = (lent(declarations), Vec::new());
+    let (mut own, mut replaced) = (lent(declarations), HashSet::new());
     let (mut written, mut others) = (main.code.clone(), Vec::new());
     for (at, (block, names)) in blocks.iter().enumerate() {
         let helpers = lent(names);
@@ -125,21 +118,21 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
             continue;
         }
         if at > chosen && block.replaces() && !names.contains(&function) {
-            let is_corrected = |name: &String| helpers.contains(name) || replaced.contains(name);
-            let corrected: Vec<_> = lent(declarations).into_iter().filter(is_corrected).collect();
-            if corrected.iter().any(|name| helpers.contains(name)) {
+            let offered: HashSet<_> = helpers.iter().collect();
+            let corrected = own.iter().filter(|name| offered.contains(name));
+            if corrected.clone().next().is_some() {
                 written.extend(["\n\n", &block.code]);
             }
-            replaced = corrected;
+            replaced.extend(corrected.cloned());
         }
-        others.push(Block { code: block.code.clone(), names: helpers });
+        others.push(CodeBlock { code: block.code.clone(), names: helpers });
     }
 
-    // Once its own declaration has another name, a corrected helper is found in the later block.
+    // Each helper that a later block corrects is renamed here, so that calls find the corrected one.
     let (mut code, mut from) = (String::new(), 0);
     let mut renamed: Vec<_> = declarations
         .iter()
-        .filter(|name| replaced.iter().any(|other| other == *name))
+        .filter(|name| replaced.contains(**name))
         .map(|name| position(&main.code, name))
         .collect();
     renamed.sort_unstable();
@@ -150,7 +143,7 @@ pub fn program(text: &str, function: &str) -> Option<Program> {
     code.push_str(&main.code[from..]);
     own.retain(|name| !replaced.contains(name));
     own.push(function.to_owned());
-    Some(Program { written, main: Block { code, names: own }, others })
+    Some(Program { written, main: CodeBlock { code, names: own }, others })
 }
 
 /// The last blocks of the text. One that is never closed runs to the end.
@@ -227,6 +220,10 @@ fn opening(line: &str) -> Option<(Fenced<'_>, &str)> {
 
 /// The code on this line, if the line closes the block.
 fn before_closing<'a>(line: &'a str, fence: &str) -> Option<&'a str> {
+    // A search costs the fence's length, however short the line.
+    if line.len() < fence.len() {
+        return None;
+    }
     if line.trim_start().starts_with(fence) {
         return Some("");
     }

@@ -2,7 +2,7 @@
 
 use exam_format::Key;
 
-use super::label::{self, LINE_BYTES, Line};
+use super::label::{self, AnswerLine, LINE_BYTES};
 use super::words::{CORRECTING, HEDGING, among, finds_fault, recants, says, says_only, words};
 use super::{integer, list, peel};
 
@@ -21,20 +21,10 @@ const SECOND_THOUGHTS: &[&str] = &[
     "final total is ", "final value is ",
 ];
 /// A sentence of these alone, such as "No, that's wrong", speaks of the answer just given.
+#[rustfmt::skip]
 const DISOWNING: &[&str] = &[
-    "actually",
-    "answer",
-    "hmm",
-    "incorrect",
-    "is",
-    "no",
-    "oops",
-    "s",
-    "sorry",
-    "that",
-    "this",
-    "wait",
-    "wrong",
+    "actually", "answer", "hmm", "incorrect", "is", "no", "oops", "s", "sorry", "that", "this",
+    "wait", "wrong",
 ];
 /// With a number or a letter, as in "Case 2", these head one of several answers.
 const BRANCHES: &[&str] = &["arrangement", "case", "reading", "scenario", "solution"];
@@ -69,12 +59,14 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
     if let Some((earlier, earlier_line)) =
         lines.next().filter(|(earlier, _)| !agree(earlier, &last))
     {
-        let gap = &text[earlier_line.end..last_line.start];
+        // In "ANSWER (not the answer: 5): 7" the last label begins before the earlier one ends.
+        let gap = text.get(earlier_line.end..last_line.start);
+        let gap = gap.unwrap_or(&text[earlier_line.end..last_line.end]);
         let longer = size(&last) > size(&earlier);
         if earlier_line.exact && !last_line.exact && longer && restates(&last, &earlier, gap) {
             return Some(earlier);
         }
-        // Working under a looser label is no rival to the line that the prompt asked for.
+        // An earlier "Answer:" is working, and makes no hedge with a last line that says `ANSWER:`.
         let rivals = earlier.is_attempt() && (earlier_line.exact || !last_line.exact);
         let alike = earlier_line.exact == last_line.exact && size(&last) == size(&earlier);
         if offers_both(gap, rivals, alike) {
@@ -124,7 +116,7 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
                 None => stated(bare, true, false),
             }
         }
-        Key::Javascript { .. } => stated(value.to_owned(), false, false),
+        _ => stated(value.to_owned(), false, false),
     }
 }
 
@@ -191,7 +183,7 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
 
 /// A second value after the last label: "or possibly 412" just below it, or a change of mind in
 /// prose, as in "Wait, the answer is 412".
-fn afterthought(line: &Line, last: &Stated, key: &Key) -> Option<Stated> {
+fn afterthought(line: &AnswerLine, last: &Stated, key: &Key) -> Option<Stated> {
     let more = &line.more[..line.more.floor_char_boundary(HEDGE_BYTES)];
     let next = more.trim_start_matches([' ', '\r', '\n', '(']);
     let mut rest = next.trim_end().trim_end_matches([')', '.']);

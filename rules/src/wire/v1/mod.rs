@@ -1,86 +1,43 @@
-//! Version 1 of the request and reply bodies. Frozen: a change is a new version beside this one.
+//! Version 1 of the request and reply bodies. A later version may use any of its modules.
 
-mod anthropic;
-mod chat;
-mod google;
-mod json;
-mod responses;
+pub mod anthropic;
+pub mod chat;
+pub mod google;
+pub mod json;
+pub mod partial;
+pub mod responses;
+mod validate;
 
-use std::fmt;
+use exam_format::{Api, Model};
+use json::{JsonSlice, ObjectWriter};
+use partial::PartialReading;
+pub use validate::{SETTINGS, complaint};
 
-use exam_format::{Api, Model, Usage};
+use crate::reading::{End, Fault, Reading};
 
-use json::Json;
+/// How one API's request is written, and how each part of its reply is read.
+pub type Dialect = (fn(&Model, &str) -> ObjectWriter, ReadPart);
+type ReadPart = fn(&mut PartialReading, JsonSlice) -> Result<(), Fault>;
 
-/// What a reply says, in one form for all providers.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reading {
-    pub end: End,
-    /// The text of the answer, without the reasoning that the provider gave apart from it.
-    pub text: String,
-    pub usage: Usage,
-    pub reported_version: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum End {
-    Finished,
-    /// Cut off, or stopped for a reason that is not known to mean success.
-    Truncated,
-    Refused,
-    /// Not a final reply.
-    Failed(Fault),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Fault {
-    /// An error in place of the reply: the JSON that holds it, which can name the account.
-    Error(String),
-    /// The provider gave this stop reason, which means a fault of its own.
-    Halted(String),
-    /// Not a reply of this API, or a stream that broke off.
-    Incomplete,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Error(_) => f.write_str("the reply holds an error"),
-            Self::Halted(reason) => write!(f, "the provider halted the reply ({reason})"),
-            Self::Incomplete => f.write_str("the reply is incomplete or of another API"),
-        }
-    }
-}
-
-/// The one body that may be sent to this model for this prompt.
-pub fn request_body(model: &Model, prompt: &str) -> String {
-    let body = match model.api {
-        Api::Anthropic => anthropic::request(model, prompt),
-        Api::OpenaiChat | Api::Control => chat::request(model, prompt),
-        Api::OpenaiResponses => responses::request(model, prompt),
-        Api::Google => google::request(model, prompt),
-    };
-    body.finish()
+pub fn dialect(api: Api) -> Option<Dialect> {
+    Some(match api {
+        Api::Anthropic => (anthropic::request, anthropic::read),
+        Api::OpenaiChat | Api::Control => (chat::request, chat::read),
+        Api::OpenaiResponses => (responses::request, responses::read),
+        Api::Google => (google::request, google::read),
+        #[allow(unreachable_patterns, reason = "later versions add APIs")]
+        _ => return None,
+    })
 }
 
 /// Reads a plain or a streamed body. The body tells which it is, as a server may ignore `stream`.
-pub fn read_reply(model: &Model, body: &str) -> Reading {
-    let read_part = match model.api {
-        Api::Anthropic => anthropic::read,
-        Api::OpenaiChat | Api::Control => chat::read,
-        Api::OpenaiResponses => responses::read,
-        Api::Google => google::read,
-    };
-    let mut reading = Reading {
-        end: End::Failed(Fault::Incomplete),
-        text: String::new(),
-        usage: Usage::default(),
-        reported_version: None,
-    };
-    let mut draft = Draft { reading: &mut reading, model, refused: false, stop_reason: None };
+pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
+    let mut reading = Reading::incomplete();
+    let mut partial =
+        PartialReading { reading: &mut reading, model, refused: false, stop_reason: None };
     let body = body.strip_prefix('\u{feff}').unwrap_or(body);
-    let mut take = |part: &str| match Json::parse(part) {
-        Some(part) => read_part(&mut draft, part),
+    let mut take = |part: &str| match JsonSlice::parse(part) {
+        Some(part) => read_part(&mut partial, part),
         None => Err(Fault::Incomplete),
     };
     let plain = body.trim_start_matches([' ', '\t', '\r', '\n']).starts_with('{');
@@ -88,46 +45,6 @@ pub fn read_reply(model: &Model, body: &str) -> Reading {
         reading.end = End::Failed(fault);
     }
     reading
-}
-
-/// A reading that is being built from a plain body or from the events of a stream.
-struct Draft<'a> {
-    reading: &'a mut Reading,
-    model: &'a Model,
-    /// A refusal came ahead of the stop reason.
-    refused: bool,
-    /// A stop reason that came ahead of the stream's closing event.
-    stop_reason: Option<String>,
-}
-
-impl Draft<'_> {
-    fn append(&mut self, text: Json) {
-        self.reading.text.push_str(&text.text().unwrap_or_default());
-    }
-
-    fn report_version(&mut self, version: Json) {
-        if let Some(version) = version.word() {
-            self.reading.reported_version = Some(version);
-        }
-    }
-
-    fn end(&mut self, end: End) {
-        self.reading.end = if self.refused { End::Refused } else { end };
-    }
-
-    /// For a reply that does not say reliably whether it was cut off.
-    fn end_by_count(&mut self) {
-        let limit = self.model.settings.max_tokens;
-        let spent = limit.is_some_and(|limit| self.reading.usage.output >= u64::from(limit));
-        self.end(if spent { End::Truncated } else { End::Finished });
-    }
-}
-
-fn no_error(error: Json) -> Result<(), Fault> {
-    match error.source() {
-        Some(error) => Err(Fault::Error(format!("{{\"error\":{error}}}"))),
-        None => Ok(()),
-    }
 }
 
 /// Gives the data of each server-sent event, up to `[DONE]`. The last needs no blank line after it.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use exam_format::Script;
-use exam_sandbox::{Files, Job, Task};
-
-use super::v1::{QUESTION_FUEL, ScriptError};
+pub use exam_generators::script::{
+    FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions,
+};
+use exam_sandbox::v1::{self as sandbox, Job, Modules, Task};
 
 const MOST_FILES: usize = 256;
 const SOURCE_BYTES: u64 = 8 << 20;
@@ -92,7 +93,7 @@ fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
 
 struct Sources<'a> {
     root: &'a Path,
-    files: Arc<Files>,
+    files: Arc<Modules>,
     bytes: u64,
 }
 
@@ -101,12 +102,8 @@ impl Sources<'_> {
     fn exports_generate(&mut self, entry: &str) -> Result<bool, ScriptError> {
         loop {
             let task = &Task::Inspect { entry };
-            let run = exam_sandbox::run(&Job {
-                task,
-                files: &self.files,
-                fuel: QUESTION_FUEL,
-                draws: None,
-            })?;
+            let run =
+                sandbox::run(&Job { task, files: &self.files, fuel: QUESTION_FUEL, draws: None })?;
             match (run.missing, run.stop) {
                 (Some(name), _) if name == entry => {
                     self.add(&name).map_err(|cause| fault(entry, cause))?

@@ -1,16 +1,13 @@
 //! Refuses a setting that the request would not carry, so that none is declared and then dropped.
 
-use exam_format::{Api, Model, Settings, Thinking};
+use exam_format::{Api, Model, Settings};
 
-/// The verifier applies this too, so it may loosen but never tighten.
-pub fn validate(model: &Model) -> Result<(), String> {
-    match complaint(model) {
-        Some(complaint) => Err(format!("{}/{}: {complaint}", model.provider, model.id)),
-        None => Ok(()),
-    }
-}
+/// As a request spells them.
+pub const SETTINGS: &[&str] =
+    &["maxTokens", "temperature", "topP", "seed", "effort", "thinking", "host", "stream"];
 
-fn complaint(model: &Model) -> Option<&'static str> {
+/// The verifier applies this too, so a stricter rule would reject stored folders.
+pub fn complaint(model: &Model) -> Option<&'static str> {
     let Settings { max_tokens, temperature, top_p, seed, effort, thinking, host, .. } =
         &model.settings;
     let api = model.api;
@@ -24,12 +21,10 @@ fn complaint(model: &Model) -> Option<&'static str> {
     let routed = model.provider == "openrouter" && api == Api::OpenaiChat;
     let openai =
         api == Api::OpenaiResponses || matches!(model.provider.as_str(), "openai" | "azure");
-    let budget = match thinking {
-        Some(Thinking::Budget(most)) => Some(*most),
-        _ => None,
-    };
+    let (switch, budget) = (model.settings.thinking_switch(), model.settings.thinking_budget());
     let outside = |value: &Option<f64>, most| value.is_some_and(|it| !(0.0..=most).contains(&it));
     let rules = [
+        (thinking.is_some() && switch.is_none() && budget.is_none(), "thinking has no such value"),
         (*max_tokens == Some(0), "max_tokens must be at least 1"),
         (outside(temperature, 2.0), "temperature must be from 0 to 2"),
         (outside(top_p, 1.0), "top_p must be from 0 to 1"),
