@@ -172,7 +172,7 @@ fn load_path(
 
 fn no_such_family(id: &str) -> ComposeError {
     let ids: Vec<_> = Family::all().map(|family| family.id).collect();
-    let nearest = ids.iter().find(|known| strsim::damerau_levenshtein(known, id) <= 2);
+    let nearest = exam_format::text::likely_meant(id, ids.iter().copied());
     let hint = nearest.map(|nearest| format!(" (did you mean {nearest}?)")).unwrap_or_default();
     ComposeError::Spec(format!(
         "there is no built-in family {id:?}{hint}; there are {}",

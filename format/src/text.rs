@@ -1,4 +1,4 @@
-//! Text from users and models, made safe to show.
+//! Text from users and models, made safe to show, and guesses at what was meant.
 
 /// One line for a terminal or a log: characters that move the cursor, start an escape code or
 /// change the direction of writing are spelled out.
@@ -20,6 +20,28 @@ pub fn excerpt(text: &str, most: usize) -> String {
         return text.to_owned();
     }
     format!("{}…", &text[..text.floor_char_boundary(most)])
+}
+
+/// The candidate that a mistyped word was most likely meant to be.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |candidate: &str| {
+        let candidate = &candidate.to_lowercase();
+        strsim::jaro_winkler(&word, candidate)
+            + strsim::normalized_damerau_levenshtein(&word, candidate)
+    };
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// The nearest candidate, unless it is too far off to be a slip of the hand.
+pub fn likely_meant<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    nearest(&typed, candidates).filter(|meant| {
+        typed.contains(meant) || strsim::normalized_damerau_levenshtein(&typed, meant) >= 0.5
+    })
 }
 
 #[cfg(test)]

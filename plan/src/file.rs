@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use exam_format::BinderKind;
+use exam_format::text::likely_meant;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::endpoint::Endpoint;
+use crate::error::BadPlan;
 use crate::model::ModelPlan;
-use crate::problem::{BadPlan, likely_meant};
 use crate::values::{Count, Level, Span};
 
 const PLAN_BYTES: u64 = 8 << 20;

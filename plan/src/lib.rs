@@ -1,21 +1,21 @@
 //! Plans, endpoints and the estimate. Nothing here touches the store.
 
 mod endpoint;
+mod error;
 mod estimate;
 mod file;
 mod member;
 mod model;
 mod pacing;
-mod problem;
 mod resolved;
 mod values;
 
 pub use endpoint::Endpoint;
+pub use error::BadPlan;
 pub use estimate::{Estimate, ModelEstimate};
 pub use file::Plan;
 pub use member::{AllowErrors, PanelMember};
 pub use model::{ModelPlan, PACING};
 pub use pacing::Pacing;
-pub use problem::BadPlan;
 pub use resolved::{Earlier, ResolvedPlan};
 pub use values::{Count, Level, Span};

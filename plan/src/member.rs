@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use exam_format::text::{likely_meant, nearest};
 use exam_format::{Api, Model, Price, Request, Settings, Usage, limits};
 use exam_messages::{Limits, Pace};
 use exam_rules::Rules;
 use merge::Merge;
 
+use crate::error::BadPlan;
 use crate::file::Plan;
 use crate::model::ModelPlan;
-use crate::problem::{BadPlan, likely_meant, nearest};
 
 const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);

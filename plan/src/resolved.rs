@@ -9,11 +9,11 @@ use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
 use exam_format::{BinderKind, Model, Request, Source};
 use exam_rules::Rules;
 
+use crate::error::BadPlan;
 use crate::file::Plan;
 use crate::member::{PanelMember, members};
 use crate::model::ModelPlan;
 use crate::pacing::Pacing;
-use crate::problem::BadPlan;
 use crate::values::Level;
 
 pub struct ResolvedPlan {
@@ -223,7 +223,7 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
         spec.level =
             level(plan.level).or(doc.families.first().map(|family| family.level)).unwrap_or(1);
     }
-    match Bank::compose(&spec) {
+    match exam_authoring::compose(&spec) {
         Err(ComposeError::Spec(problem)) => bail!(BadPlan(problem)),
         bank => Ok(Arc::new(bank?)),
     }

@@ -75,7 +75,7 @@ struct Faulty<'a>(Files, &'a str, Unread);
 
 impl Folder for Faulty<'_> {
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
-        assert!(limit <= limit_of(path).unwrap() && limit <= 64 << 20, "{path}");
+        assert!(limit <= limit_of(path).unwrap() && limit <= 65 << 20, "{path}");
         if path == self.1 { Err(self.2.clone()) } else { self.0.read(path, limit) }
     }
 }

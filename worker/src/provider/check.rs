@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use exam_format::text::{excerpt, printable};
+use exam_format::text::{excerpt, nearest, printable};
 use exam_format::{Api, Model, Settings};
 use exam_messages::{FailureKind, ProviderFault, Setting};
 use exam_providers::{LookUp, model_path};
@@ -217,10 +217,8 @@ fn suggestion(Model { provider, id, .. }: &Model, listed: &[String]) -> String {
         );
     }
     let listed = listed.iter().filter(|listed| listed.len() <= ID_BYTES);
-    let likeness =
-        |listed: &String| strsim::jaro_winkler(&id.to_lowercase(), &listed.to_lowercase());
-    match listed.map(|listed| (likeness(listed), listed)).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("did you mean {}?", printable(&excerpt(nearest, 100))),
+    match nearest(id, listed.map(String::as_str)) {
+        Some(meant) => format!("did you mean {}?", printable(&excerpt(meant, 100))),
         None => "check the id".into(),
     }
 }
