@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use exam_binder::BindError;
-use exam_format::{BinderKind, Digest, Document, Model, Run, Sheet, SheetA, SheetModel, layout};
+use exam_format::{
+    BinderKind, Digest, Document, Model, Raw, Reply, Run, Sheet, SheetA, SheetModel, layout,
+};
 
 use crate::coordinator::{Coordinator, Step};
 use crate::machine::Marks;
@@ -44,7 +46,10 @@ impl Coordinator {
             a: SheetA { proof_hash: opened.a.proof_hash },
             paper_digest: opened.paper_digest,
             provenance_digest: run.digest,
-            model: SheetModel::new(model, marks.reported_version),
+            model: SheetModel::new(
+                model,
+                self.reported_version(opened, model, marks.first_named).await?,
+            ),
             answers: marks.answers,
         }
         .to_bytes();
@@ -63,6 +68,21 @@ impl Coordinator {
         };
         let record = records::commit(&self.store, &paths.seal(&model.label), record).await?;
         self.complete(opened, model, record, Some(CEILING_WAIT)).await
+    }
+
+    async fn reported_version(
+        &self,
+        opened: &OpenSitting,
+        model: &Model,
+        first_named: Option<u32>,
+    ) -> Result<Option<String>> {
+        let Some(id) = first_named else { return Ok(None) };
+        let path = format!("{}/{}", self.paths.folder(&model.label), layout::raw(id));
+        let raw = Raw::parse(&self.store.get(&path).await?.unwrap_or_default());
+        let Reply::Body(body) = raw.with_context(|| self.store.locate(&path))?.reply else {
+            return Ok(None);
+        };
+        Ok(opened.stored.rules.read_reply(model, &body).reported_version)
     }
 
     /// Copies a seal's files into its folder, logs it, and adds the extras that are to be had.

@@ -62,7 +62,7 @@ impl MarkScheme {
         let marked = MarkedReply {
             answer: Answer { answer, id, outcome: mark.outcome, raw_digest: Digest::of(file) },
             usage: mark.usage,
-            reported_version: mark.reported_version,
+            names_its_model: mark.reported_version.is_some(),
             is_given_up: raw.reply == Reply::GivenUp,
         };
         Ok(RoleEvent::Marked(reply.member, marked))

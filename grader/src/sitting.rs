@@ -15,8 +15,8 @@ use exam_messages::{
 };
 use exam_rules::{Marker, Rules};
 use exam_transport::{Delivery, Queue, Store, wait_until_fit};
+use futures::StreamExt;
 use futures::future::join_all;
-use futures::{StreamExt, stream};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -78,10 +78,6 @@ impl Grader {
             rules,
             paper,
         });
-        let leave = &leave;
-        let deliveries = stream::unfold(tasks, |mut tasks| async move {
-            Some((leave.run_until_cancelled(tasks.next()).await??, tasks))
-        });
         let settle = async |batch| {
             // Leaving lets other graders take the tasks, or the coordinator see that none does.
             if let Err(error) = sitting.settle(batch).await {
@@ -89,7 +85,7 @@ impl Grader {
                 leave.cancel();
             }
         };
-        deliveries.ready_chunks(BATCH).for_each_concurrent(batches, settle).await;
+        tasks.until(&leave).ready_chunks(BATCH).for_each_concurrent(batches, settle).await;
     }
 }
 

@@ -53,7 +53,8 @@ pub enum RoleEvent {
 pub struct MarkedReply {
     pub answer: Answer,
     pub usage: Usage,
-    pub reported_version: Option<String>,
+    /// The name itself stays in the store, since it can be longer than a message may be.
+    pub names_its_model: bool,
     /// The raw file holds no reply, only the operator's word that there was none.
     pub is_given_up: bool,
 }

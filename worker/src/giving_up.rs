@@ -7,7 +7,7 @@ use exam_format::Reply;
 use exam_messages::queues::TaskQueue;
 use exam_messages::{Assignment, GiveUpTask, RoleEvent, StopCause};
 use exam_transport::Delivery;
-use futures::{StreamExt, stream};
+use futures::StreamExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::sitting::ServedSitting;
@@ -23,9 +23,6 @@ pub async fn run(sitting: Arc<ServedSitting>, halt: CancellationToken) {
         announcement.assignments.iter().map(|it| (it.member, it)).collect();
     let tasks =
         sitting.worker.queue.consume(&TaskQueue::GiveUp.name(&announcement.sitting), AT_ONCE).await;
-    let deliveries = stream::unfold(tasks, |mut tasks| async move {
-        Some((halt.run_until_cancelled(tasks.next()).await??, tasks))
-    });
     let settle = async |delivery: Delivery<GiveUpTask>| {
         let reply = delivery.message.give_up;
         let Some(assignment) = assignments.get(&reply.member) else { return };
@@ -36,7 +33,7 @@ pub async fn run(sitting: Arc<ServedSitting>, halt: CancellationToken) {
         }
         delivery.ack().await;
     };
-    deliveries.for_each_concurrent(None, settle).await;
+    tasks.until(halt).for_each_concurrent(None, settle).await;
 }
 
 /// A stored reply stays, and one in flight is waited for.

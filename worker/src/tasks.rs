@@ -6,7 +6,7 @@ use std::time::Duration;
 use exam_messages::queues::TaskQueue;
 use exam_messages::{AskTask, Assignment, MemberId, RoleEvent, WorkerLack};
 use exam_transport::Delivery;
-use futures::stream::{self, BoxStream, SelectAll, StreamExt};
+use futures::stream::{SelectAll, StreamExt};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -61,7 +61,8 @@ async fn stand_aside(sitting: &ServedSitting, member: MemberId, lack: WorkerLack
 
 impl ServedModel {
     async fn take_tasks(self: Arc<Self>) {
-        let halt = &self.halt;
+        let (halt, queue) = (&self.halt, &self.sitting.worker.queue);
+        let name = TaskQueue::Ask(self.assignment.member).name(&self.sitting.announcement.sitting);
         let (mut deliveries, mut prefetch) = (SelectAll::new(), 0);
         let mut tasks = JoinSet::new();
         let mut ticks = tokio::time::interval(TICK);
@@ -73,7 +74,8 @@ impl ServedModel {
                 self.limiters.concurrency().saturating_mul(2).clamp(PREFETCH.0, PREFETCH.1);
             if wanted > prefetch {
                 let more = (wanted - prefetch).max(prefetch);
-                deliveries.extend(halt.run_until_cancelled(self.consume(more as u16)).await);
+                let consumer = halt.run_until_cancelled(queue.consume(&name, more as u16)).await;
+                deliveries.extend(consumer.map(|consumer| consumer.until(halt)));
                 prefetch += more;
             }
             tokio::select! {
@@ -110,13 +112,6 @@ impl ServedModel {
             "the {service} has been away for longer than the patience: leaving the model"
         );
         self.halt.cancel();
-    }
-
-    async fn consume(&self, prefetch: u16) -> BoxStream<'static, Delivery<AskTask>> {
-        let name = TaskQueue::Ask(self.assignment.member).name(&self.sitting.announcement.sitting);
-        let consumer = self.sitting.worker.queue.consume(&name, prefetch).await;
-        stream::unfold(consumer, |mut consumer| async { Some((consumer.next().await?, consumer)) })
-            .boxed()
     }
 
     async fn handle(self: Arc<Self>, delivery: Delivery<AskTask>) {

@@ -96,5 +96,6 @@ pub struct Marks {
     pub usage: Usage,
     /// The replies that do not say what they used.
     pub unmetered: u32,
-    pub reported_version: Option<String>,
+    /// The first reply that names its model.
+    pub first_named: Option<u32>,
 }

@@ -4,10 +4,10 @@ mod attendance;
 mod budget;
 mod io;
 mod member;
-#[cfg(test)]
-mod simulation;
 mod step;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod workers;
 
 pub use self::attendance::{Attendance, INSPECT_EVERY};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use exam_format::{Answer, Outcome, Usage};
+use exam_format::{Outcome, Usage};
 use exam_messages::{MarkedReply, QuestionId};
 
 use super::io::Marks;
@@ -26,11 +26,7 @@ pub struct Tally {
     counts: [u32; 6],
     /// In the order of asking. One whose stage has changed meanwhile is passed over.
     line: VecDeque<QuestionId>,
-    answers: Vec<Answer>,
-    usage: Usage,
-    unmetered: u32,
-    /// From the lowest id that has one, so that the order of arrival does not matter.
-    reported_version: Option<(u32, String)>,
+    marks: Marks,
     /// How many raw files hold no reply, and the first of them.
     pub given_up: Option<(u32, QuestionId)>,
 }
@@ -46,10 +42,7 @@ impl Tally {
             stages: vec![Stage::Unasked; k as usize],
             counts: [k, 0, 0, 0, 0, 0],
             line: (1..=k).map(QuestionId).collect(),
-            answers: Vec::new(),
-            usage: Usage::default(),
-            unmetered: 0,
-            reported_version: None,
+            marks: Marks::default(),
             given_up: None,
         }
     }
@@ -117,36 +110,29 @@ impl Tally {
             return false;
         }
         self.set(question, Stage::Marked);
-        self.usage += reply.usage;
-        self.unmetered += u32::from(is_unmetered(&reply));
+        self.marks.usage += reply.usage;
+        self.marks.unmetered += u32::from(is_unmetered(&reply));
         if reply.is_given_up {
             let (count, first) = self.given_up.unwrap_or((0, question));
             self.given_up = Some((count + 1, first.min(question)));
         }
-        if let Some(version) = reply.reported_version
-            && self.reported_version.as_ref().is_none_or(|(first, _)| question.0 < *first)
-        {
-            self.reported_version = Some((question.0, version));
+        if reply.names_its_model {
+            self.marks.first_named =
+                Some(question.0.min(self.marks.first_named.unwrap_or(u32::MAX)));
         }
-        self.answers.push(reply.answer);
+        self.marks.answers.push(reply.answer);
         true
     }
 
     pub fn into_marks(mut self) -> Marks {
-        self.answers.sort_unstable_by_key(|answer| answer.id);
-        let Self { answers, usage, unmetered, reported_version, .. } = self;
-        Marks {
-            answers,
-            usage,
-            unmetered,
-            reported_version: reported_version.map(|(_, version)| version),
-        }
+        self.marks.answers.sort_unstable_by_key(|answer| answer.id);
+        self.marks
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use exam_format::Digest;
+    use exam_format::{Answer, Digest};
 
     use super::*;
 
@@ -159,7 +145,7 @@ mod tests {
                 raw_digest: Digest::of(""),
             },
             usage: Usage { input: 1, ..Usage::default() },
-            reported_version: Some(format!("v{id}")),
+            names_its_model: id > 1,
             is_given_up: false,
         })
     }
@@ -175,6 +161,6 @@ mod tests {
         assert!(mark(&mut tally, 2) && tally.count(Stage::Marked) == 3);
         let marks = tally.into_marks();
         assert_eq!(marks.answers.iter().map(|answer| answer.id).collect::<Vec<_>>(), [1, 2, 3]);
-        assert_eq!((marks.usage.input, marks.reported_version.as_deref()), (3, Some("v1")));
+        assert_eq!((marks.usage.input, marks.first_named), (3, Some(2)));
     }
 }

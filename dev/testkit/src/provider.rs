@@ -19,8 +19,8 @@ use futures::stream;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
-use hyper::{Method, Request, Response};
-use serde_json::{Value, json};
+use hyper::{HeaderMap, Method, Request, Response};
+use serde_json::json;
 
 pub use self::call::Call;
 use crate::http::Server;

@@ -63,11 +63,12 @@ fn resuming_beside_calls_in_flight_pays_for_none_again() {
     let (script, released) = held();
     let site = Site::new(script);
     let _roles = ([(); 3].map(|()| site.worker("")), site.grader(""));
-    let first = site.coordinator("--name s --model openai/m --questions 12 --concurrency 8");
-    site.provider.wait_until(|stats| stats.in_flight == 8);
+    let first = site.coordinator("--name s --model openai/m --questions 12 --concurrency 64");
+    site.provider.wait_until(|stats| stats.in_flight == 12);
     drop(first);
-    let mut second = site.coordinator("--name s --concurrency 64");
-    second.wait_until("it asks the rest", |_| site.provider.stats().calls >= 12);
+    let mut second = site.coordinator("--name s");
+    second.wait_for_words("A is ");
+    std::thread::sleep(2 * CHANCE_TO_PAY_TWICE);
     released.store(u64::MAX, Ordering::Relaxed);
     second.accepted();
     assert_eq!(site.provider.stats().calls, 12);

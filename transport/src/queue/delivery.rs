@@ -3,8 +3,10 @@
 use std::marker::PhantomData;
 
 use bytes::Bytes;
+use futures::stream::{self, BoxStream, StreamExt};
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
 use super::{amqp, local};
 
@@ -47,6 +49,16 @@ impl<T: DeserializeOwned> Consumer<T> {
                 (None, Receipt::Broker(receipt)) => receipt.reject(),
             }
         }
+    }
+}
+
+impl<T: DeserializeOwned + Send + 'static> Consumer<T> {
+    /// The deliveries until the queue is gone or `leave` is cancelled.
+    pub fn until(self, leave: &CancellationToken) -> BoxStream<'static, Delivery<T>> {
+        stream::unfold((self, leave.clone()), |(mut consumer, leave)| async move {
+            Some((leave.run_until_cancelled(consumer.next()).await??, (consumer, leave)))
+        })
+        .boxed()
     }
 }
 

@@ -254,7 +254,7 @@ impl World {
             MarkedReply {
                 answer,
                 usage,
-                reported_version: None,
+                names_its_model: false,
                 is_given_up: file == RawFile::GivenUp,
             },
         )
