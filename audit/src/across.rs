@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use exam_format::{Digest, layout};
-use exam_verifier::{Identity, SheetIdentity};
+use exam_verifier::{FolderIdentity, SheetIdentity};
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum NoteKind {
     TwoSheets,
     TwoNonces,
     NoFolder,
@@ -19,7 +19,7 @@ pub enum Kind {
     AuditFailed,
 }
 
-impl Kind {
+impl NoteKind {
     pub fn title(self) -> &'static str {
         match self {
             Self::TwoSheets => "different sheets from one model for the same A",
@@ -41,12 +41,12 @@ impl Kind {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Note {
-    pub kind: Kind,
+    pub kind: NoteKind,
     pub detail: String,
 }
 
 /// A sitting as the log has it.
-pub struct LoggedSitting {
+pub struct ExpectedSheets {
     pub name: String,
     /// Each label, with the digest of its sheet once that is sealed.
     pub seats: Vec<(String, Option<Digest>)>,
@@ -58,10 +58,10 @@ pub struct Across {
     /// Every ending of the path of each folder that could not be read.
     unread: HashSet<String>,
     /// By the request's digest.
-    sittings: BTreeMap<Digest, Sitting>,
+    sittings: BTreeMap<Digest, SeenSitting>,
 }
 
-struct Sitting {
+struct SeenSitting {
     /// The first of its folders by name.
     folder: String,
     panel: Vec<String>,
@@ -69,11 +69,11 @@ struct Sitting {
 }
 
 impl Across {
-    pub fn add(&mut self, folder: &str, identity: Option<&Identity>) {
+    pub fn add(&mut self, folder: &str, identity: Option<&FolderIdentity>) {
         self.folders.insert(folder.to_owned());
-        let Some(Identity { request_digest, panel, sheet }) = identity else { return };
+        let Some(FolderIdentity { request_digest, panel, sheet }) = identity else { return };
         let new =
-            || Sitting { folder: folder.to_owned(), panel: panel.clone(), sheets: Vec::new() };
+            || SeenSitting { folder: folder.to_owned(), panel: panel.clone(), sheets: Vec::new() };
         let sitting = self.sittings.entry(*request_digest).or_insert_with(new);
         if folder < sitting.folder.as_str() {
             sitting.folder = folder.to_owned();
@@ -95,7 +95,7 @@ impl Across {
     }
 
     /// The same in whatever order the folders came.
-    pub fn notes(&self, log: &[LoggedSitting]) -> Vec<Note> {
+    pub fn notes(&self, log: &[ExpectedSheets]) -> Vec<Note> {
         let mut notes = Vec::new();
         let mut note = |kind, detail| notes.push(Note { kind, detail });
         for sitting in self.sittings.values() {
@@ -112,7 +112,7 @@ impl Across {
             };
             for ((label, _), sheets) in by_seat.into_iter().filter(|(_, sheets)| sheets.len() > 1) {
                 note(
-                    Kind::TwoSheets,
+                    NoteKind::TwoSheets,
                     format!(
                         "{label} has {} different sheets for one A: {}",
                         sheets.len(),
@@ -122,13 +122,13 @@ impl Across {
             }
             if by_a.len() > 1 {
                 note(
-                    Kind::TwoNonces,
+                    NoteKind::TwoNonces,
                     format!("one request has {} different proofs A: {}", by_a.len(), list(by_a)),
                 );
             }
             for label in self.absentees(sitting) {
                 note(
-                    Kind::NoFolder,
+                    NoteKind::NoFolder,
                     format!("{label} is on the panel of {} and has no folder", sitting.folder),
                 );
             }
@@ -136,13 +136,13 @@ impl Across {
 
         let sheets = self.sittings.values().flat_map(|sitting| &sitting.sheets);
         let held: HashSet<_> = sheets.map(|(sheet, _)| sheet.digest).collect();
-        for LoggedSitting { name, seats } in log {
+        for ExpectedSheets { name, seats } in log {
             for (label, sheet) in seats {
                 let is_gone =
                     |sheet: &Digest| !held.contains(sheet) && !self.is_unread(name, label);
                 if let Some(sheet) = sheet.filter(is_gone) {
                     note(
-                        Kind::FolderGone,
+                        NoteKind::FolderGone,
                         format!(
                             "the log has the sheet {sheet} of {label} in {name}, and no readable folder holds it"
                         ),
@@ -150,7 +150,7 @@ impl Across {
                 }
             }
             if seats.iter().all(|(_, sheet)| sheet.is_none()) {
-                note(Kind::NeverSealed, format!("{name} was declared and never sealed"));
+                note(NoteKind::NeverSealed, format!("{name} was declared and never sealed"));
             }
         }
         notes.sort();
@@ -158,18 +158,18 @@ impl Across {
     }
 
     /// The sealed sheets that a whole, sound log lacks.
-    pub fn not_in(&self, log: &[LoggedSitting]) -> Vec<Note> {
+    pub fn not_in(&self, log: &[ExpectedSheets]) -> Vec<Note> {
         let seats = log.iter().flat_map(|sitting| &sitting.seats);
         let logged: HashSet<_> = seats.filter_map(|(_, sheet)| *sheet).collect();
-        let sheets = self.sittings.values().flat_map(Sitting::sealed);
+        let sheets = self.sittings.values().flat_map(SeenSitting::sealed);
         let note = |(sheet, folder): &(SheetIdentity, String)| Note {
-            kind: Kind::NotInLog,
+            kind: NoteKind::NotInLog,
             detail: format!("the sheet of {} is not in the log", shown(sheet, folder)),
         };
         sheets.filter(|(sheet, _)| !logged.contains(&sheet.digest)).map(note).collect()
     }
 
-    fn absentees<'a>(&self, sitting: &'a Sitting) -> Vec<&'a String> {
+    fn absentees<'a>(&self, sitting: &'a SeenSitting) -> Vec<&'a String> {
         let answered: BTreeSet<_> = sitting.sheets.iter().map(|(sheet, _)| &sheet.label).collect();
         let directory = &sitting.folder[..sitting.folder.rfind('/').map_or(0, |slash| slash + 1)];
         // A folder with no readable sheet is known by its name, or by being the panel's only one.
@@ -189,7 +189,7 @@ fn shown(sheet: &SheetIdentity, folder: &str) -> String {
     }
 }
 
-impl Sitting {
+impl SeenSitting {
     /// Anyone can edit a sheet, so one that B does not bind is not held against the operator.
     fn sealed(&self) -> Vec<&(SheetIdentity, String)> {
         let mut sealed: Vec<_> =

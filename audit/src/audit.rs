@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use exam_transport::Store;
-use exam_verifier::{Detail, Folder, HostError, Identity, Verification, Verifier};
+use exam_verifier::{Detail, Folder, FolderIdentity, Verification, Verifier, VerifyError};
 use futures::StreamExt;
 use futures::channel::oneshot;
 use futures::stream::{self, BoxStream};
@@ -13,9 +13,9 @@ use tokio::sync::Semaphore;
 
 use crate::archive::Packing;
 use crate::disk::OnDisk;
-use crate::find::{self, Counts, Found, Selection, Source};
+use crate::find::{self, Counts, FolderSource, FoundFolder, Selection};
 use crate::remote::{self, Remote};
-use crate::{Kind, Note, Shard, contained};
+use crate::{Note, NoteKind, Shard, contained};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Audited {
@@ -47,11 +47,11 @@ impl Audit {
 
     /// Just these folders of a store. Each is reported as the store locates it.
     pub fn folders(&self, store: &Store, folders: &[String]) -> BoxStream<'static, Audited> {
-        let found = |folder: &String| Found {
+        let found = |folder: &String| FoundFolder {
             name: store.locate(folder),
             source: match store.directory() {
-                Some(directory) => Source::Disk(directory.join(folder)),
-                None => Source::Remote(store.within(folder)),
+                Some(directory) => FolderSource::Disk(directory.join(folder)),
+                None => FolderSource::Remote(store.within(folder)),
             },
         };
         self.verify(stream::iter(folders.iter().map(found).collect::<Vec<_>>()).boxed())
@@ -72,12 +72,12 @@ impl Audit {
         &self,
         places: &[String],
         shard: Shard,
-    ) -> BoxStream<'static, (String, Result<Option<Identity>, String>)> {
+    ) -> BoxStream<'static, (String, Result<Option<FolderIdentity>, String>)> {
         let requests = self.requests.clone();
-        let identify = move |Found { name, source }| {
+        let identify = move |FoundFolder { name, source }| {
             let source = match source {
-                Source::Remote(store) => {
-                    Source::Ready(Box::new(Remote::unlisted(store, requests.clone())))
+                FolderSource::Remote(store) => {
+                    FolderSource::Ready(Box::new(Remote::unlisted(store, requests.clone())))
                 }
                 source => source,
             };
@@ -103,13 +103,13 @@ impl Audit {
     /// What was met that could hold more folders.
     pub fn unsearched(&self) -> Vec<Note> {
         let note = |name| Note {
-            kind: Kind::NotSearched,
+            kind: NoteKind::NotSearched,
             detail: format!("{name} was not searched: give it as an argument of its own"),
         };
         self.counts.unsearched().iter().map(note).collect()
     }
 
-    fn verify(&self, found: BoxStream<'static, Found>) -> BoxStream<'static, Audited> {
+    fn verify(&self, found: BoxStream<'static, FoundFolder>) -> BoxStream<'static, Audited> {
         let audit = Arc::new(self.clone());
         // Enough that no core waits for a download or for a slow folder ahead in the order. A result
         // with texts is large, so fewer of those are held.
@@ -118,11 +118,11 @@ impl Audit {
         found.map(move |found| audit.clone().verify_one(found)).buffered(at_once).boxed()
     }
 
-    async fn verify_one(self: Arc<Self>, Found { name, source }: Found) -> Audited {
+    async fn verify_one(self: Arc<Self>, FoundFolder { name, source }: FoundFolder) -> Audited {
         let source = match source {
-            Source::Remote(store) => match Remote::open(store, self.requests.clone()).await {
-                Ok(folder) => Source::Ready(Box::new(folder)),
-                Err(cause) => Source::Failed(cause),
+            FolderSource::Remote(store) => match Remote::open(store, self.requests.clone()).await {
+                Ok(folder) => FolderSource::Ready(Box::new(folder)),
+                Err(cause) => FolderSource::Failed(cause),
             },
             source => source,
         };
@@ -138,14 +138,16 @@ impl Audit {
 }
 
 fn with_folder<T>(
-    source: Source,
-    work: impl FnOnce(&dyn Folder) -> Result<T, HostError>,
+    source: FolderSource,
+    work: impl FnOnce(&dyn Folder) -> Result<T, VerifyError>,
 ) -> Result<T, String> {
     let folder: Box<dyn Folder> = match source {
-        Source::Disk(path) => Box::new(OnDisk::open(&path).map_err(|error| error.to_string())?),
-        Source::Ready(folder) => folder,
-        Source::Remote(_) => unreachable!("a remote folder is opened on the runtime"),
-        Source::Failed(cause) => return Err(cause),
+        FolderSource::Disk(path) => {
+            Box::new(OnDisk::open(&path).map_err(|error| error.to_string())?)
+        }
+        FolderSource::Ready(folder) => folder,
+        FolderSource::Remote(_) => unreachable!("a remote folder is opened on the runtime"),
+        FolderSource::Failed(cause) => return Err(cause),
     };
     contained(|| work(&*folder))?.map_err(|error| error.to_string())
 }

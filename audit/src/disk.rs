@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use walkdir::WalkDir;
 
 use crate::archive::is_archive;
-use crate::find::{Finder, MARKS, Source, is_folder_name, is_skipped};
+use crate::find::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
 /// Reads by descriptor and follows no link, so that nothing outside the folder can be reached.
 pub(crate) struct OnDisk {
@@ -83,7 +83,7 @@ pub fn is_folder(path: &Path) -> bool {
 
 pub(crate) fn find(top: &Path, finder: &Finder) {
     if is_folder(top) {
-        return finder.folder("", Source::Disk(top.into()));
+        return finder.folder("", FolderSource::Disk(top.into()));
     }
     let relative = |path: &Path| path.strip_prefix(top).unwrap_or(path).display().to_string();
     let mut walk = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
@@ -100,12 +100,12 @@ pub(crate) fn find(top: &Path, finder: &Finder) {
         let kind = entry.file_type();
         if is_folder_name(&name) && kind.is_symlink() {
             let cause = "a symbolic link within a tree is not followed; name it as an argument";
-            finder.folder(&relative(entry.path()), Source::Failed(cause.into()));
+            finder.folder(&relative(entry.path()), FolderSource::Failed(cause.into()));
         } else if kind.is_dir() {
             if is_skipped(&name) || is_part(&entry) {
                 walk.skip_current_dir();
             } else if is_folder(entry.path()) {
-                finder.folder(&relative(entry.path()), Source::Disk(entry.path().into()));
+                finder.folder(&relative(entry.path()), FolderSource::Disk(entry.path().into()));
             }
         } else if (is_archive(&name) || (kind.is_symlink() && entry.path().is_dir()))
             && !is_part(&entry)

@@ -13,7 +13,7 @@ use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
-use crate::archive::{self, Content, Packing};
+use crate::archive::{self, ArchiveSource, Packing};
 use crate::{Shard, disk, remote};
 
 /// A directory with one of these is a folder, whatever it has been renamed to.
@@ -28,13 +28,13 @@ pub(crate) fn is_skipped(name: &str) -> bool {
     [layout::REGISTRY_DIR, "__MACOSX", ".git"].contains(&name)
 }
 
-pub(crate) struct Found {
+pub(crate) struct FoundFolder {
     /// As shown to the user.
     pub name: String,
-    pub source: Source,
+    pub source: FolderSource,
 }
 
-pub(crate) enum Source {
+pub(crate) enum FolderSource {
     Disk(PathBuf),
     Remote(Store),
     Ready(Box<dyn Folder + Send>),
@@ -54,7 +54,7 @@ pub(crate) struct Finder {
     place: String,
     selection: Selection,
     counts: Arc<Counts>,
-    sender: mpsc::UnboundedSender<Found>,
+    sender: mpsc::UnboundedSender<FoundFolder>,
 }
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Counts {
 }
 
 impl Finder {
-    pub fn folder(&self, path: &str, source: Source) {
+    pub fn folder(&self, path: &str, source: FolderSource) {
         if self.wants(path) {
             self.send(path, source);
         }
@@ -93,7 +93,7 @@ impl Finder {
     /// What cannot be searched may hide folders of any shard, so every shard reports it.
     pub fn failure(&self, path: &str, cause: impl ToString) {
         self.counts.wanted.fetch_add(1, Ordering::Relaxed);
-        self.send(path, Source::Failed(cause.to_string()));
+        self.send(path, FolderSource::Failed(cause.to_string()));
     }
 
     /// An archive or a link that could hold folders, and is not followed.
@@ -108,10 +108,10 @@ impl Finder {
         }
     }
 
-    pub fn send(&self, path: &str, source: Source) {
+    pub fn send(&self, path: &str, source: FolderSource) {
         let name = self.name(path);
         // It fails only if nobody is listening any more.
-        let _ = self.sender.unbounded_send(Found { name, source });
+        let _ = self.sender.unbounded_send(FoundFolder { name, source });
     }
 }
 
@@ -120,7 +120,7 @@ pub(crate) fn find(
     places: &[String],
     selection: Selection,
     counts: Arc<Counts>,
-) -> BoxStream<'static, Found> {
+) -> BoxStream<'static, FoundFolder> {
     let search = move |place: String| {
         let (sender, receiver) = mpsc::unbounded();
         let finder = Finder { place: shown(&place), selection, counts: counts.clone(), sender };
@@ -135,10 +135,12 @@ pub(crate) fn find_packed(
     packing: Packing,
     archive: Bytes,
     counts: Arc<Counts>,
-) -> BoxStream<'static, Found> {
+) -> BoxStream<'static, FoundFolder> {
     let (sender, receiver) = mpsc::unbounded();
     let finder = Finder { place: name.into(), selection: Selection::All, counts, sender };
-    in_background(finder, move |finder| archive::find(packing, Content::Bytes(archive), finder));
+    in_background(finder, move |finder| {
+        archive::find(packing, ArchiveSource::Bytes(archive), finder)
+    });
     receiver.boxed()
 }
 
@@ -163,9 +165,9 @@ async fn search(place: String, finder: Finder) {
     }
     if let Some(packing) = packing {
         return match remote::download(&place).await {
-            Ok(bytes) => {
-                in_background(finder, move |it| archive::find(packing, Content::Bytes(bytes), it))
-            }
+            Ok(bytes) => in_background(finder, move |it| {
+                archive::find(packing, ArchiveSource::Bytes(bytes), it)
+            }),
             Err(cause) => finder.failure("", cause),
         };
     }
@@ -183,7 +185,7 @@ fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
         match (Path::metadata(&path), packing) {
         (Ok(found), _) if found.is_dir() => disk::find(&path, finder),
         (Ok(found), Some(packing)) if found.is_file() => match std::fs::File::open(&path) {
-            Ok(file) => archive::find(packing, Content::File(file.into(), found.len()), finder),
+            Ok(file) => archive::find(packing, ArchiveSource::File(file.into(), found.len()), finder),
             Err(error) => finder.failure("", error),
         },
         (Ok(_), _) => {

@@ -12,13 +12,13 @@ mod summary;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use across::{Across, Kind, LoggedSitting, Note};
+pub use across::{Across, ExpectedSheets, Note, NoteKind};
 pub use archive::Packing;
 pub use audit::{Audit, Audited};
 pub use disk::is_folder;
 pub use find::is_url;
 pub use shard::Shard;
-pub use summary::{Group, Summary};
+pub use summary::{AuditSummary, Group};
 
 /// A panic over one folder is an error for that folder, and the rest go on.
 fn contained<T>(work: impl FnOnce() -> T) -> Result<T, String> {

@@ -4,26 +4,26 @@ use askama::Template;
 use exam_format::text::printable;
 use exam_verifier::{BOUNDARY, Verdict};
 
-use crate::Summary;
-use crate::summary::Row;
+use crate::AuditSummary;
+use crate::summary::SummaryRow;
 
 #[derive(Template)]
 #[template(path = "summary.html")]
 struct Page<'a> {
-    summary: &'a Summary,
+    summary: &'a AuditSummary,
     style: &'a str,
-    accepted: Vec<&'a Row>,
-    others: Vec<&'a Row>,
+    accepted: Vec<&'a SummaryRow>,
+    others: Vec<&'a SummaryRow>,
 }
 
 #[derive(Template)]
 #[template(path = "junit.xml")]
 struct Junit<'a> {
-    summary: &'a Summary,
+    summary: &'a AuditSummary,
     alarms: usize,
 }
 
-impl Summary {
+impl AuditSummary {
     pub fn html(&self, style: &str) -> String {
         let (accepted, others) =
             self.rows.iter().partition(|row| row.verdict == Some(Verdict::Accept));

@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
-use crate::find::{Finder, MARKS, Source, is_folder_name, is_skipped};
+use crate::find::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
 /// Requests at once, over all folders: enough to hide a distant store's latency.
 pub(crate) const REQUESTS: usize = 96;
@@ -26,11 +26,11 @@ const ARCHIVE_BYTES: usize = 1 << 30;
 
 pub(crate) async fn find(store: &Store, finder: &Finder) {
     if is_folder_name(store.locate("").trim_end_matches('/')) {
-        return finder.folder("", Source::Remote(store.clone()));
+        return finder.folder("", FolderSource::Remote(store.clone()));
     }
     match future::try_join_all(MARKS.map(|mark| store.exists(mark))).await {
         Ok(marks) if marks.contains(&true) => {
-            return finder.folder("", Source::Remote(store.clone()));
+            return finder.folder("", FolderSource::Remote(store.clone()));
         }
         Ok(_) => {}
         Err(error) => return finder.failure("", error),
@@ -47,7 +47,7 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
             for mark in MARKS.into_iter().filter(may_hold).filter(|_| !parent.is_empty()) {
                 match store.exists(&format!("{parent}/{mark}")).await {
                     Ok(false) => continue,
-                    Ok(true) => finder.folder(&parent, Source::Remote(store.within(&parent))),
+                    Ok(true) => finder.folder(&parent, FolderSource::Remote(store.within(&parent))),
                     Err(error) => finder.failure(&parent, error),
                 }
                 break;
@@ -56,7 +56,7 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
                 let path =
                     if parent.is_empty() { name.clone() } else { format!("{parent}/{name}") };
                 if is_folder_name(name) {
-                    finder.folder(&path, Source::Remote(store.within(&path)));
+                    finder.folder(&path, FolderSource::Remote(store.within(&path)));
                 } else {
                     level.push(path);
                 }

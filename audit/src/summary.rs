@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use exam_verifier::{State, Verdict, Verification};
+use exam_verifier::{CheckState, Verdict, Verification};
 use serde::Serialize;
 
 use crate::{Audited, Note};
@@ -12,7 +12,7 @@ const FAILED: u8 = 3;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Summary {
+pub struct AuditSummary {
     pub accepted: usize,
     pub rejected: usize,
     pub no_evidence: usize,
@@ -22,7 +22,7 @@ pub struct Summary {
     #[serde(rename = "acrossFolders")]
     pub notes: Vec<Note>,
     #[serde(skip)]
-    pub(crate) rows: Vec<Row>,
+    pub(crate) rows: Vec<SummaryRow>,
 }
 
 /// The folders that ended the same way.
@@ -33,7 +33,7 @@ pub struct Group {
     pub reason: String,
 }
 
-pub(crate) struct Row {
+pub(crate) struct SummaryRow {
     pub folder: String,
     /// Absent for an error.
     pub verdict: Option<Verdict>,
@@ -42,7 +42,7 @@ pub(crate) struct Row {
     pub detail: String,
 }
 
-impl Summary {
+impl AuditSummary {
     pub fn add(&mut self, Audited { folder, result }: &Audited) {
         let verdict = result.as_ref().ok().map(|it| it.verdict);
         let (rank, count) = match verdict {
@@ -60,7 +60,7 @@ impl Summary {
         };
         let group = Group { verdict: headline, folders: 0, reason: reason.clone() };
         self.groups.entry((rank, reason)).or_insert(group).folders += 1;
-        self.rows.push(Row { folder: folder.clone(), verdict, headline, detail });
+        self.rows.push(SummaryRow { folder: folder.clone(), verdict, headline, detail });
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
@@ -90,9 +90,9 @@ fn reason(verification: &Verification) -> String {
             format!("binder {binder}, freshness {}", accepted.freshness_name())
         }
         (_, _, Some(disagreed)) => {
-            format!("disagreed: {}, at the check of {}", disagreed.name(), name(State::Fail))
+            format!("disagreed: {}, at the check of {}", disagreed.name(), name(CheckState::Fail))
         }
-        _ => format!("absent, unknown or untrusted: {}", name(State::NoEvidence)),
+        _ => format!("absent, unknown or untrusted: {}", name(CheckState::NoEvidence)),
     }
 }
 

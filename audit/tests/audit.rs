@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Shard};
+use exam_audit::{Across, Audit, Audited, ExpectedSheets, NoteKind, Shard};
 use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model, pack, read_folder, write_folder};
 use exam_format::{Digest, Document, layout};
@@ -214,7 +214,7 @@ async fn shards_are_disjoint_cover_the_archive_and_do_not_depend_on_where_it_lie
     assert_eq!(all, Vec::from_iter(verdicts(here.path()).await.into_keys()));
 }
 
-async fn notes(files: &Files, log: &[LoggedSitting]) -> Vec<(Kind, String)> {
+async fn notes(files: &Files, log: &[ExpectedSheets]) -> Vec<(NoteKind, String)> {
     let directory = on_disk(files);
     let results = run(directory.path(), None).await;
     let of = |results: &mut dyn Iterator<Item = &Audited>| {
@@ -239,12 +239,13 @@ async fn a_second_sheet_is_reported_but_not_a_copy_or_an_edited_twin() {
         ("edited/a.exam", edited),
         ("z/c.exam", folder("c", 0)),
     ]));
-    let absent = (Kind::NoFolder, "d is on the panel of copy/a.exam and has no folder".to_owned());
+    let absent =
+        (NoteKind::NoFolder, "d is on the panel of copy/a.exam and has no folder".to_owned());
     assert_eq!(notes(&files, &[]).await, std::slice::from_ref(&absent));
 
     files.extend(tree([("retry/a.exam", folder("a", 1))]));
     let found = notes(&files, &[]).await;
-    assert_eq!((found.len(), found[0].0, &found[1]), (2, Kind::TwoSheets, &absent));
+    assert_eq!((found.len(), found[0].0, &found[1]), (2, NoteKind::TwoSheets, &absent));
     assert!(found[0].1.contains("retry/a.exam") && !found[0].1.contains("edited"), "{found:?}");
 }
 
@@ -254,23 +255,23 @@ async fn a_request_that_was_bound_twice_is_reported() {
     let proof = OPERATOR.bind_request_to(Digest::of(request.to_bytes()), Digest::of("another"));
     let again = Sitting::under(request, proof, &bank(3)).folder(&OPERATOR, 0);
     let found = notes(&tree([("1/a.exam", folder("a", 0)), ("2/a.exam", again)]), &[]).await;
-    assert_eq!(found[0].0, Kind::TwoNonces);
+    assert_eq!(found[0].0, NoteKind::TwoNonces);
 }
 
 #[tokio::test]
 async fn the_log_shows_what_is_gone_apart_from_what_was_never_sealed() {
     let sheet = |label| Some(Digest::of(&folder(label, 0)[layout::SHEET]));
     let log = [
-        LoggedSitting {
+        ExpectedSheets {
             name: "n".into(),
             seats: vec![("a".into(), sheet("a")), ("c".into(), None), ("d".into(), sheet("d"))],
         },
-        LoggedSitting { name: "given-up".into(), seats: vec![("a".into(), None)] },
+        ExpectedSheets { name: "given-up".into(), seats: vec![("a".into(), None)] },
     ];
     let found = notes(&archive(), &log).await;
     assert_eq!(
         Vec::from_iter(found.iter().map(|it| it.0)),
-        [Kind::NoFolder, Kind::FolderGone, Kind::NeverSealed]
+        [NoteKind::NoFolder, NoteKind::FolderGone, NoteKind::NeverSealed]
     );
     assert!(found[1].1.contains("of d in n") && found[2].1.contains("given-up"));
 }
@@ -280,7 +281,7 @@ fn a_folder_that_could_not_be_read_is_not_called_gone() {
     let seats =
         |labels: &[&str]| labels.iter().map(|&it| (it.into(), Some(Digest::of(it)))).collect();
     let log = [("2027/n", &["a", "b"][..]), ("solo", &["c"])]
-        .map(|(name, labels)| LoggedSitting { name: name.into(), seats: seats(labels) });
+        .map(|(name, labels)| ExpectedSheets { name: name.into(), seats: seats(labels) });
     let mut across = Across::default();
     across.add_unread("s3://b/2027/n/a.exam");
     across.add_unread("solo.exam");

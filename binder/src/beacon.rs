@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
-use exam_proof::beacon::{Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Proof, Round, Stamp};
-use exam_proof::{Binding, Finding, ProofChecker, iso_time};
+use exam_proof::beacon::{BeaconProof, Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Round, Stamp};
+use exam_proof::{Binding, ProofChecker, ProofFinding, iso_time};
 use url::Url;
 
-use crate::hosts::{Failure, Hosts, below, fetch};
+use crate::hosts::{HostFailure, Hosts, below, fetch};
 use crate::key::random;
 use crate::waiting::{Patience, sleep_until, time_until};
 use crate::{BindError, BinderOptions, Bound, now_ms};
@@ -34,7 +34,7 @@ const LONGEST_WAIT_FOR_ROUND: Duration = Duration::from_mins(1);
 const SHORT_WAIT: Duration = Duration::from_secs(15);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) struct Beacon {
+pub(crate) struct BeaconClient {
     relays: Hosts,
     authorities: Hosts,
     chain: Chain,
@@ -42,7 +42,7 @@ pub(crate) struct Beacon {
     checker: ProofChecker,
 }
 
-impl Beacon {
+impl BeaconClient {
     pub(crate) fn new(options: &BinderOptions, checker: ProofChecker) -> Result<Self, BindError> {
         let lead = options.lead.unwrap_or(DEFAULT_LEAD);
         if lead > LONGEST_LEAD {
@@ -86,8 +86,8 @@ impl Beacon {
             }
             _ => None,
         };
-        let (round, round_ms) =
-            named.ok_or(Finding::Wrong("the request names no round of this drand chain".into()))?;
+        let (round, round_ms) = named
+            .ok_or(ProofFinding::Wrong("the request names no round of this drand chain".into()))?;
         if now_ms() + MARGIN_MS >= round_ms {
             return Err(BindError::TooLate);
         }
@@ -96,7 +96,7 @@ impl Beacon {
             if stamp.is_in_time_for(round_ms) {
                 Ok(stamp)
             } else {
-                Err(Failure::Final(BindError::TooLate))
+                Err(HostFailure::Final(BindError::TooLate))
             }
         };
         let stamp = self.authorities.ask(patience, stamp_in_time).await?;
@@ -112,7 +112,7 @@ impl Beacon {
             ..patience
         };
         let round = self.relays.ask(patience, |host| self.round(host, round)).await?;
-        let proof = Proof::a(&stamp, self.chain.clone(), round).to_bytes();
+        let proof = BeaconProof::a(&stamp, self.chain.clone(), round).to_bytes();
         Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
     }
 
@@ -125,14 +125,15 @@ impl Beacon {
         sleep_until(a.time_ms + DEFAULT_ACCURACY_MS).await;
         let stamp_after = |host| async move {
             let stamp = self.stamp(host, digest).await?;
-            let early = || Failure::Busy("by its clock the round is not yet surely past".into());
+            let early =
+                || HostFailure::Busy("by its clock the round is not yet surely past".into());
             if stamp.is_surely_after(a.time_ms) { Ok(stamp) } else { Err(early()) }
         };
-        let proof = Proof::b(&self.authorities.ask(patience, stamp_after).await?).to_bytes();
+        let proof = BeaconProof::b(&self.authorities.ask(patience, stamp_after).await?).to_bytes();
         Ok(Bound { binding: self.checker.check_b(a, digest, &proof)?, proof })
     }
 
-    async fn stamp(&self, host: &Url, digest: Digest) -> Result<Stamp, Failure> {
+    async fn stamp(&self, host: &Url, digest: Digest) -> Result<Stamp, HostFailure> {
         let nonce = u64::from_be_bytes(random());
         let request = self
             .authorities
@@ -143,19 +144,20 @@ impl Beacon {
             &fetch(request.body(Stamp::query(digest, nonce)), &[429, 503]).await?,
         )?;
         if (stamp.digest(), stamp.nonce) != (Some(digest), Some(nonce)) {
-            return Err(Finding::Wrong("the time stamp answers another query".into()).into());
+            return Err(ProofFinding::Wrong("the time stamp answers another query".into()).into());
         }
-        self.checker.examine_stamp(&stamp)?.root.map_err(Finding::Unknown)?;
+        self.checker.examine_stamp(&stamp)?.root.map_err(ProofFinding::Unknown)?;
         Ok(stamp)
     }
 
-    async fn round(&self, host: &Url, number: u64) -> Result<Round, Failure> {
+    async fn round(&self, host: &Url, number: u64) -> Result<Round, HostFailure> {
         let url = below(host, &format!("{}/public/{number}", self.chain.hash()));
         // A relay says 425 of a round that it does not have yet, and a node says 404.
         let reply = fetch(self.relays.client.get(url), &[404, 425, 429, 503]).await?;
         let round =
             serde_json::from_slice::<Round>(&reply).ok().filter(|round| round.round == number);
-        let round = round.ok_or_else(|| Finding::Wrong(format!("it is not round {number}")))?;
+        let round =
+            round.ok_or_else(|| ProofFinding::Wrong(format!("it is not round {number}")))?;
         self.chain.verify(&round)?;
         Ok(round)
     }

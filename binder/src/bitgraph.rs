@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, Digest, Request};
 use exam_proof::bitgraph::url_safe;
-use exam_proof::{Binding, Finding, Place, ProofChecker};
+use exam_proof::{Binding, BindingPosition, ProofChecker, ProofFinding};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
-use crate::hosts::{Failure, Hosts, below, fetch};
+use crate::hosts::{HostFailure, Hosts, below, fetch};
 use crate::waiting::Patience;
 use crate::{BindError, Bound, now_ms};
 
@@ -20,12 +20,12 @@ const CEILING_POLL: Duration = Duration::from_secs(1);
 /// A look for a ceiling may outlast the wait by this much.
 const CEILING_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) struct Bitgraph {
+pub(crate) struct BitgraphClient {
     hosts: Hosts,
     checker: ProofChecker,
 }
 
-impl Bitgraph {
+impl BitgraphClient {
     pub(crate) fn new(urls: &[String], checker: ProofChecker) -> Result<Self, BindError> {
         let mut sites: Vec<_> =
             urls.iter().map(|url| url.trim_end_matches('/').trim_end_matches(COMMIT)).collect();
@@ -56,13 +56,15 @@ impl Bitgraph {
     ) -> Result<Bound, BindError> {
         let ask = |host| async move {
             if self.epoch_has_ended(a) {
-                return Err(Failure::Final(BindError::EpochEnded));
+                return Err(HostFailure::Final(BindError::EpochEnded));
             }
             let proof = self.commit(host, digest).await?;
             let b = self.checker.examine_b(a, digest, &proof)?;
-            match (&a.place, &b.binding.place) {
-                (Place::Bitgraph(a), Place::Bitgraph(b)) if !a.shares_epoch(b) => {
-                    Err(Failure::Final(BindError::EpochEnded))
+            match (&a.position, &b.binding.position) {
+                (BindingPosition::Bitgraph(a), BindingPosition::Bitgraph(b))
+                    if !a.shares_epoch(b) =>
+                {
+                    Err(HostFailure::Final(BindError::EpochEnded))
                 }
                 _ => Ok(Bound { binding: b.trusted()?, proof }),
             }
@@ -71,7 +73,7 @@ impl Bitgraph {
     }
 
     /// A commit whose reply is lost leaves an unused proof behind, which does no harm.
-    async fn commit(&self, host: &Url, digest: Digest) -> Result<Vec<u8>, Failure> {
+    async fn commit(&self, host: &Url, digest: Digest) -> Result<Vec<u8>, HostFailure> {
         let body = serde_json::json!({
             "digests": [{ "digestB64": digest, "hashAlg": "sha256" }],
             "chainId": "bitgraph:main",
@@ -82,7 +84,7 @@ impl Bitgraph {
         let reply = fetch(request.body(body.to_string()), &[429, 503]).await?;
         let proof = serde_json::from_slice::<[&RawValue; 1]>(&reply).map(|[proof]| proof);
         let proof = proof.or_else(|_| serde_json::from_slice(&reply));
-        Ok(proof.map_err(|_| Finding::Wrong("it is not JSON".into()))?.get().into())
+        Ok(proof.map_err(|_| ProofFinding::Wrong("it is not JSON".into()))?.get().into())
     }
 
     pub(crate) fn epoch_end_ms(&self, at_ms: i64) -> Option<i64> {
@@ -110,7 +112,7 @@ impl Bitgraph {
 
     /// Which of the two forms the service writes depends on its revision.
     async fn look_for_ceiling(&self, b: &Binding) -> Option<Vec<u8>> {
-        let Place::Bitgraph(position) = &b.place else { return None };
+        let BindingPosition::Bitgraph(position) = &b.position else { return None };
         for host in &self.hosts.urls {
             let mut hourly = below(host, "api/publication");
             hourly.set_query(Some(&format!(

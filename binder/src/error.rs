@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use exam_format::{BinderKind, Digest};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum BindError {
@@ -34,5 +34,5 @@ pub enum BindError {
     #[error("{0}")]
     Options(String),
     #[error("the proof cannot be used: {0}")]
-    Refused(#[from] Finding),
+    Refused(#[from] ProofFinding),
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder as _, ExponentialBuilder};
 use exam_format::text::{excerpt, printable};
 use exam_format::{BinderKind, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 use reqwest::{Client, RequestBuilder, StatusCode};
 use tokio::time::{Instant, sleep};
 use url::Url;
@@ -18,7 +18,7 @@ use crate::waiting::Patience;
 /// A relay is often this late with a round, which is not worth a note.
 const QUIET_WAIT: Duration = Duration::from_secs(1);
 
-pub(crate) enum Failure {
+pub(crate) enum HostFailure {
     /// The host is there, and asks for time.
     Busy(String),
     /// No reply, or a server's fault.
@@ -29,13 +29,13 @@ pub(crate) enum Failure {
     Final(BindError),
 }
 
-impl From<Finding> for Failure {
-    fn from(finding: Finding) -> Self {
+impl From<ProofFinding> for HostFailure {
+    fn from(finding: ProofFinding) -> Self {
         Self::Refused(format!("its reply cannot be used: {finding}"))
     }
 }
 
-impl From<reqwest::Error> for Failure {
+impl From<reqwest::Error> for HostFailure {
     fn from(error: reqwest::Error) -> Self {
         // The address could hold a password, and the innermost cause says the most.
         let error = error.without_url();
@@ -83,7 +83,7 @@ impl Hosts {
         ask: impl Fn(&'a Url) -> F,
     ) -> Result<T, BindError>
     where
-        F: Future<Output = Result<T, Failure>>,
+        F: Future<Output = Result<T, HostFailure>>,
     {
         let (start, first) = (Instant::now(), self.preferred.load(Ordering::Relaxed));
         let pauses = ExponentialBuilder::new()
@@ -101,14 +101,14 @@ impl Hosts {
                         self.preferred.store(index, Ordering::Relaxed);
                         return Ok(reply);
                     }
-                    Err(Failure::Final(error)) => {
+                    Err(HostFailure::Final(error)) => {
                         self.preferred.store(index, Ordering::Relaxed);
                         last_word = Some(error);
                         continue;
                     }
-                    Err(Failure::Busy(problem)) => (problem, Some(patience.busy)),
-                    Err(Failure::Broken(problem)) => (problem, Some(patience.broken)),
-                    Err(Failure::Refused(problem)) => (problem, None),
+                    Err(HostFailure::Busy(problem)) => (problem, Some(patience.busy)),
+                    Err(HostFailure::Broken(problem)) => (problem, Some(patience.broken)),
+                    Err(HostFailure::Refused(problem)) => (problem, None),
                 };
                 (earned, may_mend) =
                     (earned.max(wait.unwrap_or_default()), may_mend || wait.is_some());
@@ -145,13 +145,13 @@ pub(crate) fn below(host: &Url, path: &str) -> Url {
 }
 
 /// The body of a successful reply. `busy` names the statuses that ask for time.
-pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u8>, Failure> {
+pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u8>, HostFailure> {
     let mut response = request.send().await?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
         if body.len() > limits::SMALL_FILE_BYTES {
-            return Err(Failure::Refused("its reply is too long".into()));
+            return Err(HostFailure::Refused("its reply is too long".into()));
         }
     }
     let status = response.status();
@@ -159,13 +159,13 @@ pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u
         format!("HTTP {} {}", status.as_u16(), excerpt(String::from_utf8_lossy(&body).trim(), 120))
     };
     match status {
-        _ if busy.contains(&status.as_u16()) => Err(Failure::Busy(problem())),
+        _ if busy.contains(&status.as_u16()) => Err(HostFailure::Busy(problem())),
         _ if status.is_success() && body.is_empty() => {
-            Err(Failure::Broken("its reply is empty".into()))
+            Err(HostFailure::Broken("its reply is empty".into()))
         }
         _ if status.is_success() => Ok(body),
-        StatusCode::REQUEST_TIMEOUT => Err(Failure::Broken(problem())),
-        _ if status.is_server_error() => Err(Failure::Broken(problem())),
-        _ => Err(Failure::Refused(problem())),
+        StatusCode::REQUEST_TIMEOUT => Err(HostFailure::Broken(problem())),
+        _ if status.is_server_error() => Err(HostFailure::Broken(problem())),
+        _ => Err(HostFailure::Refused(problem())),
     }
 }

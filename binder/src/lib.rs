@@ -16,11 +16,11 @@ use exam_format::{BinderKind, BinderTerms, Digest, Request};
 use exam_proof::{Binding, ProofChecker};
 use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_histogram_vec};
 
-use beacon::Beacon;
-use bitgraph::Bitgraph;
+use beacon::BeaconClient;
+use bitgraph::BitgraphClient;
 pub use error::BindError;
 pub use key::{LocalKey, default_home, random};
-use local::Local;
+use local::LocalClient;
 use waiting::{Notes, Patience};
 pub use waiting::{sleep_until, time_until};
 
@@ -56,16 +56,16 @@ pub struct Bound {
 
 #[derive(Clone)]
 pub struct Binder {
-    client: Client,
+    client: AnyClient,
     patience: Duration,
     notes: Arc<Notes>,
 }
 
 #[derive(Clone)]
-enum Client {
-    Bitgraph(Arc<Bitgraph>),
-    Beacon(Arc<Beacon>),
-    Local(Arc<Local>),
+enum AnyClient {
+    Bitgraph(Arc<BitgraphClient>),
+    Beacon(Arc<BeaconClient>),
+    Local(Arc<LocalClient>),
 }
 
 impl Binder {
@@ -75,10 +75,12 @@ impl Binder {
         checker: ProofChecker,
     ) -> Result<Self, BindError> {
         let client = match kind {
-            BinderKind::Bitgraph => Client::Bitgraph(Bitgraph::new(&options.urls, checker)?.into()),
-            BinderKind::Beacon => Client::Beacon(Beacon::new(&options, checker)?.into()),
-            BinderKind::Local => Client::Local(
-                Local { key: LocalKey::load_or_create(options.home)?, checker }.into(),
+            BinderKind::Bitgraph => {
+                AnyClient::Bitgraph(BitgraphClient::new(&options.urls, checker)?.into())
+            }
+            BinderKind::Beacon => AnyClient::Beacon(BeaconClient::new(&options, checker)?.into()),
+            BinderKind::Local => AnyClient::Local(
+                LocalClient { key: LocalKey::load_or_create(options.home)?, checker }.into(),
             ),
         };
         Ok(Self { client, patience: DEFAULT_PATIENCE, notes: Notes::new(|_| ()).into() })
@@ -97,9 +99,9 @@ impl Binder {
     /// A beacon's terms name a round a few seconds ahead, so take them just before binding.
     pub fn terms(&self, attempt: u32) -> BinderTerms {
         match &self.client {
-            Client::Bitgraph(_) => BinderTerms::Bitgraph,
-            Client::Beacon(client) => client.terms(attempt),
-            Client::Local(client) => client.terms(),
+            AnyClient::Bitgraph(_) => BinderTerms::Bitgraph,
+            AnyClient::Beacon(client) => client.terms(attempt),
+            AnyClient::Local(client) => client.terms(),
         }
     }
 
@@ -111,20 +113,22 @@ impl Binder {
         let (_timer, patience) =
             (timer(request.binder.kind(), "a"), self.patience(UNREACHED_BEFORE_A));
         match &self.client {
-            Client::Bitgraph(client) => {
+            AnyClient::Bitgraph(client) => {
                 client.bind_request(request, request_digest, patience).await
             }
-            Client::Beacon(client) => client.bind_request(request, request_digest, patience).await,
-            Client::Local(client) => client.bind_request(request, request_digest),
+            AnyClient::Beacon(client) => {
+                client.bind_request(request, request_digest, patience).await
+            }
+            AnyClient::Local(client) => client.bind_request(request, request_digest),
         }
     }
 
     pub async fn bind_sheet(&self, a: &Binding, sheet_digest: Digest) -> Result<Bound, BindError> {
         let (_timer, patience) = (timer(a.kind(), "b"), self.patience(UNREACHED_BEFORE_B));
         match &self.client {
-            Client::Bitgraph(client) => client.bind_sheet(a, sheet_digest, patience).await,
-            Client::Beacon(client) => client.bind_sheet(a, sheet_digest, patience).await,
-            Client::Local(client) => client.bind_sheet(a, sheet_digest),
+            AnyClient::Bitgraph(client) => client.bind_sheet(a, sheet_digest, patience).await,
+            AnyClient::Beacon(client) => client.bind_sheet(a, sheet_digest, patience).await,
+            AnyClient::Local(client) => client.bind_sheet(a, sheet_digest),
         }
     }
 
@@ -143,9 +147,9 @@ impl Binder {
         self.bitgraph()?.ceiling(b, wait).await
     }
 
-    fn bitgraph(&self) -> Option<&Bitgraph> {
+    fn bitgraph(&self) -> Option<&BitgraphClient> {
         match &self.client {
-            Client::Bitgraph(client) => Some(client),
+            AnyClient::Bitgraph(client) => Some(client),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use exam_format::{BinderKind, Digest, ParseError};
 
 /// Why a proof supports no claim.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Finding {
+pub enum ProofFinding {
     /// It recomputes and disagrees, or cannot be parsed.
     #[error("{0}")]
     Wrong(String),
@@ -16,7 +16,7 @@ pub enum Finding {
     Unknown(String),
 }
 
-impl From<ParseError> for Finding {
+impl From<ParseError> for ProofFinding {
     fn from(error: ParseError) -> Self {
         let reason = format!("the proof {error}");
         match error {
@@ -26,11 +26,11 @@ impl From<ParseError> for Finding {
     }
 }
 
-/// Ends the check as [`Finding::Wrong`] unless the condition holds.
+/// Ends the check as [`ProofFinding::Wrong`] unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($reason:tt)+) => {
         if !$condition {
-            return Err($crate::Finding::Wrong(format!($($reason)+)));
+            return Err($crate::ProofFinding::Wrong(format!($($reason)+)));
         }
     };
 }
@@ -54,18 +54,18 @@ pub struct Binding {
     pub trusts: String,
     /// What a reader wants to know of this proof, as names and values.
     pub facts: Vec<(String, String)>,
-    pub place: Place,
+    pub position: BindingPosition,
 }
 
 /// What orders a binding among others of its binder.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum BindingPosition {
     /// B follows the proof hash of A, and A follows nothing.
     Local {
         key: Digest,
         follows: Option<Digest>,
     },
-    Bitgraph(crate::bitgraph::Position),
+    Bitgraph(crate::bitgraph::EpochPosition),
     /// A: a stamp and then a drand round.
     Round {
         chain_hash: String,
@@ -78,29 +78,32 @@ pub enum Place {
 impl Binding {
     /// The local and beacon binders draw none for a sheet.
     pub fn has_nonce(&self) -> bool {
-        !matches!(self.place, Place::Local { follows: Some(_), .. } | Place::Stamp)
+        !matches!(
+            self.position,
+            BindingPosition::Local { follows: Some(_), .. } | BindingPosition::Stamp
+        )
     }
 
     pub fn kind(&self) -> BinderKind {
-        match self.place {
-            Place::Local { .. } => BinderKind::Local,
-            Place::Bitgraph(_) => BinderKind::Bitgraph,
-            Place::Round { .. } | Place::Stamp => BinderKind::Beacon,
+        match self.position {
+            BindingPosition::Local { .. } => BinderKind::Local,
+            BindingPosition::Bitgraph(_) => BinderKind::Bitgraph,
+            BindingPosition::Round { .. } | BindingPosition::Stamp => BinderKind::Beacon,
         }
     }
 }
 
 /// A proof in which nothing is wrong, whether or not it is trusted.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Examined {
+pub struct ExaminedProof {
     pub binding: Binding,
     /// Why it is no evidence. The binding is then good only for finding contradictions.
     pub unknown: Option<String>,
 }
 
-impl Examined {
-    pub fn trusted(self) -> Result<Binding, Finding> {
-        self.unknown.map_or(Ok(self.binding), |reason| Err(Finding::Unknown(reason)))
+impl ExaminedProof {
+    pub fn trusted(self) -> Result<Binding, ProofFinding> {
+        self.unknown.map_or(Ok(self.binding), |reason| Err(ProofFinding::Unknown(reason)))
     }
 }
 

@@ -13,7 +13,7 @@ mod trust;
 mod vectors;
 mod x509;
 
-pub use binding::{Binding, Ceiling, Examined, Finding, Place, iso_time};
+pub use binding::{Binding, BindingPosition, Ceiling, ExaminedProof, ProofFinding, iso_time};
 pub use checker::ProofChecker;
 pub use json::decode_text;
 pub use loose::Explanation;

@@ -6,12 +6,12 @@ use exam_format::{Digest, Document, json};
 use serde::{Deserialize, Serialize};
 
 use crate::binding::{facts, require};
-use crate::{Binding, Examined, Finding, Place, Trust, iso_time};
+use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Proof {
+pub struct LocalProof {
     pub version: String,
-    pub statement: Statement,
+    pub statement: LocalStatement,
     #[serde(rename = "publicKeyB64")]
     pub public_key: Digest,
     #[serde(rename = "signatureB64", skip_serializing_if = "Option::is_none")]
@@ -20,18 +20,18 @@ pub struct Proof {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Statement {
+pub struct LocalStatement {
     #[serde(rename = "digestB64")]
     pub digest: Digest,
     pub time_ms: i64,
     #[serde(flatten)]
-    pub role: Role,
+    pub role: ProofRole,
 }
 
 /// The role is signed, so neither proof can be replayed as the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "lowercase")]
-pub enum Role {
+pub enum ProofRole {
     Request {
         #[serde(rename = "nonceB64")]
         nonce: Digest,
@@ -43,7 +43,7 @@ pub enum Role {
     },
 }
 
-impl Document for Proof {
+impl Document for LocalProof {
     const VERSION: &'static str = "exam.local-proof/1";
 
     fn version(&self) -> &str {
@@ -51,8 +51,8 @@ impl Document for Proof {
     }
 }
 
-impl Proof {
-    pub fn sign(statement: Statement, key: &SigningKey) -> Self {
+impl LocalProof {
+    pub fn sign(statement: LocalStatement, key: &SigningKey) -> Self {
         let public_key = Digest(key.verifying_key().to_bytes());
         let mut proof =
             Self { version: Self::VERSION.into(), statement, public_key, signature: None };
@@ -65,17 +65,17 @@ impl Proof {
         json::canonical(&Self { signature: None, ..self.clone() })
     }
 
-    pub(crate) fn examine(&self, trust: &Trust) -> Result<Examined, Finding> {
+    pub(crate) fn examine(&self, trust: &Trust) -> Result<ExaminedProof, ProofFinding> {
         let (signed, key) = (self.signed_bytes(), self.public_key);
         let signature = self.signature.as_deref().unwrap_or_default();
         require!(
             ed25519_signs(key, &signed, signature),
             "the local proof's signature does not verify"
         );
-        let Statement { digest, time_ms, role } = self.statement;
+        let LocalStatement { digest, time_ms, role } = self.statement;
         let (nonce, follows) = match role {
-            Role::Request { nonce } => (nonce, None),
-            Role::Sheet { follows } => (Digest([0; 32]), Some(follows)),
+            ProofRole::Request { nonce } => (nonce, None),
+            ProofRole::Sheet { follows } => (Digest([0; 32]), Some(follows)),
         };
         let time = iso_time(time_ms);
         let binding = Binding {
@@ -86,21 +86,23 @@ impl Proof {
             moment: format!("the operator's own signature ({time}, by the operator's clock)"),
             trusts: format!("the operator, who holds the key {key}"),
             facts: facts([("key", key.to_string()), ("declared time", time)]),
-            place: Place::Local { key, follows },
+            position: BindingPosition::Local { key, follows },
         };
         let unknown = (!trust.local_keys.contains(&key)).then(|| {
             format!("the local key {key} is not trusted; its owner can print a file for --trust with `exam key`")
         });
-        Ok(Examined { binding, unknown })
+        Ok(ExaminedProof { binding, unknown })
     }
 
     /// Reads B as it stands, before its signature is checked.
-    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), Finding> {
-        if self.statement.role != (Role::Sheet { follows: a.proof_hash }) {
-            return Err(Finding::Order("B does not name this A as the proof before it".into()));
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
+        if self.statement.role != (ProofRole::Sheet { follows: a.proof_hash }) {
+            return Err(ProofFinding::Order(
+                "B does not name this A as the proof before it".into(),
+            ));
         }
         if self.statement.time_ms < a.time_ms {
-            return Err(Finding::Order("B is dated before A".into()));
+            return Err(ProofFinding::Order("B is dated before A".into()));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
 use crate::binding::require;
-use crate::{Binding, Examined, Finding, ProofChecker, json};
+use crate::{Binding, ExaminedProof, ProofChecker, ProofFinding, json};
 
 /// The first byte of a time stamp, and of no JSON object.
 const DER_SEQUENCE: u8 = 0x30;
@@ -29,7 +29,11 @@ pub struct Explanation {
 
 impl ProofChecker {
     /// Reads a proof, an RFC 3161 reply or token in DER, or a drand round as a relay gives it.
-    pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+    pub fn explain(
+        &self,
+        file: &[u8],
+        artifact: Option<&[u8]>,
+    ) -> Result<Explanation, ProofFinding> {
         if file.first() == Some(&DER_SEQUENCE) {
             return self.explain_stamp(file, artifact);
         }
@@ -41,7 +45,7 @@ impl ProofChecker {
         let reply = serde_json::from_slice::<[&RawValue; 1]>(file);
         let file = reply.map_or(file, |[proof]| proof.get().as_bytes());
         let digest = artifact.map(Digest::of);
-        let Examined { binding, unknown } =
+        let ExaminedProof { binding, unknown } =
             match artifact.and_then(|bytes| Request::parse(bytes).ok()).zip(digest) {
                 Some((request, digest)) => self.examine_a(&request, digest, file)?,
                 None => self.examine(file, digest)?,
@@ -57,7 +61,11 @@ impl ProofChecker {
         })
     }
 
-    fn explain_stamp(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+    fn explain_stamp(
+        &self,
+        file: &[u8],
+        artifact: Option<&[u8]>,
+    ) -> Result<Explanation, ProofFinding> {
         let stamp = if Stamp::is_token(file) {
             Stamp::from_token(file.to_vec())
         } else {
@@ -80,7 +88,7 @@ impl ProofChecker {
     }
 
     /// A round does not name its chain, so each trusted one is tried, and quicknet first.
-    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, Finding> {
+    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, ProofFinding> {
         let (round, chains) = (&relayed.round, self.trust().drand_chains());
         let signed = chains.iter().find(|chain| chain.verify(round).is_ok());
         let chain = signed.cloned().unwrap_or_else(Chain::quicknet);

@@ -7,7 +7,7 @@ use exam_format::{Digest, Freshness, Outcomes};
 use exam_verifier::{Verdict, Verification};
 use serde::Serialize;
 
-use crate::{BOUNDARY, Registry, Seat, Sitting};
+use crate::{BOUNDARY, LoggedModel, LoggedSitting, Registry};
 
 /// At this many questions a 95% interval is within about ten points of the score.
 const ENOUGH_QUESTIONS: u32 = 100;
@@ -15,7 +15,7 @@ const ENOUGH_QUESTIONS: u32 = 100;
 /// Weakest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum AssuranceStatus {
     Fail,
     /// Nothing is on record.
     Open,
@@ -23,7 +23,7 @@ pub enum Status {
     Pass,
 }
 
-impl fmt::Display for Status {
+impl fmt::Display for AssuranceStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Fail => "fail",
@@ -38,14 +38,15 @@ impl fmt::Display for Status {
 pub struct Assurance {
     pub version: &'static str,
     pub dimensions: Vec<Dimension>,
-    pub ceiling: Ceiling,
+    #[serde(rename = "ceiling")]
+    pub limit: ClaimLimit,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Dimension {
     pub id: String,
     pub name: &'static str,
-    pub status: Status,
+    pub status: AssuranceStatus,
     pub evidence: String,
     pub limitation: &'static str,
 }
@@ -53,8 +54,8 @@ pub struct Dimension {
 /// The most that may be claimed, as set by the weakest dimensions.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Ceiling {
-    pub status: Status,
+pub struct ClaimLimit {
+    pub status: AssuranceStatus,
     pub set_by: Vec<&'static str>,
     pub may_claim: Vec<String>,
     pub may_not_claim: Vec<String>,
@@ -64,7 +65,7 @@ pub struct Ceiling {
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
     /// By request and label, so that a copy of a folder counts once.
-    accepted: HashMap<(Digest, String), Folder>,
+    accepted: HashMap<(Digest, String), AssessedFolder>,
     rejected: usize,
     /// NO-EVIDENCE, or not readable.
     unverified: usize,
@@ -73,7 +74,7 @@ pub struct Evidence {
 }
 
 #[derive(Debug, Clone)]
-struct Folder {
+struct AssessedFolder {
     sheet: Digest,
     /// The id of a control.
     control: Option<String>,
@@ -83,13 +84,13 @@ struct Folder {
     self_attested: bool,
 }
 
-type Finding = (Status, String);
+type Rating = (AssuranceStatus, String);
 
 impl Evidence {
     pub fn add(&mut self, result: &Result<Verification, String>) {
         match result.as_ref().map(|verified| (&verified.accepted, verified.verdict)) {
             Ok((Some(it), _)) => {
-                let folder = Folder {
+                let folder = AssessedFolder {
                     sheet: it.sheet_digest,
                     control: it.model.is_control().then(|| it.model.id.clone()),
                     k: it.k,
@@ -108,7 +109,7 @@ impl Evidence {
     }
 
     pub fn assess(&self, registry: Option<&Registry>) -> Assurance {
-        let case = Case::new(self, registry);
+        let case = Assessment::new(self, registry);
         let findings = [
             case.integrity(),
             case.precommitment(),
@@ -119,7 +120,7 @@ impl Evidence {
             case.validation(),
             case.replication(),
         ];
-        let dimension = |((name, _, limitation), (status, evidence)): (Words, Finding)| Dimension {
+        let dimension = |((name, _, limitation), (status, evidence)): (Words, Rating)| Dimension {
             id: name.replace(' ', "_"),
             name,
             status,
@@ -127,7 +128,7 @@ impl Evidence {
             limitation,
         };
         let dimensions: Vec<_> = DIMENSIONS.into_iter().zip(findings).map(dimension).collect();
-        Assurance { version: "exam.assurance/1", ceiling: ceiling(&dimensions), dimensions }
+        Assurance { version: "exam.assurance/1", limit: claim_limit(&dimensions), dimensions }
     }
 }
 
@@ -173,33 +174,34 @@ const DIMENSIONS: [Words; 8] = [
     ),
 ];
 
-fn ceiling(dimensions: &[Dimension]) -> Ceiling {
-    let status = dimensions.iter().map(|it| it.status).min().unwrap_or(Status::Open);
+fn claim_limit(dimensions: &[Dimension]) -> ClaimLimit {
+    let status = dimensions.iter().map(|it| it.status).min().unwrap_or(AssuranceStatus::Open);
     let set_by = dimensions.iter().filter(|it| it.status == status).map(|it| it.name).collect();
     // Every other dimension is computed from the record, so a broken record supports none.
-    let sound = dimensions[0].status != Status::Fail;
+    let sound = dimensions[0].status != AssuranceStatus::Fail;
     let claims = |allowed: bool| {
         let pairs = dimensions.iter().zip(DIMENSIONS);
-        let chosen = pairs.filter(|(it, _)| (sound && it.status == Status::Pass) == allowed);
+        let chosen =
+            pairs.filter(|(it, _)| (sound && it.status == AssuranceStatus::Pass) == allowed);
         chosen.map(|(_, (_, claim, _))| claim.to_owned()).collect()
     };
-    Ceiling { status, set_by, may_claim: claims(true), may_not_claim: claims(false) }
+    ClaimLimit { status, set_by, may_claim: claims(true), may_not_claim: claims(false) }
 }
 
 /// The folders, laid beside the log.
-struct Case<'a> {
+struct Assessment<'a> {
     evidence: &'a Evidence,
     registry: Option<&'a Registry>,
-    sittings: &'a [Sitting],
+    sittings: &'a [LoggedSitting],
     folders: usize,
     /// Sheets and results in the log.
     sealed: usize,
     /// Those with an accepted folder that agrees.
-    matched: Vec<(&'a Sitting, &'a Seat)>,
+    matched: Vec<(&'a LoggedSitting, &'a LoggedModel)>,
     contradicted: usize,
 }
 
-impl<'a> Case<'a> {
+impl<'a> Assessment<'a> {
     fn new(evidence: &'a Evidence, registry: Option<&'a Registry>) -> Self {
         let sittings = registry.map_or(&[][..], |registry| &registry.sittings);
         let (folders, contradicted) = (evidence.accepted.len(), evidence.rivals);
@@ -233,21 +235,21 @@ impl<'a> Case<'a> {
         case
     }
 
-    fn count(&self, wanted: impl Fn(&Folder) -> bool) -> usize {
+    fn count(&self, wanted: impl Fn(&AssessedFolder) -> bool) -> usize {
         self.evidence.accepted.values().filter(|folder| wanted(folder)).count()
     }
 
     /// The status of a dimension that only accepted folders can speak for.
-    fn by_folders(&self, failed: bool, passed: bool) -> Status {
+    fn by_folders(&self, failed: bool, passed: bool) -> AssuranceStatus {
         match (failed, self.folders, passed) {
-            (true, ..) => Status::Fail,
-            (_, 0, _) => Status::Open,
-            (.., true) => Status::Pass,
-            _ => Status::Partial,
+            (true, ..) => AssuranceStatus::Fail,
+            (_, 0, _) => AssuranceStatus::Open,
+            (.., true) => AssuranceStatus::Pass,
+            _ => AssuranceStatus::Partial,
         }
     }
 
-    fn integrity(&self) -> Finding {
+    fn integrity(&self) -> Rating {
         let logs = self.registry.map_or(&[][..], |registry| &registry.logs);
         let entries: u64 = logs.iter().map(|log| log.entries).sum();
         let breaks: usize = logs.iter().map(|log| log.problems.len()).sum();
@@ -256,16 +258,16 @@ impl<'a> Case<'a> {
             logs.iter().filter_map(|log| log.witnessed.iter().map(|it| it.size).max()).sum();
         let (rejected, contradicted) = (self.evidence.rejected, self.contradicted);
         let status = if breaks + rejected + contradicted > 0 {
-            Status::Fail
+            AssuranceStatus::Fail
         } else if entries == 0 {
-            Status::Open
+            AssuranceStatus::Open
         } else if trusted == logs.len()
             && witnessed == entries
             && self.matched.len() == self.folders
         {
-            Status::Pass
+            AssuranceStatus::Pass
         } else {
-            Status::Partial
+            AssuranceStatus::Partial
         };
         let evidence = format!(
             "Logs: {}, under a trusted key: {trusted}. Entries: {entries}, cosigned by a trusted witness: {witnessed}. Breaks: {breaks}. Folders rejected: {rejected}, at odds with the log or each other: {contradicted}, accepted but not in the log: {}.",
@@ -275,12 +277,12 @@ impl<'a> Case<'a> {
         (status, evidence)
     }
 
-    fn precommitment(&self) -> Finding {
+    fn precommitment(&self) -> Rating {
         let attested = self.count(|folder| !folder.self_attested);
         let others = self.sittings.iter().filter(|sitting| sitting.request.is_none()).count();
         let passed = attested == self.folders && self.matched.len() == self.folders && others == 0;
         let status = match self.by_folders(false, passed) {
-            Status::Open if others > 0 => Status::Partial,
+            AssuranceStatus::Open if others > 0 => AssuranceStatus::Partial,
             status => status,
         };
         let evidence = format!(
@@ -291,7 +293,7 @@ impl<'a> Case<'a> {
         (status, evidence)
     }
 
-    fn freshness(&self) -> Finding {
+    fn freshness(&self) -> Rating {
         let [none, derived, proven] = [Freshness::None, Freshness::Derived, Freshness::Proven]
             .map(|freshness| self.count(|folder| folder.freshness == freshness));
         let own_word = self.count(|folder| folder.self_attested);
@@ -302,7 +304,7 @@ impl<'a> Case<'a> {
         (self.by_folders(none > 0, derived + own_word + unseen == 0), evidence)
     }
 
-    fn recomputability(&self) -> Finding {
+    fn recomputability(&self) -> Rating {
         let (rejected, matched) = (self.evidence.rejected, self.matched.len());
         let passed = self.sealed > 0 && matched == self.sealed;
         let evidence = format!(
@@ -312,7 +314,7 @@ impl<'a> Case<'a> {
         (self.by_folders(rejected + self.contradicted > 0, passed), evidence)
     }
 
-    fn reproducibility(&self) -> Finding {
+    fn reproducibility(&self) -> Rating {
         let Evidence { rejected, unverified, .. } = *self.evidence;
         let with_errors = self.count(|folder| folder.outcomes.error > 0);
         let evidence = format!(
@@ -322,20 +324,21 @@ impl<'a> Case<'a> {
         (self.by_folders(rejected > 0, unverified + with_errors == 0), evidence)
     }
 
-    fn design(&self) -> Finding {
-        let count =
-            |wanted: fn(&Sitting) -> bool| self.sittings.iter().filter(|it| wanted(it)).count();
+    fn design(&self) -> Rating {
+        let count = |wanted: fn(&LoggedSitting) -> bool| {
+            self.sittings.iter().filter(|it| wanted(it)).count()
+        };
         let small = count(|sitting| sitting.k < ENOUGH_QUESTIONS);
-        let uncontrolled = count(|sitting| !sitting.seats.iter().any(Seat::is_control));
+        let uncontrolled = count(|sitting| !sitting.seats.iter().any(LoggedModel::is_control));
         let (unsealed, repeated) = (count(|it| !it.is_sealed()), count(|it| it.repeats > 0));
         // Repeats do no harm so long as every one of them is at hand.
         let unlogged = self.folders.saturating_sub(self.matched.len());
         let passed =
             small + uncontrolled + unsealed + unlogged == 0 && self.matched.len() == self.sealed;
         let status = match (self.sittings.len(), passed) {
-            (0, _) => Status::Open,
-            (_, true) => Status::Pass,
-            _ => Status::Partial,
+            (0, _) => AssuranceStatus::Open,
+            (_, true) => AssuranceStatus::Pass,
+            _ => AssuranceStatus::Partial,
         };
         let evidence = format!(
             "Sittings with a declared denominator: {}, under {ENOUGH_QUESTIONS} questions: {small}, with no control: {uncontrolled}, abandoned or running: {unsealed}, repeats: {repeated}. Results with no accepted folder: {}. Folders not in the log: {unlogged}.",
@@ -345,9 +348,9 @@ impl<'a> Case<'a> {
         (status, evidence)
     }
 
-    fn validation(&self) -> Finding {
+    fn validation(&self) -> Rating {
         // The controls know only the built-in families.
-        let is = |folder: &Folder, id| {
+        let is = |folder: &AssessedFolder, id| {
             folder.control.as_deref() == Some(id) && folder.freshness == Freshness::Proven
         };
         let (solvers, guessers) =
@@ -359,10 +362,13 @@ impl<'a> Case<'a> {
         let evidence = format!(
             "No study of what the scores measure is on record. Folders of the solver control: {solvers}, with a wrong answer: {unsolved}. Of the guessing control: {guessers}, over half right on a long paper: {guessed}."
         );
-        (if unsolved + guessed > 0 { Status::Fail } else { Status::Open }, evidence)
+        (
+            if unsolved + guessed > 0 { AssuranceStatus::Fail } else { AssuranceStatus::Open },
+            evidence,
+        )
     }
 
-    fn replication(&self) -> Finding {
+    fn replication(&self) -> Rating {
         let trusted = |log: u32| self.registry.is_some_and(|it| it.logs[log as usize - 1].trusted);
         let mut keys = HashMap::<_, HashSet<u32>>::new();
         for (sitting, seat) in
@@ -374,6 +380,6 @@ impl<'a> Case<'a> {
         let evidence = format!(
             "Pairs of a model and a bank with accepted folders under two or more trusted keys: {again}."
         );
-        (if again > 0 { Status::Partial } else { Status::Open }, evidence)
+        (if again > 0 { AssuranceStatus::Partial } else { AssuranceStatus::Open }, evidence)
     }
 }

@@ -1,13 +1,13 @@
 //! What a witness publishes, and how it reaches a folder.
 
 use exam_format::{Digest, Document, layout::LOG_PROOFS};
-use exam_proof::log::{Checkpoint, Entry, Event, FolderProofs, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, FolderProofs, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::Store;
 
-use crate::Reader;
+use crate::LogReader;
 use crate::error::{Error, Result};
 use crate::layout::{self, small_file};
-use crate::rules::Key;
+use crate::rules::IndexKey;
 
 const KEY: &str = "witness.vkey";
 /// As many as a folder's proofs have room for.
@@ -24,7 +24,7 @@ impl Cosignatures {
     pub async fn open(store: Store) -> Result<Self> {
         let file = small_file(&store, KEY).await?.unwrap_or_default();
         let key = String::from_utf8_lossy(&file).trim().parse().ok();
-        match key.filter(|key: &VerifierKey| key.role() == Role::Witness) {
+        match key.filter(|key: &VerifierKey| key.role() == KeyRole::Witness) {
             Some(witness) => Ok(Self { store, witness }),
             None => Err(Error::Input(format!(
                 "no witness publishes at {}: give the --state of an `exam witness`",
@@ -73,7 +73,7 @@ impl Cosignatures {
     }
 
     /// Whoever names a witness must not be told that all is well when nothing was compared.
-    pub(crate) async fn require_one_of(&self, logs: &[Reader]) -> Result<()> {
+    pub(crate) async fn require_one_of(&self, logs: &[LogReader]) -> Result<()> {
         for log in logs {
             if self.latest(log.key()).await?.is_some() {
                 return Ok(());
@@ -139,10 +139,10 @@ fn first_path(log: &VerifierKey, request: Digest) -> String {
     format!("{}/first/{}", log.to_hex(), request.to_hex())
 }
 
-impl Reader {
+impl LogReader {
     pub(crate) async fn folder_proofs(
         &mut self,
-        entries: [Entry; 3],
+        entries: [LogEntry; 3],
         cosigned: &[Checkpoint],
     ) -> Result<FolderProofs> {
         let head = self.segment(entries[2].seq).await?.checkpoint.clone();
@@ -173,11 +173,11 @@ impl Reader {
         for entry in old.iter().flat_map(|old| &old.entries).filter(|entry| entry.seq < size) {
             named.push(self.entry(entry.seq).await?);
         }
-        let sealed = self.find_among(&named, Key::sheet(request, &label)).await?;
+        let sealed = self.find_among(&named, IndexKey::sheet(request, &label)).await?;
         let Some(sealed) = sealed else { return Ok(None) };
-        let Event::Sealed(sheet) = &sealed.event else { return Ok(None) };
-        let declared = self.find_among(&named, Key::request(request)).await?;
-        let opened = self.find_among(&named, Key::a(&sheet.plan)).await?;
+        let LogEvent::Sealed(sheet) = &sealed.event else { return Ok(None) };
+        let declared = self.find_among(&named, IndexKey::request(request)).await?;
+        let opened = self.find_among(&named, IndexKey::a(&sheet.plan)).await?;
         let (Some(declared), Some(opened)) = (declared, opened) else { return Ok(None) };
 
         let mut all = Cosignatures::delivered(&self.store).await;
@@ -201,8 +201,8 @@ impl Reader {
         Ok(Some(proofs.proofs.len() - proofs.entries.len()))
     }
 
-    async fn find_among(&mut self, named: &[Entry], key: Key) -> Result<Option<Entry>> {
-        match named.iter().find(|entry| Key::of(&entry.event) == key) {
+    async fn find_among(&mut self, named: &[LogEntry], key: IndexKey) -> Result<Option<LogEntry>> {
+        match named.iter().find(|entry| IndexKey::of(&entry.event) == key) {
             Some(entry) => Ok(Some(entry.clone())),
             None => self.find(key).await,
         }

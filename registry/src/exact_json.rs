@@ -10,20 +10,20 @@ use serde_json::value::RawValue;
 /// Each level is scanned once more, so this also bounds the time.
 const DEPTH: usize = 64;
 
-pub type Object = BTreeMap<String, Json>;
+pub type ExactObject = BTreeMap<String, ExactJson>;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Json {
+pub enum ExactJson {
     Null,
     Bool(bool),
     Integer(String),
     Float(f64),
     Text(String),
-    Array(Vec<Json>),
-    Object(Object),
+    Array(Vec<ExactJson>),
+    Object(ExactObject),
 }
 
-impl Json {
+impl ExactJson {
     pub fn parse(text: &str) -> Result<Self, String> {
         Self::from_raw(serde_json::from_str(text).map_err(|error| error.to_string())?, 0)
             .map_err(|error| error.to_string())
@@ -67,7 +67,7 @@ impl Json {
 }
 
 /// With sorted keys and no white space.
-impl fmt::Display for Json {
+impl fmt::Display for ExactJson {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let quoted = |text: &str| serde_json::to_string(text).map_err(|_| fmt::Error);
         let comma = |place| if place == 0 { "" } else { "," };
@@ -145,7 +145,7 @@ mod tests {
     fn numbers_are_written_as_python_writes_them() {
         let read = "[40, 40.0, -0, -0.0, 2E3, 9e15, 1e16, 0.0002, 0.00002, -0.000025, 3e-6, 18446744073709551617, 562949953421312.25]";
         let written = "[40,40.0,0,-0.0,2000.0,9000000000000000.0,1e+16,0.0002,2e-05,-2.5e-05,3e-06,18446744073709551617,562949953421312.2]";
-        assert_eq!(Json::parse(read).unwrap().to_string(), written);
+        assert_eq!(ExactJson::parse(read).unwrap().to_string(), written);
     }
 
     #[test]
@@ -153,7 +153,7 @@ mod tests {
         let deep = format!("{}{}", "[".repeat(10_000), "]".repeat(10_000));
         for text in [r#"{"a":{"b":1,"b":1}}"#, "NaN", "[1e999]", r#""\ud800""#, "\u{feff}1", &deep]
         {
-            assert!(Json::parse(text).is_err(), "{text:.40}");
+            assert!(ExactJson::parse(text).is_err(), "{text:.40}");
         }
     }
 }

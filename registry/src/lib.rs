@@ -19,15 +19,15 @@ mod walk;
 mod witness;
 mod writer;
 
-pub use assurance::{Assurance, Ceiling, Dimension, Evidence, Status};
+pub use assurance::{Assurance, AssuranceStatus, ClaimLimit, Dimension, Evidence};
 pub use cosignatures::Cosignatures;
 pub use error::Error;
 pub use log::Log;
 pub use problem::{Break, Problem};
-pub use reader::Reader;
-pub use registry::{BOUNDARY, Registry, Verified};
+pub use reader::LogReader;
+pub use registry::{BOUNDARY, Registry, VerifiedLog};
 pub use rows::Rows;
-pub use sittings::{Seat, Sitting, State};
+pub use sittings::{LoggedModel, LoggedSitting, LoggedState};
 pub use witness::{Observation, Witness};
 
 #[cfg(test)]

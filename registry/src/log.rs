@@ -5,35 +5,35 @@ use std::sync::{Arc, Mutex};
 use ed25519_dalek::SigningKey;
 use exam_format::{Digest, Document, Outcomes, Request};
 use exam_proof::log::{
-    Declared, Entry, Event, Opened, Plan, Registered, Role, Sealed, VerifierKey,
+    Declared, KeyRole, LogEntry, LogEvent, Opened, Registered, Sealed, SittingTerms, VerifierKey,
 };
 use exam_transport::Store;
 use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
 
-use crate::Reader;
+use crate::LogReader;
 use crate::cosignatures::Cosignatures;
 use crate::error::{Error, Result};
-use crate::rules::Key;
-use crate::writer::Writer;
+use crate::rules::IndexKey;
+use crate::writer::LogWriter;
 
 /// One key's log in a store. Every call may be repeated or cancelled, and what it has appended
 /// is durable when it returns. Calls made at the same time share a commit.
 #[derive(Clone)]
-pub struct Log(Arc<Shared>);
+pub struct Log(Arc<LogState>);
 
-struct Shared {
+struct LogState {
     top: Store,
     key: SigningKey,
-    writer: tokio::sync::Mutex<Option<Writer>>,
-    waiting: Mutex<Vec<(Event, Answer)>>,
+    writer: tokio::sync::Mutex<Option<LogWriter>>,
+    waiting: Mutex<Vec<(LogEvent, PlaceSender)>>,
 }
 
-type Answer = oneshot::Sender<Result<u64>>;
+type PlaceSender = oneshot::Sender<Result<u64>>;
 
 impl Log {
     /// Touches nothing. The log is made by the first call that needs it.
     pub fn open(top: Store, key: SigningKey) -> Self {
-        Self(Arc::new(Shared { top, key, writer: None.into(), waiting: Mutex::default() }))
+        Self(Arc::new(LogState { top, key, writer: None.into(), waiting: Mutex::default() }))
     }
 
     pub async fn declare(
@@ -43,12 +43,12 @@ impl Log {
         digest: Digest,
         k: u32,
     ) -> Result<()> {
-        self.append(Event::Declared(Declared::new(name, request, digest, k))).await.map(drop)
+        self.append(LogEvent::Declared(Declared::new(name, request, digest, k))).await.map(drop)
     }
 
     pub async fn opened(&self, request: Digest, a: Digest) -> Result<()> {
         let plan = self.plan(request).await?;
-        self.append(Event::Opened(Opened { a, plan })).await.map(drop)
+        self.append(LogEvent::Opened(Opened { a, plan })).await.map(drop)
     }
 
     pub async fn sealed(
@@ -61,7 +61,7 @@ impl Log {
     ) -> Result<()> {
         let plan = self.plan(request).await?;
         let sealed = Sealed { b, label: label.into(), outcomes, plan, sheet };
-        self.append(Event::Sealed(sealed)).await.map(drop)
+        self.append(LogEvent::Sealed(sealed)).await.map(drop)
     }
 
     /// A sealed model's `registry/proofs.json`, with the cosignatures that have been delivered.
@@ -76,12 +76,12 @@ impl Log {
         let mut writer = self.writer().await?;
         let absent = || Error::Absent(format!("a sealed sheet of {label}"));
         let entries = [
-            writer.find(Key::request(request)).await?.ok_or_else(absent)?,
-            writer.find(Key::a(&plan)).await?.ok_or_else(absent)?,
-            writer.find(Key::sheet(request, label)).await?.ok_or_else(absent)?,
+            writer.find(IndexKey::request(request)).await?.ok_or_else(absent)?,
+            writer.find(IndexKey::a(&plan)).await?.ok_or_else(absent)?,
+            writer.find(IndexKey::sheet(request, label)).await?.ok_or_else(absent)?,
         ];
 
-        let entries = entries.map(|entry| Entry::clone(&entry));
+        let entries = entries.map(|entry| LogEntry::clone(&entry));
         Ok(writer.reader.folder_proofs(entries, &cosigned).await?.to_bytes())
     }
 
@@ -99,22 +99,22 @@ impl Log {
     /// The registration of one run of another tool's suite.
     pub async fn registration(&self, suite: &str, run: &str) -> Result<Option<Registered>> {
         // Asking must not begin a log, which would stay in the store for good.
-        let own = VerifierKey::own(Role::Log, self.0.key.verifying_key());
-        match Reader::open_all(&self.0.top).await {
+        let own = VerifierKey::own(KeyRole::Log, self.0.key.verifying_key());
+        match LogReader::open_all(&self.0.top).await {
             Ok(logs) if logs.iter().all(|log| *log.key() != own) => return Ok(None),
             Err(Error::NoLog(_)) => return Ok(None),
             // The writer says what is wrong, if it matters to this key.
             _ => {}
         }
-        let entry = self.writer().await?.find(Key::run(suite, run)).await?;
+        let entry = self.writer().await?.find(IndexKey::run(suite, run)).await?;
         Ok(match entry.as_ref().map(|entry| &entry.event) {
-            Some(Event::Registered(registered)) => Some(registered.clone()),
+            Some(LogEvent::Registered(registered)) => Some(registered.clone()),
             _ => None,
         })
     }
 
     /// Gives the entry's place in the log.
-    pub async fn append(&self, event: Event) -> Result<u64> {
+    pub async fn append(&self, event: LogEvent) -> Result<u64> {
         loop {
             let (answer, mut answered) = oneshot::channel();
             self.waiting().push((event.clone(), answer));
@@ -134,24 +134,24 @@ impl Log {
         }
     }
 
-    async fn plan(&self, request: Digest) -> Result<Plan> {
-        let entry = self.writer().await?.find(Key::request(request)).await?;
+    async fn plan(&self, request: Digest) -> Result<SittingTerms> {
+        let entry = self.writer().await?.find(IndexKey::request(request)).await?;
         match entry.as_ref().map(|entry| &entry.event) {
-            Some(Event::Declared(declared)) => Ok(declared.plan.clone()),
+            Some(LogEvent::Declared(declared)) => Ok(declared.plan.clone()),
             _ => Err(Error::Absent(format!("a declaration of the request {request}"))),
         }
     }
 
-    async fn writer(&self) -> Result<MappedMutexGuard<'_, Writer>> {
+    async fn writer(&self) -> Result<MappedMutexGuard<'_, LogWriter>> {
         let mut slot = self.0.writer.lock().await;
         let writer = match slot.take() {
             Some(writer) => writer,
-            None => Writer::open(&self.0.top, self.0.key.clone()).await?,
+            None => LogWriter::open(&self.0.top, self.0.key.clone()).await?,
         };
         Ok(MutexGuard::map(slot, |slot| slot.insert(writer)))
     }
 
-    fn waiting(&self) -> std::sync::MutexGuard<'_, Vec<(Event, Answer)>> {
+    fn waiting(&self) -> std::sync::MutexGuard<'_, Vec<(LogEvent, PlaceSender)>> {
         self.0.waiting.lock().expect("nothing panics under this lock")
     }
 }

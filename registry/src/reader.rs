@@ -6,14 +6,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use exam_format::layout::REGISTRY_DIR;
 use exam_format::{Digest, json};
-use exam_proof::log::{Checkpoint, Consistency, Entry, Inclusion, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, Consistency, Inclusion, KeyRole, LogEntry, VerifierKey};
 use exam_transport::Store;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, COMMIT, small_file};
-use crate::rules::Key;
+use crate::rules::IndexKey;
 use crate::segment::Segment;
 
 /// Several times what the proofs of one folder touch.
@@ -23,17 +23,17 @@ const CACHED_SUBTREES: usize = 4096;
 /// `log.json`
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Identity {
+struct LogIdentity {
     key: String,
     version: String,
 }
 
 pub(crate) fn identity(key: &VerifierKey) -> Bytes {
-    json::canonical(&Identity { key: key.to_string(), version: layout::VERSION.into() }).into()
+    json::canonical(&LogIdentity { key: key.to_string(), version: layout::VERSION.into() }).into()
 }
 
 /// One key's log. Every file that it uses is checked against that key.
-pub struct Reader {
+pub struct LogReader {
     pub(crate) store: Store,
     key: VerifierKey,
     /// Entries before this one are in bundles.
@@ -42,7 +42,7 @@ pub struct Reader {
     subtrees: HashMap<(u64, u64), Digest>,
 }
 
-impl Reader {
+impl LogReader {
     /// The logs in a store or in its `exam-registry`: one for each key that has written there.
     pub async fn open_all(place: &Store) -> Result<Vec<Self>> {
         for registry in [place.within(REGISTRY_DIR), place.clone()] {
@@ -70,8 +70,9 @@ impl Reader {
         if let Some(found) = json::version_of(&file).filter(|found| found != layout::VERSION) {
             return Err(Error::Newer { place, found });
         }
-        let key = serde_json::from_slice(&file).ok().and_then(|it: Identity| it.key.parse().ok());
-        match key.filter(|key: &VerifierKey| key.role() == Role::Log) {
+        let key =
+            serde_json::from_slice(&file).ok().and_then(|it: LogIdentity| it.key.parse().ok());
+        match key.filter(|key: &VerifierKey| key.role() == KeyRole::Log) {
             Some(key) => Ok(Some(Self::new(store, key))),
             None => {
                 Err(Error::Broken { place, problem: format!("{} names no key", layout::IDENTITY) })
@@ -174,25 +175,25 @@ impl Reader {
         Ok(segment.lines[(seq - segment.start()) as usize].clone())
     }
 
-    pub(crate) async fn entry(&mut self, seq: u64) -> Result<Entry> {
+    pub(crate) async fn entry(&mut self, seq: u64) -> Result<LogEntry> {
         let segment = self.segment(seq).await?;
         self.entry_of(&segment, seq)
     }
 
-    pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<Entry> {
+    pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<LogEntry> {
         let line = &segment.lines[(seq - segment.start()) as usize];
-        Entry::parse(line).map_err(|problem| match Entry::later_name(line) {
+        LogEntry::parse(line).map_err(|problem| match LogEntry::later_name(line) {
             Some(found) => self.newer(found),
             None => self.broken(format!("entry {seq}: {problem}")),
         })
     }
 
-    pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {
+    pub(crate) async fn find(&mut self, key: IndexKey) -> Result<Option<LogEntry>> {
         Ok(self.find_all(&[key]).await?.pop())
     }
 
     /// Those that the index has. It is complete up to the published checkpoint.
-    pub(crate) async fn find_all(&mut self, keys: &[Key]) -> Result<Vec<Entry>> {
+    pub(crate) async fn find_all(&mut self, keys: &[IndexKey]) -> Result<Vec<LogEntry>> {
         let paths: Vec<_> = keys.iter().map(|key| key.path()).collect();
         let files = try_join_all(paths.iter().map(|path| small_file(&self.store, path))).await?;
         let mut found = Vec::new();
@@ -202,7 +203,7 @@ impl Reader {
             let damaged = self.broken(problem);
             let seq = serde_json::from_slice(&file).map_err(|_| damaged.clone())?;
             let entry = self.entry(seq).await?;
-            if !Key::indexed(&entry.event).any(|other| other == *key) {
+            if !IndexKey::indexed(&entry.event).any(|other| other == *key) {
                 return Err(damaged);
             }
             found.push(entry);

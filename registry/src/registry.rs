@@ -2,14 +2,14 @@
 
 use exam_format::{Digest, layout::REGISTRY_DIR};
 use exam_proof::Trust;
-use exam_proof::log::{Checkpoint, Cosigned, Entry, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, Cosigned, KeyRole, LogEntry, VerifierKey};
 use exam_transport::Store;
 use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result};
-use crate::sittings::Sittings;
-use crate::walk::Walk;
-use crate::{Break, Cosignatures, Problem, Reader, Sitting, anchor, witness};
+use crate::sittings::SittingCollector;
+use crate::walk::LogWalk;
+use crate::{Break, Cosignatures, LogReader, LoggedSitting, Problem, anchor, witness};
 
 /// What a log shows and what it does not.
 pub const BOUNDARY: &str = "The log makes every sitting that was declared in it visible to everyone \
@@ -20,13 +20,13 @@ pub const BOUNDARY: &str = "The log makes every sitting that was declared in it 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Registry {
     /// One for each key that has written to the store. There is at least one.
-    pub logs: Vec<Verified>,
-    pub sittings: Vec<Sitting>,
+    pub logs: Vec<VerifiedLog>,
+    pub sittings: Vec<LoggedSitting>,
 }
 
 /// What verifying one log found.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Verified {
+pub struct VerifiedLog {
     pub place: String,
     pub key: Option<String>,
     /// Without trust in the key, an intact log shows only that it agrees with itself.
@@ -62,7 +62,7 @@ impl Registry {
         trust: &Trust,
         witnesses: &[Cosignatures],
     ) -> Result<Self> {
-        let mut sittings = Sittings::default();
+        let mut sittings = SittingCollector::default();
         let logs = verify(store, trust, witnesses, |log, entry| sittings.add(log, entry)).await?;
         Ok(Self { logs, sittings: sittings.finish() })
     }
@@ -91,7 +91,7 @@ impl Registry {
     }
 
     pub fn problems(&self) -> Vec<String> {
-        let of = |log: &Verified| {
+        let of = |log: &VerifiedLog| {
             log.problems.iter().map(|it| format!("{}: {it}", log.place)).collect::<Vec<_>>()
         };
         self.logs.iter().flat_map(of).collect()
@@ -102,18 +102,18 @@ async fn verify(
     store: &Store,
     trust: &Trust,
     witnesses: &[Cosignatures],
-    mut visit: impl FnMut(u32, Entry),
-) -> Result<Vec<Verified>> {
+    mut visit: impl FnMut(u32, LogEntry),
+) -> Result<Vec<VerifiedLog>> {
     let mut known = Vec::new();
     for it in witnesses {
         known.extend(witness::keys_seen(&it.store, store).await?);
     }
     known.sort();
     known.dedup();
-    let readers = match Reader::open_all(store).await {
+    let readers = match LogReader::open_all(store).await {
         Err(Error::Broken { place, problem }) => {
             let problems = vec![Problem::of_log(Break::Malformed, problem)];
-            return Ok(vec![Verified { place, problems, ..Verified::default() }]);
+            return Ok(vec![VerifiedLog { place, problems, ..VerifiedLog::default() }]);
         }
         readers => readers?,
     };
@@ -132,11 +132,11 @@ async fn verify(
 }
 
 async fn verify_one(
-    log: &mut Reader,
+    log: &mut LogReader,
     trust: &Trust,
     witnesses: &[Cosignatures],
-    visit: impl FnMut(Entry),
-) -> Result<Verified> {
+    visit: impl FnMut(LogEntry),
+) -> Result<VerifiedLog> {
     // These are read first, so that a log which grows meanwhile does not look cut.
     let mut seen = Vec::new();
     for witness in witnesses {
@@ -155,7 +155,7 @@ async fn verify_one(
 
     let stamped = anchor::stamped(log).await?;
 
-    let mut walk = Walk::default();
+    let mut walk = LogWalk::default();
     walk.advance(log, visit).await?;
     for (directory, then) in stamped {
         // One contradiction is enough, and the later stamps would only repeat it.
@@ -169,13 +169,13 @@ async fn verify_one(
             witnessed.extend(then.cosigners(trust, log.key()).unwrap_or_default());
         }
     }
-    let Walk { problems, checkpoint, head, entries, .. } = walk;
+    let LogWalk { problems, checkpoint, head, entries, .. } = walk;
     witnessed.sort_by(|a, b| (&a.witness, b.size).cmp(&(&b.witness, a.size)));
     witnessed.dedup_by(|a, b| a.witness == b.witness);
-    Ok(Verified {
+    Ok(VerifiedLog {
         place: log.place(),
         key: Some(log.key().to_string()),
-        trusted: VerifierKey::trusted(trust, Role::Log).any(|key| key == *log.key()),
+        trusted: VerifierKey::trusted(trust, KeyRole::Log).any(|key| key == *log.key()),
         entries,
         head,
         root: checkpoint.as_ref().map(Checkpoint::root),

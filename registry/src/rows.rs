@@ -5,7 +5,7 @@ use std::path::Path;
 use exam_format::{Digest, merkle};
 
 use crate::error::{Error, Result};
-use crate::exact_json::Json;
+use crate::exact_json::ExactJson;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rows {
@@ -16,7 +16,7 @@ pub struct Rows {
     pub correct: Option<u32>,
 }
 
-type Parsed<'a> = Box<dyn Iterator<Item = std::result::Result<Json, String>> + 'a>;
+type Parsed<'a> = Box<dyn Iterator<Item = std::result::Result<ExactJson, String>> + 'a>;
 
 impl Rows {
     /// The file's extension says how its rows are written. How it was saved does not matter.
@@ -52,12 +52,13 @@ impl Rows {
 fn parse<'a>(text: &'a str, extension: &str) -> std::result::Result<Parsed<'a>, String> {
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     Ok(match extension {
-        "txt" => Box::new(lines.map(|(_, line)| Ok(Json::Text(line.into())))),
+        "txt" => Box::new(lines.map(|(_, line)| Ok(ExactJson::Text(line.into())))),
         "jsonl" | "ndjson" => Box::new(lines.map(|(number, line): (u64, _)| {
-            Json::parse(line).map_err(|problem| format!("line {number} is not JSON: {problem}"))
+            ExactJson::parse(line)
+                .map_err(|problem| format!("line {number} is not JSON: {problem}"))
         })),
-        "json" => match Json::parse(text)? {
-            Json::Array(rows) => Box::new(rows.into_iter().map(Ok)),
+        "json" => match ExactJson::parse(text)? {
+            ExactJson::Array(rows) => Box::new(rows.into_iter().map(Ok)),
             _ => return Err("expected an array with one item for each prompt".into()),
         },
         "csv" => {
@@ -71,20 +72,20 @@ fn parse<'a>(text: &'a str, extension: &str) -> std::result::Result<Parsed<'a>, 
                 let cells = names
                     .iter()
                     .zip(&record)
-                    .map(|(name, cell)| (name.into(), Json::Text(cell.into())));
-                Ok(Json::Object(cells.collect()))
+                    .map(|(name, cell)| (name.into(), ExactJson::Text(cell.into())));
+                Ok(ExactJson::Object(cells.collect()))
             }))
         }
         _ => return Err("its name must end in .jsonl, .json, .csv or .txt".into()),
     })
 }
 
-fn is_correct(row: &Json) -> Option<bool> {
-    let Json::Object(members) = row else { return None };
+fn is_correct(row: &ExactJson) -> Option<bool> {
+    let ExactJson::Object(members) = row else { return None };
     match members.get("correct")? {
-        Json::Bool(correct) => Some(*correct),
-        Json::Text(cell) => truth(cell),
-        number @ (Json::Integer(_) | Json::Float(_)) => truth(&number.to_string()),
+        ExactJson::Bool(correct) => Some(*correct),
+        ExactJson::Text(cell) => truth(cell),
+        number @ (ExactJson::Integer(_) | ExactJson::Float(_)) => truth(&number.to_string()),
         _ => None,
     }
 }

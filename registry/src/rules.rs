@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use exam_format::{BinderKind, Digest};
-use exam_proof::log::{Declared, Event, Opened, Plan, Registered, Sealed, Submitted, Suite};
+use exam_proof::log::{
+    Declared, LogEvent, Opened, Registered, Sealed, SittingTerms, Submitted, Suite,
+};
 
 use crate::{Break, layout};
 
 /// Names something that an entry settles, such as "the sheet of this model for this request".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key([u8; 16]);
+pub struct IndexKey([u8; 16]);
 
-impl Key {
+impl IndexKey {
     fn new(kind: &str, within: &[u8], name: &str) -> Self {
         let digest = Digest::of_parts(&[kind.as_bytes(), &[0], within, name.as_bytes()]);
         Self(*digest.0.first_chunk().expect("a digest is longer than a key"))
@@ -22,11 +24,11 @@ impl Key {
         Self::new("request", &request.0, "")
     }
 
-    fn sitting(plan: &Plan) -> Self {
+    fn sitting(plan: &SittingTerms) -> Self {
         Self::new("sitting", &[], &plan.sitting_id)
     }
 
-    pub fn a(plan: &Plan) -> Self {
+    pub fn a(plan: &SittingTerms) -> Self {
         Self::new("a", &[], &plan.sitting_id)
     }
 
@@ -48,34 +50,34 @@ impl Key {
     }
 
     /// The key that no other entry may have.
-    pub fn of(event: &Event) -> Self {
+    pub fn of(event: &LogEvent) -> Self {
         match event {
-            Event::Declared(it) => Self::request(it.plan.request),
-            Event::Opened(it) => Self::a(&it.plan),
-            Event::Sealed(it) => Self::sheet(it.plan.request, &it.label),
-            Event::Registered(it) => Self::run(&it.suite.name, &it.suite.run),
-            Event::Submitted(it) => {
+            LogEvent::Declared(it) => Self::request(it.plan.request),
+            LogEvent::Opened(it) => Self::a(&it.plan),
+            LogEvent::Sealed(it) => Self::sheet(it.plan.request, &it.label),
+            LogEvent::Registered(it) => Self::run(&it.suite.name, &it.suite.run),
+            LogEvent::Submitted(it) => {
                 Self::new("results", &Self::run(&it.suite.name, &it.suite.run).0, &it.model)
             }
         }
     }
 
     /// The keys by which a writer finds this entry.
-    pub fn indexed(event: &Event) -> impl Iterator<Item = Self> + use<> {
+    pub fn indexed(event: &LogEvent) -> impl Iterator<Item = Self> + use<> {
         let shared = match event {
-            Event::Declared(it) => vec![Self::sitting(&it.plan)],
-            Event::Registered(it) => Self::suite(&it.suite).into(),
+            LogEvent::Declared(it) => vec![Self::sitting(&it.plan)],
+            LogEvent::Registered(it) => Self::suite(&it.suite).into(),
             _ => Vec::new(),
         };
         shared.into_iter().chain([Self::of(event)])
     }
 
     /// The keys of all the entries that decide whether this one may be appended.
-    pub fn consulted(event: &Event) -> impl Iterator<Item = Self> + use<> {
+    pub fn consulted(event: &LogEvent) -> impl Iterator<Item = Self> + use<> {
         let needed = match event {
-            Event::Opened(it) => vec![Self::request(it.plan.request)],
-            Event::Sealed(it) => vec![Self::request(it.plan.request), Self::a(&it.plan)],
-            Event::Submitted(it) => vec![Self::run(&it.suite.name, &it.suite.run)],
+            LogEvent::Opened(it) => vec![Self::request(it.plan.request)],
+            LogEvent::Sealed(it) => vec![Self::request(it.plan.request), Self::a(&it.plan)],
+            LogEvent::Submitted(it) => vec![Self::run(&it.suite.name, &it.suite.run)],
             _ => Vec::new(),
         };
         needed.into_iter().chain(Self::indexed(event))
@@ -91,27 +93,27 @@ pub type Breaches = Vec<(Break, &'static str)>;
 /// What the entries so far have settled. Each value is kept as a hash under a key that is secret
 /// to this process, so a long log takes little memory and its author cannot choose a collision.
 #[derive(Default)]
-pub struct Rules {
-    settled: HashMap<Key, u64>,
+pub struct SequenceRules {
+    settled: HashMap<IndexKey, u64>,
     secret: RandomState,
 }
 
-impl Rules {
-    pub fn check(&self, event: &Event) -> Breaches {
+impl SequenceRules {
+    pub fn check(&self, event: &LogEvent) -> Breaches {
         let mut found = Breaches::new();
         let mut refuse =
             |breached: bool, kind, words| found.extend(breached.then_some((kind, words)));
-        let second = self.settled.contains_key(&Key::of(event));
+        let second = self.settled.contains_key(&IndexKey::of(event));
         match event {
-            Event::Declared(declared) => {
+            LogEvent::Declared(declared) => {
                 refuse(second, Break::Second, "a second declaration of one request");
                 let empty = declared.plan.k == 0 || declared.panel.is_empty();
                 refuse(empty, Break::Malformed, "a declaration with no questions or no models");
-                let changed = self.differs(Key::sitting(&declared.plan), terms(declared));
+                let changed = self.differs(IndexKey::sitting(&declared.plan), terms(declared));
                 refuse(changed, Break::ChangedSuite, CHANGED_SITTING);
             }
-            Event::Opened(Opened { plan, .. }) => {
-                let request = Key::request(plan.request);
+            LogEvent::Opened(Opened { plan, .. }) => {
+                let request = IndexKey::request(plan.request);
                 refuse(
                     self.lacks(request),
                     Break::Unregistered,
@@ -120,11 +122,12 @@ impl Rules {
                 refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
                 refuse(second, Break::Second, "a second A for one registration");
             }
-            Event::Sealed(Sealed { plan, label, outcomes, .. }) => {
-                let request = Key::request(plan.request);
+            LogEvent::Sealed(Sealed { plan, label, outcomes, .. }) => {
+                let request = IndexKey::request(plan.request);
                 refuse(self.lacks(request.seat(label)), Break::Unregistered, UNREGISTERED);
                 refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
-                let no_a = self.lacks(Key::a(plan)) || self.differs(Key::a(plan), plan.request);
+                let no_a =
+                    self.lacks(IndexKey::a(plan)) || self.differs(IndexKey::a(plan), plan.request);
                 refuse(no_a, Break::Unregistered, "a sheet with no earlier A");
                 refuse(second, Break::Second, "a second sheet from one model for one registration");
                 refuse(outcomes.total() > plan.k.into(), Break::WrongCount, TOO_MANY);
@@ -134,16 +137,16 @@ impl Rules {
                     "fewer outcomes than questions",
                 );
             }
-            Event::Registered(Registered { suite, models, .. }) => {
+            LogEvent::Registered(Registered { suite, models, .. }) => {
                 refuse(second, Break::Second, "a second registration of one run of a suite");
                 let empty = suite.k == 0 || models.is_empty();
                 refuse(empty, Break::Malformed, "a registration with no prompts or no models");
                 let changed =
-                    Key::suite(suite).into_iter().any(|key| self.differs(key, frozen(suite)));
+                    IndexKey::suite(suite).into_iter().any(|key| self.differs(key, frozen(suite)));
                 refuse(changed, Break::ChangedSuite, CHANGED_PROMPTS);
             }
-            Event::Submitted(Submitted { suite, model, answers, correct, .. }) => {
-                let run = Key::run(&suite.name, &suite.run);
+            LogEvent::Submitted(Submitted { suite, model, answers, correct, .. }) => {
+                let run = IndexKey::run(&suite.name, &suite.run);
                 refuse(self.lacks(run.seat(model)), Break::Unregistered, UNREGISTERED);
                 refuse(self.differs(run, suite), Break::ChangedSuite, CHANGED);
                 refuse(
@@ -163,33 +166,33 @@ impl Rules {
     }
 
     /// The first entry to settle something stands, even if it broke a rule.
-    pub fn record(&mut self, event: &Event) {
-        let key = Key::of(event);
+    pub fn record(&mut self, event: &LogEvent) {
+        let key = IndexKey::of(event);
         match event {
-            Event::Declared(declared) => {
+            LogEvent::Declared(declared) => {
                 self.settle(key, &declared.plan);
-                self.settle(Key::sitting(&declared.plan), terms(declared));
+                self.settle(IndexKey::sitting(&declared.plan), terms(declared));
                 declared.panel.iter().for_each(|member| self.settle(key.seat(&member.label), ()));
             }
-            Event::Opened(opened) => self.settle(key, opened.plan.request),
-            Event::Registered(Registered { suite, models, .. }) => {
+            LogEvent::Opened(opened) => self.settle(key, opened.plan.request),
+            LogEvent::Registered(Registered { suite, models, .. }) => {
                 self.settle(key, suite);
-                Key::suite(suite).into_iter().for_each(|key| self.settle(key, frozen(suite)));
+                IndexKey::suite(suite).into_iter().for_each(|key| self.settle(key, frozen(suite)));
                 models.iter().for_each(|model| self.settle(key.seat(model), ()));
             }
-            Event::Sealed(_) | Event::Submitted(_) => self.settle(key, ()),
+            LogEvent::Sealed(_) | LogEvent::Submitted(_) => self.settle(key, ()),
         }
     }
 
-    fn settle(&mut self, key: Key, value: impl Hash) {
+    fn settle(&mut self, key: IndexKey, value: impl Hash) {
         self.settled.entry(key).or_insert(self.secret.hash_one(value));
     }
 
-    fn lacks(&self, key: Key) -> bool {
+    fn lacks(&self, key: IndexKey) -> bool {
         !self.settled.contains_key(&key)
     }
 
-    fn differs(&self, key: Key, value: impl Hash) -> bool {
+    fn differs(&self, key: IndexKey, value: impl Hash) -> bool {
         self.settled.get(&key).is_some_and(|settled| *settled != self.secret.hash_one(value))
     }
 }

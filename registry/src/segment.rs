@@ -143,7 +143,7 @@ impl Segment {
 #[cfg(test)]
 mod tests {
     use ed25519_dalek::SigningKey;
-    use exam_proof::log::Role;
+    use exam_proof::log::KeyRole;
     use proptest::collection::vec;
     use proptest::prelude::*;
 
@@ -163,7 +163,7 @@ mod tests {
             let segment = Segment { before, lines, leaves: all.split_off(start), checkpoint };
 
             let read = Segment::parse(&segment.to_bytes()).unwrap();
-            assert_eq!(read.check(&VerifierKey::own(Role::Log, key.verifying_key())), Ok(()));
+            assert_eq!(read.check(&VerifierKey::own(KeyRole::Log, key.verifying_key())), Ok(()));
             assert_eq!(read, segment);
         }
     }

@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use exam_format::{BinderKind, Digest};
-use exam_proof::log::{Declared, Entry, Event, Registered};
+use exam_proof::log::{Declared, LogEntry, LogEvent, Registered};
 use serde::Serialize;
 
-use crate::rules::Key;
+use crate::rules::IndexKey;
 
 /// A sitting, or one run of another tool's evaluation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Sitting {
+pub struct LoggedSitting {
     pub name: String,
     /// Which of the store's logs declares it, counted from 1, and at which entry.
     pub log: u32,
@@ -27,14 +27,14 @@ pub struct Sitting {
     pub k: u32,
     /// A beacon's request is declared again if its stamp came too late.
     pub attempts: u32,
-    pub state: State,
+    pub state: LoggedState,
     /// The earlier sittings of the same suite by one of these models, or of the same name.
     pub repeats: u32,
-    pub seats: Vec<Seat>,
+    pub seats: Vec<LoggedModel>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Seat {
+pub struct LoggedModel {
     pub label: String,
     pub model: String,
     /// The digest of the sealed sheet, or of another tool's results.
@@ -47,7 +47,7 @@ pub struct Seat {
 /// A log cannot tell a sitting that was abandoned from one that is still running.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum LoggedState {
     Declared,
     /// A exists, so the operator could see the paper.
     Opened,
@@ -55,7 +55,7 @@ pub enum State {
     Sealed,
 }
 
-impl fmt::Display for State {
+impl fmt::Display for LoggedState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Declared => "abandoned or running (only declared)",
@@ -66,13 +66,13 @@ impl fmt::Display for State {
     }
 }
 
-impl Sitting {
+impl LoggedSitting {
     pub fn is_sealed(&self) -> bool {
-        self.state == State::Sealed
+        self.state == LoggedState::Sealed
     }
 }
 
-impl Seat {
+impl LoggedModel {
     pub fn is_control(&self) -> bool {
         self.model.starts_with("control/")
     }
@@ -80,25 +80,27 @@ impl Seat {
 
 /// Gathers the entries of a store's logs. A sitting that two keys worked on counts once.
 #[derive(Default)]
-pub(crate) struct Sittings {
-    all: Vec<Sitting>,
+pub(crate) struct SittingCollector {
+    all: Vec<LoggedSitting>,
     /// By the key of its A, or of another tool's run within one log.
-    places: HashMap<(u32, Key), usize>,
+    places: HashMap<(u32, IndexKey), usize>,
     seats: HashMap<(usize, String), usize>,
 }
 
-impl Sittings {
-    pub fn add(&mut self, log: u32, Entry { event, seq, time_ms, .. }: Entry) {
+impl SittingCollector {
+    pub fn add(&mut self, log: u32, LogEntry { event, seq, time_ms, .. }: LogEntry) {
         let (name, id) = match &event {
-            Event::Declared(it) => (it.name.clone(), (0, Key::a(&it.plan))),
-            Event::Opened(it) => (String::new(), (0, Key::a(&it.plan))),
-            Event::Sealed(it) => (String::new(), (0, Key::a(&it.plan))),
-            Event::Registered(it) => {
-                (format!("{}#{}", it.suite.name, it.suite.run), (log, Key::of(&event)))
+            LogEvent::Declared(it) => (it.name.clone(), (0, IndexKey::a(&it.plan))),
+            LogEvent::Opened(it) => (String::new(), (0, IndexKey::a(&it.plan))),
+            LogEvent::Sealed(it) => (String::new(), (0, IndexKey::a(&it.plan))),
+            LogEvent::Registered(it) => {
+                (format!("{}#{}", it.suite.name, it.suite.run), (log, IndexKey::of(&event)))
             }
-            Event::Submitted(it) => (String::new(), (log, Key::run(&it.suite.name, &it.suite.run))),
+            LogEvent::Submitted(it) => {
+                (String::new(), (log, IndexKey::run(&it.suite.name, &it.suite.run)))
+            }
         };
-        let new = |suite, k| Sitting {
+        let new = |suite, k| LoggedSitting {
             name,
             log,
             entry: seq,
@@ -108,37 +110,39 @@ impl Sittings {
             suite,
             k,
             attempts: 1,
-            state: State::Declared,
+            state: LoggedState::Declared,
             repeats: 0,
             seats: Vec::new(),
         };
         match (event, self.places.get(&id).copied()) {
-            (Event::Declared(Declared { binder, panel, plan, .. }), None) => {
-                let sitting = Sitting {
+            (LogEvent::Declared(Declared { binder, panel, plan, .. }), None) => {
+                let sitting = LoggedSitting {
                     request: Some(plan.request),
                     binder: Some(binder.kind()),
                     ..new(plan.bank, plan.k)
                 };
                 self.begin(id, sitting, panel.iter().map(|member| (&member.label, &member.model)));
             }
-            (Event::Registered(Registered { models, suite, .. }), None) => {
+            (LogEvent::Registered(Registered { models, suite, .. }), None) => {
                 self.begin(id, new(suite.prompts, suite.k), models.iter().zip(&models));
             }
-            (Event::Declared(Declared { plan, .. }), Some(place)) => {
+            (LogEvent::Declared(Declared { plan, .. }), Some(place)) => {
                 let sitting = &mut self.all[place];
                 sitting.attempts += u32::from(sitting.log == log);
-                if sitting.state == State::Declared {
+                if sitting.state == LoggedState::Declared {
                     sitting.request = Some(plan.request);
                 }
             }
-            (Event::Opened(opened), Some(place)) if self.all[place].state == State::Declared => {
+            (LogEvent::Opened(opened), Some(place))
+                if self.all[place].state == LoggedState::Declared =>
+            {
                 (self.all[place].request, self.all[place].state) =
-                    (Some(opened.plan.request), State::Opened);
+                    (Some(opened.plan.request), LoggedState::Opened);
             }
-            (Event::Sealed(it), Some(place)) => {
+            (LogEvent::Sealed(it), Some(place)) => {
                 self.seal(place, it.label, it.sheet, Some(it.outcomes.correct), seq)
             }
-            (Event::Submitted(it), Some(place)) => {
+            (LogEvent::Submitted(it), Some(place)) => {
                 self.seal(place, it.model, it.results, it.correct, seq)
             }
             _ => {}
@@ -147,14 +151,14 @@ impl Sittings {
 
     fn begin<'a>(
         &mut self,
-        id: (u32, Key),
-        mut sitting: Sitting,
+        id: (u32, IndexKey),
+        mut sitting: LoggedSitting,
         panel: impl Iterator<Item = (&'a String, &'a String)>,
     ) {
         let place = self.all.len();
         for (label, model) in panel {
             self.seats.insert((place, label.clone()), sitting.seats.len());
-            sitting.seats.push(Seat {
+            sitting.seats.push(LoggedModel {
                 label: label.clone(),
                 model: model.clone(),
                 sheet: None,
@@ -171,20 +175,20 @@ impl Sittings {
             let sitting = &mut self.all[place];
             let seat = &mut sitting.seats[seat];
             (seat.sheet, seat.correct, seat.entry) = (Some(sheet), correct, Some(seq));
-            sitting.state = State::PartlySealed;
+            sitting.state = LoggedState::PartlySealed;
         }
     }
 
     /// In the order in which they were declared.
-    pub fn finish(mut self) -> Vec<Sitting> {
+    pub fn finish(mut self) -> Vec<LoggedSitting> {
         self.all.sort_by_key(|sitting| sitting.declared_ms);
         let mut tries = HashMap::<(Option<Digest>, String), u32>::new();
         for sitting in &mut self.all {
             if sitting.seats.iter().all(|seat| seat.sheet.is_some()) {
-                sitting.state = State::Sealed;
+                sitting.state = LoggedState::Sealed;
             }
             // A control beside a new model does not make its sitting a repeat.
-            let only_controls = sitting.seats.iter().all(Seat::is_control);
+            let only_controls = sitting.seats.iter().all(LoggedModel::is_control);
             let seats = sitting.seats.iter().filter(|seat| only_controls || !seat.is_control());
             let tried = seats.map(|seat| (Some(sitting.suite), seat.model.clone()));
             for key in tried.chain([(None, sitting.name.clone())]).collect::<HashSet<_>>() {

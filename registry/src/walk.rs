@@ -1,14 +1,14 @@
 //! Reads a log from end to end, and lists every break.
 
 use exam_format::Digest;
-use exam_proof::log::{Checkpoint, Entry};
+use exam_proof::log::{Checkpoint, LogEntry};
 use futures::{StreamExt, stream};
 
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE};
-use crate::rules::Rules;
+use crate::rules::SequenceRules;
 use crate::segment::Segment;
-use crate::{Break, Problem, Reader};
+use crate::{Break, LogReader, Problem};
 
 const READS_AT_ONCE: usize = 8;
 /// A checkpoint can claim any size, so the search for entries beyond a gap has to end.
@@ -16,7 +16,7 @@ const MOST_MISSING_FILES: u32 = 256;
 
 /// What has been read of one log. It can go on from there when the log has grown.
 #[derive(Default)]
-pub struct Walk {
+pub struct LogWalk {
     pub problems: Vec<Problem>,
     /// The last that was read.
     pub checkpoint: Option<Checkpoint>,
@@ -26,11 +26,15 @@ pub struct Walk {
     pub entries: u64,
     size: u64,
     time_ms: i64,
-    rules: Rules,
+    rules: SequenceRules,
 }
 
-impl Walk {
-    pub async fn advance(&mut self, log: &mut Reader, mut visit: impl FnMut(Entry)) -> Result<()> {
+impl LogWalk {
+    pub async fn advance(
+        &mut self,
+        log: &mut LogReader,
+        mut visit: impl FnMut(LogEntry),
+    ) -> Result<()> {
         // A log's first writer may not have come as far as the checkpoint of no entries.
         if !layout::is_begun(&log.store).await? {
             return Ok(());
@@ -83,7 +87,7 @@ impl Walk {
     /// Whether the log that was read begins with a checkpoint that it signed and `who` kept.
     pub async fn hold_to(
         &mut self,
-        log: &mut Reader,
+        log: &mut LogReader,
         then: &Checkpoint,
         who: &str,
     ) -> Result<bool> {
@@ -118,11 +122,11 @@ impl Walk {
 
     fn segment(
         &mut self,
-        log: &Reader,
+        log: &LogReader,
         start: u64,
         path: &str,
         file: &bytes::Bytes,
-        visit: &mut impl FnMut(Entry),
+        visit: &mut impl FnMut(LogEntry),
     ) -> Result<()> {
         if start > self.size {
             self.gap(start);
@@ -157,7 +161,7 @@ impl Walk {
 
         let mut expected = start;
         for (line, leaf) in segment.lines.iter().zip(&segment.leaves) {
-            match Entry::parse(line) {
+            match LogEntry::parse(line) {
                 Ok(entry) => {
                     self.entry(&entry, expected);
                     expected = entry.seq;
@@ -166,7 +170,7 @@ impl Walk {
                 Err(problem) => {
                     // What a later release signed is no break, and what follows it cannot be judged.
                     if self.problems.is_empty()
-                        && let Some(found) = Entry::later_name(line)
+                        && let Some(found) = LogEntry::later_name(line)
                     {
                         return Err(log.newer(found));
                     }
@@ -186,10 +190,10 @@ impl Walk {
         Ok(())
     }
 
-    fn entry(&mut self, entry: &Entry, expected: u64) {
+    fn entry(&mut self, entry: &LogEntry, expected: u64) {
         let seq = entry.seq;
         let mut report = |kind, detail: String| self.problems.push(Problem::at(seq, kind, detail));
-        let prev = if expected == 0 { Some(Entry::NO_PREV) } else { self.head };
+        let prev = if expected == 0 { Some(LogEntry::NO_PREV) } else { self.head };
         if seq > expected {
             report(Break::Gap, format!("a gap: it stands where entry {expected} should"));
         } else if seq < expected {

@@ -5,21 +5,21 @@ use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
 use exam_format::{BinderKind, Digest, json};
-use exam_proof::log::{Checkpoint, Entry, Event, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::{Lock, Store};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::layout::small_file;
-use crate::walk::Walk;
-use crate::{Break, Cosignatures, Problem, Reader};
+use crate::walk::LogWalk;
+use crate::{Break, Cosignatures, LogReader, Problem};
 
 pub struct Witness {
     key: SigningKey,
     state: Store,
     memory: Cosignatures,
     /// By the log's key. They spare a look the entries that the last one read.
-    walks: HashMap<String, Walk>,
+    walks: HashMap<String, LogWalk>,
     _alone: Lock,
 }
 
@@ -47,7 +47,7 @@ impl Witness {
             ))
         };
         let alone = state.try_lock("").await?.ok_or_else(busy)?;
-        let name = VerifierKey::own(Role::Witness, key.verifying_key());
+        let name = VerifierKey::own(KeyRole::Witness, key.verifying_key());
         let memory = Cosignatures::create(state.clone(), name).await?;
         Ok(Self { key, state, memory, walks: HashMap::new(), _alone: alone })
     }
@@ -65,7 +65,7 @@ impl Witness {
             ..Observation::default()
         };
         let known = keys_seen(&self.state, place).await?;
-        let (logs, mut seen) = match Reader::open_all(place).await {
+        let (logs, mut seen) = match LogReader::open_all(place).await {
             Err(Error::NoLog(_)) if !known.is_empty() => (Vec::new(), Vec::new()),
             Err(Error::Broken { problem, .. }) => {
                 (Vec::new(), vec![alarm(Problem::of_log(Break::Malformed, problem))])
@@ -91,18 +91,18 @@ impl Witness {
         Ok(seen)
     }
 
-    async fn observe(&mut self, log: &mut Reader, deliver: bool) -> Result<Observation> {
+    async fn observe(&mut self, log: &mut LogReader, deliver: bool) -> Result<Observation> {
         let key = log.key().clone();
         let remembered = self.memory.latest(&key).await?;
         let old_size = remembered.as_ref().map_or(0, Checkpoint::size);
 
         let mut walk = self.walks.remove(&key.to_string()).unwrap_or_default();
         if !continues(log, &walk).await {
-            walk = Walk::default();
+            walk = LogWalk::default();
         }
         let mut awaiting_rounds = Vec::new();
-        let note = |entry: Entry| match entry.event {
-            Event::Declared(it)
+        let note = |entry: LogEntry| match entry.event {
+            LogEvent::Declared(it)
                 if entry.seq >= old_size && it.binder.kind() == BinderKind::Beacon =>
             {
                 awaiting_rounds.push(it.plan.request);
@@ -149,7 +149,7 @@ impl Witness {
 }
 
 /// Whether the log still begins with what this walk has read.
-async fn continues(log: &mut Reader, walk: &Walk) -> bool {
+async fn continues(log: &mut LogReader, walk: &LogWalk) -> bool {
     let Some(then) = &walk.checkpoint else { return false };
     let Ok(now) = log.head().await else { return false };
     log.consistency(then, &now).await.is_ok_and(|proof| proof.holds())
@@ -161,7 +161,7 @@ pub(crate) async fn keys_seen(state: &Store, place: &Store) -> Result<Vec<String
     Ok(String::from_utf8_lossy(&file).lines().map(str::to_owned).collect())
 }
 
-pub(crate) fn gone(known: &[String], logs: &[Reader]) -> Vec<Problem> {
+pub(crate) fn gone(known: &[String], logs: &[LogReader]) -> Vec<Problem> {
     let gone = known.iter().filter(|key| logs.iter().all(|log| log.key().to_string() != **key));
     let detail = |key| format!("a rewrite: the log {key} is gone or was replaced");
     gone.map(|key| Problem::of_log(Break::Fork, detail(key))).collect()

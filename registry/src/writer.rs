@@ -13,39 +13,39 @@ use bytes::Bytes;
 use ed25519_dalek::SigningKey;
 use exam_format::layout::REGISTRY_DIR;
 use exam_format::merkle;
-use exam_proof::log::{Checkpoint, Declared, Entry, Event, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, Declared, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::Store;
 use futures::future::try_join_all;
 
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, COMMIT};
-use crate::reader::{Reader, identity};
-use crate::rules::{Key, Rules};
+use crate::reader::{LogReader, identity};
+use crate::rules::{IndexKey, SequenceRules};
 use crate::segment::{Frontier, Segment};
 
-pub struct Writer {
-    pub reader: Reader,
+pub struct LogWriter {
+    pub reader: LogReader,
     /// 1, unless other keys came to this store first.
     pub number: u32,
     signer: SigningKey,
     /// The entries that this writer has made or looked up, and what they settle.
-    known: HashMap<Key, Arc<Entry>>,
-    rules: Rules,
+    known: HashMap<IndexKey, Arc<LogEntry>>,
+    rules: SequenceRules,
 }
 
 /// What the next commit follows.
 #[derive(Default)]
 struct Tip {
     frontier: Frontier,
-    last: Option<Entry>,
+    last: Option<LogEntry>,
 }
 
-impl Writer {
+impl LogWriter {
     pub async fn open(top: &Store, signer: SigningKey) -> Result<Self> {
         let registry = top.within(REGISTRY_DIR);
-        let key = VerifierKey::own(Role::Log, signer.verifying_key());
+        let key = VerifierKey::own(KeyRole::Log, signer.verifying_key());
         // A log that has lost its identity must not be taken over by this key.
-        match Reader::open_all(&registry).await {
+        match LogReader::open_all(&registry).await {
             Ok(_) | Err(Error::NoLog(_) | Error::Newer { .. }) => {}
             Err(error) => return Err(error),
         }
@@ -56,33 +56,33 @@ impl Writer {
             let empty = Checkpoint::sign(&signer, 0, merkle::root(&[]));
             store.durable().create(layout::CHECKPOINT, empty.to_string().into()).await?;
         }
-        let reader = Reader::new(store, key);
+        let reader = LogReader::new(store, key);
         let mut writer =
-            Self { reader, number, signer, known: HashMap::new(), rules: Rules::default() };
+            Self { reader, number, signer, known: HashMap::new(), rules: SequenceRules::default() };
         writer.catch_up().await?;
         Ok(writer)
     }
 
-    pub async fn find(&mut self, key: Key) -> Result<Option<Arc<Entry>>> {
+    pub async fn find(&mut self, key: IndexKey) -> Result<Option<Arc<LogEntry>>> {
         self.look_up(HashSet::from([key])).await?;
         Ok(self.known.get(&key).cloned())
     }
 
-    async fn look_up(&mut self, keys: HashSet<Key>) -> Result<()> {
+    async fn look_up(&mut self, keys: HashSet<IndexKey>) -> Result<()> {
         let unknown: Vec<_> =
             keys.into_iter().filter(|key| !self.known.contains_key(key)).collect();
         self.reader.find_all(&unknown).await?.into_iter().for_each(|entry| self.learn(entry));
         Ok(())
     }
 
-    fn learn(&mut self, entry: Entry) {
+    fn learn(&mut self, entry: LogEntry) {
         self.rules.record(&entry.event);
         let entry = Arc::new(entry);
-        self.known.extend(Key::indexed(&entry.event).map(|key| (key, entry.clone())));
+        self.known.extend(IndexKey::indexed(&entry.event).map(|key| (key, entry.clone())));
     }
 
     /// Gives each event's place in the log, whether it is put there now or was there already.
-    pub async fn append(&mut self, events: &[Event]) -> Result<Vec<Result<u64>>> {
+    pub async fn append(&mut self, events: &[LogEvent]) -> Result<Vec<Result<u64>>> {
         let mut places = Vec::with_capacity(events.len());
         let mut races_lost = 0;
         while places.len() < events.len() {
@@ -106,11 +106,11 @@ impl Writer {
         Ok(places)
     }
 
-    fn logged(&self, event: &Event) -> Option<u64> {
-        let entry = self.known.get(&Key::of(event))?;
+    fn logged(&self, event: &LogEvent) -> Option<u64> {
+        let entry = self.known.get(&IndexKey::of(event))?;
         let same = match (&entry.event, event) {
             // A sitting that was moved is resumed under another name.
-            (Event::Declared(old), Event::Declared(new)) => {
+            (LogEvent::Declared(old), LogEvent::Declared(new)) => {
                 *old == Declared { name: old.name.clone(), ..new.clone() }
             }
             (old, new) => old == new,
@@ -121,15 +121,15 @@ impl Writer {
     /// Answers as many of the first events as one commit can, and gives those that it must hold.
     async fn select(
         &mut self,
-        events: &[Event],
+        events: &[LogEvent],
         tip: &Tip,
-    ) -> Result<(Vec<Result<u64>>, Vec<Event>)> {
+    ) -> Result<(Vec<Result<u64>>, Vec<LogEvent>)> {
         let size = tip.frontier.size();
         let (mut answers, mut fresh, mut settling) = (Vec::new(), Vec::new(), HashSet::new());
         let events = &events[..events.len().min((COMMIT - size % COMMIT) as usize)];
-        self.look_up(events.iter().flat_map(Key::consulted).collect()).await?;
+        self.look_up(events.iter().flat_map(IndexKey::consulted).collect()).await?;
         for event in events {
-            if Key::consulted(event).any(|key| settling.contains(&key)) {
+            if IndexKey::consulted(event).any(|key| settling.contains(&key)) {
                 break;
             }
 
@@ -137,7 +137,7 @@ impl Writer {
                 (Some(place), _) => Ok(place),
                 (None, Some((_, breach))) => Err(Error::Refused((*breach).into())),
                 (None, None) => {
-                    settling.extend(Key::indexed(event));
+                    settling.extend(IndexKey::indexed(event));
                     fresh.push(event.clone());
                     Ok(size + fresh.len() as u64 - 1)
                 }
@@ -147,16 +147,16 @@ impl Writer {
     }
 
     /// False if another writer took the place.
-    async fn commit(&mut self, tip: &Tip, events: Vec<Event>) -> Result<bool> {
+    async fn commit(&mut self, tip: &Tip, events: Vec<LogEvent>) -> Result<bool> {
         let (mut prev, earliest) = match &tip.last {
             Some(last) => (merkle::leaf(&last.to_bytes()), last.time_ms),
-            None => (Entry::NO_PREV, 0),
+            None => (LogEntry::NO_PREV, 0),
         };
         // Coordinators' clocks differ, and time in the log must not run backwards.
         let time_ms = jiff::Timestamp::now().as_millisecond().max(earliest);
         let (mut entries, mut lines, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
         for (seq, event) in (tip.frontier.size()..).zip(events) {
-            let entry = Entry { event, prev, seq, time_ms };
+            let entry = LogEntry { event, prev, seq, time_ms };
             let line = Bytes::from(entry.to_bytes());
             if line.len() >= layout::ENTRY_BYTES {
                 return Err(Error::Refused(format!(
@@ -199,7 +199,7 @@ impl Writer {
         }
         // A copy made without the index is a whole log, so the index is built again.
         if let Some(last) = &tip.last
-            && !self.reader.store.exists(&Key::of(&last.event).path()).await?
+            && !self.reader.store.exists(&IndexKey::of(&last.event).path()).await?
         {
             tip = Tip::default();
         }
@@ -246,7 +246,7 @@ impl Writer {
         let mut files = Vec::new();
         for seq in commit.start()..commit.end() {
             let entry = self.reader.entry_of(commit, seq)?;
-            files.extend(Key::indexed(&entry.event).map(|key| (key.path(), seq.to_string())));
+            files.extend(IndexKey::indexed(&entry.event).map(|key| (key.path(), seq.to_string())));
         }
         // One entry's files are synced each alone, and a batch's all at once.
         let batch = commit.lines.len() > 1;

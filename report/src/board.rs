@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use exam_format::{Outcome, Usage};
 
-use crate::collect::{Entry, Report, Sat, Sitting};
+use crate::collect::{Report, ReportedSitting, Sat, SheetResult};
 use crate::metering::Metering;
 use crate::score::Score;
 use crate::series::{Series, group};
@@ -13,20 +13,20 @@ use crate::show;
 
 pub struct Board<'a> {
     /// The newest that any row sat.
-    pub sitting: &'a Sitting,
+    pub sitting: &'a ReportedSitting,
     /// The ceiling, the models from best to worst, the floor.
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<BoardRow<'a>>,
     pub is_one_sitting: bool,
     /// The labels that two or more rows have.
     namesakes: HashSet<&'a str>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub struct BoardRow<'a> {
     /// Equal scores share a rank. A control has none.
     pub rank: Option<usize>,
-    pub sitting: &'a Sitting,
-    pub entry: &'a Entry,
+    pub sitting: &'a ReportedSitting,
+    pub entry: &'a SheetResult,
 }
 
 impl<'a> Board<'a> {
@@ -51,13 +51,13 @@ impl<'a> Board<'a> {
         let namesakes = labels.filter(|label| !seen.insert(*label)).collect();
         let rows = results.into_iter().map(|Sat { sitting, entry }| {
             let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
-            Row { rank: (!entry.model.is_control()).then_some(ahead + 1), sitting, entry }
+            BoardRow { rank: (!entry.model.is_control()).then_some(ahead + 1), sitting, entry }
         });
         Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes })
     }
 
     /// The models. Controls stand in only if there are not two models to compare.
-    pub fn contenders(&self) -> Vec<Row<'a>> {
+    pub fn contenders(&self) -> Vec<BoardRow<'a>> {
         let models: Vec<_> = self.rows.iter().copied().filter(|row| row.rank.is_some()).collect();
         if models.len() < 2 { self.rows.clone() } else { models }
     }
@@ -67,13 +67,13 @@ impl<'a> Board<'a> {
     }
 
     /// A row's settings, if its label alone does not tell it from another.
-    pub fn settings(&self, row: &Row) -> Option<String> {
+    pub fn settings(&self, row: &BoardRow) -> Option<String> {
         let model = &row.entry.model;
         self.namesakes.contains(&*model.label).then(|| show::settings(model))
     }
 
-    pub fn standing(&self, row: &Row) -> Standing {
-        let &Row { rank, sitting, entry } = row;
+    pub fn standing(&self, row: &BoardRow) -> Standing {
+        let &BoardRow { rank, sitting, entry } = row;
         let older = (sitting.key != self.sitting.key).then(|| format!("sat {}", sitting.time()));
         Standing {
             rank,

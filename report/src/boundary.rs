@@ -1,6 +1,6 @@
 //! The claim boundary of a whole sitting, from those of its folders.
 
-use exam_verifier::{Accepted, Claim};
+use exam_verifier::{Accepted, AcceptedClaim};
 
 use crate::show;
 
@@ -15,8 +15,8 @@ pub struct Boundary {
 }
 
 impl Boundary {
-    pub fn new(claim: &Claim) -> Self {
-        let Claim { sentence, trusts, proves, .. } = claim.clone();
+    pub fn new(claim: &AcceptedClaim) -> Self {
+        let AcceptedClaim { sentence, trusts, proves, .. } = claim.clone();
         Self { sentence, trusts, proves, limits: Vec::new(), folders: 0 }
     }
 

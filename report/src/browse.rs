@@ -25,7 +25,7 @@ pub struct Browser {
     /// The first questions of the paper.
     pub questions: Vec<Prompt>,
     /// By the sheet's digest, in the order of `questions`.
-    pub replies: HashMap<Digest, Vec<Reply>>,
+    pub replies: HashMap<Digest, Vec<BrowsedReply>>,
 }
 
 pub struct Prompt {
@@ -35,7 +35,7 @@ pub struct Prompt {
     pub expected: String,
 }
 
-pub struct Reply {
+pub struct BrowsedReply {
     pub outcome: Outcome,
     pub answer: Box<str>,
     pub note: Box<str>,
@@ -70,13 +70,13 @@ fn prompts(marked: &[Marked]) -> Vec<Prompt> {
     prompts.collect()
 }
 
-fn replies(marked: &[Marked], budget: usize) -> Vec<Reply> {
+fn replies(marked: &[Marked], budget: usize) -> Vec<BrowsedReply> {
     let texts = marked.iter().filter_map(|question| Some((question, question.texts.as_ref()?)));
     let most = longest(texts.clone().map(|(_, texts)| texts.reply.len()), budget);
     let line = |text: &str| {
         excerpt(&printable(&excerpt(text, LINE_BYTES).replace('\n', " ")), LINE_BYTES + 3).into()
     };
-    let replies = texts.map(|(question, texts)| Reply {
+    let replies = texts.map(|(question, texts)| BrowsedReply {
         outcome: question.outcome,
         answer: line(&question.answer),
         note: line(texts.note.as_deref().unwrap_or_default()),

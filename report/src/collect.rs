@@ -18,7 +18,7 @@ use crate::show;
 #[derive(Default)]
 pub struct Report {
     /// By the time of A and the paper's digest, so oldest first.
-    pub(crate) sittings: BTreeMap<SittingKey, Sitting>,
+    pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
     refused: Vec<Unranked>,
     pub(crate) browser: Browser,
     pub(crate) links: bool,
@@ -35,7 +35,7 @@ pub struct Record {
 pub type SittingKey = (i64, Digest);
 
 /// The folders that share one A, and so one paper.
-pub struct Sitting {
+pub struct ReportedSitting {
     pub key: SittingKey,
     pub bank: Digest,
     pub marking: String,
@@ -49,11 +49,11 @@ pub struct Sitting {
     /// Where the rows of hand-written sets lie in the paper, set by set in file order.
     pub fixed: Vec<usize>,
     /// By label. A label should have one sheet.
-    pub sheets: BTreeMap<String, Vec<Entry>>,
+    pub sheets: BTreeMap<String, Vec<SheetResult>>,
 }
 
 /// One model's sheet.
-pub struct Entry {
+pub struct SheetResult {
     pub folder: String,
     /// Other folders that hold the same sheet.
     copies: Vec<String>,
@@ -116,10 +116,12 @@ impl Report {
 
     fn accept(&mut self, folder: &str, binder: Option<BinderKind>, accepted: Accepted) {
         let key = (accepted.a.time_ms, accepted.paper_digest);
-        let sitting =
-            self.sittings.entry(key).or_insert_with(|| Sitting::new(key, binder, &accepted));
+        let sitting = self
+            .sittings
+            .entry(key)
+            .or_insert_with(|| ReportedSitting::new(key, binder, &accepted));
         let sheets = sitting.sheets.entry(accepted.model.label.clone()).or_default();
-        let mut entry = Entry::new(folder, &accepted);
+        let mut entry = SheetResult::new(folder, &accepted);
         match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
             // The first name stands for all, so that the order of arrival changes nothing.
             Some(known) => {
@@ -139,7 +141,7 @@ impl Report {
 
     /// Every sheet that counts, oldest sitting first.
     pub(crate) fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
-        self.sittings.values().flat_map(Sitting::results)
+        self.sittings.values().flat_map(ReportedSitting::results)
     }
 
     /// The folders that count for nothing, by name.
@@ -164,10 +166,10 @@ impl Report {
     }
 
     /// The newest sitting for each wording of the claim boundary.
-    pub(crate) fn claims(&self) -> Vec<&Sitting> {
-        let mut newest: Vec<&Sitting> = Vec::new();
+    pub(crate) fn claims(&self) -> Vec<&ReportedSitting> {
+        let mut newest: Vec<&ReportedSitting> = Vec::new();
         for sitting in self.sittings.values().rev() {
-            let wording = |sitting: &Sitting| (sitting.binder, sitting.freshness);
+            let wording = |sitting: &ReportedSitting| (sitting.binder, sitting.freshness);
             if newest.iter().all(|known| wording(known) != wording(sitting)) {
                 newest.push(sitting);
             }
@@ -179,11 +181,11 @@ impl Report {
 /// A sheet with its sitting.
 #[derive(Clone, Copy)]
 pub struct Sat<'a> {
-    pub sitting: &'a Sitting,
-    pub entry: &'a Entry,
+    pub sitting: &'a ReportedSitting,
+    pub entry: &'a SheetResult,
 }
 
-impl Sitting {
+impl ReportedSitting {
     fn new(key: SittingKey, binder: Option<BinderKind>, accepted: &Accepted) -> Self {
         let sets = accepted.families.iter().filter(|family| family.source == Source::Set);
         let places = |set: &BankEntry| {
@@ -237,7 +239,7 @@ impl Sitting {
     }
 }
 
-impl Entry {
+impl SheetResult {
     fn new(folder: &str, accepted: &Accepted) -> Self {
         Self {
             folder: printable(folder),

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use exam_format::Outcome;
 
-use crate::board::{Board, Row};
-use crate::collect::Sitting;
+use crate::board::{Board, BoardRow};
+use crate::collect::ReportedSitting;
 use crate::series::group;
 use crate::{show, stats};
 
@@ -16,9 +16,9 @@ const MOST_MODELS: usize = 100;
 const FEW_MODELS: usize = 4;
 
 pub struct Comparison<'a> {
-    pub sitting: &'a Sitting,
+    pub sitting: &'a ReportedSitting,
     /// Best first.
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<BoardRow<'a>>,
     /// How many models sat, which may be more than the rows.
     pub models: usize,
     /// Each row with each earlier one: (0, 1), (0, 2), (1, 2), (0, 3) and so on.
@@ -36,7 +36,7 @@ pub struct Pair {
 }
 
 /// A pair in words.
-pub struct Finding {
+pub struct PairSentence {
     pub first: String,
     pub second: String,
     pub pair: Pair,
@@ -79,7 +79,7 @@ impl<'a> Comparison<'a> {
         papers.filter(|rows| rows.len() > 1).map(Self::new).collect()
     }
 
-    fn new(mut rows: Vec<Row<'a>>) -> Self {
+    fn new(mut rows: Vec<BoardRow<'a>>) -> Self {
         let models = rows.len();
         rows.truncate(MOST_MODELS);
         let outcomes = |place: usize| &rows[place].entry.outcomes;
@@ -106,7 +106,7 @@ impl<'a> Comparison<'a> {
         if a < b { self.pairs[b * (b - 1) / 2 + a] } else { self.pair(b, a).turned() }
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
+    pub fn findings(&self) -> Vec<PairSentence> {
         let models = self.rows.len();
         let of_row = |a: usize| {
             let beaten = (a + 1..models).find(|&b| self.pair(a, b).order() == Ordering::Greater);
@@ -117,7 +117,7 @@ impl<'a> Comparison<'a> {
         (0..models).flat_map(of_row).collect()
     }
 
-    fn finding(&self, a: usize, b: usize) -> Finding {
+    fn finding(&self, a: usize, b: usize) -> PairSentence {
         let pair = self.pair(a, b);
         let at = show::counted(pair.shared, "question");
         let (verb, rest) = match pair.order() {
@@ -142,7 +142,7 @@ impl<'a> Comparison<'a> {
             }
         };
         let name = |place: usize| show::name(&self.rows[place].entry.model);
-        Finding { first: name(a), second: name(b), pair, verb, rest }
+        PairSentence { first: name(a), second: name(b), pair, verb, rest }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::collect::{Report, Sat};
 use crate::hosts::{self, HostPair};
 use crate::series::Series;
 use crate::show;
-use crate::stats::{self, Alarm, Count, Monitor};
+use crate::stats::{self, Alarm, HitCount, Monitor};
 
 /// The drop, and the longest wait, for which a page says how soon it would be seen.
 const DROP: f64 = 0.1;
@@ -24,9 +24,9 @@ pub const REFUSALS: Rate = Rate { name: "refusal rate", hit: Outcome::Refused };
 pub const RATES: [Rate; 2] = [ACCURACY, REFUSALS];
 
 impl Rate {
-    pub fn count(self, sat: Sat) -> Count {
+    pub fn count(self, sat: Sat) -> HitCount {
         let score = sat.entry.score;
-        Count::new(score.outcomes.count(self.hit), score.k() - score.outcomes.error)
+        HitCount::new(score.outcomes.count(self.hit), score.k() - score.outcomes.error)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use exam_format::Outcome;
 
-use crate::collect::{Sat, Sitting};
+use crate::collect::{ReportedSitting, Sat};
 use crate::series::Series;
 
 const MOST_SITTINGS: usize = 3;
 const MOST_QUESTIONS: usize = 200;
 
 pub struct Flips<'a> {
-    pub sitting: &'a Sitting,
+    pub sitting: &'a ReportedSitting,
     pub total: usize,
     /// The first of them.
     pub questions: Vec<Flip>,

@@ -10,7 +10,7 @@ use crate::compare::Pair;
 use crate::drift::{ACCURACY, RATES, Rate};
 use crate::series::{Series, group};
 use crate::show;
-use crate::stats::{Count, Hosts};
+use crate::stats::{HitCount, HostMonitor};
 
 /// Beyond this many hosts of one model, each is compared with the first only.
 const MOST_HOSTS: usize = 20;
@@ -68,7 +68,7 @@ impl<'a> HostPair<'a> {
 impl Side<'_> {
     pub fn accuracy(&self) -> String {
         let counts = self.sittings.iter().map(|&sat| ACCURACY.count(sat));
-        show::percent(counts.fold(Count::default(), |sum, count| sum + count).rate())
+        show::percent(counts.fold(HitCount::default(), |sum, count| sum + count).rate())
     }
 }
 
@@ -79,14 +79,14 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
             papers.entry(sat.sitting.key).or_default()[place] = Some(sat);
         }
     }
-    let (mut test, mut totals) = (Hosts::default(), [Count::default(); 2]);
+    let (mut test, mut totals) = (HostMonitor::default(), [HitCount::default(); 2]);
     let ((time_ms, _), _) = papers.into_iter().find(|(_, sats)| {
         let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
         totals = [totals[0] + counts[0], totals[1] + counts[1]];
         if let [Some(first), Some(second)] = sats {
             let pair = Pair::of(&first.entry.outcomes, &second.entry.outcomes, rate.hit);
-            test.discordant =
-                test.discordant + Count::new(pair.only_first, pair.only_first + pair.only_second);
+            test.discordant = test.discordant
+                + HitCount::new(pair.only_first, pair.only_first + pair.only_second);
         } else {
             test.apart = [test.apart[0] + counts[0], test.apart[1] + counts[1]];
         }

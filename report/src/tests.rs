@@ -66,7 +66,7 @@ fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> Accepted {
         b: moment,
         self_attested: true,
         freshness: Freshness::Proven,
-        claim: Claim {
+        claim: AcceptedClaim {
             sentence: String::new(),
             trusts: String::new(),
             proves: Vec::new(),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use exam_audit::Audited;
 use exam_binder::{LocalKey, default_home};
-use exam_verifier::{Accepted, State, Verdict, Verification};
+use exam_verifier::{Accepted, CheckState, Verdict, Verification};
 use futures::{Stream, StreamExt, future};
 
 use crate::common::note;
@@ -40,7 +40,7 @@ pub fn none_found(places: &[String]) -> String {
 pub fn is_unsealed(found: &Verification) -> bool {
     let mut opening = found.checks.iter().filter(|check| check.step <= 2);
     found.verdict == Verdict::NoEvidence
-        && opening.all(|check| check.state != State::NoEvidence)
+        && opening.all(|check| check.state != CheckState::NoEvidence)
         && found.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use exam_format::limits::SMALL_FILE_BYTES;
 use exam_format::text::printable;
-use exam_proof::{Ceiling, Explanation, Finding, Place, ProofChecker, iso_time};
+use exam_proof::{BindingPosition, Ceiling, Explanation, ProofChecker, ProofFinding, iso_time};
 use exam_verifier::{Verdict, damage};
 use serde_json::{Value, json};
 
@@ -72,7 +72,7 @@ struct Report {
     /// Absent if the proof itself is wrong or cannot be read.
     found: Option<Explanation>,
     artifact_checked: bool,
-    ceiling: Option<Result<Ceiling, Finding>>,
+    ceiling: Option<Result<Ceiling, ProofFinding>>,
 }
 
 impl Report {
@@ -85,15 +85,17 @@ impl Report {
         let found = checker.explain(proof, artifact);
         let ceiling = found.as_ref().ok().zip(ceiling).map(|(found, file)| match &found.binding {
             Some(binding) => checker.check_ceiling(binding, file),
-            None => Err(Finding::Unknown(format!("{} has no ceiling", found.subject))),
+            None => Err(ProofFinding::Unknown(format!("{} has no ceiling", found.subject))),
         });
         let (verdict, reason) = match (&found, &ceiling) {
-            (Err(Finding::Unknown(reason)), _) => (Verdict::NoEvidence, Some(reason.clone())),
+            (Err(ProofFinding::Unknown(reason)), _) => (Verdict::NoEvidence, Some(reason.clone())),
             (Err(wrong), _) => (
                 Verdict::Reject,
                 Some(format!("{wrong}{}", innocent_cause(checker, proof, artifact))),
             ),
-            (_, Some(Err(wrong @ Finding::Wrong(_)))) => (Verdict::Reject, Some(wrong.to_string())),
+            (_, Some(Err(wrong @ ProofFinding::Wrong(_)))) => {
+                (Verdict::Reject, Some(wrong.to_string()))
+            }
             (Ok(Explanation { unknown: Some(reason), .. }), _) => {
                 (Verdict::NoEvidence, Some(reason.clone()))
             }
@@ -110,7 +112,7 @@ impl Report {
 
     fn is_self_attested(&self) -> bool {
         let binding = self.found.as_ref().and_then(|found| found.binding.as_ref());
-        binding.is_some_and(|binding| matches!(binding.place, Place::Local { .. }))
+        binding.is_some_and(|binding| matches!(binding.position, BindingPosition::Local { .. }))
     }
 
     fn print(&self) {
@@ -151,7 +153,9 @@ impl Report {
         }
         match &self.ceiling {
             Some(Ok(ceiling)) => line("ceiling", &ceiling.to_string()),
-            Some(Err(Finding::Unknown(reason))) => line("ceiling", &format!("unchecked: {reason}")),
+            Some(Err(ProofFinding::Unknown(reason))) => {
+                line("ceiling", &format!("unchecked: {reason}"))
+            }
             _ => {}
         }
         if self.verdict == Verdict::Accept {
@@ -178,7 +182,7 @@ impl Report {
         object["proofHashB64"] = json!(binding.proof_hash);
         object["digestB64"] = json!(binding.digest);
         object["nonceB64"] = json!(binding.has_nonce().then_some(binding.nonce));
-        if let Place::Bitgraph(position) = &binding.place {
+        if let BindingPosition::Bitgraph(position) = &binding.position {
             object["epochId"] = json!(position.epoch);
             object["chainId"] = json!(position.chain);
             object["slotCounter"] = json!(position.slot_counter.to_string());
@@ -198,7 +202,7 @@ fn innocent_cause(checker: &ProofChecker, proof: &[u8], artifact: Option<&[u8]>)
     }
 }
 
-fn ceiling_json(ceiling: &Result<Ceiling, Finding>) -> Value {
+fn ceiling_json(ceiling: &Result<Ceiling, ProofFinding>) -> Value {
     match ceiling {
         Ok(ceiling) => json!({
             "state": "PASS",
@@ -209,7 +213,7 @@ fn ceiling_json(ceiling: &Result<Ceiling, Finding>) -> Value {
             "txHash": ceiling.transaction_hash,
             "writer": ceiling.writer,
         }),
-        Err(Finding::Unknown(reason)) => json!({ "state": "UNCHECKED", "detail": reason }),
+        Err(ProofFinding::Unknown(reason)) => json!({ "state": "UNCHECKED", "detail": reason }),
         Err(wrong) => json!({ "state": "FAIL", "detail": wrong.to_string() }),
     }
 }

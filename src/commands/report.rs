@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use exam_audit::{Audit, Audited, Summary};
+use exam_audit::{Audit, AuditSummary, Audited};
 use exam_proof::Trust;
 use exam_registry::Registry;
 use exam_report::{Report, Standing, export};
@@ -70,7 +70,7 @@ enum Format {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let wants = |format| args.format.contains(&format);
-    let out = Out(match (&args.out, &args.format[..]) {
+    let out = Destination(match (&args.out, &args.format[..]) {
         (None, [Format::Csv | Format::Jsonl | Format::Markdown]) => None,
         (out, _) => Some(out.clone().unwrap_or(DEFAULT_OUT.into())),
     });
@@ -105,7 +105,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_header(to)))?;
 
     let (mut report, mut summary, mut exported) =
-        (Report::default(), Summary::default(), HashSet::new());
+        (Report::default(), AuditSummary::default(), HashSet::new());
     let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
         if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
@@ -182,14 +182,14 @@ fn print_findings(report: &Report) {
 }
 
 /// A directory, or else standard output.
-struct Out(Option<PathBuf>);
+struct Destination(Option<PathBuf>);
 
 struct Output {
     name: String,
     writer: BufWriter<Box<dyn Write>>,
 }
 
-impl Out {
+impl Destination {
     fn create(&self, name: &str) -> anyhow::Result<Output> {
         let (name, writer): (_, Box<dyn Write>) = match &self.0 {
             None => ("standard output".into(), Box::new(io::stdout())),

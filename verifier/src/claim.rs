@@ -3,9 +3,9 @@
 use exam_format::{BinderTerms, Freshness, Model, Outcomes, Request};
 use exam_proof::{Binding, Ceiling};
 
-use crate::Claim;
+use crate::AcceptedClaim;
 
-/// The boundary for many folders at once. Each folder's own [`Claim`] is worded for its binder.
+/// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
     nonce, that its paper is what they give, and that its answers were bound afterwards and earn its \
     score. Only with freshness `proven` does it show that the questions are new, and where it is \
@@ -30,8 +30,8 @@ pub(crate) struct Grounds<'a> {
 }
 
 impl Grounds<'_> {
-    pub fn claim(&self) -> Claim {
-        Claim {
+    pub fn claim(&self) -> AcceptedClaim {
+        AcceptedClaim {
             sentence: self.sentence(),
             trusts: self.trusts(),
             proves: self.proves(),

@@ -2,17 +2,17 @@
 
 use exam_format::{BinderKind, Price, layout, limits};
 use exam_proof::log::{self, Logged};
-use exam_proof::{Binding, Ceiling, Finding};
+use exam_proof::{Binding, Ceiling, ProofFinding};
 
-use crate::file::File;
-use crate::findings::Step;
-use crate::request::Opening;
-use crate::sheet::Closing;
+use crate::checklist::CheckStep;
+use crate::file::EvidenceFile;
+use crate::request::RequestEvidence;
+use crate::sheet::SheetEvidence;
 use crate::verifier::Inquiry;
-use crate::{HostError, Unread};
+use crate::{Unread, VerifyError};
 
 impl Inquiry<'_> {
-    pub fn check_ceiling(&mut self, b: Option<&Binding>) -> Result<Option<Ceiling>, HostError> {
+    pub fn check_ceiling(&mut self, b: Option<&Binding>) -> Result<Option<Ceiling>, VerifyError> {
         let Some(b) = b.filter(|b| b.kind() == BinderKind::Bitgraph) else { return Ok(None) };
         let check = |bytes: &[u8]| self.verifier.checker.check_ceiling(b, bytes);
         self.check_extra("ceiling", layout::CEILING, check)
@@ -20,15 +20,15 @@ impl Inquiry<'_> {
 
     pub fn check_log_proofs(
         &mut self,
-        opening: &Opening,
-        closing: &Closing,
-    ) -> Result<Option<Logged>, HostError> {
+        opening: &RequestEvidence,
+        closing: &SheetEvidence,
+    ) -> Result<Option<Logged>, VerifyError> {
         let (Some((request, request_digest)), Some(a), Some((sheet, sheet_digest)), Some(b)) =
             (&opening.request, &opening.a, &closing.sheet, &closing.b)
         else {
             return Ok(None);
         };
-        let folder = log::Folder {
+        let folder = log::RecomputedFolder {
             request,
             request_digest: *request_digest,
             k: sheet.answers.len() as u32,
@@ -48,40 +48,42 @@ impl Inquiry<'_> {
         &mut self,
         name: &str,
         path: &str,
-        check: impl FnOnce(&[u8]) -> Result<T, Finding>,
-    ) -> Result<Option<T>, HostError> {
+        check: impl FnOnce(&[u8]) -> Result<T, ProofFinding>,
+    ) -> Result<Option<T>, VerifyError> {
         let checked = match self.read(path, limits::SMALL_FILE_BYTES)? {
             Ok(file) => check(&file.bytes),
-            Err(unread) => Err(Finding::Unknown(unread.to_string())),
+            Err(unread) => Err(ProofFinding::Unknown(unread.to_string())),
         };
         match &checked {
-            Ok(shown) => self.findings.pass(Step::B, name, shown.to_string()),
-            Err(Finding::Unknown(why)) => self.findings.unchecked(Step::B, name, why),
-            Err(wrong) => {
-                self.findings.against(Step::B, name, Finding::Wrong(format!("{path}: {wrong}")))
-            }
+            Ok(shown) => self.checklist.pass(CheckStep::B, name, shown.to_string()),
+            Err(ProofFinding::Unknown(why)) => self.checklist.unchecked(CheckStep::B, name, why),
+            Err(wrong) => self.checklist.against(
+                CheckStep::B,
+                name,
+                ProofFinding::Wrong(format!("{path}: {wrong}")),
+            ),
         }
         Ok(checked.ok())
     }
 
     /// Says what was made of `grade.json` and `price.json`, and gives the price.
-    pub fn note_unbound_files(&mut self) -> Result<Option<Price>, HostError> {
+    pub fn note_unbound_files(&mut self) -> Result<Option<Price>, VerifyError> {
         if self.folder.read(layout::GRADE, 0) != Err(Unread::Absent) {
             let detail = "ignored: a score is never read from a file";
-            self.findings.unchecked(Step::Grade, layout::GRADE, detail);
+            self.checklist.unchecked(CheckStep::Grade, layout::GRADE, detail);
         }
         let read = self.folder.read(layout::PRICE, limits::SMALL_FILE_BYTES);
         if read == Err(Unread::Absent) {
             return Ok(None);
         }
-        let file = File::from_read(layout::PRICE, limits::SMALL_FILE_BYTES, read)?.ok();
+        let file = EvidenceFile::from_read(layout::PRICE, limits::SMALL_FILE_BYTES, read)?.ok();
         let price =
             file.and_then(|file| serde_json::from_slice(&file.bytes).ok()).filter(Price::is_valid);
         let detail = match price {
             Some(_) => "the operator's prices, which nothing binds",
             None => "ignored: it does not hold prices",
         };
-        self.findings.unchecked(Step::Grade, layout::PRICE, detail);
+        self.checklist.unchecked(CheckStep::Grade, layout::PRICE, detail);
         Ok(price)
     }
 }

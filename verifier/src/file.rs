@@ -1,52 +1,54 @@
 //! One file of evidence: reading it, and saying why it is of no use.
 
 use exam_format::{Digest, Document, ParseError};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 
-use crate::{Folder, HostError, Unread};
+use crate::{Folder, Unread, VerifyError};
 
-pub(crate) struct File {
+pub(crate) struct EvidenceFile {
     pub path: String,
     pub bytes: Vec<u8>,
     pub digest: Digest,
 }
 
 /// The host's failure outside, and what the folder is found to be inside.
-pub(crate) type Found<T> = Result<Result<T, Finding>, HostError>;
+pub(crate) type OrFinding<T> = Result<Result<T, ProofFinding>, VerifyError>;
 
-impl File {
-    pub fn read(folder: &dyn Folder, path: &str, limit: usize) -> Found<Self> {
+impl EvidenceFile {
+    pub fn read(folder: &dyn Folder, path: &str, limit: usize) -> OrFinding<Self> {
         Self::from_read(path, limit, folder.read(path, limit))
     }
 
-    pub fn from_read(path: &str, limit: usize, read: Result<Vec<u8>, Unread>) -> Found<Self> {
+    pub fn from_read(path: &str, limit: usize, read: Result<Vec<u8>, Unread>) -> OrFinding<Self> {
         Ok(match read {
             Ok(bytes) => Ok(Self { path: path.to_owned(), digest: Digest::of(&bytes), bytes }),
-            Err(Unread::Absent) => Err(Finding::Unknown(format!("{path} is absent"))),
-            Err(Unread::NotPlain) => Err(Finding::Unknown(format!(
+            Err(Unread::Absent) => Err(ProofFinding::Unknown(format!("{path} is absent"))),
+            Err(Unread::NotPlain) => Err(ProofFinding::Unknown(format!(
                 "{path} is not a plain file within the folder; links, pipes and devices are not read"
             ))),
-            Err(Unread::TooLarge) => {
-                Err(Finding::Wrong(format!("{path} is larger than its limit of {limit} bytes")))
-            }
+            Err(Unread::TooLarge) => Err(ProofFinding::Wrong(format!(
+                "{path} is larger than its limit of {limit} bytes"
+            ))),
             Err(Unread::Failed(cause)) => {
-                return Err(HostError(format!("cannot read {path}: {cause}")));
+                return Err(VerifyError(format!("cannot read {path}: {cause}")));
             }
         })
     }
 
-    pub fn parse<T: Document>(&self) -> Result<T, Finding> {
+    pub fn parse<T: Document>(&self) -> Result<T, ProofFinding> {
         T::parse(&self.bytes).map_err(|error| {
             let message = format!("{} {error}", self.path);
             match error {
-                ParseError::UnknownVersion { .. } => Finding::Unknown(message),
-                _ => Finding::Wrong(message + damage(&self.bytes, |bytes| T::parse(bytes).is_ok())),
+                ParseError::UnknownVersion { .. } => ProofFinding::Unknown(message),
+                _ => ProofFinding::Wrong(
+                    message + damage(&self.bytes, |bytes| T::parse(bytes).is_ok()),
+                ),
             }
         })
     }
 
     /// `witness` is the document that gives the digest.
-    pub fn must_be(&self, digest: Digest, witness: &str) -> Result<(), Finding> {
+    pub fn must_be(&self, digest: Digest, witness: &str) -> Result<(), ProofFinding> {
         require(self.digest == digest, || {
             let damage = damage(&self.bytes, |bytes| Digest::of(bytes) == digest);
             format!("{} is not the file that {witness} names{damage}", self.path)
@@ -76,6 +78,6 @@ pub fn damage(file: &[u8], is_right: impl Fn(&[u8]) -> bool) -> &'static str {
     ""
 }
 
-pub(crate) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Finding> {
-    if holds { Ok(()) } else { Err(Finding::Wrong(otherwise())) }
+pub(crate) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), ProofFinding> {
+    if holds { Ok(()) } else { Err(ProofFinding::Wrong(otherwise())) }
 }

@@ -22,9 +22,9 @@ pub enum Unread {
 /// The machine or the store could not do its job, so there is no verdict.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct HostError(pub String);
+pub struct VerifyError(pub String);
 
-impl From<exam_rules::HostError> for HostError {
+impl From<exam_rules::HostError> for VerifyError {
     fn from(error: exam_rules::HostError) -> Self {
         Self(error.to_string())
     }

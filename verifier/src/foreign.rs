@@ -2,21 +2,24 @@
 
 use exam_format::json::version_of;
 use exam_format::{BinderKind, Document, Request, layout, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 
-use crate::file::File;
-use crate::findings::Step;
+use crate::checklist::CheckStep;
+use crate::file::EvidenceFile;
 use crate::folder::{FUSED_PAPER, FUSED_PROOF};
 use crate::sheet::read_sheet;
 use crate::verifier::Inquiry;
-use crate::{HostError, Verification};
+use crate::{Verification, VerifyError};
 
 const NO_GENERATOR: &str = "this folder was made by the original sealed-exam tool, whose generator \
     this program does not have: its proofs are checked, but not its paper or its score";
 
 impl Inquiry<'_> {
-    pub fn is_by_the_original_tool(&self, request: Option<&File>) -> Result<bool, HostError> {
-        let is_ours = |file: &File| {
+    pub fn is_by_the_original_tool(
+        &self,
+        request: Option<&EvidenceFile>,
+    ) -> Result<bool, VerifyError> {
+        let is_ours = |file: &EvidenceFile| {
             self.verifier.requests.contains_key(&file.digest)
                 || version_of(&file.bytes).is_some_and(|it| it == Request::VERSION)
         };
@@ -37,9 +40,13 @@ impl Inquiry<'_> {
 
     pub fn check_the_original_tools(
         mut self,
-        request: Result<File, Finding>,
-    ) -> Result<Verification, HostError> {
-        self.findings.against(Step::A, "generator", Finding::Unknown(NO_GENERATOR.into()));
+        request: Result<EvidenceFile, ProofFinding>,
+    ) -> Result<Verification, VerifyError> {
+        self.checklist.against(
+            CheckStep::A,
+            "generator",
+            ProofFinding::Unknown(NO_GENERATOR.into()),
+        );
         // Its first form has no request, and binds the paper itself.
         let (proof, bound) = match self.read(FUSED_PROOF, limits::SMALL_FILE_BYTES)? {
             Ok(_) => (FUSED_PROOF, self.read(FUSED_PAPER, limits::SMALL_FILE_BYTES)?),
@@ -49,6 +56,6 @@ impl Inquiry<'_> {
         let sheet = read_sheet(self.folder, None)?;
         let b = self.check_b(layout::PROOF_B, sheet.as_ref().ok(), a.as_ref())?.binding();
         self.check_ceiling(b.as_ref())?;
-        Ok(self.findings.conclude(Some(BinderKind::Bitgraph), None))
+        Ok(self.checklist.conclude(Some(BinderKind::Bitgraph), None))
     }
 }

@@ -3,17 +3,17 @@
 use std::sync::OnceLock;
 
 use exam_format::{Digest, Outcome, Outcomes, Run, Sheet, Usage, layout, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 use rayon::prelude::*;
 
+use crate::checklist::CheckStep;
 use crate::file::require;
-use crate::findings::Step;
 use crate::paper::{KnownPaper, QUESTIONS_PER_TASK};
-use crate::reply::{Aspect, Examined, Examiner};
-use crate::request::Opening;
-use crate::sheet::Closing;
+use crate::reply::{Aspect, Examiner, ReplyCheck};
+use crate::request::RequestEvidence;
+use crate::sheet::SheetEvidence;
 use crate::verifier::Inquiry;
-use crate::{Detail, HostError, Marked};
+use crate::{Detail, Marked, VerifyError};
 
 /// Marking ends with the first batch that holds a contradiction, whatever the number of cores.
 const BATCH: u32 = 2048;
@@ -28,12 +28,12 @@ pub(crate) struct Grade {
     pub questions: Vec<Marked>,
     pub run: Option<Run>,
     prompts: Vec<Digest>,
-    aspects: [Tally; Aspect::ALL.len()],
+    aspects: [AspectTally; Aspect::ALL.len()],
 }
 
 /// How one aspect went over all the questions.
 #[derive(Default)]
-struct Tally {
+struct AspectTally {
     passed: u32,
     wrong: Option<(String, u32)>,
     unknown: Option<(String, u32)>,
@@ -42,14 +42,14 @@ struct Tally {
 impl Inquiry<'_> {
     pub fn check_grade(
         &mut self,
-        opening: &Opening,
+        opening: &RequestEvidence,
         paper: Option<&KnownPaper>,
-        closing: &Closing,
+        closing: &SheetEvidence,
         detail: Detail,
-    ) -> Result<Option<Grade>, HostError> {
+    ) -> Result<Option<Grade>, VerifyError> {
         let sheet = closing.sheet.as_ref().map(|(sheet, _)| sheet);
         let k = paper.map(|paper| paper.k).or(sheet.map(|sheet| sheet.answers.len() as u32));
-        let Some(k) = k.filter(|_| !self.findings.is_rejected()) else { return Ok(None) };
+        let Some(k) = k.filter(|_| !self.checklist.is_rejected()) else { return Ok(None) };
         let request = opening.request.as_ref().map(|(it, _)| it).zip(opening.rules);
         let paper_digest = paper.and_then(|it| it.digest).or(sheet.map(|it| it.paper_digest));
 
@@ -87,13 +87,17 @@ impl Inquiry<'_> {
         }
         self.list_aspects(&grade, k);
 
-        if let Some(sheet) = sheet.filter(|_| !self.findings.is_rejected()) {
+        if let Some(sheet) = sheet.filter(|_| !self.checklist.is_rejected()) {
             if grade.outcomes.total() == u64::from(k) {
-                self.findings.record(Step::Grade, "model version", grade.check_version(sheet));
+                self.checklist.record(
+                    CheckStep::Grade,
+                    "model version",
+                    grade.check_version(sheet),
+                );
             }
             let run =
                 self.read(layout::RUN, limits::SMALL_FILE_BYTES)?.and_then(|file| file.parse());
-            grade.run = self.findings.keep(Step::Grade, layout::RUN, run);
+            grade.run = self.checklist.keep(CheckStep::Grade, layout::RUN, run);
         }
         if let (Some(stated), Some(sheet)) = (&grade.run, sheet) {
             let inputs =
@@ -104,7 +108,11 @@ impl Inquiry<'_> {
                     rules.runner(model, &declared.version, &declared.commit, declared.lockfile);
                 Run::new(request, sheet.paper_digest, &grade.prompts, &sheet.answers, runner)
             });
-            self.findings.record(Step::Grade, layout::RUN, check_run(stated, recomputed, sheet));
+            self.checklist.record(
+                CheckStep::Grade,
+                layout::RUN,
+                check_run(stated, recomputed, sheet),
+            );
         }
         Ok(Some(grade))
     }
@@ -128,13 +136,13 @@ impl Inquiry<'_> {
                 0 => first.clone(),
                 more => format!("{first} (and {more} more)"),
             };
-            let wrong = tally.wrong.as_ref().map(and_more).map(Finding::Wrong);
-            let unknown = tally.unknown.as_ref().map(and_more).map(Finding::Unknown);
+            let wrong = tally.wrong.as_ref().map(and_more).map(ProofFinding::Wrong);
+            let unknown = tally.unknown.as_ref().map(and_more).map(ProofFinding::Unknown);
             for finding in wrong.into_iter().chain(unknown) {
-                self.findings.against(Step::Grade, name, finding);
+                self.checklist.against(CheckStep::Grade, name, finding);
             }
             if tally.passed == k {
-                self.findings.pass(Step::Grade, name, pass);
+                self.checklist.pass(CheckStep::Grade, name, pass);
             }
         }
         if grade.near_limit > 0 {
@@ -142,20 +150,20 @@ impl Inquiry<'_> {
                 "{} of the functions ended near a limit of the sandbox, so the sheet's marks for them stand",
                 grade.near_limit
             );
-            self.findings.unchecked(Step::Grade, "near a limit", detail);
+            self.checklist.unchecked(CheckStep::Grade, "near a limit", detail);
         }
     }
 }
 
 impl Grade {
-    fn add(&mut self, examined: Examined) {
+    fn add(&mut self, examined: ReplyCheck) {
         self.prompts.extend(examined.prompt_digest);
         self.aspects[..examined.passed].iter_mut().for_each(|tally| tally.passed += 1);
         if let Some((aspect, finding)) = examined.problem {
             let tally = &mut self.aspects[aspect as usize];
             let (slot, why) = match finding {
-                Finding::Unknown(why) => (&mut tally.unknown, why),
-                Finding::Wrong(why) | Finding::Order(why) => (&mut tally.wrong, why),
+                ProofFinding::Unknown(why) => (&mut tally.unknown, why),
+                ProofFinding::Wrong(why) | ProofFinding::Order(why) => (&mut tally.wrong, why),
             };
             slot.get_or_insert((why, 0)).1 += 1;
         }
@@ -171,7 +179,7 @@ impl Grade {
         versions.extend(new);
     }
 
-    fn check_version(&self, sheet: &Sheet) -> Result<String, Finding> {
+    fn check_version(&self, sheet: &Sheet) -> Result<String, ProofFinding> {
         let (stated, first) =
             (sheet.model.reported_version.as_ref(), self.reported_versions.first());
         let name = |version: Option<&String>| version.map_or("none".into(), |it| format!("{it:?}"));
@@ -189,7 +197,7 @@ impl Grade {
     }
 }
 
-fn check_run(stated: &Run, recomputed: Option<Run>, sheet: &Sheet) -> Result<String, Finding> {
+fn check_run(stated: &Run, recomputed: Option<Run>, sheet: &Sheet) -> Result<String, ProofFinding> {
     let path = layout::RUN;
     require(stated.digest == sheet.provenance_digest, || {
         format!("the digest in {path} is not the one that the sheet names")

@@ -5,31 +5,31 @@ use exam_format::{
 };
 use serde::Serialize;
 
-use crate::{Accepted, Check, Claim, Disagreed, Moment, Verification};
+use crate::{Accepted, AcceptedClaim, Disagreed, FolderCheck, Moment, Verification};
 
 const VERSION: &str = "exam.verdict/1";
 
 /// Every object has these members, so that a script need not ask whether one is there.
 #[derive(Serialize, Default)]
 #[serde(rename_all = "camelCase")]
-struct Object<'a> {
+struct VerdictJson<'a> {
     version: &'static str,
     folder: &'a str,
     verdict: &'static str,
     reason: Option<&'a str>,
     disagreed: Option<Disagreed>,
-    score: Option<Score>,
+    score: Option<ScoreJson>,
     outcomes: Option<Outcomes>,
     binder: Option<BinderKind>,
     self_attested: Option<bool>,
     freshness: Option<Freshness>,
     #[serde(flatten)]
     accepted: Option<AcceptedMembers<'a>>,
-    checks: &'a [Check],
+    checks: &'a [FolderCheck],
 }
 
 #[derive(Serialize)]
-struct Score {
+struct ScoreJson {
     correct: u32,
     k: u32,
 }
@@ -53,13 +53,13 @@ struct AcceptedMembers<'a> {
     usage: Usage,
     price: Option<Price>,
     run: &'a Run,
-    claim: &'a Claim,
+    claim: &'a AcceptedClaim,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    questions: Vec<Question<'a>>,
+    questions: Vec<QuestionJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Question<'a> {
+struct QuestionJson<'a> {
     id: u32,
     family: &'a str,
     outcome: Outcome,
@@ -69,13 +69,13 @@ struct Question<'a> {
 impl Verification {
     pub fn to_json<'a>(&'a self, folder: &'a str) -> impl Serialize + 'a {
         let accepted = self.accepted.as_ref();
-        Object {
+        VerdictJson {
             version: VERSION,
             folder,
             verdict: self.verdict.name(),
             reason: self.reason.as_deref(),
             disagreed: self.disagreed,
-            score: accepted.map(|it| Score { correct: it.outcomes.correct, k: it.k }),
+            score: accepted.map(|it| ScoreJson { correct: it.outcomes.correct, k: it.k }),
             outcomes: accepted.map(|it| it.outcomes),
             binder: self.binder,
             self_attested: self.binder.map(|binder| binder == BinderKind::Local),
@@ -88,11 +88,17 @@ impl Verification {
 
 /// The object for a folder that could not be verified. Its `verdict` is `error`.
 pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a {
-    Object { version: VERSION, folder, verdict: "error", reason: Some(cause), ..Object::default() }
+    VerdictJson {
+        version: VERSION,
+        folder,
+        verdict: "error",
+        reason: Some(cause),
+        ..VerdictJson::default()
+    }
 }
 
 fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
-    let questions = accepted.questions.iter().map(|marked| Question {
+    let questions = accepted.questions.iter().map(|marked| QuestionJson {
         id: marked.id,
         family: &marked.family,
         outcome: marked.outcome,

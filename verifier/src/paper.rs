@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use exam_bank::{DrawError, Paper};
 use exam_format::{Digest, Freshness, PaperDoc, PaperQuestion, Question, layout, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 use rayon::prelude::*;
 
-use crate::file::{File, Found, require};
-use crate::findings::Step;
-use crate::request::Opening;
+use crate::checklist::CheckStep;
+use crate::file::{EvidenceFile, OrFinding, require};
+use crate::request::RequestEvidence;
 use crate::verifier::Inquiry;
-use crate::{HostError, Unread};
+use crate::{Unread, VerifyError};
 
 /// A larger paper is read only up to the size that its bank gives, so that a stranger's file cannot
 /// take the format's whole limit in memory.
@@ -24,10 +24,10 @@ pub(crate) struct KnownPaper {
     /// Absent with the file.
     pub digest: Option<Digest>,
     pub freshness: Option<(Freshness, Option<String>)>,
-    questions: Questions,
+    questions: QuestionSource,
 }
 
-enum Questions {
+enum QuestionSource {
     Drawn(Arc<Paper>),
     /// Without its bank, a paper gives prompts and no answers.
     Stated(Vec<PaperQuestion<'static>>),
@@ -35,19 +35,22 @@ enum Questions {
 
 impl KnownPaper {
     /// The prompt, and the whole question if it can be drawn. `id` is within 1..=k.
-    pub fn question(&self, id: u32) -> Found<(&str, Option<&Question>)> {
+    pub fn question(&self, id: u32) -> OrFinding<(&str, Option<&Question>)> {
         Ok(match &self.questions {
-            Questions::Drawn(paper) => {
+            QuestionSource::Drawn(paper) => {
                 drawn(paper.question(id))?.map(|it| (it.prompt.as_str(), Some(it)))
             }
-            Questions::Stated(questions) => Ok((&questions[id as usize - 1].prompt, None)),
+            QuestionSource::Stated(questions) => Ok((&questions[id as usize - 1].prompt, None)),
         })
     }
 }
 
 impl Inquiry<'_> {
-    pub fn check_paper(&mut self, opening: &Opening) -> Result<Option<KnownPaper>, HostError> {
-        if self.findings.is_rejected() {
+    pub fn check_paper(
+        &mut self,
+        opening: &RequestEvidence,
+    ) -> Result<Option<KnownPaper>, VerifyError> {
+        if self.checklist.is_rejected() {
             return Ok(None);
         }
         let papers = &self.verifier.papers;
@@ -59,12 +62,12 @@ impl Inquiry<'_> {
             check_heading(&doc, opening)?;
             Ok((doc, file.digest))
         });
-        let Some((doc, digest)) = self.findings.keep(Step::Paper, "paper", stated) else {
+        let Some((doc, digest)) = self.checklist.keep(CheckStep::Paper, "paper", stated) else {
             let known = |(paper, k)| KnownPaper {
                 k,
                 digest: None,
                 freshness: None,
-                questions: Questions::Drawn(paper),
+                questions: QuestionSource::Drawn(paper),
             };
             return Ok(paper.zip(opening.k).map(known));
         };
@@ -73,21 +76,22 @@ impl Inquiry<'_> {
         paper = paper.or_else(|| draw(doc.nonce));
         let (k, digest) = (doc.k, Some(digest));
         let Some(paper) = paper else {
-            let questions = Questions::Stated(doc.questions);
+            let questions = QuestionSource::Stated(doc.questions);
             return Ok(Some(KnownPaper { k, digest, freshness: None, questions }));
         };
         let same = compare(&doc, &paper)?;
-        if self.findings.keep(Step::Paper, "paper", same).is_none() {
+        if self.checklist.keep(CheckStep::Paper, "paper", same).is_none() {
             return Ok(None);
         }
         let detail =
             format!("all {k} questions are what the bank gives for the nonce {}", doc.nonce);
-        self.findings.pass(Step::Paper, "paper", detail);
-        let freshness = self.findings.keep(Step::Paper, "generator", drawn(paper.freshness())?);
-        Ok(Some(KnownPaper { k, digest, freshness, questions: Questions::Drawn(paper) }))
+        self.checklist.pass(CheckStep::Paper, "paper", detail);
+        let freshness =
+            self.checklist.keep(CheckStep::Paper, "generator", drawn(paper.freshness())?);
+        Ok(Some(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
     }
 
-    fn read_paper(&self, paper: Option<&Paper>) -> Found<File> {
+    fn read_paper(&self, paper: Option<&Paper>) -> OrFinding<EvidenceFile> {
         let read = self.folder.read(layout::PAPER, UNEXPLAINED_BYTES);
         match (read, paper) {
             (Err(Unread::TooLarge), Some(paper)) => {
@@ -97,16 +101,16 @@ impl Inquiry<'_> {
                     Err(finding) => Ok(Err(finding)),
                 }
             }
-            (Err(Unread::TooLarge), None) => Ok(Err(Finding::Unknown(format!(
+            (Err(Unread::TooLarge), None) => Ok(Err(ProofFinding::Unknown(format!(
                 "{} is too large to read without its bank and nonce",
                 layout::PAPER
             )))),
-            (read, _) => File::from_read(layout::PAPER, UNEXPLAINED_BYTES, read),
+            (read, _) => EvidenceFile::from_read(layout::PAPER, UNEXPLAINED_BYTES, read),
         }
     }
 }
 
-fn check_heading(doc: &PaperDoc, opening: &Opening) -> Result<(), Finding> {
+fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), ProofFinding> {
     let path = layout::PAPER;
     require(opening.a.as_ref().is_none_or(|a| a.nonce == doc.nonce), || {
         format!("{path} is drawn from the nonce {}, which is not A's", doc.nonce)
@@ -122,7 +126,7 @@ fn check_heading(doc: &PaperDoc, opening: &Opening) -> Result<(), Finding> {
 }
 
 /// Stops at the first difference, so that a false paper costs little to refuse.
-fn compare(doc: &PaperDoc, paper: &Paper) -> Found<()> {
+fn compare(doc: &PaperDoc, paper: &Paper) -> OrFinding<()> {
     let compare_one = |stated: &PaperQuestion| {
         Ok(drawn(paper.question(stated.id))?.and_then(|question| {
             require(question.family == stated.family && question.prompt == stated.prompt, || {
@@ -135,11 +139,10 @@ fn compare(doc: &PaperDoc, paper: &Paper) -> Found<()> {
     results.find_first(|result| !matches!(result, Ok(Ok(())))).unwrap_or(Ok(Ok(())))
 }
 
-fn drawn<T>(result: Result<T, DrawError>) -> Found<T> {
+fn drawn<T>(result: Result<T, DrawError>) -> OrFinding<T> {
     match result {
-        Err(error) if error.is_host() => Err(HostError(error.to_string())),
-        result => {
-            Ok(result.map_err(|error| Finding::Wrong(format!("the bank gives no paper: {error}"))))
-        }
+        Err(error) if error.is_host() => Err(VerifyError(error.to_string())),
+        result => Ok(result
+            .map_err(|error| ProofFinding::Wrong(format!("the bank gives no paper: {error}")))),
     }
 }

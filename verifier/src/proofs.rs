@@ -1,11 +1,11 @@
 //! Lists what the binder's checker finds of A and B.
 
 use exam_format::{Request, limits};
-use exam_proof::{Binding, Examined, Finding};
+use exam_proof::{Binding, ExaminedProof, ProofFinding};
 
-use crate::HostError;
-use crate::file::{File, damage};
-use crate::findings::Step;
+use crate::VerifyError;
+use crate::checklist::CheckStep;
+use crate::file::{EvidenceFile, damage};
 use crate::verifier::Inquiry;
 
 pub(crate) enum Proved {
@@ -30,11 +30,11 @@ impl Inquiry<'_> {
     pub fn check_a(
         &mut self,
         path: &str,
-        bound: Option<&File>,
+        bound: Option<&EvidenceFile>,
         request: Option<&Request>,
-    ) -> Result<Proved, HostError> {
+    ) -> Result<Proved, VerifyError> {
         let checker = &self.verifier.checker;
-        self.check_proof(Step::A, "proof A", path, bound, |proof| match request.zip(bound) {
+        self.check_proof(CheckStep::A, "proof A", path, bound, |proof| match request.zip(bound) {
             Some((request, file)) => checker.examine_a(request, file.digest, proof),
             None => checker.examine(proof, bound.map(|file| file.digest)),
         })
@@ -43,12 +43,12 @@ impl Inquiry<'_> {
     pub fn check_b(
         &mut self,
         path: &str,
-        bound: Option<&File>,
+        bound: Option<&EvidenceFile>,
         a: Option<&Binding>,
-    ) -> Result<Proved, HostError> {
+    ) -> Result<Proved, VerifyError> {
         let checker = &self.verifier.checker;
         let digest = bound.map(|file| file.digest);
-        self.check_proof(Step::B, "proof B", path, bound, |proof| match (a, digest) {
+        self.check_proof(CheckStep::B, "proof B", path, bound, |proof| match (a, digest) {
             (Some(a), Some(digest)) => checker.examine_b(a, digest, proof),
             (Some(a), None) => {
                 checker.examine_b(a, checker.examine(proof, None)?.binding.digest, proof)
@@ -59,28 +59,28 @@ impl Inquiry<'_> {
 
     fn check_proof(
         &mut self,
-        step: Step,
+        step: CheckStep,
         name: &str,
         path: &str,
-        bound: Option<&File>,
-        examine: impl Fn(&[u8]) -> Result<Examined, Finding>,
-    ) -> Result<Proved, HostError> {
+        bound: Option<&EvidenceFile>,
+        examine: impl Fn(&[u8]) -> Result<ExaminedProof, ProofFinding>,
+    ) -> Result<Proved, VerifyError> {
         let proof = self.read(path, limits::SMALL_FILE_BYTES)?;
-        let Some(proof) = self.findings.keep(step, name, proof) else { return Ok(Proved::Unread) };
+        let Some(proof) = self.checklist.keep(step, name, proof) else { return Ok(Proved::Unread) };
         let (finding, proved) = match examine(&proof.bytes) {
-            Ok(Examined { binding, unknown: None }) => {
+            Ok(ExaminedProof { binding, unknown: None }) => {
                 let what = bound.map_or("a file that is not here", |file| &file.path);
-                self.findings.pass(step, name, format!("binds {what} to {}", binding.moment));
+                self.checklist.pass(step, name, format!("binds {what} to {}", binding.moment));
                 return Ok(Proved::Holds(binding));
             }
-            Ok(Examined { binding, unknown: Some(why) }) => {
-                (Finding::Unknown(why), Proved::Untrusted(binding))
+            Ok(ExaminedProof { binding, unknown: Some(why) }) => {
+                (ProofFinding::Unknown(why), Proved::Untrusted(binding))
             }
-            Err(Finding::Unknown(why)) => {
-                (Finding::Unknown(format!("{path}: {why}")), Proved::Unread)
+            Err(ProofFinding::Unknown(why)) => {
+                (ProofFinding::Unknown(format!("{path}: {why}")), Proved::Unread)
             }
-            Err(Finding::Order(why)) => (Finding::Order(why), Proved::Fails),
-            Err(Finding::Wrong(why)) => {
+            Err(ProofFinding::Order(why)) => (ProofFinding::Order(why), Proved::Fails),
+            Err(ProofFinding::Wrong(why)) => {
                 // A checkout damages the proof and the file alike, so the proof is judged alone.
                 let alone = |bytes: &[u8]| self.verifier.checker.examine(bytes, None);
                 let (mismatch, damage) = match alone(&proof.bytes) {
@@ -90,12 +90,12 @@ impl Inquiry<'_> {
                     Err(_) => (None, damage(&proof.bytes, |bytes| alone(bytes).is_ok())),
                 };
                 (
-                    mismatch.unwrap_or(Finding::Wrong(format!("{path}: {why}{damage}"))),
+                    mismatch.unwrap_or(ProofFinding::Wrong(format!("{path}: {why}{damage}"))),
                     Proved::Fails,
                 )
             }
         };
-        self.findings.against(step, name, finding);
+        self.checklist.against(step, name, finding);
         Ok(proved)
     }
 }

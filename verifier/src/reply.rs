@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 use exam_rules::{Mark, Marker, Rules};
 
-use crate::file::{File, require};
+use crate::file::{EvidenceFile, require};
 use crate::paper::KnownPaper;
-use crate::{Detail, Folder, HostError, Marked, Texts};
+use crate::{Detail, Folder, Marked, Texts, VerifyError};
 
 /// All the replies on one page, so that neither it nor memory grows with their size.
 const SHOWN_BYTES: usize = 8 << 20;
@@ -18,7 +18,7 @@ const SHOWN_BYTES_EACH: (usize, usize) = (240, 32 << 10);
 const QUOTED_BYTES: usize = 80;
 
 /// Each question's prompt and right answer, copied once for all the folders of a sitting.
-pub(crate) type Shown = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
+pub(crate) type SharedTexts = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
 
 /// What can be wrong with a reply, in the order of checking.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,16 +38,16 @@ pub(crate) struct Examiner<'a> {
     /// By label, the models whose replies these may be. Absent if the marking rules are unknown.
     pub models: Option<(HashMap<&'a str, &'a Model>, &'a Rules)>,
     pub detail: Detail,
-    pub shown: Option<Shown>,
+    pub shown: Option<SharedTexts>,
 }
 
 /// What is kept of a question once its reply is dropped.
 #[derive(Default)]
-pub(crate) struct Examined {
+pub(crate) struct ReplyCheck {
     pub prompt_digest: Option<Digest>,
     /// How many of the aspects passed.
     pub passed: usize,
-    pub problem: Option<(Aspect, Finding)>,
+    pub problem: Option<(Aspect, ProofFinding)>,
     pub graded: Option<Graded>,
 }
 
@@ -59,19 +59,19 @@ pub(crate) struct Graded {
     pub marked: Option<Marked>,
 }
 
-enum Stop {
-    Host(HostError),
-    Found(Finding),
+enum ReplyStop {
+    Host(VerifyError),
+    Found(ProofFinding),
 }
 
-impl From<HostError> for Stop {
-    fn from(error: HostError) -> Self {
+impl From<VerifyError> for ReplyStop {
+    fn from(error: VerifyError) -> Self {
         Self::Host(error)
     }
 }
 
-impl From<Finding> for Stop {
-    fn from(finding: Finding) -> Self {
+impl From<ProofFinding> for ReplyStop {
+    fn from(finding: ProofFinding) -> Self {
         Self::Found(finding)
     }
 }
@@ -81,19 +81,19 @@ impl Aspect {
 }
 
 impl Examiner<'_> {
-    pub fn examine(&self, id: u32) -> Result<Examined, HostError> {
-        let mut examined = Examined::default();
+    pub fn examine(&self, id: u32) -> Result<ReplyCheck, VerifyError> {
+        let mut examined = ReplyCheck::default();
         match self.go_through(id, &mut examined) {
             Ok(()) => {}
-            Err(Stop::Found(finding)) => {
+            Err(ReplyStop::Found(finding)) => {
                 examined.problem = Some((Aspect::ALL[examined.passed], finding))
             }
-            Err(Stop::Host(error)) => return Err(error),
+            Err(ReplyStop::Host(error)) => return Err(error),
         }
         Ok(examined)
     }
 
-    fn go_through(&self, id: u32, examined: &mut Examined) -> Result<(), Stop> {
+    fn go_through(&self, id: u32, examined: &mut ReplyCheck) -> Result<(), ReplyStop> {
         let answer = self.sheet.map(|sheet| &sheet.answers[id as usize - 1]);
         // Without the paper's file, only a question whose reply is here is worth drawing.
         let raw = self.read(id, answer);
@@ -110,7 +110,7 @@ impl Examiner<'_> {
             return Ok(());
         };
         let model = *models.get(raw.label.as_str()).ok_or_else(|| {
-            Finding::Wrong(format!(
+            ProofFinding::Wrong(format!(
                 "{} is the reply of a model that is not on the panel",
                 layout::raw(id)
             ))
@@ -124,15 +124,16 @@ impl Examiner<'_> {
         examined.passed += 1;
 
         let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
-        let mark = self.marker.mark(rules, question, model, &raw.reply).map_err(HostError::from)?;
+        let mark =
+            self.marker.mark(rules, question, model, &raw.reply).map_err(VerifyError::from)?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));
         Ok(())
     }
 
-    fn read(&self, id: u32, answer: Option<&Answer>) -> Result<Raw, Stop> {
-        let file = File::read(self.folder, &layout::raw(id), limits::RAW_BYTES)??;
+    fn read(&self, id: u32, answer: Option<&Answer>) -> Result<Raw, ReplyStop> {
+        let file = EvidenceFile::read(self.folder, &layout::raw(id), limits::RAW_BYTES)??;
         if let Some(answer) = answer {
             file.must_be(answer.raw_digest, "the sheet")?;
         }
@@ -147,7 +148,7 @@ impl Examiner<'_> {
         Ok(raw)
     }
 
-    fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), Finding> {
+    fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), ProofFinding> {
         let id = answer.id;
         require(Answer::abridge(&mark.answer, self.k) == answer.answer, || {
             format!(

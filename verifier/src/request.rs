@@ -5,13 +5,13 @@ use std::sync::Arc;
 use exam_bank::{Bank, OpenError};
 use exam_format::json::version_of;
 use exam_format::{BankDoc, BinderKind, Digest, Document, Request, layout, limits};
-use exam_proof::{Binding, Finding};
+use exam_proof::{Binding, ProofFinding};
 use exam_rules::Rules;
 use serde::Deserialize;
 
-use crate::HostError;
-use crate::file::{File, require};
-use crate::findings::Step;
+use crate::VerifyError;
+use crate::checklist::CheckStep;
+use crate::file::{EvidenceFile, require};
 use crate::proofs::Proved;
 use crate::verifier::Inquiry;
 
@@ -19,7 +19,7 @@ use crate::verifier::Inquiry;
 const MOST_VALUES: usize = 16 * limits::PANEL;
 
 /// All that was fixed before the questions, as far as the folder shows it.
-pub(crate) struct Opening {
+pub(crate) struct RequestEvidence {
     pub request: Option<(Arc<Request>, Digest)>,
     /// Absent if this release lacks the request's rules.
     pub rules: Option<&'static Rules>,
@@ -33,13 +33,13 @@ pub(crate) struct Opening {
 /// What a request's bytes alone decide. Each folder of a panel holds the whole panel, so this is
 /// worked out once for all of them.
 #[derive(Clone)]
-pub(crate) struct Checked {
+pub(crate) struct ParsedRequest {
     request: Arc<Request>,
-    rules: Result<&'static Rules, Finding>,
+    rules: Result<&'static Rules, ProofFinding>,
 }
 
-impl Checked {
-    fn of(file: &File) -> Result<Self, Finding> {
+impl ParsedRequest {
+    fn of(file: &EvidenceFile) -> Result<Self, ProofFinding> {
         let request = parse_request(file)?;
         let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
         require(is_hex && request.sitting_id.len() == 32, || {
@@ -55,11 +55,14 @@ impl Checked {
 }
 
 impl Inquiry<'_> {
-    pub fn check_opening(&mut self, file: Result<File, Finding>) -> Result<Opening, HostError> {
-        let file = self.findings.keep(Step::A, "request", file);
+    pub fn check_opening(
+        &mut self,
+        file: Result<EvidenceFile, ProofFinding>,
+    ) -> Result<RequestEvidence, VerifyError> {
+        let file = self.checklist.keep(CheckStep::A, "request", file);
         let (request, rules) = file.as_ref().and_then(|file| self.check_request(file)).unzip();
         let a = self.check_a(layout::PROOF_A, file.as_ref(), request.as_deref())?;
-        let mut opening = Opening {
+        let mut opening = RequestEvidence {
             bank_digest: request.as_ref().map(|request| request.bank_digest),
             request: request.zip(file.map(|file| file.digest)),
             rules: rules.flatten(),
@@ -73,19 +76,24 @@ impl Inquiry<'_> {
     }
 
     /// Gives the request, and its rules if they can be used.
-    fn check_request(&mut self, file: &File) -> Option<(Arc<Request>, Option<&'static Rules>)> {
-        let checked = self.verifier.requests.get_or_insert_with(&file.digest, || Checked::of(file));
-        let Checked { request, rules } = self.findings.keep(Step::A, "request", checked)?;
+    fn check_request(
+        &mut self,
+        file: &EvidenceFile,
+    ) -> Option<(Arc<Request>, Option<&'static Rules>)> {
+        let checked =
+            self.verifier.requests.get_or_insert_with(&file.digest, || ParsedRequest::of(file));
+        let ParsedRequest { request, rules } =
+            self.checklist.keep(CheckStep::A, "request", checked)?;
         let detail = format!("sitting {}, a panel of {}", request.sitting_id, request.panel.len());
-        self.findings.pass(Step::A, "request", detail);
+        self.checklist.pass(CheckStep::A, "request", detail);
         let usable = rules.as_ref().ok().copied();
         let detail =
             |rules: &Rules| format!("{}, and they allow each model's settings", rules.name());
-        self.findings.record(Step::A, "marking rules", rules.map(detail));
+        self.checklist.record(CheckStep::A, "marking rules", rules.map(detail));
         Some((request, usable))
     }
 
-    fn check_bank(&mut self, opening: &mut Opening) -> Result<(), HostError> {
+    fn check_bank(&mut self, opening: &mut RequestEvidence) -> Result<(), VerifyError> {
         let described = self.read(layout::BANK, limits::BANK_BYTES)?.and_then(|file| {
             file.must_be(*opening.bank_digest.get_or_insert(file.digest), "the request")?;
             let doc: BankDoc = file.parse()?;
@@ -94,22 +102,22 @@ impl Inquiry<'_> {
             })?;
             Ok((file, doc))
         });
-        let Some((file, doc)) = self.findings.keep(Step::A, "bank", described) else {
+        let Some((file, doc)) = self.checklist.keep(CheckStep::A, "bank", described) else {
             return Ok(());
         };
         opening.k = Some(doc.k);
         let bank = self.read(layout::GENERATOR, limits::GENERATOR_BYTES)?.and_then(|tar| {
             tar.must_be(doc.generator_digest, layout::BANK)?;
             Bank::open(&file.bytes, &tar.bytes).map_err(|error| match error {
-                OpenError::Unknown(why) => Finding::Unknown(why),
-                OpenError::Disagrees(why) => Finding::Wrong(why),
+                OpenError::Unknown(why) => ProofFinding::Unknown(why),
+                OpenError::Disagrees(why) => ProofFinding::Wrong(why),
             })
         });
-        opening.bank = self.findings.keep(Step::A, "bank", bank).map(Arc::new);
+        opening.bank = self.checklist.keep(CheckStep::A, "bank", bank).map(Arc::new);
         if opening.bank.is_some() {
             let detail =
                 format!("{}, with k = {} and the source of its generator", file.digest, doc.k);
-            self.findings.pass(Step::A, "bank", detail);
+            self.checklist.pass(CheckStep::A, "bank", detail);
         }
         Ok(())
     }
@@ -117,7 +125,7 @@ impl Inquiry<'_> {
 
 /// Some members are held as a tree before their shape is known, at forty times the size of their
 /// text, so the values are counted first.
-pub(crate) fn parse_request(file: &File) -> Result<Request, Finding> {
+pub(crate) fn parse_request(file: &EvidenceFile) -> Result<Request, ProofFinding> {
     let (mut values, mut in_string, mut bytes) = (0, false, file.bytes.iter());
     while let Some(byte) = bytes.next() {
         match byte {
@@ -132,39 +140,41 @@ pub(crate) fn parse_request(file: &File) -> Result<Request, Finding> {
     }
     let problem = format!("{} has more values than the largest panel needs", file.path);
     let is_newer = version_of(&file.bytes).is_some_and(|version| version != Request::VERSION);
-    Err(if is_newer { Finding::Unknown(problem) } else { Finding::Wrong(problem) })
+    Err(if is_newer { ProofFinding::Unknown(problem) } else { ProofFinding::Wrong(problem) })
 }
 
 /// A later binder brings its own terms, and later marking rules their own APIs and settings. So a
 /// request that names either need not fit this release's shape.
-fn check_names(request: &[u8]) -> Result<(), Finding> {
+fn check_names(request: &[u8]) -> Result<(), ProofFinding> {
     #[derive(Deserialize)]
     struct Names {
         marking: String,
-        binder: Kind,
+        binder: BinderName,
     }
     #[derive(Deserialize)]
-    struct Kind {
+    struct BinderName {
         kind: String,
     }
-    let Ok(Names { marking, binder: Kind { kind } }) = serde_json::from_slice(request) else {
+    let Ok(Names { marking, binder: BinderName { kind } }) = serde_json::from_slice(request) else {
         return Ok(());
     };
     check_marking(&marking)?;
     kind.parse::<BinderKind>().map(drop).map_err(|_| {
-        Finding::Unknown(format!("the request names the binder {kind:?}, which this release lacks"))
+        ProofFinding::Unknown(format!(
+            "the request names the binder {kind:?}, which this release lacks"
+        ))
     })
 }
 
-fn check_marking(marking: &str) -> Result<&'static Rules, Finding> {
+fn check_marking(marking: &str) -> Result<&'static Rules, ProofFinding> {
     Rules::named(marking).ok_or_else(|| {
         let known = Rules::newest().name();
-        Finding::Unknown(format!(
+        ProofFinding::Unknown(format!(
             "the request names the marking rules {marking:?}, and this release has {known:?}"
         ))
     })
 }
 
-fn in_request(problem: String) -> Finding {
-    Finding::Wrong(format!("{}: {problem}", layout::REQUEST))
+fn in_request(problem: String) -> ProofFinding {
+    ProofFinding::Wrong(format!("{}: {problem}", layout::REQUEST))
 }

@@ -1,21 +1,21 @@
 //! Step 3: proof B and the answer sheet.
 
 use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
-use exam_proof::{Binding, Finding};
+use exam_proof::{Binding, ProofFinding};
 
-use crate::file::{File, Found, require};
-use crate::findings::Step;
+use crate::checklist::CheckStep;
+use crate::file::{EvidenceFile, OrFinding, require};
 use crate::paper::KnownPaper;
 use crate::proofs::Proved;
-use crate::request::{Opening, parse_request};
+use crate::request::{RequestEvidence, parse_request};
 use crate::verifier::Inquiry;
-use crate::{Folder, HostError, Identity, SheetIdentity, Unread};
+use crate::{Folder, FolderIdentity, SheetIdentity, Unread, VerifyError};
 
 /// How much of a sheet is read when nothing gives k.
 const UNEXPLAINED_BYTES: usize = 16 << 20;
 
 /// What was sealed, as far as the folder shows it.
-pub(crate) struct Closing {
+pub(crate) struct SheetEvidence {
     pub sheet: Option<(Sheet, Digest)>,
     pub b: Option<Binding>,
     /// Whether B holds and is trusted.
@@ -27,43 +27,43 @@ pub(crate) struct Closing {
 impl Inquiry<'_> {
     pub fn check_closing(
         &mut self,
-        opening: &Opening,
+        opening: &RequestEvidence,
         paper: Option<&KnownPaper>,
-    ) -> Result<Closing, HostError> {
+    ) -> Result<SheetEvidence, VerifyError> {
         let k = opening.k.or(paper.map(|paper| paper.k));
         let file = read_sheet(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
         let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref())?;
         let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
-        let sheet = self.findings.keep(Step::B, "sheet", sheet);
+        let sheet = self.checklist.keep(CheckStep::B, "sheet", sheet);
         let mut model = None;
         if let Some((sheet, _)) = &sheet {
-            self.findings.record(Step::B, "sheet", check_sheet(sheet, opening, paper, k));
+            self.checklist.record(CheckStep::B, "sheet", check_sheet(sheet, opening, paper, k));
             if let Some((request, _)) = &opening.request {
-                model = self.findings.keep(Step::B, "model", member(request, &sheet.model));
+                model = self.checklist.keep(CheckStep::B, "model", member(request, &sheet.model));
             }
         }
         if let Some(Model { label, provider, id, .. }) = &model {
-            self.findings.pass(
-                Step::B,
+            self.checklist.pass(
+                CheckStep::B,
                 "model",
                 format!("{label} ({provider}/{id}) is on the panel"),
             );
         }
-        Ok(Closing { sheet, is_sealed: matches!(b, Proved::Holds(_)), b: b.binding(), model })
+        Ok(SheetEvidence { sheet, is_sealed: matches!(b, Proved::Holds(_)), b: b.binding(), model })
     }
 }
 
-impl Closing {
-    pub fn identity(&self, opening: &Opening) -> Option<Identity> {
+impl SheetEvidence {
+    pub fn identity(&self, opening: &RequestEvidence) -> Option<FolderIdentity> {
         let (request, digest) = opening.request.as_ref().filter(|_| !opening.a_fails)?;
         Some(identity(request, *digest, self.sheet.as_ref(), Some(self.is_sealed)))
     }
 }
 
 /// What a folder says of itself, from two of its files. Nothing is checked.
-pub fn identify(folder: &dyn Folder) -> Result<Option<Identity>, HostError> {
-    let request = File::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
+pub fn identify(folder: &dyn Folder) -> Result<Option<FolderIdentity>, VerifyError> {
+    let request = EvidenceFile::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
     let Ok((request, digest)) = request.and_then(|file| Ok((parse_request(&file)?, file.digest)))
     else {
         return Ok(None);
@@ -77,7 +77,7 @@ fn identity(
     request_digest: Digest,
     sheet: Option<&(Sheet, Digest)>,
     bound: Option<bool>,
-) -> Identity {
+) -> FolderIdentity {
     let panel: Vec<_> = request.panel.iter().map(|model| model.label.clone()).collect();
     let sheet = sheet.filter(|(sheet, _)| panel.contains(&sheet.model.label));
     let sheet = sheet.map(|(sheet, digest)| SheetIdentity {
@@ -86,26 +86,26 @@ fn identity(
         digest: *digest,
         bound,
     });
-    Identity { request_digest, panel, sheet }
+    FolderIdentity { request_digest, panel, sheet }
 }
 
-pub(crate) fn read_sheet(folder: &dyn Folder, k: Option<u32>) -> Found<File> {
+pub(crate) fn read_sheet(folder: &dyn Folder, k: Option<u32>) -> OrFinding<EvidenceFile> {
     let limit = k.map_or(UNEXPLAINED_BYTES, limits::sheet_bytes);
     match folder.read(layout::SHEET, limit) {
-        Err(Unread::TooLarge) if k.is_none() => Ok(Err(Finding::Unknown(format!(
+        Err(Unread::TooLarge) if k.is_none() => Ok(Err(ProofFinding::Unknown(format!(
             "{} is too large to read without its bank or paper",
             layout::SHEET
         )))),
-        read => File::from_read(layout::SHEET, limit, read),
+        read => EvidenceFile::from_read(layout::SHEET, limit, read),
     }
 }
 
 fn check_sheet(
     sheet: &Sheet,
-    opening: &Opening,
+    opening: &RequestEvidence,
     paper: Option<&KnownPaper>,
     k: Option<u32>,
-) -> Result<String, Finding> {
+) -> Result<String, ProofFinding> {
     let path = layout::SHEET;
     require(opening.a.as_ref().is_none_or(|a| a.proof_hash == sheet.a.proof_hash), || {
         format!("{path} names another proof as A")
@@ -121,11 +121,11 @@ fn check_sheet(
     Ok(format!("answers the questions 1 to {k} of the paper {}", sheet.paper_digest))
 }
 
-fn member(request: &Request, named: &SheetModel) -> Result<Model, Finding> {
+fn member(request: &Request, named: &SheetModel) -> Result<Model, ProofFinding> {
     let SheetModel { label, provider, id, .. } = named;
     let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
     request.panel.iter().find(is_named).cloned().ok_or_else(|| {
-        Finding::Wrong(format!(
+        ProofFinding::Wrong(format!(
             "the sheet's model {label} ({provider}/{id}) is not on the request's panel"
         ))
     })

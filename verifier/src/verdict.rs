@@ -57,12 +57,12 @@ pub struct Verification {
     /// Why the folder is not accepted.
     pub reason: Option<String>,
     pub disagreed: Option<Disagreed>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<FolderCheck>,
     pub binder: Option<BinderKind>,
     /// Present exactly when the verdict is ACCEPT, so that no other folder can show a score.
     pub accepted: Option<Accepted>,
     /// Absent if the request is unreadable, or if A does not bind it.
-    pub identity: Option<Identity>,
+    pub identity: Option<FolderIdentity>,
 }
 
 impl Verification {
@@ -74,7 +74,7 @@ impl Verification {
 
 /// Which sitting a folder belongs to, whatever its verdict, for comparing folders with each other.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Identity {
+pub struct FolderIdentity {
     pub request_digest: Digest,
     /// The labels of the whole panel.
     pub panel: Vec<String>,
@@ -91,17 +91,17 @@ pub struct SheetIdentity {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Check {
+pub struct FolderCheck {
     /// 1 is A, 2 the paper, 3 is B, 4 the grade.
     pub step: u8,
     pub name: String,
-    pub state: State,
+    pub state: CheckState,
     pub detail: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING-KEBAB-CASE")]
-pub enum State {
+pub enum CheckState {
     Pass,
     Fail,
     NoEvidence,
@@ -109,7 +109,7 @@ pub enum State {
     Unchecked,
 }
 
-impl State {
+impl CheckState {
     pub fn name(self) -> &'static str {
         match self {
             Self::Pass => "PASS",
@@ -138,7 +138,7 @@ pub struct Accepted {
     pub b: Moment,
     pub self_attested: bool,
     pub freshness: Freshness,
-    pub claim: Claim,
+    pub claim: AcceptedClaim,
     pub k: u32,
     pub outcomes: Outcomes,
     pub usage: Usage,
@@ -183,7 +183,7 @@ pub struct Moment {
 /// What ACCEPT says, worded for the binder and the bank.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Claim {
+pub struct AcceptedClaim {
     /// The freshness sentence.
     pub sentence: String,
     pub trusts: String,

@@ -8,12 +8,12 @@ use exam_proof::{Binding, ProofChecker};
 use exam_rules::Marker;
 use quick_cache::sync::Cache;
 
+use crate::checklist::Checklist;
 use crate::claim::Grounds;
-use crate::file::{File, Found};
-use crate::findings::Findings;
-use crate::reply::Shown;
-use crate::request::Checked;
-use crate::{Accepted, Folder, HostError, Moment, Verdict, Verification};
+use crate::file::{EvidenceFile, OrFinding};
+use crate::reply::SharedTexts;
+use crate::request::ParsedRequest;
+use crate::{Accepted, Folder, Moment, Verdict, Verification, VerifyError};
 
 /// How much is kept of each question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,16 +36,16 @@ pub struct Verifier {
     pub(crate) papers: Papers,
     pub(crate) marker: Marker,
     /// By the request's digest.
-    pub(crate) requests: Arc<Cache<Digest, Checked>>,
+    pub(crate) requests: Arc<Cache<Digest, ParsedRequest>>,
     /// By the paper's digest.
-    pub(crate) shown: Arc<Cache<Digest, Shown>>,
+    pub(crate) shown: Arc<Cache<Digest, SharedTexts>>,
 }
 
 /// One folder being verified. Each step is a method, in the file that is named for it.
 pub(crate) struct Inquiry<'a> {
     pub verifier: &'a Verifier,
     pub folder: &'a dyn Folder,
-    pub findings: Findings,
+    pub checklist: Checklist,
 }
 
 impl Verifier {
@@ -60,8 +60,8 @@ impl Verifier {
     }
 
     /// Blocks, and spreads a large folder over the cores.
-    pub fn verify(&self, folder: &dyn Folder, detail: Detail) -> Result<Verification, HostError> {
-        Inquiry { verifier: self, folder, findings: Findings::default() }.run(detail)
+    pub fn verify(&self, folder: &dyn Folder, detail: Detail) -> Result<Verification, VerifyError> {
+        Inquiry { verifier: self, folder, checklist: Checklist::default() }.run(detail)
     }
 
     pub fn checker(&self) -> &ProofChecker {
@@ -70,11 +70,11 @@ impl Verifier {
 }
 
 impl Inquiry<'_> {
-    pub fn read(&self, path: &str, limit: usize) -> Found<File> {
-        File::read(self.folder, path, limit)
+    pub fn read(&self, path: &str, limit: usize) -> OrFinding<EvidenceFile> {
+        EvidenceFile::read(self.folder, path, limit)
     }
 
-    fn run(mut self, detail: Detail) -> Result<Verification, HostError> {
+    fn run(mut self, detail: Detail) -> Result<Verification, VerifyError> {
         let request_file = self.read(layout::REQUEST, limits::REQUEST_BYTES)?;
         if self.is_by_the_original_tool(request_file.as_ref().ok())? {
             return self.check_the_original_tools(request_file);
@@ -89,7 +89,7 @@ impl Inquiry<'_> {
 
         let binder = opening.request.as_ref().map(|(request, _)| request.binder.kind());
         let identity = closing.identity(&opening);
-        let mut verification = self.findings.conclude(binder, identity);
+        let mut verification = self.checklist.conclude(binder, identity);
         if verification.verdict != Verdict::Accept {
             return Ok(verification);
         }
@@ -136,7 +136,7 @@ impl Inquiry<'_> {
             })
         };
         // A step that cannot be finished lists why, so this is a fault of ours and no verdict.
-        let unfinished = || HostError("a step of verifying was left out without a reason".into());
+        let unfinished = || VerifyError("a step of verifying was left out without a reason".into());
         verification.accepted = Some(accept().ok_or_else(unfinished)?);
         Ok(verification)
     }

@@ -40,14 +40,14 @@ pub(crate) fn is_archive(file_name: &str) -> bool {
 }
 
 #[derive(Clone)]
-pub(crate) enum Content {
+pub(crate) enum ArchiveSource {
     /// With its length.
     File(Arc<File>, u64),
     Bytes(Bytes),
 }
 
-pub(crate) fn find(packing: Packing, content: Content, finder: &Finder) {
-    let reader = Reader { content, position: 0 };
+pub(crate) fn find(packing: Packing, content: ArchiveSource, finder: &Finder) {
+    let reader = ArchiveReader { content, position: 0 };
     let searched = match packing {
         Packing::Zip => zip::find(reader, finder),
         // A download is often unzipped on its way and keeps its name.
@@ -108,23 +108,23 @@ impl Census {
 
 /// A place of its own in the archive, so that every core can read at once.
 #[derive(Clone)]
-struct Reader {
-    content: Content,
+struct ArchiveReader {
+    content: ArchiveSource,
     position: u64,
 }
 
-impl Reader {
+impl ArchiveReader {
     fn is_gzip(&self) -> bool {
         let mut magic = [0; 2];
         self.clone().read_exact(&mut magic).is_ok() && magic == [0x1f, 0x8b]
     }
 }
 
-impl Read for Reader {
+impl Read for ArchiveReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &self.content {
-            Content::File(file, _) => file.read_at(buffer, self.position)?,
-            Content::Bytes(bytes) => {
+            ArchiveSource::File(file, _) => file.read_at(buffer, self.position)?,
+            ArchiveSource::Bytes(bytes) => {
                 bytes.get(self.position as usize..).unwrap_or_default().read(buffer)?
             }
         };
@@ -133,11 +133,11 @@ impl Read for Reader {
     }
 }
 
-impl Seek for Reader {
+impl Seek for ArchiveReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let length = match &self.content {
-            Content::File(_, length) => *length,
-            Content::Bytes(bytes) => bytes.len() as u64,
+            ArchiveSource::File(_, length) => *length,
+            ArchiveSource::Bytes(bytes) => bytes.len() as u64,
         };
         let position = match to {
             SeekFrom::Start(position) => Some(position),

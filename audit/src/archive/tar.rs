@@ -10,7 +10,7 @@ use exam_verifier::{Folder, Unread, limit_of};
 use tar::{Archive, Entry, EntryType};
 
 use super::{Census, split};
-use crate::find::{Finder, Source};
+use crate::find::{Finder, FolderSource};
 
 /// The most that is held of folders that are not yet whole.
 const HELD_BYTES: u64 = 512 << 20;
@@ -21,10 +21,10 @@ const ENTRY_BYTES: u64 = 128;
 /// The tar reader holds a long name whole, so no more than this is read between two files.
 const HEADER_BYTES: u64 = 1 << 20;
 
-type File = Result<Bytes, Unread>;
+type TarFile = Result<Bytes, Unread>;
 
 #[derive(Default)]
-struct Index {
+struct TarIndex {
     /// The number of each folder's last entry.
     ends: BTreeMap<String, usize>,
     /// For each file that hard links lead to, the number of the last of them.
@@ -32,7 +32,7 @@ struct Index {
 }
 
 pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result<()> {
-    let (mut index, mut census) = (Index::default(), Census::default());
+    let (mut index, mut census) = (TarIndex::default(), Census::default());
     // Damage ends the search here, so that it cannot pass for absent or altered evidence.
     each_entry(open(), |number, (folder, path), entry| {
         census.add(&folder, &path, finder);
@@ -44,10 +44,10 @@ pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result
     unpack(open(), &index, finder)
 }
 
-fn unpack(reader: impl Read, index: &Index, finder: &Finder) -> io::Result<()> {
-    let waiting = Arc::new(Waiting::default());
+fn unpack(reader: impl Read, index: &TarIndex, finder: &Finder) -> io::Result<()> {
+    let waiting = Arc::new(Backlog::default());
     let mut open = HashMap::<String, Unpacked>::new();
-    let mut targets = HashMap::<(String, String), File>::new();
+    let mut targets = HashMap::<(String, String), TarFile>::new();
     let mut held = 0;
     each_entry(reader, |number, name, entry| {
         let (end, is_target) = (index.ends.get(&name.0), index.linked.contains_key(&name));
@@ -89,13 +89,13 @@ fn unpack(reader: impl Read, index: &Index, finder: &Finder) -> io::Result<()> {
             held -= folder.weight;
             waiting.admit(folder.weight);
             folder.waiting = Some(waiting.clone());
-            finder.send(&folder_name, Source::Ready(Box::new(folder)));
+            finder.send(&folder_name, FolderSource::Ready(Box::new(folder)));
         }
         Ok(())
     })
 }
 
-fn read(entry: &mut Entry<impl Read>, limit: usize, room: u64) -> io::Result<File> {
+fn read(entry: &mut Entry<impl Read>, limit: usize, room: u64) -> io::Result<TarFile> {
     let size = entry.size();
     let kind = entry.header().entry_type();
     if !matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) {
@@ -113,7 +113,7 @@ fn read(entry: &mut Entry<impl Read>, limit: usize, room: u64) -> io::Result<Fil
     Ok(Ok(bytes.into()))
 }
 
-fn length(file: &File) -> u64 {
+fn length(file: &TarFile) -> u64 {
     file.as_ref().map_or(0, |bytes| bytes.len() as u64)
 }
 
@@ -163,12 +163,12 @@ impl<R: Read> Read for Rationed<R> {
 
 /// The weight of the folders that have been handed on and not yet dropped.
 #[derive(Default)]
-struct Waiting {
+struct Backlog {
     weight: Mutex<u64>,
     lightened: Condvar,
 }
 
-impl Waiting {
+impl Backlog {
     const UNPOISONED: &str = "nothing panics under this lock";
 
     fn admit(&self, weight: u64) {
@@ -187,9 +187,9 @@ impl Waiting {
 
 #[derive(Default)]
 struct Unpacked {
-    files: HashMap<String, File>,
+    files: HashMap<String, TarFile>,
     weight: u64,
-    waiting: Option<Arc<Waiting>>,
+    waiting: Option<Arc<Backlog>>,
 }
 
 impl Drop for Unpacked {

@@ -6,16 +6,16 @@ use std::io::{self, Read};
 use exam_verifier::{Folder, Unread, limit_of};
 use zip::ZipArchive;
 
-use super::{Census, Reader, split};
-use crate::find::{Finder, Source};
+use super::{ArchiveReader, Census, split};
+use crate::find::{Finder, FolderSource};
 
 struct Zipped {
-    archive: ZipArchive<Reader>,
+    archive: ZipArchive<ArchiveReader>,
     /// Each file's path and its number in the archive, sorted.
     files: Vec<(Box<str>, usize)>,
 }
 
-pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
+pub(super) fn find(reader: ArchiveReader, finder: &Finder) -> io::Result<()> {
     let archive = ZipArchive::new(reader)?;
     if archive.has_duplicate_names() {
         return Err(io::Error::other("two of its files have the same name"));
@@ -34,8 +34,10 @@ pub(super) fn find(reader: Reader, finder: &Finder) -> io::Result<()> {
     for (name, mut files) in folders {
         if census.is_folder(&name) {
             files.sort();
-            finder
-                .folder(&name, Source::Ready(Box::new(Zipped { archive: archive.clone(), files })));
+            finder.folder(
+                &name,
+                FolderSource::Ready(Box::new(Zipped { archive: archive.clone(), files })),
+            );
         }
     }
     Ok(())

@@ -18,9 +18,9 @@ use std::process::ExitCode;
 
 use table::Filter;
 
-type Job = fn(&Filter);
+type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Job); 7] = [
+const JOBS: [(&str, Benchmark); 7] = [
     ("scale", scale::run),
     ("peers", peers::run),
     ("pacing", pacing::run),

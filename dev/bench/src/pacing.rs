@@ -8,7 +8,7 @@ use exam_testkit::provider::{Script, Stats};
 use exam_testkit::services::{Minio, Rabbit};
 
 use crate::meter::Timed;
-use crate::peer::{Peers, Run};
+use crate::peer::{Peers, TimedRun};
 use crate::site::{Site, sitting};
 use crate::table::{Filter, Table, over};
 
@@ -86,7 +86,7 @@ fn fleet(queue: &str, flags: &str, sittings: u32) -> Paced {
 /// The peer that does best on this job.
 fn promptfoo(peers: &Peers) -> Paced {
     let limit = format!("--rpm {RPM} --latency-ms {}", LATENCY.as_millis());
-    let Run { cost, seen, .. } = peers.run("promptfoo", QUESTIONS, 64, &limit);
+    let TimedRun { cost, seen, .. } = peers.run("promptfoo", QUESTIONS, 64, &limit);
     let stats = Stats {
         throttled: seen.status_429,
         paid_twice: seen.duplicates,

@@ -25,16 +25,16 @@ pub struct Peers {
 
 /// What the mock saw.
 #[derive(Deserialize)]
-pub struct Seen {
+pub struct MockCounts {
     /// From the first call to the last, whose latency is still to come.
     pub span_s: f64,
     pub status_429: u64,
     pub duplicates: u64,
 }
 
-pub struct Run {
+pub struct TimedRun {
     pub cost: Cost,
-    pub seen: Seen,
+    pub seen: MockCounts,
     /// The questions that were asked, as a hand-written set.
     pub set: String,
 }
@@ -48,7 +48,7 @@ impl Peers {
     }
 
     /// The peer gets a mock of its own, in a network namespace that has only loopback.
-    pub fn run(&self, name: &str, questions: u32, at_once: u32, mock_flags: &str) -> Run {
+    pub fn run(&self, name: &str, questions: u32, at_once: u32, mock_flags: &str) -> TimedRun {
         // The script works in `jobs` beside the peers. This puts that on the same disk as `exam`'s work.
         let home = tempfile::tempdir().unwrap();
         for entry in read_dir(&self.home).unwrap().map(Result::unwrap) {
@@ -67,9 +67,9 @@ impl Peers {
         let rows = read_to_string(job.join("questions.jsonl")).unwrap();
         let figure = |name: &str| result[name].as_f64().unwrap();
         let peak_mb = figure("peak_rss_mb") * 1.048_576;
-        Run {
+        TimedRun {
             cost: Cost { wall_s: figure("wall_s"), cpu_s: figure("cpu_s"), peak_mb },
-            seen: Seen::deserialize(&result["mock"]).unwrap(),
+            seen: MockCounts::deserialize(&result["mock"]).unwrap(),
             set: rows.lines().map(set_row).collect(),
         }
     }
@@ -102,7 +102,7 @@ impl Mock {
         format!("http://127.0.0.1:{}/v1", self.port)
     }
 
-    pub fn seen(&self) -> Seen {
+    pub fn seen(&self) -> MockCounts {
         serde_json::from_str(&get(self.port, "/stats").unwrap().1).unwrap()
     }
 }

@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use serde_json::json;
 
 use crate::meter::{Cost, median};
-use crate::peer::{LIBRARY, Peers, Seen};
+use crate::peer::{LIBRARY, MockCounts, Peers};
 use crate::site::{Site, block_on, candidates, sitting};
 use crate::table::{Filter, Table, figure, over};
 
@@ -45,7 +45,7 @@ impl Load {
     }
 
     /// From the first call to the last reply.
-    fn asking_s(self, seen: &Seen) -> f64 {
+    fn asking_s(self, seen: &MockCounts) -> f64 {
         seen.span_s + self.latency().as_secs_f64()
     }
 
@@ -94,10 +94,10 @@ impl Race {
 struct Bench {
     peers: Option<Peers>,
     table: Table<6>,
-    targets: Vec<Target>,
+    targets: Vec<Goal>,
 }
 
-struct Target {
+struct Goal {
     job: &'static str,
     wanted: &'static str,
     /// What was measured, and whether it meets the target. `None` for want of a peer.
@@ -254,7 +254,7 @@ impl Bench {
     }
 
     fn target(&mut self, job: &'static str, wanted: &'static str, found: Option<(String, bool)>) {
-        self.targets.push(Target { job, wanted, found });
+        self.targets.push(Goal { job, wanted, found });
     }
 
     fn share(
@@ -272,7 +272,7 @@ impl Bench {
     fn conclude(self) {
         drop(self.table);
         let table = Table::new(["job", "target", "exam", ""]);
-        for Target { job, wanted, found } in self.targets {
+        for Goal { job, wanted, found } in self.targets {
             match found {
                 Some((found, true)) => table.row([job, wanted, &found, "met"]),
                 Some((found, false)) => table.row([job, wanted, &found, "**missed**"]),

@@ -6,7 +6,7 @@ use rustls_pki_types::SignatureVerificationAlgorithm;
 use webpki::aws_lc_rs as checks;
 
 use super::asn1::{Algorithm, oid};
-use crate::Finding;
+use crate::ProofFinding;
 
 pub(super) const SHA256_ID: ObjectIdentifier = oid("2.16.840.1.101.3.4.2.1");
 const BARE_RSA: ObjectIdentifier = oid("1.2.840.113549.1.1.1");
@@ -14,14 +14,14 @@ const BARE_ECDSA: ObjectIdentifier = oid("1.2.840.10045.2.1");
 
 type Checks = &'static [&'static dyn SignatureVerificationAlgorithm];
 
-struct Suite {
+struct AlgorithmSuite {
     hash: (ObjectIdentifier, &'static Hash),
     rsa: (ObjectIdentifier, Checks),
     ecdsa: (ObjectIdentifier, Checks),
 }
 
-static SUITES: [Suite; 3] = [
-    Suite {
+static SUITES: [AlgorithmSuite; 3] = [
+    AlgorithmSuite {
         hash: (SHA256_ID, &SHA256),
         rsa: (oid("1.2.840.113549.1.1.11"), &[checks::RSA_PKCS1_2048_8192_SHA256]),
         ecdsa: (
@@ -29,7 +29,7 @@ static SUITES: [Suite; 3] = [
             &[checks::ECDSA_P256_SHA256, checks::ECDSA_P384_SHA256, checks::ECDSA_P521_SHA256],
         ),
     },
-    Suite {
+    AlgorithmSuite {
         hash: (oid("2.16.840.1.101.3.4.2.2"), &SHA384),
         rsa: (oid("1.2.840.113549.1.1.12"), &[checks::RSA_PKCS1_2048_8192_SHA384]),
         ecdsa: (
@@ -37,7 +37,7 @@ static SUITES: [Suite; 3] = [
             &[checks::ECDSA_P256_SHA384, checks::ECDSA_P384_SHA384, checks::ECDSA_P521_SHA384],
         ),
     },
-    Suite {
+    AlgorithmSuite {
         hash: (oid("2.16.840.1.101.3.4.2.3"), &SHA512),
         rsa: (oid("1.2.840.113549.1.1.13"), &[checks::RSA_PKCS1_2048_8192_SHA512]),
         ecdsa: (
@@ -73,7 +73,7 @@ pub(super) static IN_A_PATH: Checks = &[
     checks::RSA_PSS_2048_8192_SHA512_LEGACY_KEY,
 ];
 
-pub(super) fn hash(algorithm: &Algorithm<'_>) -> Result<&'static Hash, Finding> {
+pub(super) fn hash(algorithm: &Algorithm<'_>) -> Result<&'static Hash, ProofFinding> {
     SUITES
         .iter()
         .find(|suite| names(algorithm, suite.hash.0))
@@ -82,7 +82,10 @@ pub(super) fn hash(algorithm: &Algorithm<'_>) -> Result<&'static Hash, Finding> 
 }
 
 /// The checks to try, one for each kind of key. A bare algorithm takes the signer's hash.
-pub(super) fn signature(algorithm: &Algorithm<'_>, signers_hash: &Hash) -> Result<Checks, Finding> {
+pub(super) fn signature(
+    algorithm: &Algorithm<'_>,
+    signers_hash: &Hash,
+) -> Result<Checks, ProofFinding> {
     let found = SUITES.iter().find_map(|suite| {
         let is = |named, bare| {
             names(algorithm, named) || (names(algorithm, bare) && suite.hash.1 == signers_hash)
@@ -99,8 +102,8 @@ fn names(algorithm: &Algorithm<'_>, id: ObjectIdentifier) -> bool {
         && (id == BARE_ECDSA || algorithm.parameters.is_none_or(|parameters| parameters.is_null()))
 }
 
-fn unknown(algorithm: &Algorithm<'_>) -> Finding {
-    Finding::Unknown(format!(
+fn unknown(algorithm: &Algorithm<'_>) -> ProofFinding {
+    ProofFinding::Unknown(format!(
         "the time stamp uses the algorithm {}, which this release does not check",
         algorithm.id
     ))

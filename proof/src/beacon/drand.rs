@@ -6,7 +6,7 @@ use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
-use crate::Finding;
+use crate::ProofFinding;
 use crate::binding::require;
 
 const DOMAIN: &[u8] = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_";
@@ -73,11 +73,11 @@ impl Chain {
     }
 
     /// Gives the round's randomness and time.
-    pub fn verify(&self, round: &Round) -> Result<(Digest, i64), Finding> {
+    pub fn verify(&self, round: &Round) -> Result<(Digest, i64), ProofFinding> {
         let number = round.round;
         let time_ms = self
             .time_ms(number)
-            .ok_or_else(|| Finding::Wrong(format!("drand has no round {number}")))?;
+            .ok_or_else(|| ProofFinding::Wrong(format!("drand has no round {number}")))?;
         let message = Digest::of(number.to_be_bytes());
         let verify = || {
             // Both refuse the point at infinity and points outside the subgroup.

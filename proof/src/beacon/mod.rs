@@ -12,13 +12,13 @@ use exam_format::{Digest, Document};
 use serde::{Deserialize, Serialize};
 
 pub use drand::{Chain, Round};
-pub use signer::Authority;
+pub use signer::StampSigner;
 pub use stamp::Stamp;
 
 use crate::binding::facts;
 use crate::json::brief;
 use crate::x509::Paths;
-use crate::{Binding, Examined, Finding, Place, Trust, iso_time};
+use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
 
 /// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
 /// rounded down to a second.
@@ -27,7 +27,7 @@ pub const MARGIN_MS: i64 = 1000;
 pub const DEFAULT_ACCURACY_MS: i64 = 2000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Proof {
+pub struct BeaconProof {
     version: String,
     #[serde(rename = "stampB64")]
     stamp: String,
@@ -45,7 +45,7 @@ struct Drand {
     round: Round,
 }
 
-impl Document for Proof {
+impl Document for BeaconProof {
     const VERSION: &'static str = "exam.beacon-proof/1";
 
     fn version(&self) -> &str {
@@ -53,7 +53,7 @@ impl Document for Proof {
     }
 }
 
-impl Proof {
+impl BeaconProof {
     pub fn a(stamp: &Stamp, chain: Chain, round: Round) -> Self {
         Self { drand: Some(Drand { chain, round }), ..Self::b(stamp) }
     }
@@ -66,16 +66,22 @@ impl Proof {
         }
     }
 
-    fn stamp(&self) -> Result<Stamp, Finding> {
+    fn stamp(&self) -> Result<Stamp, ProofFinding> {
         let token = BASE64_STANDARD.decode(&self.stamp);
-        Stamp::from_token(token.map_err(|_| Finding::Wrong("the time stamp is not base64".into()))?)
+        Stamp::from_token(
+            token.map_err(|_| ProofFinding::Wrong("the time stamp is not base64".into()))?,
+        )
     }
 
-    pub(crate) fn examine(&self, trust: &Trust, paths: &Paths) -> Result<Examined, Finding> {
+    pub(crate) fn examine(
+        &self,
+        trust: &Trust,
+        paths: &Paths,
+    ) -> Result<ExaminedProof, ProofFinding> {
         let stamp = self.stamp()?;
         let digest = stamp
             .digest()
-            .ok_or(Finding::Wrong("the time stamp is not of a SHA-256 digest".into()))?;
+            .ok_or(ProofFinding::Wrong("the time stamp is not of a SHA-256 digest".into()))?;
         let authority = signer::verify(&stamp, trust, paths)?;
         let binding = Binding {
             proof_hash: derive("exam.beacon-b/1", &[stamp.identity]),
@@ -85,9 +91,9 @@ impl Proof {
             moment: format!("a time stamp of {:?} ({})", authority.name, iso_time(stamp.time_ms)),
             trusts: format!("the time authority {:?}", authority.name),
             facts: stamp_facts(&stamp, &authority),
-            place: Place::Stamp,
+            position: BindingPosition::Stamp,
         };
-        let stamped = Examined { binding, unknown: authority.root.err() };
+        let stamped = ExaminedProof { binding, unknown: authority.root.err() };
         match &self.drand {
             Some(drand) => drand.examine(&stamp, stamped, trust),
             None => Ok(stamped),
@@ -95,10 +101,10 @@ impl Proof {
     }
 
     /// Reads B as it stands, before its signature is checked.
-    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), Finding> {
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
         let stamp = self.stamp()?;
         if stamp.is_surely_before(a.time_ms) {
-            return Err(Finding::Order(format!(
+            return Err(ProofFinding::Order(format!(
                 "B was stamped at {}, before {}",
                 stamp.interval(),
                 a.moment
@@ -112,17 +118,17 @@ impl Drand {
     fn examine(
         &self,
         stamp: &Stamp,
-        stamped: Examined,
+        stamped: ExaminedProof,
         trust: &Trust,
-    ) -> Result<Examined, Finding> {
-        let Examined { binding: Binding { digest, trusts, facts: stamp_facts, .. }, unknown } =
+    ) -> Result<ExaminedProof, ProofFinding> {
+        let ExaminedProof { binding: Binding { digest, trusts, facts: stamp_facts, .. }, unknown } =
             stamped;
         let (randomness, time_ms) = self.chain.verify(&self.round)?;
         let (name, round, chain_hash) =
             (brief(&self.chain.id), self.round.round, self.chain.hash());
         let moment = format!("drand {name} round {round} ({})", iso_time(time_ms));
         if !stamp.is_in_time_for(time_ms) {
-            return Err(Finding::Order(format!(
+            return Err(ProofFinding::Order(format!(
                 "the request was stamped at {}, too late for {moment}",
                 stamp.interval()
             )));
@@ -137,9 +143,9 @@ impl Drand {
             moment,
             trusts: format!("a threshold of the members of drand {name}, and {trusts}"),
             facts: [round_facts(&self.chain, round, randomness, time_ms), stamp_facts].concat(),
-            place: Place::Round { chain_hash, round },
+            position: BindingPosition::Round { chain_hash, round },
         };
-        Ok(Examined { binding, unknown: unknown.or(unknown_chain) })
+        Ok(ExaminedProof { binding, unknown: unknown.or(unknown_chain) })
     }
 }
 
@@ -157,7 +163,7 @@ pub(crate) fn round_facts(
     ])
 }
 
-pub(crate) fn stamp_facts(stamp: &Stamp, authority: &Authority) -> Vec<(String, String)> {
+pub(crate) fn stamp_facts(stamp: &Stamp, authority: &StampSigner) -> Vec<(String, String)> {
     facts([
         ("stamp time", stamp.interval()),
         ("time authority", authority.name.clone()),

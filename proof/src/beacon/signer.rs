@@ -13,7 +13,7 @@ use super::stamp::{TST_INFO, open};
 use super::{Stamp, algorithms};
 use crate::binding::require;
 use crate::x509::{self, Path, Paths};
-use crate::{Finding, Trust};
+use crate::{ProofFinding, Trust};
 
 const CONTENT_TYPE: ObjectIdentifier = oid("1.2.840.113549.1.9.3");
 const MESSAGE_DIGEST: ObjectIdentifier = oid("1.2.840.113549.1.9.4");
@@ -28,16 +28,20 @@ const KEY_ID_TAG: Tag = Tag::ContextSpecific { constructed: false, number: TagNu
 const MOST_CERTIFICATES: usize = 8;
 
 /// The signer of a stamp in which nothing is wrong.
-pub struct Authority {
+pub struct StampSigner {
     pub name: String,
     /// The name of its trusted root, or why it has none.
     pub root: Result<String, String>,
 }
 
-pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Authority, Finding> {
+pub(crate) fn verify(
+    stamp: &Stamp,
+    trust: &Trust,
+    paths: &Paths,
+) -> Result<StampSigner, ProofFinding> {
     let (signed, content) = open(&stamp.token)?;
     let Ok([info]) = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?) else {
-        return Err(Finding::Wrong("the time stamp does not have exactly one signer".into()));
+        return Err(ProofFinding::Wrong("the time stamp does not have exactly one signer".into()));
     };
     let listed: Vec<Algorithm<'_>> = items(signed.digest_algorithms, Tag::Set)?;
     require!(
@@ -77,7 +81,7 @@ pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Auth
             "the signer's certificate is not the one that the time stamp signs for"
         );
         let absent = "the time stamp leaves out its signer's certificate; --trust can add it";
-        return Ok(Authority { name: "unknown".into(), root: Err(absent.into()) });
+        return Ok(StampSigner { name: "unknown".into(), root: Err(absent.into()) });
     };
     require!(
         identifies(&info, signer),
@@ -98,19 +102,19 @@ pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Auth
     let name = x509::name(signer);
     let root = find_root(signer, &pool, stamp.time_ms, trust, paths)
         .ok_or_else(|| format!("the time authority {name:?} has no valid chain to a trusted root; --trust can add its root"));
-    Ok(Authority { name, root })
+    Ok(StampSigner { name, root })
 }
 
 fn check_signature(
     info: &SignerInfo<'_>,
     hash: &digest::Algorithm,
     signer: &X509Certificate<'_>,
-) -> Result<(), Finding> {
+) -> Result<(), ProofFinding> {
     let message = AnyRef::new(Tag::Set, info.signed_attributes.value())?.to_der()?;
     let checks = algorithms::signature(&info.signature_algorithm, hash)?;
     let der = CertificateDer::from(signer.as_raw());
     let signer = webpki::EndEntityCert::try_from(&der).map_err(|error| {
-        Finding::Wrong(format!("the signer's certificate cannot be used: {error}"))
+        ProofFinding::Wrong(format!("the signer's certificate cannot be used: {error}"))
     })?;
     require!(
         checks.iter().any(|&check| signer
@@ -168,7 +172,7 @@ fn identifies(info: &SignerInfo<'_>, certificate: &X509Certificate<'_>) -> bool 
 struct Attributes<'a>(Vec<Attribute<'a>>);
 
 impl<'a> Attributes<'a> {
-    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, Finding> {
+    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, ProofFinding> {
         let mut values = Vec::new();
         for attribute in self.0.iter().filter(|attribute| attribute.kind == kind) {
             values.extend(items::<AnyRef<'a>>(attribute.values, Tag::Set)?);
@@ -178,7 +182,9 @@ impl<'a> Attributes<'a> {
     }
 
     /// The signer's certificate as ESSCertID and ESSCertIDv2 name it. There is at least one.
-    fn certificate_hashes(&self) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, Finding> {
+    fn certificate_hashes(
+        &self,
+    ) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, ProofFinding> {
         let mut hashes = Vec::new();
         for (kind, default) in
             [(SIGNING_CERTIFICATE, &SHA1_FOR_LEGACY_USE_ONLY), (SIGNING_CERTIFICATE_V2, &SHA256)]

@@ -9,7 +9,7 @@ use jiff::civil::DateTime;
 use super::asn1::{self, ContentInfo, SignedData, TstInfo, oid};
 use super::{DEFAULT_ACCURACY_MS, MARGIN_MS, algorithms};
 use crate::binding::require;
-use crate::{Finding, iso_time};
+use crate::{ProofFinding, iso_time};
 
 const SIGNED_DATA: ObjectIdentifier = oid("1.2.840.113549.1.7.2");
 pub(super) const TST_INFO: ObjectIdentifier = oid("1.2.840.113549.1.9.16.1.4");
@@ -29,7 +29,7 @@ pub struct Stamp {
     imprint: Vec<u8>,
 }
 
-impl From<der::Error> for Finding {
+impl From<der::Error> for ProofFinding {
     fn from(error: der::Error) -> Self {
         Self::Wrong(format!("the time stamp cannot be parsed: {error}"))
     }
@@ -48,12 +48,12 @@ impl Stamp {
     }
 
     /// Reads a whole TimeStampResp.
-    pub fn from_reply(reply: &[u8]) -> Result<Self, Finding> {
+    pub fn from_reply(reply: &[u8]) -> Result<Self, ProofFinding> {
         let reply = asn1::Response::from_der(reply)?;
         let status = reply.status.first().map(|code| code.decode_as::<u8>()).transpose()?;
         match (status, reply.token) {
             (Some(0 | 1), Some(token)) => Self::from_token(token.to_der()?),
-            _ => Err(Finding::Wrong("the authority granted no time stamp".into())),
+            _ => Err(ProofFinding::Wrong("the authority granted no time stamp".into())),
         }
     }
 
@@ -62,7 +62,7 @@ impl Stamp {
         ContentInfo::from_der(der).is_ok()
     }
 
-    pub fn from_token(token: Vec<u8>) -> Result<Self, Finding> {
+    pub fn from_token(token: Vec<u8>) -> Result<Self, ProofFinding> {
         require!(token.len() <= MOST_BYTES, "the time stamp is longer than {MOST_BYTES} bytes");
         let (_, content) = open(&token)?;
         let info = TstInfo::from_der(content)?;
@@ -76,8 +76,9 @@ impl Stamp {
         });
         Ok(Self {
             identity: Digest::of(content),
-            time_ms: time_ms(info.time)
-                .ok_or(Finding::Wrong("the time stamp's genTime is not a time in UTC".into()))?,
+            time_ms: time_ms(info.time).ok_or(ProofFinding::Wrong(
+                "the time stamp's genTime is not a time in UTC".into(),
+            ))?,
             stated_accuracy_ms,
             nonce: info.nonce.and_then(small_integer),
             hash: algorithms::hash(&info.imprint.algorithm)?,
@@ -124,7 +125,7 @@ impl Stamp {
 }
 
 /// A token's signed data, and the encoded TSTInfo within.
-pub(super) fn open(token: &[u8]) -> Result<(SignedData<'_>, &[u8]), Finding> {
+pub(super) fn open(token: &[u8]) -> Result<(SignedData<'_>, &[u8]), ProofFinding> {
     let outer = ContentInfo::from_der(token)?;
     require!(outer.kind == SIGNED_DATA, "the time stamp is not CMS signed data");
     let signed: SignedData<'_> = outer.content.decode_as()?;

@@ -10,7 +10,7 @@ use super::failed;
 use crate::binding::require;
 use crate::json::brief;
 use crate::x509::{self, Path, Paths};
-use crate::{Finding, iso_time};
+use crate::{ProofFinding, iso_time};
 
 /// A real one takes about 6,000 characters.
 const MOST_BASE64: usize = 1 << 16;
@@ -86,7 +86,7 @@ impl Attestation {
     }
 
     /// Checks the document against its own root, and gives that root for the caller to judge.
-    pub(super) fn verify(&self, paths: &Paths) -> Result<&[u8], Finding> {
+    pub(super) fn verify(&self, paths: &Paths) -> Result<&[u8], ProofFinding> {
         let ders: Vec<&[u8]> = self.chain.iter().map(Vec::as_slice).collect();
         let (leaf_der, bundle) = ders.split_last().expect("the leaf was pushed");
         let leaf = x509::parse(leaf_der).map_err(|problem| failed(2, problem))?;

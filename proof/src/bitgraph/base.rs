@@ -6,7 +6,7 @@ use serde::Deserialize;
 use sha3::{Digest as _, Keccak256};
 
 use crate::binding::require;
-use crate::{Ceiling, Finding};
+use crate::{Ceiling, ProofFinding};
 
 const CHAIN_ID: u64 = 8453;
 /// Block `n` is stamped this many seconds, plus `2n`, after 1970.
@@ -45,10 +45,10 @@ pub(super) struct Write {
 
 impl Write {
     /// Leaves it to the caller to judge the writer.
-    pub(super) fn check(&self, data: &[u8]) -> Result<Ceiling, Finding> {
+    pub(super) fn check(&self, data: &[u8]) -> Result<Ceiling, ProofFinding> {
         let raw = &self.raw_tx.0;
         let Some(transaction) = Transaction::decode(raw) else {
-            return Err(Finding::Wrong(
+            return Err(ProofFinding::Wrong(
                 "the transaction is malformed or badly signed (ceiling check 6)".into(),
             ));
         };
@@ -90,7 +90,7 @@ impl Write {
             .and_then(|seconds| seconds.checked_add(GENESIS_SECONDS));
         let time_ms = self.block_timestamp.checked_mul(1000).and_then(|ms| i64::try_from(ms).ok());
         let Some(time_ms) = time_ms.filter(|_| scheduled == Some(self.block_timestamp)) else {
-            return Err(Finding::Wrong(
+            return Err(ProofFinding::Wrong(
                 "the block's time does not fit Base's schedule (ceiling check 10)".into(),
             ));
         };

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Position;
+use super::EpochPosition;
 use super::base::{Hex, Write};
 use crate::binding::require;
 use crate::merkle::verify_inclusion;
-use crate::{Binding, Ceiling, Finding, Trust, json};
+use crate::{Binding, Ceiling, ProofFinding, Trust, json};
 
 /// A block is stamped with the start of its two seconds.
 const BLOCK_MS: i64 = 2000;
@@ -25,11 +25,11 @@ struct PerProof {
     leaf_count: u64,
     merkle_path: Vec<Hex>,
     root: Hex,
-    anchor: Option<Anchor>,
+    anchor: Option<PayloadWrite>,
 }
 
 #[derive(Deserialize)]
-struct Anchor {
+struct PayloadWrite {
     payload: Hex,
     #[serde(flatten)]
     write: Write,
@@ -49,10 +49,10 @@ struct Publication {
 
 pub(crate) fn check(
     proof: &Binding,
-    position: &Position,
+    position: &EpochPosition,
     file: &[u8],
     trust: &Trust,
-) -> Result<Ceiling, Finding> {
+) -> Result<Ceiling, ProofFinding> {
     require!(
         file.len() <= SMALL_FILE_BYTES,
         "the ceiling is longer than {SMALL_FILE_BYTES} bytes (ceiling check 1)"
@@ -65,19 +65,19 @@ pub(crate) fn check(
     {
         typed::<Publication>(file)?.check(position)?
     } else {
-        return Err(Finding::Unknown(
+        return Err(ProofFinding::Unknown(
             "the ceiling is in a form that this release does not read".into(),
         ));
     };
     if !trust.ceiling_writers.contains(&ceiling.writer) {
-        return Err(Finding::Unknown(format!(
+        return Err(ProofFinding::Unknown(format!(
             "the ceiling's writer, {}, is not known; --trust can add it",
             ceiling.writer
         )));
     }
     // Base stamps blocks in the past while it catches up after a halt, so this is no proof of forgery.
     if ceiling.time_ms < proof.time_ms - BLOCK_MS {
-        return Err(Finding::Unknown(
+        return Err(ProofFinding::Unknown(
             "the ceiling's block is stamped before the attested time, so its time is withheld"
                 .into(),
         ));
@@ -86,7 +86,7 @@ pub(crate) fn check(
 }
 
 impl PerProof {
-    fn check(self, proof_hash: Digest) -> Result<Ceiling, Finding> {
+    fn check(self, proof_hash: Digest) -> Result<Ceiling, ProofFinding> {
         require!(
             self.proof_hash == proof_hash,
             "the ceiling is of another proof (ceiling check 2)"
@@ -98,8 +98,8 @@ impl PerProof {
             }),
             "the ceiling's Merkle path does not lead from the proof to its root (ceiling check 3)"
         );
-        let Some(Anchor { payload: Hex(payload), write }) = self.anchor else {
-            return Err(Finding::Unknown(
+        let Some(PayloadWrite { payload: Hex(payload), write }) = self.anchor else {
+            return Err(ProofFinding::Unknown(
                 "the ceiling is pending: it has not been written to Base".into(),
             ));
         };
@@ -112,7 +112,7 @@ impl PerProof {
 }
 
 impl Publication {
-    fn check(self, proof: &Position) -> Result<Ceiling, Finding> {
+    fn check(self, proof: &EpochPosition) -> Result<Ceiling, ProofFinding> {
         require!(
             (self.chain_hash_b64, self.epoch_id, self.counter)
                 == (proof.chain_hash, proof.epoch, proof.counter.to_string()),
@@ -153,10 +153,10 @@ fn digest(bytes: &[u8]) -> Option<Digest> {
     bytes.try_into().ok().map(Digest)
 }
 
-fn typed<T: DeserializeOwned>(file: Value) -> Result<T, Finding> {
+fn typed<T: DeserializeOwned>(file: Value) -> Result<T, ProofFinding> {
     serde_json::from_value(file).map_err(|error| unparsable(json::brief(error)))
 }
 
-fn unparsable(problem: String) -> Finding {
-    Finding::Wrong(format!("the ceiling cannot be parsed: {problem} (ceiling check 1)"))
+fn unparsable(problem: String) -> ProofFinding {
+    ProofFinding::Wrong(format!("the ceiling cannot be parsed: {problem} (ceiling check 1)"))
 }

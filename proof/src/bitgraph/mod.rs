@@ -13,16 +13,16 @@ use exam_format::Digest;
 
 use crate::binding::{facts, require};
 use crate::x509::{self, Paths};
-use crate::{Binding, Examined, Finding, Place, Trust, iso_time};
+use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
 use attestation::Attestation;
-pub(crate) use record::Proof;
+pub(crate) use record::BitgraphProof;
 
 pub(crate) const VERSION: &str = "bitgraph/1";
 
 /// Where a proof stands among others. Counts compare only within one epoch and chain.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Position {
+pub struct EpochPosition {
     pub epoch: Digest,
     pub chain: String,
     /// The nonce's count.
@@ -33,7 +33,7 @@ pub struct Position {
     pub chain_hash: Digest,
 }
 
-impl Position {
+impl EpochPosition {
     pub fn shares_epoch(&self, other: &Self) -> bool {
         (self.epoch, &self.chain) == (other.epoch, &other.chain)
     }
@@ -44,11 +44,15 @@ pub fn url_safe(digest: Digest) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(digest.0)
 }
 
-fn failed(check: u8, problem: impl Display) -> Finding {
-    Finding::Wrong(format!("{problem} (check {check})"))
+fn failed(check: u8, problem: impl Display) -> ProofFinding {
+    ProofFinding::Wrong(format!("{problem} (check {check})"))
 }
 
-pub(crate) fn examine(proof: &Proof, trust: &Trust, paths: &Paths) -> Result<Examined, Finding> {
+pub(crate) fn examine(
+    proof: &BitgraphProof,
+    trust: &Trust,
+    paths: &Paths,
+) -> Result<ExaminedProof, ProofFinding> {
     let body = proof.signed_body();
     let attestation = attestation_of(proof, &body)?;
     let root = attestation.verify(paths)?;
@@ -77,13 +81,13 @@ pub(crate) fn examine(proof: &Proof, trust: &Trust, paths: &Paths) -> Result<Exa
     }
     proof.check_signatures(&body)?;
     // An image that we do not know may write forms that we do not know, which is no contradiction.
-    let excuse = |finding: Finding| match image.is_current {
+    let excuse = |finding: ProofFinding| match image.is_current {
         true => finding,
-        false => Finding::Unknown(unknown.clone().unwrap_or(finding.to_string())),
+        false => ProofFinding::Unknown(unknown.clone().unwrap_or(finding.to_string())),
     };
     let unknown = match proof.check_exam_form().map_err(excuse) {
         Ok(()) => unknown.clone(),
-        Err(Finding::Unknown(reason)) => Some(reason),
+        Err(ProofFinding::Unknown(reason)) => Some(reason),
         Err(wrong) => return Err(wrong),
     };
     let (digest, nonce, position) = proof.read().map_err(excuse)?;
@@ -114,18 +118,18 @@ pub(crate) fn examine(proof: &Proof, trust: &Trust, paths: &Paths) -> Result<Exa
             ("root", root_name),
             ("page", page),
         ]),
-        place: Place::Bitgraph(position),
+        position: BindingPosition::Bitgraph(position),
     };
-    Ok(Examined { binding, unknown })
+    Ok(ExaminedProof { binding, unknown })
 }
 
-fn attestation_of(proof: &Proof, body: &record::Body) -> Result<Attestation, Finding> {
+fn attestation_of(proof: &BitgraphProof, body: &record::Body) -> Result<Attestation, ProofFinding> {
     let report = "/environment/attestation/reportB64";
     if proof.text("/environment/attestation/format") != "aws-nitro" || !proof.has(report) {
         let absent = "the proof has no AWS Nitro attestation";
         return Err(match proof.check_signatures(body) {
-            Ok(()) => Finding::Unknown(format!("{absent} (check 1)")),
-            Err(also) => Finding::Wrong(format!("{absent} (check 1), and {also}")),
+            Ok(()) => ProofFinding::Unknown(format!("{absent} (check 1)")),
+            Err(also) => ProofFinding::Wrong(format!("{absent} (check 1), and {also}")),
         });
     }
     Attestation::decode(proof.text(report))
@@ -164,11 +168,11 @@ impl ImageStanding {
 }
 
 /// Reads B as it stands, before anything in it is checked.
-pub(crate) fn check_follows(b: &Proof, a: &Position) -> Result<(), Finding> {
+pub(crate) fn check_follows(b: &BitgraphProof, a: &EpochPosition) -> Result<(), ProofFinding> {
     let same_epoch =
         b.text("/commit/epochId") == a.epoch.to_string() && b.text("/commit/chainId") == a.chain;
     match b.count("/commit/counter") {
-        Some(counter) if same_epoch && counter <= a.counter => Err(Finding::Order(format!(
+        Some(counter) if same_epoch && counter <= a.counter => Err(ProofFinding::Order(format!(
             "B (BitGraph #{counter}) was not bound after A (BitGraph #{})",
             a.counter
         ))),
@@ -177,7 +181,10 @@ pub(crate) fn check_follows(b: &Proof, a: &Position) -> Result<(), Finding> {
 }
 
 /// Why a B that is sound in itself cannot be ordered after A, if it cannot.
-pub(crate) fn compare_epochs(a: &Position, b: &Position) -> Result<Option<String>, Finding> {
+pub(crate) fn compare_epochs(
+    a: &EpochPosition,
+    b: &EpochPosition,
+) -> Result<Option<String>, ProofFinding> {
     if !a.shares_epoch(b) {
         return Ok(Some("A and B lie in different epochs, whose counts cannot be compared".into()));
     }

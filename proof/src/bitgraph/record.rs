@@ -8,8 +8,8 @@ use exam_format::json::canonical;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-use super::{Position, failed};
-use crate::Finding;
+use super::{EpochPosition, failed};
+use crate::ProofFinding;
 use crate::binding::require;
 use crate::local::ed25519_signs;
 
@@ -30,7 +30,7 @@ const SLOT_BODY: [&str; 7] =
     ["version", "nonceB64", "counter", "epochId", "publicKeyB64", "chainId", "time"];
 const MOST_CHAIN_ID_BYTES: usize = 256;
 
-pub(crate) struct Proof(pub(crate) Value);
+pub(crate) struct BitgraphProof(pub(crate) Value);
 
 pub(super) struct Body<'a> {
     members: BTreeMap<&'a str, &'a Value>,
@@ -40,7 +40,7 @@ pub(super) struct Body<'a> {
 }
 
 impl Body<'_> {
-    pub(super) fn check_plain(&self) -> Result<(), Finding> {
+    pub(super) fn check_plain(&self) -> Result<(), ProofFinding> {
         fn is_ascii(text: &str) -> bool {
             text.bytes().all(|byte| (0x20..=0x7e).contains(&byte))
         }
@@ -62,7 +62,7 @@ impl Body<'_> {
     }
 }
 
-impl Proof {
+impl BitgraphProof {
     pub(super) fn has(&self, path: &str) -> bool {
         self.0.pointer(path).is_some()
     }
@@ -106,7 +106,7 @@ impl Proof {
     }
 
     /// Checks 10 and 12 to 14, which hold for every image.
-    pub(super) fn check_signatures(&self, body: &Body<'_>) -> Result<(), Finding> {
+    pub(super) fn check_signatures(&self, body: &Body<'_>) -> Result<(), ProofFinding> {
         require!(
             self.text("/artifact/hashAlg") == "sha256",
             "the proof's hashAlg is not sha256 (check 10)"
@@ -172,7 +172,7 @@ impl Proof {
     }
 
     /// What the exam asks beyond BitGraph's own verifier.
-    pub(super) fn check_exam_form(&self) -> Result<(), Finding> {
+    pub(super) fn check_exam_form(&self) -> Result<(), ProofFinding> {
         require!(self.has("/commit/atomic"), "the proof is not in the atomic form (check 14)");
         require!(
             self.text("/environment/enforcement") == "measured-tee",
@@ -192,7 +192,7 @@ impl Proof {
     }
 
     /// The digest, the nonce and the position.
-    pub(super) fn read(&self) -> Result<(Digest, Digest, Position), Finding> {
+    pub(super) fn read(&self) -> Result<(Digest, Digest, EpochPosition), ProofFinding> {
         let digest = |path| {
             self.text(path)
                 .parse()
@@ -202,7 +202,7 @@ impl Proof {
             |path| self.count(path).ok_or_else(|| failed(15, format!("{path} is not a count")));
         let chain = self.text("/commit/chainId");
         require!(chain.len() <= MOST_CHAIN_ID_BYTES, "the chain's name is too long (check 15)");
-        let position = Position {
+        let position = EpochPosition {
             epoch: digest("/commit/epochId")?,
             chain: chain.to_owned(),
             slot_counter: count("/commit/slotCounter")?,

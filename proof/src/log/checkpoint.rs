@@ -7,8 +7,8 @@ use ed25519_dalek::SigningKey;
 use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::note::{Role, SignatureLine, VerifierKey};
-use crate::{Finding, Trust};
+use super::note::{KeyRole, SignatureLine, VerifierKey};
+use crate::{ProofFinding, Trust};
 
 /// The format asks for at least 16. The limit bounds the work that a stranger's note can ask for.
 const MOST_SIGNATURES: usize = 100;
@@ -36,7 +36,7 @@ pub struct Cosigned {
 
 impl Checkpoint {
     pub fn sign(signer: &SigningKey, size: u64, root: Digest) -> Self {
-        let origin = VerifierKey::own(Role::Log, signer.verifying_key()).name().to_owned();
+        let origin = VerifierKey::own(KeyRole::Log, signer.verifying_key()).name().to_owned();
         let text = format!("{origin}\n{size}\n{root}\n");
         let signatures = vec![SignatureLine::sign(signer, &text, None)];
         Self { origin, size, root, text, signatures }
@@ -68,35 +68,41 @@ impl Checkpoint {
     }
 
     /// The trusted key that signs this checkpoint.
-    pub fn trusted_signer(&self, trust: &Trust) -> Result<VerifierKey, Finding> {
+    pub fn trusted_signer(&self, trust: &Trust) -> Result<VerifierKey, ProofFinding> {
         let origin = &self.origin;
-        let mut finding = Finding::Unknown(format!("the key of the log {origin} is not trusted"));
-        for key in VerifierKey::trusted(trust, Role::Log).filter(|key| key.name() == origin) {
+        let mut finding =
+            ProofFinding::Unknown(format!("the key of the log {origin} is not trusted"));
+        for key in VerifierKey::trusted(trust, KeyRole::Log).filter(|key| key.name() == origin) {
             if self.is_signed_by(&key) {
                 return Ok(key);
             }
-            finding = Finding::Wrong(format!("the checkpoint is not signed by the log {origin}"));
+            finding =
+                ProofFinding::Wrong(format!("the checkpoint is not signed by the log {origin}"));
         }
         Err(finding)
     }
 
     /// Checks the signatures, and says whether the log's key is trusted. If it is not, the key that
     /// the log's name spells out is used.
-    pub fn authenticate(&self, trust: &Trust) -> Result<bool, Finding> {
+    pub fn authenticate(&self, trust: &Trust) -> Result<bool, ProofFinding> {
         match (self.trusted_signer(trust), VerifierKey::of_origin(&self.origin)) {
             (Ok(key), _) => self.cosigners(trust, &key).map(|_| true),
-            (Err(Finding::Unknown(_)), Some(key)) if self.is_signed_by(&key) => Ok(false),
+            (Err(ProofFinding::Unknown(_)), Some(key)) if self.is_signed_by(&key) => Ok(false),
             (Err(_), Some(_)) => {
-                Err(Finding::Wrong("the checkpoint is not signed by its log".into()))
+                Err(ProofFinding::Wrong("the checkpoint is not signed by its log".into()))
             }
             (Err(finding), None) => Err(finding),
         }
     }
 
     /// The cosignatures of trusted witnesses. A log is not its own witness.
-    pub fn cosigners(&self, trust: &Trust, log: &VerifierKey) -> Result<Vec<Cosigned>, Finding> {
+    pub fn cosigners(
+        &self,
+        trust: &Trust,
+        log: &VerifierKey,
+    ) -> Result<Vec<Cosigned>, ProofFinding> {
         let mut found = Vec::new();
-        for key in VerifierKey::trusted(trust, Role::Witness) {
+        for key in VerifierKey::trusted(trust, KeyRole::Witness) {
             if let Some(time_s) = self.signature_of(&key)?
                 && key.to_hex() != log.to_hex()
             {
@@ -114,8 +120,8 @@ impl Checkpoint {
             .then_some(self)
     }
 
-    fn signature_of(&self, key: &VerifierKey) -> Result<Option<u64>, Finding> {
-        let wrong = || Finding::Wrong(format!("the signature of {} is wrong", key.name()));
+    fn signature_of(&self, key: &VerifierKey) -> Result<Option<u64>, ProofFinding> {
+        let wrong = || ProofFinding::Wrong(format!("the signature of {} is wrong", key.name()));
         let lines = self.signatures.iter().filter(|line| line.is_by(key));
         let times = lines.map(|line| line.verify(key, &self.text).ok_or_else(wrong));
         Ok(times.collect::<Result<Vec<_>, _>>()?.into_iter().min())

@@ -10,8 +10,8 @@ use crate::json::brief;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Entry {
-    pub event: Event,
+pub struct LogEntry {
+    pub event: LogEvent,
     /// The leaf hash of the entry before.
     pub prev: Digest,
     pub seq: u64,
@@ -21,7 +21,7 @@ pub struct Entry {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Event {
+pub enum LogEvent {
     Declared(Declared),
     Opened(Opened),
     Sealed(Sealed),
@@ -32,7 +32,7 @@ pub enum Event {
 /// What each entry of a sitting repeats, so that it can be read alone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Plan {
+pub struct SittingTerms {
     pub bank: Digest,
     pub k: u32,
     pub request: Digest,
@@ -47,13 +47,13 @@ pub struct Declared {
     pub binder: BinderTerms,
     pub marking: String,
     pub name: String,
-    pub panel: Arc<[Member]>,
-    pub plan: Plan,
+    pub panel: Arc<[DeclaredModel]>,
+    pub plan: SittingTerms,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Member {
+pub struct DeclaredModel {
     pub label: String,
     /// `provider/id`
     pub model: String,
@@ -64,7 +64,7 @@ pub struct Member {
 #[serde(deny_unknown_fields)]
 pub struct Opened {
     pub a: Digest,
-    pub plan: Plan,
+    pub plan: SittingTerms,
 }
 
 /// One model's sheet is bound.
@@ -75,7 +75,7 @@ pub struct Sealed {
     pub label: String,
     #[serde(serialize_with = "sorted_outcomes")]
     pub outcomes: Outcomes,
-    pub plan: Plan,
+    pub plan: SittingTerms,
     pub sheet: Digest,
 }
 
@@ -116,7 +116,7 @@ pub struct Submitted {
     pub suite: Suite,
 }
 
-impl Entry {
+impl LogEntry {
     /// The first entry's `prev`.
     pub const NO_PREV: Digest = Digest([0; 32]);
 
@@ -136,18 +136,18 @@ impl Entry {
     pub fn later_name(bytes: &[u8]) -> Option<String> {
         #[derive(Deserialize)]
         struct Outline {
-            event: BTreeMap<String, Members>,
+            event: BTreeMap<String, EventOutline>,
         }
         #[derive(Deserialize)]
-        struct Members {
-            binder: Option<Binder>,
+        struct EventOutline {
+            binder: Option<BinderOutline>,
         }
         #[derive(Deserialize)]
-        struct Binder {
+        struct BinderOutline {
             kind: String,
         }
         let Outline { mut event } = serde_json::from_slice(bytes).ok()?;
-        let (name, Members { binder }) = event.pop_first().filter(|_| event.is_empty())?;
+        let (name, EventOutline { binder }) = event.pop_first().filter(|_| event.is_empty())?;
         let later = match name.as_str() {
             "declared" => Some(binder?.kind).filter(|kind| kind.parse::<BinderKind>().is_err()),
             "opened" | "sealed" | "registered" | "submitted" => None,
@@ -159,7 +159,7 @@ impl Entry {
 
 impl Declared {
     pub fn new(name: &str, request: &Request, request_digest: Digest, k: u32) -> Self {
-        let panel = request.panel.iter().map(|model| Member {
+        let panel = request.panel.iter().map(|model| DeclaredModel {
             label: model.label.clone(),
             model: format!("{}/{}", model.provider, model.id),
         });
@@ -168,7 +168,7 @@ impl Declared {
             marking: request.marking.clone(),
             name: name.into(),
             panel: panel.collect(),
-            plan: Plan {
+            plan: SittingTerms {
                 bank: request.bank_digest,
                 k,
                 request: request_digest,

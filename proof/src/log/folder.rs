@@ -6,15 +6,15 @@ use std::sync::Arc;
 use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
 use serde::{Deserialize, Serialize};
 
-use super::{Checkpoint, Cosigned, Declared, Entry, Event, Inclusion, Opened, Sealed};
-use crate::{Binding, Finding, Trust, iso_time};
+use super::{Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed};
+use crate::{Binding, ProofFinding, Trust, iso_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FolderProofs {
     /// The declaration, A and the sheet. The declaration's panel is left empty: it can be long,
     /// and the folder's request has it.
-    pub entries: [Entry; 3],
+    pub entries: [LogEntry; 3],
     /// First one for each entry, under one checkpoint. Any others are under cosigned checkpoints.
     pub proofs: Vec<String>,
     pub version: String,
@@ -36,8 +36,8 @@ impl FolderProofs {
     /// Bounds the signatures that a stranger's folder can have checked.
     pub const MOST_PROOFS: usize = 67;
 
-    pub fn new(mut entries: [Entry; 3], proofs: &[Inclusion]) -> Self {
-        if let Event::Declared(declared) = &mut entries[0].event {
+    pub fn new(mut entries: [LogEntry; 3], proofs: &[Inclusion]) -> Self {
+        if let LogEvent::Declared(declared) = &mut entries[0].event {
             declared.panel = Arc::default();
         }
         let proofs = proofs.iter().take(Self::MOST_PROOFS).map(Inclusion::to_string).collect();
@@ -46,7 +46,7 @@ impl FolderProofs {
 }
 
 /// What the verifier has recomputed from the rest of the folder.
-pub struct Folder<'a> {
+pub struct RecomputedFolder<'a> {
     pub request: &'a Request,
     pub request_digest: Digest,
     pub k: u32,
@@ -86,7 +86,11 @@ impl fmt::Display for Logged {
 }
 
 /// `Unknown` leaves the proofs unchecked; `Wrong` means that they contradict the folder.
-pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logged, Finding> {
+pub fn check_folder(
+    trust: &Trust,
+    file: &[u8],
+    folder: &RecomputedFolder,
+) -> Result<Logged, ProofFinding> {
     let FolderProofs { mut entries, proofs, .. } = parse(file)?;
     let proofs: Vec<Inclusion> =
         proofs.iter().map(|proof| proof.parse()).collect::<Result<_, _>>().map_err(wrong)?;
@@ -105,7 +109,7 @@ pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logge
         return Err(wrong("the first three proofs must be of the entries, under one checkpoint"));
     }
 
-    let leaves = entries.each_ref().map(Entry::to_bytes);
+    let leaves = entries.each_ref().map(LogEntry::to_bytes);
     let holds = |proof: &Inclusion| {
         places.iter().zip(&leaves).any(|(seq, leaf)| *seq == proof.index && proof.holds_for(leaf))
     };
@@ -124,17 +128,17 @@ pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logge
     Ok(Logged { origin: log.name().into(), entries: places, witnessed, only_paper })
 }
 
-fn parse(file: &[u8]) -> Result<FolderProofs, Finding> {
+fn parse(file: &[u8]) -> Result<FolderProofs, ProofFinding> {
     FolderProofs::parse(file).map_err(|error| match error {
-        ParseError::UnknownVersion { .. } => Finding::Unknown(format!("the file {error}")),
+        ParseError::UnknownVersion { .. } => ProofFinding::Unknown(format!("the file {error}")),
         _ if exam_format::json::version_of(file).is_some() => wrong(format!("the file {error}")),
-        _ => Finding::Unknown("the file is of an unknown form".into()),
+        _ => ProofFinding::Unknown("the file is of an unknown form".into()),
     })
 }
 
 /// Also gives the declaration its panel back.
-fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
-    let Event::Declared(logged) = &mut entries[0].event else {
+fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(), ProofFinding> {
+    let LogEvent::Declared(logged) = &mut entries[0].event else {
         return Err(wrong("the first entry is not a declaration"));
     };
     let declared = Declared::new(&logged.name, folder.request, folder.request_digest, folder.k);
@@ -150,9 +154,9 @@ fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
         sheet: folder.sheet_digest,
     };
     let expected = [
-        (Event::Declared(declared), "request"),
-        (Event::Opened(opened), "A"),
-        (Event::Sealed(sealed), "sheet, B or counts"),
+        (LogEvent::Declared(declared), "request"),
+        (LogEvent::Opened(opened), "A"),
+        (LogEvent::Sealed(sealed), "sheet, B or counts"),
     ];
     match entries.iter().zip(expected).find(|(entry, (event, _))| entry.event != *event) {
         Some((entry, (_, what))) => {
@@ -162,7 +166,10 @@ fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
     }
 }
 
-fn only_paper(Cosigned { witness, time_ms, .. }: &Cosigned, folder: &Folder) -> Option<String> {
+fn only_paper(
+    Cosigned { witness, time_ms, .. }: &Cosigned,
+    folder: &RecomputedFolder,
+) -> Option<String> {
     // The witness may have signed at the very end of the second that it names.
     let in_time = time_ms.saturating_add(1000) <= folder.a.time_ms;
     (folder.request.binder.kind() == BinderKind::Beacon && in_time).then(|| {
@@ -173,6 +180,6 @@ fn only_paper(Cosigned { witness, time_ms, .. }: &Cosigned, folder: &Folder) -> 
     })
 }
 
-fn wrong(detail: impl Into<String>) -> Finding {
-    Finding::Wrong(detail.into())
+fn wrong(detail: impl Into<String>) -> ProofFinding {
+    ProofFinding::Wrong(detail.into())
 }

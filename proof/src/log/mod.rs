@@ -8,8 +8,9 @@ mod proofs;
 
 pub use checkpoint::{Checkpoint, Cosigned};
 pub use entry::{
-    Declared, Entry, Event, Member, Opened, Plan, Registered, Sealed, Submitted, Suite,
+    Declared, DeclaredModel, LogEntry, LogEvent, Opened, Registered, Sealed, SittingTerms,
+    Submitted, Suite,
 };
-pub use folder::{Folder, FolderProofs, Logged, check_folder};
-pub use note::{Role, VerifierKey, own_keys};
+pub use folder::{FolderProofs, Logged, RecomputedFolder, check_folder};
+pub use note::{KeyRole, VerifierKey, own_keys};
 pub use proofs::{Consistency, Inclusion};

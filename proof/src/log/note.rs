@@ -14,7 +14,7 @@ const OWN_LOG: &str = "exam-registry/";
 
 /// What a key signs. The value is the format's signature type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum KeyRole {
     Log = 1,
     Witness = 4,
 }
@@ -23,23 +23,23 @@ pub enum Role {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct VerifierKey {
     name: String,
-    role: Role,
+    role: KeyRole,
     key: VerifyingKey,
 }
 
 /// The verifier keys of an operator's key as a log's and as a witness's.
 pub fn own_keys(key: &VerifyingKey) -> (String, String) {
     let text = |role| VerifierKey::own(role, *key).to_string();
-    (text(Role::Log), text(Role::Witness))
+    (text(KeyRole::Log), text(KeyRole::Witness))
 }
 
 impl VerifierKey {
     /// The name comes from the key, so that nobody has to choose one. A log's spells the key out,
     /// which lets its proofs be checked with nothing else in hand.
-    pub fn own(role: Role, key: VerifyingKey) -> Self {
+    pub fn own(role: KeyRole, key: VerifyingKey) -> Self {
         let name = match role {
-            Role::Log => format!("{OWN_LOG}{}", hex::encode(key)),
-            Role::Witness => format!("exam-witness/{}", hex::encode(&key.as_bytes()[..8])),
+            KeyRole::Log => format!("{OWN_LOG}{}", hex::encode(key)),
+            KeyRole::Witness => format!("exam-witness/{}", hex::encode(&key.as_bytes()[..8])),
         };
         Self { name, role, key }
     }
@@ -47,13 +47,13 @@ impl VerifierKey {
     /// The key that the name of one of our logs spells out. That does not make it trusted.
     pub fn of_origin(origin: &str) -> Option<Self> {
         let key = hex::decode(origin.strip_prefix(OWN_LOG)?).ok()?;
-        Some(Self::own(Role::Log, key.as_slice().try_into().ok()?))
+        Some(Self::own(KeyRole::Log, key.as_slice().try_into().ok()?))
     }
 
-    pub fn trusted(trust: &Trust, role: Role) -> impl Iterator<Item = Self> {
+    pub fn trusted(trust: &Trust, role: KeyRole) -> impl Iterator<Item = Self> {
         let texts = match role {
-            Role::Log => trust.log_keys(),
-            Role::Witness => trust.witness_keys(),
+            KeyRole::Log => trust.log_keys(),
+            KeyRole::Witness => trust.witness_keys(),
         };
         texts.iter().filter_map(|text| text.parse().ok()).filter(move |key: &Self| key.role == role)
     }
@@ -62,7 +62,7 @@ impl VerifierKey {
         &self.name
     }
 
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> KeyRole {
         self.role
     }
 
@@ -99,7 +99,8 @@ impl FromStr for VerifierKey {
             let (id, key) = rest.split_once('+')?;
             let bytes = STANDARD.decode(key).ok()?;
             let (role, key) = bytes.split_first()?;
-            let role = [Role::Log, Role::Witness].into_iter().find(|it| *it as u8 == *role)?;
+            let role =
+                [KeyRole::Log, KeyRole::Witness].into_iter().find(|it| *it as u8 == *role)?;
             let key = Self { name: name.into(), role, key: key.try_into().ok()? };
             (is_name(name) && hex::encode(key.id()) == id).then_some(key)
         };
@@ -123,7 +124,7 @@ pub(super) struct SignatureLine {
 impl SignatureLine {
     /// Signs as a witness if there is a time, and else as a log.
     pub fn sign(signer: &SigningKey, text: &str, time_s: Option<u64>) -> Self {
-        let role = if time_s.is_some() { Role::Witness } else { Role::Log };
+        let role = if time_s.is_some() { KeyRole::Witness } else { KeyRole::Log };
         let key = VerifierKey::own(role, signer.verifying_key());
         let mut bytes = key.id().to_vec();
         bytes.extend(time_s.into_iter().flat_map(u64::to_be_bytes));
@@ -144,8 +145,8 @@ impl SignatureLine {
     /// Gives the time of a good signature, which is 0 for a log's.
     pub fn verify(&self, key: &VerifierKey, text: &str) -> Option<u64> {
         let (time_s, signature) = match (key.role, &self.bytes[4..]) {
-            (Role::Log, signature) => (None, signature),
-            (Role::Witness, timed) => {
+            (KeyRole::Log, signature) => (None, signature),
+            (KeyRole::Witness, timed) => {
                 let (time, signature) = timed.split_first_chunk()?;
                 (Some(u64::from_be_bytes(*time)), signature)
             }

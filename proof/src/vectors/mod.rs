@@ -4,8 +4,8 @@
 use exam_format::{Digest, Document as _};
 
 use crate::beacon::{Chain, Round};
-use crate::local::{Proof, Role, Statement};
-use crate::{Finding, ProofChecker, Trust, TrustFile};
+use crate::local::{LocalProof, LocalStatement, ProofRole};
+use crate::{ProofChecker, ProofFinding, Trust, TrustFile};
 
 const BITGRAPH: &str = include_str!("bitgraph.json");
 const CEILING: &str = include_str!("ceiling.json");
@@ -22,12 +22,12 @@ const BEACON_NONCE: &str = "8o6qunB7Ji2rSyNcg1eHwFue8+FnMkDNRZ2ofy0YrLg=";
 /// Runs the checkers on built-in vectors, and gives each one's name and whether it passed.
 pub fn vectors() -> Vec<(&'static str, bool)> {
     let digest = Digest::of("abc");
-    let statement = Statement {
+    let statement = LocalStatement {
         digest,
         time_ms: 1_798_761_600_000,
-        role: Role::Request { nonce: Digest([2; 32]) },
+        role: ProofRole::Request { nonce: Digest([2; 32]) },
     };
-    let local = Proof::sign(statement, &ed25519_dalek::SigningKey::from_bytes(&[1; 32]));
+    let local = LocalProof::sign(statement, &ed25519_dalek::SigningKey::from_bytes(&[1; 32]));
     let mut trust = Trust::built_in();
     let key_file =
         TrustFile { local_keys: vec![local.public_key], ..TrustFile::default() }.to_bytes();
@@ -87,6 +87,6 @@ pub fn vectors() -> Vec<(&'static str, bool)> {
     ]
 }
 
-fn is_wrong<T>(result: Result<T, Finding>) -> bool {
-    matches!(result, Err(Finding::Wrong(_)))
+fn is_wrong<T>(result: Result<T, ProofFinding>) -> bool {
+    matches!(result, Err(ProofFinding::Wrong(_)))
 }

@@ -1,19 +1,19 @@
 use exam_format::{BinderTerms, Digest};
-use exam_proof::{Binding, Finding, ProofChecker};
+use exam_proof::{Binding, ProofChecker, ProofFinding};
 use exam_testkit::beacon::{Authority, Relay, proof_a, proof_b, trust_file};
 use rcgen::{CertificateParams, date_time_ymd};
 
 use crate::{NOW_MS, REQUEST, SHEET, assert_found, checker, nudged, request, stranger};
 
 /// Its round is due at `NOW_MS`.
-struct Sitting {
+struct BeaconSitting {
     relay: Relay,
     authority: Authority,
     round: u64,
     checker: ProofChecker,
 }
 
-impl Sitting {
+impl BeaconSitting {
     fn new(authority: Authority) -> Self {
         let relay = Relay::generate();
         let checker = checker(&trust_file(&relay, &[authority.root()]));
@@ -29,7 +29,7 @@ impl Sitting {
         )
     }
 
-    fn check(&self, proof: &[u8]) -> Result<Binding, Finding> {
+    fn check(&self, proof: &[u8]) -> Result<Binding, ProofFinding> {
         let terms = BinderTerms::Beacon {
             chain_hash: self.relay.chain_hash(),
             round: self.round,
@@ -38,14 +38,14 @@ impl Sitting {
         self.checker.check_a(&request(terms), REQUEST, proof)
     }
 
-    fn a(&self, early_ms: i64) -> Result<Binding, Finding> {
+    fn a(&self, early_ms: i64) -> Result<Binding, ProofFinding> {
         self.check(&self.proof(early_ms, self.round, self.round))
     }
 }
 
 #[test]
 fn the_nonce_and_identity_come_from_the_round_and_the_request_alone() {
-    let sitting = Sitting::new(Authority::generate());
+    let sitting = BeaconSitting::new(Authority::generate());
     let (a, restamped) = (sitting.a(5000).unwrap(), sitting.a(9000).unwrap());
     let randomness = Digest::of(hex::decode(sitting.relay.signature(sitting.round)).unwrap());
     assert_eq!(a.nonce, Digest::of_parts(&[b"exam.beacon-nonce/1\0", &randomness.0, &REQUEST.0]));
@@ -60,7 +60,7 @@ fn the_nonce_and_identity_come_from_the_round_and_the_request_alone() {
 
 #[test]
 fn a_stamp_must_precede_the_round_by_more_than_its_accuracy_and_the_margin() {
-    let mut sitting = Sitting::new(Authority::generate());
+    let mut sitting = BeaconSitting::new(Authority::generate());
     for (accuracy_ms, needed_ms) in [(Some(0), 1000), (Some(1250), 2250), (None, 3000)] {
         sitting.authority.accuracy_ms = accuracy_ms;
         assert!(sitting.a(needed_ms + 1).is_ok());
@@ -70,7 +70,7 @@ fn a_stamp_must_precede_the_round_by_more_than_its_accuracy_and_the_margin() {
 
 #[test]
 fn b_is_refused_only_if_it_is_surely_before_the_round() {
-    let sitting = Sitting::new(Authority::generate());
+    let sitting = BeaconSitting::new(Authority::generate());
     let a = sitting.a(5000).unwrap();
     let check = |digest, time_ms| {
         sitting.checker.check_b(&a, SHEET, &proof_b(&sitting.authority.stamp(digest, time_ms)))
@@ -91,7 +91,7 @@ fn b_is_refused_only_if_it_is_surely_before_the_round() {
 
 #[test]
 fn another_round_or_a_forged_one_is_wrong_to_any_reader() {
-    let mut sitting = Sitting::new(Authority::generate());
+    let mut sitting = BeaconSitting::new(Authority::generate());
     let (round, other) = (sitting.round, Relay::generate());
     let token = sitting.authority.stamp(REQUEST, NOW_MS - 5000);
     for checker in [sitting.checker.clone(), stranger()] {
@@ -122,7 +122,7 @@ fn another_round_or_a_forged_one_is_wrong_to_any_reader() {
 
 #[test]
 fn an_unknown_root_or_chain_is_no_evidence() {
-    let mut sitting = Sitting::new(Authority::generate());
+    let mut sitting = BeaconSitting::new(Authority::generate());
     sitting.checker = checker(&trust_file(&sitting.relay, &[Authority::generate().root()]));
     assert_found!(sitting.a(5000), Unknown, "no valid chain to a trusted root");
     sitting.checker = checker(&trust_file(&Relay::generate(), &[sitting.authority.root()]));
@@ -132,7 +132,7 @@ fn an_unknown_root_or_chain_is_no_evidence() {
 #[test]
 fn the_signer_must_be_a_time_authority_as_of_the_stamp() {
     let with =
-        |edit: fn(&mut CertificateParams)| Sitting::new(Authority::with_signer(edit)).a(5000);
+        |edit: fn(&mut CertificateParams)| BeaconSitting::new(Authority::with_signer(edit)).a(5000);
     assert_found!(with(|signer| signer.custom_extensions.clear()), Wrong, "time stamping");
     assert_found!(
         with(|signer| signer.custom_extensions[0].set_criticality(false)),
@@ -154,7 +154,7 @@ fn the_signer_must_be_a_time_authority_as_of_the_stamp() {
 
 #[test]
 fn no_byte_of_a_token_can_be_changed() {
-    let sitting = Sitting::new(Authority::generate());
+    let sitting = BeaconSitting::new(Authority::generate());
     let token = sitting.authority.stamp(SHEET, NOW_MS);
     let accepts = |token: &[u8]| {
         sitting.checker.explain(token, None).is_ok_and(|found| found.unknown.is_none())

@@ -1,6 +1,6 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::BinderTerms;
-use exam_proof::{Binding, Examined, Finding, ProofChecker};
+use exam_proof::{Binding, ExaminedProof, ProofChecker, ProofFinding};
 use exam_testkit::enclave::{Document, Enclave, resign};
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyUsagePurpose};
 use serde_json::{Value, json};
@@ -20,8 +20,8 @@ pub fn enclave() -> (Enclave, ProofChecker) {
     (enclave, checker)
 }
 
-pub fn trusted(checker: &ProofChecker, proof: &[u8]) -> Result<Binding, Finding> {
-    checker.examine(proof, None).and_then(Examined::trusted)
+pub fn trusted(checker: &ProofChecker, proof: &[u8]) -> Result<Binding, ProofFinding> {
+    checker.examine(proof, None).and_then(ExaminedProof::trusted)
 }
 
 pub fn member<'a>(document: &'a mut Document, name: &str) -> &'a mut ciborium::Value {

@@ -178,7 +178,7 @@ fn an_hourly_publication_covers_a_proof_by_its_chain_hash() {
     assert_guarded(&checker, &b, &file, "write", &own);
 
     let with = |edit: &dyn Fn(&mut Vec<u8>)| checker.check_ceiling(&b, &publish(edit));
-    let exam_proof::Place::Bitgraph(position) = &b.place else { panic!() };
+    let exam_proof::BindingPosition::Bitgraph(position) = &b.position else { panic!() };
     let with_key = |key: [u8; 32]| {
         with(&|data| {
             data[4] = 1;

@@ -2,7 +2,7 @@
 
 use exam_format::Digest;
 use exam_proof::beacon::{Chain, Round, Stamp};
-use exam_proof::{Place, ProofChecker};
+use exam_proof::{BindingPosition, ProofChecker};
 use serde_json::{Value, json};
 
 use crate::bitgraph::trusted;
@@ -33,7 +33,7 @@ fn real_bitgraph_proofs_give_their_expected_values_and_guard_each_field() {
             .unwrap()
             .trusted()
             .unwrap();
-        let Place::Bitgraph(position) = &binding.place else { panic!() };
+        let BindingPosition::Bitgraph(position) = &binding.position else { panic!() };
         let fact = |name: &str| binding.facts.iter().find(|fact| fact.0 == name).unwrap().1.clone();
         let found = json!({
             "image": fact("image"), "pcr0": fact("PCR0"), "attestedAt": fact("attested time"),

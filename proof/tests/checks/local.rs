@@ -1,6 +1,6 @@
 use ed25519_dalek::SigningKey;
 use exam_format::{BinderTerms, Digest, Document as _, Request};
-use exam_proof::local::{Proof, Role, Statement};
+use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
 use exam_proof::{Binding, ProofChecker, TrustFile};
 
 use crate::{NOW_MS, REQUEST, SHEET, assert_found, checker, nudged, stranger};
@@ -9,8 +9,8 @@ fn public(seed: u8) -> Digest {
     Digest(SigningKey::from_bytes(&[seed; 32]).verifying_key().to_bytes())
 }
 
-fn sign(seed: u8, digest: Digest, time_ms: i64, role: Role) -> Vec<u8> {
-    Proof::sign(Statement { digest, time_ms, role }, &SigningKey::from_bytes(&[seed; 32]))
+fn sign(seed: u8, digest: Digest, time_ms: i64, role: ProofRole) -> Vec<u8> {
+    LocalProof::sign(LocalStatement { digest, time_ms, role }, &SigningKey::from_bytes(&[seed; 32]))
         .to_bytes()
 }
 
@@ -19,7 +19,7 @@ fn request() -> Request {
 }
 
 fn proof_a(seed: u8) -> Vec<u8> {
-    sign(seed, REQUEST, NOW_MS, Role::Request { nonce: Digest([3; 32]) })
+    sign(seed, REQUEST, NOW_MS, ProofRole::Request { nonce: Digest([3; 32]) })
 }
 
 fn opened() -> (ProofChecker, Binding) {
@@ -34,7 +34,7 @@ fn opened() -> (ProofChecker, Binding) {
 fn a_sitting_is_trusted_only_under_its_key() {
     let (checker, a) = opened();
     assert_eq!((a.nonce, a.time_ms), (Digest([3; 32]), NOW_MS));
-    let b = sign(7, SHEET, NOW_MS, Role::Sheet { follows: a.proof_hash });
+    let b = sign(7, SHEET, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
     assert_eq!(checker.check_b(&a, SHEET, &b).unwrap().digest, SHEET);
     assert_found!(stranger().check_b(&a, SHEET, &b), Unknown, "exam key");
     assert_eq!(stranger().examine_a(&request(), REQUEST, &proof_a(7)).unwrap().binding, a);
@@ -67,7 +67,7 @@ fn a_changed_proof_is_wrong_even_under_an_untrusted_key() {
 fn neither_proof_can_stand_for_the_other() {
     let (checker, a) = opened();
     assert_found!(checker.check_b(&a, REQUEST, &proof_a(7)), Order, "does not name this A");
-    let b = sign(7, REQUEST, NOW_MS, Role::Sheet { follows: a.proof_hash });
+    let b = sign(7, REQUEST, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
     assert_found!(checker.check_a(&request(), REQUEST, &b), Wrong, "form of a sheet's");
 }
 
@@ -75,7 +75,7 @@ fn neither_proof_can_stand_for_the_other() {
 fn order_is_checked_before_the_signature() {
     let (checker, a) = opened();
     let forged = |time_ms, follows| {
-        nudged(&sign(7, SHEET, time_ms, Role::Sheet { follows }), "/signatureB64")
+        nudged(&sign(7, SHEET, time_ms, ProofRole::Sheet { follows }), "/signatureB64")
     };
     assert_found!(
         checker.check_b(&a, SHEET, &forged(NOW_MS, SHEET)),
@@ -97,7 +97,7 @@ fn another_trusted_key_or_binder_cannot_take_over_a_sitting() {
         Wrong,
         "key that the request names"
     );
-    let b = sign(8, SHEET, NOW_MS, Role::Sheet { follows: a.proof_hash });
+    let b = sign(8, SHEET, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
     assert_found!(checker.check_b(&a, SHEET, &b), Wrong, "different keys");
     let attested = crate::request(BinderTerms::Bitgraph);
     assert_found!(

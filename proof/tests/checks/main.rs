@@ -11,7 +11,7 @@ mod round_trips;
 mod trust;
 
 use exam_format::{BinderTerms, Digest, Document as _, Request};
-use exam_proof::{Finding, ProofChecker, Trust};
+use exam_proof::{ProofChecker, ProofFinding, Trust};
 use serde_json::Value;
 
 /// 2027-01-01T00:00:00Z
@@ -68,7 +68,7 @@ fn nudged(file: &[u8], pointer: &str) -> Vec<u8> {
 macro_rules! assert_found {
     ($result:expr, $kind:ident, $words:expr) => {
         match $result {
-            Err(crate::Finding::$kind(reason)) if reason.contains($words) => {}
+            Err(crate::ProofFinding::$kind(reason)) if reason.contains($words) => {}
             other => panic!(
                 "expected {} with {:?}, and got {:?}",
                 stringify!($kind),

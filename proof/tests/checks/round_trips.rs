@@ -34,9 +34,9 @@ fn key() -> impl Strategy<Value = SigningKey> {
     digest().prop_map(|seed| SigningKey::from_bytes(&seed.0))
 }
 
-fn event() -> impl Strategy<Value = Event> {
+fn event() -> impl Strategy<Value = LogEvent> {
     let plan = (digest(), any::<u32>(), digest(), text())
-        .prop_map(|(bank, k, request, sitting_id)| Plan { bank, k, request, sitting_id });
+        .prop_map(|(bank, k, request, sitting_id)| SittingTerms { bank, k, request, sitting_id });
     let suite = (any::<u32>(), text(), digest(), text())
         .prop_map(|(k, name, prompts, run)| Suite { k, name, prompts, run });
     let binder = prop_oneof![
@@ -46,7 +46,8 @@ fn event() -> impl Strategy<Value = Event> {
             BinderTerms::Beacon { chain_hash, round, attempt }
         }),
     ];
-    let panel = vec((text(), text()).prop_map(|(label, model)| Member { label, model }), 0..3);
+    let panel =
+        vec((text(), text()).prop_map(|(label, model)| DeclaredModel { label, model }), 0..3);
     let outcomes =
         any::<[u32; 6]>().prop_map(|[correct, wrong, unanswered, truncated, refused, error]| {
             Outcomes { correct, wrong, unanswered, truncated, refused, error }
@@ -56,28 +57,28 @@ fn event() -> impl Strategy<Value = Event> {
     prop_oneof![
         (binder, text(), text(), panel, plan.clone()).prop_map(
             |(binder, marking, name, panel, plan)| {
-                Event::Declared(Declared { binder, marking, name, panel: panel.into(), plan })
+                LogEvent::Declared(Declared { binder, marking, name, panel: panel.into(), plan })
             }
         ),
-        (digest(), plan.clone()).prop_map(|(a, plan)| Event::Opened(Opened { a, plan })),
+        (digest(), plan.clone()).prop_map(|(a, plan)| LogEvent::Opened(Opened { a, plan })),
         (digest(), text(), outcomes, plan, digest()).prop_map(
             |(b, label, outcomes, plan, sheet)| {
-                Event::Sealed(Sealed { b, label, outcomes, plan, sheet })
+                LogEvent::Sealed(Sealed { b, label, outcomes, plan, sheet })
             }
         ),
         (vec(text(), 0..3), text(), suite.clone()).prop_map(|(models, scorer, suite)| {
-            Event::Registered(Registered { models, scorer, suite })
+            LogEvent::Registered(Registered { models, scorer, suite })
         }),
         (any::<(u32, Option<u32>)>(), metrics, text(), digest(), suite).prop_map(
             |((answers, correct), metrics, model, results, suite)| {
-                Event::Submitted(Submitted { answers, correct, metrics, model, results, suite })
+                LogEvent::Submitted(Submitted { answers, correct, metrics, model, results, suite })
             }
         ),
     ]
 }
 
-fn entry() -> impl Strategy<Value = Entry> {
-    (event(), digest(), 0..SAFE, 0..SAFE as i64).prop_map(|(event, prev, seq, time_ms)| Entry {
+fn entry() -> impl Strategy<Value = LogEntry> {
+    (event(), digest(), 0..SAFE, 0..SAFE as i64).prop_map(|(event, prev, seq, time_ms)| LogEntry {
         event,
         prev,
         seq,
@@ -118,8 +119,8 @@ proptest! {
 
     #[test]
     fn a_local_proof(key in key(), digest in digest(), other in digest(), time_ms in 0..SAFE as i64) {
-        for role in [local::Role::Request { nonce: other }, local::Role::Sheet { follows: other }] {
-            let proof = local::Proof::sign(local::Statement { digest, time_ms, role }, &key);
+        for role in [local::ProofRole::Request { nonce: other }, local::ProofRole::Sheet { follows: other }] {
+            let proof = local::LocalProof::sign(local::LocalStatement { digest, time_ms, role }, &key);
             let trust = TrustFile { local_keys: vec![proof.public_key], ..TrustFile::default() };
             let read = checker(&trust.to_bytes()).examine(&proof.to_bytes(), Some(digest));
             assert_eq!(read.unwrap().trusted().unwrap().time_ms, time_ms);
@@ -135,9 +136,9 @@ proptest! {
         let number = relay.round_at(NOW_MS + later_ms + 60_000);
         let (stamp, signature) = (beacon::Stamp::from_token(token.clone()).unwrap(), relay.signature(number));
         let round = from_value(json!({"round": number, "signature": signature})).unwrap();
-        let a = beacon::Proof::a(&stamp, from_value(relay.chain()).unwrap(), round);
+        let a = beacon::BeaconProof::a(&stamp, from_value(relay.chain()).unwrap(), round);
         let checker = checker(&trust_file(relay, &[authority.root()]));
-        for (ours, theirs) in [(a, proof_a(&token, relay, number, &signature)), (beacon::Proof::b(&stamp), proof_b(&token))] {
+        for (ours, theirs) in [(a, proof_a(&token, relay, number, &signature)), (beacon::BeaconProof::b(&stamp), proof_b(&token))] {
             assert_eq!(ours.to_bytes(), theirs);
             checker.examine(&theirs, Some(digest)).unwrap().trusted().unwrap();
             as_document(ours);
@@ -166,7 +167,7 @@ proptest! {
         let file = TrustFile { version, local_keys, log_keys, witness_keys, ..TrustFile::default() };
         assert_eq!(serde_json::from_slice::<TrustFile>(&file.to_bytes()).unwrap(), file);
         let trust = trusting(&[&file.to_bytes()]);
-        for role in [Role::Log, Role::Witness] {
+        for role in [KeyRole::Log, KeyRole::Witness] {
             let own = Vec::from_iter(keys.iter().map(|key| VerifierKey::own(role, key.verifying_key())));
             assert_eq!(Vec::from_iter(VerifierKey::trusted(&trust, role)), own);
             own.into_iter().for_each(as_text);
@@ -178,8 +179,8 @@ proptest! {
         for entry in entries {
             let bytes = entry.to_bytes();
             assert_eq!(str::from_utf8(&bytes), str::from_utf8(&canonical(&entry)));
-            assert_eq!(Entry::later_name(&bytes), None);
-            assert_eq!(Entry::parse(&bytes), Ok(entry));
+            assert_eq!(LogEntry::later_name(&bytes), None);
+            assert_eq!(LogEntry::parse(&bytes), Ok(entry));
         }
     }
 

@@ -30,7 +30,7 @@ pub struct Calendars {
 }
 
 /// Why a calendar gave no answer.
-type Reply<T> = std::result::Result<T, String>;
+type CalendarResult<T> = std::result::Result<T, String>;
 
 impl Calendars {
     pub fn new(chosen: Vec<Url>) -> Result<Self> {
@@ -47,13 +47,13 @@ impl Calendars {
         self.chosen.clone()
     }
 
-    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> Reply<Vec<u8>> {
+    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> CalendarResult<Vec<u8>> {
         let request = self.client.post(join(calendar, "digest")).body(digest.0.to_vec());
         answer(request).await?.ok_or_else(|| StatusCode::NOT_FOUND.to_string())
     }
 
     /// Nothing, while the promise is pending.
-    pub(super) async fn upgrade(&self, promise: &Promise) -> Reply<Option<Vec<u8>>> {
+    pub(super) async fn upgrade(&self, promise: &Promise) -> CalendarResult<Option<Vec<u8>>> {
         // The address comes from a file, so it is followed only to a calendar that the user chose.
         let calendar = promise.calendar.parse().ok().and_then(|url| self.allowed(url));
         let calendar = calendar.ok_or("not asked: name it with --calendar")?;
@@ -75,7 +75,7 @@ fn join(calendar: &Url, path: &str) -> String {
     format!("{}/{path}", calendar.as_str().trim_end_matches('/'))
 }
 
-async fn answer(request: RequestBuilder) -> Reply<Option<Vec<u8>>> {
+async fn answer(request: RequestBuilder) -> CalendarResult<Option<Vec<u8>>> {
     // The library's own words could hold the address with its password.
     let failed = |error: reqwest::Error| {
         if error.is_timeout() { "no answer in time" } else { "cannot be reached" }

@@ -12,8 +12,8 @@ use serde::Serialize;
 pub use url::Url;
 
 pub use self::calendars::Calendars;
-pub use self::ots::{Block, Stamp};
-use crate::Reader;
+pub use self::ots::{BitcoinBlock, OtsProof};
+use crate::LogReader;
 use crate::error::Result;
 use crate::layout::{self, CHECKPOINT, small_file};
 
@@ -24,15 +24,15 @@ const STATUS: &str = "status.json";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Anchor {
     pub entries: u64,
-    pub status: Progress,
-    pub block: Option<Block>,
+    pub status: AnchorStatus,
+    pub block: Option<BitcoinBlock>,
     /// What went wrong this time.
     pub failures: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Progress {
+pub enum AnchorStatus {
     /// No calendar took it.
     Failed,
     /// Calendars have promised, which proves nothing.
@@ -41,17 +41,17 @@ pub enum Progress {
     Attested,
 }
 
-impl Stamp {
-    pub fn progress(&self) -> Progress {
+impl OtsProof {
+    pub fn progress(&self) -> AnchorStatus {
         match (self.block(), self.promises().is_empty()) {
-            (Some(_), _) => Progress::Attested,
-            (None, false) => Progress::Pending,
-            (None, true) => Progress::Failed,
+            (Some(_), _) => AnchorStatus::Attested,
+            (None, false) => AnchorStatus::Pending,
+            (None, true) => AnchorStatus::Failed,
         }
     }
 }
 
-impl std::fmt::Display for Progress {
+impl std::fmt::Display for AnchorStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(match self {
             Self::Failed => "failed",
@@ -63,7 +63,7 @@ impl std::fmt::Display for Progress {
 
 /// Stamps the log's head unless it has a stamp, and upgrades those that are pending. The head's
 /// anchor comes last.
-pub async fn anchor(log: &mut Reader, calendars: &Calendars) -> Result<Vec<Anchor>> {
+pub async fn anchor(log: &mut LogReader, calendars: &Calendars) -> Result<Vec<Anchor>> {
     let head = log.head().await?.to_string();
     let directory = |number: u32| log.store.within(&layout::anchor(number)).durable();
     let newest = layout::claim(directory, CHECKPOINT, head.into()).await?;
@@ -75,7 +75,7 @@ pub async fn anchor(log: &mut Reader, calendars: &Calendars) -> Result<Vec<Ancho
 }
 
 /// The checkpoints that the log has signed and sent to be stamped, each with its directory.
-pub(crate) async fn stamped(log: &Reader) -> Result<Vec<(String, Checkpoint)>> {
+pub(crate) async fn stamped(log: &LogReader) -> Result<Vec<(String, Checkpoint)>> {
     let mut found = Vec::new();
     for directory in (1..).map(layout::anchor) {
         let Some(note) = small_file(&log.store.within(&directory), CHECKPOINT).await? else {
@@ -92,15 +92,15 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
     let note = small_file(directory, CHECKPOINT).await?.unwrap_or_default();
     let entries = Checkpoint::parse(&note).map_or(0, |checkpoint| checkpoint.size());
     let mut failures = Vec::new();
-    let mut stamp = Stamp::new(Digest::of(&note));
-    match small_file(directory, STAMP).await?.map(|file| Stamp::parse(&file)) {
+    let mut stamp = OtsProof::new(Digest::of(&note));
+    match small_file(directory, STAMP).await?.map(|file| OtsProof::parse(&file)) {
         Some(Ok(stored)) if stored.digest == stamp.digest => stamp = stored,
         Some(damaged) => {
             let problem = damaged.err().unwrap_or("it stamps another checkpoint");
             let failures = vec![format!("{STAMP}: {problem}. Restore it, or delete it")];
             return record(
                 directory,
-                Anchor { entries, status: Progress::Failed, block: None, failures },
+                Anchor { entries, status: AnchorStatus::Failed, block: None, failures },
             )
             .await;
         }
@@ -109,8 +109,8 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
 
     let before = stamp.clone();
     match stamp.progress() {
-        Progress::Failed if is_head => submit(&mut stamp, calendars, &mut failures).await,
-        Progress::Pending => upgrade(&mut stamp, calendars, &mut failures).await,
+        AnchorStatus::Failed if is_head => submit(&mut stamp, calendars, &mut failures).await,
+        AnchorStatus::Pending => upgrade(&mut stamp, calendars, &mut failures).await,
         status => {
             let anchor = Anchor { entries, status, block: stamp.block(), failures };
             // A record that agrees with the stamp stays, since it says why a stamp failed.
@@ -120,7 +120,7 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
             return if agrees { Ok(anchor) } else { record(directory, anchor).await };
         }
     }
-    if stamp != before && stamp.progress() != Progress::Failed {
+    if stamp != before && stamp.progress() != AnchorStatus::Failed {
         directory.put(STAMP, stamp.to_bytes().into()).await?;
     }
     record(directory, Anchor { entries, status: stamp.progress(), block: stamp.block(), failures })
@@ -132,7 +132,7 @@ async fn record(directory: &Store, anchor: Anchor) -> Result<Anchor> {
     Ok(anchor)
 }
 
-async fn submit(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<String>) {
+async fn submit(stamp: &mut OtsProof, calendars: &Calendars, failures: &mut Vec<String>) {
     let (digest, urls) = (stamp.digest, calendars.urls());
     let answers = join_all(urls.iter().map(|url| calendars.submit(url, digest))).await;
     for (url, answer) in urls.iter().zip(answers) {
@@ -142,7 +142,7 @@ async fn submit(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<Str
     }
 }
 
-async fn upgrade(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<String>) {
+async fn upgrade(stamp: &mut OtsProof, calendars: &Calendars, failures: &mut Vec<String>) {
     for promise in stamp.promises() {
         let grafted = match calendars.upgrade(&promise).await {
             Ok(Some(answer)) => graft(stamp, &promise.message, &answer),
@@ -152,6 +152,6 @@ async fn upgrade(stamp: &mut Stamp, calendars: &Calendars, failures: &mut Vec<St
     }
 }
 
-fn graft(stamp: &mut Stamp, message: &[u8], answer: &[u8]) -> std::result::Result<(), String> {
+fn graft(stamp: &mut OtsProof, message: &[u8], answer: &[u8]) -> std::result::Result<(), String> {
     stamp.graft(message, answer).map_err(|problem| format!("its answer cannot be used: {problem}"))
 }

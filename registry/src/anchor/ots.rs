@@ -30,13 +30,13 @@ type Result<T> = std::result::Result<T, &'static str>;
 
 /// A `.ots` file about a SHA-256 digest.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Stamp {
+pub struct OtsProof {
     pub digest: Digest,
-    root: Node,
+    root: OtsNode,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct Node {
+struct OtsNode {
     message: Vec<u8>,
     items: Vec<Item>,
 }
@@ -44,7 +44,7 @@ struct Node {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Item {
     Attestation { tag: [u8; 8], payload: Vec<u8> },
-    Operation { tag: u8, argument: Option<Vec<u8>>, result: Node },
+    Operation { tag: u8, argument: Option<Vec<u8>>, result: OtsNode },
 }
 
 /// A calendar's promise, which proves nothing.
@@ -57,13 +57,13 @@ pub struct Promise {
 /// The claim that a Bitcoin block has this Merkle root. Only Bitcoin can confirm it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Block {
+pub struct BitcoinBlock {
     pub height: u64,
     /// In hex, in the byte order that block explorers show.
     pub merkle_root: String,
 }
 
-impl Stamp {
+impl OtsProof {
     pub fn is_one(file: &[u8]) -> bool {
         file.starts_with(MAGIC)
     }
@@ -71,12 +71,12 @@ impl Stamp {
     /// A stamp that no calendar has answered yet. A calendar is sent the digest itself: a
     /// checkpoint is public, so there is nothing for a nonce to hide.
     pub(super) fn new(digest: Digest) -> Self {
-        Self { digest, root: Node { message: digest.0.into(), items: Vec::new() } }
+        Self { digest, root: OtsNode { message: digest.0.into(), items: Vec::new() } }
     }
 
     pub fn parse(file: &[u8]) -> Result<Self> {
         let mut input =
-            Input::new(file.strip_prefix(MAGIC).ok_or("it is not an OpenTimestamps proof")?);
+            OtsParser::new(file.strip_prefix(MAGIC).ok_or("it is not an OpenTimestamps proof")?);
         if input.array()? != [VERSION, SHA256] {
             return Err("it is not a version 1 proof of a SHA-256 digest");
         }
@@ -93,7 +93,7 @@ impl Stamp {
     /// Adds a calendar's answer about a message, if that leaves a valid proof.
     pub(super) fn graft(&mut self, message: &[u8], answer: &[u8]) -> Result<()> {
         let mut grown = self.clone();
-        grown.root.graft(&Input::new(answer).whole_node(message)?);
+        grown.root.graft(&OtsParser::new(answer).whole_node(message)?);
         *self = Self::parse(&grown.to_bytes())?;
         Ok(())
     }
@@ -106,22 +106,26 @@ impl Stamp {
     }
 
     /// The earliest block that the proof names.
-    pub fn block(&self) -> Option<Block> {
+    pub fn block(&self) -> Option<BitcoinBlock> {
         let blocks = self.attestations(BITCOIN, |message, mut payload| {
             let mut root: [u8; 32] = message.try_into().ok()?;
             root.reverse();
-            Some(Block { height: payload.number().ok()?, merkle_root: hex::encode(root) })
+            Some(BitcoinBlock { height: payload.number().ok()?, merkle_root: hex::encode(root) })
         });
         blocks.into_iter().min()
     }
 
-    fn attestations<T>(&self, kind: [u8; 8], read: impl Fn(&[u8], Input) -> Option<T>) -> Vec<T> {
+    fn attestations<T>(
+        &self,
+        kind: [u8; 8],
+        read: impl Fn(&[u8], OtsParser) -> Option<T>,
+    ) -> Vec<T> {
         let (mut found, mut nodes) = (Vec::new(), vec![&self.root]);
         while let Some(node) = nodes.pop() {
             for item in &node.items {
                 match item {
                     Item::Attestation { tag, payload } if *tag == kind => {
-                        found.extend(read(&node.message, Input::new(payload)));
+                        found.extend(read(&node.message, OtsParser::new(payload)));
                     }
                     Item::Attestation { .. } => {}
                     Item::Operation { result, .. } => nodes.push(result),
@@ -132,7 +136,7 @@ impl Stamp {
     }
 }
 
-impl Node {
+impl OtsNode {
     fn graft(&mut self, branch: &Self) {
         if self.message == branch.message {
             let new: Vec<_> =
@@ -175,7 +179,7 @@ fn write_bytes(file: &mut Vec<u8>, bytes: &[u8]) {
     file.extend(bytes);
 }
 
-struct Input<'a> {
+struct OtsParser<'a> {
     rest: &'a [u8],
     items: usize,
 }
@@ -183,7 +187,7 @@ struct Input<'a> {
 const CUT_SHORT: &str = "it is cut short";
 const TOO_LARGE: &str = "it is beyond the format's limits";
 
-impl<'a> Input<'a> {
+impl<'a> OtsParser<'a> {
     fn new(rest: &'a [u8]) -> Self {
         Self { rest, items: 0 }
     }
@@ -212,12 +216,12 @@ impl<'a> Input<'a> {
         Ok(self.rest.split_off(..length).ok_or(CUT_SHORT)?.into())
     }
 
-    fn whole_node(mut self, message: &[u8]) -> Result<Node> {
+    fn whole_node(mut self, message: &[u8]) -> Result<OtsNode> {
         let node = self.node(message.into(), 0)?;
         if self.rest.is_empty() { Ok(node) } else { Err("it has bytes after its end") }
     }
 
-    fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<Node> {
+    fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<OtsNode> {
         let mut items = Vec::new();
         loop {
             self.items += 1;
@@ -236,7 +240,7 @@ impl<'a> Input<'a> {
                 Item::Operation { tag, argument, result: self.node(result, depth + 1)? }
             });
             if first != MORE {
-                return Ok(Node { message, items });
+                return Ok(OtsNode { message, items });
             }
         }
     }
@@ -268,13 +272,13 @@ mod tests {
     use super::*;
 
     /// A chain of operations from a message to an attestation.
-    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> Node {
+    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> OtsNode {
         let Some(((tag, argument), rest)) = operations.split_first() else {
-            return Node { message, items: vec![end] };
+            return OtsNode { message, items: vec![end] };
         };
         let result = chain(apply(*tag, argument, &message).unwrap(), rest, end);
         let argument = matches!(*tag, APPEND | PREPEND).then(|| argument.clone());
-        Node { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
+        OtsNode { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
     }
 
     fn answer() -> impl Strategy<Value = (Vec<(u8, Vec<u8>)>, Item)> {
@@ -293,13 +297,13 @@ mod tests {
 
         #[test]
         fn a_stamp_survives_its_round_trip(digest in any::<[u8; 32]>(), answers in vec(answer(), 1..4)) {
-            let mut stamp = Stamp::new(Digest(digest));
+            let mut stamp = OtsProof::new(Digest(digest));
             for (operations, end) in answers {
                 stamp.root.graft(&chain(digest.into(), &operations, end));
             }
             let file = stamp.to_bytes();
-            assert_eq!(Stamp::parse(&file), Ok(stamp));
-            assert_eq!(Stamp::parse(&file[..file.len() - 1]), Err(CUT_SHORT));
+            assert_eq!(OtsProof::parse(&file), Ok(stamp));
+            assert_eq!(OtsProof::parse(&file[..file.len() - 1]), Err(CUT_SHORT));
         }
     }
 

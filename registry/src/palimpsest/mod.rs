@@ -7,8 +7,8 @@ use std::io::{self, BufRead, Read as _};
 use exam_format::Digest;
 use serde::Serialize;
 
-use self::rules::Rules;
-use crate::exact_json::Json;
+use self::rules::ChainRules;
+use crate::exact_json::ExactJson;
 use crate::{Break, Problem};
 
 const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";
@@ -16,18 +16,18 @@ const ZERO: &str = "000000000000000000000000000000000000000000000000000000000000
 const LINE_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Chain {
+pub struct PalimpsestChain {
     pub entries: u64,
     pub head: String,
     pub root: String,
     pub problems: Vec<Problem>,
 }
 
-pub fn verify(mut file: impl BufRead) -> io::Result<Chain> {
+pub fn verify(mut file: impl BufRead) -> io::Result<PalimpsestChain> {
     if file.fill_buf()?.starts_with(br#"{"before":["#) {
         return Err(io::Error::other("it is one file of a log: give its exam-registry directory"));
     }
-    let mut rules = Rules::default();
+    let mut rules = ChainRules::default();
     let mut hashes = Vec::new();
     let mut buffer = Vec::new();
     while file.by_ref().take(LINE_BYTES).read_until(b'\n', &mut buffer)? > 0 {
@@ -48,15 +48,20 @@ pub fn verify(mut file: impl BufRead) -> io::Result<Chain> {
         rules.problems.push(Problem::of_log(Break::Gap, "the chain has no entries"));
     }
     let head = hashes.last().map_or(ZERO, String::as_str).to_owned();
-    Ok(Chain { entries: hashes.len() as u64, head, root: root(hashes), problems: rules.problems })
+    Ok(PalimpsestChain {
+        entries: hashes.len() as u64,
+        head,
+        root: root(hashes),
+        problems: rules.problems,
+    })
 }
 
 /// Gives the entry's stored hash, from which the chain goes on.
-fn check(rules: &mut Rules, seq: u64, prev: &str, line: &[u8]) -> String {
+fn check(rules: &mut ChainRules, seq: u64, prev: &str, line: &[u8]) -> String {
     rules.seq = seq;
     let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
-    let mut entry = match text.and_then(Json::parse) {
-        Ok(Json::Object(entry)) => entry,
+    let mut entry = match text.and_then(ExactJson::parse) {
+        Ok(ExactJson::Object(entry)) => entry,
         other => {
             let problem = match other {
                 _ if line.starts_with("\u{feff}".as_bytes()) => {
@@ -71,16 +76,16 @@ fn check(rules: &mut Rules, seq: u64, prev: &str, line: &[u8]) -> String {
     };
     let stored =
         entry.remove("entry_hash").and_then(|it| it.text().map(str::to_owned)).unwrap_or_default();
-    let found = entry.get("seq").and_then(Json::integer);
+    let found = entry.get("seq").and_then(ExactJson::integer);
     // One lost line is one break, and not one more for each line after it.
     let expected = rules.shift.saturating_add(seq.into());
     let kind = if found > Some(expected) { Break::Gap } else { Break::Reordering };
     rules.require(found == Some(expected), kind, "a gap or a reordering: seq does not follow on");
     rules.shift = found.map_or(rules.shift, |found| found.saturating_sub(seq.into()));
-    let linked = entry.get("prev_hash").and_then(Json::text) == Some(prev);
+    let linked = entry.get("prev_hash").and_then(ExactJson::text) == Some(prev);
     rules.require(linked, Break::Edit, "it does not link to the entry before it");
     rules.entry(&entry);
-    let computed = Digest::of(Json::Object(entry).to_string()).to_hex();
+    let computed = Digest::of(ExactJson::Object(entry).to_string()).to_hex();
     rules.require(computed == stored, Break::Edit, "an edit: entry_hash does not recompute");
     stored
 }

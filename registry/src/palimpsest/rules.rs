@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use crate::exact_json::{Json, Object};
+use crate::exact_json::{ExactJson, ExactObject};
 use crate::{Break, Problem};
 
 const EVERY: &[&str] = &["seq", "prev_hash", "ts", "kind", "probe_set_hash", "suite"];
@@ -26,7 +26,7 @@ const COMMITMENT: &str = "exact_canonical_receipt_v1";
 const RECEIPT_SUITE: &str = "myquant-digest-evaluation-v1";
 
 #[derive(Default)]
-pub struct Rules {
+pub struct ChainRules {
     pub problems: Vec<Problem>,
     /// Of the entry being checked.
     pub seq: u64,
@@ -35,12 +35,12 @@ pub struct Rules {
     latest: Option<i64>,
     /// The suite and the count of each registered set of probes.
     registered: HashMap<String, (String, Option<i128>)>,
-    receipts: HashMap<String, Object>,
+    receipts: HashMap<String, ExactObject>,
     /// The kind of entry, a field, and a value that it may have only once.
     used: HashSet<[String; 3]>,
 }
 
-impl Rules {
+impl ChainRules {
     pub fn require(&mut self, holds: bool, kind: Break, otherwise: impl Display) {
         if !holds {
             self.problems.push(Problem::at(self.seq, kind, otherwise.to_string()));
@@ -51,7 +51,7 @@ impl Rules {
         self.require(holds, Break::Malformed, format_args!("malformed: {field}"));
     }
 
-    pub fn entry(&mut self, entry: &Object) {
+    pub fn entry(&mut self, entry: &ExactObject) {
         let time = time(entry, "ts");
         self.well_formed(time.is_some(), "ts");
         self.require(
@@ -87,7 +87,7 @@ impl Rules {
         }
     }
 
-    fn shape(&mut self, entry: &Object, groups: &[&[&str]]) {
+    fn shape(&mut self, entry: &ExactObject, groups: &[&[&str]]) {
         let fields = [EVERY, &groups.concat()].concat();
         for key in entry.keys() {
             self.require(
@@ -115,10 +115,11 @@ impl Rules {
         }
     }
 
-    fn registration(&mut self, entry: &Object) {
-        let (suite, count) = (text(entry, "suite"), entry.get("n_probes").and_then(Json::integer));
+    fn registration(&mut self, entry: &ExactObject) {
+        let (suite, count) =
+            (text(entry, "suite"), entry.get("n_probes").and_then(ExactJson::integer));
         self.well_formed(count > Some(0), "n_probes");
-        self.well_formed(entry.get("note").and_then(Json::text).is_some(), "note");
+        self.well_formed(entry.get("note").and_then(ExactJson::text).is_some(), "note");
         let earlier =
             self.registered.insert(text(entry, "probe_set_hash").into(), (suite.into(), count));
         let same = earlier.is_none_or(|(earlier, _)| earlier == suite);
@@ -129,9 +130,9 @@ impl Rules {
         );
     }
 
-    fn run(&mut self, entry: &Object) {
+    fn run(&mut self, entry: &ExactObject) {
         self.well_formed(!text(entry, "model").trim().is_empty(), "model");
-        let metrics = if let Some(Json::Object(metrics)) = entry.get("metrics") {
+        let metrics = if let Some(ExactJson::Object(metrics)) = entry.get("metrics") {
             Some(metrics)
         } else {
             None
@@ -148,8 +149,9 @@ impl Rules {
         self.require(suite == text(entry, "suite"), Break::ChangedSuite, "a changed suite");
 
         let Some(metrics) = metrics else { return };
-        let given =
-            |field: &str| metrics.get(field).filter(|it| **it != Json::Null).map(Json::integer);
+        let given = |field: &str| {
+            metrics.get(field).filter(|it| **it != ExactJson::Null).map(ExactJson::integer)
+        };
         let same = given("n_planned_arms").is_none_or(|count| count.is_some() && count == planned);
         self.require(same, Break::ChangedSuite, "a changed denominator");
         let completed = given(if metrics.contains_key("n_arms") { "n_arms" } else { "n_probes" });
@@ -161,7 +163,7 @@ impl Rules {
         );
     }
 
-    fn receipt_registration(&mut self, entry: &Object) {
+    fn receipt_registration(&mut self, entry: &ExactObject) {
         self.well_formed(
             text(entry, "receipt_schema") == "palimpsest.myquant-eval-preregistration.v1",
             "receipt_schema",
@@ -177,12 +179,15 @@ impl Rules {
         self.receipts.entry(text(entry, RECEIPT_HASH).into()).or_insert_with(|| entry.clone());
     }
 
-    fn receipt_run(&mut self, entry: &Object) {
+    fn receipt_run(&mut self, entry: &ExactObject) {
         self.well_formed(
             text(entry, "receipt_schema") == "palimpsest.myquant-eval-run.v1",
             "receipt_schema",
         );
-        self.well_formed(entry.get("metrics") == Some(&Json::Object(Object::new())), "metrics");
+        self.well_formed(
+            entry.get("metrics") == Some(&ExactJson::Object(ExactObject::new())),
+            "metrics",
+        );
         self.well_formed(entry.get("responses_hash") == entry.get(RESULT_HASH), "responses_hash");
         self.well_formed(
             text(entry, "model").strip_prefix("sha256:") == Some(text(entry, MODEL_HASH)),
@@ -211,7 +216,7 @@ impl Rules {
         );
     }
 
-    fn unique(&mut self, entry: &Object, fields: &[&str]) {
+    fn unique(&mut self, entry: &ExactObject, fields: &[&str]) {
         for field in fields {
             let new = self
                 .used
@@ -222,12 +227,12 @@ impl Rules {
 }
 
 /// Empty unless the field is a string.
-fn text<'a>(entry: &'a Object, field: &str) -> &'a str {
-    entry.get(field).and_then(Json::text).unwrap_or_default()
+fn text<'a>(entry: &'a ExactObject, field: &str) -> &'a str {
+    entry.get(field).and_then(ExactJson::text).unwrap_or_default()
 }
 
 /// In microseconds. A time zone's name in brackets is not ISO 8601.
-fn time(entry: &Object, field: &str) -> Option<i64> {
+fn time(entry: &ExactObject, field: &str) -> Option<i64> {
     let text = Some(text(entry, field)).filter(|text| !text.contains('['))?;
     text.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_microsecond)
 }

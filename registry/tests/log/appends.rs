@@ -1,26 +1,26 @@
 use exam_format::merkle;
-use exam_proof::log::{Consistency, Entry, Inclusion};
-use exam_registry::{Error, State};
+use exam_proof::log::{Consistency, Inclusion, LogEntry};
+use exam_registry::{Error, LoggedState};
 
 use super::*;
 
 #[tokio::test]
 async fn resuming_adds_no_duplicates() {
-    let (place, request) = (Place::new(), request(1, &["x", "y"]));
+    let (place, request) = (TestStore::new(), request(1, &["x", "y"]));
     sit(&place.log(), &request, &["x"]).await;
-    assert_eq!(place.read().await.sittings[0].state, State::PartlySealed);
+    assert_eq!(place.read().await.sittings[0].state, LoggedState::PartlySealed);
     place.fill(0..40).await;
     for _ in 0..2 {
         sit(&place.log(), &request, &["x", "y", "y"]).await;
     }
     place.log().declare("moved", &request, digest(&request), K).await.unwrap();
     assert_eq!(place.intact_entries().await, 44);
-    assert_eq!(place.read().await.sittings[0].state, State::Sealed);
+    assert_eq!(place.read().await.sittings[0].state, LoggedState::Sealed);
 }
 
 #[tokio::test]
 async fn the_writer_refuses_what_would_break_the_log() {
-    let (place, request) = (Place::new(), request(1, &["x", "y"]));
+    let (place, request) = (TestStore::new(), request(1, &["x", "y"]));
     sit(&place.log(), &request, &["x"]).await;
     let (log, digest, other) = (place.log(), digest(&request), Digest::of("other"));
     let rival = Request { bank_digest: other, ..request.clone() };
@@ -38,30 +38,33 @@ async fn the_writer_refuses_what_would_break_the_log() {
 
 #[tokio::test]
 async fn a_beacon_sitting_may_be_declared_again_but_has_one_a() {
-    let place = Place::new();
+    let place = TestStore::new();
     place.log().declare("night", &beacon(1), digest(&beacon(1)), K).await.unwrap();
     sit(&place.log(), &beacon(2), &["m"]).await;
     assert!(place.log().opened(digest(&beacon(1)), Digest::of("a")).await.is_err());
     assert_eq!(place.intact_entries().await, 4);
     let [sitting] = &place.read().await.sittings[..] else { panic!("not one sitting") };
-    assert_eq!((sitting.attempts, sitting.repeats, sitting.state), (2, 0, State::Sealed));
+    assert_eq!((sitting.attempts, sitting.repeats, sitting.state), (2, 0, LoggedState::Sealed));
     assert_eq!(sitting.request, Some(digest(&beacon(2))));
 }
 
 #[tokio::test]
 async fn a_repeat_shows_whatever_else_is_on_the_panel() {
-    let place = Place::new();
+    let place = TestStore::new();
     sit(&place.log(), &request(1, &["x"]), &[]).await;
     sit(&place.log(), &request(2, &["y"]), &["y"]).await;
     sit(&place.log(), &request(3, &["z", "x"]), &["z", "x"]).await;
     let seen: Vec<_> =
         place.read().await.sittings.iter().map(|it| (it.state, it.repeats)).collect();
-    assert_eq!(seen, [(State::Opened, 0), (State::Sealed, 0), (State::Sealed, 1)]);
+    assert_eq!(
+        seen,
+        [(LoggedState::Opened, 0), (LoggedState::Sealed, 0), (LoggedState::Sealed, 1)]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn racing_writers_lose_nothing_and_repeat_nothing() {
-    let place = Place::new();
+    let place = TestStore::new();
     let writers = (0..8).map(|writer| {
         let log = place.log();
         tokio::spawn(async move {
@@ -75,7 +78,7 @@ async fn racing_writers_lose_nothing_and_repeat_nothing() {
 
 #[tokio::test]
 async fn the_next_writer_finishes_a_commit_whose_writer_died() {
-    let place = Place::with(&["a"]).await;
+    let place = TestStore::with(&["a"]).await;
     let checkpoint = fs::read(place.file("checkpoint")).unwrap();
     let index = || fs::read_dir(place.file("index")).unwrap().map(|it| it.unwrap().path());
     let before: Vec<_> = index().collect();
@@ -91,7 +94,7 @@ async fn the_next_writer_finishes_a_commit_whose_writer_died() {
 
 #[tokio::test]
 async fn a_log_whose_first_writer_died_at_once_is_empty_and_not_broken() {
-    let place = Place::new();
+    let place = TestStore::new();
     assert!(place.log().opened(Digest::of("undeclared"), Digest::of("a")).await.is_err());
     fs::remove_file(place.file("checkpoint")).unwrap();
     assert_eq!(place.intact_entries().await, 0);
@@ -101,7 +104,7 @@ async fn a_log_whose_first_writer_died_at_once_is_empty_and_not_broken() {
 
 #[tokio::test]
 async fn a_copy_without_its_index_gets_no_duplicates() {
-    let place = Place::with(&["a", "b"]).await;
+    let place = TestStore::with(&["a", "b"]).await;
     fs::remove_dir_all(place.file("index")).unwrap();
     assert_eq!(place.log().append(registered("a")).await, Ok(0));
     assert_eq!(place.intact_entries().await, 2);
@@ -109,7 +112,7 @@ async fn a_copy_without_its_index_gets_no_duplicates() {
 
 #[tokio::test]
 async fn nothing_is_appended_to_a_log_whose_tail_is_gone() {
-    let place = Place::with(&["a", "b"]).await;
+    let place = TestStore::with(&["a", "b"]).await;
     fs::remove_file(place.commit(1)).unwrap();
     assert!(matches!(place.log().append(registered("c")).await, Err(Error::Broken { .. })));
     assert!(!place.commit(1).exists());
@@ -117,7 +120,7 @@ async fn nothing_is_appended_to_a_log_whose_tail_is_gone() {
 
 #[tokio::test]
 async fn a_second_key_keeps_its_own_log_and_can_finish_the_first_ones_sitting() {
-    let (place, request) = (Place::new(), request(1, &["x", "y"]));
+    let (place, request) = (TestStore::new(), request(1, &["x", "y"]));
     let (first, second) = (place.log(), Log::open(place.store(), key(2)));
     sit(&first, &request, &["x"]).await;
     sit(&second, &request, &["x", "y"]).await;
@@ -128,12 +131,12 @@ async fn a_second_key_keeps_its_own_log_and_can_finish_the_first_ones_sitting() 
     let logs: Vec<_> = registry.logs.iter().map(|log| (log.entries, log.trusted)).collect();
     assert_eq!((logs, registry.is_valid()), (vec![(3, true), (4, false)], true));
     let [sitting] = &registry.sittings[..] else { panic!("not one sitting") };
-    assert_eq!((sitting.state, sitting.attempts), (State::Sealed, 1));
+    assert_eq!((sitting.state, sitting.attempts), (LoggedState::Sealed, 1));
 }
 
 #[tokio::test]
 async fn proofs_hold_across_commits_and_bundles() {
-    let place = Place::new();
+    let place = TestStore::new();
     let mut checkpoints = Vec::new();
     for entries in [0..1, 1..2, 2..7, 7..64, 64..256, 256..257, 257..530] {
         place.fill(entries).await;
@@ -150,7 +153,7 @@ async fn proofs_hold_across_commits_and_bundles() {
         let proof: Inclusion = reader.prove(seq, &head).await.unwrap().to_string().parse().unwrap();
         let line = proof.extra.clone().unwrap();
         assert!(proof.holds_for(&line) && !proof.holds_for(&line[1..]), "{seq}");
-        assert_eq!(Entry::parse(&line).unwrap().seq, seq);
+        assert_eq!(LogEntry::parse(&line).unwrap().seq, seq);
         leaves.push(merkle::leaf(&line));
     }
     assert_eq!(merkle::root(&leaves), head.root());
@@ -164,7 +167,7 @@ async fn proofs_hold_across_commits_and_bundles() {
 
 #[tokio::test]
 async fn nothing_relies_on_a_commit_that_is_bundled() {
-    let place = Place::new();
+    let place = TestStore::new();
     for entries in [0..1, 1..2, 2..256, 256..258] {
         place.fill(entries).await;
     }

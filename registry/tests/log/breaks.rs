@@ -2,7 +2,7 @@
 
 use Break::*;
 use exam_format::{json, merkle};
-use exam_proof::log::{Checkpoint, Declared, Entry, Opened, Sealed, Submitted};
+use exam_proof::log::{Checkpoint, Declared, LogEntry, Opened, Sealed, Submitted};
 use exam_registry::Error;
 use serde_json::{Value, json};
 
@@ -13,13 +13,13 @@ fn honest() -> Vec<Value> {
     let declared = Declared::new("night", &request, digest(&request), K);
     let plan = declared.plan.clone();
     let (a, b, sheet) = (Digest::of("a"), Digest::of("b"), Digest::of("x"));
-    let Event::Registered(other) = registered("other") else { unreachable!() };
+    let LogEvent::Registered(other) = registered("other") else { unreachable!() };
     let events = [
-        Event::Declared(declared),
-        Event::Opened(Opened { a, plan: plan.clone() }),
-        Event::Sealed(Sealed { b, label: "x".into(), outcomes: OUTCOMES, plan, sheet }),
-        Event::Registered(other.clone()),
-        Event::Submitted(Submitted {
+        LogEvent::Declared(declared),
+        LogEvent::Opened(Opened { a, plan: plan.clone() }),
+        LogEvent::Sealed(Sealed { b, label: "x".into(), outcomes: OUTCOMES, plan, sheet }),
+        LogEvent::Registered(other.clone()),
+        LogEvent::Submitted(Submitted {
             answers: 2,
             correct: Some(1),
             metrics: [("rate".into(), "0.5".into())].into(),
@@ -35,12 +35,12 @@ fn honest() -> Vec<Value> {
 }
 
 /// Writes the entries as one commit, by the specification and not by the writer.
-async fn forge(entries: Vec<Value>) -> Place {
-    let place = Place::with(&["replaced"]).await;
+async fn forge(entries: Vec<Value>) -> TestStore {
+    let place = TestStore::with(&["replaced"]).await;
     let (mut lines, mut leaves) = (Vec::new(), Vec::new());
     for (seq, mut entry) in entries.into_iter().enumerate() {
         entry["seq"] = seq.into();
-        entry["prev"] = json!(leaves.last().unwrap_or(&Entry::NO_PREV));
+        entry["prev"] = json!(leaves.last().unwrap_or(&LogEntry::NO_PREV));
         let line = json::canonical(&entry);
         leaves.push(merkle::leaf(&line));
         lines.push(String::from_utf8(line).unwrap());
@@ -120,7 +120,7 @@ async fn a_signed_entry_of_a_later_kind_asks_for_a_newer_release_and_hides_no_ea
 
     later_event[2]["timeMs"] = 5.into();
     assert_eq!(forge(later_event).await.breaks().await, [TimeBackwards, Malformed]);
-    let unsigned = Place::with(&["a"]).await;
+    let unsigned = TestStore::with(&["a"]).await;
     let commit = fs::read_to_string(unsigned.commit(0)).unwrap();
     fs::write(unsigned.commit(0), commit.replace("registered", "withdrawn")).unwrap();
     assert_eq!(unsigned.breaks().await, [Edit, Malformed]);
@@ -145,7 +145,7 @@ async fn a_slow_clock_does_not_make_time_run_backwards() {
 
 #[tokio::test]
 async fn damaged_files_are_named_and_the_rest_is_still_read() {
-    let place = Place::with(&["a", "b", "c", "d"]).await;
+    let place = TestStore::with(&["a", "b", "c", "d"]).await;
     let [b, c] = [1, 2].map(|start| fs::read_to_string(place.commit(start)).unwrap());
     fs::write(place.commit(1), b.replace(r#""k":3"#, r#""k":4"#)).unwrap();
     assert_eq!(place.breaks().await, [Edit, Edit]);
@@ -164,7 +164,7 @@ async fn damaged_files_are_named_and_the_rest_is_still_read() {
 
 #[tokio::test]
 async fn no_changed_byte_of_a_log_goes_unnoticed() {
-    let place = Place::with(&["a", "b"]).await;
+    let place = TestStore::with(&["a", "b"]).await;
     for path in [place.commit(1), place.file("checkpoint"), place.file("log.json")] {
         let honest = fs::read(&path).unwrap();
         for at in 0..honest.len() {
@@ -180,7 +180,7 @@ async fn no_changed_byte_of_a_log_goes_unnoticed() {
 
 #[tokio::test]
 async fn a_checkpoint_of_an_absurd_size_is_a_gap_and_not_an_endless_search() {
-    let place = Place::with(&["a"]).await;
+    let place = TestStore::with(&["a"]).await;
     let checkpoint = Checkpoint::sign(&key(OPERATOR), u64::MAX, Digest::of(""));
     fs::write(place.file("checkpoint"), checkpoint.to_string()).unwrap();
     assert_eq!(place.breaks().await, [Gap]);

@@ -1,26 +1,26 @@
-use exam_proof::local::{Proof, Role, Statement};
-use exam_proof::log::{Folder, Logged, check_folder};
-use exam_proof::{Binding, Finding, ProofChecker};
+use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
+use exam_proof::log::{Logged, RecomputedFolder, check_folder};
+use exam_proof::{Binding, ProofChecker, ProofFinding};
 use exam_registry::Witness;
 
 use super::*;
 
 /// Only the proof hash and the time matter here.
 fn a_at(time_ms: i64) -> Binding {
-    let statement = Statement {
+    let statement = LocalStatement {
         digest: Digest::of(""),
         time_ms: 0,
-        role: Role::Request { nonce: Digest::of("") },
+        role: ProofRole::Request { nonce: Digest::of("") },
     };
-    let proof = Proof::sign(statement, &key(OPERATOR));
+    let proof = LocalProof::sign(statement, &key(OPERATOR));
     let mut a =
         ProofChecker::new(Trust::built_in()).examine(&proof.to_bytes(), None).unwrap().binding;
     (a.proof_hash, a.time_ms) = (Digest::of("a"), time_ms);
     a
 }
 
-fn folder<'a>(request: &'a Request, a: &'a Binding) -> Folder<'a> {
-    Folder {
+fn folder<'a>(request: &'a Request, a: &'a Binding) -> RecomputedFolder<'a> {
+    RecomputedFolder {
         request,
         request_digest: digest(request),
         k: K,
@@ -34,7 +34,7 @@ fn folder<'a>(request: &'a Request, a: &'a Binding) -> Folder<'a> {
 
 /// The proofs of a sitting whose declaration this witness saw before anything was bound.
 async fn witnessed_proofs(request: &Request, witness: u8) -> Vec<u8> {
-    let (place, state) = (Place::with(&["before"]).await, Place::new());
+    let (place, state) = (TestStore::with(&["before"]).await, TestStore::new());
     let mut witness = Witness::open(state.store(), key(witness)).await.unwrap();
     place.log().declare(&request.sitting_id, request, digest(request), K).await.unwrap();
     witness.look(&place.store(), true).await.unwrap();
@@ -56,24 +56,27 @@ async fn proofs_are_unchecked_under_an_unknown_key_and_wrong_for_another_folder(
     {
         assert!(matches!(
             check_folder(trust, file, &folder(&request, &a)),
-            Err(Finding::Unknown(_))
+            Err(ProofFinding::Unknown(_))
         ));
     }
 
     let (other, smaller) = (Digest::of("other"), super::request(1, &["m"]));
     let honest = || folder(&request, &a);
     for changed in [
-        Folder { k: 21, ..honest() },
-        Folder { label: "n", ..honest() },
-        Folder { sheet_digest: other, ..honest() },
-        Folder { b_proof_hash: other, ..honest() },
-        Folder { request: &smaller, ..honest() },
-        Folder { outcomes: Outcomes { correct: 16, wrong: 4, ..OUTCOMES }, ..honest() },
+        RecomputedFolder { k: 21, ..honest() },
+        RecomputedFolder { label: "n", ..honest() },
+        RecomputedFolder { sheet_digest: other, ..honest() },
+        RecomputedFolder { b_proof_hash: other, ..honest() },
+        RecomputedFolder { request: &smaller, ..honest() },
+        RecomputedFolder { outcomes: Outcomes { correct: 16, wrong: 4, ..OUTCOMES }, ..honest() },
     ] {
-        assert!(matches!(check_folder(&trust, &file, &changed), Err(Finding::Wrong(_))));
+        assert!(matches!(check_folder(&trust, &file, &changed), Err(ProofFinding::Wrong(_))));
     }
     let renamed = String::from_utf8_lossy(&file).replace(r#""name":"0"#, r#""name":"1"#);
-    assert!(matches!(check_folder(&trust, renamed.as_bytes(), &honest()), Err(Finding::Wrong(_))));
+    assert!(matches!(
+        check_folder(&trust, renamed.as_bytes(), &honest()),
+        Err(ProofFinding::Wrong(_))
+    ));
 }
 
 #[tokio::test]

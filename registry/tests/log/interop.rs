@@ -3,7 +3,7 @@
 use exam_format::merkle;
 use exam_proof::log::{Checkpoint, Inclusion};
 use exam_proof::merkle::{verify_consistency, verify_inclusion};
-use exam_registry::anchor::{Progress, Stamp};
+use exam_registry::anchor::{AnchorStatus, OtsProof};
 use exam_registry::{Rows, palimpsest};
 use serde_json::{Value, from_value, json};
 
@@ -86,9 +86,9 @@ fn a_real_cosigned_checkpoint_and_its_proof_hold() {
 fn real_stamps_are_attested_or_pending_and_are_written_back_as_they_were() {
     let read = |name: &str| {
         let file = bytes(&format!("{name}.ots"));
-        let stamp = Stamp::parse(&file).unwrap();
+        let stamp = OtsProof::parse(&file).unwrap();
         assert_eq!((stamp.digest, &stamp.to_bytes()), (Digest::of(bytes(name)), &file));
-        assert!((0..file.len()).all(|length| Stamp::parse(&file[..length]).is_err()));
+        assert!((0..file.len()).all(|length| OtsProof::parse(&file[..length]).is_err()));
         stamp
     };
     let block = read("beacon/ots/hello-world.txt").block().unwrap();
@@ -96,11 +96,11 @@ fn real_stamps_are_attested_or_pending_and_are_written_back_as_they_were() {
     assert_eq!((block.height, block.merkle_root.as_str()), (358_391, root));
     for name in ["palimpsest/roots-20260711T182112Z.txt", "palimpsest/roots-20260822T031223Z.txt"] {
         let stamp = read(name);
-        assert_eq!((stamp.progress(), stamp.promises().len()), (Progress::Pending, 4));
+        assert_eq!((stamp.progress(), stamp.promises().len()), (AnchorStatus::Pending, 4));
     }
 }
 
-fn chain(text: &str) -> palimpsest::Chain {
+fn chain(text: &str) -> palimpsest::PalimpsestChain {
     palimpsest::verify(text.as_bytes()).unwrap()
 }
 
@@ -183,7 +183,7 @@ fn a_resealed_palimpsest_chain_must_still_keep_the_rules() {
 #[test]
 #[ignore = "needs EXAM_INTEROP"]
 fn rows_are_written_as_python_writes_them() {
-    let place = Place::new();
+    let place = TestStore::new();
     let path = place.0.path().join("row.jsonl");
     let vectors = text("palimpsest/canonical-vectors.jsonl");
     assert_eq!(vectors.lines().count(), 6);

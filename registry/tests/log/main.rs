@@ -11,9 +11,9 @@ use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
 use exam_format::{Api, BinderTerms, Digest, Document, Model, Outcomes, Request, Settings};
-use exam_proof::log::{Event, Registered, Suite, own_keys};
+use exam_proof::log::{LogEvent, Registered, Suite, own_keys};
 use exam_proof::{Trust, TrustFile};
-use exam_registry::{Break, Log, Reader, Registry};
+use exam_registry::{Break, Log, LogReader, Registry};
 use exam_transport::Store;
 use futures::future::try_join_all;
 use tempfile::TempDir;
@@ -67,10 +67,10 @@ fn digest(request: &Request) -> Digest {
     Digest::of(request.to_bytes())
 }
 
-fn registered(name: impl ToString) -> Event {
+fn registered(name: impl ToString) -> LogEvent {
     let name = name.to_string();
     let suite = Suite { k: 3, prompts: Digest::of(&name), name, run: "1".into() };
-    Event::Registered(Registered { models: vec!["m".into()], scorer: String::new(), suite })
+    LogEvent::Registered(Registered { models: vec!["m".into()], scorer: String::new(), suite })
 }
 
 /// Declares, opens, and seals these models.
@@ -83,9 +83,9 @@ async fn sit(log: &Log, request: &Request, labels: &[&str]) {
     try_join_all(seals).await.unwrap();
 }
 
-struct Place(TempDir);
+struct TestStore(TempDir);
 
-impl Place {
+impl TestStore {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -128,8 +128,8 @@ impl Place {
         fs::remove_dir_all(self.file("")).unwrap();
     }
 
-    async fn reader(&self) -> Reader {
-        Reader::open_all(&self.store()).await.unwrap().remove(0)
+    async fn reader(&self) -> LogReader {
+        LogReader::open_all(&self.store()).await.unwrap().remove(0)
     }
 
     async fn read(&self) -> Registry {

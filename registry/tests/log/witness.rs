@@ -2,14 +2,14 @@ use exam_registry::{Cosignatures, Witness};
 
 use super::*;
 
-async fn alarms(witness: &mut Witness, place: &Place) -> Vec<Break> {
+async fn alarms(witness: &mut Witness, place: &TestStore) -> Vec<Break> {
     let seen = witness.look(&place.store(), false).await.unwrap();
     seen.iter().flat_map(|it| &it.alarms).map(|alarm| alarm.kind).collect()
 }
 
 /// Once with a witness that keeps running, and once with one that is started anew.
-async fn alarms_after(change: impl AsyncFn(&Place)) -> Vec<Break> {
-    let (place, state) = (Place::with(&["a", "b", "c"]).await, Place::new());
+async fn alarms_after(change: impl AsyncFn(&TestStore)) -> Vec<Break> {
+    let (place, state) = (TestStore::with(&["a", "b", "c"]).await, TestStore::new());
     let mut witness = Witness::open(state.store(), key(WITNESS)).await.unwrap();
     assert_eq!(alarms(&mut witness, &place).await, []);
     change(&place).await;
@@ -21,7 +21,7 @@ async fn alarms_after(change: impl AsyncFn(&Place)) -> Vec<Break> {
     found
 }
 
-fn cut_to_two(place: &Place) {
+fn cut_to_two(place: &TestStore) {
     fs::remove_file(place.commit(2)).unwrap();
     fs::remove_file(place.file("checkpoint")).unwrap();
     fs::remove_dir_all(place.file("index")).unwrap();
@@ -34,13 +34,13 @@ async fn growth_raises_no_alarm() {
 
 #[tokio::test]
 async fn a_cut_tail_raises_the_alarm() {
-    let cut = async |place: &Place| {
+    let cut = async |place: &TestStore| {
         cut_to_two(place);
         place.append(&["a"]).await;
         assert_eq!(place.intact_entries().await, 2);
     };
     assert_eq!(alarms_after(cut).await, [Break::CutTail]);
-    let emptied = async |place: &Place| {
+    let emptied = async |place: &TestStore| {
         fs::remove_dir_all(place.file("commits")).unwrap();
         fs::remove_file(place.file("checkpoint")).unwrap();
     };
@@ -50,7 +50,7 @@ async fn a_cut_tail_raises_the_alarm() {
 #[tokio::test]
 async fn a_fork_raises_the_alarm_at_the_same_size_and_at_a_larger_one() {
     for names in [&["x"][..], &["x", "y"]] {
-        let fork = async |place: &Place| {
+        let fork = async |place: &TestStore| {
             cut_to_two(place);
             place.append(names).await;
         };
@@ -61,7 +61,7 @@ async fn a_fork_raises_the_alarm_at_the_same_size_and_at_a_larger_one() {
 #[tokio::test]
 async fn a_log_that_is_removed_or_swapped_for_another_keys_raises_the_alarm() {
     assert_eq!(alarms_after(async |place| place.clear()).await, [Break::Fork]);
-    let swap = async |place: &Place| {
+    let swap = async |place: &TestStore| {
         place.clear();
         Log::open(place.store(), key(2)).append(registered("a")).await.unwrap();
     };
@@ -70,7 +70,7 @@ async fn a_log_that_is_removed_or_swapped_for_another_keys_raises_the_alarm() {
 
 #[tokio::test]
 async fn a_reader_can_hold_the_log_to_what_a_witness_saw() {
-    let (place, state) = (Place::with(&["a", "b", "c"]).await, Place::new());
+    let (place, state) = (TestStore::with(&["a", "b", "c"]).await, TestStore::new());
     let mut witness = Witness::open(state.store(), key(WITNESS)).await.unwrap();
     witness.look(&place.store(), false).await.unwrap();
     let seen = [Cosignatures::open(state.store()).await.unwrap()];
@@ -86,7 +86,7 @@ async fn a_reader_can_hold_the_log_to_what_a_witness_saw() {
 
 #[tokio::test]
 async fn a_running_witness_goes_on_from_the_middle_of_a_bundle() {
-    let grown = async |place: &Place| {
+    let grown = async |place: &TestStore| {
         place.fill(0..255).await;
         (0..256).for_each(|start| drop(fs::remove_file(place.commit(start))));
     };
@@ -95,8 +95,8 @@ async fn a_running_witness_goes_on_from_the_middle_of_a_bundle() {
 
 #[tokio::test]
 async fn a_reader_is_told_when_the_log_that_a_witness_saw_is_not_here() {
-    let (place, state) = (Place::with(&["a"]).await, Place::new());
-    let second = async |place: &Place| {
+    let (place, state) = (TestStore::with(&["a"]).await, TestStore::new());
+    let second = async |place: &TestStore| {
         Log::open(place.store(), key(2)).append(registered("a")).await.unwrap()
     };
     second(&place).await;
@@ -104,11 +104,11 @@ async fn a_reader_is_told_when_the_log_that_a_witness_saw_is_not_here() {
     witness.look(&place.store(), false).await.unwrap();
     let seen = [Cosignatures::open(state.store()).await.unwrap()];
     let verify =
-        async |place: &Place| Registry::verify(&place.store(), &Trust::built_in(), &seen).await;
+        async |place: &TestStore| Registry::verify(&place.store(), &Trust::built_in(), &seen).await;
 
     fs::remove_dir_all(place.file("2")).unwrap();
     assert_eq!(verify(&place).await.unwrap().logs[0].problems[0].kind, Break::Fork);
-    let elsewhere = Place::new();
+    let elsewhere = TestStore::new();
     Log::open(elsewhere.store(), key(3)).append(registered("a")).await.unwrap();
     assert!(verify(&elsewhere).await.unwrap_err().to_string().contains("cosigned none"));
 }

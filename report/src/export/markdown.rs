@@ -14,7 +14,7 @@ const MOST_UNRANKED: usize = 100;
 
 #[derive(Template)]
 #[template(path = "summary.md", whitespace = "preserve", escape = "none")]
-struct Summary<'a> {
+struct MarkdownPage<'a> {
     report: &'a Report,
     boards: Vec<Board<'a>>,
     drift: Drift<'a>,
@@ -24,7 +24,7 @@ struct Summary<'a> {
 impl Report {
     pub fn markdown(&self) -> String {
         let (boards, drift, unranked) = (self.boards(), self.drift(), self.unranked());
-        crate::page::render(&Summary { report: self, boards, drift, unranked })
+        crate::page::render(&MarkdownPage { report: self, boards, drift, unranked })
     }
 }
 
@@ -52,7 +52,7 @@ fn prose(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn cells(board: &Board, row: &crate::board::Row) -> String {
+fn cells(board: &Board, row: &crate::board::BoardRow) -> String {
     let standing = board.standing(row);
     let mut cells = standing.cells();
     let remarks = row.entry.role().map(String::from).into_iter().chain(standing.remark);

@@ -14,7 +14,7 @@ use crate::text::readable;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row<'a> {
+struct ExportRow<'a> {
     folder: Cow<'a, str>,
     sitting: Cow<'a, str>,
     time: &'a str,
@@ -46,12 +46,12 @@ fn each_row(
     folder: &str,
     accepted: &Accepted,
     text: fn(&str) -> Cow<str>,
-    mut write: impl FnMut(Row) -> io::Result<()>,
+    mut write: impl FnMut(ExportRow) -> io::Result<()>,
 ) -> io::Result<()> {
     let (time, model) = (show::timestamp(accepted.a.time_ms).to_string(), &accepted.model);
     accepted.questions.iter().try_for_each(|question| {
         let (texts, usage) = (question.texts.as_ref(), question.usage);
-        write(Row {
+        write(ExportRow {
             folder: text(folder),
             sitting: text(&accepted.sitting_id),
             time: &time,
@@ -86,7 +86,7 @@ fn each_row(
 /// The line that names the columns.
 pub fn csv_header(mut out: impl Write) -> io::Result<()> {
     let mut sample = csv::Writer::from_writer(Vec::new());
-    sample.serialize(Row::default())?;
+    sample.serialize(ExportRow::default())?;
     let lines = sample.into_inner().map_err(csv::IntoInnerError::into_error)?;
     out.write_all(lines.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::board::{Board, Row};
+use crate::board::{Board, BoardRow};
 use crate::drift::{ACCURACY, REFUSALS, Trend};
 use crate::{show, stats};
 
@@ -11,16 +11,16 @@ const LEAST_SPAN: u32 = 40;
 
 /// A place along an axis, from 0 to 100.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct At(pub f64);
+pub struct AxisPlace(pub f64);
 
-impl fmt::Display for At {
+impl fmt::Display for AxisPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.2}", self.0)
     }
 }
 
 pub struct Tick {
-    pub at: At,
+    pub at: AxisPlace,
     pub label: String,
 }
 
@@ -40,8 +40,8 @@ impl ScoreAxis {
         Self { low: (steps(low).floor() as u32 * step).min(high - LEAST_SPAN), high, step }
     }
 
-    fn at(&self, share: f64) -> At {
-        At(100.0 * (f64::from(self.high) - share * 100.0) / f64::from(self.high - self.low))
+    fn at(&self, share: f64) -> AxisPlace {
+        AxisPlace(100.0 * (f64::from(self.high) - share * 100.0) / f64::from(self.high - self.low))
     }
 
     pub fn ticks(&self) -> impl Iterator<Item = Tick> {
@@ -66,32 +66,33 @@ pub struct CostChart<'a> {
 }
 
 pub struct Dot<'a> {
-    pub row: Row<'a>,
-    pub x: At,
-    pub y: At,
-    pub low: At,
-    pub high: At,
+    pub row: BoardRow<'a>,
+    pub x: AxisPlace,
+    pub y: AxisPlace,
+    pub low: AxisPlace,
+    pub high: AxisPlace,
     /// The end of its interval that has room for its name, and how far the name stands from it.
-    pub name_at: Option<(At, i8)>,
+    pub name_at: Option<(AxisPlace, i8)>,
 }
 
 impl<'a> CostChart<'a> {
     /// `None` unless two models have a cost.
     pub fn new(board: &Board<'a>) -> Option<Self> {
         let models = board.rows.iter().filter(|row| row.rank.is_some());
-        let cost =
-            |row: &Row<'a>| Some((row.entry.cost.filter(|cost| cost.is_normal())?.log10(), *row));
+        let cost = |row: &BoardRow<'a>| {
+            Some((row.entry.cost.filter(|cost| cost.is_normal())?.log10(), *row))
+        };
         let mut priced: Vec<_> =
             models.clone().filter(|row| row.entry.metering.is_whole()).filter_map(cost).collect();
         priced.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(cheapest, _), .., (dearest, _)] = priced[..] else { return None };
         let (left, right) = (cheapest.floor(), dearest.floor() + 1.0);
-        let x = |log: f64| At(100.0 * (log - left) / (right - left));
+        let x = |log: f64| AxisPlace(100.0 * (log - left) / (right - left));
         // A name may stand below an interval.
         let with_room = |(low, high): (f64, f64)| [(low - 0.05).max(0.0), high];
         let intervals = priced.iter().map(|(_, row)| row.entry.score.interval());
         let scores = ScoreAxis::covering(intervals.flat_map(with_room));
-        let dot = |&(log, row): &(f64, Row<'a>)| {
+        let dot = |&(log, row): &(f64, BoardRow<'a>)| {
             let (score, (low, high)) = (row.entry.score.value(), row.entry.score.interval());
             Dot {
                 row,
@@ -136,7 +137,7 @@ fn name(dots: &mut [Dot], leaders: &[usize]) {
     let order: Vec<_> = leaders.iter().rev().copied().chain(others).collect();
     for place in order {
         let dot = &mut dots[place];
-        let spot = |(end, shift): (At, i8)| (dot.x.0, end.0 + f64::from(shift - 4) / 2.8);
+        let spot = |(end, shift): (AxisPlace, i8)| (dot.x.0, end.0 + f64::from(shift - 4) / 2.8);
         let is_clear = |(x, y): (f64, f64)| {
             let clears =
                 |it: &(f64, f64), width: f64| (it.0 - x).abs() > width || (it.1 - y).abs() > 5.0;
@@ -157,17 +158,17 @@ pub struct TrendChart {
     /// The outline of the 95% intervals.
     pub band: String,
     /// Empty if there are too many to draw.
-    pub dots: Vec<(At, At)>,
+    pub dots: Vec<(AxisPlace, AxisPlace)>,
     /// Empty if the model never refused.
     pub refusals: String,
-    pub versions: Vec<At>,
-    pub alarms: Vec<At>,
+    pub versions: Vec<AxisPlace>,
+    pub alarms: Vec<AxisPlace>,
 }
 
 impl TrendChart {
     pub fn new(trend: &Trend) -> Self {
         let results = &trend.series.0;
-        let x = |place: usize| At(100.0 * place as f64 / (results.len() - 1) as f64);
+        let x = |place: usize| AxisPlace(100.0 * place as f64 / (results.len() - 1) as f64);
         let replied = results.iter().enumerate().filter(|(_, sat)| ACCURACY.count(**sat).of > 0.0);
         let marks: Vec<_> = replied
             .map(|(place, &sat)| {
@@ -211,6 +212,6 @@ impl Dot<'_> {
     }
 }
 
-fn points(points: impl IntoIterator<Item = (At, At)>) -> String {
+fn points(points: impl IntoIterator<Item = (AxisPlace, AxisPlace)>) -> String {
     points.into_iter().map(|(x, y)| format!("{x},{y}")).collect::<Vec<_>>().join(" ")
 }

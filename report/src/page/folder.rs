@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use askama::Template;
 use exam_format::text::printable;
 use exam_format::{BankEntry, BinderKind, Outcome, layout};
-use exam_verifier::{Accepted, Check, Marked, Moment, Verification};
+use exam_verifier::{Accepted, FolderCheck, Marked, Moment, Verification};
 
 use super::render;
 use crate::metering::Metering;
@@ -30,7 +30,7 @@ pub fn folder_page(folder: &str, verification: &Verification) -> String {
         verification,
         self_attested: verification.binder == Some(BinderKind::Local)
             || accepted.is_some_and(|accepted| accepted.self_attested),
-        sheet: accepted.map(Sheet::new),
+        sheet: accepted.map(SheetView::new),
     })
 }
 
@@ -40,16 +40,16 @@ struct FolderPage<'a> {
     folder: String,
     verification: &'a Verification,
     self_attested: bool,
-    sheet: Option<Sheet<'a>>,
+    sheet: Option<SheetView<'a>>,
 }
 
 impl FolderPage<'_> {
-    fn step(check: &Check) -> &'static str {
+    fn step(check: &FolderCheck) -> &'static str {
         STEPS.get(usize::from(check.step).wrapping_sub(1)).unwrap_or(&"")
     }
 }
 
-struct Sheet<'a> {
+struct SheetView<'a> {
     accepted: &'a Accepted,
     score: Score,
     latency: Option<Latency>,
@@ -59,7 +59,7 @@ struct Sheet<'a> {
     longest: Option<usize>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> SheetView<'a> {
     fn new(accepted: &'a Accepted) -> Self {
         let mut questions: Vec<_> = accepted.questions.iter().collect();
         if questions.len() > MOST_QUESTIONS {

@@ -7,11 +7,11 @@ use exam_format::text::{excerpt, printable};
 use exam_format::{Outcome, layout};
 
 use super::chart::{CostChart, TrendChart};
-use super::questions::{FurtherPage, Part, Questions};
+use super::questions::{FurtherPage, QuestionPages, QuestionsPart};
 use super::record::RecordPart;
 use super::render;
-use crate::board::{Board, Row};
-use crate::collect::{Report, Sitting, Unranked};
+use crate::board::{Board, BoardRow};
+use crate::collect::{Report, ReportedSitting, Unranked};
 use crate::compare::{Comparison, Pair};
 use crate::drift::{Drift, Trend};
 use crate::flips::Flip;
@@ -24,30 +24,31 @@ const MOST_UNRANKED: usize = 2_000;
 impl Report {
     /// The first page alone, with as many questions as fit on it.
     pub fn html(&self) -> String {
-        let mut questions = Questions::new(self);
+        let mut questions = QuestionPages::new(self);
         questions.iter_mut().for_each(|questions| questions.pages.truncate(1));
         self.index(questions.as_ref())
     }
 
     /// Each page with its relative path: `index.html`, and the rest of a long question browser.
     pub fn pages(&self) -> impl Iterator<Item = (String, String)> + Send + '_ {
-        let questions = Questions::new(self);
+        let questions = QuestionPages::new(self);
         let count = questions.as_ref().map_or(1, |questions| questions.pages.len());
         (0..count).map(move |page| match &questions {
-            Some(all) if page > 0 => {
-                (Questions::path(page), render(&FurtherPage { part: Part { all, page } }))
-            }
+            Some(all) if page > 0 => (
+                QuestionPages::path(page),
+                render(&FurtherPage { part: QuestionsPart { all, page } }),
+            ),
             _ => (layout::INDEX.to_owned(), self.index(questions.as_ref())),
         })
     }
 
-    fn index(&self, questions: Option<&Questions>) -> String {
-        render(&Index {
+    fn index(&self, questions: Option<&QuestionPages>) -> String {
+        render(&IndexPage {
             report: self,
             boards: self.boards(),
             drift: self.drift(),
             unranked: self.unranked(),
-            questions: questions.map(|all| Part { all, page: 0 }),
+            questions: questions.map(|all| QuestionsPart { all, page: 0 }),
             record: self.record.as_ref().map(|record| RecordPart { record }),
         })
     }
@@ -69,23 +70,23 @@ impl Report {
 
 #[derive(Template)]
 #[template(path = "index.html")]
-struct Index<'a> {
+struct IndexPage<'a> {
     report: &'a Report,
     boards: Vec<Board<'a>>,
     drift: Drift<'a>,
     unranked: Vec<Unranked>,
-    questions: Option<Part<'a>>,
+    questions: Option<QuestionsPart<'a>>,
     record: Option<RecordPart<'a>>,
 }
 
-impl Index<'_> {
-    fn link(&self, row: &Row) -> Option<String> {
+impl IndexPage<'_> {
+    fn link(&self, row: &BoardRow) -> Option<String> {
         let label = &row.entry.model.label;
         self.report.links.then(|| format!("{label}{}/{}", layout::FOLDER_SUFFIX, layout::REPORT))
     }
 
     /// The start of a flipped question, if the browser holds it.
-    fn prompt(&self, sitting: &Sitting, flip: &Flip) -> Option<String> {
+    fn prompt(&self, sitting: &ReportedSitting, flip: &Flip) -> Option<String> {
         let browser = &self.report.browser;
         let newest =
             self.report.sittings.get(&browser.sitting?).filter(|it| it.bank == sitting.bank)?;
@@ -94,7 +95,7 @@ impl Index<'_> {
         Some(excerpt(prompt.text.lines().next()?, 80))
     }
 
-    fn heat(row: &Row) -> impl Iterator<Item = (String, crate::Score)> {
+    fn heat(row: &BoardRow) -> impl Iterator<Item = (String, crate::Score)> {
         row.entry.by_family.iter().map(|&score| (format!("{:.0}", score.value() * 100.0), score))
     }
 

@@ -5,29 +5,30 @@ use std::ops::Range;
 use askama::Template;
 use exam_format::{Outcome, layout};
 
-use crate::board::{Board, Row};
-use crate::browse::{Prompt, Reply};
-use crate::collect::{Report, Sitting};
+use crate::board::{Board, BoardRow};
+use crate::browse::{BrowsedReply, Prompt};
+use crate::collect::{Report, ReportedSitting};
 use crate::show;
 
 /// With these a page opens at once, on a phone too.
 const PAGE_REPLIES: usize = 2_500;
 const PAGE_BYTES: usize = 2 << 20;
 
-pub struct Questions<'a> {
-    pub sitting: &'a Sitting,
+pub struct QuestionPages<'a> {
+    pub sitting: &'a ReportedSitting,
     prompts: &'a [Prompt],
     /// In the leaderboard's order.
-    columns: Vec<(Row<'a>, &'a [Reply])>,
+    columns: Vec<(BoardRow<'a>, &'a [BrowsedReply])>,
     pub pages: Vec<Range<usize>>,
 }
 
-impl<'a> Questions<'a> {
+impl<'a> QuestionPages<'a> {
     /// `None` if no texts were kept.
     pub fn new(report: &'a Report) -> Option<Self> {
         let browser = &report.browser;
         let sitting = report.sittings.get(&browser.sitting?)?;
-        let column = |row: Row<'a>| Some((row, browser.replies.get(&row.entry.sheet)?.as_slice()));
+        let column =
+            |row: BoardRow<'a>| Some((row, browser.replies.get(&row.entry.sheet)?.as_slice()));
         let mut columns: Vec<_> =
             Board::new(sitting.results().collect())?.rows.into_iter().filter_map(column).collect();
         columns.retain(|(_, replies)| replies.len() == browser.questions.len());
@@ -58,8 +59,8 @@ impl<'a> Questions<'a> {
 /// One page's questions.
 #[derive(Template)]
 #[template(path = "questions.html")]
-pub struct Part<'a> {
-    pub all: &'a Questions<'a>,
+pub struct QuestionsPart<'a> {
+    pub all: &'a QuestionPages<'a>,
     pub page: usize,
 }
 
@@ -67,10 +68,10 @@ pub struct Part<'a> {
 #[derive(Template)]
 #[template(path = "questions_page.html")]
 pub struct FurtherPage<'a> {
-    pub part: Part<'a>,
+    pub part: QuestionsPart<'a>,
 }
 
-struct Question<'a> {
+struct QuestionRow<'a> {
     prompt: &'a Prompt,
     place: usize,
     /// Of the models, or of the controls if there is no model.
@@ -78,12 +79,12 @@ struct Question<'a> {
     of: usize,
 }
 
-impl<'a> Part<'a> {
-    fn questions(&self) -> impl Iterator<Item = Question<'a>> {
+impl<'a> QuestionsPart<'a> {
+    fn questions(&self) -> impl Iterator<Item = QuestionRow<'a>> {
         let columns = &self.all.columns;
         let models = columns.iter().filter(|(row, _)| row.rank.is_some()).count();
         let counted = if models > 0 { &columns[..models] } else { columns };
-        self.all.pages[self.page].clone().map(move |place| Question {
+        self.all.pages[self.page].clone().map(move |place| QuestionRow {
             prompt: &self.all.prompts[place],
             place,
             right: counted
@@ -94,7 +95,10 @@ impl<'a> Part<'a> {
         })
     }
 
-    fn replies(&self, question: &Question) -> impl Iterator<Item = (Row<'a>, &'a Reply)> + use<'a> {
+    fn replies(
+        &self,
+        question: &QuestionRow,
+    ) -> impl Iterator<Item = (BoardRow<'a>, &'a BrowsedReply)> + use<'a> {
         let place = question.place;
         self.all.columns.iter().map(move |&(row, replies)| (row, &replies[place]))
     }
@@ -104,7 +108,7 @@ impl<'a> Part<'a> {
         let up = if self.page == 0 { "" } else { "../" };
         self.all.pages.iter().enumerate().map(move |(page, range)| {
             let link =
-                (page != self.page).then(|| format!("{up}{}#questions", Questions::path(page)));
+                (page != self.page).then(|| format!("{up}{}#questions", QuestionPages::path(page)));
             (format!("{}–{}", range.start + 1, range.end), link)
         })
     }

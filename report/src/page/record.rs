@@ -2,7 +2,7 @@
 
 use askama::Template;
 use exam_format::text::printable;
-use exam_registry::{Registry, Sitting};
+use exam_registry::{LoggedSitting, Registry};
 
 use crate::collect::Record;
 use crate::show;
@@ -16,7 +16,7 @@ pub struct RecordPart<'a> {
 }
 
 /// The abandoned sittings and then the repeated ones, newest first, and how many more there are.
-fn notable(registry: &Registry) -> (Vec<&Sitting>, usize) {
+fn notable(registry: &Registry) -> (Vec<&LoggedSitting>, usize) {
     let newest = registry.sittings.iter().rev();
     let mut notable: Vec<_> = newest.filter(|it| !it.is_sealed() || it.repeats > 0).collect();
     notable.sort_by_key(|sitting| sitting.is_sealed());
@@ -26,7 +26,7 @@ fn notable(registry: &Registry) -> (Vec<&Sitting>, usize) {
 }
 
 /// The labels that have no sheet, or all of them if none lacks one.
-fn seats(sitting: &Sitting) -> String {
+fn seats(sitting: &LoggedSitting) -> String {
     let open = sitting.seats.iter().filter(|seat| sitting.is_sealed() || seat.sheet.is_none());
     let labels = show::few(&open.map(|seat| &seat.label).collect::<Vec<_>>());
     if sitting.is_sealed() { labels } else { format!("no sheet from {labels}") }

@@ -9,7 +9,7 @@ mod tests;
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 
-pub(crate) use monitor::{Alarm, Count, Hosts, Monitor, threshold};
+pub(crate) use monitor::{Alarm, HitCount, HostMonitor, Monitor, threshold};
 
 /// The chance of a false finding that each family of tests is allowed.
 pub(crate) const ALPHA: f64 = 0.05;

@@ -22,12 +22,12 @@ pub fn threshold(tests: usize) -> f64 {
 
 /// How many of the questions that got a reply were hits, such as correct or refused.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Count {
+pub struct HitCount {
     pub hits: f64,
     pub of: f64,
 }
 
-impl Count {
+impl HitCount {
     pub fn new(hits: u32, of: u32) -> Self {
         Self { hits: hits.into(), of: of.into() }
     }
@@ -48,7 +48,7 @@ impl Count {
     }
 }
 
-impl Add for Count {
+impl Add for HitCount {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -56,7 +56,7 @@ impl Add for Count {
     }
 }
 
-impl Sub for Count {
+impl Sub for HitCount {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
@@ -68,7 +68,7 @@ impl Sub for Count {
 #[derive(Debug, Clone, Default)]
 pub struct Monitor {
     sittings: usize,
-    total: Count,
+    total: HitCount,
     splits: Vec<Split>,
 }
 
@@ -76,7 +76,7 @@ pub struct Monitor {
 #[derive(Debug, Clone, Copy)]
 struct Split {
     after: usize,
-    before: Count,
+    before: HitCount,
     /// The split's prior weight, times the averaged likelihood of what came before it.
     ln_weight: f64,
 }
@@ -86,12 +86,12 @@ struct Split {
 pub struct Alarm {
     /// How many sittings came before the change.
     pub after: usize,
-    pub before: Count,
-    pub since: Count,
+    pub before: HitCount,
+    pub since: HitCount,
 }
 
 impl Monitor {
-    pub fn observe(&mut self, sitting: Count) {
+    pub fn observe(&mut self, sitting: HitCount) {
         if self.sittings > 0 {
             self.splits.push(self.newest_split());
         }
@@ -131,7 +131,7 @@ impl Monitor {
         let (split, moved) = (self.newest_split(), (self.total.rate() + step).clamp(0.0, 1.0));
         (1..=most).find(|&sittings| {
             let of = f64::from(sittings) * f64::from(k);
-            let since = Count { hits: moved * of, of };
+            let since = HitCount { hits: moved * of, of };
             split.ln_weight + since.ln_averaged() - (self.total + since).ln_best() >= threshold
         })
     }
@@ -139,15 +139,15 @@ impl Monitor {
 
 /// Watches one rate for a difference between two hosts.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Hosts {
+pub struct HostMonitor {
     /// On papers that both sat: of the questions where only one had a hit, those that were the
     /// first's. If the hosts are alike each is a fair coin, however hard the question.
-    pub discordant: Count,
+    pub discordant: HitCount,
     /// Each host on the papers that only it sat.
-    pub apart: [Count; 2],
+    pub apart: [HitCount; 2],
 }
 
-impl Hosts {
+impl HostMonitor {
     pub fn ln_evidence(&self) -> f64 {
         let paired = self.discordant.ln_averaged() + self.discordant.of * std::f64::consts::LN_2;
         let [first, second] = self.apart;

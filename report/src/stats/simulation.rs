@@ -26,10 +26,10 @@ impl Night {
         Self { at_most }
     }
 
-    fn draw(&self, rng: &mut Rng) -> Count {
+    fn draw(&self, rng: &mut Rng) -> HitCount {
         let draw = rng.f64();
         let hits = self.at_most.partition_point(|&chance| chance <= draw);
-        Count::new(hits as u32, self.at_most.len() as u32 - 1)
+        HitCount::new(hits as u32, self.at_most.len() as u32 - 1)
     }
 }
 
@@ -74,7 +74,7 @@ fn false_alarms_between_hosts_stay_within_the_bound() {
         [("two like hosts on one paper", true), ("two like hosts on their own papers", false)];
     assert_documented(&cases.map(|(name, paired)| {
         let alarmed = |_: &usize| {
-            let mut hosts = Hosts::default();
+            let mut hosts = HostMonitor::default();
             (0..YEAR).any(|_| {
                 if paired {
                     hosts.discordant = hosts.discordant + coins.draw(&mut rng);

@@ -67,15 +67,15 @@ fn sample_sizes_are_near_the_exact_ones() {
 fn the_evidence_for_drift_agrees_with_scipy() {
     let mut monitor = Monitor::default();
     for correct in [82, 79, 85, 80, 61, 58] {
-        monitor.observe(Count::new(correct, 100));
+        monitor.observe(HitCount::new(correct, 100));
     }
     assert_near(monitor.ln_evidence(), 6.5113737714473245, 1e-9);
-    let alarm = Alarm { after: 4, before: Count::new(326, 400), since: Count::new(119, 200) };
+    let alarm = Alarm { after: 4, before: HitCount::new(326, 400), since: HitCount::new(119, 200) };
     assert_eq!(monitor.alarm(threshold(33)), Some(alarm));
     assert_eq!(monitor.alarm(threshold(34)), None);
 
-    let apart = [Count::new(80, 100), Count::new(120, 200)];
-    let hosts = Hosts { discordant: Count::new(30, 40), apart };
+    let apart = [HitCount::new(80, 100), HitCount::new(120, 200)];
+    let hosts = HostMonitor { discordant: HitCount::new(30, 40), apart };
     assert_near(hosts.ln_evidence(), 2.561579271140785, 1e-9);
 }
 

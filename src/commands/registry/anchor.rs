@@ -1,7 +1,7 @@
 //! `exam registry anchor`
 
-use exam_registry::Reader;
-use exam_registry::anchor::{Block, Calendars, Progress, Url, anchor};
+use exam_registry::LogReader;
+use exam_registry::anchor::{AnchorStatus, BitcoinBlock, Calendars, Url, anchor};
 
 use super::PlaceArgs;
 use crate::common::{note, print};
@@ -35,7 +35,7 @@ Run it again some hours later to upgrade what is pending. It exits 3 if no calen
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let calendars = Calendars::new(args.calendars)?;
     let mut failed = false;
-    for mut log in Reader::open_all(&args.place.open()?).await? {
+    for mut log in LogReader::open_all(&args.place.open()?).await? {
         let anchors = anchor(&mut log, &calendars).await?;
         for it in &anchors {
             it.failures.iter().for_each(|failure| note(format_args!("warning: {failure}")));
@@ -50,7 +50,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 ));
             }
         }
-        failed |= anchors.last().is_some_and(|head| head.status == Progress::Failed);
+        failed |= anchors.last().is_some_and(|head| head.status == AnchorStatus::Failed);
     }
     anyhow::ensure!(
         !failed,
@@ -59,12 +59,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     Ok(0)
 }
 
-pub fn explain(status: Progress, block: Option<&Block>) -> String {
+pub fn explain(status: AnchorStatus, block: Option<&BitcoinBlock>) -> String {
     match (status, block) {
-        (_, Some(Block { height, merkle_root })) => format!(
+        (_, Some(BitcoinBlock { height, merkle_root })) => format!(
             "{status}. Only Bitcoin can confirm it: block {height} must have the Merkle root {merkle_root}"
         ),
-        (Progress::Pending, _) => format!("{status}. A calendar's promise proves nothing yet"),
+        (AnchorStatus::Pending, _) => format!("{status}. A calendar's promise proves nothing yet"),
         _ => format!("{status}. It proves nothing"),
     }
 }

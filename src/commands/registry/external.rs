@@ -7,7 +7,7 @@ use anyhow::{Context, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use exam_binder::{LocalKey, default_home};
 use exam_format::text::printable;
-use exam_proof::log::{Event, Registered, Submitted, Suite};
+use exam_proof::log::{LogEvent, Registered, Submitted, Suite};
 use exam_registry::{Log, Rows};
 use serde_json::json;
 
@@ -81,7 +81,7 @@ impl RunArgs {
         Ok(Log::open(store, LocalKey::load_or_create(default_home())?.signing_key()))
     }
 
-    async fn append(&self, log: &Log, event: Event, sentence: String) -> anyhow::Result<u8> {
+    async fn append(&self, log: &Log, event: LogEvent, sentence: String) -> anyhow::Result<u8> {
         let entry = log.append(event.clone()).await?;
         if let Some(notice) = log.notice().await {
             note(format_args!("warning: {notice}"));
@@ -110,7 +110,7 @@ pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
         "freezes {} prompts as {}, run {}. Their root is {}.",
         suite.k, suite.name, suite.run, suite.prompts
     );
-    let registered = Event::Registered(Registered { models, scorer, suite });
+    let registered = LogEvent::Registered(Registered { models, scorer, suite });
     let appended = which.append(&which.log().await?, registered, sentence).await;
     appended.map_err(|error| match error.downcast_ref() {
         Some(exam_registry::Error::Refused(_)) => {
@@ -165,5 +165,5 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
         results: rows.root,
         suite,
     };
-    which.append(&log, Event::Submitted(submitted), sentence).await
+    which.append(&log, LogEvent::Submitted(submitted), sentence).await
 }

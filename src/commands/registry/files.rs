@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use exam_format::{Digest, limits};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 use exam_proof::log::{Checkpoint, Consistency, Inclusion};
-use exam_registry::anchor::{Progress, Stamp};
+use exam_registry::anchor::{AnchorStatus, OtsProof};
 use exam_registry::palimpsest;
 use exam_transport::Store;
 use serde_json::{Value, json};
@@ -35,7 +35,8 @@ pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
         }
         None => File::open(name).and_then(|file| palimpsest::verify(BufReader::new(file))),
     };
-    let palimpsest::Chain { entries, head, root, problems } = chain.with_context(context)?;
+    let palimpsest::PalimpsestChain { entries, head, root, problems } =
+        chain.with_context(context)?;
     let valid = problems.is_empty();
     let state = if valid { "intact" } else { "BROKEN" };
     let mut lines = vec![format!("{shown}: {state}, a Palimpsest chain of {entries} entries")];
@@ -64,7 +65,7 @@ pub fn tidy(file: &[u8]) -> String {
 
 pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
     let file = read(path)?;
-    if Stamp::is_one(&file) {
+    if OtsProof::is_one(&file) {
         return stamp(&file, args.artifact.as_ref().unwrap_or(&path.with_extension("")), args.json);
     }
     let (text, trust) = (tidy(&file), args.trust.load()?);
@@ -81,13 +82,14 @@ pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
             path.display()
         );
     };
-    let checked =
-        shown.map_err(|problem| Finding::Wrong(problem.into())).and_then(|(claim, checkpoints)| {
+    let checked = shown.map_err(|problem| ProofFinding::Wrong(problem.into())).and_then(
+        |(claim, checkpoints)| {
             let signers = checkpoints.iter().map(|checkpoint| checkpoint.authenticate(&trust));
             let trusted =
                 signers.collect::<Result<Vec<_>, _>>()?.into_iter().all(|trusted| trusted);
             Ok((claim, checkpoints[0].clone(), trusted))
-        });
+        },
+    );
     match checked {
         Ok((claim, checkpoint, trusted)) => {
             let (origin, size) = (checkpoint.origin(), checkpoint.size());
@@ -105,7 +107,7 @@ pub fn proof_or_stamp(path: &Path, args: &Args) -> anyhow::Result<u8> {
             Ok(args.exit_code(true, trusted))
         }
         Err(finding) => {
-            let unknown = matches!(finding, Finding::Unknown(_));
+            let unknown = matches!(finding, ProofFinding::Unknown(_));
             let line =
                 format!("The proof {}: {finding}.", if unknown { "is unchecked" } else { "FAILS" });
             show(args.json, json!({"valid": false, "reason": finding.to_string()}), [line]);
@@ -145,12 +147,12 @@ fn consistency(proof: Consistency) -> Shown {
 
 fn stamp(file: &[u8], stamped: &Path, json: bool) -> anyhow::Result<u8> {
     let digest = Digest::of(read(stamped).context("give the stamped file with --artifact")?);
-    let stamp = Stamp::parse(file)
+    let stamp = OtsProof::parse(file)
         .and_then(|it| if it.digest == digest { Ok(it) } else { Err("it stamps another file") });
     let stamp = match stamp {
         Ok(stamp) => stamp,
         Err(problem) => {
-            let object = json!({"valid": false, "status": Progress::Failed, "reason": problem});
+            let object = json!({"valid": false, "status": AnchorStatus::Failed, "reason": problem});
             show(json, object, [format!("The stamp FAILS: {problem}.")]);
             return Ok(1);
         }
@@ -163,5 +165,5 @@ fn stamp(file: &[u8], stamped: &Path, json: bool) -> anyhow::Result<u8> {
         json!({"valid": true, "status": status, "block": block, "calendars": calendars}),
         [line],
     );
-    Ok(if status == Progress::Attested { 0 } else { 2 })
+    Ok(if status == AnchorStatus::Attested { 0 } else { 2 })
 }

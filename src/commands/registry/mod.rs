@@ -7,7 +7,7 @@ mod prove;
 mod survey;
 mod verify;
 
-use exam_registry::{Cosignatures, Reader};
+use exam_registry::{Cosignatures, LogReader};
 use exam_transport::Store;
 
 use crate::UsageError;
@@ -79,8 +79,8 @@ impl PlaceArgs {
     }
 
     /// Counted from 1.
-    async fn log(&self, number: usize) -> anyhow::Result<Reader> {
-        let logs = Reader::open_all(&self.open()?).await?;
+    async fn log(&self, number: usize) -> anyhow::Result<LogReader> {
+        let logs = LogReader::open_all(&self.open()?).await?;
         let count = logs.len();
         let log = number.checked_sub(1).and_then(|place| logs.into_iter().nth(place));
         Ok(log.ok_or_else(|| UsageError(format!("--number must be from 1 to {count} here")))?)

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use exam_format::text::printable;
 use exam_proof::log::Checkpoint;
-use exam_registry::Reader;
+use exam_registry::LogReader;
 use exam_transport::Store;
 
 use super::{PlaceArgs, WitnessArgs, files};
@@ -79,7 +79,7 @@ It rewrites only registry/proofs.json, which no binder has bound.";
 
 pub async fn attach(args: AttachArgs) -> anyhow::Result<u8> {
     let witnesses = args.witnesses.open().await?;
-    let mut logs = Reader::open_all(&args.store.open()?).await?;
+    let mut logs = LogReader::open_all(&args.store.open()?).await?;
     for place in &args.folders {
         let folder = Store::open(place)?;
         let mut attached = None;

@@ -3,7 +3,7 @@
 use exam_audit::Audit;
 use exam_format::layout::REGISTRY_DIR;
 use exam_proof::{Trust, iso_time};
-use exam_registry::{BOUNDARY, Error, Evidence, Registry, Sitting, Status};
+use exam_registry::{AssuranceStatus, BOUNDARY, Error, Evidence, LoggedSitting, Registry};
 use exam_verifier::Detail;
 use futures::StreamExt;
 
@@ -50,7 +50,7 @@ pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
     Ok(u8::from(!registry.is_valid()))
 }
 
-fn row(sitting: &Sitting) -> Vec<String> {
+fn row(sitting: &LoggedSitting) -> Vec<String> {
     let sealed = sitting.seats.iter().filter(|seat| seat.sheet.is_some()).count();
     let notes = [
         (sitting.repeats > 0).then(|| format!("repeated: try {}", sitting.repeats + 1)),
@@ -123,5 +123,5 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
     let assurance = evidence.assess(registry.as_ref());
     let write = if args.json { serde_json::to_string } else { serde_json::to_string_pretty };
     print(write(&assurance)?);
-    Ok(u8::from(assurance.dimensions[0].status == Status::Fail))
+    Ok(u8::from(assurance.dimensions[0].status == AssuranceStatus::Fail))
 }

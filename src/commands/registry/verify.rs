@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use exam_proof::iso_time;
-use exam_registry::{BOUNDARY, Registry, Verified};
+use exam_registry::{BOUNDARY, Registry, VerifiedLog};
 use serde::Serialize;
 
 use super::{PlaceArgs, WitnessArgs, files};
@@ -42,8 +42,8 @@ Exit codes: 0 intact, 1 broken, 2 intact but under no key that --trust names (or
 struct Printed<'a> {
     valid: bool,
     #[serde(flatten)]
-    first: &'a Verified,
-    others: &'a [Verified],
+    first: &'a VerifiedLog,
+    others: &'a [VerifiedLog],
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
@@ -85,7 +85,7 @@ impl Args {
 pub const UNTRUSTED: &str = "The key is not trusted, so this shows only that the holder of that key signed it: anyone can sign a \
     rewritten log with a key of their own. Give --trust with the output of the operator's `exam key`.";
 
-fn describe(log: &Verified) -> Vec<String> {
+fn describe(log: &VerifiedLog) -> Vec<String> {
     let state = if log.problems.is_empty() { "intact" } else { "BROKEN" };
     let mut lines = vec![format!("{}: {state}, {} entries", log.place, log.entries)];
     lines.extend(log.problems.iter().map(|problem| format!("  {problem}")));

@@ -7,7 +7,7 @@ use exam_audit::{Audit, Audited};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
 use exam_format::BinderKind;
 use exam_report::{Report, Standing};
-use exam_verifier::{Claim, Detail, Verdict, Verifier};
+use exam_verifier::{AcceptedClaim, Detail, Verdict, Verifier};
 use futures::{StreamExt, stream};
 
 use super::{Args, resume};
@@ -42,7 +42,7 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let Verified { report, claim, mut code } =
+    let SealedResults { report, claim, mut code } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
@@ -82,10 +82,10 @@ pub async fn close(
     Ok(args.gates.judge_run(&report, verifier, history).await)
 }
 
-struct Verified {
+struct SealedResults {
     report: Report,
     /// The headline and the claim of the first folder that was accepted.
-    claim: Option<(String, Claim)>,
+    claim: Option<(String, AcceptedClaim)>,
     code: u8,
 }
 
@@ -94,9 +94,9 @@ async fn verify_sealed(
     folders: &[String],
     verifier: Verifier,
     as_json: bool,
-) -> Result<Verified> {
+) -> Result<SealedResults> {
     let Coordinator { store, paths, .. } = coordinator;
-    let mut verified = Verified { report: Report::default(), claim: None, code: 0 };
+    let mut verified = SealedResults { report: Report::default(), claim: None, code: 0 };
     verified.report.link_folders();
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));

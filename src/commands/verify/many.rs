@@ -1,13 +1,13 @@
 //! Many folders: a line for each that is not accepted, and a closing table.
 
 use anyhow::{Context, bail};
-use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary};
+use exam_audit::{Across, Audit, AuditSummary, Audited, ExpectedSheets, Note, NoteKind};
 use exam_format::text::printable;
 use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::out::Out;
+use super::out::OutDirectory;
 use super::{Args, json_line, names_a_folder};
 use crate::commands::folders::{Advice, is_unsealed, none_found, once_each};
 use crate::common::{note, print, print_table};
@@ -27,8 +27,8 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     };
     let each_named = args.json && args.places.iter().all(|place| names_a_folder(place));
     let audit = Audit::new(verifier, if each_named { Detail::Questions } else { Detail::Summary });
-    let mut out = Out::create(args)?;
-    let (mut summary, mut across) = (Summary::default(), Across::default());
+    let mut out = OutDirectory::create(args)?;
+    let (mut summary, mut across) = (AuditSummary::default(), Across::default());
 
     let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
@@ -82,11 +82,13 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         None
     };
     // A dashboard that reads only the files must not show such an audit as passed.
-    summary.notes.extend(failure.clone().map(|detail| Note { kind: Kind::AuditFailed, detail }));
+    summary
+        .notes
+        .extend(failure.clone().map(|detail| Note { kind: NoteKind::AuditFailed, detail }));
     if let Some(out) = out {
         out.finish(&summary).await?;
     }
-    summary.notes.retain(|note| note.kind != Kind::AuditFailed);
+    summary.notes.retain(|note| note.kind != NoteKind::AuditFailed);
     print_summary(&summary, args.json);
     advice.give();
 
@@ -107,7 +109,7 @@ async fn read_log(
     place: Option<&str>,
     near: &str,
     trust: &exam_proof::Trust,
-) -> anyhow::Result<(Vec<LoggedSitting>, Vec<String>)> {
+) -> anyhow::Result<(Vec<ExpectedSheets>, Vec<String>)> {
     let registry = match place {
         Some(place) => exam_registry::Registry::read(place, trust).await?,
         None => exam_registry::Registry::find(near, trust).await?.context(
@@ -117,7 +119,7 @@ async fn read_log(
     };
     let problems = registry.problems();
     let ours = registry.sittings.into_iter().filter(|sitting| sitting.request.is_some());
-    let sittings = ours.map(|sitting| LoggedSitting {
+    let sittings = ours.map(|sitting| ExpectedSheets {
         name: sitting.name,
         seats: sitting.seats.into_iter().map(|seat| (seat.label, seat.sheet)).collect(),
     });
@@ -133,7 +135,7 @@ fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
     Some(printable(&format!("{verdict:<11}  {folder}: {reason}")))
 }
 
-fn print_summary(summary: &Summary, json: bool) {
+fn print_summary(summary: &AuditSummary, json: bool) {
     let say = |line: &str| if json { note(line) } else { print(printable(line)) };
     // Of one folder that has its own line above, a table would only repeat that.
     if !json && (summary.total() > 1 || summary.accepted > 0) {
@@ -144,7 +146,7 @@ fn print_summary(summary: &Summary, json: bool) {
         print_table(&["verdict", "folders", "reason"], rows);
         say("");
     }
-    let Summary { accepted, rejected, no_evidence, errors, .. } = summary;
+    let AuditSummary { accepted, rejected, no_evidence, errors, .. } = summary;
     say(&format!(
         "Of {}: {accepted} accepted, {rejected} rejected, {no_evidence} with no evidence, {errors} failed.",
         summary.total()

@@ -1,13 +1,13 @@
 //! One folder: every check, the verdict and its boundary.
 
 use anyhow::{Context, anyhow};
-use exam_audit::{Audit, Summary, is_url};
+use exam_audit::{Audit, AuditSummary, is_url};
 use exam_format::layout;
 use exam_transport::Store;
-use exam_verifier::{Claim, Detail, Verification};
+use exam_verifier::{AcceptedClaim, Detail, Verification};
 use futures::StreamExt;
 
-use super::out::Out;
+use super::out::OutDirectory;
 use super::{Args, json_line};
 use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print, print_lines};
@@ -16,7 +16,7 @@ const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
-    let out = Out::create(args)?;
+    let out = OutDirectory::create(args)?;
     let audited =
         audit.run(&args.places, None).next().await.with_context(|| none_found(&args.places))?;
     crate::role::job::count_folder(&audited);
@@ -24,7 +24,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         print(json_line(&audited));
     }
     if let Some(mut out) = out {
-        let mut summary = Summary::default();
+        let mut summary = AuditSummary::default();
         summary.add(&audited);
         out.add(&json_line(&audited))?;
         out.finish(&summary).await?;
@@ -96,7 +96,7 @@ fn print_verification(folder: &str, verification: &Verification) {
 }
 
 /// Prints what ACCEPT says and does not say, after an empty line.
-pub fn print_claim(claim: &Claim) {
+pub fn print_claim(claim: &AcceptedClaim) {
     let item = |text: &String| format!("  - {text}");
     let mut lines =
         vec![String::new(), claim.sentence.clone(), format!("You are trusting {}.", claim.trusts)];

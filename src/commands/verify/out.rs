@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use exam_audit::{Summary, is_url};
+use exam_audit::{AuditSummary, is_url};
 use exam_transport::Store;
 
 use super::Args;
@@ -13,13 +13,13 @@ use crate::UsageError;
 use crate::common::create_output;
 
 /// A shard's files carry its number, so that shards can share a directory.
-pub struct Out {
+pub struct OutDirectory {
     store: Store,
     suffix: String,
     verdicts: BufWriter<File>,
 }
 
-impl Out {
+impl OutDirectory {
     pub fn create(args: &Args) -> anyhow::Result<Option<Self>> {
         let Some(directory) = &args.out else { return Ok(None) };
         if is_url(directory) {
@@ -36,7 +36,7 @@ impl Out {
         writeln!(self.verdicts, "{json}").context("cannot write the verdicts")
     }
 
-    pub async fn finish(mut self, summary: &Summary) -> anyhow::Result<()> {
+    pub async fn finish(mut self, summary: &AuditSummary) -> anyhow::Result<()> {
         self.verdicts.flush().context("cannot write the verdicts")?;
         let files = [
             ("summary", "html", summary.html(exam_report::STYLE)),

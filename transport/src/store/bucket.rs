@@ -15,8 +15,8 @@ use object_store::{
 use parking_lot::Mutex;
 
 use super::cloud::Credentials;
-use super::error::{Fault, chain, first_cause};
-use super::{Found, Kind};
+use super::error::{BackendError, chain, first_cause};
+use super::{EntryKind, Fetched};
 use crate::outage_pauses;
 
 /// How long a store that has answered before, and is only being read, may stay away.
@@ -57,24 +57,24 @@ impl Bucket {
         self.health.lock().patience = Duration::MAX;
     }
 
-    pub async fn get(&self, key: &str, limit: usize) -> Result<Found, Fault> {
+    pub async fn get(&self, key: &str, limit: usize) -> Result<Fetched, BackendError> {
         let key = &parse(key)?;
         self.persist(|| async move {
             Ok(match if_found(self.client.get(key).await)? {
-                None => Found::Nothing,
-                Some(object) if object.meta.size > limit as u64 => Found::TooLarge,
-                Some(object) => Found::File(object.bytes().await?),
+                None => Fetched::Nothing,
+                Some(object) if object.meta.size > limit as u64 => Fetched::TooLarge,
+                Some(object) => Fetched::File(object.bytes().await?),
             })
         })
         .await
     }
 
-    pub async fn exists(&self, key: &str) -> Result<bool, Fault> {
+    pub async fn exists(&self, key: &str) -> Result<bool, BackendError> {
         let key = &parse(key)?;
         self.persist(|| async move { Ok(if_found(self.client.head(key).await)?.is_some()) }).await
     }
 
-    pub async fn create(&self, key: &str, content: Bytes) -> Result<bool, Fault> {
+    pub async fn create(&self, key: &str, content: Bytes) -> Result<bool, BackendError> {
         let (key, content) = (&parse(key)?, &content);
         let mark = &Attributes::from_iter([(WRITER, format!("{:016x}", fastrand::u64(..)))]);
         let create = || async move {
@@ -101,25 +101,25 @@ impl Bucket {
             }
             tokio::time::sleep(pause).await;
         }
-        Err(Fault::Other("the store says that the file exists, and does not have it".into()))
+        Err(BackendError::Other("the store says that the file exists, and does not have it".into()))
     }
 
-    pub async fn put(&self, key: &str, content: Bytes) -> Result<(), Fault> {
+    pub async fn put(&self, key: &str, content: Bytes) -> Result<(), BackendError> {
         let key = &parse(key)?;
         self.persist(|| self.client.put(key, content.clone().into())).await.map(drop)
     }
 
-    pub async fn delete(&self, key: &str) -> Result<(), Fault> {
+    pub async fn delete(&self, key: &str) -> Result<(), BackendError> {
         let key = &parse(key)?;
         self.persist(|| async move { if_found(self.client.delete(key).await) }).await.map(drop)
     }
 
-    pub async fn list(&self, dir: &str, kind: Kind) -> Result<Vec<String>, Fault> {
+    pub async fn list(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>, BackendError> {
         let dir = parse(dir)?;
         let listing = self.persist(|| self.client.list_with_delimiter(Some(&dir))).await?;
         let paths = match kind {
-            Kind::File => listing.objects.into_iter().map(|object| object.location).collect(),
-            Kind::Directory => listing.common_prefixes,
+            EntryKind::File => listing.objects.into_iter().map(|object| object.location).collect(),
+            EntryKind::Directory => listing.common_prefixes,
         };
         // A console's "create folder" leaves an empty object that is named as the directory.
         Ok(paths
@@ -131,20 +131,24 @@ impl Bucket {
     }
 
     /// Each file's path from `dir`, and its size.
-    pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64), Fault>> {
+    pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64), BackendError>> {
         let dir = match parse(dir) {
             Ok(dir) => dir,
             Err(fault) => return stream::iter([Err(fault)]).boxed(),
         };
-        let walk =
-            Walk { objects: self.client.list(Some(&dir)), bucket: self.clone(), dir, last: None };
+        let walk = Listing {
+            objects: self.client.list(Some(&dir)),
+            bucket: self.clone(),
+            dir,
+            last: None,
+        };
         stream::try_unfold(walk, |mut walk| async move {
             Ok(walk.next().await?.map(|file| (file, walk)))
         })
         .boxed()
     }
 
-    async fn persist<T, F>(&self, request: impl Fn() -> F) -> Result<T, Fault>
+    async fn persist<T, F>(&self, request: impl Fn() -> F) -> Result<T, BackendError>
     where
         F: Future<Output = object_store::Result<T>>,
     {
@@ -155,7 +159,7 @@ impl Bucket {
                     self.answered();
                     return Ok(value);
                 }
-                Err(error) => self.bear(&error, &mut waiting)?,
+                Err(error) => self.allow_retry(&error, &mut waiting)?,
             }
             tokio::time::sleep(pauses.next().unwrap_or_default()).await;
         }
@@ -170,15 +174,19 @@ impl Bucket {
     }
 
     /// Passes if the request is worth making again.
-    fn bear(&self, error: &Error, waiting: &mut Option<Arc<()>>) -> Result<(), Fault> {
+    fn allow_retry(
+        &self,
+        error: &Error,
+        waiting: &mut Option<Arc<()>>,
+    ) -> Result<(), BackendError> {
         let mut health = self.health.lock();
         if health.patience.is_zero() && self.lacks_credentials(error) {
-            return Err(Fault::NoCredentials(self.credentials.advice));
+            return Err(BackendError::NoCredentials(self.credentials.advice));
         }
         if !is_outage(error)
             || health.down_since.map_or(Duration::ZERO, |since| since.elapsed()) >= health.patience
         {
-            return Err(Fault::Other(first_cause(error)));
+            return Err(BackendError::Other(first_cause(error)));
         }
         *waiting = Some(health.waiters.clone());
         if health.down_since.is_none() {
@@ -202,15 +210,15 @@ impl Bucket {
 }
 
 /// A listing that goes on from its last key after an outage.
-struct Walk {
+struct Listing {
     bucket: Bucket,
     dir: Path,
     objects: BoxStream<'static, object_store::Result<ObjectMeta>>,
     last: Option<Path>,
 }
 
-impl Walk {
-    async fn next(&mut self) -> Result<Option<(String, u64)>, Fault> {
+impl Listing {
+    async fn next(&mut self) -> Result<Option<(String, u64)>, BackendError> {
         let (mut pauses, mut waiting) = (outage_pauses().build(), None);
         while let Some(listed) = self.objects.next().await {
             match listed {
@@ -227,7 +235,7 @@ impl Walk {
                     }
                 }
                 Err(error) => {
-                    self.bucket.bear(&error, &mut waiting)?;
+                    self.bucket.allow_retry(&error, &mut waiting)?;
                     tokio::time::sleep(pauses.next().unwrap_or_default()).await;
                     self.objects = match &self.last {
                         Some(last) => self.bucket.client.list_with_offset(Some(&self.dir), last),
@@ -241,8 +249,8 @@ impl Walk {
     }
 }
 
-fn parse(key: &str) -> Result<Path, Fault> {
-    Path::parse(key).map_err(|error| Fault::Other(error.to_string()))
+fn parse(key: &str) -> Result<Path, BackendError> {
+    Path::parse(key).map_err(|error| BackendError::Other(error.to_string()))
 }
 
 fn if_found<T>(result: object_store::Result<T>) -> object_store::Result<Option<T>> {

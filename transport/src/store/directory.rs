@@ -11,13 +11,13 @@ use rustix::fs::{Mode, OFlags};
 use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Found, Kind, SCRATCH_PREFIX};
+use super::{EntryKind, Fetched, SCRATCH_PREFIX};
 use crate::Lock;
 
 /// Before the umask, as for any new file.
 const ORDINARY: u32 = 0o666;
 
-pub fn get(path: &Path, limit: usize) -> io::Result<Found> {
+pub fn get(path: &Path, limit: usize) -> io::Result<Fetched> {
     // Without NONBLOCK, opening a named pipe waits for a writer.
     let file = match rustix::fs::open(
         path,
@@ -25,20 +25,20 @@ pub fn get(path: &Path, limit: usize) -> io::Result<Found> {
         Mode::empty(),
     ) {
         Ok(descriptor) => File::from(descriptor),
-        Err(error) if is_absence(&error.into()) => return Ok(Found::Nothing),
+        Err(error) if is_absence(&error.into()) => return Ok(Fetched::Nothing),
         Err(error) => return Err(error.into()),
     };
     let metadata = file.metadata()?;
     if !metadata.is_file() {
-        return Ok(Found::Nothing);
+        return Ok(Fetched::Nothing);
     }
     if metadata.len() > limit as u64 {
-        return Ok(Found::TooLarge);
+        return Ok(Fetched::TooLarge);
     }
     let mut content = Vec::new();
     content.try_reserve_exact(metadata.len() as usize)?;
     file.take(metadata.len()).read_to_end(&mut content)?;
-    Ok(Found::File(content.into()))
+    Ok(Fetched::File(content.into()))
 }
 
 pub fn exists(path: &Path) -> io::Result<bool> {
@@ -50,13 +50,13 @@ pub fn delete(path: &Path) -> io::Result<()> {
 }
 
 /// What a new file holds.
-pub struct Content {
+pub struct NewFile {
     pub bytes: Bytes,
     /// On the disk before it has a name.
     pub durable: bool,
 }
 
-impl Content {
+impl NewFile {
     fn fill(&self, file: &mut File) -> io::Result<()> {
         file.write_all(&self.bytes)?;
         if self.durable { file.sync_all() } else { Ok(()) }
@@ -64,7 +64,7 @@ impl Content {
 }
 
 /// The file gets its name only once it is whole.
-pub fn create(path: &Path, content: &Content) -> io::Result<bool> {
+pub fn create(path: &Path, content: &NewFile) -> io::Result<bool> {
     #[cfg(target_os = "linux")]
     if let Ok(created) = in_parent(path, |parent| create_unnamed(parent, path, content)) {
         return Ok(created);
@@ -72,7 +72,7 @@ pub fn create(path: &Path, content: &Content) -> io::Result<bool> {
     in_parent(path, |parent| create_by_renaming(parent, path, content))
 }
 
-pub fn put(path: &Path, content: &Content) -> io::Result<()> {
+pub fn put(path: &Path, content: &NewFile) -> io::Result<()> {
     // A first write needs no scratch file, which a kill could leave behind.
     if !exists(path)? && create(path, content)? {
         return Ok(());
@@ -82,7 +82,7 @@ pub fn put(path: &Path, content: &Content) -> io::Result<()> {
 
 /// An unnamed file vanishes with its process, so `kill -9` leaves nothing behind.
 #[cfg(target_os = "linux")]
-fn create_unnamed(parent: &Path, path: &Path, content: &Content) -> io::Result<bool> {
+fn create_unnamed(parent: &Path, path: &Path, content: &NewFile) -> io::Result<bool> {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD};
@@ -106,7 +106,7 @@ fn create_unnamed(parent: &Path, path: &Path, content: &Content) -> io::Result<b
 pub(super) fn create_by_renaming(
     parent: &Path,
     path: &Path,
-    content: &Content,
+    content: &NewFile,
 ) -> io::Result<bool> {
     match scratch(parent, content)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
@@ -130,7 +130,7 @@ pub(super) fn rename_under_lock(
     Ok(true)
 }
 
-pub(super) fn scratch(parent: &Path, content: &Content) -> io::Result<NamedTempFile> {
+pub(super) fn scratch(parent: &Path, content: &NewFile) -> io::Result<NamedTempFile> {
     let ordinary = Permissions::from_mode(ORDINARY);
     let mut file = tempfile::Builder::new()
         .prefix(SCRATCH_PREFIX)
@@ -151,7 +151,7 @@ fn in_parent<T>(path: &Path, write: impl Fn(&Path) -> io::Result<T>) -> io::Resu
     }
 }
 
-pub fn list(directory: &Path, wanted: Kind) -> io::Result<Vec<String>> {
+pub fn list(directory: &Path, wanted: EntryKind) -> io::Result<Vec<String>> {
     entries(directory, 1)
         .filter(|entry| entry.as_ref().map_or(true, |entry| kind(entry) == Some(wanted)))
         .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
@@ -162,7 +162,7 @@ pub fn list(directory: &Path, wanted: Kind) -> io::Result<Vec<String>> {
 pub fn walk(directory: &Path) -> impl Iterator<Item = io::Result<(String, u64)>> + Send + use<> {
     let top = directory.to_owned();
     let describe = move |entry: io::Result<DirEntry>| {
-        let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(Kind::File)) else {
+        let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(EntryKind::File)) else {
             return Ok(None);
         };
         let path = entry
@@ -194,12 +194,13 @@ fn entries(
 
 /// A link to a file counts as the file. A link to a directory is left out: it could form a loop, or
 /// have a sitting counted twice.
-fn kind(entry: &DirEntry) -> Option<Kind> {
+fn kind(entry: &DirEntry) -> Option<EntryKind> {
     let file_type = entry.file_type();
     if file_type.is_dir() {
-        return Some(Kind::Directory);
+        return Some(EntryKind::Directory);
     }
-    (file_type.is_file() || file_type.is_symlink() && entry.path().is_file()).then_some(Kind::File)
+    (file_type.is_file() || file_type.is_symlink() && entry.path().is_file())
+        .then_some(EntryKind::File)
 }
 
 /// Makes a file or a whole tree durable, whoever wrote it.

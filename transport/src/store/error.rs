@@ -31,14 +31,14 @@ pub enum StoreError {
 }
 
 /// What a backend reports. The store adds the place and the action.
-pub(super) enum Fault {
+pub(super) enum BackendError {
     ReadOnly,
     Unlistable,
     NoCredentials(&'static str),
     Other(String),
 }
 
-impl From<std::io::Error> for Fault {
+impl From<std::io::Error> for BackendError {
     fn from(error: std::io::Error) -> Self {
         Self::Other(error.to_string())
     }

@@ -19,8 +19,8 @@ use tokio::task::coop::consume_budget;
 use url::Url;
 
 use self::bucket::Bucket;
-use self::directory::Content;
-use self::error::Fault;
+use self::directory::NewFile;
+use self::error::BackendError;
 pub use self::error::StoreError;
 use self::web::Web;
 use crate::{Lock, without_secrets};
@@ -34,34 +34,34 @@ const SCRATCH_PREFIX: &str = ".exam-scratch-";
 /// `""` is the top.
 #[derive(Clone)]
 pub struct Store {
-    backend: Backend,
+    backend: StoreBackend,
     /// The way from the backend's top to this store's.
     prefix: Arc<str>,
     durable: bool,
 }
 
 #[derive(Clone)]
-enum Backend {
+enum StoreBackend {
     /// The whole way to this store's top, prefix included.
     Directory(Arc<Path>),
     Bucket(Arc<Bucket>),
     Web(Arc<Web>),
 }
 
-enum Found {
+enum Fetched {
     File(Bytes),
     Nothing,
     TooLarge,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum EntryKind {
     File,
     Directory,
 }
 
 /// A path as its backend knows it.
-enum At<'a> {
+enum BackendPath<'a> {
     Directory(PathBuf),
     Bucket(&'a Bucket, String),
     Web(&'a Web, String),
@@ -85,18 +85,18 @@ impl Store {
             }
             let top = Path::new(if place.is_empty() { "." } else { place });
             return Ok(Self {
-                backend: Backend::Directory(top.into()),
+                backend: StoreBackend::Directory(top.into()),
                 prefix: "".into(),
                 durable: false,
             });
         }
         let url = Url::parse(place).map_err(|error| refuse(error.to_string()))?;
         let backend = match url.scheme() {
-            "file" => Backend::Directory(
+            "file" => StoreBackend::Directory(
                 url.to_file_path().map_err(|()| refuse("write file:///PATH".into()))?.into(),
             ),
-            "http" | "https" => Backend::Web(Web::new(url).map_err(refuse)?.into()),
-            _ => Backend::Bucket(cloud::open(&url, place, settings)?.into()),
+            "http" | "https" => StoreBackend::Web(Web::new(url).map_err(refuse)?.into()),
+            _ => StoreBackend::Bucket(cloud::open(&url, place, settings)?.into()),
         };
         Ok(Self { backend, prefix: "".into(), durable: false })
     }
@@ -104,8 +104,8 @@ impl Store {
     /// The part of this store that lies under `prefix`.
     pub fn within(&self, prefix: &str) -> Self {
         let backend = match &self.backend {
-            Backend::Directory(top) if parts(prefix).next().is_some() => {
-                Backend::Directory(top.join(join("", prefix)).into())
+            StoreBackend::Directory(top) if parts(prefix).next().is_some() => {
+                StoreBackend::Directory(top.join(join("", prefix)).into())
             }
             other => other.clone(),
         };
@@ -121,28 +121,28 @@ impl Store {
     /// Where a path is, to show to a person. It holds no password.
     pub fn locate(&self, path: &str) -> String {
         match &self.backend {
-            Backend::Directory(top) => {
+            StoreBackend::Directory(top) => {
                 let whole: PathBuf =
                     top.components().chain(Path::new(&join("", path)).components()).collect();
                 let short =
                     whole.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty());
                 short.unwrap_or(&whole).display().to_string()
             }
-            Backend::Bucket(bucket) => below(&bucket.shown, &join(&self.prefix, path)),
-            Backend::Web(web) => below(&web.shown, &join(&self.prefix, path)),
+            StoreBackend::Bucket(bucket) => below(&bucket.shown, &join(&self.prefix, path)),
+            StoreBackend::Web(web) => below(&web.shown, &join(&self.prefix, path)),
         }
     }
 
     pub fn directory(&self) -> Option<&Path> {
         match &self.backend {
-            Backend::Directory(top) => Some(top),
-            Backend::Bucket(_) | Backend::Web(_) => None,
+            StoreBackend::Directory(top) => Some(top),
+            StoreBackend::Bucket(_) | StoreBackend::Web(_) => None,
         }
     }
 
     /// False while an outage is being waited out.
     pub fn is_reachable(&self) -> bool {
-        !matches!(&self.backend, Backend::Bucket(bucket) if bucket.is_down())
+        !matches!(&self.backend, StoreBackend::Bucket(bucket) if bucket.is_down())
     }
 
     /// Checks that a file can be created and cannot be created again. From then on a bucket's
@@ -164,7 +164,7 @@ impl Store {
         if replaced.map_err(blame_store)? {
             return Err(StoreError::Overwrites(self.locate("")));
         }
-        if let Backend::Bucket(bucket) = &self.backend {
+        if let StoreBackend::Bucket(bucket) = &self.backend {
             bucket.wait_out_every_outage();
         }
         Ok(())
@@ -176,23 +176,25 @@ impl Store {
 
     pub async fn get_at_most(&self, path: &str, limit: usize) -> Result<Option<Bytes>> {
         let found = match self.at(path).await? {
-            At::Directory(file) => directory::get(&file, limit).map_err(Fault::from),
-            At::Bucket(bucket, key) => bucket.get(&key, limit).await,
-            At::Web(web, key) => web.get(&key, limit).await,
+            BackendPath::Directory(file) => {
+                directory::get(&file, limit).map_err(BackendError::from)
+            }
+            BackendPath::Bucket(bucket, key) => bucket.get(&key, limit).await,
+            BackendPath::Web(web, key) => web.get(&key, limit).await,
         };
         match self.explain("read", path, found)? {
-            Found::File(content) => Ok(Some(content)),
-            Found::Nothing => Ok(None),
-            Found::TooLarge => Err(StoreError::TooLarge { place: self.locate(path), limit }),
+            Fetched::File(content) => Ok(Some(content)),
+            Fetched::Nothing => Ok(None),
+            Fetched::TooLarge => Err(StoreError::TooLarge { place: self.locate(path), limit }),
         }
     }
 
     pub async fn exists(&self, path: &str) -> Result<bool> {
         let found = match self.at(path).await? {
-            At::Directory(file) => directory::exists(&file).map_err(Fault::from),
-            At::Bucket(bucket, key) => bucket.exists(&key).await,
-            At::Web(web, key) => {
-                web.get(&key, 0).await.map(|found| !matches!(found, Found::Nothing))
+            BackendPath::Directory(file) => directory::exists(&file).map_err(BackendError::from),
+            BackendPath::Bucket(bucket, key) => bucket.exists(&key).await,
+            BackendPath::Web(web, key) => {
+                web.get(&key, 0).await.map(|found| !matches!(found, Fetched::Nothing))
             }
         };
         self.explain("read", path, found)
@@ -201,9 +203,9 @@ impl Store {
     /// Writes a file that must never change. False means that another was there first.
     pub async fn create(&self, path: &str, content: Bytes) -> Result<bool> {
         let created = match self.at(path).await? {
-            At::Directory(file) => self.write_file(file, content, directory::create).await,
-            At::Bucket(bucket, key) => bucket.create(&key, content).await,
-            At::Web(..) => Err(Fault::ReadOnly),
+            BackendPath::Directory(file) => self.write_file(file, content, directory::create).await,
+            BackendPath::Bucket(bucket, key) => bucket.create(&key, content).await,
+            BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
         self.explain("write", path, created)
     }
@@ -211,9 +213,9 @@ impl Store {
     /// Replaces a file in one step.
     pub async fn put(&self, path: &str, content: Bytes) -> Result<()> {
         let written = match self.at(path).await? {
-            At::Directory(file) => self.write_file(file, content, directory::put).await,
-            At::Bucket(bucket, key) => bucket.put(&key, content).await,
-            At::Web(..) => Err(Fault::ReadOnly),
+            BackendPath::Directory(file) => self.write_file(file, content, directory::put).await,
+            BackendPath::Bucket(bucket, key) => bucket.put(&key, content).await,
+            BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
         self.explain("write", path, written)
     }
@@ -222,9 +224,9 @@ impl Store {
         &self,
         file: PathBuf,
         bytes: Bytes,
-        write: fn(&Path, &Content) -> io::Result<T>,
-    ) -> std::result::Result<T, Fault> {
-        let content = Content { bytes, durable: self.durable };
+        write: fn(&Path, &NewFile) -> io::Result<T>,
+    ) -> std::result::Result<T, BackendError> {
+        let content = NewFile { bytes, durable: self.durable };
         if !self.durable {
             return Ok(write(&file, &content)?);
         }
@@ -237,28 +239,28 @@ impl Store {
     /// An absent file is no error.
     pub async fn delete(&self, path: &str) -> Result<()> {
         let deleted = match self.at(path).await? {
-            At::Directory(file) => directory::delete(&file).map_err(Fault::from),
-            At::Bucket(bucket, key) => bucket.delete(&key).await,
-            At::Web(..) => Err(Fault::ReadOnly),
+            BackendPath::Directory(file) => directory::delete(&file).map_err(BackendError::from),
+            BackendPath::Bucket(bucket, key) => bucket.delete(&key).await,
+            BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
         self.explain("delete", path, deleted)
     }
 
     /// The sorted names of the files directly in `dir`.
     pub async fn list(&self, dir: &str) -> Result<Vec<String>> {
-        self.names(dir, Kind::File).await
+        self.names(dir, EntryKind::File).await
     }
 
     /// The sorted names of the directories directly in `dir`.
     pub async fn list_dirs(&self, dir: &str) -> Result<Vec<String>> {
-        self.names(dir, Kind::Directory).await
+        self.names(dir, EntryKind::Directory).await
     }
 
-    async fn names(&self, dir: &str, kind: Kind) -> Result<Vec<String>> {
+    async fn names(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>> {
         let names = match self.at(dir).await? {
-            At::Directory(dir) => directory::list(&dir, kind).map_err(Fault::from),
-            At::Bucket(bucket, key) => bucket.list(&key, kind).await,
-            At::Web(..) => Err(Fault::Unlistable),
+            BackendPath::Directory(dir) => directory::list(&dir, kind).map_err(BackendError::from),
+            BackendPath::Bucket(bucket, key) => bucket.list(&key, kind).await,
+            BackendPath::Web(..) => Err(BackendError::Unlistable),
         };
         let mut names = self.explain("list", dir, names)?;
         names.retain(|name| !is_scratch(name));
@@ -270,11 +272,11 @@ impl Store {
     /// directory come together. A directory that cannot be read gives an error, and the walk goes on.
     pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64)>> {
         let files = match self.resolve(dir) {
-            Ok(At::Directory(dir)) => {
+            Ok(BackendPath::Directory(dir)) => {
                 stream::iter(directory::walk(&dir)).map(|file| Ok(file?)).boxed()
             }
-            Ok(At::Bucket(bucket, key)) => bucket.walk(&key),
-            Ok(At::Web(..)) => stream::iter([Err(Fault::Unlistable)]).boxed(),
+            Ok(BackendPath::Bucket(bucket, key)) => bucket.walk(&key),
+            Ok(BackendPath::Web(..)) => stream::iter([Err(BackendError::Unlistable)]).boxed(),
             Err(error) => return stream::iter([Err(error)]).boxed(),
         };
         let (store, dir) = (self.clone(), dir.to_owned());
@@ -291,34 +293,36 @@ impl Store {
     /// Makes a file, or all under a directory, survive a power cut, whichever process wrote it.
     /// A bucket's writes are durable already.
     pub async fn sync(&self, path: &str) -> Result<()> {
-        let At::Directory(top) = self.at(path).await? else { return Ok(()) };
+        let BackendPath::Directory(top) = self.at(path).await? else { return Ok(()) };
         self.explain("sync", path, off_thread(move || directory::sync(&top)).await)
     }
 
     /// `None` while another holds this name in the same directory. A bucket grants every lock.
     pub async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         let file_name = format!("{SCRATCH_PREFIX}lock-{}", Digest::of(name).to_hex());
-        let At::Directory(file) = self.at(&file_name).await? else {
+        let BackendPath::Directory(file) = self.at(&file_name).await? else {
             return Ok(Some(Lock::new(())));
         };
-        self.explain("lock", name, directory::try_lock(&file).map_err(Fault::from))
+        self.explain("lock", name, directory::try_lock(&file).map_err(BackendError::from))
     }
 
-    async fn at(&self, path: &str) -> Result<At<'_>> {
+    async fn at(&self, path: &str) -> Result<BackendPath<'_>> {
         // A directory never waits, so a loop over its files would otherwise starve the other tasks.
         consume_budget().await;
         self.resolve(path)
     }
 
-    fn resolve(&self, path: &str) -> Result<At<'_>> {
+    fn resolve(&self, path: &str) -> Result<BackendPath<'_>> {
         // Paths arrive in messages too.
         if parts(&self.prefix).chain(parts(path)).any(|part| part == "..") {
             return Err(StoreError::Outside(join(&self.prefix, path)));
         }
         Ok(match &self.backend {
-            Backend::Directory(top) => At::Directory(top.join(path.trim_start_matches('/'))),
-            Backend::Bucket(bucket) => At::Bucket(bucket, join(&self.prefix, path)),
-            Backend::Web(web) => At::Web(web, join(&self.prefix, path)),
+            StoreBackend::Directory(top) => {
+                BackendPath::Directory(top.join(path.trim_start_matches('/')))
+            }
+            StoreBackend::Bucket(bucket) => BackendPath::Bucket(bucket, join(&self.prefix, path)),
+            StoreBackend::Web(web) => BackendPath::Web(web, join(&self.prefix, path)),
         })
     }
 
@@ -326,15 +330,17 @@ impl Store {
         &self,
         action: &'static str,
         path: &str,
-        result: std::result::Result<T, Fault>,
+        result: std::result::Result<T, BackendError>,
     ) -> Result<T> {
         result.map_err(|fault| match fault {
-            Fault::ReadOnly => StoreError::ReadOnly(self.locate("")),
-            Fault::Unlistable => StoreError::Unlistable(self.locate(path)),
-            Fault::NoCredentials(advice) => {
+            BackendError::ReadOnly => StoreError::ReadOnly(self.locate("")),
+            BackendError::Unlistable => StoreError::Unlistable(self.locate(path)),
+            BackendError::NoCredentials(advice) => {
                 StoreError::NoCredentials { place: self.locate(""), advice }
             }
-            Fault::Other(cause) => StoreError::Failed { action, place: self.locate(path), cause },
+            BackendError::Other(cause) => {
+                StoreError::Failed { action, place: self.locate(path), cause }
+            }
         })
     }
 }
@@ -347,7 +353,7 @@ impl fmt::Debug for Store {
 
 async fn off_thread<T: Send + 'static>(
     wait_for_disk: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> std::result::Result<T, Fault> {
+) -> std::result::Result<T, BackendError> {
     Ok(tokio::task::spawn_blocking(wait_for_disk).await.map_err(io::Error::from)??)
 }
 

@@ -97,7 +97,7 @@ async fn a_path_cannot_lead_out_of_the_store() {
 
 #[test]
 fn every_way_of_creating_a_file_is_create_only_with_ordinary_permissions() {
-    type Create = fn(&Path, &Content) -> io::Result<bool>;
+    type Create = fn(&Path, &NewFile) -> io::Result<bool>;
     let ways: [Create; 3] = [
         directory::create,
         |path, content| directory::create_by_renaming(path.parent().unwrap(), path, content),
@@ -109,7 +109,7 @@ fn every_way_of_creating_a_file_is_create_only_with_ordinary_permissions() {
     for create in ways {
         let top = TempDir::new().unwrap();
         let (path, plain) = (top.path().join("made"), top.path().join("plain"));
-        let content = |text: &'static str| Content { bytes: text.into(), durable: false };
+        let content = |text: &'static str| NewFile { bytes: text.into(), durable: false };
         assert!(create(&path, &content("first")).unwrap());
         assert!(!create(&path, &content("second")).unwrap());
         assert_eq!(std::fs::read(&path).unwrap(), b"first");

@@ -7,8 +7,8 @@ use backon::{ExponentialBuilder, Retryable};
 use reqwest::{Client, StatusCode};
 use url::Url;
 
-use super::error::{Fault, first_cause};
-use super::{Found, parts};
+use super::error::{BackendError, first_cause};
+use super::{Fetched, parts};
 use crate::without_secrets;
 
 pub struct Web {
@@ -34,7 +34,7 @@ impl Web {
         })
     }
 
-    pub async fn get(&self, path: &str, limit: usize) -> Result<Found, Fault> {
+    pub async fn get(&self, path: &str, limit: usize) -> Result<Fetched, BackendError> {
         let mut url = self.top.clone();
         url.path_segments_mut()
             .expect("an http address has a path")
@@ -48,31 +48,31 @@ impl Web {
         let tries =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(3);
         let found = (|| self.fetch(url.clone(), limit)).retry(tries).when(passing).await;
-        found.map_err(|error| Fault::Other(first_cause(&error.without_url())))
+        found.map_err(|error| BackendError::Other(first_cause(&error.without_url())))
     }
 
-    async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Found> {
+    async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Fetched> {
         let response = self.client.get(url).send().await?;
         match response.status() {
-            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Found::Nothing),
+            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Fetched::Nothing),
             // A public bucket that may not be listed says this of a file that it lacks.
             StatusCode::FORBIDDEN if self.has_served.load(Ordering::Relaxed) => {
-                return Ok(Found::Nothing);
+                return Ok(Fetched::Nothing);
             }
             _ => {}
         }
         let mut response = response.error_for_status()?;
         self.has_served.store(true, Ordering::Relaxed);
         if response.content_length().is_some_and(|length| length > limit as u64) {
-            return Ok(Found::TooLarge);
+            return Ok(Fetched::TooLarge);
         }
         let mut content = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if chunk.len() > limit - content.len() {
-                return Ok(Found::TooLarge);
+                return Ok(Fetched::TooLarge);
             }
             content.extend_from_slice(&chunk);
         }
-        Ok(Found::File(content.into()))
+        Ok(Fetched::File(content.into()))
     }
 }

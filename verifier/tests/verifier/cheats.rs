@@ -3,7 +3,7 @@
 use exam_fixtures::{Draft, Files, Notary, Sitting, bank, model};
 use exam_format::{Answer, Digest, Document, Key, Outcome, Reply, Run, Sheet, layout};
 use exam_proof::Trust;
-use exam_verifier::{Detail, Disagreed, State, Verdict};
+use exam_verifier::{CheckState, Detail, Disagreed, Verdict};
 
 use crate::*;
 
@@ -174,7 +174,7 @@ fn a_score_in_a_file_is_ignored_and_a_price_is_only_declared() {
     folder.insert(layout::PRICE.into(), br#"{"input":1,"output":5}"#.into());
     folder.insert(layout::LOG_PROOFS.into(), b"of no known form".into());
     let found = verify(&folder);
-    let unchecked = found.checks.iter().filter(|check| check.state == State::Unchecked);
+    let unchecked = found.checks.iter().filter(|check| check.state == CheckState::Unchecked);
     assert_eq!(
         Vec::from_iter(unchecked.map(|check| &check.name)),
         ["log proofs", "grade.json", "price.json"]

@@ -3,7 +3,7 @@
 use exam_fixtures::Enclave;
 use exam_fixtures::{Files, Notary, edit, model};
 use exam_format::{BankDoc, Digest, Document, PaperDoc, Settings, Thinking, layout, limits};
-use exam_verifier::{Detail, Disagreed, Folder, State, Unread, Verdict, identify, limit_of};
+use exam_verifier::{CheckState, Detail, Disagreed, Folder, Unread, Verdict, identify, limit_of};
 
 use crate::*;
 
@@ -202,7 +202,7 @@ fn the_original_tools_folders_get_their_proofs_checked_and_no_more() {
             folder.insert(proof.into(), enclave.bind_request(Digest::of(text)));
         }
         let found = verifier.verify(&folder, Detail::Summary).unwrap();
-        let passed = found.checks.iter().filter(|check| check.state == State::Pass);
+        let passed = found.checks.iter().filter(|check| check.state == CheckState::Pass);
         assert_eq!(Vec::from_iter(passed.map(|check| &check.name)), ["proof A", "proof B"]);
         is_refused(found, Verdict::NoEvidence, None, "whose generator this program does not have");
 

@@ -4,7 +4,7 @@ use exam_bank::Family;
 use exam_format::limits;
 use serde_json::json;
 
-use super::growth::{Growth, Input};
+use super::growth::{Growth, Workload};
 use super::{TRUST, fresh, site};
 use crate::meter::Cost;
 use crate::site::{Site, sitting};
@@ -22,7 +22,7 @@ const EXAMPLES: [(&str, &str); 3] = [
 ];
 
 pub fn rows(growth: &Growth) {
-    let paper = Input::new(500, "questions", |_| site());
+    let paper = Workload::new(500, "questions", |_| site());
     for family in Family::all() {
         for level in limits::LEVELS {
             growth.row(
@@ -37,7 +37,7 @@ pub fn rows(growth: &Growth) {
 }
 
 fn scripts(growth: &Growth) {
-    let input = |usual, unit| Input::new(usual, unit, with_scripts);
+    let input = |usual, unit| Workload::new(usual, unit, with_scripts);
     growth.row("scripts, bank sample, a simple one", &input(1_000, "questions"), |site, count| {
         sample(site, "--bank simple.js", count)
     });
@@ -75,7 +75,7 @@ fn with_scripts(_: u32) -> Site {
 }
 
 fn sets(growth: &Growth) {
-    let long = Input::new(10_000, "rows", with_sets);
+    let long = Workload::new(10_000, "rows", with_sets);
     for file in ["set.csv", "set.jsonl"] {
         growth.row(&format!("sets, bank check, {file}"), &long, |site, _| {
             site.time(&format!("bank check {file}"))
@@ -86,7 +86,7 @@ fn sets(growth: &Growth) {
     }
     growth.rows(
         ["sets, run", "sets, verify"],
-        &Input::new(1_000, "rows", with_sets),
+        &Workload::new(1_000, "rows", with_sets),
         |site, rows| sit_and_verify(site, "set.csv", rows),
     );
 }

@@ -15,14 +15,14 @@ const ENOUGH: (Duration, usize) = (Duration::from_millis(500), 7);
 const NOISE: f64 = 1.25;
 
 /// What commands are timed on. It is made at both sizes when a row first needs it.
-pub struct Input<'a> {
+pub struct Workload<'a> {
     sizes: [u32; 2],
     unit: &'static str,
     make: Box<dyn Fn(u32) -> Site + 'a>,
     made: OnceCell<[Site; 2]>,
 }
 
-impl<'a> Input<'a> {
+impl<'a> Workload<'a> {
     pub fn new(usual: u32, unit: &'static str, make: impl Fn(u32) -> Site + 'a) -> Self {
         let sizes = [sized(usual), TIMES * sized(usual)];
         Self { sizes, unit, make: Box::new(make), made: OnceCell::new() }
@@ -71,7 +71,7 @@ impl<'a> Growth<'a> {
     }
 
     /// A command whose work grows with its input.
-    pub fn row(&self, name: &str, input: &Input, measure: impl Fn(&Site, u32) -> Cost) {
+    pub fn row(&self, name: &str, input: &Workload, measure: impl Fn(&Site, u32) -> Cost) {
         self.rows([name], input, |site, size| [measure(site, size)]);
     }
 
@@ -79,7 +79,7 @@ impl<'a> Growth<'a> {
     pub fn rows<const N: usize>(
         &self,
         names: [&str; N],
-        input: &Input,
+        input: &Workload,
         measure: impl Fn(&Site, u32) -> [Cost; N],
     ) {
         if names.iter().any(|name| self.filter.wants(name)) {
@@ -90,7 +90,7 @@ impl<'a> Growth<'a> {
     }
 
     /// A command that has the same work to do, however much lies around it.
-    pub fn steady(&self, name: &str, input: &Input, measure: impl Fn(&Site, u32) -> Cost) {
+    pub fn steady(&self, name: &str, input: &Workload, measure: impl Fn(&Site, u32) -> Cost) {
         if self.filter.wants(name) {
             let [costs] = input.costs(|site, size| [measure(site, size)]);
             self.print(name, input, 1, costs);
@@ -106,7 +106,7 @@ impl<'a> Growth<'a> {
         }
     }
 
-    fn print(&self, name: &str, input: &Input, work: u32, [small, large]: [Cost; 2]) {
+    fn print(&self, name: &str, input: &Workload, work: u32, [small, large]: [Cost; 2]) {
         let measures = [
             ("wall", small.wall_s, large.wall_s),
             ("CPU", small.cpu_s, large.cpu_s),

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::growth::{Growth, Input};
+use super::growth::{Growth, Workload};
 use super::{TRUST, fresh, site};
 use crate::meter::time;
 use crate::site::{Site, sitting};
@@ -10,7 +10,7 @@ use crate::site::{Site, sitting};
 const FORMATS: [&str; 5] = ["html", "markdown", "csv", "jsonl", "inspect"];
 
 pub fn rows(growth: &Growth) {
-    let folder = Input::new(1_000, "questions", |questions| after([sitting("s", 1, questions)]));
+    let folder = Workload::new(1_000, "questions", |questions| after([sitting("s", 1, questions)]));
     let verify = |site: &Site, place: &str| site.time(&format!("verify {place} {TRUST}"));
     growth.row("verify, one folder", &folder, |site, _| verify(site, "s.exam"));
     growth.row("proof --artifact", &folder, |site, _| {
@@ -23,7 +23,7 @@ pub fn rows(growth: &Growth) {
     growth.row("report, html, one folder", &folder, |site, _| report(site, "s.exam", "html"));
 
     let panel =
-        Input::new(5, "models, 200 questions", |models| after([sitting("all/s", models, 200)]));
+        Workload::new(5, "models, 200 questions", |models| after([sitting("all/s", models, 200)]));
     growth.row("verify, a panel", &panel, |site, _| verify(site, "all"));
     for format in FORMATS {
         growth.row(&format!("report, {format}, a panel"), &panel, |site, _| {
@@ -31,7 +31,7 @@ pub fn rows(growth: &Growth) {
         });
     }
 
-    let tree = Input::new(20, "sittings, 3 models, 20 questions", |nights| {
+    let tree = Workload::new(20, "sittings, 3 models, 20 questions", |nights| {
         after((0..nights).map(|night| sitting(&format!("all/{night}"), 3, 20)))
     });
     growth.row("verify, a tree", &tree, |site, _| verify(site, "all"));

@@ -11,7 +11,7 @@ use exam_transport::Store;
 use futures::future::try_join_all;
 use serde_json::json;
 
-use super::growth::{Growth, Input};
+use super::growth::{Growth, Workload};
 use super::{TRUST, fresh, site};
 use crate::meter::Cost;
 use crate::site::{Site, block_on, sitting};
@@ -23,7 +23,7 @@ const SITTINGS_AT_ONCE: usize = 200;
 const K: u32 = 20;
 
 pub fn rows(growth: &Growth) {
-    let log = Input::new(1_000, "entries", log_of);
+    let log = Workload::new(1_000, "entries", log_of);
     growth.row("registry verify", &log, |site, _| site.time(&format!("registry verify {TRUST}")));
     growth.row("registry list", &log, |site, _| site.time("registry list"));
     growth.row("witness, a first look", &log, |site, _| {
@@ -52,7 +52,7 @@ pub fn rows(growth: &Growth) {
         site.time(&format!("run {}", sitting(&fresh(), 1, K)))
     });
 
-    let results = Input::new(10_000, "rows", |_| site());
+    let results = Workload::new(10_000, "rows", |_| site());
     growth.rows(["registry register", "registry submit"], &results, submit);
 }
 

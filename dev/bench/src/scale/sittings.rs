@@ -6,7 +6,7 @@ use exam_testkit::enclave::Enclave;
 use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::{Minio, Rabbit};
 
-use super::growth::{Growth, Input};
+use super::growth::{Growth, Workload};
 use super::{TRUST, fresh, site};
 use crate::meter::{Cost, Timed};
 use crate::site::{Site, candidates, panel, sitting};
@@ -18,11 +18,11 @@ const UNIT: &str = "questions, 5 models";
 pub fn rows(growth: &Growth) {
     let flags = |questions| sitting(&fresh(), MODELS, questions);
     let run = |site: &Site, questions| site.time(&format!("run {}", flags(questions)));
-    let paper = Input::new(QUESTIONS, UNIT, |_| site());
+    let paper = Workload::new(QUESTIONS, UNIT, |_| site());
     growth.row("run, one process", &paper, run);
     growth.row(
         "run, a larger panel",
-        &Input::new(MODELS, "models, 200 questions", |_| site()),
+        &Workload::new(MODELS, "models, 200 questions", |_| site()),
         |site, models| site.time(&format!("run {}", sitting(&fresh(), models, QUESTIONS))),
     );
     growth.row("run --dry-run", &paper, |site, questions| {
@@ -57,12 +57,12 @@ pub fn rows(growth: &Growth) {
 
     let rabbit = LazyCell::new(Rabbit::start);
     let queue = LazyCell::new(|| rabbit.vhost().url);
-    let fleet = Input::new(QUESTIONS, UNIT, |_| site().with_queue(&queue));
+    let fleet = Workload::new(QUESTIONS, UNIT, |_| site().with_queue(&queue));
     let names = ["RabbitMQ, coordinator", "RabbitMQ, worker", "RabbitMQ, grader"];
     growth.rows(names, &fleet, |site, questions| site.time_roles(&flags(questions)));
 
     let minio = LazyCell::new(Minio::start);
-    let bucket = Input::new(QUESTIONS / 4, UNIT, |_| site().with_bucket(&minio));
+    let bucket = Workload::new(QUESTIONS / 4, UNIT, |_| site().with_bucket(&minio));
     growth.rows(["run, in a bucket", "verify, a bucket"], &bucket, |site, questions| {
         let store = format!("{}/{}", Minio::URL, fresh());
         let run = site.time(&format!("run {} --store {store}", flags(questions)));
