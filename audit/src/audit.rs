@@ -13,9 +13,10 @@ use tokio::sync::Semaphore;
 
 use crate::archive::Packing;
 use crate::disk::OnDisk;
-use crate::find::{self, Counts, FolderSource, FoundFolder, Selection};
+use crate::finder::{Counts, FolderSource, FoundFolder, Selection};
+use crate::panics::contained;
 use crate::remote::{self, Remote};
-use crate::{Note, NoteKind, Shard, contained};
+use crate::{Note, NoteKind, Shard, find};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Audited {

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use walkdir::WalkDir;
 
 use crate::archive::is_archive;
-use crate::find::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
+use crate::finder::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
 /// Reads by descriptor and follows no link, so that nothing outside the folder can be reached.
 pub(crate) struct OnDisk {

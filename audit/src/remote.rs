@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
-use crate::find::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
+use crate::finder::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
 /// Requests at once, over all folders: enough to hide a distant store's latency.
 pub(crate) const REQUESTS: usize = 96;

@@ -22,7 +22,7 @@ pub struct AuditSummary {
     #[serde(rename = "acrossFolders")]
     pub notes: Vec<Note>,
     #[serde(skip)]
-    pub(crate) rows: Vec<SummaryRow>,
+    rows: Vec<SummaryRow>,
 }
 
 /// The folders that ended the same way.
@@ -33,7 +33,7 @@ pub struct Group {
     pub reason: String,
 }
 
-pub(crate) struct SummaryRow {
+pub struct SummaryRow {
     pub folder: String,
     /// Absent for an error.
     pub verdict: Option<Verdict>,
@@ -65,6 +65,10 @@ impl AuditSummary {
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.groups.values()
+    }
+
+    pub fn rows(&self) -> &[SummaryRow] {
+        &self.rows
     }
 
     pub fn total(&self) -> usize {

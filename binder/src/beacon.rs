@@ -9,8 +9,8 @@ use url::Url;
 
 use crate::hosts::{HostFailure, Hosts, below, fetch};
 use crate::key::random;
-use crate::waiting::{Patience, sleep_until, time_until};
-use crate::{BindError, BinderOptions, Bound, now_ms};
+use crate::waiting::Patience;
+use crate::{BindError, BinderOptions, Bound, now_ms, sleep_until, time_until};
 
 const DEFAULT_RELAYS: [&str; 4] = [
     "https://api.drand.sh",

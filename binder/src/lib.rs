@@ -2,13 +2,14 @@
 
 mod beacon;
 mod bitgraph;
+mod client;
+mod clock;
 mod error;
 mod hosts;
 mod key;
 mod local;
 mod waiting;
 
-use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -18,11 +19,12 @@ use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_his
 
 use beacon::BeaconClient;
 use bitgraph::BitgraphClient;
+pub use client::{BinderOptions, Bound};
+pub use clock::{now_ms, sleep_until, time_until};
 pub use error::BindError;
 pub use key::{LocalKey, default_home, random};
 use local::LocalClient;
 use waiting::{Notes, Patience};
-pub use waiting::{sleep_until, time_until};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_mins(5);
 /// How long a host that cannot be reached is tried. Before A nothing is lost by stopping soon;
@@ -36,23 +38,6 @@ static BIND_SECONDS: LazyLock<HistogramVec> = LazyLock::new(|| {
     register_histogram_vec!("exam_bind_seconds", help, &["binder", "proof"], buckets)
         .expect("the name is used once")
 });
-
-#[derive(Debug, Clone, Default)]
-pub struct BinderOptions {
-    /// If there are any, they replace all of the binder's default hosts.
-    pub urls: Vec<String>,
-    /// Where the local key is kept.
-    pub home: PathBuf,
-    /// How far ahead a beacon request names its round.
-    pub lead: Option<Duration>,
-}
-
-/// A proof, and what checking it gave.
-#[derive(Debug, Clone)]
-pub struct Bound {
-    pub proof: Vec<u8>,
-    pub binding: Binding,
-}
 
 #[derive(Clone)]
 pub struct Binder {
@@ -161,8 +146,4 @@ impl Binder {
 
 fn timer(binder: BinderKind, proof: &str) -> HistogramTimer {
     BIND_SECONDS.with_label_values(&[binder.into_str(), proof]).start_timer()
-}
-
-pub fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
 }

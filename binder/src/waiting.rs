@@ -3,15 +3,10 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
-
-use crate::now_ms;
+use tokio::time::Instant;
 
 /// A panel's sheets are bound at once, and would all report one outage.
 const BETWEEN_NOTES: Duration = Duration::from_secs(30);
-/// A timer stands still while the machine is suspended, so the clock is read again this often.
-const LONGEST_NAP: Duration = Duration::from_secs(10);
-
 /// How long each kind of failure is waited out.
 #[derive(Clone, Copy)]
 pub(crate) struct Patience<'a> {
@@ -41,17 +36,5 @@ impl Notes {
             *last = Some(Instant::now());
             self.say(text);
         }
-    }
-}
-
-/// Nothing, if that instant has passed.
-pub fn time_until(ms: i64) -> Duration {
-    Duration::from_millis((ms - now_ms()).try_into().unwrap_or(0))
-}
-
-/// Sleeps until the wall clock shows an instant.
-pub async fn sleep_until(ms: i64) {
-    while now_ms() < ms {
-        sleep(time_until(ms).min(LONGEST_NAP)).await;
     }
 }

@@ -2,6 +2,8 @@
 
 use exam_format::{BinderKind, Digest, ParseError};
 
+use crate::iso_time;
+
 /// Why a proof supports no claim.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ProofFinding {
@@ -65,7 +67,7 @@ pub enum BindingPosition {
         key: Digest,
         follows: Option<Digest>,
     },
-    Bitgraph(crate::bitgraph::EpochPosition),
+    Bitgraph(EpochPosition),
     /// A: a stamp and then a drand round.
     Round {
         chain_hash: String,
@@ -73,6 +75,26 @@ pub enum BindingPosition {
     },
     /// B: a stamp alone.
     Stamp,
+}
+
+/// Where a BitGraph proof stands among others. Counts compare only within one epoch and chain.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EpochPosition {
+    pub epoch: Digest,
+    pub chain: String,
+    /// The nonce's count.
+    pub slot_counter: u64,
+    /// The digest's count, which names the proof.
+    pub counter: u64,
+    pub key: Digest,
+    pub chain_hash: Digest,
+}
+
+impl EpochPosition {
+    pub fn shares_epoch(&self, other: &Self) -> bool {
+        (self.epoch, &self.chain) == (other.epoch, &other.chain)
+    }
 }
 
 impl Binding {
@@ -128,15 +150,6 @@ impl std::fmt::Display for Ceiling {
             iso_time(self.time_ms),
             self.block_hash
         )
-    }
-}
-
-/// RFC 3339 in UTC, with milliseconds if there are any.
-pub fn iso_time(ms: i64) -> String {
-    match jiff::Timestamp::from_millisecond(ms) {
-        Ok(time) if ms % 1000 == 0 => time.to_string(),
-        Ok(time) => format!("{time:.3}"),
-        Err(_) => format!("{ms} ms after 1970"),
     }
 }
 

@@ -1,7 +1,6 @@
 //! The log of declared sittings, and its witness.
 
 pub mod anchor;
-mod assurance;
 mod cosignatures;
 mod error;
 mod exact_json;
@@ -19,7 +18,6 @@ mod walk;
 mod witness;
 mod writer;
 
-pub use assurance::{Assurance, AssuranceStatus, ClaimLimit, Dimension, Evidence};
 pub use cosignatures::Cosignatures;
 pub use error::Error;
 pub use log::Log;

@@ -2,7 +2,7 @@
 
 use exam_format::{Digest, layout::REGISTRY_DIR};
 use exam_proof::Trust;
-use exam_proof::log::{Checkpoint, Cosigned, KeyRole, LogEntry, VerifierKey};
+use exam_proof::log::{Checkpoint, Cosigned, KeyRole, LogEntry};
 use exam_transport::Store;
 use serde::{Serialize, Serializer};
 
@@ -175,7 +175,7 @@ async fn verify_one(
     Ok(VerifiedLog {
         place: log.place(),
         key: Some(log.key().to_string()),
-        trusted: VerifierKey::trusted(trust, KeyRole::Log).any(|key| key == *log.key()),
+        trusted: trust.verifier_keys(KeyRole::Log).any(|key| key == *log.key()),
         entries,
         head,
         root: checkpoint.as_ref().map(Checkpoint::root),

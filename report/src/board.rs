@@ -5,11 +5,12 @@ use std::collections::HashSet;
 
 use exam_format::{Outcome, Usage};
 
-use crate::collect::{Report, ReportedSitting, Sat, SheetResult};
+use crate::collect::Report;
 use crate::metering::Metering;
 use crate::score::Score;
 use crate::series::{Series, group};
 use crate::show;
+use crate::sitting::{ReportedSitting, Sat, SheetResult};
 
 pub struct Board<'a> {
     /// The newest that any row sat.

@@ -6,7 +6,7 @@ use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Outcome};
 use exam_verifier::{Accepted, Marked};
 
-use crate::collect::SittingKey;
+use crate::sitting::SittingKey;
 use crate::text::{ends, fair_length};
 
 const MOST_QUESTIONS: usize = 2_000;

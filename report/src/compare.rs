@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use exam_format::Outcome;
 
 use crate::board::{Board, BoardRow};
-use crate::collect::ReportedSitting;
 use crate::series::group;
+use crate::sitting::ReportedSitting;
 use crate::{show, stats};
 
 /// Only the leaders are compared. The correction still counts every pair, as the data chose these.

@@ -1,34 +1,16 @@
 //! Whether a model's rates have changed over its sittings, or differ between its hosts.
 
-use exam_format::Outcome;
-
-use crate::collect::{Report, Sat};
+use crate::collect::Report;
 use crate::hosts::{self, HostPair};
+use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::Series;
 use crate::show;
-use crate::stats::{self, Alarm, HitCount, Monitor};
+use crate::sitting::Sat;
+use crate::stats::{self, Alarm, Monitor};
 
 /// The drop, and the longest wait, for which a page says how soon it would be seen.
 const DROP: f64 = 0.1;
 const YEAR: u32 = 365;
-
-/// A rate that is watched: how often a question that got a reply ends this way.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rate {
-    pub name: &'static str,
-    pub hit: Outcome,
-}
-
-pub const ACCURACY: Rate = Rate { name: "accuracy", hit: Outcome::Correct };
-pub const REFUSALS: Rate = Rate { name: "refusal rate", hit: Outcome::Refused };
-pub const RATES: [Rate; 2] = [ACCURACY, REFUSALS];
-
-impl Rate {
-    pub fn count(self, sat: Sat) -> HitCount {
-        let score = sat.entry.score;
-        HitCount::new(score.outcomes.count(self.hit), score.k() - score.outcomes.error)
-    }
-}
 
 pub struct Drift<'a> {
     /// The series of two or more sittings, those with an alarm first.
@@ -71,20 +53,6 @@ impl Change<'_> {
             show::percent(since),
             self.began.sitting.time(),
         )
-    }
-}
-
-impl<'a> Series<'a> {
-    /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
-    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not.
-    pub fn tested(&self) -> Vec<Sat<'a>> {
-        let errors = |sat: &Sat| sat.entry.score.outcomes.error;
-        let usual = self.0.iter().map(errors).min().unwrap_or(0);
-        let fair =
-            |sat: &Sat| sat.sitting.fixed.is_empty() || errors(sat) <= usual + sat.sitting.k / 100;
-        let counts =
-            |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
-        self.0.iter().copied().filter(counts).collect()
     }
 }
 

@@ -2,8 +2,8 @@
 
 use exam_format::Outcome;
 
-use crate::collect::{ReportedSitting, Sat};
 use crate::series::Series;
+use crate::sitting::{ReportedSitting, Sat};
 
 const MOST_SITTINGS: usize = 3;
 const MOST_QUESTIONS: usize = 200;

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use exam_format::Model;
 use exam_verifier::Accepted;
 
-use crate::collect::{Report, Sat};
+use crate::collect::Report;
 use crate::compare::Pair;
-use crate::drift::{ACCURACY, RATES, Rate};
+use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::{Series, group};
 use crate::show;
+use crate::sitting::Sat;
 use crate::stats::{HitCount, HostMonitor};
 
 /// Beyond this many hosts of one model, each is compared with the first only.

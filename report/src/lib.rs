@@ -1,5 +1,6 @@
 //! Statistics, pages and exports, made from verified folders.
 
+mod assurance;
 mod board;
 mod boundary;
 mod browse;
@@ -11,16 +12,19 @@ mod flips;
 mod hosts;
 mod metering;
 mod page;
+mod rate;
 mod score;
 mod series;
 mod show;
+mod sitting;
 pub mod stats;
 #[cfg(test)]
 mod tests;
 mod text;
 
+pub use assurance::{Assurance, AssuranceStatus, ClaimLimit, Dimension, Evidence};
 pub use board::Standing;
 pub use collect::{Report, Unranked};
 pub use metering::Metering;
-pub use page::{STYLE, folder_page};
+pub use page::{audit_junit, audit_page, folder_page};
 pub use score::Score;

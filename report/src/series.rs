@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use exam_format::{Digest, Model};
 
-use crate::collect::{Report, Sat};
+use crate::collect::Report;
 use crate::show;
+use crate::sitting::Sat;
 
 /// Oldest first, and never empty.
 #[derive(Clone)]
@@ -41,6 +42,18 @@ impl<'a> Series<'a> {
             VersionChange { at, from: &old.entry.versions, to: *new }
         };
         changed.map(change).collect()
+    }
+
+    /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
+    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not.
+    pub fn tested(&self) -> Vec<Sat<'a>> {
+        let errors = |sat: &Sat| sat.entry.score.outcomes.error;
+        let usual = self.0.iter().map(errors).min().unwrap_or(0);
+        let fair =
+            |sat: &Sat| sat.sitting.fixed.is_empty() || errors(sat) <= usual + sat.sitting.k / 100;
+        let counts =
+            |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
+        self.0.iter().copied().filter(counts).collect()
     }
 
     pub fn model(&self) -> &'a Model {

@@ -9,8 +9,8 @@ use bytes::Bytes;
 use exam_verifier::{Folder, Unread, limit_of};
 use tar::{Archive, Entry, EntryType};
 
-use super::{Census, split};
-use crate::find::{Finder, FolderSource};
+use super::names::{Census, split};
+use crate::finder::{Finder, FolderSource};
 
 /// The most that is held of folders that are not yet whole.
 const HELD_BYTES: u64 = 512 << 20;

@@ -6,8 +6,9 @@ use std::io::{self, Read};
 use exam_verifier::{Folder, Unread, limit_of};
 use zip::ZipArchive;
 
-use super::{ArchiveReader, Census, split};
-use crate::find::{Finder, FolderSource};
+use super::names::{Census, split};
+use super::reader::ArchiveReader;
+use crate::finder::{Finder, FolderSource};
 
 struct Zipped {
     archive: ZipArchive<ArchiveReader>,

@@ -3,7 +3,6 @@
 
 mod algorithms;
 mod asn1;
-mod drand;
 pub(crate) mod signer;
 mod stamp;
 
@@ -11,20 +10,14 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::{Digest, Document};
 use serde::{Deserialize, Serialize};
 
-pub use drand::{Chain, Round};
+pub use crate::drand::{Chain, Round};
 pub use signer::StampSigner;
-pub use stamp::Stamp;
+pub use stamp::{DEFAULT_ACCURACY_MS, MARGIN_MS, Stamp};
 
 use crate::binding::facts;
 use crate::json::brief;
 use crate::x509::Paths;
 use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
-
-/// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
-/// rounded down to a second.
-pub const MARGIN_MS: i64 = 1000;
-/// The accuracy of a stamp that states none.
-pub const DEFAULT_ACCURACY_MS: i64 = 2000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BeaconProof {

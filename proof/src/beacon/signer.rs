@@ -6,11 +6,11 @@ use der::{Encode as _, Tag, TagNumber, Tagged as _};
 use rustls_pki_types::CertificateDer;
 use x509_parser::prelude::{ParsedExtension, X509Certificate};
 
+use super::algorithms;
 use super::asn1::{
     Algorithm, Attribute, IssuerAndSerial, SignerInfo, SigningCertificate, items, oid,
 };
-use super::stamp::{TST_INFO, open};
-use super::{Stamp, algorithms};
+use super::stamp::{Stamp, TST_INFO, open};
 use crate::binding::require;
 use crate::x509::{self, Path, Paths};
 use crate::{ProofFinding, Trust};

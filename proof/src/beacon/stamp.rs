@@ -6,10 +6,16 @@ use der::{Decode as _, Encode as _, Tag, Tagged as _};
 use exam_format::Digest;
 use jiff::civil::DateTime;
 
+use super::algorithms;
 use super::asn1::{self, ContentInfo, SignedData, TstInfo, oid};
-use super::{DEFAULT_ACCURACY_MS, MARGIN_MS, algorithms};
 use crate::binding::require;
 use crate::{ProofFinding, iso_time};
+
+/// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
+/// rounded down to a second.
+pub const MARGIN_MS: i64 = 1000;
+/// The accuracy of a stamp that states none.
+pub const DEFAULT_ACCURACY_MS: i64 = 2000;
 
 const SIGNED_DATA: ObjectIdentifier = oid("1.2.840.113549.1.7.2");
 pub(super) const TST_INFO: ObjectIdentifier = oid("1.2.840.113549.1.9.16.1.4");

@@ -8,11 +8,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::EpochPosition;
 use super::base::{Hex, Write};
 use crate::binding::require;
 use crate::merkle::verify_inclusion;
-use crate::{Binding, Ceiling, ProofFinding, Trust, json};
+use crate::{Binding, Ceiling, EpochPosition, ProofFinding, Trust, json};
 
 /// A block is stamped with the start of its two seconds.
 const BLOCK_MS: i64 = 2000;

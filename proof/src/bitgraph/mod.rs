@@ -3,7 +3,6 @@
 mod attestation;
 mod base;
 pub(crate) mod ceiling;
-pub(crate) mod images;
 mod record;
 
 use std::fmt::Display;
@@ -12,32 +11,15 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use exam_format::Digest;
 
 use crate::binding::{facts, require};
+use crate::trust::images;
 use crate::x509::{self, Paths};
-use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
+use crate::{
+    Binding, BindingPosition, EpochPosition, ExaminedProof, ProofFinding, Trust, iso_time,
+};
 use attestation::Attestation;
 pub(crate) use record::BitgraphProof;
 
 pub(crate) const VERSION: &str = "bitgraph/1";
-
-/// Where a proof stands among others. Counts compare only within one epoch and chain.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct EpochPosition {
-    pub epoch: Digest,
-    pub chain: String,
-    /// The nonce's count.
-    pub slot_counter: u64,
-    /// The digest's count, which names the proof.
-    pub counter: u64,
-    pub key: Digest,
-    pub chain_hash: Digest,
-}
-
-impl EpochPosition {
-    pub fn shares_epoch(&self, other: &Self) -> bool {
-        (self.epoch, &self.chain) == (other.epoch, &other.chain)
-    }
-}
 
 /// A digest as BitGraph's addresses spell it.
 pub fn url_safe(digest: Digest) -> String {

@@ -8,10 +8,10 @@ use exam_format::json::canonical;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-use super::{EpochPosition, failed};
-use crate::ProofFinding;
+use super::failed;
 use crate::binding::require;
 use crate::local::ed25519_signs;
+use crate::{EpochPosition, ProofFinding};
 
 /// Each member of the signed body, and where the proof keeps it.
 const SIGNED_BODY: [(&str, &str); 10] = [

@@ -7,7 +7,7 @@ use ed25519_dalek::SigningKey;
 use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::note::{KeyRole, SignatureLine, VerifierKey};
+use crate::note::{KeyRole, SignatureLine, VerifierKey};
 use crate::{ProofFinding, Trust};
 
 /// The format asks for at least 16. The limit bounds the work that a stranger's note can ask for.
@@ -72,7 +72,7 @@ impl Checkpoint {
         let origin = &self.origin;
         let mut finding =
             ProofFinding::Unknown(format!("the key of the log {origin} is not trusted"));
-        for key in VerifierKey::trusted(trust, KeyRole::Log).filter(|key| key.name() == origin) {
+        for key in trust.verifier_keys(KeyRole::Log).filter(|key| key.name() == origin) {
             if self.is_signed_by(&key) {
                 return Ok(key);
             }
@@ -102,7 +102,7 @@ impl Checkpoint {
         log: &VerifierKey,
     ) -> Result<Vec<Cosigned>, ProofFinding> {
         let mut found = Vec::new();
-        for key in VerifierKey::trusted(trust, KeyRole::Witness) {
+        for key in trust.verifier_keys(KeyRole::Witness) {
             if let Some(time_s) = self.signature_of(&key)?
                 && key.to_hex() != log.to_hex()
             {

@@ -3,14 +3,13 @@
 mod checkpoint;
 mod entry;
 mod folder;
-mod note;
 mod proofs;
 
+pub use crate::note::{KeyRole, VerifierKey, own_keys};
 pub use checkpoint::{Checkpoint, Cosigned};
 pub use entry::{
     Declared, DeclaredModel, LogEntry, LogEvent, Opened, Registered, Sealed, SittingTerms,
     Submitted, Suite,
 };
 pub use folder::{FolderProofs, Logged, RecomputedFolder, check_folder};
-pub use note::{KeyRole, VerifierKey, own_keys};
 pub use proofs::{Consistency, Inclusion};

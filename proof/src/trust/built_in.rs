@@ -6,9 +6,9 @@
 
 use jiff::civil::{date, time};
 
-use super::{EpochEnd, Image, TrustFile};
-use crate::beacon::Chain;
-use crate::bitgraph::images;
+use super::file::{EpochEnd, Image, TrustFile};
+use super::images;
+use crate::drand::Chain;
 
 pub(super) fn file() -> TrustFile {
     TrustFile {

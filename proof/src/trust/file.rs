@@ -5,7 +5,7 @@ use exam_format::json::version_of;
 use jiff::civil::{Date, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::beacon::Chain;
+use crate::drand::Chain;
 use crate::json::brief;
 
 const DAY_MS: i64 = 86_400_000;

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod file;
+pub(crate) mod images;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::Digest;
@@ -11,9 +12,9 @@ use serde_json::value::RawValue;
 
 pub use file::{EpochEnd, Image, TrustFile};
 
-use crate::beacon::Chain;
+use crate::drand::Chain;
 use crate::json::{brief, decode_text};
-use crate::log::VerifierKey;
+use crate::note::{KeyRole, VerifierKey};
 use crate::x509;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -88,14 +89,14 @@ impl Trust {
         Ok(())
     }
 
-    /// Verifier keys of logs, as `name+id+key`.
-    pub fn log_keys(&self) -> &[String] {
-        &self.log_keys
-    }
-
-    /// Verifier keys of witnesses, as `name+id+key`.
-    pub fn witness_keys(&self) -> &[String] {
-        &self.witness_keys
+    /// The trusted keys of logs, or of witnesses.
+    pub fn verifier_keys(&self, role: KeyRole) -> impl Iterator<Item = VerifierKey> {
+        let texts = match role {
+            KeyRole::Log => &self.log_keys,
+            KeyRole::Witness => &self.witness_keys,
+        };
+        let keys = texts.iter().filter_map(|text| text.parse::<VerifierKey>().ok());
+        keys.filter(move |key| key.role() == role)
     }
 
     pub fn epoch_end(&self) -> EpochEnd {

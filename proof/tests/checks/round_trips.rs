@@ -169,7 +169,7 @@ proptest! {
         let trust = trusting(&[&file.to_bytes()]);
         for role in [KeyRole::Log, KeyRole::Witness] {
             let own = Vec::from_iter(keys.iter().map(|key| VerifierKey::own(role, key.verifying_key())));
-            assert_eq!(Vec::from_iter(VerifierKey::trusted(&trust, role)), own);
+            assert_eq!(Vec::from_iter(trust.verifier_keys(role)), own);
             own.into_iter().for_each(as_text);
         }
     }

@@ -24,7 +24,7 @@ struct MarkdownPage<'a> {
 impl Report {
     pub fn markdown(&self) -> String {
         let (boards, drift, unranked) = (self.boards(), self.drift(), self.unranked());
-        crate::page::render(&MarkdownPage { report: self, boards, drift, unranked })
+        crate::page::render::render(&MarkdownPage { report: self, boards, drift, unranked })
     }
 }
 

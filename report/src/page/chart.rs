@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::board::{Board, BoardRow};
-use crate::drift::{ACCURACY, REFUSALS, Trend};
+use crate::drift::Trend;
+use crate::rate::{ACCURACY, REFUSALS};
 use crate::{show, stats};
 
 /// An axis of fewer points would make noise look like change.
@@ -185,7 +186,7 @@ impl TrendChart {
         let line = |which: usize| {
             marks.iter().map(|(x, shares)| (*x, scores.at(shares[which]))).collect::<Vec<_>>()
         };
-        let raised = |sat: &crate::collect::Sat| {
+        let raised = |sat: &crate::sitting::Sat| {
             trend.changes.iter().any(|it| it.raised.sitting.key == sat.sitting.key)
         };
         Self {

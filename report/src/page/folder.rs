@@ -7,7 +7,7 @@ use exam_format::text::printable;
 use exam_format::{BankEntry, BinderKind, Outcome, layout};
 use exam_verifier::{Accepted, FolderCheck, Marked, Moment, Verification};
 
-use super::render;
+use super::render::render;
 use crate::metering::Metering;
 use crate::score::{Latency, Score};
 use crate::show;

@@ -9,13 +9,14 @@ use exam_format::{Outcome, layout};
 use super::chart::{CostChart, TrendChart};
 use super::questions::{FurtherPage, QuestionPages, QuestionsPart};
 use super::record::RecordPart;
-use super::render;
+use super::render::render;
 use crate::board::{Board, BoardRow};
-use crate::collect::{Report, ReportedSitting, Unranked};
+use crate::collect::{Report, Unranked};
 use crate::compare::{Comparison, Pair};
 use crate::drift::{Drift, Trend};
 use crate::flips::Flip;
 use crate::show;
+use crate::sitting::ReportedSitting;
 
 /// A table of sittings or of folders stops here, and says so.
 const MOST_SITTINGS: usize = 30;

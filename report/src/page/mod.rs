@@ -1,16 +1,12 @@
 //! The HTML pages. Their templates escape every value.
 
+mod audit;
 mod chart;
 mod folder;
 mod index;
 mod questions;
 mod record;
+pub(crate) mod render;
 
+pub use audit::{audit_junit, audit_page};
 pub use folder::folder_page;
-
-/// The style sheet that each page holds.
-pub const STYLE: &str = include_str!("../../templates/style.css");
-
-pub(crate) fn render(page: &impl askama::Template) -> String {
-    page.render().expect("a template only formats its values into a string")
-}

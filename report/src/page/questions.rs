@@ -7,8 +7,9 @@ use exam_format::{Outcome, layout};
 
 use crate::board::{Board, BoardRow};
 use crate::browse::{BrowsedReply, Prompt};
-use crate::collect::{Report, ReportedSitting};
+use crate::collect::Report;
 use crate::show;
+use crate::sitting::ReportedSitting;
 
 /// With these a page opens at once, on a phone too.
 const PAGE_REPLIES: usize = 2_500;

@@ -9,12 +9,17 @@ mod tests;
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 
-pub(crate) use monitor::{Alarm, HitCount, HostMonitor, Monitor, threshold};
+pub(crate) use monitor::{Alarm, HitCount, HostMonitor, Monitor};
 
 /// The chance of a false finding that each family of tests is allowed.
 pub(crate) const ALPHA: f64 = 0.05;
 /// The chance of seeing a real gap that sample sizes aim at.
 const POWER: f64 = 0.8;
+
+/// The logarithm of the evidence at which one of `tests` tests raises the alarm.
+pub(crate) fn threshold(tests: usize) -> f64 {
+    (tests.max(1) as f64 / ALPHA).ln()
+}
 
 /// The point of the standard normal distribution with this much above it.
 fn z(tail: f64) -> f64 {

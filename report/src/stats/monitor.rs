@@ -8,17 +8,10 @@ use std::ops::{Add, Sub};
 
 use statrs::function::beta::ln_beta;
 
-use super::ALPHA;
-
 /// The prior gives half its weight to a change within this many sittings of the first.
 const HORIZON: f64 = 30.0;
 /// Each of this many newest sittings may be where a change began; older ones are thinned out.
 const RECENT: usize = 16;
-
-/// The logarithm of the evidence at which one of `tests` tests raises the alarm.
-pub fn threshold(tests: usize) -> f64 {
-    (tests.max(1) as f64 / ALPHA).ln()
-}
 
 /// How many of the questions that got a reply were hits, such as correct or refused.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -3,7 +3,7 @@
 use exam_registry::LogReader;
 use exam_registry::anchor::{AnchorStatus, BitcoinBlock, Calendars, Url, anchor};
 
-use super::PlaceArgs;
+use super::args::PlaceArgs;
 use crate::common::{note, print};
 
 #[derive(clap::Args)]

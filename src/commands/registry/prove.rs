@@ -8,7 +8,8 @@ use exam_proof::log::Checkpoint;
 use exam_registry::LogReader;
 use exam_transport::Store;
 
-use super::{PlaceArgs, WitnessArgs, files};
+use super::args::{PlaceArgs, WitnessArgs};
+use super::files;
 use crate::common::{StoreArgs, note, print};
 
 #[derive(clap::Args)]

@@ -3,11 +3,12 @@
 use exam_audit::Audit;
 use exam_format::layout::REGISTRY_DIR;
 use exam_proof::{Trust, iso_time};
-use exam_registry::{AssuranceStatus, BOUNDARY, Error, Evidence, LoggedSitting, Registry};
+use exam_registry::{BOUNDARY, Error, LoggedSitting, Registry};
+use exam_report::{AssuranceStatus, Evidence};
 use exam_verifier::Detail;
 use futures::StreamExt;
 
-use super::{PlaceArgs, WitnessArgs};
+use super::args::{PlaceArgs, WitnessArgs};
 use crate::common::{TrustArgs, note, print, print_table};
 
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use exam_proof::iso_time;
 use exam_registry::{BOUNDARY, Registry, VerifiedLog};
 use serde::Serialize;
 
-use super::{PlaceArgs, WitnessArgs, files};
+use super::args::{PlaceArgs, WitnessArgs};
+use super::files;
 use crate::UsageError;
 use crate::common::{TrustArgs, print, print_lines};
 

@@ -10,7 +10,8 @@ use exam_report::{Report, Standing};
 use exam_verifier::{AcceptedClaim, Detail, Verdict, Verifier};
 use futures::{StreamExt, stream};
 
-use super::{Args, resume};
+use super::flags::Args;
+use super::resume;
 use crate::FAILED;
 use crate::commands::{status, verify};
 use crate::common::{note, print, print_table};

@@ -7,8 +7,8 @@ use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::out::OutDirectory;
-use super::{Args, json_line, names_a_folder};
+use super::args::{Args, names_a_folder};
+use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, is_unsealed, none_found, once_each};
 use crate::common::{note, print, print_table};
 

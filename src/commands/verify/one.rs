@@ -7,8 +7,8 @@ use exam_transport::Store;
 use exam_verifier::{AcceptedClaim, Detail, Verification};
 use futures::StreamExt;
 
-use super::out::OutDirectory;
-use super::{Args, json_line};
+use super::args::Args;
+use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print, print_lines};
 

@@ -5,10 +5,10 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use exam_audit::{AuditSummary, is_url};
+use exam_audit::{AuditSummary, Audited, is_url};
 use exam_transport::Store;
 
-use super::Args;
+use super::args::Args;
 use crate::UsageError;
 use crate::common::create_output;
 
@@ -39,13 +39,22 @@ impl OutDirectory {
     pub async fn finish(mut self, summary: &AuditSummary) -> anyhow::Result<()> {
         self.verdicts.flush().context("cannot write the verdicts")?;
         let files = [
-            ("summary", "html", summary.html(exam_report::STYLE)),
+            ("summary", "html", exam_report::audit_page(summary)),
             ("summary", "json", serde_json::to_string_pretty(summary)? + "\n"),
-            ("junit", "xml", summary.junit()),
+            ("junit", "xml", exam_report::audit_junit(summary)),
         ];
         for (name, kind, content) in files {
             self.store.put(&format!("{name}{}.{kind}", self.suffix), content.into()).await?;
         }
         Ok(())
     }
+}
+
+/// A folder's line under `--json`.
+pub fn json_line(Audited { folder, result }: &Audited) -> String {
+    let line = match result {
+        Ok(verification) => serde_json::to_string(&verification.to_json(folder)),
+        Err(cause) => serde_json::to_string(&exam_verifier::error_to_json(folder, cause)),
+    };
+    line.expect("a verdict has string keys")
 }

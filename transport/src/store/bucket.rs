@@ -14,9 +14,8 @@ use object_store::{
 };
 use parking_lot::Mutex;
 
-use super::cloud::Credentials;
+use super::backend::{EntryKind, Fetched};
 use super::error::{BackendError, chain, first_cause};
-use super::{EntryKind, Fetched};
 use crate::outage_pauses;
 
 /// How long a store that has answered before, and is only being read, may stay away.
@@ -24,6 +23,13 @@ const READER_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Marks each created object, so that a retry can recognise its own first try.
 const WRITER: Attribute = Attribute::Metadata(std::borrow::Cow::Borrowed("examwriter"));
+
+/// How to tell that a vendor's last resort, the machine's metadata service, has no credentials either.
+#[derive(Clone, Copy)]
+pub struct Credentials {
+    pub metadata_path: &'static str,
+    pub advice: &'static str,
+}
 
 #[derive(Clone)]
 pub struct Bucket {
@@ -47,7 +53,7 @@ impl Bucket {
         Self { client, shown, credentials, health: Arc::default() }
     }
 
-    /// Once no request is left to find out, the store gets the benefit of the doubt.
+    /// Only while a request is still retrying: with none, nothing would notice that the store is back.
     pub fn is_down(&self) -> bool {
         let health = self.health.lock();
         health.down_since.is_some() && Arc::strong_count(&health.waiters) > 1
@@ -173,7 +179,7 @@ impl Bucket {
         }
     }
 
-    /// Passes if the request is worth making again.
+    /// Gives the error to report, unless the request should be made again.
     fn allow_retry(
         &self,
         error: &Error,

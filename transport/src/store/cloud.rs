@@ -11,16 +11,9 @@ use object_store::prefix::PrefixStore;
 use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
 use url::Url;
 
-use super::StoreError;
-use super::bucket::Bucket;
+use super::bucket::{Bucket, Credentials};
+use super::error::StoreError;
 use crate::without_secrets;
-
-/// How to tell that a vendor's last resort, the machine's metadata service, has no credentials either.
-#[derive(Clone, Copy)]
-pub struct Credentials {
-    pub metadata_path: &'static str,
-    pub advice: &'static str,
-}
 
 const AWS: Credentials = Credentials {
     metadata_path: "/latest/",

@@ -11,7 +11,7 @@ use rustix::fs::{Mode, OFlags};
 use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{EntryKind, Fetched, SCRATCH_PREFIX};
+use super::backend::{EntryKind, Fetched, SCRATCH_PREFIX};
 use crate::Lock;
 
 /// Before the umask, as for any new file.

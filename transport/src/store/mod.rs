@@ -1,5 +1,6 @@
 //! Where everything that must last is kept.
 
+mod backend;
 mod bucket;
 mod cloud;
 mod directory;
@@ -18,6 +19,7 @@ use futures::stream::{self, BoxStream, StreamExt};
 use tokio::task::coop::consume_budget;
 use url::Url;
 
+use self::backend::{EntryKind, Fetched, SCRATCH_PREFIX, parts};
 use self::bucket::Bucket;
 use self::directory::NewFile;
 use self::error::BackendError;
@@ -26,9 +28,6 @@ use self::web::Web;
 use crate::{Lock, without_secrets};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-/// Names the files that are no part of a store's content. Listings leave them out.
-const SCRATCH_PREFIX: &str = ".exam-scratch-";
 
 /// A directory, a bucket or a web server. Paths are relative, with `/` between their parts, and
 /// `""` is the top.
@@ -46,18 +45,6 @@ enum StoreBackend {
     Directory(Arc<Path>),
     Bucket(Arc<Bucket>),
     Web(Arc<Web>),
-}
-
-enum Fetched {
-    File(Bytes),
-    Nothing,
-    TooLarge,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum EntryKind {
-    File,
-    Directory,
 }
 
 /// A path as its backend knows it.
@@ -355,10 +342,6 @@ async fn off_thread<T: Send + 'static>(
     wait_for_disk: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> std::result::Result<T, BackendError> {
     Ok(tokio::task::spawn_blocking(wait_for_disk).await.map_err(io::Error::from)??)
-}
-
-fn parts(path: &str) -> impl Iterator<Item = &str> {
-    path.split('/').filter(|part| !matches!(*part, "" | "."))
 }
 
 fn join(above: &str, path: &str) -> String {

@@ -7,8 +7,8 @@ use backon::{ExponentialBuilder, Retryable};
 use reqwest::{Client, StatusCode};
 use url::Url;
 
+use super::backend::{Fetched, parts};
 use super::error::{BackendError, first_cause};
-use super::{Fetched, parts};
 use crate::without_secrets;
 
 pub struct Web {

@@ -4,10 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use exam_format::{Digest, Freshness, Outcomes};
+use exam_registry::{BOUNDARY, LoggedModel, LoggedSitting, Registry};
 use exam_verifier::{Verdict, Verification};
 use serde::Serialize;
-
-use crate::{BOUNDARY, LoggedModel, LoggedSitting, Registry};
 
 /// At this many questions a 95% interval is within about ten points of the score.
 const ENOUGH_QUESTIONS: u32 = 100;

@@ -48,6 +48,6 @@ const EARLIER: [(&str, &str); 10] = [
     ),
 ];
 
-pub(super) fn earlier(pcr0: &str) -> Option<&'static str> {
+pub(crate) fn earlier(pcr0: &str) -> Option<&'static str> {
     EARLIER.iter().find(|(_, known)| *known == pcr0).map(|(name, _)| *name)
 }

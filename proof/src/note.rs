@@ -8,8 +8,6 @@ use base64::engine::general_purpose::STANDARD;
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use exam_format::Digest;
 
-use crate::Trust;
-
 const OWN_LOG: &str = "exam-registry/";
 
 /// What a key signs. The value is the format's signature type.
@@ -48,14 +46,6 @@ impl VerifierKey {
     pub fn of_origin(origin: &str) -> Option<Self> {
         let key = hex::decode(origin.strip_prefix(OWN_LOG)?).ok()?;
         Some(Self::own(KeyRole::Log, key.as_slice().try_into().ok()?))
-    }
-
-    pub fn trusted(trust: &Trust, role: KeyRole) -> impl Iterator<Item = Self> {
-        let texts = match role {
-            KeyRole::Log => trust.log_keys(),
-            KeyRole::Witness => trust.witness_keys(),
-        };
-        texts.iter().filter_map(|text| text.parse().ok()).filter(move |key: &Self| key.role == role)
     }
 
     pub fn name(&self) -> &str {
@@ -115,7 +105,7 @@ fn is_name(name: &str) -> bool {
 
 /// One signature under a note.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct SignatureLine {
+pub(crate) struct SignatureLine {
     name: String,
     /// The key's id, a witness's time, and the signature.
     bytes: Vec<u8>,

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="exam verify">
   <testsuite name="folders" tests="{{ summary.total() }}" failures="{{ summary.rejected + summary.no_evidence }}" errors="{{ summary.errors }}" skipped="0">
-{%- for row in summary.rows %}
+{%- for row in summary.rows() %}
     <testcase classname="folders" name="{{ self::plain(row.folder) }}">
 {%- match row.verdict %}
 {%- when Some(Verdict::Accept) %}<system-out>{{ row.headline }} {{ self::plain(row.detail) }}</system-out>

@@ -1,0 +1,120 @@
+//! What every search shares: how a folder is recognised, and where those found are sent.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use exam_format::layout;
+use exam_transport::Store;
+use exam_verifier::Folder;
+use futures::channel::mpsc;
+
+use crate::Shard;
+
+/// A directory with one of these is a folder, whatever it has been renamed to.
+pub(crate) const MARKS: [&str; 3] = [layout::REQUEST, layout::PAPER, layout::SHEET];
+
+pub(crate) fn is_folder_name(name: &str) -> bool {
+    name.ends_with(layout::FOLDER_SUFFIX)
+}
+
+/// Directories that hold no folder. macOS mirrors an archive's tree, folders' names and all, in one.
+pub(crate) fn is_skipped(name: &str) -> bool {
+    [layout::REGISTRY_DIR, "__MACOSX", ".git"].contains(&name)
+}
+
+pub(crate) struct FoundFolder {
+    /// As shown to the user.
+    pub name: String,
+    pub source: FolderSource,
+}
+
+pub(crate) enum FolderSource {
+    Disk(PathBuf),
+    Remote(Store),
+    Ready(Box<dyn Folder + Send>),
+    Failed(String),
+}
+
+/// Which folders are wanted.
+#[derive(Clone, Copy)]
+pub(crate) enum Selection {
+    All,
+    In(Shard),
+    Outside(Shard),
+}
+
+/// Takes what is found in one place. Paths are relative to that place, and empty for the place itself.
+pub(crate) struct Finder {
+    place: String,
+    selection: Selection,
+    counts: Arc<Counts>,
+    sender: mpsc::UnboundedSender<FoundFolder>,
+}
+
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub seen: AtomicU64,
+    pub wanted: AtomicU64,
+    unsearched: Mutex<Vec<String>>,
+}
+
+impl Counts {
+    pub fn unsearched(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
+        self.unsearched.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Finder {
+    pub fn new(
+        place: String,
+        selection: Selection,
+        counts: Arc<Counts>,
+    ) -> (Self, mpsc::UnboundedReceiver<FoundFolder>) {
+        let (sender, receiver) = mpsc::unbounded();
+        (Self { place, selection, counts, sender }, receiver)
+    }
+
+    pub fn folder(&self, path: &str, source: FolderSource) {
+        if self.wants(path) {
+            self.send(path, source);
+        }
+    }
+
+    /// Counts a folder, and says whether to [`send`](Self::send) it.
+    pub fn wants(&self, path: &str) -> bool {
+        let key = if path.is_empty() { &self.place } else { path };
+        let wanted = match self.selection {
+            Selection::All => true,
+            Selection::In(shard) => shard.holds(key),
+            Selection::Outside(shard) => !shard.holds(key),
+        };
+        self.counts.seen.fetch_add(1, Ordering::Relaxed);
+        self.counts.wanted.fetch_add(wanted.into(), Ordering::Relaxed);
+        wanted
+    }
+
+    /// What cannot be searched may hide folders of any shard, so every shard reports it.
+    pub fn failure(&self, path: &str, cause: impl ToString) {
+        self.counts.wanted.fetch_add(1, Ordering::Relaxed);
+        self.send(path, FolderSource::Failed(cause.to_string()));
+    }
+
+    /// An archive or a link that could hold folders, and is not followed.
+    pub fn pass_over(&self, path: &str) {
+        self.counts.unsearched().push(self.name(path));
+    }
+
+    fn name(&self, path: &str) -> String {
+        match path {
+            "" => self.place.clone(),
+            _ => format!("{}/{path}", self.place.trim_end_matches('/')),
+        }
+    }
+
+    pub fn send(&self, path: &str, source: FolderSource) {
+        let name = self.name(path);
+        // It fails only if nobody is listening any more.
+        let _ = self.sender.unbounded_send(FoundFolder { name, source });
+    }
+}
