@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use exam_format::Digest;
+use exam_transport::http;
 use reqwest::{Client, RequestBuilder, StatusCode, header, redirect};
 use url::Url;
 
@@ -34,7 +35,7 @@ type CalendarResult<T> = std::result::Result<T, String>;
 
 impl Calendars {
     pub fn new(chosen: Vec<Url>) -> Result<Self> {
-        let client = Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).build();
+        let client = http::client(true).redirect(redirect::Policy::none()).timeout(TIMEOUT).build();
         let client =
             client.map_err(|error| Error::Input(format!("cannot make an HTTP client: {error}")))?;
         Ok(Self { client, chosen })
@@ -81,18 +82,12 @@ async fn answer(request: RequestBuilder) -> CalendarResult<Option<Vec<u8>>> {
         if error.is_timeout() { "no answer in time" } else { "cannot be reached" }
     };
     let request = request.header(header::ACCEPT, "application/vnd.opentimestamps.v1");
-    let mut response = request.send().await.map_err(failed)?;
+    let response = request.send().await.map_err(failed)?;
     match response.status() {
         StatusCode::OK => {}
         StatusCode::NOT_FOUND => return Ok(None),
         status => return Err(status.to_string()),
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > ANSWER_BYTES {
-            return Err(format!("its answer is longer than {ANSWER_BYTES} bytes"));
-        }
-    }
-    Ok(Some(body))
+    let body = http::body_at_most(response, ANSWER_BYTES).await.map_err(failed)?;
+    Ok(Some(body.ok_or(format!("its answer is longer than {ANSWER_BYTES} bytes"))?.into()))
 }

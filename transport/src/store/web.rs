@@ -9,7 +9,7 @@ use url::Url;
 
 use super::backend::{Fetched, parts};
 use super::error::{BackendError, first_cause};
-use crate::without_secrets;
+use crate::{http, without_secrets};
 
 pub struct Web {
     client: Client,
@@ -20,8 +20,8 @@ pub struct Web {
 
 impl Web {
     pub fn new(top: Url) -> Result<Self, String> {
-        let client = Client::builder()
-            .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")))
+        // A plain address may redirect to a secure one.
+        let client = http::client(true)
             .connect_timeout(Duration::from_secs(10))
             .read_timeout(Duration::from_secs(30))
             .build()
@@ -61,18 +61,11 @@ impl Web {
             }
             _ => {}
         }
-        let mut response = response.error_for_status()?;
+        let response = response.error_for_status()?;
         self.has_served.store(true, Ordering::Relaxed);
         if response.content_length().is_some_and(|length| length > limit as u64) {
             return Ok(Fetched::TooLarge);
         }
-        let mut content = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            if chunk.len() > limit - content.len() {
-                return Ok(Fetched::TooLarge);
-            }
-            content.extend_from_slice(&chunk);
-        }
-        Ok(Fetched::File(content.into()))
+        Ok(http::body_at_most(response, limit).await?.map_or(Fetched::TooLarge, Fetched::File))
     }
 }
