@@ -17,7 +17,7 @@ use exam_verifier::Verifier;
 pub struct TrustArgs {
     /// Also trust the keys, roots and enclave images in this file (repeatable)
     #[arg(long = "trust", value_name = "FILE")]
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
 }
 
 impl TrustArgs {
@@ -34,9 +34,17 @@ impl TrustArgs {
         Ok(trust)
     }
 
-    pub fn verifier(&self) -> anyhow::Result<Verifier> {
-        Ok(Verifier::new(ProofChecker::new(self.load()?), Papers::new(), Marker::new()))
+    pub fn names_keys(&self) -> bool {
+        !self.files.is_empty()
     }
+
+    pub fn verifier(&self) -> anyhow::Result<Verifier> {
+        Ok(verifier(self.load()?))
+    }
+}
+
+pub fn verifier(trust: Trust) -> Verifier {
+    Verifier::new(ProofChecker::new(trust), Papers::new(), Marker::new())
 }
 
 #[derive(clap::Args)]

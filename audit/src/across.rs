@@ -6,33 +6,29 @@ use exam_format::{Digest, layout};
 use exam_verifier::{FolderIdentity, SheetIdentity};
 use serde::Serialize;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// It is displayed as a title.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoteKind {
+    #[strum(to_string = "different sheets from one model for the same A")]
     TwoSheets,
+    #[strum(to_string = "requests bound more than once")]
     TwoNonces,
+    #[strum(to_string = "panel members with no folder")]
     NoFolder,
+    #[strum(to_string = "sealed sheets whose folder is gone")]
     FolderGone,
+    #[strum(to_string = "sealed sheets that are not in the log")]
     NotInLog,
+    #[strum(to_string = "sittings that were never sealed")]
     NeverSealed,
+    #[strum(to_string = "archives and links that were not searched")]
     NotSearched,
+    #[strum(to_string = "failures of the audit itself")]
     AuditFailed,
 }
 
 impl NoteKind {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::TwoSheets => "different sheets from one model for the same A",
-            Self::TwoNonces => "requests bound more than once",
-            Self::NoFolder => "panel members with no folder",
-            Self::FolderGone => "sealed sheets whose folder is gone",
-            Self::NeverSealed => "sittings that were never sealed",
-            Self::NotInLog => "sealed sheets that are not in the log",
-            Self::NotSearched => "archives and links that were not searched",
-            Self::AuditFailed => "failures of the audit itself",
-        }
-    }
-
     /// A model that could not finish, or a sitting that was given up, is no one's misconduct.
     pub fn is_alarming(self) -> bool {
         !matches!(self, Self::NoFolder | Self::NeverSealed | Self::NotSearched)

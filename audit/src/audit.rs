@@ -5,7 +5,9 @@ use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use exam_transport::Store;
-use exam_verifier::{Detail, Folder, FolderIdentity, Verification, Verifier, VerifyError};
+use exam_verifier::{
+    Accepted, Detail, Folder, FolderIdentity, Verification, Verifier, VerifyError,
+};
 use futures::StreamExt;
 use futures::channel::oneshot;
 use futures::stream::{self, BoxStream};
@@ -23,6 +25,12 @@ pub struct Audited {
     pub folder: String,
     /// An error is the machine's or the store's, and says nothing about the folder.
     pub result: Result<Verification, String>,
+}
+
+impl Audited {
+    pub fn accepted(&self) -> Option<&Accepted> {
+        self.result.as_ref().ok()?.accepted()
+    }
 }
 
 /// Its streams give folders in a fixed order, and need a Tokio runtime.

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use exam_verifier::{CheckState, Verdict, Verification};
 use serde::Serialize;
 
-use crate::{Audited, Note};
+use crate::{Audited, Conclusion, Note, NoteKind};
 
 const ERROR: &str = "error";
-const FAILED: u8 = 3;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +20,8 @@ pub struct AuditSummary {
     groups: BTreeMap<(u8, String), Group>,
     #[serde(rename = "acrossFolders")]
     pub notes: Vec<Note>,
+    #[serde(skip)]
+    unsealed: usize,
     #[serde(skip)]
     rows: Vec<SummaryRow>,
 }
@@ -44,7 +45,7 @@ pub struct SummaryRow {
 
 impl AuditSummary {
     pub fn add(&mut self, Audited { folder, result }: &Audited) {
-        let verdict = result.as_ref().ok().map(|it| it.verdict);
+        let verdict = result.as_ref().ok().map(Verification::verdict);
         let (rank, count) = match verdict {
             Some(Verdict::Accept) => (0, &mut self.accepted),
             Some(Verdict::Reject) => (1, &mut self.rejected),
@@ -52,6 +53,7 @@ impl AuditSummary {
             None => (3, &mut self.errors),
         };
         *count += 1;
+        self.unsealed += usize::from(result.as_ref().is_ok_and(Verification::is_unsealed));
         let (headline, reason, detail) = match result {
             Ok(verification) => {
                 (verification.headline(), reason(verification), detail(verification))
@@ -75,13 +77,23 @@ impl AuditSummary {
         self.rows.len()
     }
 
-    pub fn exit_code(&self) -> u8 {
-        match self {
-            Self { rejected: 1.., .. } => Verdict::Reject.exit_code(),
-            Self { errors: 1.., .. } => FAILED,
-            Self { no_evidence: 1.., .. } => Verdict::NoEvidence.exit_code(),
-            _ => Verdict::Accept.exit_code(),
-        }
+    pub fn conclusion(&self) -> Conclusion {
+        self.conclusion_with(self.no_evidence)
+    }
+
+    /// As if the folders with a sound A and paper, but no sheet, were not there.
+    pub fn conclusion_of_sealed(&self) -> Conclusion {
+        self.conclusion_with(self.no_evidence - self.unsealed)
+    }
+
+    fn conclusion_with(&self, no_evidence: usize) -> Conclusion {
+        let has_failed = self.notes.iter().any(|note| note.kind == NoteKind::AuditFailed);
+        let reached = [
+            (no_evidence > 0).then_some(Conclusion::NoEvidence),
+            (self.errors > 0 || has_failed).then_some(Conclusion::Error),
+            (self.rejected > 0).then_some(Conclusion::Reject),
+        ];
+        reached.into_iter().flatten().max().unwrap_or_default()
     }
 }
 
@@ -89,28 +101,28 @@ impl AuditSummary {
 fn reason(verification: &Verification) -> String {
     let first = |state| verification.checks.iter().find(|check| check.state == state);
     let name = |state| first(state).map_or("", |check| &check.name);
-    match (&verification.accepted, verification.binder, verification.disagreed) {
+    match (verification.accepted(), verification.binder, verification.disagreed()) {
         (Some(accepted), Some(binder), _) => {
             format!("binder {binder}, freshness {}", accepted.freshness_name())
         }
         (_, _, Some(disagreed)) => {
-            format!("disagreed: {}, at the check of {}", disagreed.name(), name(CheckState::Fail))
+            format!("disagreed: {disagreed}, at the check of {}", name(CheckState::Fail))
         }
         _ => format!("absent, unknown or untrusted: {}", name(CheckState::NoEvidence)),
     }
 }
 
 fn detail(verification: &Verification) -> String {
-    match &verification.accepted {
+    match verification.accepted() {
         Some(it) => format!(
             "{}: {}/{} ({}), freshness {}",
             it.model_name(),
-            it.outcomes.correct,
-            it.k,
-            exam_verifier::counts(it.outcomes),
+            it.outcomes().correct,
+            it.k(),
+            exam_verifier::counts(it.outcomes()),
             it.freshness_name()
         ),
-        None => verification.reason.clone().unwrap_or_default(),
+        None => verification.reason().unwrap_or_default().into(),
     }
 }
 

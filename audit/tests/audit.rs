@@ -70,7 +70,7 @@ async fn run(place: &Path, shard: Option<Shard>) -> Vec<Audited> {
 async fn verdicts(place: &Path) -> BTreeMap<String, String> {
     let entry = |Audited { folder, result }| {
         let name = Path::new(&folder).strip_prefix(place).unwrap().display().to_string();
-        (name, result.map_or_else(|cause| cause, |it| it.verdict.name().into()))
+        (name, result.map_or_else(|cause| cause, |it| it.verdict().to_string()))
     };
     run(place, None).await.into_iter().map(entry).collect()
 }

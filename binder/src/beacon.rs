@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
 use exam_proof::beacon::{BeaconProof, Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Round, Stamp};
-use exam_proof::{Binding, ProofChecker, ProofFinding, iso_time};
+use exam_proof::{Binding, ProofChecker, iso_time};
 use url::Url;
 
 use crate::hosts::{HostFailure, Hosts, below, fetch};
@@ -86,8 +86,7 @@ impl BeaconClient {
             }
             _ => None,
         };
-        let (round, round_ms) = named
-            .ok_or(ProofFinding::Wrong("the request names no round of this drand chain".into()))?;
+        let (round, round_ms) = named.ok_or(BindError::NoRound)?;
         if now_ms() + MARGIN_MS >= round_ms {
             return Err(BindError::TooLate);
         }
@@ -144,9 +143,9 @@ impl BeaconClient {
             &fetch(request.body(Stamp::query(digest, nonce)), &[429, 503]).await?,
         )?;
         if (stamp.digest(), stamp.nonce) != (Some(digest), Some(nonce)) {
-            return Err(ProofFinding::Wrong("the time stamp answers another query".into()).into());
+            return Err(HostFailure::unusable("the time stamp answers another query"));
         }
-        self.checker.examine_stamp(&stamp)?.root.map_err(ProofFinding::Unknown)?;
+        self.checker.examine_stamp(&stamp)?.root.map_err(HostFailure::unusable)?;
         Ok(stamp)
     }
 
@@ -157,7 +156,7 @@ impl BeaconClient {
         let round =
             serde_json::from_slice::<Round>(&reply).ok().filter(|round| round.round == number);
         let round =
-            round.ok_or_else(|| ProofFinding::Wrong(format!("it is not round {number}")))?;
+            round.ok_or_else(|| HostFailure::unusable(format!("it is not round {number}")))?;
         self.chain.verify(&round)?;
         Ok(round)
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use exam_format::{BinderKind, Digest, Request};
 use exam_proof::bitgraph::url_safe;
-use exam_proof::{Binding, BindingPosition, ProofChecker, ProofFinding};
+use exam_proof::{Binding, BindingPosition, ProofChecker};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
@@ -84,7 +84,7 @@ impl BitgraphClient {
         let reply = fetch(request.body(body.to_string()), &[429, 503]).await?;
         let proof = serde_json::from_slice::<[&RawValue; 1]>(&reply).map(|[proof]| proof);
         let proof = proof.or_else(|_| serde_json::from_slice(&reply));
-        Ok(proof.map_err(|_| ProofFinding::Wrong("it is not JSON".into()))?.get().into())
+        Ok(proof.map_err(|_| HostFailure::unusable("it is not JSON"))?.get().into())
     }
 
     pub(crate) fn epoch_end_ms(&self, at_ms: i64) -> Option<i64> {

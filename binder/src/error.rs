@@ -33,6 +33,8 @@ pub enum BindError {
     /// A bad `--binder-url` or lead.
     #[error("{0}")]
     Options(String),
+    #[error("the proof cannot be used: the request names no round of this drand chain")]
+    NoRound,
     #[error("the proof cannot be used: {0}")]
     Refused(#[from] ProofFinding),
 }

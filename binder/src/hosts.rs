@@ -1,6 +1,6 @@
 //! Asks a service's hosts in turn until one gives a reply that can be used.
 
-use std::error::Error;
+use std::fmt::Display;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -8,6 +8,7 @@ use backon::{BackoffBuilder as _, ExponentialBuilder};
 use exam_format::text::{excerpt, printable};
 use exam_format::{BinderKind, limits};
 use exam_proof::ProofFinding;
+use exam_transport::http;
 use reqwest::{Client, RequestBuilder, StatusCode};
 use tokio::time::{Instant, sleep};
 use url::Url;
@@ -29,18 +30,22 @@ pub(crate) enum HostFailure {
     Final(BindError),
 }
 
+impl HostFailure {
+    pub(crate) fn unusable(cause: impl Display) -> Self {
+        Self::Refused(format!("its reply cannot be used: {cause}"))
+    }
+}
+
 impl From<ProofFinding> for HostFailure {
     fn from(finding: ProofFinding) -> Self {
-        Self::Refused(format!("its reply cannot be used: {finding}"))
+        Self::unusable(finding)
     }
 }
 
 impl From<reqwest::Error> for HostFailure {
     fn from(error: reqwest::Error) -> Self {
-        // The address could hold a password, and the innermost cause says the most.
-        let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-        Self::Broken(causes.last().map(ToString::to_string).unwrap_or_default())
+        // The address could hold a password.
+        Self::Broken(http::root_cause(&error.without_url()))
     }
 }
 
@@ -64,14 +69,8 @@ impl Hosts {
         let urls: Vec<_> = urls.iter().map(|url| parse(url.as_ref())).collect::<Option<_>>().ok_or_else(|| {
             BindError::Options(format!("--binder-url for {binder} must be an address that starts with http:// or https://"))
         })?;
-        let mut client = Client::builder()
+        let client = http::client(urls.iter().any(|url| url.scheme() == "https"))
             .timeout(timeout)
-            .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")));
-        if urls.iter().all(|url| url.scheme() == "http") {
-            // Reading the machine's roots costs more than a whole bind.
-            client = client.tls_certs_only([]);
-        }
-        let client = client
             .build()
             .map_err(|error| BindError::Options(format!("cannot make an HTTP client: {error}")))?;
         Ok(Self { binder, urls, client, preferred: AtomicUsize::new(0) })
@@ -90,10 +89,10 @@ impl Hosts {
             .with_min_delay(Duration::from_millis(200))
             .with_max_delay(Duration::from_secs(10));
         let mut pauses = pauses.with_jitter().without_max_times().build();
-        // A restart can drop connections between its 503s, so one busy reply earns the longer wait.
-        let mut earned = Duration::ZERO;
+        // A restart can drop connections between its 503s, so after one busy reply the longer wait applies.
+        let mut allowed = Duration::ZERO;
         loop {
-            let (mut problems, mut last_word, mut may_mend) = (Vec::new(), None, false);
+            let (mut problems, mut final_error, mut may_mend) = (Vec::new(), None, false);
             for index in (first..self.urls.len()).chain(0..first) {
                 let url = &self.urls[index];
                 let (problem, wait) = match ask(url).await {
@@ -103,25 +102,25 @@ impl Hosts {
                     }
                     Err(HostFailure::Final(error)) => {
                         self.preferred.store(index, Ordering::Relaxed);
-                        last_word = Some(error);
+                        final_error = Some(error);
                         continue;
                     }
                     Err(HostFailure::Busy(problem)) => (problem, Some(patience.busy)),
                     Err(HostFailure::Broken(problem)) => (problem, Some(patience.broken)),
                     Err(HostFailure::Refused(problem)) => (problem, None),
                 };
-                (earned, may_mend) =
-                    (earned.max(wait.unwrap_or_default()), may_mend || wait.is_some());
+                (allowed, may_mend) =
+                    (allowed.max(wait.unwrap_or_default()), may_mend || wait.is_some());
                 problems.push(format!(
                     "{}: {}",
                     url.origin().ascii_serialization(),
                     printable(&problem)
                 ));
             }
-            let (problems, left) = (problems.join("; "), earned.saturating_sub(start.elapsed()));
-            if last_word.is_some() || !may_mend || left.is_zero() {
+            let (problems, left) = (problems.join("; "), allowed.saturating_sub(start.elapsed()));
+            if final_error.is_some() || !may_mend || left.is_zero() {
                 return Err(
-                    last_word.unwrap_or(BindError::Unavailable { binder: self.binder, problems })
+                    final_error.unwrap_or(BindError::Unavailable { binder: self.binder, problems })
                 );
             }
             tracing::warn!(binder = %self.binder, problems, "trying again");
@@ -146,15 +145,10 @@ pub(crate) fn below(host: &Url, path: &str) -> Url {
 
 /// The body of a successful reply. `busy` names the statuses that ask for time.
 pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u8>, HostFailure> {
-    let mut response = request.send().await?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > limits::SMALL_FILE_BYTES {
-            return Err(HostFailure::Refused("its reply is too long".into()));
-        }
-    }
+    let response = request.send().await?;
     let status = response.status();
+    let body = http::body_at_most(response, limits::SMALL_FILE_BYTES).await?;
+    let body = body.ok_or_else(|| HostFailure::Refused("its reply is too long".into()))?;
     let problem = || {
         format!("HTTP {} {}", status.as_u16(), excerpt(String::from_utf8_lossy(&body).trim(), 120))
     };
@@ -163,7 +157,7 @@ pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u
         _ if status.is_success() && body.is_empty() => {
             Err(HostFailure::Broken("its reply is empty".into()))
         }
-        _ if status.is_success() => Ok(body),
+        _ if status.is_success() => Ok(body.into()),
         StatusCode::REQUEST_TIMEOUT => Err(HostFailure::Broken(problem())),
         _ if status.is_server_error() => Err(HostFailure::Broken(problem())),
         _ => Err(HostFailure::Refused(problem())),

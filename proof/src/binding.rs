@@ -1,42 +1,8 @@
 //! What checking a proof gives.
 
-use exam_format::{BinderKind, Digest, ParseError};
+use exam_format::{BinderKind, Digest};
 
-use crate::iso_time;
-
-/// Why a proof supports no claim.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum ProofFinding {
-    /// It recomputes and disagrees, or cannot be parsed.
-    #[error("{0}")]
-    Wrong(String),
-    /// Its events are in the wrong order.
-    #[error("{0}")]
-    Order(String),
-    /// Nothing in it is wrong, but its format, key, root or image is not known.
-    #[error("{0}")]
-    Unknown(String),
-}
-
-impl From<ParseError> for ProofFinding {
-    fn from(error: ParseError) -> Self {
-        let reason = format!("the proof {error}");
-        match error {
-            ParseError::UnknownVersion { .. } => Self::Unknown(reason),
-            _ => Self::Wrong(reason),
-        }
-    }
-}
-
-/// Ends the check as [`ProofFinding::Wrong`] unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($reason:tt)+) => {
-        if !$condition {
-            return Err($crate::ProofFinding::Wrong(format!($($reason)+)));
-        }
-    };
-}
-pub(crate) use require;
+use crate::{ProofFinding, Unverified, iso_time};
 
 /// A digest that a binder has tied to a moment.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -120,12 +86,12 @@ impl Binding {
 pub struct ExaminedProof {
     pub binding: Binding,
     /// Why it is no evidence. The binding is then good only for finding contradictions.
-    pub unknown: Option<String>,
+    pub unknown: Option<Unverified>,
 }
 
 impl ExaminedProof {
     pub fn trusted(self) -> Result<Binding, ProofFinding> {
-        self.unknown.map_or(Ok(self.binding), |reason| Err(ProofFinding::Unknown(reason)))
+        self.unknown.map_or(Ok(self.binding), |cause| Err(cause.into()))
     }
 }
 

@@ -7,11 +7,11 @@ use quick_cache::sync::Cache;
 use serde_json::Value;
 
 use crate::beacon::{Stamp, StampSigner};
-use crate::binding::require;
+use crate::finding::require;
 use crate::x509::Paths;
 use crate::{
-    Binding, BindingPosition, Ceiling, ExaminedProof, ProofFinding, Trust, beacon, bitgraph, json,
-    local,
+    BeaconFlaw, Binding, BindingFlaw, BindingPosition, Ceiling, ExaminedProof, ProofFinding, Trust,
+    Unverified, beacon, bitgraph, json, local,
 };
 
 /// The folders of a panel share their A. An entry takes about a kilobyte.
@@ -86,16 +86,13 @@ impl ProofChecker {
     ) -> Result<ExaminedProof, ProofFinding> {
         let examined = self.examine(proof, Some(request_digest))?;
         let (named, found) = (request.binder.kind(), examined.binding.kind());
-        require!(
-            named == found,
-            "the request names the {named} binder, and the proof is the {found} binder's"
-        );
+        require!(named == found, BindingFlaw::OtherBinder { named, found });
         match (&request.binder, &examined.binding.position) {
             (BinderTerms::Bitgraph, _) => {}
             (BinderTerms::Local { public_key }, BindingPosition::Local { key, follows: None }) => {
                 require!(
                     public_key == key,
-                    "the proof is not signed with the key that the request names"
+                    BindingFlaw::OtherKey { named: *public_key, found: *key }
                 );
             }
             (
@@ -104,18 +101,14 @@ impl ProofChecker {
             ) => {
                 require!(
                     chain_hash == found_chain,
-                    "the proof's drand chain is not the one that the request names"
+                    BeaconFlaw::OtherChain {
+                        named: chain_hash.clone(),
+                        found: found_chain.clone()
+                    }
                 );
-                require!(
-                    round == found,
-                    "the request names drand round {round}, and the proof has round {found}"
-                );
+                require!(round == found, BeaconFlaw::OtherRound { named: *round, found: *found });
             }
-            _ => {
-                return Err(ProofFinding::Wrong(
-                    "the request's proof has the form of a sheet's".into(),
-                ));
-            }
+            _ => return Err(BindingFlaw::SheetProofAsA.into()),
         }
         Ok(examined)
     }
@@ -130,9 +123,7 @@ impl ProofChecker {
         let proof = AnyProof::parse(proof)?;
         require!(
             proof.kind() == a.kind(),
-            "A is the {} binder's, and B is the {} binder's",
-            a.kind(),
-            proof.kind()
+            BindingFlaw::MixedBinders { a: a.kind(), b: proof.kind() }
         );
         match (&proof, &a.position) {
             (AnyProof::Local(b), _) => b.check_follows(a)?,
@@ -144,16 +135,13 @@ impl ProofChecker {
         check_binds(&b.binding, sheet_digest)?;
         match (&a.position, &b.binding.position) {
             (BindingPosition::Local { key: a, .. }, BindingPosition::Local { key: b, .. }) => {
-                require!(a == b, "A and B are signed with different keys");
+                require!(a == b, BindingFlaw::MixedKeys { a: *a, b: *b });
             }
             (BindingPosition::Bitgraph(first), BindingPosition::Bitgraph(second)) => {
                 b.unknown = b.unknown.or(bitgraph::compare_epochs(first, second)?);
             }
             (_, position) => {
-                require!(
-                    *position == BindingPosition::Stamp,
-                    "the sheet's proof has the form of a request's"
-                )
+                require!(*position == BindingPosition::Stamp, BindingFlaw::RequestProofAsB);
             }
         }
         Ok(b)
@@ -165,7 +153,7 @@ impl ProofChecker {
             BindingPosition::Bitgraph(position) => {
                 bitgraph::ceiling::check(proof, position, file, self.trust())
             }
-            _ => Err(ProofFinding::Unknown("only a BitGraph proof has a ceiling".into())),
+            _ => Err(Unverified::NotBitgraph.into()),
         }
     }
 
@@ -184,13 +172,9 @@ impl ProofChecker {
     }
 }
 
-fn check_binds(binding: &Binding, digest: Digest) -> Result<(), ProofFinding> {
-    let check = if binding.kind() == BinderKind::Bitgraph { " (check 11)" } else { "" };
-    require!(
-        binding.digest == digest,
-        "the proof binds other bytes: their digest is {}, and the file's is {digest}{check}",
-        binding.digest
-    );
+fn check_binds(binding: &Binding, file: Digest) -> Result<(), ProofFinding> {
+    let (binder, bound) = (binding.kind(), binding.digest);
+    require!(bound == file, BindingFlaw::OtherBytes { binder, bound, file });
     Ok(())
 }
 
@@ -202,23 +186,23 @@ enum AnyProof {
 
 impl AnyProof {
     fn parse(file: &[u8]) -> Result<Self, ProofFinding> {
-        let most = limits::SMALL_FILE_BYTES;
-        require!(file.len() <= most, "the proof is longer than {most} bytes");
-        let value: Value = json::parse(file).map_err(|problem| {
-            ProofFinding::Wrong(format!("the proof cannot be parsed: {problem}"))
-        })?;
+        require!(file.len() <= limits::SMALL_FILE_BYTES, BindingFlaw::TooLong);
+        let value: Value = json::parse(file).map_err(BindingFlaw::NotJson)?;
         match value["version"].as_str() {
-            Some(local::LocalProof::VERSION | beacon::BeaconProof::VERSION) if !file.starts_with(b"{\"") => {
-                Err(ProofFinding::Wrong("the proof is not in canonical form: it was reformatted or saved with a byte order mark".into()))
+            Some(local::LocalProof::VERSION | beacon::BeaconProof::VERSION)
+                if !file.starts_with(b"{\"") =>
+            {
+                Err(BindingFlaw::Reformatted.into())
             }
-            Some(local::LocalProof::VERSION) => Ok(Self::Local(local::LocalProof::parse(file)?)),
-            Some(beacon::BeaconProof::VERSION) => Ok(Self::Beacon(beacon::BeaconProof::parse(file)?.into())),
+            Some(local::LocalProof::VERSION) => {
+                Ok(Self::Local(local::LocalProof::parse(file).map_err(BindingFlaw::Misshapen)?))
+            }
+            Some(beacon::BeaconProof::VERSION) => Ok(Self::Beacon(
+                beacon::BeaconProof::parse(file).map_err(BindingFlaw::Misshapen)?.into(),
+            )),
             Some(bitgraph::VERSION) => Ok(Self::Bitgraph(bitgraph::BitgraphProof(value))),
-            Some(other) => Err(ProofFinding::Unknown(format!(
-                "the proof is in the format {:?}, which this release does not read",
-                json::brief(other)
-            ))),
-            None => Err(ProofFinding::Wrong("the proof cannot be parsed: it has no version".into())),
+            Some(other) => Err(Unverified::ProofFormat(json::brief(other)).into()),
+            None => Err(BindingFlaw::NoVersion.into()),
         }
     }
 

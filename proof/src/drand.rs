@@ -6,8 +6,8 @@ use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
-use crate::ProofFinding;
-use crate::binding::require;
+use crate::finding::require;
+use crate::{BeaconFlaw, ProofFinding};
 
 const DOMAIN: &[u8] = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_";
 
@@ -75,9 +75,7 @@ impl Chain {
     /// Gives the round's randomness and time.
     pub fn verify(&self, round: &Round) -> Result<(Digest, i64), ProofFinding> {
         let number = round.round;
-        let time_ms = self
-            .time_ms(number)
-            .ok_or_else(|| ProofFinding::Wrong(format!("drand has no round {number}")))?;
+        let time_ms = self.time_ms(number).ok_or(BeaconFlaw::NoSuchRound(number))?;
         let message = Digest::of(number.to_be_bytes());
         let verify = || {
             // Both refuse the point at infinity and points outside the subgroup.
@@ -87,10 +85,7 @@ impl Chain {
             );
             Ok::<_, BLST_ERROR>(signature.verify(false, &message.0, DOMAIN, &[], &key, false))
         };
-        require!(
-            verify() == Ok(BLST_ERROR::BLST_SUCCESS),
-            "the signature of drand round {number} does not verify"
-        );
+        require!(verify() == Ok(BLST_ERROR::BLST_SUCCESS), BeaconFlaw::BadRoundSignature(number));
         Ok((Digest::of(round.signature), time_ms))
     }
 }

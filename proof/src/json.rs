@@ -1,7 +1,7 @@
 //! JSON from other tools, which need not be canonical but must have one reading.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use exam_format::text::excerpt;
@@ -64,12 +64,33 @@ impl<'de> Visitor<'de> for NoRepeats {
         Ok(self)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self, A::Error> {
-        let mut keys = HashSet::new();
-        while let Some((key, Self)) = members.next_entry::<String, Self>()? {
-            if let Some(key) = keys.replace(key) {
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Self, A::Error> {
+        UniqueMembers::<Self>(BTreeMap::new()).visit_map(members).map(|_| self)
+    }
+}
+
+/// An object that repeats no key. `serde_with` has one, but its error does not name the key.
+pub struct UniqueMembers<V>(pub BTreeMap<String, V>);
+
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for UniqueMembers<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(BTreeMap::new()))
+    }
+}
+
+impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueMembers<V> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = members.next_entry::<String, V>()? {
+            if self.0.contains_key(&key) {
                 return Err(A::Error::custom(format_args!("the key {key:?} is repeated")));
             }
+            self.0.insert(key, value);
         }
         Ok(self)
     }

@@ -5,6 +5,7 @@ mod binding;
 pub mod bitgraph;
 mod checker;
 mod drand;
+mod finding;
 mod json;
 pub mod local;
 pub mod log;
@@ -14,12 +15,18 @@ mod note;
 mod time;
 mod trust;
 mod vectors;
+mod verdict;
 mod x509;
 
-pub use binding::{Binding, BindingPosition, Ceiling, EpochPosition, ExaminedProof, ProofFinding};
+pub use binding::{Binding, BindingPosition, Ceiling, EpochPosition, ExaminedProof};
 pub use checker::ProofChecker;
-pub use json::decode_text;
+pub use finding::{
+    AttestationFlaw, BeaconFlaw, BindingFlaw, BitgraphFlaw, CeilingFlaw, LogFlaw, Misorder,
+    NonceRecordFlaw, ProofFinding, Unverified,
+};
+pub use json::{UniqueMembers, decode_text};
 pub use loose::Explanation;
-pub use time::iso_time;
+pub use time::{StampTime, iso_time};
 pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile};
 pub use vectors::vectors;
+pub use verdict::Verdict;

@@ -5,8 +5,12 @@ use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use exam_format::{Digest, Document, json};
 use serde::{Deserialize, Serialize};
 
-use crate::binding::{facts, require};
-use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
+use crate::binding::facts;
+use crate::finding::require;
+use crate::{
+    Binding, BindingFlaw, BindingPosition, ExaminedProof, Misorder, ProofFinding, Trust,
+    Unverified, iso_time,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LocalProof {
@@ -68,10 +72,7 @@ impl LocalProof {
     pub(crate) fn examine(&self, trust: &Trust) -> Result<ExaminedProof, ProofFinding> {
         let (signed, key) = (self.signed_bytes(), self.public_key);
         let signature = self.signature.as_deref().unwrap_or_default();
-        require!(
-            ed25519_signs(key, &signed, signature),
-            "the local proof's signature does not verify"
-        );
+        require!(ed25519_signs(key, &signed, signature), BindingFlaw::BadLocalSignature);
         let LocalStatement { digest, time_ms, role } = self.statement;
         let (nonce, follows) = match role {
             ProofRole::Request { nonce } => (nonce, None),
@@ -88,22 +89,16 @@ impl LocalProof {
             facts: facts([("key", key.to_string()), ("declared time", time)]),
             position: BindingPosition::Local { key, follows },
         };
-        let unknown = (!trust.local_keys.contains(&key)).then(|| {
-            format!("the local key {key} is not trusted; its owner can print a file for --trust with `exam key`")
-        });
+        let unknown = (!trust.local_keys.contains(&key)).then_some(Unverified::LocalKey(key));
         Ok(ExaminedProof { binding, unknown })
     }
 
     /// Reads B as it stands, before its signature is checked.
     pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
-        if self.statement.role != (ProofRole::Sheet { follows: a.proof_hash }) {
-            return Err(ProofFinding::Order(
-                "B does not name this A as the proof before it".into(),
-            ));
-        }
-        if self.statement.time_ms < a.time_ms {
-            return Err(ProofFinding::Order("B is dated before A".into()));
-        }
+        let follows_a = self.statement.role == (ProofRole::Sheet { follows: a.proof_hash });
+        require!(follows_a, Misorder::FollowsAnother { a: a.proof_hash });
+        let (a_ms, b_ms) = (a.time_ms, self.statement.time_ms);
+        require!(b_ms >= a_ms, Misorder::DatedBefore { a_ms, b_ms });
         Ok(())
     }
 }

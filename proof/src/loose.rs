@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
-use crate::binding::require;
-use crate::{Binding, ExaminedProof, ProofChecker, ProofFinding, json};
+use crate::finding::require;
+use crate::{BeaconFlaw, Binding, ExaminedProof, ProofChecker, ProofFinding, Unverified, json};
 
 /// The first byte of a time stamp, and of no JSON object.
 const DER_SEQUENCE: u8 = 0x30;
@@ -24,7 +24,7 @@ pub struct Explanation {
     /// Absent for a bare time stamp or drand round.
     pub binding: Option<Binding>,
     /// Why it is no evidence.
-    pub unknown: Option<String>,
+    pub unknown: Option<Unverified>,
 }
 
 impl ProofChecker {
@@ -38,7 +38,7 @@ impl ProofChecker {
             return self.explain_stamp(file, artifact);
         }
         if let (Ok(round), None) = (json::parse::<Relayed>(file), version_of(file)) {
-            require!(artifact.is_none(), "a drand round on its own binds no file");
+            require!(artifact.is_none(), BeaconFlaw::RoundWithArtifact);
             return self.explain_round(&round);
         }
         // BitGraph replies to a commit with an array of one proof.
@@ -71,10 +71,7 @@ impl ProofChecker {
         } else {
             Stamp::from_reply(file)
         }?;
-        require!(
-            artifact.is_none_or(|bytes| stamp.stamps(bytes)),
-            "the time stamp is of other bytes"
-        );
+        require!(artifact.is_none_or(|bytes| stamp.stamps(bytes)), BeaconFlaw::OtherBytes);
         let authority = self.examine_stamp(&stamp)?;
         Ok(Explanation {
             subject: "an RFC 3161 time stamp".into(),
@@ -95,7 +92,7 @@ impl ProofChecker {
         let (randomness, time_ms) = chain.verify(round)?;
         require!(
             relayed.randomness.iter().all(|said| said.eq_ignore_ascii_case(&randomness.to_hex())),
-            "the round's randomness is not the hash of its signature"
+            BeaconFlaw::OtherRandomness
         );
         let name = json::brief(&chain.id);
         Ok(Explanation {

@@ -1,5 +1,7 @@
 use exam_transport::StoreError;
 
+use crate::problem::{Breach, LogDamage};
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -15,12 +17,25 @@ pub enum Error {
         "the log at {place} is broken: {problem}. `exam registry verify` lists every break. \
          Restore it from a copy, or move exam-registry aside to begin a new log"
     )]
-    Broken { place: String, problem: String },
+    Broken { place: String, problem: LogDamage },
     /// The entry would break a rule of the log. Nothing was written.
     #[error("the log refuses {0}")]
-    Refused(String),
+    Refused(Breach),
+    #[error("the log refuses an entry of {limit} bytes or more")]
+    EntryTooLarge { limit: usize },
     #[error("the log does not have {0}")]
     Absent(String),
     #[error("{0}")]
     Input(String),
+}
+
+impl Error {
+    /// An outage may pass. But a witness that can never cosign again must not seem to be at work.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Store(StoreError::ReadOnly { .. } | StoreError::TooLarge { .. }) => false,
+            Self::Store(_) | Self::NoLog(_) => true,
+            _ => false,
+        }
+    }
 }

@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use exam_proof::UniqueMembers;
+use serde::de;
 use serde_json::value::RawValue;
 
 /// Each level is scanned once more, so this also bounds the time.
@@ -44,7 +45,7 @@ impl ExactJson {
                 Self::Array(items.into_iter().map(inner).collect::<Result<_, _>>()?)
             }
             b'{' => {
-                let members = serde_json::from_str::<Members>(text)?.0.into_iter();
+                let members = serde_json::from_str::<UniqueMembers<_>>(text)?.0.into_iter();
                 Self::Object(
                     members
                         .map(|(key, raw)| inner(raw).map(|it| (key, it)))
@@ -108,32 +109,6 @@ fn python_float(value: f64) -> String {
         Some((only, "")) => format!("{sign}{only}e-05"),
         Some((first, rest)) => format!("{sign}{first}.{rest}e-05"),
         None => format!("{sign}{text}"),
-    }
-}
-
-struct Members<'a>(BTreeMap<String, &'a RawValue>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(BTreeMap::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = map.next_entry::<String, _>()? {
-            if self.0.contains_key(&key) {
-                return Err(de::Error::custom(format_args!("the key {key:?} is repeated")));
-            }
-            self.0.insert(key, value);
-        }
-        Ok(self)
     }
 }
 

@@ -4,6 +4,7 @@ pub mod anchor;
 mod cosignatures;
 mod error;
 mod exact_json;
+mod external;
 mod layout;
 mod log;
 pub mod palimpsest;
@@ -20,12 +21,13 @@ mod writer;
 
 pub use cosignatures::Cosignatures;
 pub use error::Error;
+pub use external::SubmissionError;
 pub use log::Log;
-pub use problem::{Break, Problem};
+pub use problem::{Breach, Break, ChainDefect, Defect, LogDamage, Problem, SegmentFlaw};
 pub use reader::LogReader;
 pub use registry::{BOUNDARY, Registry, VerifiedLog};
 pub use rows::Rows;
-pub use sittings::{LoggedModel, LoggedSitting, LoggedState};
+pub use sittings::{LogNumber, LoggedModel, LoggedSitting, LoggedState};
 pub use witness::{Observation, Witness};
 
 #[cfg(test)]

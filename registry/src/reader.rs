@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, COMMIT, small_file};
 use crate::rules::IndexKey;
 use crate::segment::Segment;
+use crate::{LogDamage, SegmentFlaw};
 
 /// Several times what the proofs of one folder touch.
 const CACHED_SEGMENTS: usize = 64;
@@ -62,8 +63,7 @@ impl LogReader {
         let Some(file) = small_file(&store, layout::IDENTITY).await? else {
             // Another process may have begun the log since that read.
             if layout::is_begun(&store).await? && !store.exists(layout::IDENTITY).await? {
-                let problem = format!("{} is missing", layout::IDENTITY);
-                return Err(Error::Broken { place, problem });
+                return Err(Error::Broken { place, problem: LogDamage::NoIdentity });
             }
             return Ok(None);
         };
@@ -74,9 +74,7 @@ impl LogReader {
             serde_json::from_slice(&file).ok().and_then(|it: LogIdentity| it.key.parse().ok());
         match key.filter(|key: &VerifierKey| key.role() == KeyRole::Log) {
             Some(key) => Ok(Some(Self::new(store, key))),
-            None => {
-                Err(Error::Broken { place, problem: format!("{} names no key", layout::IDENTITY) })
-            }
+            None => Err(Error::Broken { place, problem: LogDamage::NoKey }),
         }
     }
 
@@ -92,8 +90,8 @@ impl LogReader {
         self.store.locate("")
     }
 
-    pub(crate) fn broken(&self, problem: impl Into<String>) -> Error {
-        Error::Broken { place: self.place(), problem: problem.into() }
+    pub(crate) fn broken(&self, problem: LogDamage) -> Error {
+        Error::Broken { place: self.place(), problem }
     }
 
     pub(crate) fn newer(&self, found: String) -> Error {
@@ -112,7 +110,7 @@ impl LogReader {
     /// The checkpoint of the last commit.
     pub async fn head(&mut self) -> Result<Checkpoint> {
         let published = self.published().await?;
-        let mut head = published.ok_or_else(|| self.broken("it has no signed checkpoint"))?;
+        let mut head = published.ok_or_else(|| self.broken(LogDamage::NoCheckpoint))?;
         while let Some(commit) = self.commit(head.size()).await? {
             head = commit.checkpoint.clone();
         }
@@ -139,9 +137,10 @@ impl LogReader {
         };
         let checked = Segment::parse(&file).and_then(|segment| {
             segment.check(&self.key)?;
-            if segment.start() == start { Ok(segment) } else { Err("it is out of place".into()) }
+            if segment.start() == start { Ok(segment) } else { Err(SegmentFlaw::OutOfPlace) }
         });
-        let segment = checked.map_err(|problem| self.broken(format!("{path}: {problem}")))?;
+        let segment =
+            checked.map_err(|flaw| self.broken(LogDamage::Segment { path: path.into(), flaw }))?;
         Ok(Some(self.keep(segment)))
     }
 
@@ -167,7 +166,7 @@ impl LogReader {
             found = self.commit(start).await?;
         }
         found.take_if(|segment| segment.end() <= seq);
-        found.ok_or_else(|| self.broken(format!("entry {seq} is missing")))
+        found.ok_or_else(|| self.broken(LogDamage::MissingEntry(seq)))
     }
 
     async fn line(&mut self, seq: u64) -> Result<Bytes> {
@@ -182,9 +181,9 @@ impl LogReader {
 
     pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<LogEntry> {
         let line = &segment.lines[(seq - segment.start()) as usize];
-        LogEntry::parse(line).map_err(|problem| match LogEntry::later_name(line) {
+        LogEntry::parse(line).map_err(|cause| match LogEntry::later_name(line) {
             Some(found) => self.newer(found),
-            None => self.broken(format!("entry {seq}: {problem}")),
+            None => self.broken(LogDamage::MalformedEntry { entry: seq, cause }),
         })
     }
 
@@ -198,9 +197,7 @@ impl LogReader {
         let files = try_join_all(paths.iter().map(|path| small_file(&self.store, path))).await?;
         let mut found = Vec::new();
         for (key, file) in keys.iter().zip(files).filter_map(|(key, file)| Some((key, file?))) {
-            let problem =
-                format!("{} is damaged (delete {}/ to have it rebuilt)", key.path(), layout::INDEX);
-            let damaged = self.broken(problem);
+            let damaged = self.broken(LogDamage::BadIndex { path: key.path() });
             let seq = serde_json::from_slice(&file).map_err(|_| damaged.clone())?;
             let entry = self.entry(seq).await?;
             if !IndexKey::indexed(&entry.event).any(|other| other == *key) {
@@ -246,9 +243,7 @@ impl LogReader {
         let path = self.hashes(siblings).await?;
         let leaf = self.subtree(seq, seq + 1).await?;
         if !exam_proof::merkle::verify_inclusion(leaf, seq, size, &path, under.root()) {
-            return Err(
-                self.broken(format!("entry {seq} is not under the checkpoint of size {size}"))
-            );
+            return Err(self.broken(LogDamage::NotIncluded { entry: seq, size }));
         }
         Ok(Inclusion { extra: None, index: seq, path, checkpoint: under.clone() })
     }
@@ -262,6 +257,16 @@ impl LogReader {
             nodes.extend(siblings);
         }
         Ok(Consistency { old: old.clone(), path: self.hashes(nodes).await?, new: new.clone() })
+    }
+
+    /// `None` if the log does not begin with `old`, or did not sign it.
+    pub async fn prove_growth(
+        &mut self,
+        old: &Checkpoint,
+        new: &Checkpoint,
+    ) -> Result<Option<Consistency>> {
+        let proof = self.consistency(old, new).await?;
+        Ok((old.is_signed_by(&self.key) && proof.holds()).then_some(proof))
     }
 
     /// The checkpoint that was signed when the log had this size.

@@ -1,15 +1,15 @@
 //! All the logs of a store, verified.
 
 use exam_format::{Digest, layout::REGISTRY_DIR};
-use exam_proof::Trust;
 use exam_proof::log::{Checkpoint, Cosigned, KeyRole, LogEntry};
+use exam_proof::{Trust, Verdict};
 use exam_transport::Store;
 use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result};
 use crate::sittings::SittingCollector;
 use crate::walk::LogWalk;
-use crate::{Break, Cosignatures, LogReader, LoggedSitting, Problem, anchor, witness};
+use crate::{Cosignatures, LogNumber, LogReader, LoggedSitting, Problem, anchor, witness};
 
 /// What a log shows and what it does not.
 pub const BOUNDARY: &str = "The log makes every sitting that was declared in it visible to everyone \
@@ -90,6 +90,19 @@ impl Registry {
         self.logs.iter().all(|log| log.problems.is_empty())
     }
 
+    /// A reader who names the keys that they trust is not told ACCEPT of a log under another.
+    pub fn verdict(&self, needs_trust: bool) -> Verdict {
+        match (self.is_valid(), needs_trust && !self.logs.iter().any(|log| log.trusted)) {
+            (false, _) => Verdict::Reject,
+            (true, true) => Verdict::NoEvidence,
+            (true, false) => Verdict::Accept,
+        }
+    }
+
+    pub fn log(&self, number: LogNumber) -> &VerifiedLog {
+        &self.logs[number.0 as usize - 1]
+    }
+
     pub fn problems(&self) -> Vec<String> {
         let of = |log: &VerifiedLog| {
             log.problems.iter().map(|it| format!("{}: {it}", log.place)).collect::<Vec<_>>()
@@ -102,7 +115,7 @@ async fn verify(
     store: &Store,
     trust: &Trust,
     witnesses: &[Cosignatures],
-    mut visit: impl FnMut(u32, LogEntry),
+    mut visit: impl FnMut(LogNumber, LogEntry),
 ) -> Result<Vec<VerifiedLog>> {
     let mut known = Vec::new();
     for it in witnesses {
@@ -112,7 +125,7 @@ async fn verify(
     known.dedup();
     let readers = match LogReader::open_all(store).await {
         Err(Error::Broken { place, problem }) => {
-            let problems = vec![Problem::of_log(Break::Malformed, problem)];
+            let problems = vec![Problem::of_log(problem)];
             return Ok(vec![VerifiedLog { place, problems, ..VerifiedLog::default() }]);
         }
         readers => readers?,
@@ -124,7 +137,7 @@ async fn verify(
         }
     }
     let mut logs = Vec::new();
-    for (number, mut reader) in (1..).zip(readers) {
+    for (number, mut reader) in (1..).map(LogNumber).zip(readers) {
         logs.push(verify_one(&mut reader, trust, witnesses, |entry| visit(number, entry)).await?);
     }
     logs[0].problems.extend(gone);

@@ -8,7 +8,7 @@ use exam_proof::log::{
     Declared, LogEvent, Opened, Registered, Sealed, SittingTerms, Submitted, Suite,
 };
 
-use crate::{Break, layout};
+use crate::{Breach, layout};
 
 /// Names something that an entry settles, such as "the sheet of this model for this request".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,8 +88,6 @@ impl IndexKey {
     }
 }
 
-pub type Breaches = Vec<(Break, &'static str)>;
-
 /// What the entries so far have settled. Each value is kept as a hash under a key that is secret
 /// to this process, so a long log takes little memory and its author cannot choose a collision.
 #[derive(Default)]
@@ -99,67 +97,49 @@ pub struct SequenceRules {
 }
 
 impl SequenceRules {
-    pub fn check(&self, event: &LogEvent) -> Breaches {
-        let mut found = Breaches::new();
-        let mut refuse =
-            |breached: bool, kind, words| found.extend(breached.then_some((kind, words)));
+    pub fn check(&self, event: &LogEvent) -> Vec<Breach> {
+        use Breach::*;
+
+        let mut found = Vec::new();
+        let mut refuse = |breached: bool, breach| found.extend(breached.then_some(breach));
         let second = self.settled.contains_key(&IndexKey::of(event));
         match event {
             LogEvent::Declared(declared) => {
-                refuse(second, Break::Second, "a second declaration of one request");
-                let empty = declared.plan.k == 0 || declared.panel.is_empty();
-                refuse(empty, Break::Malformed, "a declaration with no questions or no models");
-                let changed = self.differs(IndexKey::sitting(&declared.plan), terms(declared));
-                refuse(changed, Break::ChangedSuite, CHANGED_SITTING);
+                refuse(second, SecondDeclaration);
+                refuse(declared.plan.k == 0 || declared.panel.is_empty(), NoQuestions);
+                let sitting = IndexKey::sitting(&declared.plan);
+                refuse(self.differs(sitting, terms(declared)), ChangedSitting);
             }
             LogEvent::Opened(Opened { plan, .. }) => {
                 let request = IndexKey::request(plan.request);
-                refuse(
-                    self.lacks(request),
-                    Break::Unregistered,
-                    "an A with no earlier registration",
-                );
-                refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
-                refuse(second, Break::Second, "a second A for one registration");
+                refuse(self.lacks(request), UndeclaredA);
+                refuse(self.differs(request, plan), ChangedTerms);
+                refuse(second, SecondA);
             }
             LogEvent::Sealed(Sealed { plan, label, outcomes, .. }) => {
-                let request = IndexKey::request(plan.request);
-                refuse(self.lacks(request.seat(label)), Break::Unregistered, UNREGISTERED);
-                refuse(self.differs(request, plan), Break::ChangedSuite, CHANGED);
-                let no_a =
-                    self.lacks(IndexKey::a(plan)) || self.differs(IndexKey::a(plan), plan.request);
-                refuse(no_a, Break::Unregistered, "a sheet with no earlier A");
-                refuse(second, Break::Second, "a second sheet from one model for one registration");
-                refuse(outcomes.total() > plan.k.into(), Break::WrongCount, TOO_MANY);
-                refuse(
-                    outcomes.total() < plan.k.into(),
-                    Break::WrongCount,
-                    "fewer outcomes than questions",
-                );
+                let (request, a) = (IndexKey::request(plan.request), IndexKey::a(plan));
+                refuse(self.lacks(request.seat(label)), UndeclaredModel);
+                refuse(self.differs(request, plan), ChangedTerms);
+                refuse(self.lacks(a) || self.differs(a, plan.request), SheetWithoutA);
+                refuse(second, SecondSheet);
+                let (total, k) = (outcomes.total(), plan.k);
+                refuse(total > k.into(), TooManyAnswers { answers: total, k });
+                refuse(total < k.into(), TooFewOutcomes { outcomes: total, k });
             }
             LogEvent::Registered(Registered { suite, models, .. }) => {
-                refuse(second, Break::Second, "a second registration of one run of a suite");
-                let empty = suite.k == 0 || models.is_empty();
-                refuse(empty, Break::Malformed, "a registration with no prompts or no models");
-                let changed =
-                    IndexKey::suite(suite).into_iter().any(|key| self.differs(key, frozen(suite)));
-                refuse(changed, Break::ChangedSuite, CHANGED_PROMPTS);
+                refuse(second, SecondRegistration);
+                refuse(suite.k == 0 || models.is_empty(), NoPrompts);
+                let is_changed = |key| self.differs(key, frozen(suite));
+                refuse(IndexKey::suite(suite).into_iter().any(is_changed), ChangedPrompts);
             }
             LogEvent::Submitted(Submitted { suite, model, answers, correct, .. }) => {
                 let run = IndexKey::run(&suite.name, &suite.run);
-                refuse(self.lacks(run.seat(model)), Break::Unregistered, UNREGISTERED);
-                refuse(self.differs(run, suite), Break::ChangedSuite, CHANGED);
-                refuse(
-                    second,
-                    Break::Second,
-                    "a second result from one model for one registration",
-                );
-                refuse(*answers > suite.k, Break::WrongCount, TOO_MANY);
-                refuse(
-                    *correct > Some(*answers),
-                    Break::WrongCount,
-                    "more correct answers than answers",
-                );
+                refuse(self.lacks(run.seat(model)), UndeclaredModel);
+                refuse(self.differs(run, suite), ChangedTerms);
+                refuse(second, SecondResult);
+                let (answers, correct, k) = (*answers, correct.unwrap_or(0), suite.k);
+                refuse(answers > k, TooManyAnswers { answers: answers.into(), k });
+                refuse(correct > answers, TooManyCorrect { correct, answers });
             }
         }
         found
@@ -196,12 +176,6 @@ impl SequenceRules {
         self.settled.get(&key).is_some_and(|settled| *settled != self.secret.hash_one(value))
     }
 }
-
-const UNREGISTERED: &str = "a result with no earlier registration of its model";
-const CHANGED: &str = "a changed suite or denominator";
-const CHANGED_SITTING: &str = "a sitting declared again with a changed suite, denominator or panel";
-const CHANGED_PROMPTS: &str = "a changed suite or denominator: a suite keeps its prompts, and prompts keep their suite's name";
-const TOO_MANY: &str = "more answers than were planned";
 
 /// What every declaration of a sitting shares. Only a beacon's new attempt has another request.
 fn terms(Declared { binder, marking, panel, plan, .. }: &Declared) -> impl Hash {

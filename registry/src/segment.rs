@@ -5,6 +5,7 @@ use exam_format::{Digest, merkle};
 use exam_proof::log::{Checkpoint, VerifierKey};
 use serde::{Deserialize, Serialize};
 
+use crate::SegmentFlaw;
 use crate::layout::BUNDLE;
 
 /// The roots of the complete subtrees that make up a tree, largest first.
@@ -62,20 +63,20 @@ struct Header {
 }
 
 impl Segment {
-    pub fn parse(file: &Bytes) -> Result<Self, String> {
-        let text = str::from_utf8(file).map_err(|_| "it is not UTF-8")?;
-        let mut lines = text.strip_suffix('\n').ok_or("its last line is cut short")?.split('\n');
+    pub fn parse(file: &Bytes) -> Result<Self, SegmentFlaw> {
+        let text = str::from_utf8(file).map_err(|_| SegmentFlaw::NotUtf8)?;
+        let mut lines = text.strip_suffix('\n').ok_or(SegmentFlaw::CutShort)?.split('\n');
         let Header { before, checkpoint, start } =
             serde_json::from_str(lines.next().unwrap_or_default())
-                .map_err(|error| format!("its header cannot be parsed: {error}"))?;
+                .map_err(|error| SegmentFlaw::BadHeader(error.to_string()))?;
         if before.len() != start.count_ones() as usize || start > u64::MAX / 2 {
-            return Err("its header has the wrong number of hashes".into());
+            return Err(SegmentFlaw::HashCount);
         }
         // A few lines too many are read, so that each can be reported.
         let lines = lines.take(2 * BUNDLE as usize);
         let lines: Vec<_> = lines.map(|line| file.slice_ref(line.as_bytes())).collect();
         if lines.is_empty() {
-            return Err("it has no entries".into());
+            return Err(SegmentFlaw::Empty);
         }
         let leaves = lines.iter().map(|line| merkle::leaf(line)).collect();
         Ok(Self { before: Frontier { size: start, hashes: before }, lines, leaves, checkpoint })
@@ -119,12 +120,12 @@ impl Segment {
         self
     }
 
-    pub fn check(&self, key: &VerifierKey) -> Result<(), &'static str> {
+    pub fn check(&self, key: &VerifierKey) -> Result<(), SegmentFlaw> {
         if !self.checkpoint.is_signed_by(key) {
-            return Err("its checkpoint is not signed by the log's key");
+            return Err(SegmentFlaw::NotSigned);
         }
         if (self.end(), self.after().root()) != (self.checkpoint.size(), self.checkpoint.root()) {
-            return Err("its entries are not the ones that were signed");
+            return Err(SegmentFlaw::OtherEntries);
         }
         Ok(())
     }

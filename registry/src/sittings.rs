@@ -1,7 +1,6 @@
 //! What became of each registration.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use exam_format::{BinderKind, Digest};
 use exam_proof::log::{Declared, LogEntry, LogEvent, Registered};
@@ -9,13 +8,17 @@ use serde::Serialize;
 
 use crate::rules::IndexKey;
 
+/// Which of a store's logs, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub struct LogNumber(pub u32);
+
 /// A sitting, or one run of another tool's evaluation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LoggedSitting {
     pub name: String,
-    /// Which of the store's logs declares it, counted from 1, and at which entry.
-    pub log: u32,
+    /// The log that declares it, and at which entry.
+    pub log: LogNumber,
     pub entry: u64,
     /// The operator's word.
     pub declared_ms: i64,
@@ -45,25 +48,18 @@ pub struct LoggedModel {
 }
 
 /// A log cannot tell a sitting that was abandoned from one that is still running.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum LoggedState {
+    #[strum(to_string = "abandoned or running (only declared)")]
     Declared,
     /// A exists, so the operator could see the paper.
+    #[strum(to_string = "abandoned or running (paper drawn)")]
     Opened,
+    #[strum(to_string = "abandoned or running (partly sealed)")]
     PartlySealed,
+    #[strum(to_string = "sealed")]
     Sealed,
-}
-
-impl fmt::Display for LoggedState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Declared => "abandoned or running (only declared)",
-            Self::Opened => "abandoned or running (paper drawn)",
-            Self::PartlySealed => "abandoned or running (partly sealed)",
-            Self::Sealed => "sealed",
-        })
-    }
 }
 
 impl LoggedSitting {
@@ -83,21 +79,21 @@ impl LoggedModel {
 pub(crate) struct SittingCollector {
     all: Vec<LoggedSitting>,
     /// By the key of its A, or of another tool's run within one log.
-    places: HashMap<(u32, IndexKey), usize>,
+    places: HashMap<(Option<LogNumber>, IndexKey), usize>,
     seats: HashMap<(usize, String), usize>,
 }
 
 impl SittingCollector {
-    pub fn add(&mut self, log: u32, LogEntry { event, seq, time_ms, .. }: LogEntry) {
+    pub fn add(&mut self, log: LogNumber, LogEntry { event, seq, time_ms, .. }: LogEntry) {
         let (name, id) = match &event {
-            LogEvent::Declared(it) => (it.name.clone(), (0, IndexKey::a(&it.plan))),
-            LogEvent::Opened(it) => (String::new(), (0, IndexKey::a(&it.plan))),
-            LogEvent::Sealed(it) => (String::new(), (0, IndexKey::a(&it.plan))),
+            LogEvent::Declared(it) => (it.name.clone(), (None, IndexKey::a(&it.plan))),
+            LogEvent::Opened(it) => (String::new(), (None, IndexKey::a(&it.plan))),
+            LogEvent::Sealed(it) => (String::new(), (None, IndexKey::a(&it.plan))),
             LogEvent::Registered(it) => {
-                (format!("{}#{}", it.suite.name, it.suite.run), (log, IndexKey::of(&event)))
+                (format!("{}#{}", it.suite.name, it.suite.run), (Some(log), IndexKey::of(&event)))
             }
             LogEvent::Submitted(it) => {
-                (String::new(), (log, IndexKey::run(&it.suite.name, &it.suite.run)))
+                (String::new(), (Some(log), IndexKey::run(&it.suite.name, &it.suite.run)))
             }
         };
         let new = |suite, k| LoggedSitting {
@@ -151,7 +147,7 @@ impl SittingCollector {
 
     fn begin<'a>(
         &mut self,
-        id: (u32, IndexKey),
+        id: (Option<LogNumber>, IndexKey),
         mut sitting: LoggedSitting,
         panel: impl Iterator<Item = (&'a String, &'a String)>,
     ) {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE};
 use crate::rules::SequenceRules;
 use crate::segment::Segment;
-use crate::{Break, LogReader, Problem};
+use crate::{Defect, LogReader, Problem};
 
 const READS_AT_ONCE: usize = 8;
 /// A checkpoint can claim any size, so the search for entries beyond a gap has to end.
@@ -61,15 +61,11 @@ impl LogWalk {
             }
         }
         match published {
-            None => self.problems.push(Problem::of_log(
-                Break::Edit,
-                "the checkpoint file is missing, malformed or not signed by the log's key",
-            )),
+            None => self.problems.push(Problem::of_log(Defect::NoCheckpoint)),
             Some(_) if self.size < size => self.gap(size),
             Some(published) => match &self.checkpoint {
                 Some(last) if last.size() == size && last.root() != published.root() => {
-                    let detail = "the entries are not those of the checkpoint file";
-                    self.problems.push(Problem::of_log(Break::Fork, detail));
+                    self.problems.push(Problem::of_log(Defect::OtherCheckpoint));
                 }
                 Some(_) => {}
                 None => self.checkpoint = Some(published),
@@ -91,32 +87,23 @@ impl LogWalk {
         then: &Checkpoint,
         who: &str,
     ) -> Result<bool> {
-        let (old, new) = (then.size(), self.size);
-        let problem = match &self.checkpoint {
-            _ if new < old => {
-                let detail =
-                    format!("a cut tail: {who} saw {old} entries, and now there are {new}");
-                Problem::of_log(Break::CutTail, detail)
-            }
+        let (who, saw, now) = (who.to_owned(), then.size(), self.size);
+        let defect = match &self.checkpoint {
+            _ if now < saw => Defect::CutTail { who, saw, now },
             None => return Ok(false),
-            Some(now) => match log.consistency(then, now).await {
+            Some(newest) => match log.consistency(then, newest).await {
                 Ok(proof) if proof.holds() => return Ok(true),
-                Ok(_) | Err(Error::Broken { .. }) => Problem::of_log(
-                    Break::Fork,
-                    format!(
-                        "a rewrite or a fork: the first {old} entries are not those that {who} saw"
-                    ),
-                ),
+                Ok(_) | Err(Error::Broken { .. }) => Defect::Rewritten { who, saw },
                 Err(error) => return Err(error),
             },
         };
-        self.problems.push(problem);
+        self.problems.push(Problem::of_log(defect));
         Ok(false)
     }
 
     fn gap(&mut self, end: u64) {
-        let detail = format!("a gap: entries {} to {} are missing", self.size, end - 1);
-        self.problems.push(Problem::at(self.size, Break::Gap, detail));
+        let missing = Defect::Missing { first: self.size, last: end - 1 };
+        self.problems.push(Problem::at(self.size, missing));
         (self.size, self.head, self.checkpoint) = (end, None, None);
     }
 
@@ -135,28 +122,23 @@ impl LogWalk {
             // A walk that goes on may have read the beginning of this bundle from its commits.
             Ok(segment) if path == layout::bundle(segment.start()) => segment.trimmed(start),
             Ok(segment) => segment,
-            Err(problem) => {
-                self.problems.push(Problem::at(
-                    start,
-                    Break::Malformed,
-                    format!("{path}: {problem}"),
-                ));
+            Err(flaw) => {
+                self.problems
+                    .push(Problem::at(start, Defect::UnreadableFile { path: path.into(), flaw }));
                 (self.size, self.head, self.checkpoint) = (self.size.max(start + 1), None, None);
                 return Ok(());
             }
         };
-        let mut report = |kind, problem: &str| {
-            self.problems.push(Problem::at(start, kind, format!("{path}: {problem}")))
-        };
+        let mut report = |defect: Defect| self.problems.push(Problem::at(start, defect));
         let in_place = segment.start() == start && start == self.size;
         if !in_place {
-            report(Break::Reordering, "a reordering: the file is out of place");
+            report(Defect::MisplacedFile { path: path.into() });
         } else if self.checkpoint.as_ref().is_some_and(|last| last.root() != segment.before.root())
         {
-            report(Break::Fork, "it does not continue the entries before it");
+            report(Defect::ForkedFile { path: path.into() });
         }
-        if let Err(problem) = segment.check(log.key()) {
-            report(Break::Edit, &format!("an edit: {problem}"));
+        if let Err(flaw) = segment.check(log.key()) {
+            report(Defect::EditedFile { path: path.into(), flaw });
         }
 
         let mut expected = start;
@@ -174,8 +156,7 @@ impl LogWalk {
                     {
                         return Err(log.newer(found));
                     }
-                    let detail = format!("malformed: {problem}");
-                    self.problems.push(Problem::at(expected, Break::Malformed, detail));
+                    self.problems.push(Problem::at(expected, Defect::MalformedEntry(problem)));
                 }
             }
             expected = expected.saturating_add(1);
@@ -192,23 +173,20 @@ impl LogWalk {
 
     fn entry(&mut self, entry: &LogEntry, expected: u64) {
         let seq = entry.seq;
-        let mut report = |kind, detail: String| self.problems.push(Problem::at(seq, kind, detail));
+        let mut report = |defect: Defect| self.problems.push(Problem::at(seq, defect));
         let prev = if expected == 0 { Some(LogEntry::NO_PREV) } else { self.head };
         if seq > expected {
-            report(Break::Gap, format!("a gap: it stands where entry {expected} should"));
+            report(Defect::EntryAhead { expected });
         } else if seq < expected {
-            report(
-                Break::Reordering,
-                format!("a reordering: it stands where entry {expected} should"),
-            );
+            report(Defect::EntryBehind { expected });
         } else if prev.is_some_and(|prev| prev != entry.prev) {
-            report(Break::Edit, "an edit: it does not link to the entry before it".into());
+            report(Defect::Unlinked);
         }
         if entry.time_ms < self.time_ms {
-            report(Break::TimeBackwards, "time runs backwards".into());
+            report(Defect::TimeBackwards { before_ms: self.time_ms, time_ms: entry.time_ms });
         }
-        for (kind, breach) in self.rules.check(&entry.event) {
-            report(kind, breach.into());
+        for breach in self.rules.check(&entry.event) {
+            report(breach.into());
         }
         self.time_ms = entry.time_ms;
         self.rules.record(&entry.event);

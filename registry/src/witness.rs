@@ -12,13 +12,13 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::layout::small_file;
 use crate::walk::LogWalk;
-use crate::{Break, Cosignatures, LogReader, Problem};
+use crate::{Cosignatures, Defect, LogReader, Problem};
 
 pub struct Witness {
     key: SigningKey,
     state: Store,
     memory: Cosignatures,
-    /// By the log's key. They spare a look the entries that the last one read.
+    /// By the log's key. They let each look start where the last one ended.
     walks: HashMap<String, LogWalk>,
     _alone: Lock,
 }
@@ -68,7 +68,7 @@ impl Witness {
         let (logs, mut seen) = match LogReader::open_all(place).await {
             Err(Error::NoLog(_)) if !known.is_empty() => (Vec::new(), Vec::new()),
             Err(Error::Broken { problem, .. }) => {
-                (Vec::new(), vec![alarm(Problem::of_log(Break::Malformed, problem))])
+                (Vec::new(), vec![alarm(Problem::of_log(problem))])
             }
             logs => (logs?, Vec::new()),
         };
@@ -163,8 +163,7 @@ pub(crate) async fn keys_seen(state: &Store, place: &Store) -> Result<Vec<String
 
 pub(crate) fn gone(known: &[String], logs: &[LogReader]) -> Vec<Problem> {
     let gone = known.iter().filter(|key| logs.iter().all(|log| log.key().to_string() != **key));
-    let detail = |key| format!("a rewrite: the log {key} is gone or was replaced");
-    gone.map(|key| Problem::of_log(Break::Fork, detail(key))).collect()
+    gone.map(|key| Problem::of_log(Defect::Gone { key: key.clone() })).collect()
 }
 
 /// The file that lists the keys seen at a place, so that a log cannot be swapped for a new one.

@@ -17,6 +17,7 @@ use exam_proof::log::{Checkpoint, Declared, KeyRole, LogEntry, LogEvent, Verifie
 use exam_transport::Store;
 use futures::future::try_join_all;
 
+use crate::LogDamage;
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, COMMIT};
 use crate::reader::{LogReader, identity};
@@ -133,9 +134,9 @@ impl LogWriter {
                 break;
             }
 
-            answers.push(match (self.logged(event), self.rules.check(event).first()) {
+            answers.push(match (self.logged(event), self.rules.check(event).into_iter().next()) {
                 (Some(place), _) => Ok(place),
-                (None, Some((_, breach))) => Err(Error::Refused((*breach).into())),
+                (None, Some(breach)) => Err(Error::Refused(breach)),
                 (None, None) => {
                     settling.extend(IndexKey::indexed(event));
                     fresh.push(event.clone());
@@ -159,10 +160,7 @@ impl LogWriter {
             let entry = LogEntry { event, prev, seq, time_ms };
             let line = Bytes::from(entry.to_bytes());
             if line.len() >= layout::ENTRY_BYTES {
-                return Err(Error::Refused(format!(
-                    "an entry of {} bytes or more",
-                    layout::ENTRY_BYTES
-                )));
+                return Err(Error::EntryTooLarge { limit: layout::ENTRY_BYTES });
             }
             prev = merkle::leaf(&line);
             entries.push(entry);
@@ -179,7 +177,7 @@ impl LogWriter {
             return if taken {
                 Ok(false)
             } else {
-                Err(self.reader.broken(format!("{path} is not a file")))
+                Err(self.reader.broken(LogDamage::NotAFile { path }))
             };
         }
         entries.into_iter().for_each(|entry| self.learn(entry));
@@ -195,7 +193,7 @@ impl LogWriter {
         if let Some(checkpoint) = &published
             && checkpoint.root() != tip.frontier.root()
         {
-            return Err(self.reader.broken("its entries are not those of its checkpoint"));
+            return Err(self.reader.broken(LogDamage::OtherEntries));
         }
         // A copy made without the index is a whole log, so the index is built again.
         if let Some(last) = &tip.last
@@ -209,7 +207,7 @@ impl LogWriter {
         }
         match published {
             Some(checkpoint) if checkpoint.size() == tip.frontier.size() => Ok(tip),
-            _ => Err(self.reader.broken("its checkpoint or its first commit is missing")),
+            _ => Err(self.reader.broken(LogDamage::NoBeginning)),
         }
     }
 
@@ -270,8 +268,7 @@ impl LogWriter {
         while bundle.end() < last.end() {
             let end = bundle.end();
             let commit = self.reader.commit(end).await?;
-            let commit =
-                commit.ok_or_else(|| self.reader.broken(format!("entry {end} is missing")))?;
+            let commit = commit.ok_or_else(|| self.reader.broken(LogDamage::MissingEntry(end)))?;
             bundle.lines.extend_from_slice(&commit.lines);
             bundle.leaves.extend_from_slice(&commit.leaves);
         }

@@ -1,10 +1,9 @@
 //! What the evidence at hand supports, dimension by dimension. There is no overall badge.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use exam_format::{Digest, Freshness, Outcomes};
-use exam_registry::{BOUNDARY, LoggedModel, LoggedSitting, Registry};
+use exam_registry::{BOUNDARY, LogNumber, LoggedModel, LoggedSitting, Registry};
 use exam_verifier::{Verdict, Verification};
 use serde::Serialize;
 
@@ -12,8 +11,9 @@ use serde::Serialize;
 const ENOUGH_QUESTIONS: u32 = 100;
 
 /// Weakest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum AssuranceStatus {
     Fail,
     /// Nothing is on record.
@@ -22,23 +22,23 @@ pub enum AssuranceStatus {
     Pass,
 }
 
-impl fmt::Display for AssuranceStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Fail => "fail",
-            Self::Open => "open",
-            Self::Partial => "partial",
-            Self::Pass => "pass",
-        })
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Assurance {
     pub version: &'static str,
     pub dimensions: Vec<Dimension>,
     #[serde(rename = "ceiling")]
     pub limit: ClaimLimit,
+}
+
+impl Assurance {
+    /// Only a failure of integrity, the first dimension, is a contradiction.
+    pub fn verdict(&self) -> Verdict {
+        if self.dimensions[0].status == AssuranceStatus::Fail {
+            Verdict::Reject
+        } else {
+            Verdict::Accept
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -83,24 +83,25 @@ struct AssessedFolder {
     self_attested: bool,
 }
 
+/// A status, and the evidence for it.
 type Rating = (AssuranceStatus, String);
 
 impl Evidence {
     pub fn add(&mut self, result: &Result<Verification, String>) {
-        match result.as_ref().map(|verified| (&verified.accepted, verified.verdict)) {
+        match result.as_ref().map(|verified| (verified.accepted(), verified.verdict())) {
             Ok((Some(it), _)) => {
                 let folder = AssessedFolder {
-                    sheet: it.sheet_digest,
-                    control: it.model.is_control().then(|| it.model.id.clone()),
-                    k: it.k,
-                    outcomes: it.outcomes,
-                    freshness: it.freshness,
-                    self_attested: it.self_attested,
+                    sheet: it.sheet_digest(),
+                    control: it.model().is_control().then(|| it.model().id.clone()),
+                    k: it.k(),
+                    outcomes: it.outcomes(),
+                    freshness: it.freshness(),
+                    self_attested: it.is_self_attested(),
                 };
                 let other =
-                    self.accepted.insert((it.request_digest, it.model.label.clone()), folder);
+                    self.accepted.insert((it.request_digest(), it.model().label.clone()), folder);
                 self.rivals +=
-                    usize::from(other.is_some_and(|other| other.sheet != it.sheet_digest));
+                    usize::from(other.is_some_and(|other| other.sheet != it.sheet_digest()));
             }
             Ok((None, Verdict::Reject)) => self.rejected += 1,
             _ => self.unverified += 1,
@@ -368,8 +369,8 @@ impl<'a> Assessment<'a> {
     }
 
     fn replication(&self) -> Rating {
-        let trusted = |log: u32| self.registry.is_some_and(|it| it.logs[log as usize - 1].trusted);
-        let mut keys = HashMap::<_, HashSet<u32>>::new();
+        let trusted = |log| self.registry.is_some_and(|it| it.log(log).trusted);
+        let mut keys = HashMap::<_, HashSet<LogNumber>>::new();
         for (sitting, seat) in
             self.matched.iter().filter(|(it, seat)| trusted(it.log) && !seat.is_control())
         {

@@ -15,7 +15,7 @@ use crate::sitting::{ReportedSitting, Sat, SheetResult};
 pub struct Board<'a> {
     /// The newest that any row sat.
     pub sitting: &'a ReportedSitting,
-    /// The ceiling, the models from best to worst, the floor.
+    /// The solver, the models from best to worst, then the other controls.
     pub rows: Vec<BoardRow<'a>>,
     pub is_one_sitting: bool,
     /// The labels that two or more rows have.
@@ -153,24 +153,6 @@ impl Report {
             (title, board.rows.iter().map(|row| board.standing(row)).collect())
         };
         self.boards().into_iter().map(titled).collect()
-    }
-
-    /// A sentence for each model whose newest score is below `least`, or that has rival
-    /// sheets. Controls are held to it only where no model sat, or may have sat.
-    pub fn under(&self, least: f64) -> Vec<String> {
-        let mut rows = self.standings();
-        let has_absentees = self.sittings.values().any(|sitting| !sitting.absent().is_empty());
-        if has_absentees || rows.iter().any(|row| !row.is_control) {
-            rows.retain(|row| !row.is_control);
-        }
-        let sentence = |row: &Standing| {
-            let (score, least) = (row.score.cell(), show::percent(least));
-            format!("{} scored {score}, which is under {least} ({})", row.name, row.folder)
-        };
-        let rivals = self.unranked().into_iter().filter(|folder| folder.state == "conflict");
-        let rivals =
-            rivals.map(|it| format!("{} has no score that counts: {}", it.folder, it.reason));
-        rows.iter().filter(|row| row.score.value() < least).map(sentence).chain(rivals).collect()
     }
 
     /// The rows of all the leaderboards. One sitting has one board.

@@ -20,7 +20,8 @@ impl Boundary {
         Self { sentence, trusts, proves, limits: Vec::new(), folders: 0 }
     }
 
-    pub fn add(&mut self, Accepted { claim, model, .. }: &Accepted) {
+    pub fn add(&mut self, accepted: &Accepted) {
+        let (claim, model) = (accepted.claim(), accepted.model());
         self.folders += 1;
         self.proves.retain(|line| claim.proves.contains(line));
         for line in &claim.does_not_prove {

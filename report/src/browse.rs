@@ -43,16 +43,16 @@ pub struct BrowsedReply {
 }
 
 impl Browser {
-    pub fn keep(&mut self, key: SittingKey, accepted: Accepted) {
-        let panel = accepted.panel.len().max(1);
-        let mut marked = accepted.questions;
-        marked.truncate(MOST_QUESTIONS.min(MOST_REPLIES / panel));
+    pub fn keep(&mut self, key: SittingKey, accepted: &Accepted) {
+        let panel = accepted.request().panel.len().max(1);
+        let all = accepted.questions();
+        let marked = &all[..all.len().min(MOST_QUESTIONS).min(MOST_REPLIES / panel)];
         if Some(key) > self.sitting {
             *self =
-                Self { sitting: Some(key), questions: prompts(&marked), replies: HashMap::new() };
+                Self { sitting: Some(key), questions: prompts(marked), replies: HashMap::new() };
         }
         if Some(key) == self.sitting {
-            self.replies.insert(accepted.sheet_digest, replies(&marked, REPLY_BUDGET / panel));
+            self.replies.insert(accepted.sheet_digest(), replies(marked, REPLY_BUDGET / panel));
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use exam_format::BinderKind;
 use exam_format::text::{excerpt, printable};
 use exam_registry::Registry;
-use exam_verifier::{Accepted, Verification};
+use exam_verifier::{Accepted, Verdict, Verification};
 
 use crate::assurance::{Assurance, Evidence};
 use crate::browse::Browser;
@@ -15,7 +14,7 @@ use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
 /// amount of text from the newest sitting.
 #[derive(Default)]
 pub struct Report {
-    /// By the time of A and the paper's digest, so oldest first.
+    /// Oldest first.
     pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
     refused: Vec<Unranked>,
     pub(crate) browser: Browser,
@@ -34,13 +33,27 @@ pub struct Record {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unranked {
     pub folder: String,
-    /// A verdict, `error`, `copy` or `conflict`.
-    pub state: &'static str,
+    pub state: UnrankedState,
     pub reason: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum UnrankedState {
+    #[strum(to_string = "NO-EVIDENCE")]
+    NoEvidence,
+    #[strum(to_string = "REJECT")]
+    Reject,
+    /// Its model has another sheet for the same A.
+    Conflict,
+    /// Another folder holds the same sheet.
+    Copy,
+    /// It could not be verified.
+    Error,
+}
+
 impl Unranked {
-    fn new(folder: &str, state: &'static str, reason: &str) -> Self {
+    fn new(folder: &str, state: UnrankedState, reason: &str) -> Self {
         Self { folder: printable(folder), state, reason: printable(&excerpt(reason, 1000)) }
     }
 }
@@ -49,19 +62,17 @@ impl Report {
     /// Adds a folder that was verified with its questions, or the error that kept it from that.
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
         self.evidence.add(&result);
-        match result {
-            Ok(Verification { accepted: Some(accepted), binder, .. }) => {
-                self.accept(folder, binder, accepted);
+        let (state, reason) = match &result {
+            Ok(found) if let Some(accepted) = found.accepted() => {
+                return self.accept(folder, accepted);
             }
-            Ok(Verification { verdict, reason, .. }) => {
-                self.refused.push(Unranked::new(
-                    folder,
-                    verdict.name(),
-                    &reason.unwrap_or_default(),
-                ));
+            Ok(found) if found.verdict() == Verdict::Reject => {
+                (UnrankedState::Reject, found.reason())
             }
-            Err(error) => self.refused.push(Unranked::new(folder, "error", &error)),
-        }
+            Ok(found) => (UnrankedState::NoEvidence, found.reason()),
+            Err(error) => (UnrankedState::Error, Some(error.as_str())),
+        };
+        self.refused.push(Unranked::new(folder, state, reason.unwrap_or_default()));
     }
 
     /// Sets the folders added so far beside the log, for the page's sections on it and on assurance.
@@ -74,14 +85,12 @@ impl Report {
         self.links = true;
     }
 
-    fn accept(&mut self, folder: &str, binder: Option<BinderKind>, accepted: Accepted) {
-        let key = (accepted.a.time_ms, accepted.paper_digest);
-        let sitting = self
-            .sittings
-            .entry(key)
-            .or_insert_with(|| ReportedSitting::new(key, binder, &accepted));
-        let sheets = sitting.sheets.entry(accepted.model.label.clone()).or_default();
-        let mut entry = SheetResult::new(folder, &accepted);
+    fn accept(&mut self, folder: &str, accepted: &Accepted) {
+        let key = SittingKey { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() };
+        let sitting =
+            self.sittings.entry(key).or_insert_with(|| ReportedSitting::new(key, accepted));
+        let sheets = sitting.sheets.entry(accepted.model().label.clone()).or_default();
+        let mut entry = SheetResult::new(folder, accepted);
         match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
             // The first name stands for all, so that the order of arrival changes nothing.
             Some(known) => {
@@ -93,7 +102,7 @@ impl Report {
             }
             None => {
                 sheets.push(entry);
-                sitting.boundary.add(&accepted);
+                sitting.boundary.add(accepted);
                 self.browser.keep(key, accepted);
             }
         }
@@ -110,10 +119,12 @@ impl Report {
         for sheets in self.sittings.values().flat_map(|sitting| sitting.sheets.values()) {
             for entry in sheets {
                 let copy = format!("holds the same sheet as {}, which counts once", entry.folder);
-                unranked.extend(entry.copies.iter().map(|name| Unranked::new(name, "copy", &copy)));
+                unranked.extend(
+                    entry.copies.iter().map(|name| Unranked::new(name, UnrankedState::Copy, &copy)),
+                );
                 if sheets.len() > 1 {
                     let reason = "this model has more than one sheet for the same A, so the operator could choose among them";
-                    unranked.push(Unranked::new(&entry.folder, "conflict", reason));
+                    unranked.push(Unranked::new(&entry.folder, UnrankedState::Conflict, reason));
                 }
             }
         }

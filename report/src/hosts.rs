@@ -10,7 +10,7 @@ use crate::compare::Pair;
 use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::{Series, group};
 use crate::show;
-use crate::sitting::Sat;
+use crate::sitting::{Sat, SettingsId};
 use crate::stats::{HitCount, HostMonitor};
 
 /// Beyond this many hosts of one model, each is compared with the first only.
@@ -41,10 +41,18 @@ fn host(model: &Model) -> String {
 /// The series that differ in nothing but their host, two by two.
 pub fn pairs<'s, 'a>(series: &'s [Series<'a>]) -> Vec<[&'s Series<'a>; 2]> {
     let tested = series.iter().filter(|series| !series.tested().is_empty());
-    let alike = group(tested, |series| {
+    let hostless = |series: &Series<'a>| {
         let mut model = series.model().clone();
         model.settings.host = None;
-        (series.newest().method(), claimed(&model), show::settings(&model))
+        (series.newest().method(), claimed(&model), model)
+    };
+    let mut alike = group(tested, |series| {
+        let (method, claimed, model) = hostless(series);
+        (method, claimed, SettingsId::of(&model.settings))
+    });
+    alike.sort_by_cached_key(|hosts| {
+        let (method, claimed, model) = hostless(hosts[0]);
+        (method, claimed, show::settings(&model))
     });
     let mut pairs = Vec::new();
     for hosts in alike {
@@ -81,7 +89,7 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
         }
     }
     let (mut test, mut totals) = (HostMonitor::default(), [HitCount::default(); 2]);
-    let ((time_ms, _), _) = papers.into_iter().find(|(_, sats)| {
+    let (raised, _) = papers.into_iter().find(|(_, sats)| {
         let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
         totals = [totals[0] + counts[0], totals[1] + counts[1]];
         if let [Some(first), Some(second)] = sats {
@@ -95,7 +103,7 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
     })?;
     let [first, second] =
         [0, 1].map(|it| format!("{} on {}", show::percent(totals[it].rate()), sides[it].host));
-    let time = show::time(time_ms);
+    let time = show::time(raised.time_ms);
     Some(format!(
         "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}",
         rate.name
@@ -106,8 +114,8 @@ impl Report {
     /// Whether a folder bears on the drift of a model that is in this report.
     pub fn is_history(&self, accepted: &Accepted) -> bool {
         self.results().any(|sat| {
-            sat.sitting.bank == accepted.bank_digest
-                && claimed(&sat.entry.model) == claimed(&accepted.model)
+            sat.sitting.bank == accepted.request().bank_digest
+                && claimed(&sat.entry.model) == claimed(accepted.model())
         })
     }
 }

@@ -9,6 +9,7 @@ mod compare;
 mod drift;
 pub mod export;
 mod flips;
+mod gates;
 mod hosts;
 mod metering;
 mod page;
@@ -24,7 +25,8 @@ mod text;
 
 pub use assurance::{Assurance, AssuranceStatus, ClaimLimit, Dimension, Evidence};
 pub use board::Standing;
-pub use collect::{Report, Unranked};
+pub use collect::{Report, Unranked, UnrankedState};
+pub use gates::{GateFailure, Gates, Judgement};
 pub use metering::Metering;
 pub use page::{audit_junit, audit_page, folder_page};
 pub use score::Score;

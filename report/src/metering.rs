@@ -20,9 +20,9 @@ pub fn is_unmetered(model: &Model, question: &Marked) -> bool {
 
 impl Metering {
     pub(crate) fn of(accepted: &Accepted) -> Self {
-        if !accepted.questions.iter().any(|question| is_unmetered(&accepted.model, question)) {
+        if !accepted.questions().iter().any(|question| is_unmetered(accepted.model(), question)) {
             Self::Whole
-        } else if accepted.usage == Usage::default() {
+        } else if accepted.usage() == Usage::default() {
             Self::Nothing
         } else {
             Self::Part

@@ -62,9 +62,9 @@ impl Score {
 
     /// The score on each family of the bank, in the bank's order.
     pub(crate) fn by_family(accepted: &Accepted) -> Vec<Self> {
-        let mut scores = vec![Self::default(); accepted.families.len()];
-        for question in &accepted.questions {
-            let place = accepted.families.iter().position(|family| family.id == question.family);
+        let mut scores = vec![Self::default(); accepted.families().len()];
+        for question in accepted.questions() {
+            let place = accepted.families().iter().position(|family| family.id == question.family);
             if let Some(place) = place {
                 scores[place].outcomes.add(question.outcome);
             }
@@ -84,9 +84,9 @@ impl Latency {
     /// `None` for a control, or with no reply to time.
     pub fn of(accepted: &Accepted) -> Option<Self> {
         let replied =
-            accepted.questions.iter().filter(|question| question.outcome != Outcome::Error);
+            accepted.questions().iter().filter(|question| question.outcome != Outcome::Error);
         let mut times: Vec<_> = replied.map(|question| question.latency_ms).collect();
-        if times.is_empty() || accepted.model.is_control() {
+        if times.is_empty() || accepted.model().is_control() {
             return None;
         }
         times.sort_unstable();

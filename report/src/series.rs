@@ -6,7 +6,7 @@ use exam_format::{Digest, Model};
 
 use crate::collect::Report;
 use crate::show;
-use crate::sitting::Sat;
+use crate::sitting::{Sat, SettingsId};
 
 /// Oldest first, and never empty.
 #[derive(Clone)]
@@ -20,11 +20,31 @@ pub struct VersionChange<'a> {
 }
 
 /// What the paper and its marking are made from. The bank's digest fixes k and the levels.
-pub type Method<'a> = (Digest, &'a str);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Method<'a> {
+    pub bank: Digest,
+    pub marking: &'a str,
+}
+
+/// What the results of one series share.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SeriesId<'a> {
+    method: Method<'a>,
+    provider: &'a str,
+    model: &'a str,
+    api: u8,
+    settings: SettingsId,
+}
 
 impl<'a> Sat<'a> {
     pub fn method(self) -> Method<'a> {
-        (self.sitting.bank, &self.sitting.marking)
+        Method { bank: self.sitting.bank, marking: &self.sitting.marking }
+    }
+
+    pub fn series_id(self) -> SeriesId<'a> {
+        let Model { provider, id, api, .. } = &self.entry.model;
+        let (method, settings) = (self.method(), self.entry.settings);
+        SeriesId { method, provider, model: id, api: *api as u8, settings }
     }
 }
 
@@ -63,9 +83,11 @@ impl<'a> Series<'a> {
 
 impl Report {
     pub(crate) fn series(&self) -> Vec<Series<'_>> {
-        let alike = group(self.results(), |sat| {
-            let model = &sat.entry.model;
-            (sat.method(), &model.provider, &model.id, model.api as u8, show::settings(model))
+        let mut alike = group(self.results(), Sat::series_id);
+        // A model's series are listed in the order of their settings as shown, not of a digest.
+        alike.sort_by_cached_key(|results| {
+            let SeriesId { method, provider, model, api, .. } = results[0].series_id();
+            (method, provider, model, api, show::settings(&results[0].entry.model))
         });
         // A label is only a name, unless it is all that tells two sheets of one sitting apart.
         let split = alike.into_iter().flat_map(|results| {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use exam_format::text::printable;
-use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Source, Usage};
+use exam_format::{
+    BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Settings, Source, Usage, json,
+};
 use exam_verifier::Accepted;
 
 use crate::boundary::Boundary;
@@ -11,7 +13,22 @@ use crate::metering::Metering;
 use crate::score::{Latency, Score};
 use crate::show;
 
-pub type SittingKey = (i64, Digest);
+/// Tells sittings apart, and orders them by the time of A.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SittingKey {
+    pub time_ms: i64,
+    pub paper: Digest,
+}
+
+/// The digest of the settings that can move a score. A new setting counts without being listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SettingsId(Digest);
+
+impl SettingsId {
+    pub fn of(settings: &Settings) -> Self {
+        Self(Digest::of(json::canonical(&Settings { stream: false, ..settings.clone() })))
+    }
+}
 
 /// The folders that share one A, and so one paper.
 pub struct ReportedSitting {
@@ -21,7 +38,7 @@ pub struct ReportedSitting {
     pub families: Vec<BankEntry>,
     pub k: u32,
     pub panel: Vec<String>,
-    pub binder: Option<BinderKind>,
+    pub binder: BinderKind,
     pub self_attested: bool,
     pub freshness: Freshness,
     pub boundary: Boundary,
@@ -38,6 +55,7 @@ pub struct SheetResult {
     pub copies: Vec<String>,
     pub sheet: Digest,
     pub model: Model,
+    pub settings: SettingsId,
     /// What the replies called the model, sorted and ready to show.
     pub versions: String,
     pub score: Score,
@@ -57,10 +75,10 @@ pub struct Sat<'a> {
 }
 
 impl ReportedSitting {
-    pub fn new(key: SittingKey, binder: Option<BinderKind>, accepted: &Accepted) -> Self {
-        let sets = accepted.families.iter().filter(|family| family.source == Source::Set);
+    pub fn new(key: SittingKey, accepted: &Accepted) -> Self {
+        let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
         let places = |set: &BankEntry| {
-            let questions = accepted.questions.iter().enumerate();
+            let questions = accepted.questions().iter().enumerate();
             questions
                 .filter(|(_, q)| q.family == set.id)
                 .map(|(place, _)| place)
@@ -68,15 +86,15 @@ impl ReportedSitting {
         };
         Self {
             key,
-            bank: accepted.bank_digest,
-            marking: accepted.marking.clone(),
-            families: accepted.families.clone(),
-            k: accepted.k,
-            panel: accepted.panel.clone(),
-            binder,
-            self_attested: accepted.self_attested,
-            freshness: accepted.freshness,
-            boundary: Boundary::new(&accepted.claim),
+            bank: accepted.request().bank_digest,
+            marking: accepted.request().marking.clone(),
+            families: accepted.families().to_vec(),
+            k: accepted.k(),
+            panel: accepted.request().panel.iter().map(|model| model.label.clone()).collect(),
+            binder: accepted.request().binder.kind(),
+            self_attested: accepted.is_self_attested(),
+            freshness: accepted.freshness(),
+            boundary: Boundary::new(accepted.claim()),
             fixed: sets.flat_map(places).collect(),
             sheets: BTreeMap::new(),
         }
@@ -94,19 +112,15 @@ impl ReportedSitting {
     }
 
     pub fn day(&self) -> String {
-        show::day(self.key.0)
+        show::day(self.key.time_ms)
     }
 
     pub fn time(&self) -> String {
-        show::time(self.key.0)
+        show::time(self.key.time_ms)
     }
 
     pub fn paper(&self) -> String {
         show::paper(self.k, &self.families)
-    }
-
-    pub fn binder_name(&self) -> &'static str {
-        self.binder.map_or("unknown", |binder| binder.into_str())
     }
 }
 
@@ -115,14 +129,15 @@ impl SheetResult {
         Self {
             folder: printable(folder),
             copies: Vec::new(),
-            sheet: accepted.sheet_digest,
-            model: accepted.model.clone(),
-            versions: show::few(&Vec::from_iter(BTreeSet::from_iter(&accepted.reported_versions))),
-            score: Score { outcomes: accepted.outcomes },
+            sheet: accepted.sheet_digest(),
+            model: accepted.model().clone(),
+            settings: SettingsId::of(&accepted.model().settings),
+            versions: show::few(&Vec::from_iter(BTreeSet::from_iter(accepted.reported_versions()))),
+            score: Score { outcomes: accepted.outcomes() },
             by_family: Score::by_family(accepted),
-            outcomes: accepted.questions.iter().map(|question| question.outcome).collect(),
-            usage: accepted.usage,
-            cost: accepted.price.map(|price| price.cost(accepted.usage)),
+            outcomes: accepted.questions().iter().map(|question| question.outcome).collect(),
+            usage: accepted.usage(),
+            cost: accepted.price().map(|price| price.cost(accepted.usage())),
             metering: Metering::of(accepted),
             latency: Latency::of(accepted),
         }

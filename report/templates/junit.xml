@@ -14,7 +14,7 @@
 {%- if !summary.notes.is_empty() %}
   <testsuite name="across folders" tests="{{ summary.notes.len() }}" failures="{{ alarms }}" errors="0" skipped="{{ summary.notes.len() - alarms }}">
 {%- for note in summary.notes %}
-    <testcase classname="{{ note.kind.title() }}" name="{{ self::plain(note.detail) }}">
+    <testcase classname="{{ note.kind }}" name="{{ self::plain(note.detail) }}">
 {%- if note.kind.is_alarming() %}<failure message="{{ self::plain(note.detail) }}"/>{% else %}<skipped/>{% endif -%}
     </testcase>
 {%- endfor %}

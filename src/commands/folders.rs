@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 
 use exam_audit::Audited;
 use exam_binder::{LocalKey, default_home};
-use exam_verifier::{Accepted, CheckState, Verdict, Verification};
+use exam_format::Digest;
+use exam_proof::Unverified;
+use exam_verifier::{Finding, Lack};
 use futures::{Stream, StreamExt, future};
 
 use crate::common::note;
@@ -24,24 +26,12 @@ pub fn once_each<S: Stream<Item = Audited>>(
     })
 }
 
-pub fn accepted(audited: &Audited) -> Option<&Accepted> {
-    audited.result.as_ref().ok()?.accepted.as_ref()
-}
-
 pub fn none_found(places: &[String]) -> String {
     let places: Vec<_> = places.iter().map(|it| exam_transport::without_secrets(it)).collect();
     format!(
         "no .exam folder was found in {}: name a folder that `exam run` wrote, or what holds it",
         places.join(", ")
     )
-}
-
-/// Nothing is wrong or missing before the answers, and there is no sheet.
-pub fn is_unsealed(found: &Verification) -> bool {
-    let mut opening = found.checks.iter().filter(|check| check.step <= 2);
-    found.verdict == Verdict::NoEvidence
-        && opening.all(|check| check.state != CheckState::NoEvidence)
-        && found.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
 }
 
 /// For the two kinds of NO-EVIDENCE that puzzle whoever checks their own sitting.
@@ -53,16 +43,15 @@ pub struct Advice {
 
 impl Advice {
     pub fn consider(&mut self, audited: &Audited) {
-        static OWN_KEY: LazyLock<Option<String>> = LazyLock::new(|| {
+        static OWN_KEY: LazyLock<Option<Digest>> = LazyLock::new(|| {
             let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
-            Some(LocalKey::load_or_create(home).ok()?.public_key().to_string())
+            Some(LocalKey::load_or_create(home).ok()?.public_key())
         });
-        if let Ok(found) = &audited.result
-            && let (Verdict::NoEvidence, Some(reason)) = (found.verdict, &found.reason)
-        {
-            self.own_key |= OWN_KEY.as_ref().is_some_and(|key| reason.contains(key));
-            self.unsealed |= is_unsealed(found);
+        let Ok(found) = &audited.result else { return };
+        if let Some(Finding::Lack(Lack::Untrusted(Unverified::LocalKey(key)))) = found.finding() {
+            self.own_key |= *OWN_KEY == Some(*key);
         }
+        self.unsealed |= found.is_unsealed();
     }
 
     pub fn give(self) {

@@ -1,14 +1,11 @@
 //! The gates of `exam report` and `exam run`.
 
-use exam_audit::Audit;
-use exam_report::Report;
+use exam_audit::{Audit, Conclusion};
+use exam_report::{Gates, Report};
 use exam_verifier::{Detail, Verifier};
 use futures::StreamExt;
 
-use super::folders::accepted;
 use crate::common::note;
-
-pub const GATE_FAILED: u8 = 4;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
@@ -29,18 +26,23 @@ fn score(text: &str) -> Result<f64, &'static str> {
 }
 
 impl GateArgs {
-    /// Says why each gate fails, and gives the exit code.
-    pub fn judge(&self, report: &Report) -> u8 {
+    /// Says why each gate fails.
+    pub fn judge(&self, report: &Report) -> Conclusion {
         self.judge_apart(report, report)
     }
 
     /// As `judge`, for one sitting whose earlier sittings lie under `history`.
-    pub async fn judge_run(&self, sitting: &Report, verifier: Verifier, history: String) -> u8 {
+    pub async fn judge_run(
+        &self,
+        sitting: &Report,
+        verifier: Verifier,
+        history: String,
+    ) -> Conclusion {
         let mut all = Report::default();
         if self.fail_on_drift {
             let mut folders = Audit::new(verifier, Detail::Questions).run(&[history], None);
             while let Some(audited) = folders.next().await {
-                if accepted(&audited).is_some_and(|accepted| sitting.is_history(accepted)) {
+                if audited.accepted().is_some_and(|accepted| sitting.is_history(accepted)) {
                     all.add(&audited.folder, audited.result);
                 }
             }
@@ -48,20 +50,15 @@ impl GateArgs {
         self.judge_apart(sitting, &all)
     }
 
-    fn judge_apart(&self, scores: &Report, history: &Report) -> u8 {
-        let under = self.fail_under.iter().flat_map(|&least| scores.under(least));
-        let mut failures: Vec<_> = under.map(|why| format!("--fail-under: {why}")).collect();
-        if self.fail_on_drift {
-            match history.alarms() {
-                Some(alarms) => {
-                    failures.extend(alarms.iter().map(|why| format!("--fail-on-drift: {why}")))
-                }
-                None => note(
-                    "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
-                ),
-            }
+    fn judge_apart(&self, scores: &Report, history: &Report) -> Conclusion {
+        let gates = Gates { least_score: self.fail_under, forbids_drift: self.fail_on_drift };
+        let judgement = gates.judge(scores, history);
+        if judgement.drift_untested {
+            note(
+                "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
+            );
         }
-        failures.iter().for_each(note);
-        if failures.is_empty() { 0 } else { GATE_FAILED }
+        judgement.failures.iter().for_each(note);
+        judgement.conclusion()
     }
 }

@@ -13,8 +13,8 @@ use exam_verifier::Detail;
 use futures::StreamExt;
 use jiff::civil::Date;
 
-use super::folders::{Advice, accepted, none_found, once_each};
-use super::gates::{GATE_FAILED, GateArgs};
+use super::folders::{Advice, none_found, once_each};
+use super::gates::GateArgs;
 use crate::common::{TrustArgs, create_output, note, print, print_table};
 
 const DEFAULT_OUT: &str = "exam-report";
@@ -108,10 +108,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         (Report::default(), AuditSummary::default(), HashSet::new());
     let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
-        if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
+        if audited.accepted().is_some_and(|accepted| accepted.a().time_ms < since_ms) {
             continue;
         }
-        if let Some(sheet) = accepted(&audited).filter(|sheet| exported.insert(sheet.sheet_digest))
+        if let Some(sheet) =
+            audited.accepted().filter(|sheet| exported.insert(sheet.sheet_digest()))
         {
             let folder = &audited.folder;
             csv.iter_mut()
@@ -153,10 +154,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
     }
     advice.give();
-    Ok(match (summary.exit_code(), args.gates.judge(&report)) {
-        (0 | 2, GATE_FAILED) => GATE_FAILED,
-        (code, _) => code,
-    })
+    Ok(summary.conclusion().max(args.gates.judge(&report)).exit_code())
 }
 
 async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Registry>> {

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use exam_binder::{LocalKey, default_home};
 use exam_format::text::printable;
-use exam_proof::TrustFile;
 use exam_proof::log::own_keys;
-use exam_registry::{Error, Observation, Witness};
-use exam_transport::{Store, StoreError};
+use exam_proof::{TrustFile, Verdict};
+use exam_registry::{Observation, Witness};
+use exam_transport::Store;
 
 use crate::common::{note, print};
 
@@ -73,11 +73,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 }
                 if seen.iter().any(|observation| !observation.alarms.is_empty()) {
                     note(format_args!("The evidence is in {}.", state.locate("alarms")));
-                    return Ok(1);
+                    return Ok(Verdict::Reject.exit_code());
                 }
                 first = false;
             }
-            Err(error) if args.every.is_some() && may_pass(&error) => {
+            Err(error) if args.every.is_some() && error.may_pass() => {
                 note(format_args!("warning: {error}"));
             }
             Err(error) => return Err(error.into()),
@@ -90,15 +90,6 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             witness.start_over();
             last_full_read = Instant::now();
         }
-    }
-}
-
-/// An outage is not an alarm. But a witness that can never cosign again must not seem to be at work.
-fn may_pass(error: &Error) -> bool {
-    match error {
-        Error::Store(StoreError::ReadOnly { .. } | StoreError::TooLarge { .. }) => false,
-        Error::Store(_) | Error::NoLog(_) => true,
-        _ => false,
     }
 }
 

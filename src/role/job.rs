@@ -45,7 +45,7 @@ pub fn count_folder(audited: &Audited) {
         register_int_counter_vec!("exam_folders_total", "Folders verified.", &["verdict"])
             .expect("registered once")
     });
-    let verdict = audited.result.as_ref().map_or("error", |found| found.verdict.name());
+    let verdict = audited.result.as_ref().map_or("error", |found| found.verdict().into_str());
     FOLDERS.with_label_values(&[verdict]).inc();
 }
 

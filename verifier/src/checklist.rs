@@ -1,26 +1,98 @@
-//! The list of checks, and the verdict that follows from it.
+//! The list of checks, and which of them decides the verdict.
 
-use exam_format::BinderKind;
 use exam_format::text::excerpt;
-use exam_proof::ProofFinding;
+use serde::{Serialize, Serializer};
 
-use crate::{CheckState, Disagreed, FolderCheck, FolderIdentity, Verdict, Verification};
+use crate::{Contradiction, Finding};
 
 /// A detail can quote a stranger's file.
 const DETAIL_BYTES: usize = 600;
 
-#[derive(Clone, Copy)]
-pub(crate) enum CheckStep {
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct FolderCheck {
+    pub step: CheckStep,
+    pub name: String,
+    pub state: CheckState,
+    pub detail: String,
+}
+
+/// In JSON it is its number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum CheckStep {
     A = 1,
+    #[strum(to_string = "The paper")]
     Paper,
     B,
+    #[strum(to_string = "The grade")]
     Grade,
 }
+
+impl CheckStep {
+    pub const ALL: [Self; 4] = [Self::A, Self::Paper, Self::B, Self::Grade];
+}
+
+impl Serialize for CheckStep {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u8(*self as u8)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "SCREAMING-KEBAB-CASE")]
+#[strum(serialize_all = "SCREAMING-KEBAB-CASE")]
+pub enum CheckState {
+    Pass,
+    Fail,
+    NoEvidence,
+    /// An extra that supports no claim and leaves the verdict alone.
+    Unchecked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Disagreed {
+    Bank,
+    Paper,
+    Answers,
+    Order,
+}
+
+/// A finding, as the checklist holds it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Objection {
+    pub finding: Finding,
+    pub reason: String,
+    /// Present for a contradiction.
+    pub disagreed: Option<Disagreed>,
+}
+
+/// Shows that a finding was listed. Only the checklist makes one, so no step can fail unexplained.
+#[derive(Clone, Copy)]
+pub(crate) struct Listed(usize);
+
+/// What a step gives if it succeeds.
+pub(crate) type Passed<T> = Result<T, Listed>;
+
+pub(crate) fn passed<T>(step: &Passed<T>) -> Passed<&T> {
+    step.as_ref().map_err(|listed| *listed)
+}
+
+/// `?` for a [`Passed`] in a function that can also fail for the machine's reasons.
+macro_rules! or_stop {
+    ($step:expr) => {
+        match $step {
+            Ok(value) => value,
+            Err(listed) => return Ok(Err(listed)),
+        }
+    };
+}
+pub(crate) use or_stop;
 
 #[derive(Default)]
 pub(crate) struct Checklist {
     checks: Vec<FolderCheck>,
-    disagreed: Option<Disagreed>,
+    objections: Vec<Objection>,
 }
 
 impl Checklist {
@@ -32,20 +104,41 @@ impl Checklist {
         self.list(step, name, CheckState::Unchecked, detail.as_ref());
     }
 
-    pub fn against(&mut self, step: CheckStep, name: &str, finding: ProofFinding) {
-        let (disagreed, detail) = match (finding, step) {
-            (ProofFinding::Unknown(detail), _) => {
-                return self.list(step, name, CheckState::NoEvidence, &detail);
-            }
-            (ProofFinding::Order(detail), _) => (Disagreed::Order, detail),
-            (ProofFinding::Wrong(detail), CheckStep::A) => (Disagreed::Bank, detail),
-            (ProofFinding::Wrong(detail), CheckStep::Paper) => (Disagreed::Paper, detail),
-            (ProofFinding::Wrong(detail), CheckStep::B | CheckStep::Grade) => {
-                (Disagreed::Answers, detail)
-            }
+    pub fn against(&mut self, step: CheckStep, name: &str, finding: impl Into<Finding>) -> Listed {
+        self.against_many(step, name, finding.into(), 1)
+    }
+
+    /// Lists the first of `count` findings of one check.
+    pub fn against_many(
+        &mut self,
+        step: CheckStep,
+        name: &str,
+        finding: Finding,
+        count: u32,
+    ) -> Listed {
+        let disagreed = match (&finding, step) {
+            (Finding::Lack(_), _) => None,
+            (Finding::Contradiction(Contradiction::Order(_)), _) => Some(Disagreed::Order),
+            (_, CheckStep::A) => Some(Disagreed::Bank),
+            (_, CheckStep::Paper) => Some(Disagreed::Paper),
+            (_, CheckStep::B | CheckStep::Grade) => Some(Disagreed::Answers),
         };
-        self.disagreed.get_or_insert(disagreed);
-        self.list(step, name, CheckState::Fail, &detail);
+        let detail = match count - 1 {
+            0 => finding.to_string(),
+            more => format!("{finding} (and {more} more)"),
+        };
+        self.list(
+            step,
+            name,
+            disagreed.map_or(CheckState::NoEvidence, |_| CheckState::Fail),
+            &detail,
+        );
+        self.objections.push(Objection {
+            finding,
+            reason: excerpt(&detail, DETAIL_BYTES),
+            disagreed,
+        });
+        Listed(self.objections.len() - 1)
     }
 
     /// Gives the value, or lists why there is none.
@@ -53,41 +146,36 @@ impl Checklist {
         &mut self,
         step: CheckStep,
         name: &str,
-        result: Result<T, ProofFinding>,
-    ) -> Option<T> {
-        result.map_err(|finding| self.against(step, name, finding)).ok()
+        result: Result<T, Finding>,
+    ) -> Passed<T> {
+        result.map_err(|finding| self.against(step, name, finding))
     }
 
     /// Lists the check either way. `result` holds the detail of a pass.
-    pub fn record(&mut self, step: CheckStep, name: &str, result: Result<String, ProofFinding>) {
-        if let Some(detail) = self.keep(step, name, result) {
+    pub fn record(&mut self, step: CheckStep, name: &str, result: Result<String, Finding>) {
+        if let Ok(detail) = self.keep(step, name, result) {
             self.pass(step, name, detail);
         }
     }
 
-    pub fn is_rejected(&self) -> bool {
-        self.disagreed.is_some()
+    /// Fails with the first contradiction.
+    pub fn uncontradicted(&self) -> Passed<()> {
+        let first = self.objections.iter().position(|it| it.disagreed.is_some());
+        first.map_or(Ok(()), |first| Err(Listed(first)))
     }
 
-    /// REJECT outranks NO-EVIDENCE, and the first check of the highest rank is the reason.
-    pub fn conclude(
-        self,
-        binder: Option<BinderKind>,
-        identity: Option<FolderIdentity>,
-    ) -> Verification {
-        let Self { checks, disagreed } = self;
-        let first = |state| checks.iter().find(|check| check.state == state);
-        let (verdict, deciding) = match (first(CheckState::Fail), first(CheckState::NoEvidence)) {
-            (Some(check), _) => (Verdict::Reject, Some(check)),
-            (None, Some(check)) => (Verdict::NoEvidence, Some(check)),
-            (None, None) => (Verdict::Accept, None),
-        };
-        let reason = deciding.map(|check| check.detail.clone());
-        Verification { verdict, reason, disagreed, checks, binder, accepted: None, identity }
+    /// The first contradiction decides, or else the first lack. With neither, `accept` does.
+    pub fn conclude<T>(
+        mut self,
+        accept: impl FnOnce() -> Passed<T>,
+    ) -> (Vec<FolderCheck>, Result<T, Objection>) {
+        let complete = if self.objections.is_empty() { Ok(()) } else { Err(Listed(0)) };
+        let conclusion = self.uncontradicted().and(complete).and_then(|()| accept());
+        (self.checks, conclusion.map_err(|Listed(at)| self.objections.swap_remove(at)))
     }
 
     fn list(&mut self, step: CheckStep, name: &str, state: CheckState, detail: &str) {
         let detail = excerpt(detail, DETAIL_BYTES);
-        self.checks.push(FolderCheck { step: step as u8, name: name.to_owned(), state, detail });
+        self.checks.push(FolderCheck { step, name: name.to_owned(), state, detail });
     }
 }

@@ -2,8 +2,7 @@
 
 use exam_format::{BinderTerms, Freshness, Model, Outcomes, Request};
 use exam_proof::{Binding, Ceiling};
-
-use crate::AcceptedClaim;
+use serde::Serialize;
 
 /// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
@@ -12,6 +11,17 @@ pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel w
     self-attested the nonce and the times rest on the operator's word. It never shows that the \
     families are unfamiliar to a model, that the model worked alone or without tools, that the \
     replies came from the model named, or that the operator discarded no nonce, sitting or reply.";
+
+/// What ACCEPT says, worded for the binder and the bank.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AcceptedClaim {
+    /// The freshness sentence.
+    pub sentence: String,
+    pub trusts: String,
+    pub proves: Vec<String>,
+    pub does_not_prove: Vec<String>,
+}
 
 pub(crate) struct Grounds<'a> {
     pub request: &'a Request,
@@ -39,7 +49,7 @@ impl Grounds<'_> {
         }
     }
 
-    pub fn is_local(&self) -> bool {
+    fn is_local(&self) -> bool {
         matches!(self.request.binder, BinderTerms::Local { .. })
     }
 

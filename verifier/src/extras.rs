@@ -6,15 +6,21 @@ use exam_proof::{Binding, Ceiling, ProofFinding};
 
 use crate::checklist::CheckStep;
 use crate::file::EvidenceFile;
+use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::verifier::Inquiry;
-use crate::{Unread, VerifyError};
+use crate::{Contradiction, Unread, VerifyError};
+
+pub(crate) struct Extras {
+    pub ceiling: Option<Ceiling>,
+    pub logged: Option<Logged>,
+    pub price: Option<Price>,
+}
 
 impl Inquiry<'_> {
     pub fn check_ceiling(&mut self, b: Option<&Binding>) -> Result<Option<Ceiling>, VerifyError> {
         let Some(b) = b.filter(|b| b.kind() == BinderKind::Bitgraph) else { return Ok(None) };
-        let check = |bytes: &[u8]| self.verifier.checker.check_ceiling(b, bytes);
+        let check = |bytes: &[u8]| self.checker.check_ceiling(b, bytes);
         self.check_extra("ceiling", layout::CEILING, check)
     }
 
@@ -23,7 +29,7 @@ impl Inquiry<'_> {
         opening: &RequestEvidence,
         closing: &SheetEvidence,
     ) -> Result<Option<Logged>, VerifyError> {
-        let (Some((request, request_digest)), Some(a), Some((sheet, sheet_digest)), Some(b)) =
+        let (Ok((request, request_digest)), Ok(a), Ok((sheet, sheet_digest)), Ok(b)) =
             (&opening.request, &opening.a, &closing.sheet, &closing.b)
         else {
             return Ok(None);
@@ -38,7 +44,7 @@ impl Inquiry<'_> {
             b_proof_hash: b.proof_hash,
             outcomes: sheet.answers.iter().map(|answer| answer.outcome).collect(),
         };
-        let trust = self.verifier.checker.trust();
+        let trust = self.checker.trust();
         self.check_extra("log proofs", layout::LOG_PROOFS, |it| {
             log::check_folder(trust, it, &folder)
         })
@@ -47,23 +53,24 @@ impl Inquiry<'_> {
     fn check_extra<T: ToString>(
         &mut self,
         name: &str,
-        path: &str,
+        path: &'static str,
         check: impl FnOnce(&[u8]) -> Result<T, ProofFinding>,
     ) -> Result<Option<T>, VerifyError> {
-        let checked = match self.read(path, limits::SMALL_FILE_BYTES)? {
-            Ok(file) => check(&file.bytes),
-            Err(unread) => Err(ProofFinding::Unknown(unread.to_string())),
+        let why = match self.read(path, limits::SMALL_FILE_BYTES)?.map(|file| check(&file.bytes)) {
+            Ok(Ok(shown)) => {
+                self.checklist.pass(CheckStep::B, name, shown.to_string());
+                return Ok(Some(shown));
+            }
+            Ok(Err(ProofFinding::Unknown(cause))) => cause.to_string(),
+            Ok(Err(cause)) => {
+                let wrong = Contradiction::BadProof { path, cause, damage: None };
+                self.checklist.against(CheckStep::B, name, wrong);
+                return Ok(None);
+            }
+            Err(unread) => unread.to_string(),
         };
-        match &checked {
-            Ok(shown) => self.checklist.pass(CheckStep::B, name, shown.to_string()),
-            Err(ProofFinding::Unknown(why)) => self.checklist.unchecked(CheckStep::B, name, why),
-            Err(wrong) => self.checklist.against(
-                CheckStep::B,
-                name,
-                ProofFinding::Wrong(format!("{path}: {wrong}")),
-            ),
-        }
-        Ok(checked.ok())
+        self.checklist.unchecked(CheckStep::B, name, why);
+        Ok(None)
     }
 
     /// Says what was made of `grade.json` and `price.json`, and gives the price.

@@ -2,27 +2,21 @@
 
 use exam_format::json::version_of;
 use exam_format::{BinderKind, Document, Request, layout, limits};
-use exam_proof::ProofFinding;
 
 use crate::checklist::CheckStep;
 use crate::file::EvidenceFile;
 use crate::folder::{FUSED_PAPER, FUSED_PROOF};
+use crate::inquiry::Inquiry;
 use crate::sheet::read_sheet;
-use crate::verifier::Inquiry;
-use crate::{Verification, VerifyError};
-
-const NO_GENERATOR: &str = "this folder was made by the original sealed-exam tool, whose generator \
-    this program does not have: its proofs are checked, but not its paper or its score";
+use crate::{Finding, Lack, Verification, VerifyError};
 
 impl Inquiry<'_> {
     pub fn is_by_the_original_tool(
         &self,
         request: Option<&EvidenceFile>,
     ) -> Result<bool, VerifyError> {
-        let is_ours = |file: &EvidenceFile| {
-            self.verifier.requests.contains_key(&file.digest)
-                || version_of(&file.bytes).is_some_and(|it| it == Request::VERSION)
-        };
+        let is_ours =
+            |file: &EvidenceFile| version_of(&file.bytes).is_some_and(|it| it == Request::VERSION);
         if request.is_some_and(is_ours) {
             return Ok(false);
         }
@@ -40,13 +34,9 @@ impl Inquiry<'_> {
 
     pub fn check_the_original_tools(
         mut self,
-        request: Result<EvidenceFile, ProofFinding>,
+        request: Result<EvidenceFile, Finding>,
     ) -> Result<Verification, VerifyError> {
-        self.checklist.against(
-            CheckStep::A,
-            "generator",
-            ProofFinding::Unknown(NO_GENERATOR.into()),
-        );
+        let no_generator = self.checklist.against(CheckStep::A, "generator", Lack::OriginalTool);
         // Its first form has no request, and binds the paper itself.
         let (proof, bound) = match self.read(FUSED_PROOF, limits::SMALL_FILE_BYTES)? {
             Ok(_) => (FUSED_PROOF, self.read(FUSED_PAPER, limits::SMALL_FILE_BYTES)?),
@@ -54,8 +44,10 @@ impl Inquiry<'_> {
         };
         let a = self.check_a(proof, bound.as_ref().ok(), None)?.binding();
         let sheet = read_sheet(self.folder, None)?;
-        let b = self.check_b(layout::PROOF_B, sheet.as_ref().ok(), a.as_ref())?.binding();
-        self.check_ceiling(b.as_ref())?;
-        Ok(self.checklist.conclude(Some(BinderKind::Bitgraph), None))
+        let b = self.check_b(layout::PROOF_B, sheet.as_ref().ok(), a.as_ref().ok())?.binding();
+        self.check_ceiling(b.as_ref().ok())?;
+        Ok(Verification::conclude(self.checklist, Some(BinderKind::Bitgraph), None, || {
+            Err(no_generator)
+        }))
     }
 }

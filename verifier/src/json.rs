@@ -68,18 +68,18 @@ struct QuestionJson<'a> {
 
 impl Verification {
     pub fn to_json<'a>(&'a self, folder: &'a str) -> impl Serialize + 'a {
-        let accepted = self.accepted.as_ref();
+        let accepted = self.accepted();
         VerdictJson {
             version: VERSION,
             folder,
-            verdict: self.verdict.name(),
-            reason: self.reason.as_deref(),
-            disagreed: self.disagreed,
-            score: accepted.map(|it| ScoreJson { correct: it.outcomes.correct, k: it.k }),
-            outcomes: accepted.map(|it| it.outcomes),
+            verdict: self.verdict().into_str(),
+            reason: self.reason(),
+            disagreed: self.disagreed(),
+            score: accepted.map(|it| ScoreJson { correct: it.outcomes().correct, k: it.k() }),
+            outcomes: accepted.map(|it| it.outcomes()),
             binder: self.binder,
             self_attested: self.binder.map(|binder| binder == BinderKind::Local),
-            freshness: accepted.map(|it| it.freshness),
+            freshness: accepted.map(|it| it.freshness()),
             accepted: accepted.map(members),
             checks: &self.checks,
         }
@@ -98,30 +98,30 @@ pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a
 }
 
 fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
-    let questions = accepted.questions.iter().map(|marked| QuestionJson {
+    let questions = accepted.questions().iter().map(|marked| QuestionJson {
         id: marked.id,
         family: &marked.family,
         outcome: marked.outcome,
         answer: &marked.answer,
     });
     AcceptedMembers {
-        model: &accepted.model,
-        control: accepted.model.is_control(),
-        reported_versions: &accepted.reported_versions,
-        sitting_id: &accepted.sitting_id,
-        panel_size: accepted.panel.len(),
-        request_digest_b64: accepted.request_digest,
-        bank_digest_b64: accepted.bank_digest,
-        paper_digest_b64: accepted.paper_digest,
-        sheet_digest_b64: accepted.sheet_digest,
-        marking: &accepted.marking,
-        families: &accepted.families,
-        a: &accepted.a,
-        b: &accepted.b,
-        usage: accepted.usage,
-        price: accepted.price,
-        run: &accepted.run,
-        claim: &accepted.claim,
+        model: accepted.model(),
+        control: accepted.model().is_control(),
+        reported_versions: accepted.reported_versions(),
+        sitting_id: &accepted.request().sitting_id,
+        panel_size: accepted.request().panel.len(),
+        request_digest_b64: accepted.request_digest(),
+        bank_digest_b64: accepted.request().bank_digest,
+        paper_digest_b64: accepted.paper_digest(),
+        sheet_digest_b64: accepted.sheet_digest(),
+        marking: &accepted.request().marking,
+        families: accepted.families(),
+        a: accepted.a(),
+        b: accepted.b(),
+        usage: accepted.usage(),
+        price: accepted.price(),
+        run: accepted.run(),
+        claim: accepted.claim(),
         questions: questions.collect(),
     }
 }

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use exam_bank::{DrawError, Paper};
+use exam_bank::{DrawError, Paper, Papers};
 use exam_format::{Digest, Freshness, PaperDoc, PaperQuestion, Question, layout, limits};
-use exam_proof::ProofFinding;
 use rayon::prelude::*;
 
-use crate::checklist::CheckStep;
-use crate::file::{EvidenceFile, OrFinding, require};
+use crate::checklist::{CheckStep, Passed, or_stop, passed};
+use crate::file::{EvidenceFile, OrFinding};
+use crate::finding::require;
+use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
-use crate::verifier::Inquiry;
-use crate::{Unread, VerifyError};
+use crate::{Contradiction, Finding, Lack, Unread, VerifyError};
 
 /// A larger paper is read only up to the size that its bank gives, so that a stranger's file cannot
 /// take the format's whole limit in memory.
@@ -21,9 +21,9 @@ pub(crate) const QUESTIONS_PER_TASK: usize = 8;
 
 pub(crate) struct KnownPaper {
     pub k: u32,
-    /// Absent with the file.
-    pub digest: Option<Digest>,
-    pub freshness: Option<(Freshness, Option<String>)>,
+    /// Of the file, without which the paper is only drawn.
+    pub digest: Passed<Digest>,
+    pub freshness: Passed<(Freshness, Option<String>)>,
     questions: QuestionSource,
 }
 
@@ -49,46 +49,47 @@ impl Inquiry<'_> {
     pub fn check_paper(
         &mut self,
         opening: &RequestEvidence,
-    ) -> Result<Option<KnownPaper>, VerifyError> {
-        if self.checklist.is_rejected() {
-            return Ok(None);
-        }
-        let papers = &self.verifier.papers;
-        let draw = |nonce| opening.bank.as_ref().map(|bank| papers.get(bank, nonce));
-        let mut paper = opening.a.as_ref().and_then(|a| draw(a.nonce));
+        papers: &Papers,
+    ) -> Result<Passed<KnownPaper>, VerifyError> {
+        or_stop!(self.checklist.uncontradicted());
+        let draw = |nonce| passed(&opening.bank).map(|bank| papers.get(bank, nonce));
+        let paper = passed(&opening.a).and_then(|a| draw(a.nonce));
 
-        let stated = self.read_paper(paper.as_deref())?.and_then(|file| {
+        let stated = self.read_paper(paper.as_deref().ok())?.and_then(|file| {
             let doc = file.parse()?;
             check_heading(&doc, opening)?;
             Ok((doc, file.digest))
         });
-        let Some((doc, digest)) = self.checklist.keep(CheckStep::Paper, "paper", stated) else {
-            let known = |(paper, k)| KnownPaper {
-                k,
-                digest: None,
-                freshness: None,
-                questions: QuestionSource::Drawn(paper),
-            };
-            return Ok(paper.zip(opening.k).map(known));
+        let (doc, digest) = match self.checklist.keep(CheckStep::Paper, "paper", stated) {
+            Ok(stated) => stated,
+            Err(listed) => {
+                let (Ok(paper), Some(k)) = (paper, opening.k) else { return Ok(Err(listed)) };
+                let (digest, freshness) = (Err(listed), Err(listed));
+                return Ok(Ok(KnownPaper {
+                    k,
+                    digest,
+                    freshness,
+                    questions: QuestionSource::Drawn(paper),
+                }));
+            }
         };
 
+        let (k, digest) = (doc.k, Ok(digest));
         // Without A, the paper must still be what its own nonce gives.
-        paper = paper.or_else(|| draw(doc.nonce));
-        let (k, digest) = (doc.k, Some(digest));
-        let Some(paper) = paper else {
-            let questions = QuestionSource::Stated(doc.questions);
-            return Ok(Some(KnownPaper { k, digest, freshness: None, questions }));
+        let paper = match paper.or_else(|_| draw(doc.nonce)) {
+            Ok(paper) => paper,
+            Err(no_bank) => {
+                let questions = QuestionSource::Stated(doc.questions);
+                return Ok(Ok(KnownPaper { k, digest, freshness: Err(no_bank), questions }));
+            }
         };
-        let same = compare(&doc, &paper)?;
-        if self.checklist.keep(CheckStep::Paper, "paper", same).is_none() {
-            return Ok(None);
-        }
+        or_stop!(self.checklist.keep(CheckStep::Paper, "paper", compare(&doc, &paper)?));
         let detail =
             format!("all {k} questions are what the bank gives for the nonce {}", doc.nonce);
         self.checklist.pass(CheckStep::Paper, "paper", detail);
         let freshness =
             self.checklist.keep(CheckStep::Paper, "generator", drawn(paper.freshness())?);
-        Ok(Some(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
+        Ok(Ok(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
     }
 
     fn read_paper(&self, paper: Option<&Paper>) -> OrFinding<EvidenceFile> {
@@ -101,28 +102,21 @@ impl Inquiry<'_> {
                     Err(finding) => Ok(Err(finding)),
                 }
             }
-            (Err(Unread::TooLarge), None) => Ok(Err(ProofFinding::Unknown(format!(
-                "{} is too large to read without its bank and nonce",
-                layout::PAPER
-            )))),
+            (Err(Unread::TooLarge), None) => Ok(Err(Lack::PaperTooLarge.into())),
             (read, _) => EvidenceFile::from_read(layout::PAPER, UNEXPLAINED_BYTES, read),
         }
     }
 }
 
-fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), ProofFinding> {
-    let path = layout::PAPER;
-    require(opening.a.as_ref().is_none_or(|a| a.nonce == doc.nonce), || {
-        format!("{path} is drawn from the nonce {}, which is not A's", doc.nonce)
-    })?;
-    require(opening.bank_digest.is_none_or(|digest| digest == doc.bank_digest), || {
-        format!("{path} is drawn from the bank {}, which is not the request's", doc.bank_digest)
-    })?;
+fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), Finding> {
+    let a = opening.a.as_ref().map_or(doc.nonce, |a| a.nonce);
+    require(a == doc.nonce, || Contradiction::OtherNonce { paper: doc.nonce, a })?;
+    let (paper, request) = (doc.bank_digest, opening.bank_digest.unwrap_or(doc.bank_digest));
+    require(paper == request, || Contradiction::OtherBank { paper, request })?;
     let k = opening.k.unwrap_or(doc.k.clamp(*limits::QUESTIONS.start(), *limits::QUESTIONS.end()));
-    require(doc.k == k, || format!("{path} gives k = {} in place of {k}", doc.k))?;
-    require(doc.questions.iter().map(|question| question.id).eq(1..=k), || {
-        format!("{path} does not hold the questions 1 to {k}, each once and in order")
-    })
+    require(doc.k == k, || Contradiction::OtherK { paper: doc.k, expected: k })?;
+    let is_numbered = doc.questions.iter().map(|question| question.id).eq(1..=k);
+    require(is_numbered, || Contradiction::PaperNumbering { k })
 }
 
 /// Stops at the first difference, so that a false paper costs little to refuse.
@@ -130,8 +124,7 @@ fn compare(doc: &PaperDoc, paper: &Paper) -> OrFinding<()> {
     let compare_one = |stated: &PaperQuestion| {
         Ok(drawn(paper.question(stated.id))?.and_then(|question| {
             require(question.family == stated.family && question.prompt == stated.prompt, || {
-                let (path, id) = (layout::PAPER, stated.id);
-                format!("question {id} of {path} is not what the bank gives for this nonce")
+                Contradiction::OtherQuestion { id: stated.id }
             })
         }))
     };
@@ -142,7 +135,6 @@ fn compare(doc: &PaperDoc, paper: &Paper) -> OrFinding<()> {
 fn drawn<T>(result: Result<T, DrawError>) -> OrFinding<T> {
     match result {
         Err(error) if error.is_host() => Err(VerifyError(error.to_string())),
-        result => Ok(result
-            .map_err(|error| ProofFinding::Wrong(format!("the bank gives no paper: {error}")))),
+        result => Ok(result.map_err(|error| Contradiction::NoPaper(error).into())),
     }
 }

@@ -3,25 +3,25 @@
 use exam_format::{Request, limits};
 use exam_proof::{Binding, ExaminedProof, ProofFinding};
 
-use crate::VerifyError;
-use crate::checklist::CheckStep;
-use crate::file::{EvidenceFile, damage};
-use crate::verifier::Inquiry;
+use crate::checklist::{CheckStep, Listed, Passed};
+use crate::file::EvidenceFile;
+use crate::inquiry::Inquiry;
+use crate::{Contradiction, Damage, Finding, Lack, VerifyError};
 
 pub(crate) enum Proved {
     Holds(Binding),
     /// Nothing in it is wrong, so it still serves to find contradictions.
     Untrusted(Binding),
-    Fails,
+    Fails(Listed),
     /// Absent, or of an unknown form.
-    Unread,
+    Unread(Listed),
 }
 
 impl Proved {
-    pub fn binding(self) -> Option<Binding> {
+    pub fn binding(self) -> Passed<Binding> {
         match self {
-            Self::Holds(binding) | Self::Untrusted(binding) => Some(binding),
-            Self::Fails | Self::Unread => None,
+            Self::Holds(binding) | Self::Untrusted(binding) => Ok(binding),
+            Self::Fails(listed) | Self::Unread(listed) => Err(listed),
         }
     }
 }
@@ -29,11 +29,11 @@ impl Proved {
 impl Inquiry<'_> {
     pub fn check_a(
         &mut self,
-        path: &str,
+        path: &'static str,
         bound: Option<&EvidenceFile>,
         request: Option<&Request>,
     ) -> Result<Proved, VerifyError> {
-        let checker = &self.verifier.checker;
+        let checker = self.checker;
         self.check_proof(CheckStep::A, "proof A", path, bound, |proof| match request.zip(bound) {
             Some((request, file)) => checker.examine_a(request, file.digest, proof),
             None => checker.examine(proof, bound.map(|file| file.digest)),
@@ -42,11 +42,11 @@ impl Inquiry<'_> {
 
     pub fn check_b(
         &mut self,
-        path: &str,
+        path: &'static str,
         bound: Option<&EvidenceFile>,
         a: Option<&Binding>,
     ) -> Result<Proved, VerifyError> {
-        let checker = &self.verifier.checker;
+        let checker = self.checker;
         let digest = bound.map(|file| file.digest);
         self.check_proof(CheckStep::B, "proof B", path, bound, |proof| match (a, digest) {
             (Some(a), Some(digest)) => checker.examine_b(a, digest, proof),
@@ -61,41 +61,52 @@ impl Inquiry<'_> {
         &mut self,
         step: CheckStep,
         name: &str,
-        path: &str,
+        path: &'static str,
         bound: Option<&EvidenceFile>,
         examine: impl Fn(&[u8]) -> Result<ExaminedProof, ProofFinding>,
     ) -> Result<Proved, VerifyError> {
-        let proof = self.read(path, limits::SMALL_FILE_BYTES)?;
-        let Some(proof) = self.checklist.keep(step, name, proof) else { return Ok(Proved::Unread) };
-        let (finding, proved) = match examine(&proof.bytes) {
+        let proof = match self.read(path, limits::SMALL_FILE_BYTES)? {
+            Ok(proof) => proof,
+            Err(unread) => return Ok(Proved::Unread(self.checklist.against(step, name, unread))),
+        };
+        Ok(match examine(&proof.bytes) {
             Ok(ExaminedProof { binding, unknown: None }) => {
                 let what = bound.map_or("a file that is not here", |file| &file.path);
                 self.checklist.pass(step, name, format!("binds {what} to {}", binding.moment));
-                return Ok(Proved::Holds(binding));
+                Proved::Holds(binding)
             }
-            Ok(ExaminedProof { binding, unknown: Some(why) }) => {
-                (ProofFinding::Unknown(why), Proved::Untrusted(binding))
+            Ok(ExaminedProof { binding, unknown: Some(cause) }) => {
+                self.checklist.against(step, name, Lack::Untrusted(cause));
+                Proved::Untrusted(binding)
             }
-            Err(ProofFinding::Unknown(why)) => {
-                (ProofFinding::Unknown(format!("{path}: {why}")), Proved::Unread)
+            Err(ProofFinding::Unknown(cause)) => Proved::Unread(self.checklist.against(
+                step,
+                name,
+                Lack::UnknownProof { path, cause },
+            )),
+            Err(ProofFinding::Order(cause)) => {
+                Proved::Fails(self.checklist.against(step, name, Contradiction::Order(cause)))
             }
-            Err(ProofFinding::Order(why)) => (ProofFinding::Order(why), Proved::Fails),
-            Err(ProofFinding::Wrong(why)) => {
-                // A checkout damages the proof and the file alike, so the proof is judged alone.
-                let alone = |bytes: &[u8]| self.verifier.checker.examine(bytes, None);
-                let (mismatch, damage) = match alone(&proof.bytes) {
-                    Ok(it) => {
-                        (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), "")
-                    }
-                    Err(_) => (None, damage(&proof.bytes, |bytes| alone(bytes).is_ok())),
-                };
-                (
-                    mismatch.unwrap_or(ProofFinding::Wrong(format!("{path}: {why}{damage}"))),
-                    Proved::Fails,
-                )
+            Err(cause) => {
+                let finding = self.blame(path, &proof.bytes, bound, cause);
+                Proved::Fails(self.checklist.against(step, name, finding))
             }
+        })
+    }
+
+    /// A checkout damages the proof and the file alike, so the proof is judged alone first.
+    fn blame(
+        &self,
+        path: &'static str,
+        proof: &[u8],
+        bound: Option<&EvidenceFile>,
+        cause: ProofFinding,
+    ) -> Finding {
+        let alone = |bytes: &[u8]| self.checker.examine(bytes, None);
+        let (other_file, damage) = match alone(proof) {
+            Ok(it) => (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), None),
+            Err(_) => (None, Damage::of(proof, |bytes| alone(bytes).is_ok())),
         };
-        self.checklist.against(step, name, finding);
-        Ok(proved)
+        other_file.unwrap_or(Contradiction::BadProof { path, cause, damage }.into())
     }
 }

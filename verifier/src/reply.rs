@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
-use exam_proof::ProofFinding;
 use exam_rules::{Mark, Marker, Rules};
 
-use crate::file::{EvidenceFile, require};
+use crate::file::EvidenceFile;
+use crate::finding::require;
 use crate::paper::KnownPaper;
-use crate::{Detail, Folder, Marked, Texts, VerifyError};
+use crate::{Contradiction, Detail, Finding, Folder, Marked, Texts, VerifyError};
 
-/// All the replies on one page, so that neither it nor memory grows with their size.
+/// A page's budget for all its replies, so that neither it nor memory grows with their size.
 const SHOWN_BYTES: usize = 8 << 20;
 const SHOWN_BYTES_EACH: (usize, usize) = (240, 32 << 10);
 const QUOTED_BYTES: usize = 80;
@@ -47,7 +47,7 @@ pub(crate) struct ReplyCheck {
     pub prompt_digest: Option<Digest>,
     /// How many of the aspects passed.
     pub passed: usize,
-    pub problem: Option<(Aspect, ProofFinding)>,
+    pub problem: Option<(Aspect, Finding)>,
     pub graded: Option<Graded>,
 }
 
@@ -61,7 +61,7 @@ pub(crate) struct Graded {
 
 enum ReplyStop {
     Host(VerifyError),
-    Found(ProofFinding),
+    Found(Finding),
 }
 
 impl From<VerifyError> for ReplyStop {
@@ -70,8 +70,8 @@ impl From<VerifyError> for ReplyStop {
     }
 }
 
-impl From<ProofFinding> for ReplyStop {
-    fn from(finding: ProofFinding) -> Self {
+impl From<Finding> for ReplyStop {
+    fn from(finding: Finding) -> Self {
         Self::Found(finding)
     }
 }
@@ -97,7 +97,7 @@ impl Examiner<'_> {
         let answer = self.sheet.map(|sheet| &sheet.answers[id as usize - 1]);
         // Without the paper's file, only a question whose reply is here is worth drawing.
         let raw = self.read(id, answer);
-        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_some());
+        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_ok());
         let asked = match paper {
             Some(paper) => Some(paper.question(id)??),
             None => None,
@@ -110,16 +110,10 @@ impl Examiner<'_> {
             return Ok(());
         };
         let model = *models.get(raw.label.as_str()).ok_or_else(|| {
-            ProofFinding::Wrong(format!(
-                "{} is the reply of a model that is not on the panel",
-                layout::raw(id)
-            ))
+            Finding::from(Contradiction::ReplyOfStranger { id, label: raw.label.clone() })
         })?;
         require(raw.request == rules.request_body(model, prompt), || {
-            format!(
-                "the request in {} is not just the paper's prompt with the declared model and settings",
-                layout::raw(id)
-            )
+            Contradiction::OtherRequestBody { id }
         })?;
         examined.passed += 1;
 
@@ -137,32 +131,31 @@ impl Examiner<'_> {
         if let Some(answer) = answer {
             file.must_be(answer.raw_digest, "the sheet")?;
         }
-        let (raw, path) = (file.parse::<Raw>()?, &file.path);
-        require(raw.id == id, || format!("{path} is the reply to question {}", raw.id))?;
+        let raw = file.parse::<Raw>()?;
+        require(raw.id == id, || Contradiction::ReplyToOtherQuestion { id, found: raw.id })?;
         require(self.paper_digest.is_none_or(|digest| digest == raw.paper_digest), || {
-            format!("{path} is a reply to another paper")
+            Contradiction::ReplyToOtherPaper { id, found: raw.paper_digest }
         })?;
         require(self.sheet.is_none_or(|sheet| sheet.model.label == raw.label), || {
-            format!("{path} is the reply of {:?}, which is not the sheet's model", raw.label)
+            Contradiction::ReplyOfOtherModel { id, label: raw.label.clone() }
         })?;
         Ok(raw)
     }
 
-    fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), ProofFinding> {
+    fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), Finding> {
         let id = answer.id;
         require(Answer::abridge(&mark.answer, self.k) == answer.answer, || {
-            format!(
-                "the sheet answers question {id} with {:?}, and the reply with {:?}",
-                excerpt(&answer.answer, QUOTED_BYTES),
-                excerpt(&mark.answer, QUOTED_BYTES)
-            )
+            Contradiction::OtherAnswer {
+                id,
+                sheet: excerpt(&answer.answer, QUOTED_BYTES),
+                reply: excerpt(&mark.answer, QUOTED_BYTES),
+            }
         })?;
         let stands = mark.near_limit && matches!(answer.outcome, Outcome::Correct | Outcome::Wrong);
-        require(stands || mark.outcome == answer.outcome, || {
-            format!(
-                "the sheet marks question {id} {}, and its reply is {}",
-                answer.outcome, mark.outcome
-            )
+        require(stands || mark.outcome == answer.outcome, || Contradiction::OtherOutcome {
+            id,
+            sheet: answer.outcome,
+            reply: mark.outcome,
         })
     }
 

@@ -1,27 +1,46 @@
 //! Step 3: proof B and the answer sheet.
 
 use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
-use exam_proof::{Binding, ProofFinding};
+use exam_proof::Binding;
 
-use crate::checklist::CheckStep;
-use crate::file::{EvidenceFile, OrFinding, require};
+use crate::checklist::{CheckStep, Passed, passed};
+use crate::file::{EvidenceFile, OrFinding};
+use crate::finding::require;
+use crate::inquiry::Inquiry;
 use crate::paper::KnownPaper;
 use crate::proofs::Proved;
 use crate::request::{RequestEvidence, parse_request};
-use crate::verifier::Inquiry;
-use crate::{Folder, FolderIdentity, SheetIdentity, Unread, VerifyError};
+use crate::{Contradiction, Finding, Folder, Lack, Unread, VerifyError};
 
 /// How much of a sheet is read when nothing gives k.
 const UNEXPLAINED_BYTES: usize = 16 << 20;
 
+/// Which sitting a folder belongs to, whatever its verdict, for comparing folders with each other.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FolderIdentity {
+    pub request_digest: Digest,
+    /// The labels of the whole panel.
+    pub panel: Vec<String>,
+    pub sheet: Option<SheetIdentity>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SheetIdentity {
+    pub label: String,
+    pub a_proof_hash: Digest,
+    pub digest: Digest,
+    /// Whether a trusted B binds this sheet. `None` if B was not looked at.
+    pub bound: Option<bool>,
+}
+
 /// What was sealed, as far as the folder shows it.
 pub(crate) struct SheetEvidence {
-    pub sheet: Option<(Sheet, Digest)>,
-    pub b: Option<Binding>,
+    pub sheet: Passed<(Sheet, Digest)>,
+    pub b: Passed<Binding>,
     /// Whether B holds and is trusted.
     is_sealed: bool,
     /// The member of the panel that the sheet names.
-    pub model: Option<Model>,
+    pub model: Passed<Model>,
 }
 
 impl Inquiry<'_> {
@@ -33,17 +52,15 @@ impl Inquiry<'_> {
         let k = opening.k.or(paper.map(|paper| paper.k));
         let file = read_sheet(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
-        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref())?;
+        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref().ok())?;
         let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
         let sheet = self.checklist.keep(CheckStep::B, "sheet", sheet);
-        let mut model = None;
-        if let Some((sheet, _)) = &sheet {
+        let model = passed(&sheet).and_then(|(sheet, _)| {
             self.checklist.record(CheckStep::B, "sheet", check_sheet(sheet, opening, paper, k));
-            if let Some((request, _)) = &opening.request {
-                model = self.checklist.keep(CheckStep::B, "model", member(request, &sheet.model));
-            }
-        }
-        if let Some(Model { label, provider, id, .. }) = &model {
+            let (request, _) = passed(&opening.request)?;
+            self.checklist.keep(CheckStep::B, "model", member(request, &sheet.model))
+        });
+        if let Ok(Model { label, provider, id, .. }) = &model {
             self.checklist.pass(
                 CheckStep::B,
                 "model",
@@ -56,8 +73,8 @@ impl Inquiry<'_> {
 
 impl SheetEvidence {
     pub fn identity(&self, opening: &RequestEvidence) -> Option<FolderIdentity> {
-        let (request, digest) = opening.request.as_ref().filter(|_| !opening.a_fails)?;
-        Some(identity(request, *digest, self.sheet.as_ref(), Some(self.is_sealed)))
+        let (request, digest) = opening.request.as_ref().ok().filter(|_| !opening.a_fails)?;
+        Some(identity(request, *digest, self.sheet.as_ref().ok(), Some(self.is_sealed)))
     }
 }
 
@@ -92,10 +109,7 @@ fn identity(
 pub(crate) fn read_sheet(folder: &dyn Folder, k: Option<u32>) -> OrFinding<EvidenceFile> {
     let limit = k.map_or(UNEXPLAINED_BYTES, limits::sheet_bytes);
     match folder.read(layout::SHEET, limit) {
-        Err(Unread::TooLarge) if k.is_none() => Ok(Err(ProofFinding::Unknown(format!(
-            "{} is too large to read without its bank or paper",
-            layout::SHEET
-        )))),
+        Err(Unread::TooLarge) if k.is_none() => Ok(Err(Lack::SheetTooLarge.into())),
         read => EvidenceFile::from_read(layout::SHEET, limit, read),
     }
 }
@@ -105,28 +119,25 @@ fn check_sheet(
     opening: &RequestEvidence,
     paper: Option<&KnownPaper>,
     k: Option<u32>,
-) -> Result<String, ProofFinding> {
-    let path = layout::SHEET;
-    require(opening.a.as_ref().is_none_or(|a| a.proof_hash == sheet.a.proof_hash), || {
-        format!("{path} names another proof as A")
-    })?;
-    let paper_digest = paper.and_then(|paper| paper.digest);
-    require(paper_digest.is_none_or(|digest| digest == sheet.paper_digest), || {
-        format!("{path} answers another paper")
-    })?;
+) -> Result<String, Finding> {
+    let named = sheet.a.proof_hash;
+    let a = opening.a.as_ref().map_or(named, |a| a.proof_hash);
+    require(a == named, || Contradiction::SheetOfOtherA { sheet: named, a })?;
+    let named = sheet.paper_digest;
+    let paper = paper.and_then(|paper| paper.digest.ok()).unwrap_or(named);
+    require(paper == named, || Contradiction::SheetOfOtherPaper { sheet: named, paper })?;
     let k = k.unwrap_or((sheet.answers.len() as u32).min(*limits::QUESTIONS.end()));
     require(sheet.answers.iter().map(|answer| answer.id).eq(1..=k), || {
-        format!("{path} does not answer the questions 1 to {k}, each once and in order")
+        Contradiction::SheetNumbering { k }
     })?;
     Ok(format!("answers the questions 1 to {k} of the paper {}", sheet.paper_digest))
 }
 
-fn member(request: &Request, named: &SheetModel) -> Result<Model, ProofFinding> {
+fn member(request: &Request, named: &SheetModel) -> Result<Model, Finding> {
     let SheetModel { label, provider, id, .. } = named;
     let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
     request.panel.iter().find(is_named).cloned().ok_or_else(|| {
-        ProofFinding::Wrong(format!(
-            "the sheet's model {label} ({provider}/{id}) is not on the request's panel"
-        ))
+        Contradiction::SheetOfStranger { label: label.clone(), model: format!("{provider}/{id}") }
+            .into()
     })
 }

@@ -6,7 +6,7 @@ use rustls_pki_types::SignatureVerificationAlgorithm;
 use webpki::aws_lc_rs as checks;
 
 use super::asn1::{Algorithm, oid};
-use crate::ProofFinding;
+use crate::{ProofFinding, Unverified};
 
 pub(super) const SHA256_ID: ObjectIdentifier = oid("2.16.840.1.101.3.4.2.1");
 const BARE_RSA: ObjectIdentifier = oid("1.2.840.113549.1.1.1");
@@ -78,7 +78,7 @@ pub(super) fn hash(algorithm: &Algorithm<'_>) -> Result<&'static Hash, ProofFind
         .iter()
         .find(|suite| names(algorithm, suite.hash.0))
         .map(|suite| suite.hash.1)
-        .ok_or_else(|| unknown(algorithm))
+        .ok_or_else(|| Unverified::Algorithm(algorithm.id).into())
 }
 
 /// The checks to try, one for each kind of key. A bare algorithm takes the signer's hash.
@@ -94,17 +94,10 @@ pub(super) fn signature(
             .then_some(suite.rsa.1)
             .or(is(suite.ecdsa.0, BARE_ECDSA).then_some(suite.ecdsa.1))
     });
-    found.ok_or_else(|| unknown(algorithm))
+    found.ok_or_else(|| Unverified::Algorithm(algorithm.id).into())
 }
 
 fn names(algorithm: &Algorithm<'_>, id: ObjectIdentifier) -> bool {
     algorithm.id == id
         && (id == BARE_ECDSA || algorithm.parameters.is_none_or(|parameters| parameters.is_null()))
-}
-
-fn unknown(algorithm: &Algorithm<'_>) -> ProofFinding {
-    ProofFinding::Unknown(format!(
-        "the time stamp uses the algorithm {}, which this release does not check",
-        algorithm.id
-    ))
 }

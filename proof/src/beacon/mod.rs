@@ -11,13 +11,17 @@ use exam_format::{Digest, Document};
 use serde::{Deserialize, Serialize};
 
 pub use crate::drand::{Chain, Round};
+pub use crate::time::DEFAULT_ACCURACY_MS;
 pub use signer::StampSigner;
-pub use stamp::{DEFAULT_ACCURACY_MS, MARGIN_MS, Stamp};
+pub use stamp::{MARGIN_MS, Stamp};
 
 use crate::binding::facts;
 use crate::json::brief;
 use crate::x509::Paths;
-use crate::{Binding, BindingPosition, ExaminedProof, ProofFinding, Trust, iso_time};
+use crate::{
+    BeaconFlaw, Binding, BindingPosition, ExaminedProof, Misorder, ProofFinding, Trust, Unverified,
+    iso_time,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BeaconProof {
@@ -61,9 +65,7 @@ impl BeaconProof {
 
     fn stamp(&self) -> Result<Stamp, ProofFinding> {
         let token = BASE64_STANDARD.decode(&self.stamp);
-        Stamp::from_token(
-            token.map_err(|_| ProofFinding::Wrong("the time stamp is not base64".into()))?,
-        )
+        Stamp::from_token(token.map_err(|_| BeaconFlaw::NotBase64)?)
     }
 
     pub(crate) fn examine(
@@ -72,9 +74,7 @@ impl BeaconProof {
         paths: &Paths,
     ) -> Result<ExaminedProof, ProofFinding> {
         let stamp = self.stamp()?;
-        let digest = stamp
-            .digest()
-            .ok_or(ProofFinding::Wrong("the time stamp is not of a SHA-256 digest".into()))?;
+        let digest = stamp.digest().ok_or(BeaconFlaw::NotSha256)?;
         let authority = signer::verify(&stamp, trust, paths)?;
         let binding = Binding {
             proof_hash: derive("exam.beacon-b/1", &[stamp.identity]),
@@ -97,11 +97,11 @@ impl BeaconProof {
     pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
         let stamp = self.stamp()?;
         if stamp.is_surely_before(a.time_ms) {
-            return Err(ProofFinding::Order(format!(
-                "B was stamped at {}, before {}",
-                stamp.interval(),
-                a.moment
-            )));
+            return Err(Misorder::SheetStampedEarly {
+                stamp: stamp.interval(),
+                a: a.moment.clone(),
+            }
+            .into());
         }
         Ok(())
     }
@@ -121,13 +121,12 @@ impl Drand {
             (brief(&self.chain.id), self.round.round, self.chain.hash());
         let moment = format!("drand {name} round {round} ({})", iso_time(time_ms));
         if !stamp.is_in_time_for(time_ms) {
-            return Err(ProofFinding::Order(format!(
-                "the request was stamped at {}, too late for {moment}",
-                stamp.interval()
-            )));
+            return Err(
+                Misorder::RequestStampedLate { stamp: stamp.interval(), round: moment }.into()
+            );
         }
         let unknown_chain = (!trust.drand_chains().contains(&self.chain))
-            .then(|| format!("the drand chain {chain_hash} is not trusted; --trust can add it"));
+            .then(|| Unverified::DrandChain(chain_hash.clone()));
         let binding = Binding {
             proof_hash: derive("exam.beacon-a/1", &[randomness, digest]),
             digest,
@@ -158,7 +157,7 @@ pub(crate) fn round_facts(
 
 pub(crate) fn stamp_facts(stamp: &Stamp, authority: &StampSigner) -> Vec<(String, String)> {
     facts([
-        ("stamp time", stamp.interval()),
+        ("stamp time", stamp.interval().to_string()),
         ("time authority", authority.name.clone()),
         ("root", authority.root.clone().unwrap_or("not trusted".into())),
     ])

@@ -11,9 +11,9 @@ use super::asn1::{
     Algorithm, Attribute, IssuerAndSerial, SignerInfo, SigningCertificate, items, oid,
 };
 use super::stamp::{Stamp, TST_INFO, open};
-use crate::binding::require;
+use crate::finding::require;
 use crate::x509::{self, Path, Paths};
-use crate::{ProofFinding, Trust};
+use crate::{BeaconFlaw, ProofFinding, Trust, Unverified};
 
 const CONTENT_TYPE: ObjectIdentifier = oid("1.2.840.113549.1.9.3");
 const MESSAGE_DIGEST: ObjectIdentifier = oid("1.2.840.113549.1.9.4");
@@ -31,7 +31,7 @@ const MOST_CERTIFICATES: usize = 8;
 pub struct StampSigner {
     pub name: String,
     /// The name of its trusted root, or why it has none.
-    pub root: Result<String, String>,
+    pub root: Result<String, Unverified>,
 }
 
 pub(crate) fn verify(
@@ -41,31 +41,31 @@ pub(crate) fn verify(
 ) -> Result<StampSigner, ProofFinding> {
     let (signed, content) = open(&stamp.token)?;
     let Ok([info]) = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?) else {
-        return Err(ProofFinding::Wrong("the time stamp does not have exactly one signer".into()));
+        return Err(BeaconFlaw::NotOneSigner.into());
     };
     let listed: Vec<Algorithm<'_>> = items(signed.digest_algorithms, Tag::Set)?;
     require!(
         listed.iter().any(|algorithm| algorithm.id == info.digest_algorithm.id),
-        "the time stamp does not list its signer's hash"
+        BeaconFlaw::UnlistedHash
     );
     let hash = algorithms::hash(&info.digest_algorithm)?;
     let attributes = Attributes(items(info.signed_attributes, ATTRIBUTES_TAG)?);
     require!(
         attributes.get(CONTENT_TYPE)?.and_then(|kind| kind.decode_as().ok()) == Some(TST_INFO),
-        "the time stamp's signed content type is not TSTInfo"
+        BeaconFlaw::OtherContentType
     );
     let signed_digest =
         attributes.get(MESSAGE_DIGEST)?.map(AnyRef::decode_as::<&OctetStringRef>).transpose()?;
     require!(
         signed_digest
             .is_some_and(|signed| signed.as_bytes() == digest::digest(hash, content).as_ref()),
-        "the time stamp's content is not what was signed"
+        BeaconFlaw::ChangedContent
     );
 
     let embedded = signed.certificates.unwrap_or_default();
     require!(
         embedded.len() <= MOST_CERTIFICATES,
-        "the time stamp has more than {MOST_CERTIFICATES} certificates"
+        BeaconFlaw::TooManyCertificates { most: MOST_CERTIFICATES }
     );
     let embedded: Vec<_> = embedded.iter().map(|each| each.to_der()).collect::<Result<_, _>>()?;
     let known = embedded.iter().chain(&trust.timestamp_certificates).chain(&trust.timestamp_roots);
@@ -78,30 +78,29 @@ pub(crate) fn verify(
     let Some(signer) = pool.iter().find(|each| is_signed_for(each)) else {
         require!(
             !pool.iter().take(embedded.len()).any(|each| identifies(&info, each)),
-            "the signer's certificate is not the one that the time stamp signs for"
+            BeaconFlaw::OtherCertificate
         );
-        let absent = "the time stamp leaves out its signer's certificate; --trust can add it";
-        return Ok(StampSigner { name: "unknown".into(), root: Err(absent.into()) });
+        return Ok(StampSigner {
+            name: "unknown".into(),
+            root: Err(Unverified::NoSignerCertificate),
+        });
     };
-    require!(
-        identifies(&info, signer),
-        "the time stamp names another signer than the one it signs for"
-    );
+    require!(identifies(&info, signer), BeaconFlaw::OtherSigner);
     check_signature(&info, hash, signer)?;
     let usage =
         signer.iter_extensions().find(|extension| extension.oid.as_bytes() == EXTENDED_KEY_USAGE);
     require!(
         usage.is_some_and(|usage| usage.critical && usage.value == ONLY_TIME_STAMPING),
-        "the signer's certificate does not have time stamping as its one, critical key usage"
+        BeaconFlaw::NotATimeAuthority
     );
     require!(
         x509::is_valid_at(signer, stamp.time_ms),
-        "the signer's certificate is not valid at the time of the stamp"
+        BeaconFlaw::LapsedCertificate { time_ms: stamp.time_ms }
     );
 
     let name = x509::name(signer);
     let root = find_root(signer, &pool, stamp.time_ms, trust, paths)
-        .ok_or_else(|| format!("the time authority {name:?} has no valid chain to a trusted root; --trust can add its root"));
+        .ok_or_else(|| Unverified::TimeAuthority(name.clone()));
     Ok(StampSigner { name, root })
 }
 
@@ -113,14 +112,13 @@ fn check_signature(
     let message = AnyRef::new(Tag::Set, info.signed_attributes.value())?.to_der()?;
     let checks = algorithms::signature(&info.signature_algorithm, hash)?;
     let der = CertificateDer::from(signer.as_raw());
-    let signer = webpki::EndEntityCert::try_from(&der).map_err(|error| {
-        ProofFinding::Wrong(format!("the signer's certificate cannot be used: {error}"))
-    })?;
+    let signer = webpki::EndEntityCert::try_from(&der)
+        .map_err(|error| BeaconFlaw::UnusableCertificate(error.to_string()))?;
     require!(
         checks.iter().any(|&check| signer
             .verify_signature(check, &message, info.signature.as_bytes())
             .is_ok()),
-        "the time stamp's signature does not verify"
+        BeaconFlaw::BadStampSignature
     );
     Ok(())
 }
@@ -177,7 +175,7 @@ impl<'a> Attributes<'a> {
         for attribute in self.0.iter().filter(|attribute| attribute.kind == kind) {
             values.extend(items::<AnyRef<'a>>(attribute.values, Tag::Set)?);
         }
-        require!(values.len() <= 1, "the time stamp repeats the attribute {kind}");
+        require!(values.len() <= 1, BeaconFlaw::RepeatedAttribute(kind));
         Ok(values.pop())
     }
 
@@ -197,7 +195,7 @@ impl<'a> Attributes<'a> {
                 ));
             }
         }
-        require!(!hashes.is_empty(), "the time stamp does not sign for its signer's certificate");
+        require!(!hashes.is_empty(), BeaconFlaw::NoCertificateHash);
         Ok(hashes)
     }
 }

@@ -8,15 +8,13 @@ use jiff::civil::DateTime;
 
 use super::algorithms;
 use super::asn1::{self, ContentInfo, SignedData, TstInfo, oid};
-use crate::binding::require;
-use crate::{ProofFinding, iso_time};
+use crate::finding::require;
+use crate::time::{DEFAULT_ACCURACY_MS, StampTime};
+use crate::{BeaconFlaw, ProofFinding};
 
 /// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
 /// rounded down to a second.
 pub const MARGIN_MS: i64 = 1000;
-/// The accuracy of a stamp that states none.
-pub const DEFAULT_ACCURACY_MS: i64 = 2000;
-
 const SIGNED_DATA: ObjectIdentifier = oid("1.2.840.113549.1.7.2");
 pub(super) const TST_INFO: ObjectIdentifier = oid("1.2.840.113549.1.9.16.1.4");
 /// One with three RSA-4096 certificates takes about 7,000.
@@ -33,12 +31,6 @@ pub struct Stamp {
     pub nonce: Option<u64>,
     hash: &'static digest::Algorithm,
     imprint: Vec<u8>,
-}
-
-impl From<der::Error> for ProofFinding {
-    fn from(error: der::Error) -> Self {
-        Self::Wrong(format!("the time stamp cannot be parsed: {error}"))
-    }
 }
 
 impl Stamp {
@@ -59,7 +51,7 @@ impl Stamp {
         let status = reply.status.first().map(|code| code.decode_as::<u8>()).transpose()?;
         match (status, reply.token) {
             (Some(0 | 1), Some(token)) => Self::from_token(token.to_der()?),
-            _ => Err(ProofFinding::Wrong("the authority granted no time stamp".into())),
+            _ => Err(BeaconFlaw::NotGranted { status }.into()),
         }
     }
 
@@ -69,10 +61,10 @@ impl Stamp {
     }
 
     pub fn from_token(token: Vec<u8>) -> Result<Self, ProofFinding> {
-        require!(token.len() <= MOST_BYTES, "the time stamp is longer than {MOST_BYTES} bytes");
+        require!(token.len() <= MOST_BYTES, BeaconFlaw::TooLong { most: MOST_BYTES });
         let (_, content) = open(&token)?;
         let info = TstInfo::from_der(content)?;
-        require!(info.version == 1, "the time stamp's version is not 1");
+        require!(info.version == 1, BeaconFlaw::OtherVersion(info.version));
         let stated_accuracy_ms = info.accuracy.map(|accuracy| {
             let millis = accuracy.millis.unwrap_or(0);
             let micros_rounded_up = accuracy.micros.unwrap_or(0).div_ceil(1000);
@@ -82,9 +74,7 @@ impl Stamp {
         });
         Ok(Self {
             identity: Digest::of(content),
-            time_ms: time_ms(info.time).ok_or(ProofFinding::Wrong(
-                "the time stamp's genTime is not a time in UTC".into(),
-            ))?,
+            time_ms: time_ms(info.time).ok_or(BeaconFlaw::BadTime)?,
             stated_accuracy_ms,
             nonce: info.nonce.and_then(small_integer),
             hash: algorithms::hash(&info.imprint.algorithm)?,
@@ -119,25 +109,19 @@ impl Stamp {
         self.time_ms - self.accuracy_ms() >= ms
     }
 
-    /// Its time with its accuracy.
-    pub(crate) fn interval(&self) -> String {
-        let assumed = if self.stated_accuracy_ms.is_none() {
-            " (assumed: it states no accuracy)"
-        } else {
-            ""
-        };
-        format!("{} ± {} s{assumed}", iso_time(self.time_ms), self.accuracy_ms() as f64 / 1000.0)
+    pub(crate) fn interval(&self) -> StampTime {
+        StampTime { time_ms: self.time_ms, stated_accuracy_ms: self.stated_accuracy_ms }
     }
 }
 
 /// A token's signed data, and the encoded TSTInfo within.
 pub(super) fn open(token: &[u8]) -> Result<(SignedData<'_>, &[u8]), ProofFinding> {
     let outer = ContentInfo::from_der(token)?;
-    require!(outer.kind == SIGNED_DATA, "the time stamp is not CMS signed data");
+    require!(outer.kind == SIGNED_DATA, BeaconFlaw::NotSignedData);
     let signed: SignedData<'_> = outer.content.decode_as()?;
     require!(
         signed.content.kind == TST_INFO && (3..=5).contains(&signed.version),
-        "the signed data is not a time stamp"
+        BeaconFlaw::NotAStamp
     );
     let content = signed.content.content.decode_as::<&OctetStringRef>()?.as_bytes();
     Ok((signed, content))

@@ -6,11 +6,10 @@ use aws_lc_rs::signature::{ECDSA_P384_SHA384_FIXED, UnparsedPublicKey};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ciborium::Value;
 
-use super::failed;
-use crate::binding::require;
+use crate::finding::require;
 use crate::json::brief;
 use crate::x509::{self, Path, Paths};
-use crate::{ProofFinding, iso_time};
+use crate::{AttestationFlaw, BitgraphFlaw};
 
 /// A real one takes about 6,000 characters.
 const MOST_BASE64: usize = 1 << 16;
@@ -29,11 +28,9 @@ pub(super) struct Attestation {
 }
 
 impl Attestation {
-    pub(super) fn decode(report_b64: &str) -> Result<Self, String> {
-        if report_b64.len() > MOST_BASE64 {
-            return Err(format!("it is longer than {MOST_BASE64} characters"));
-        }
-        let report = BASE64_STANDARD.decode(report_b64).map_err(|_| "it is not base64")?;
+    pub(super) fn decode(report_b64: &str) -> Result<Self, AttestationFlaw> {
+        require!(report_b64.len() <= MOST_BASE64, AttestationFlaw::TooLong { most: MOST_BASE64 });
+        let report = BASE64_STANDARD.decode(report_b64).map_err(|_| AttestationFlaw::NotBase64)?;
         let items =
             cbor(&report)?.into_array().ok().and_then(|items| <[Value; 4]>::try_from(items).ok());
         let Some(
@@ -45,26 +42,19 @@ impl Attestation {
             ],
         ) = items
         else {
-            return Err("it is not an untagged COSE_Sign1".into());
+            return Err(AttestationFlaw::NotCose);
         };
-        if protected != ES384_HEADER || !unprotected.is_empty() {
-            return Err("its headers say something other than ES384".into());
-        }
+        require!(protected == ES384_HEADER && unprotected.is_empty(), AttestationFlaw::NotEs384);
 
         let mut document = members(cbor(&payload)?, |key| key.into_text().ok())?;
-        let mut take = |name: &str| document.remove(name).ok_or(format!("it has no {name}"));
-        let bytes = |value: Value| {
-            value.into_bytes().map_err(|_| "a member that holds bytes has another type")
-        };
-        if take("digest")?.as_text() != Some("SHA384") {
-            return Err("its digest is not SHA384".into());
-        }
+        let mut take = |name| document.remove(name).ok_or(AttestationFlaw::Missing(name));
+        let bytes = |value: Value| value.into_bytes().map_err(|_| AttestationFlaw::NotBytes);
+        require!(take("digest")?.as_text() == Some("SHA384"), AttestationFlaw::NotSha384);
         let time_ms = take("timestamp")?.as_integer().and_then(|ms| i64::try_from(ms).ok());
         let pcr0 = members(take("pcrs")?, |key| key.as_integer())?
             .remove(&0.into())
-            .ok_or("it has no PCR0")?;
-        let mut chain =
-            take("cabundle")?.into_array().map_err(|_| "its cabundle is not an array")?;
+            .ok_or(AttestationFlaw::Missing("PCR0"))?;
+        let mut chain = take("cabundle")?.into_array().map_err(|_| AttestationFlaw::BadBundle)?;
         chain.push(take("certificate")?);
 
         let structure = [
@@ -74,9 +64,10 @@ impl Attestation {
             Value::Bytes(payload),
         ];
         let mut signed = Vec::new();
-        ciborium::into_writer(&Value::Array(structure.into()), &mut signed).map_err(brief)?;
+        ciborium::into_writer(&Value::Array(structure.into()), &mut signed)
+            .expect("a vector takes any bytes");
         Ok(Self {
-            time_ms: time_ms.filter(|ms| *ms >= 0).ok_or("its timestamp is not a time")?,
+            time_ms: time_ms.filter(|ms| *ms >= 0).ok_or(AttestationFlaw::BadTime)?,
             pcr0: hex::encode(bytes(pcr0)?),
             user_data: bytes(take("user_data")?)?,
             chain: chain.into_iter().map(bytes).collect::<Result<_, _>>()?,
@@ -86,44 +77,36 @@ impl Attestation {
     }
 
     /// Checks the document against its own root, and gives that root for the caller to judge.
-    pub(super) fn verify(&self, paths: &Paths) -> Result<&[u8], ProofFinding> {
+    pub(super) fn verify(&self, paths: &Paths) -> Result<&[u8], BitgraphFlaw> {
         let ders: Vec<&[u8]> = self.chain.iter().map(Vec::as_slice).collect();
         let (leaf_der, bundle) = ders.split_last().expect("the leaf was pushed");
-        let leaf = x509::parse(leaf_der).map_err(|problem| failed(2, problem))?;
+        let leaf = x509::parse(leaf_der).map_err(BitgraphFlaw::UnreadableLeaf)?;
         let key = UnparsedPublicKey::new(
             &ECDSA_P384_SHA384_FIXED,
             &leaf.public_key().subject_public_key.data,
         );
         require!(
             key.verify(&self.signed, &self.signature).is_ok(),
-            "the attestation's signature does not verify (check 2)"
+            BitgraphFlaw::BadAttestationSignature
         );
 
-        let Some((root, intermediates)) = bundle.split_first() else {
-            return Err(failed(3, "the attestation has no certificate chain"));
-        };
+        let (root, intermediates) = bundle.split_first().ok_or(BitgraphFlaw::NoChain)?;
         require!(
             bundle.len() <= MOST_ISSUERS,
-            "the attestation's certificate chain is too long (check 3)"
+            BitgraphFlaw::ChainTooLong { issuers: bundle.len() }
         );
         let issuers: Vec<_> = bundle
             .iter()
             .map(|der| x509::parse(der))
             .collect::<Result<_, _>>()
-            .map_err(|problem| failed(3, problem))?;
-        require!(
-            issuers.iter().all(x509::signs_certificates),
-            "an issuer in the attestation's chain may not sign certificates (check 3)"
-        );
+            .map_err(BitgraphFlaw::UnreadableIssuer)?;
+        require!(issuers.iter().all(x509::signs_certificates), BitgraphFlaw::IssuerMayNotSign);
         // Before the path, which would report a lapsed certificate as a broken chain.
         if let Some(lapsed) =
             issuers.iter().chain([&leaf]).find(|each| !x509::is_valid_at(each, self.time_ms))
         {
-            let (name, time) = (x509::name(lapsed), iso_time(self.time_ms));
-            return Err(failed(
-                5,
-                format!("the certificate {name:?} is not valid at the attested time, {time}"),
-            ));
+            let (name, time_ms) = (x509::name(lapsed), self.time_ms);
+            return Err(BitgraphFlaw::LapsedCertificate { name, time_ms });
         }
         paths
             .verify(Path {
@@ -136,33 +119,25 @@ impl Attestation {
                 usage: webpki::KeyUsage::client_auth(),
                 accepts: &|used| used == intermediates,
             })
-            .map_err(|error| {
-                failed(
-                    3,
-                    format!(
-                        "the attestation's certificate chain does not verify: {}",
-                        brief(error)
-                    ),
-                )
-            })?;
+            .map_err(|error| BitgraphFlaw::BrokenChain(brief(error)))?;
         Ok(root)
     }
 }
 
-fn cbor(mut bytes: &[u8]) -> Result<Value, String> {
+fn cbor(mut bytes: &[u8]) -> Result<Value, AttestationFlaw> {
     let value = ciborium::de::from_reader_with_recursion_limit(&mut bytes, 16)
-        .map_err(|_| "it is not CBOR")?;
-    if bytes.is_empty() { Ok(value) } else { Err("bytes trail a CBOR item".into()) }
+        .map_err(|_| AttestationFlaw::NotCbor)?;
+    if bytes.is_empty() { Ok(value) } else { Err(AttestationFlaw::TrailingBytes) }
 }
 
 fn members<K: Ord>(
     map: Value,
     key_of: fn(Value) -> Option<K>,
-) -> Result<BTreeMap<K, Value>, String> {
+) -> Result<BTreeMap<K, Value>, AttestationFlaw> {
     let mut members = BTreeMap::new();
-    for (key, value) in map.into_map().map_err(|_| "a CBOR map has another type")? {
-        if members.insert(key_of(key).ok_or("a CBOR key has the wrong type")?, value).is_some() {
-            return Err("a CBOR key is repeated".into());
+    for (key, value) in map.into_map().map_err(|_| AttestationFlaw::NotAMap)? {
+        if members.insert(key_of(key).ok_or(AttestationFlaw::BadKey)?, value).is_some() {
+            return Err(AttestationFlaw::RepeatedKey);
         }
     }
     Ok(members)

@@ -5,8 +5,8 @@ use k256::ecdsa::{RecoveryId, Signature, VerifyingKey};
 use serde::Deserialize;
 use sha3::{Digest as _, Keccak256};
 
-use crate::binding::require;
-use crate::{Ceiling, ProofFinding};
+use crate::finding::require;
+use crate::{Ceiling, CeilingFlaw};
 
 const CHAIN_ID: u64 = 8453;
 /// Block `n` is stamped this many seconds, plus `2n`, after 1970.
@@ -45,44 +45,31 @@ pub(super) struct Write {
 
 impl Write {
     /// Leaves it to the caller to judge the writer.
-    pub(super) fn check(&self, data: &[u8]) -> Result<Ceiling, ProofFinding> {
+    pub(super) fn check(&self, data: &[u8]) -> Result<Ceiling, CeilingFlaw> {
         let raw = &self.raw_tx.0;
-        let Some(transaction) = Transaction::decode(raw) else {
-            return Err(ProofFinding::Wrong(
-                "the transaction is malformed or badly signed (ceiling check 6)".into(),
-            ));
-        };
-        require!(
-            transaction.to == transaction.sender,
-            "the transaction is not from its writer to itself (ceiling check 7)"
-        );
+        let transaction = Transaction::decode(raw).ok_or(CeilingFlaw::BadTransaction)?;
+        require!(transaction.to == transaction.sender, CeilingFlaw::NotToItself);
         require!(
             transaction.chain_id == CHAIN_ID && self.chain_id == CHAIN_ID,
-            "the transaction is not on Base mainnet (ceiling check 7)"
+            CeilingFlaw::NotOnBase
         );
-        require!(
-            transaction.data == data,
-            "the transaction does not carry the root (ceiling check 7)"
-        );
-        require!(
-            keccak256(raw)[..] == self.tx_hash.0,
-            "txHash is not the transaction's hash (ceiling check 7)"
-        );
+        require!(transaction.data == data, CeilingFlaw::OtherData);
+        require!(keccak256(raw)[..] == self.tx_hash.0, CeilingFlaw::OtherTransactionHash);
 
         let header = list(&self.block_header.0).unwrap_or_default();
         require!(
             keccak256(&self.block_header.0)[..] == self.block_hash.0 && header.len() >= 15,
-            "blockHash is not the hash of a block header (ceiling check 8)"
+            CeilingFlaw::OtherBlockHash
         );
         require!(
             exact(header[8]) == Some(self.block_number)
                 && exact(header[11]) == Some(self.block_timestamp),
-            "the block's number or time is not its header's (ceiling check 8)"
+            CeilingFlaw::OtherNumberOrTime
         );
         require!(
             find(header[4], &alloy_rlp::encode(self.tx_index), &self.tx_inclusion_proof)
                 == Some(raw),
-            "the transaction is not in the block (ceiling check 9)"
+            CeilingFlaw::NotInBlock
         );
         let scheduled = self
             .block_number
@@ -90,9 +77,8 @@ impl Write {
             .and_then(|seconds| seconds.checked_add(GENESIS_SECONDS));
         let time_ms = self.block_timestamp.checked_mul(1000).and_then(|ms| i64::try_from(ms).ok());
         let Some(time_ms) = time_ms.filter(|_| scheduled == Some(self.block_timestamp)) else {
-            return Err(ProofFinding::Wrong(
-                "the block's time does not fit Base's schedule (ceiling check 10)".into(),
-            ));
+            let (block, seconds) = (self.block_number, self.block_timestamp);
+            return Err(CeilingFlaw::OffSchedule { block, seconds });
         };
         let prefixed = |bytes: &[u8]| format!("0x{}", hex::encode(bytes));
         Ok(Ceiling {

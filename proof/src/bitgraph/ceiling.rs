@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::base::{Hex, Write};
-use crate::binding::require;
+use crate::finding::require;
 use crate::merkle::verify_inclusion;
-use crate::{Binding, Ceiling, EpochPosition, ProofFinding, Trust, json};
+use crate::{Binding, Ceiling, CeilingFlaw, EpochPosition, ProofFinding, Trust, Unverified, json};
 
 /// A block is stamped with the start of its two seconds.
 const BLOCK_MS: i64 = 2000;
@@ -52,11 +52,8 @@ pub(crate) fn check(
     file: &[u8],
     trust: &Trust,
 ) -> Result<Ceiling, ProofFinding> {
-    require!(
-        file.len() <= SMALL_FILE_BYTES,
-        "the ceiling is longer than {SMALL_FILE_BYTES} bytes (ceiling check 1)"
-    );
-    let file: Value = json::parse(file).map_err(unparsable)?;
+    require!(file.len() <= SMALL_FILE_BYTES, CeilingFlaw::TooLong);
+    let file: Value = json::parse(file).map_err(CeilingFlaw::Unparsable)?;
     let ceiling = if file["version"] == "bitgraph-ceiling/1" {
         typed::<PerProof>(file)?.check(proof.proof_hash)?
     } else if file["format"] == "bitgraph-publication/1"
@@ -64,23 +61,12 @@ pub(crate) fn check(
     {
         typed::<Publication>(file)?.check(position)?
     } else {
-        return Err(ProofFinding::Unknown(
-            "the ceiling is in a form that this release does not read".into(),
-        ));
+        return Err(Unverified::CeilingFormat.into());
     };
-    if !trust.ceiling_writers.contains(&ceiling.writer) {
-        return Err(ProofFinding::Unknown(format!(
-            "the ceiling's writer, {}, is not known; --trust can add it",
-            ceiling.writer
-        )));
-    }
-    // Base stamps blocks in the past while it catches up after a halt, so this is no proof of forgery.
-    if ceiling.time_ms < proof.time_ms - BLOCK_MS {
-        return Err(ProofFinding::Unknown(
-            "the ceiling's block is stamped before the attested time, so its time is withheld"
-                .into(),
-        ));
-    }
+    let is_known = trust.ceiling_writers.contains(&ceiling.writer);
+    require!(is_known, Unverified::CeilingWriter(ceiling.writer));
+    let (block_ms, proof_ms) = (ceiling.time_ms, proof.time_ms);
+    require!(block_ms >= proof_ms - BLOCK_MS, Unverified::EarlyBlock { block_ms, proof_ms });
     Ok(ceiling)
 }
 
@@ -88,40 +74,37 @@ impl PerProof {
     fn check(self, proof_hash: Digest) -> Result<Ceiling, ProofFinding> {
         require!(
             self.proof_hash == proof_hash,
-            "the ceiling is of another proof (ceiling check 2)"
+            CeilingFlaw::OtherProof { named: self.proof_hash, proof: proof_hash }
         );
         let path: Option<Vec<_>> = self.merkle_path.iter().map(|hash| digest(&hash.0)).collect();
         require!(
             path.zip(digest(&self.root.0)).is_some_and(|(path, root)| {
                 verify_inclusion(leaf(&proof_hash.0), self.leaf_index, self.leaf_count, &path, root)
             }),
-            "the ceiling's Merkle path does not lead from the proof to its root (ceiling check 3)"
+            CeilingFlaw::BrokenPath
         );
-        let Some(PayloadWrite { payload: Hex(payload), write }) = self.anchor else {
-            return Err(ProofFinding::Unknown(
-                "the ceiling is pending: it has not been written to Base".into(),
-            ));
-        };
+        let PayloadWrite { payload: Hex(payload), write } =
+            self.anchor.ok_or(Unverified::PendingCeiling)?;
         require!(
             payload.len() == 84 && payload[..4] == *b"BGC1" && payload[4..36] == self.root.0,
-            "the ceiling's payload does not carry its root (ceiling check 5)"
+            CeilingFlaw::OtherPayload
         );
-        write.check(&payload)
+        Ok(write.check(&payload)?)
     }
 }
 
 impl Publication {
-    fn check(self, proof: &EpochPosition) -> Result<Ceiling, ProofFinding> {
+    fn check(self, proof: &EpochPosition) -> Result<Ceiling, CeilingFlaw> {
         require!(
             (self.chain_hash_b64, self.epoch_id, self.counter)
                 == (proof.chain_hash, proof.epoch, proof.counter.to_string()),
-            "the publication is of another proof (ceiling check 2)"
+            CeilingFlaw::PublishesOtherProof
         );
         let data = &self.calldata.0;
         require!(
             data.starts_with(b"BGH1")
                 && matches!((data.get(4), data.len()), (Some(0), 121) | (Some(1), 153)),
-            "the publication's calldata is malformed (ceiling check 5)"
+            CeilingFlaw::BadCalldata
         );
         let number =
             |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
@@ -132,7 +115,7 @@ impl Publication {
             epoch == proof.epoch.0
                 && counts.contains(&proof.counter)
                 && (key.is_empty() || key == proof.key.0),
-            "the publication's calldata does not cover the proof's epoch, count and key (ceiling check 5)"
+            CeilingFlaw::NotCovered
         );
         let path: Option<Vec<_>> = BASE64_STANDARD
             .decode(&self.path)
@@ -142,7 +125,7 @@ impl Publication {
             path.zip(digest(root)).is_some_and(|(path, root)| {
                 verify_inclusion(leaf(&proof.chain_hash.0), self.leaf_index, leaves, &path, root)
             }),
-            "the publication's Merkle path does not lead from the proof to its root (ceiling check 3)"
+            CeilingFlaw::BrokenPublicationPath
         );
         self.write.check(data)
     }
@@ -152,10 +135,6 @@ fn digest(bytes: &[u8]) -> Option<Digest> {
     bytes.try_into().ok().map(Digest)
 }
 
-fn typed<T: DeserializeOwned>(file: Value) -> Result<T, ProofFinding> {
-    serde_json::from_value(file).map_err(|error| unparsable(json::brief(error)))
-}
-
-fn unparsable(problem: String) -> ProofFinding {
-    ProofFinding::Wrong(format!("the ceiling cannot be parsed: {problem} (ceiling check 1)"))
+fn typed<T: DeserializeOwned>(file: Value) -> Result<T, CeilingFlaw> {
+    serde_json::from_value(file).map_err(|error| CeilingFlaw::Unparsable(json::brief(error)))
 }

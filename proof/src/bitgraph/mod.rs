@@ -5,16 +5,17 @@ mod base;
 pub(crate) mod ceiling;
 mod record;
 
-use std::fmt::Display;
-
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use exam_format::Digest;
 
-use crate::binding::{facts, require};
+use crate::binding::facts;
+use crate::finding::require;
+use crate::json::brief;
 use crate::trust::images;
 use crate::x509::{self, Paths};
 use crate::{
-    Binding, BindingPosition, EpochPosition, ExaminedProof, ProofFinding, Trust, iso_time,
+    Binding, BindingPosition, BitgraphFlaw, EpochPosition, ExaminedProof, Misorder, ProofFinding,
+    Trust, Unverified, iso_time,
 };
 use attestation::Attestation;
 pub(crate) use record::BitgraphProof;
@@ -26,10 +27,6 @@ pub fn url_safe(digest: Digest) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(digest.0)
 }
 
-fn failed(check: u8, problem: impl Display) -> ProofFinding {
-    ProofFinding::Wrong(format!("{problem} (check {check})"))
-}
-
 pub(crate) fn examine(
     proof: &BitgraphProof,
     trust: &Trust,
@@ -39,23 +36,19 @@ pub(crate) fn examine(
     let attestation = attestation_of(proof, &body)?;
     let root = attestation.verify(paths)?;
     let Attestation { time_ms, pcr0, user_data, .. } = &attestation;
+    let stated = proof.text("/environment/measurement");
     require!(
-        proof.text("/environment/measurement").eq_ignore_ascii_case(pcr0),
-        "the proof's measurement is not the attested PCR0 (check 6)"
+        stated.eq_ignore_ascii_case(pcr0),
+        BitgraphFlaw::OtherMeasurement { stated: brief(stated), attested: pcr0.clone() }
     );
-    require!(
-        *user_data == body.hash.0,
-        "the attestation's user_data is not the hash of the signed body: the proof was changed or signed again (check 7)"
-    );
+    require!(*user_data == body.hash.0, BitgraphFlaw::ChangedBody);
 
     let root_name = x509::parse(root).map(|root| x509::name(&root)).unwrap_or_default();
     let image = ImageStanding::of(pcr0, *time_ms, trust);
     let unknown = if trust.enclave_roots.iter().any(|trusted| trusted == root) {
         image.unknown
     } else {
-        Some(format!(
-            "the attestation's root, {root_name:?}, is not trusted; --trust can add it (check 4)"
-        ))
+        Some(Unverified::EnclaveRoot(root_name.clone()))
     };
 
     if image.is_current && pcr0 != images::V12 {
@@ -63,13 +56,13 @@ pub(crate) fn examine(
     }
     proof.check_signatures(&body)?;
     // An image that we do not know may write forms that we do not know, which is no contradiction.
-    let excuse = |finding: ProofFinding| match image.is_current {
-        true => finding,
-        false => ProofFinding::Unknown(unknown.clone().unwrap_or(finding.to_string())),
+    let excuse = |flaw: BitgraphFlaw| match image.is_current {
+        true => ProofFinding::from(flaw),
+        false => unknown.clone().unwrap_or(Unverified::EarlyForm(flaw)).into(),
     };
     let unknown = match proof.check_exam_form().map_err(excuse) {
         Ok(()) => unknown.clone(),
-        Err(ProofFinding::Unknown(reason)) => Some(reason),
+        Err(ProofFinding::Unknown(cause)) => Some(cause),
         Err(wrong) => return Err(wrong),
     };
     let (digest, nonce, position) = proof.read().map_err(excuse)?;
@@ -108,14 +101,10 @@ pub(crate) fn examine(
 fn attestation_of(proof: &BitgraphProof, body: &record::Body) -> Result<Attestation, ProofFinding> {
     let report = "/environment/attestation/reportB64";
     if proof.text("/environment/attestation/format") != "aws-nitro" || !proof.has(report) {
-        let absent = "the proof has no AWS Nitro attestation";
-        return Err(match proof.check_signatures(body) {
-            Ok(()) => ProofFinding::Unknown(format!("{absent} (check 1)")),
-            Err(also) => ProofFinding::Wrong(format!("{absent} (check 1), and {also}")),
-        });
+        proof.check_signatures(body).map_err(|also| BitgraphFlaw::UnattestedAnd(also.into()))?;
+        return Err(Unverified::Unattested.into());
     }
-    Attestation::decode(proof.text(report))
-        .map_err(|problem| failed(1, format!("the attestation cannot be read: {problem}")))
+    Ok(Attestation::decode(proof.text(report)).map_err(BitgraphFlaw::from)?)
 }
 
 /// Check 8.
@@ -123,7 +112,7 @@ struct ImageStanding {
     name: String,
     /// It is on the list, and binds only in the exam's form.
     is_current: bool,
-    unknown: Option<String>,
+    unknown: Option<Unverified>,
 }
 
 impl ImageStanding {
@@ -132,19 +121,12 @@ impl ImageStanding {
         let (first, earlier) = (listed.clone().next(), images::earlier(pcr0));
         let name =
             first.map(|image| image.name.as_str()).or(earlier).unwrap_or("unknown").to_owned();
-        let problem = match (first, earlier) {
+        let unknown = match (first, earlier) {
             _ if listed.any(|image| image.is_accepted_at(time_ms)) => None,
-            (Some(_), _) => {
-                Some(format!("the enclave image {name} had been retired by the attested time"))
-            }
-            (None, Some(_)) => Some(format!(
-                "the enclave image {name} is older than v12, the first that is accepted"
-            )),
-            (None, None) => Some(format!(
-                "the enclave image {pcr0} is not known; a newer release or --trust can add it"
-            )),
+            (Some(_), _) => Some(Unverified::RetiredImage(name.clone())),
+            (None, Some(_)) => Some(Unverified::EarlyImage(name.clone())),
+            (None, None) => Some(Unverified::Image { pcr0: pcr0.into() }),
         };
-        let unknown = problem.map(|problem| format!("{problem} (check 8)"));
         Self { name, is_current: first.is_some() && earlier.is_none(), unknown }
     }
 }
@@ -154,10 +136,9 @@ pub(crate) fn check_follows(b: &BitgraphProof, a: &EpochPosition) -> Result<(), 
     let same_epoch =
         b.text("/commit/epochId") == a.epoch.to_string() && b.text("/commit/chainId") == a.chain;
     match b.count("/commit/counter") {
-        Some(counter) if same_epoch && counter <= a.counter => Err(ProofFinding::Order(format!(
-            "B (BitGraph #{counter}) was not bound after A (BitGraph #{})",
-            a.counter
-        ))),
+        Some(counter) if same_epoch && counter <= a.counter => {
+            Err(Misorder::CountedBefore { a: a.counter, b: counter }.into())
+        }
         _ => Ok(()),
     }
 }
@@ -166,10 +147,10 @@ pub(crate) fn check_follows(b: &BitgraphProof, a: &EpochPosition) -> Result<(), 
 pub(crate) fn compare_epochs(
     a: &EpochPosition,
     b: &EpochPosition,
-) -> Result<Option<String>, ProofFinding> {
+) -> Result<Option<Unverified>, ProofFinding> {
     if !a.shares_epoch(b) {
-        return Ok(Some("A and B lie in different epochs, whose counts cannot be compared".into()));
+        return Ok(Some(Unverified::MixedEpochs { a: a.epoch, b: b.epoch }));
     }
-    require!(a.key == b.key, "A and B name one epoch but have different keys");
+    require!(a.key == b.key, BitgraphFlaw::MixedKeys { a: a.key, b: b.key });
     Ok(None)
 }

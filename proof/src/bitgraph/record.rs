@@ -8,10 +8,9 @@ use exam_format::json::canonical;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-use super::failed;
-use crate::binding::require;
+use crate::finding::require;
 use crate::local::ed25519_signs;
-use crate::{EpochPosition, ProofFinding};
+use crate::{BitgraphFlaw, EpochPosition, NonceRecordFlaw};
 
 /// Each member of the signed body, and where the proof keeps it.
 const SIGNED_BODY: [(&str, &str); 10] = [
@@ -40,7 +39,7 @@ pub(super) struct Body<'a> {
 }
 
 impl Body<'_> {
-    pub(super) fn check_plain(&self) -> Result<(), ProofFinding> {
+    pub(super) fn check_plain(&self) -> Result<(), BitgraphFlaw> {
         fn is_ascii(text: &str) -> bool {
             text.bytes().all(|byte| (0x20..=0x7e).contains(&byte))
         }
@@ -54,10 +53,7 @@ impl Body<'_> {
                 _ => false,
             }
         }
-        require!(
-            self.members.values().copied().all(is_plain),
-            "the signed body holds more than objects, booleans and printable ASCII (check 9)"
-        );
+        require!(self.members.values().copied().all(is_plain), BitgraphFlaw::NotPlain);
         Ok(())
     }
 }
@@ -106,102 +102,80 @@ impl BitgraphProof {
     }
 
     /// Checks 10 and 12 to 14, which hold for every image.
-    pub(super) fn check_signatures(&self, body: &Body<'_>) -> Result<(), ProofFinding> {
-        require!(
-            self.text("/artifact/hashAlg") == "sha256",
-            "the proof's hashAlg is not sha256 (check 10)"
-        );
+    pub(super) fn check_signatures(&self, body: &Body<'_>) -> Result<(), BitgraphFlaw> {
+        require!(self.text("/artifact/hashAlg") == "sha256", BitgraphFlaw::OtherHash);
         require!(
             matches!(self.text("/environment/enforcement"), "stub" | "hw-key" | "measured-tee"),
-            "the proof's enforcement is of no known kind (check 10)"
+            BitgraphFlaw::UnknownEnforcement
         );
         let (key, signature) = ("/signer/publicKeyB64", "/signer/signatureB64");
         for path in
             ["/artifact/digestB64", "/commit/nonceB64", key, signature, "/environment/measurement"]
         {
-            require!(!self.text(path).is_empty(), "the proof has no {path} (check 10)");
+            require!(!self.text(path).is_empty(), BitgraphFlaw::MissingMember(path));
         }
-        require!(
-            self.signs(key, &body.bytes, signature),
-            "the proof's signature does not verify (check 12)"
-        );
+        require!(self.signs(key, &body.bytes, signature), BitgraphFlaw::BadSignature);
         if let Some(record) = self.0.get("slotAllocation") {
-            self.check_nonce_record(record)
-                .map_err(|problem| failed(13, format!("the nonce record {problem}")))?;
+            self.check_nonce_record(record)?;
         }
         if let Some(atomic) = self.0.pointer("/commit/atomic") {
-            require!(*atomic == true, "commit.atomic is not true (check 14)");
-            require!(self.has("/slotAllocation"), "an atomic proof has no nonce record (check 14)");
+            require!(*atomic == true, BitgraphFlaw::AtomicNotTrue);
+            require!(self.has("/slotAllocation"), BitgraphFlaw::NoNonceRecord);
             let next = self.count("/commit/slotCounter").and_then(|count| count.checked_add(1));
-            require!(
-                next == self.count("/commit/counter"),
-                "the digest's count does not follow the nonce's (check 14)"
-            );
+            require!(next == self.count("/commit/counter"), BitgraphFlaw::CountsApart);
         }
         Ok(())
     }
 
-    fn check_nonce_record(&self, record: &Value) -> Result<(), String> {
-        if record["version"] != "bitgraph/slot/1" {
-            return Err("has the wrong version".into());
-        }
+    fn check_nonce_record(&self, record: &Value) -> Result<(), NonceRecordFlaw> {
+        require!(record["version"] == "bitgraph/slot/1", NonceRecordFlaw::OtherVersion);
         let present = SLOT_BODY.into_iter().filter_map(|name| Some((name, record.get(name)?)));
         let body: BTreeMap<_, _> =
             present.filter(|(name, value)| !(*name == "chainId" && *value == "")).collect();
         let body = canonical(&body);
         if !self.signs("/slotAllocation/publicKeyB64", &body, "/slotAllocation/signatureB64") {
-            return Err("has a signature that does not verify".into());
+            return Err(NonceRecordFlaw::BadSignature);
         }
         if BASE64_STANDARD.encode(Digest::of(body).0) != self.text("/commit/slotHashB64") {
-            return Err("is not the one that commit.slotHashB64 names".into());
+            return Err(NonceRecordFlaw::NotTheOneNamed);
         }
-        for (name, path) in [
+        for (member, from) in [
             ("nonceB64", "/commit/nonceB64"),
             ("counter", "/commit/slotCounter"),
             ("publicKeyB64", "/signer/publicKeyB64"),
             ("epochId", "/commit/epochId"),
         ] {
-            if record[name] != self.text(path) {
-                return Err(format!("has another {name} than {path}"));
-            }
+            require!(record[member] == self.text(from), NonceRecordFlaw::Differs { member, from });
         }
         match (self.count("/commit/slotCounter"), self.count("/commit/counter")) {
             (Some(nonce), Some(digest)) if nonce < digest => Ok(()),
-            _ => Err("has no count that is below the digest's".into()),
+            _ => Err(NonceRecordFlaw::NotEarlier),
         }
     }
 
     /// What the exam asks beyond BitGraph's own verifier.
-    pub(super) fn check_exam_form(&self) -> Result<(), ProofFinding> {
-        require!(self.has("/commit/atomic"), "the proof is not in the atomic form (check 14)");
+    pub(super) fn check_exam_form(&self) -> Result<(), BitgraphFlaw> {
+        require!(self.has("/commit/atomic"), BitgraphFlaw::NotAtomic);
         require!(
             self.text("/environment/enforcement") == "measured-tee",
-            "the proof's enforcement is not measured-tee (check 15)"
+            BitgraphFlaw::NotMeasured
         );
         require!(
             self.text("/slotAllocation/chainId") == self.text("/commit/chainId"),
-            "the nonce record and the commit name different chains (check 15)"
+            BitgraphFlaw::MixedChains
         );
         for path in ["/agency", "/policy", "/attribution"] {
-            require!(
-                !self.has(path),
-                "the proof has {path}, which an accepted image never writes (check 15)"
-            );
+            require!(!self.has(path), BitgraphFlaw::ForbiddenMember(path));
         }
         Ok(())
     }
 
     /// The digest, the nonce and the position.
-    pub(super) fn read(&self) -> Result<(Digest, Digest, EpochPosition), ProofFinding> {
-        let digest = |path| {
-            self.text(path)
-                .parse()
-                .map_err(|_| failed(15, format!("{path} is not 32 bytes in base64")))
-        };
-        let count =
-            |path| self.count(path).ok_or_else(|| failed(15, format!("{path} is not a count")));
+    pub(super) fn read(&self) -> Result<(Digest, Digest, EpochPosition), BitgraphFlaw> {
+        let digest = |path| self.text(path).parse().map_err(|_| BitgraphFlaw::NotADigest(path));
+        let count = |path| self.count(path).ok_or(BitgraphFlaw::NotACount(path));
         let chain = self.text("/commit/chainId");
-        require!(chain.len() <= MOST_CHAIN_ID_BYTES, "the chain's name is too long (check 15)");
+        require!(chain.len() <= MOST_CHAIN_ID_BYTES, BitgraphFlaw::ChainNameTooLong);
         let position = EpochPosition {
             epoch: digest("/commit/epochId")?,
             chain: chain.to_owned(),

@@ -8,7 +8,7 @@ use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::note::{KeyRole, SignatureLine, VerifierKey};
-use crate::{ProofFinding, Trust};
+use crate::{LogFlaw, ProofFinding, Trust, Unverified};
 
 /// The format asks for at least 16. The limit bounds the work that a stranger's note can ask for.
 const MOST_SIGNATURES: usize = 100;
@@ -70,14 +70,12 @@ impl Checkpoint {
     /// The trusted key that signs this checkpoint.
     pub fn trusted_signer(&self, trust: &Trust) -> Result<VerifierKey, ProofFinding> {
         let origin = &self.origin;
-        let mut finding =
-            ProofFinding::Unknown(format!("the key of the log {origin} is not trusted"));
+        let mut finding = Unverified::LogKey { origin: origin.clone() }.into();
         for key in trust.verifier_keys(KeyRole::Log).filter(|key| key.name() == origin) {
             if self.is_signed_by(&key) {
                 return Ok(key);
             }
-            finding =
-                ProofFinding::Wrong(format!("the checkpoint is not signed by the log {origin}"));
+            finding = LogFlaw::NotSignedBy { origin: origin.clone() }.into();
         }
         Err(finding)
     }
@@ -88,9 +86,7 @@ impl Checkpoint {
         match (self.trusted_signer(trust), VerifierKey::of_origin(&self.origin)) {
             (Ok(key), _) => self.cosigners(trust, &key).map(|_| true),
             (Err(ProofFinding::Unknown(_)), Some(key)) if self.is_signed_by(&key) => Ok(false),
-            (Err(_), Some(_)) => {
-                Err(ProofFinding::Wrong("the checkpoint is not signed by its log".into()))
-            }
+            (Err(_), Some(_)) => Err(LogFlaw::NotSelfSigned.into()),
             (Err(finding), None) => Err(finding),
         }
     }
@@ -121,7 +117,7 @@ impl Checkpoint {
     }
 
     fn signature_of(&self, key: &VerifierKey) -> Result<Option<u64>, ProofFinding> {
-        let wrong = || ProofFinding::Wrong(format!("the signature of {} is wrong", key.name()));
+        let wrong = || LogFlaw::BadSignature { signer: key.name().into() };
         let lines = self.signatures.iter().filter(|line| line.is_by(key));
         let times = lines.map(|line| line.verify(key, &self.text).ok_or_else(wrong));
         Ok(times.collect::<Result<Vec<_>, _>>()?.into_iter().min())

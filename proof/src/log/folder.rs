@@ -7,7 +7,8 @@ use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed};
-use crate::{Binding, ProofFinding, Trust, iso_time};
+use crate::finding::require;
+use crate::{Binding, LogFlaw, ProofFinding, Trust, Unverified, iso_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -85,29 +86,28 @@ impl fmt::Display for Logged {
     }
 }
 
-/// `Unknown` leaves the proofs unchecked; `Wrong` means that they contradict the folder.
+/// [`ProofFinding::Unknown`] leaves the proofs unchecked. Any other finding contradicts the folder.
 pub fn check_folder(
     trust: &Trust,
     file: &[u8],
     folder: &RecomputedFolder,
 ) -> Result<Logged, ProofFinding> {
     let FolderProofs { mut entries, proofs, .. } = parse(file)?;
-    let proofs: Vec<Inclusion> =
-        proofs.iter().map(|proof| proof.parse()).collect::<Result<_, _>>().map_err(wrong)?;
-    if !(entries.len()..=FolderProofs::MOST_PROOFS).contains(&proofs.len()) {
-        return Err(wrong("the file has too few or too many proofs"));
-    }
+    let proofs: Vec<Inclusion> = proofs
+        .iter()
+        .map(|proof| proof.parse())
+        .collect::<Result<_, _>>()
+        .map_err(LogFlaw::Malformed)?;
+    let counts = entries.len()..=FolderProofs::MOST_PROOFS;
+    require!(counts.contains(&proofs.len()), LogFlaw::ProofCount(proofs.len()));
     let head = &proofs[0].checkpoint;
     let log = head.trusted_signer(trust)?;
 
     compare(&mut entries, folder)?;
     let places = entries.each_ref().map(|entry| entry.seq);
-    if !places.is_sorted() {
-        return Err(wrong("the request, A and the sheet were logged out of order"));
-    }
-    if !proofs.iter().zip(places).all(|(it, seq)| it.index == seq && it.checkpoint == *head) {
-        return Err(wrong("the first three proofs must be of the entries, under one checkpoint"));
-    }
+    require!(places.is_sorted(), LogFlaw::OutOfOrder { entries: places });
+    let is_in_place = |(it, seq): (&Inclusion, u64)| it.index == seq && it.checkpoint == *head;
+    require!(proofs.iter().zip(places).all(is_in_place), LogFlaw::MisplacedProofs);
 
     let leaves = entries.each_ref().map(LogEntry::to_bytes);
     let holds = |proof: &Inclusion| {
@@ -116,9 +116,10 @@ pub fn check_folder(
     let signed = |checkpoint: &Checkpoint| checkpoint == head || checkpoint.is_signed_by(&log);
     let mut cosigned = Vec::new();
     for proof in &proofs {
-        if !holds(proof) || !signed(&proof.checkpoint) {
-            return Err(wrong(format!("the proof of entry {} does not hold", proof.index)));
-        }
+        require!(
+            holds(proof) && signed(&proof.checkpoint),
+            LogFlaw::BrokenProof { entry: proof.index }
+        );
         if proof.index == places[0] {
             cosigned.extend(proof.checkpoint.cosigners(trust, &log)?);
         }
@@ -130,16 +131,16 @@ pub fn check_folder(
 
 fn parse(file: &[u8]) -> Result<FolderProofs, ProofFinding> {
     FolderProofs::parse(file).map_err(|error| match error {
-        ParseError::UnknownVersion { .. } => ProofFinding::Unknown(format!("the file {error}")),
-        _ if exam_format::json::version_of(file).is_some() => wrong(format!("the file {error}")),
-        _ => ProofFinding::Unknown("the file is of an unknown form".into()),
+        ParseError::UnknownVersion { .. } => Unverified::LogProofsVersion(error).into(),
+        _ if exam_format::json::version_of(file).is_some() => LogFlaw::MisshapenFile(error).into(),
+        _ => Unverified::LogProofsFormat.into(),
     })
 }
 
 /// Also gives the declaration its panel back.
-fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(), ProofFinding> {
+fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(), LogFlaw> {
     let LogEvent::Declared(logged) = &mut entries[0].event else {
-        return Err(wrong("the first entry is not a declaration"));
+        return Err(LogFlaw::NoDeclaration);
     };
     let declared = Declared::new(&logged.name, folder.request, folder.request_digest, folder.k);
     if logged.panel.is_empty() {
@@ -153,17 +154,14 @@ fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(),
         plan: declared.plan.clone(),
         sheet: folder.sheet_digest,
     };
-    let expected = [
-        (LogEvent::Declared(declared), "request"),
-        (LogEvent::Opened(opened), "A"),
-        (LogEvent::Sealed(sealed), "sheet, B or counts"),
-    ];
-    match entries.iter().zip(expected).find(|(entry, (event, _))| entry.event != *event) {
-        Some((entry, (_, what))) => {
-            Err(wrong(format!("entry {} of the log names another {what}", entry.seq)))
-        }
-        None => Ok(()),
-    }
+    let [first, second, third] = &*entries;
+    require!(
+        first.event == LogEvent::Declared(declared),
+        LogFlaw::OtherRequest { entry: first.seq }
+    );
+    require!(second.event == LogEvent::Opened(opened), LogFlaw::OtherA { entry: second.seq });
+    require!(third.event == LogEvent::Sealed(sealed), LogFlaw::OtherSheet { entry: third.seq });
+    Ok(())
 }
 
 fn only_paper(
@@ -178,8 +176,4 @@ fn only_paper(
             iso_time(*time_ms)
         )
     })
-}
-
-fn wrong(detail: impl Into<String>) -> ProofFinding {
-    ProofFinding::Wrong(detail.into())
 }

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod entry;
 mod folder;
+mod loose;
 mod proofs;
 
 pub use crate::note::{KeyRole, VerifierKey, own_keys};
@@ -12,4 +13,5 @@ pub use entry::{
     Submitted, Suite,
 };
 pub use folder::{FolderProofs, Logged, RecomputedFolder, check_folder};
+pub use loose::LogFact;
 pub use proofs::{Consistency, Inclusion};

@@ -5,7 +5,7 @@ use exam_format::{Digest, Document as _};
 
 use crate::beacon::{Chain, Round};
 use crate::local::{LocalProof, LocalStatement, ProofRole};
-use crate::{ProofChecker, ProofFinding, Trust, TrustFile};
+use crate::{ProofChecker, ProofFinding, Trust, TrustFile, Verdict};
 
 const BITGRAPH: &str = include_str!("bitgraph.json");
 const CEILING: &str = include_str!("ceiling.json");
@@ -88,5 +88,5 @@ pub fn vectors() -> Vec<(&'static str, bool)> {
 }
 
 fn is_wrong<T>(result: Result<T, ProofFinding>) -> bool {
-    matches!(result, Err(ProofFinding::Wrong(_)))
+    result.is_err_and(|finding| finding.verdict() == Verdict::Reject)
 }

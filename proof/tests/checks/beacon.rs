@@ -1,5 +1,7 @@
 use exam_format::{BinderTerms, Digest};
-use exam_proof::{Binding, ProofChecker, ProofFinding};
+use exam_proof::{
+    BeaconFlaw, Binding, BindingFlaw, Misorder, ProofChecker, ProofFinding, Unverified,
+};
 use exam_testkit::beacon::{Authority, Relay, proof_a, proof_b, trust_file};
 use rcgen::{CertificateParams, date_time_ymd};
 
@@ -64,7 +66,7 @@ fn a_stamp_must_precede_the_round_by_more_than_its_accuracy_and_the_margin() {
     for (accuracy_ms, needed_ms) in [(Some(0), 1000), (Some(1250), 2250), (None, 3000)] {
         sitting.authority.accuracy_ms = accuracy_ms;
         assert!(sitting.a(needed_ms + 1).is_ok());
-        assert_found!(sitting.a(needed_ms), Order, "too late");
+        assert_found!(sitting.a(needed_ms), Order(Misorder::RequestStampedLate { stamp, .. }) if stamp.time_ms == NOW_MS - needed_ms);
     }
 }
 
@@ -77,16 +79,21 @@ fn b_is_refused_only_if_it_is_surely_before_the_round() {
     };
     assert!(check(SHEET, NOW_MS - 100).is_ok());
     assert!(check(SHEET, NOW_MS + 30 * 86_400_000).is_ok());
-    assert_found!(check(SHEET, NOW_MS - 101), Order, "before drand testnet round");
-    assert_found!(check(REQUEST, NOW_MS), Wrong, "other bytes");
+    assert_found!(check(SHEET, NOW_MS - 101), Order(Misorder::SheetStampedEarly { stamp, .. }) if stamp.time_ms == NOW_MS - 101);
+    assert_found!(
+        check(REQUEST, NOW_MS),
+        Binding(BindingFlaw::OtherBytes { bound: REQUEST, file: SHEET, .. })
+    );
 
     let forged = |time_ms| nudged(&proof_b(&sitting.authority.stamp(SHEET, time_ms)), "/stampB64");
     assert_found!(
         sitting.checker.check_b(&a, SHEET, &forged(NOW_MS)),
-        Wrong,
-        "signature does not verify"
+        Beacon(BeaconFlaw::BadStampSignature)
     );
-    assert_found!(sitting.checker.check_b(&a, SHEET, &forged(NOW_MS - 101)), Order, "before");
+    assert_found!(
+        sitting.checker.check_b(&a, SHEET, &forged(NOW_MS - 101)),
+        Order(Misorder::SheetStampedEarly { .. })
+    );
 }
 
 #[test]
@@ -99,24 +106,25 @@ fn another_round_or_a_forged_one_is_wrong_to_any_reader() {
         let signed =
             |relay, signature: &str| sitting.check(&proof_a(&token, relay, round, signature));
         assert_found!(
-            sitting.check(&sitting.proof(5000, round + 1, round + 1)),
-            Wrong,
-            "the request names drand round"
+            sitting.check(&sitting.proof(5000, round + 1, round + 1)), Beacon(BeaconFlaw::OtherRound { named, found }) if (named, found) == (round, round + 1)
         );
         assert_found!(
-            sitting.check(&sitting.proof(5000, round, round + 1)),
-            Wrong,
-            "does not verify"
+            sitting.check(&sitting.proof(5000, round, round + 1)), Beacon(BeaconFlaw::BadRoundSignature(found)) if found == round
         );
-        assert_found!(sitting.check(&sitting.proof(5000, 0, 0)), Wrong, "no round 0");
-        assert_found!(signed(&sitting.relay, &other.signature(round)), Wrong, "does not verify");
+        assert_found!(
+            sitting.check(&sitting.proof(5000, 0, 0)),
+            Beacon(BeaconFlaw::NoSuchRound(0))
+        );
+        assert_found!(
+            signed(&sitting.relay, &other.signature(round)),
+            Beacon(BeaconFlaw::BadRoundSignature(_))
+        );
         assert_found!(
             signed(&sitting.relay, &format!("c0{}", "00".repeat(47))),
-            Wrong,
-            "does not verify"
+            Beacon(BeaconFlaw::BadRoundSignature(_))
         );
-        assert_found!(signed(&other, &other.signature(round)), Wrong, "chain is not the one");
-        assert_found!(sitting.check(&proof_b(&token)), Wrong, "form of a sheet's");
+        assert_found!(signed(&other, &other.signature(round)), Beacon(BeaconFlaw::OtherChain { found, .. }) if found == other.chain_hash());
+        assert_found!(sitting.check(&proof_b(&token)), Binding(BindingFlaw::SheetProofAsA));
     }
 }
 
@@ -124,30 +132,29 @@ fn another_round_or_a_forged_one_is_wrong_to_any_reader() {
 fn an_unknown_root_or_chain_is_no_evidence() {
     let mut sitting = BeaconSitting::new(Authority::generate());
     sitting.checker = checker(&trust_file(&sitting.relay, &[Authority::generate().root()]));
-    assert_found!(sitting.a(5000), Unknown, "no valid chain to a trusted root");
+    assert_found!(sitting.a(5000), Unknown(Unverified::TimeAuthority(_)));
     sitting.checker = checker(&trust_file(&Relay::generate(), &[sitting.authority.root()]));
-    assert_found!(sitting.a(5000), Unknown, "drand chain");
+    assert_found!(sitting.a(5000), Unknown(Unverified::DrandChain(hash)) if hash == sitting.relay.chain_hash());
 }
 
 #[test]
 fn the_signer_must_be_a_time_authority_as_of_the_stamp() {
     let with =
         |edit: fn(&mut CertificateParams)| BeaconSitting::new(Authority::with_signer(edit)).a(5000);
-    assert_found!(with(|signer| signer.custom_extensions.clear()), Wrong, "time stamping");
+    assert_found!(
+        with(|signer| signer.custom_extensions.clear()),
+        Beacon(BeaconFlaw::NotATimeAuthority)
+    );
     assert_found!(
         with(|signer| signer.custom_extensions[0].set_criticality(false)),
-        Wrong,
-        "time stamping"
+        Beacon(BeaconFlaw::NotATimeAuthority)
     );
     assert_found!(
         with(|signer| signer.not_after = date_time_ymd(2026, 12, 31)),
-        Wrong,
-        "not valid at the time"
+        Beacon(BeaconFlaw::LapsedCertificate { .. })
     );
     assert_found!(
-        with(|signer| signer.not_before = date_time_ymd(2027, 1, 1)),
-        Wrong,
-        "not valid at the time"
+        with(|signer| signer.not_before = date_time_ymd(2027, 1, 1)), Beacon(BeaconFlaw::LapsedCertificate { time_ms }) if time_ms == NOW_MS - 5000
     );
     assert!(with(|signer| signer.not_after = date_time_ymd(2027, 1, 1)).is_ok());
 }

@@ -1,6 +1,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::BinderTerms;
-use exam_proof::{Binding, ExaminedProof, ProofChecker, ProofFinding};
+use exam_proof::{
+    AttestationFlaw, Binding, BindingFlaw, BitgraphFlaw, ExaminedProof, Misorder, NonceRecordFlaw,
+    ProofChecker, ProofFinding, Unverified,
+};
 use exam_testkit::enclave::{Document, Enclave, resign};
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyUsagePurpose};
 use serde_json::{Value, json};
@@ -44,34 +47,58 @@ pub fn assert_each_field_is_guarded(checker: &ProofChecker, proof: &[u8]) {
         "prevB64",
         "chainId",
     ];
-    let record =
-        ["version", "nonceB64", "counter", "epochId", "publicKeyB64", "chainId", "signatureB64"];
     let others = [
-        ("/environment/attestation/format", 1),
-        ("/environment/attestation/reportB64", 2),
-        ("/environment/measurement", 6),
-        ("/environment/enforcement", 7),
-        ("/artifact/hashAlg", 7),
-        ("/artifact/digestB64", 7),
-        ("/signer/publicKeyB64", 7),
-        ("/signer/signatureB64", 12),
+        "/environment/enforcement",
+        "/artifact/hashAlg",
+        "/artifact/digestB64",
+        "/signer/publicKeyB64",
     ];
-    let fields = others.map(|(field, check)| (field.to_owned(), check)).into_iter();
-    let fields = fields.chain(commit.map(|name| (format!("/commit/{name}"), 7)));
-    for (field, check) in fields.chain(record.map(|name| (format!("/slotAllocation/{name}"), 13))) {
+    let nudging = |field: &str| checker.examine(&nudged(proof, field), None);
+    for field in
+        commit.map(|name| format!("/commit/{name}")).into_iter().chain(others.map(String::from))
+    {
+        assert_found!(nudging(&field), Bitgraph(BitgraphFlaw::ChangedBody));
+    }
+    for name in ["nonceB64", "counter", "epochId", "publicKeyB64", "chainId", "signatureB64"] {
         assert_found!(
-            checker.examine(&nudged(proof, &field), None),
-            Wrong,
-            &format!("(check {check})")
+            nudging(&format!("/slotAllocation/{name}")),
+            Bitgraph(BitgraphFlaw::NonceRecord(NonceRecordFlaw::BadSignature))
         );
     }
+    for (field, flaw) in [
+        ("/slotAllocation/version", NonceRecordFlaw::OtherVersion.into()),
+        (
+            "/environment/attestation/format",
+            BitgraphFlaw::UnattestedAnd(BitgraphFlaw::BadSignature.into()),
+        ),
+        ("/environment/attestation/reportB64", BitgraphFlaw::BadAttestationSignature),
+        ("/signer/signatureB64", BitgraphFlaw::BadSignature),
+    ] {
+        assert_eq!(nudging(field), Err(flaw.into()), "{field}");
+    }
+    assert_found!(
+        nudging("/environment/measurement"),
+        Bitgraph(BitgraphFlaw::OtherMeasurement { .. })
+    );
     let with = |edit: fn(&mut Value)| checker.examine(&edited(proof, edit), None);
-    assert_found!(with(|proof| proof["commit"]["added"] = json!("x")), Wrong, "(check 7)");
-    assert_found!(with(|proof| proof["policy"] = json!({})), Wrong, "(check 7)");
-    assert_found!(with(|proof| remove(proof, "slotAllocation")), Wrong, "(check 14)");
-    assert_found!(with(|proof| proof["agency"] = json!({})), Wrong, "(check 15)");
-    assert_found!(checker.examine(&resign(proof), None), Wrong, "(check 7)");
-    assert_found!(checker.examine(proof, Some(SHEET)), Wrong, "(check 11)");
+    assert_found!(
+        with(|proof| proof["commit"]["added"] = json!("x")),
+        Bitgraph(BitgraphFlaw::ChangedBody)
+    );
+    assert_found!(with(|proof| proof["policy"] = json!({})), Bitgraph(BitgraphFlaw::ChangedBody));
+    assert_found!(
+        with(|proof| remove(proof, "slotAllocation")),
+        Bitgraph(BitgraphFlaw::NoNonceRecord)
+    );
+    assert_found!(
+        with(|proof| proof["agency"] = json!({})),
+        Bitgraph(BitgraphFlaw::ForbiddenMember("/agency"))
+    );
+    assert_found!(checker.examine(&resign(proof), None), Bitgraph(BitgraphFlaw::ChangedBody));
+    assert_found!(
+        checker.examine(proof, Some(SHEET)),
+        Binding(BindingFlaw::OtherBytes { file: SHEET, .. })
+    );
 
     let with_report = |edit: fn(&mut Vec<u8>)| {
         let changed = edited(proof, |proof| {
@@ -82,13 +109,25 @@ pub fn assert_each_field_is_guarded(checker: &ProofChecker, proof: &[u8]) {
         });
         checker.examine(&changed, None)
     };
-    assert_found!(with_report(Vec::clear), Wrong, "(check 1)");
-    assert_found!(with_report(|report| report.push(0)), Wrong, "bytes trail");
-    assert_found!(with_report(|report| report.insert(0, 0xd2)), Wrong, "untagged");
-    assert_found!(with_report(|report| report[5] = 0x23), Wrong, "ES384");
+    assert_found!(
+        with_report(Vec::clear),
+        Bitgraph(BitgraphFlaw::Attestation(AttestationFlaw::NotCbor))
+    );
+    assert_found!(
+        with_report(|report| report.push(0)),
+        Bitgraph(BitgraphFlaw::Attestation(AttestationFlaw::TrailingBytes))
+    );
+    assert_found!(
+        with_report(|report| report.insert(0, 0xd2)),
+        Bitgraph(BitgraphFlaw::Attestation(AttestationFlaw::NotCose))
+    );
+    assert_found!(
+        with_report(|report| report[5] = 0x23),
+        Bitgraph(BitgraphFlaw::Attestation(AttestationFlaw::NotEs384))
+    );
 
     let repeated = [br#"{"version":"bitgraph/1","#, &proof[1..]].concat();
-    assert_found!(checker.examine(&repeated, None), Wrong, "is repeated");
+    assert_found!(checker.examine(&repeated, None), Binding(BindingFlaw::NotJson(_)));
     let unsigned =
         edited(proof, |proof| (proof["proofHash"], proof["metadata"]) = (json!("x"), json!([1])));
     assert_eq!(checker.examine(&unsigned, None).unwrap(), checker.examine(proof, None).unwrap());
@@ -99,7 +138,7 @@ fn a_changed_field_is_wrong_whether_or_not_the_root_is_trusted() {
     let (enclave, checker) = enclave();
     let [first, second] = [(); 2].map(|()| enclave.bind(REQUEST));
     assert_eq!(trusted(&checker, &first).unwrap().time_ms, NOW_MS);
-    assert_found!(trusted(&stranger(), &first), Unknown, "(check 4)");
+    assert_found!(trusted(&stranger(), &first), Unknown(Unverified::EnclaveRoot(_)));
     assert_each_field_is_guarded(&checker, &second);
     let image_only = edited(&enclave.trust_file(), |file| remove(file, "enclaveRoots"));
     assert_each_field_is_guarded(&crate::checker(&image_only), &second);
@@ -107,7 +146,10 @@ fn a_changed_field_is_wrong_whether_or_not_the_root_is_trusted() {
 
 #[test]
 fn a_root_that_only_shares_a_name_is_not_trusted() {
-    assert_found!(trusted(&enclave().1, &enclave().0.bind(REQUEST)), Unknown, "(check 4)");
+    assert_found!(
+        trusted(&enclave().1, &enclave().0.bind(REQUEST)),
+        Unknown(Unverified::EnclaveRoot(_))
+    );
 }
 
 #[test]
@@ -115,44 +157,66 @@ fn an_attested_proof_of_the_wrong_form_is_wrong() {
     let (enclave, checker) = enclave();
     let with =
         |edit: fn(&mut Value)| checker.examine(&enclave.bind_edited(REQUEST, edit, |_| ()), None);
-    assert_found!(with(|proof| proof["commit"]["time"] = json!(5)), Wrong, "(check 9)");
-    assert_found!(with(|proof| proof["commit"]["note"] = json!("é")), Wrong, "(check 9)");
-    assert_found!(with(|proof| proof["artifact"]["hashAlg"] = json!("sha1")), Wrong, "(check 10)");
+    assert_found!(
+        with(|proof| proof["commit"]["time"] = json!(5)),
+        Bitgraph(BitgraphFlaw::NotPlain)
+    );
+    assert_found!(
+        with(|proof| proof["commit"]["note"] = json!("é")),
+        Bitgraph(BitgraphFlaw::NotPlain)
+    );
+    assert_found!(
+        with(|proof| proof["artifact"]["hashAlg"] = json!("sha1")),
+        Bitgraph(BitgraphFlaw::OtherHash)
+    );
     assert_found!(
         with(|proof| proof["slotAllocation"]["nonceB64"] = json!(SHEET)),
-        Wrong,
-        "another nonceB64"
+        Bitgraph(BitgraphFlaw::NonceRecord(NonceRecordFlaw::Differs { member: "nonceB64", .. }))
     );
     assert_found!(
         with(|proof| proof["slotAllocation"]["epochId"] = json!(SHEET)),
-        Wrong,
-        "another epochId"
+        Bitgraph(BitgraphFlaw::NonceRecord(NonceRecordFlaw::Differs { member: "epochId", .. }))
     );
     assert_found!(
         with(|proof| proof["slotAllocation"]["counter"] = json!("900")),
-        Wrong,
-        "another counter"
+        Bitgraph(BitgraphFlaw::NonceRecord(NonceRecordFlaw::Differs { member: "counter", .. }))
     );
-    assert_found!(with(|proof| proof["commit"]["counter"] = json!("0900")), Wrong, "(check 13)");
-    assert_found!(with(|proof| proof["commit"]["counter"] = json!("900")), Wrong, "(check 14)");
-    assert_found!(with(|proof| proof["commit"]["atomic"] = json!(false)), Wrong, "(check 14)");
-    assert_found!(with(|proof| remove(&mut proof["commit"], "atomic")), Wrong, "(check 14)");
+    assert_found!(
+        with(|proof| proof["commit"]["counter"] = json!("0900")),
+        Bitgraph(BitgraphFlaw::NonceRecord(NonceRecordFlaw::NotEarlier))
+    );
+    assert_found!(
+        with(|proof| proof["commit"]["counter"] = json!("900")),
+        Bitgraph(BitgraphFlaw::CountsApart)
+    );
+    assert_found!(
+        with(|proof| proof["commit"]["atomic"] = json!(false)),
+        Bitgraph(BitgraphFlaw::AtomicNotTrue)
+    );
+    assert_found!(
+        with(|proof| remove(&mut proof["commit"], "atomic")),
+        Bitgraph(BitgraphFlaw::NotAtomic)
+    );
     assert_found!(
         with(|proof| proof["environment"]["enforcement"] = json!("stub")),
-        Wrong,
-        "(check 15)"
+        Bitgraph(BitgraphFlaw::NotMeasured)
     );
-    assert_found!(with(|proof| proof["commit"]["chainId"] = json!("other")), Wrong, "(check 15)");
-    assert_found!(with(|proof| proof["attribution"] = json!({ "name": "x" })), Wrong, "(check 15)");
+    assert_found!(
+        with(|proof| proof["commit"]["chainId"] = json!("other")),
+        Bitgraph(BitgraphFlaw::MixedChains)
+    );
+    assert_found!(
+        with(|proof| proof["attribution"] = json!({ "name": "x" })),
+        Bitgraph(BitgraphFlaw::ForbiddenMember("/attribution"))
+    );
     let short_nonce = |proof: &mut Value| {
         (proof["commit"]["nonceB64"], proof["slotAllocation"]["nonceB64"]) =
             (json!("AAAA"), json!("AAAA"));
     };
-    assert_found!(with(short_nonce), Wrong, "(check 15)");
+    assert_found!(with(short_nonce), Bitgraph(BitgraphFlaw::NotADigest("/commit/nonceB64")));
     assert_found!(
         with(|proof| remove(&mut proof["environment"], "attestation")),
-        Unknown,
-        "(check 1)"
+        Unknown(Unverified::Unattested)
     );
 }
 
@@ -165,20 +229,31 @@ fn a_signed_document_with_a_broken_chain_is_wrong() {
     fn bundle(document: &mut Document) -> &mut Vec<ciborium::Value> {
         member(document, "cabundle").as_array_mut().unwrap()
     }
-    assert_found!(with(|document| document.push(document[2].clone())), Wrong, "key is repeated");
-    assert_found!(with(|document| bundle(document).clear()), Wrong, "(check 3)");
-    assert_found!(with(|document| bundle(document).swap(1, 2)), Wrong, "(check 3)");
-    assert_found!(with(|document| drop(bundle(document).remove(2))), Wrong, "(check 3)");
-    assert_found!(with(|document| bundle(document).extend_from_within(..)), Wrong, "too long");
+    assert_found!(
+        with(|document| document.push(document[2].clone())),
+        Bitgraph(BitgraphFlaw::Attestation(AttestationFlaw::RepeatedKey))
+    );
+    assert_found!(with(|document| bundle(document).clear()), Bitgraph(BitgraphFlaw::NoChain));
+    assert_found!(
+        with(|document| bundle(document).swap(1, 2)),
+        Bitgraph(BitgraphFlaw::BrokenChain(_))
+    );
+    assert_found!(
+        with(|document| drop(bundle(document).remove(2))),
+        Bitgraph(BitgraphFlaw::BrokenChain(_))
+    );
+    assert_found!(
+        with(|document| bundle(document).extend_from_within(..)),
+        Bitgraph(BitgraphFlaw::ChainTooLong { issuers: 8 })
+    );
     let forge = |document: &mut Document| {
         *bundle(document)[2].as_bytes_mut().unwrap().last_mut().unwrap() ^= 1
     };
-    assert_found!(with(forge), Wrong, "(check 3)");
+    assert_found!(with(forge), Bitgraph(BitgraphFlaw::BrokenChain(_)));
     // A chain that starts below the root is sound in itself, and its first certificate is no root of ours.
     assert_found!(
         with(|document| drop(bundle(document).remove(0))).unwrap().trusted(),
-        Unknown,
-        "(check 4)"
+        Unknown(Unverified::EnclaveRoot(_))
     );
 
     let with_tier = |tier: &str, edit: fn(&mut CertificateParams)| {
@@ -191,23 +266,17 @@ fn a_signed_document_with_a_broken_chain_is_wrong() {
     };
     assert_found!(
         with_tier("zonal", |params| params.is_ca = IsCa::ExplicitNoCa),
-        Wrong,
-        "(check 3)"
+        Bitgraph(BitgraphFlaw::IssuerMayNotSign)
     );
     assert_found!(
-        with_tier("zonal", |params| params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0))),
-        Wrong,
-        "PathLen"
+        with_tier("zonal", |params| params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0))), Bitgraph(BitgraphFlaw::BrokenChain(cause)) if cause == "PathLenConstraintViolated"
     );
     assert_found!(
         with_tier("instance", |params| params.key_usages = vec![KeyUsagePurpose::CrlSign]),
-        Wrong,
-        "(check 3)"
+        Bitgraph(BitgraphFlaw::IssuerMayNotSign)
     );
     assert_found!(
-        with_tier("leaf", |params| params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained)),
-        Wrong,
-        "CaUsedAsEndEntity"
+        with_tier("leaf", |params| params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained)), Bitgraph(BitgraphFlaw::BrokenChain(cause)) if cause == "CaUsedAsEndEntity"
     );
 }
 
@@ -232,7 +301,7 @@ fn a_remembered_chain_is_still_judged_at_each_documents_own_millisecond() {
         if is_valid {
             assert_eq!(found.unwrap().time_ms, time_ms);
         } else {
-            assert_found!(found, Wrong, "(check 5)");
+            assert_found!(found, Bitgraph(BitgraphFlaw::LapsedCertificate { time_ms: at, .. }) if at == time_ms);
         }
     }
 }
@@ -247,15 +316,16 @@ fn an_image_is_accepted_only_while_it_is_listed() {
     };
     assert!(trusted(&checker, &bind_in(V12, "2026-10-26T23:59:59.999Z")).is_ok());
     assert_found!(
-        trusted(&checker, &bind_in(V12, "2026-10-27T00:00:00Z")),
-        Unknown,
-        "v12 had been retired"
+        trusted(&checker, &bind_in(V12, "2026-10-27T00:00:00Z")), Unknown(Unverified::RetiredImage(name)) if name == "v12"
     );
 
     let new = "ab".repeat(48);
     let proof = bind_in(&new, "2027-01-01T00:00:00Z");
-    assert_found!(trusted(&checker, &proof), Unknown, "(check 8)");
-    assert_found!(trusted(&checker, &nudged(&proof, "/signer/signatureB64")), Wrong, "(check 12)");
+    assert_found!(trusted(&checker, &proof), Unknown(Unverified::Image { pcr0 }) if pcr0 == new);
+    assert_found!(
+        trusted(&checker, &nudged(&proof, "/signer/signatureB64")),
+        Bitgraph(BitgraphFlaw::BadSignature)
+    );
     let added = json!({ "enclaveImages": [{ "name": "v14", "pcr0": new, "acceptedThrough": "2027-01-01" }] });
     assert!(
         trusted(
@@ -273,7 +343,7 @@ fn an_image_is_accepted_only_while_it_is_listed() {
     };
     let old =
         checker.examine(&enclave.bind_edited(REQUEST, two_step, |_| ()), Some(REQUEST)).unwrap();
-    assert_found!(old.trusted(), Unknown, "v8 is older than v12");
+    assert_found!(old.trusted(), Unknown(Unverified::EarlyImage(name)) if name == "v8");
 }
 
 #[test]
@@ -288,17 +358,25 @@ fn b_must_have_a_later_count_in_the_epoch_of_a() {
     assert!(checker.check_b(&a, SHEET, &late).is_ok());
     assert_found!(
         checker.check_b(&a, SHEET, &early),
-        Order,
-        "#8) was not bound after A (BitGraph #10)"
+        Order(Misorder::CountedBefore { a: 10, b: 8 })
     );
-    assert_found!(checker.check_b(&a, SHEET, &resign(&early)), Order, "not bound after");
-    assert_found!(checker.check_b(&a, REQUEST, &proof_a), Order, "not bound after");
-    assert_found!(checker.check_b(&a, SHEET, &resign(&late)), Wrong, "(check 7)");
+    assert_found!(
+        checker.check_b(&a, SHEET, &resign(&early)),
+        Order(Misorder::CountedBefore { a: 10, b: 8 })
+    );
+    assert_found!(
+        checker.check_b(&a, REQUEST, &proof_a),
+        Order(Misorder::CountedBefore { a: 10, b: 10 })
+    );
+    assert_found!(checker.check_b(&a, SHEET, &resign(&late)), Bitgraph(BitgraphFlaw::ChangedBody));
 
     enclave.restart();
     let next_epoch = bind_sheet();
-    assert_found!(checker.check_b(&a, SHEET, &next_epoch), Unknown, "different epochs");
-    assert_found!(checker.check_b(&a, REQUEST, &next_epoch), Wrong, "(check 11)");
+    assert_found!(checker.check_b(&a, SHEET, &next_epoch), Unknown(Unverified::MixedEpochs { .. }));
+    assert_found!(
+        checker.check_b(&a, REQUEST, &next_epoch),
+        Binding(BindingFlaw::OtherBytes { bound: SHEET, file: REQUEST, .. })
+    );
     let epoch = serde_json::from_slice::<Value>(&proof_a).unwrap()["commit"]["epochId"].clone();
     let borrow_epoch = |proof: &mut Value| {
         (proof["commit"]["counter"], proof["commit"]["slotCounter"]) = (json!("100"), json!("99"));
@@ -307,7 +385,6 @@ fn b_must_have_a_later_count_in_the_epoch_of_a() {
     };
     assert_found!(
         checker.check_b(&a, SHEET, &enclave.bind_edited(SHEET, borrow_epoch, |_| ())),
-        Wrong,
-        "different keys"
+        Bitgraph(BitgraphFlaw::MixedKeys { .. })
     );
 }

@@ -1,22 +1,22 @@
 use alloy_primitives::U256;
 use exam_format::json::canonical;
-use exam_proof::{Binding, ProofChecker};
+use exam_proof::{Binding, CeilingFlaw, ProofChecker, Unverified};
 use exam_testkit::enclave::{Block, Writer};
 use serde_json::{Value, json};
 
 use crate::bitgraph::{enclave, trusted};
 use crate::{NOW_MS, SHEET, assert_found, edited, nudged};
 
-const WRITE_FIELDS: [(&str, u8); 9] = [
-    ("chainId", 7),
-    ("txHash", 7),
-    ("rawTx", 7),
-    ("blockNumber", 8),
-    ("blockHash", 8),
-    ("blockTimestamp", 8),
-    ("txIndex", 9),
-    ("txInclusionProof/0", 9),
-    ("txInclusionProof/2", 9),
+const WRITE_FIELDS: [(&str, CeilingFlaw); 9] = [
+    ("chainId", CeilingFlaw::NotOnBase),
+    ("txHash", CeilingFlaw::OtherTransactionHash),
+    ("rawTx", CeilingFlaw::NotToItself),
+    ("blockNumber", CeilingFlaw::OtherNumberOrTime),
+    ("blockHash", CeilingFlaw::OtherBlockHash),
+    ("blockTimestamp", CeilingFlaw::OtherNumberOrTime),
+    ("txIndex", CeilingFlaw::NotInBlock),
+    ("txInclusionProof/0", CeilingFlaw::NotInBlock),
+    ("txInclusionProof/2", CeilingFlaw::NotInBlock),
 ];
 
 fn assert_guarded(
@@ -24,14 +24,15 @@ fn assert_guarded(
     proof: &Binding,
     file: &[u8],
     write: &str,
-    own: &[(&str, u8)],
+    own: &[(&str, CeilingFlaw)],
 ) {
-    let fields = WRITE_FIELDS.map(|(name, check)| (format!("/{write}/{name}"), check)).into_iter();
-    for (field, check) in fields.chain(own.iter().map(|&(field, check)| (field.into(), check))) {
-        assert_found!(
+    let in_write = WRITE_FIELDS.map(|(name, flaw)| (format!("/{write}/{name}"), flaw));
+    let own = own.iter().map(|(field, flaw)| (field.to_string(), flaw.clone()));
+    for (field, flaw) in in_write.into_iter().chain(own) {
+        assert_eq!(
             checker.check_ceiling(proof, &nudged(file, &field)),
-            Wrong,
-            &format!("(ceiling check {check})")
+            Err(flaw.into()),
+            "{field}"
         );
     }
 }
@@ -39,42 +40,40 @@ fn assert_guarded(
 /// Every field of an honest ceiling, changed alone, is refused by the check that guards it.
 pub fn assert_each_field_is_guarded(checker: &ProofChecker, proof: &Binding, file: &[u8]) {
     let own = [
-        ("/proofHash", 2),
-        ("/leafIndex", 3),
-        ("/root", 3),
-        ("/anchor/payload", 7),
-        ("/anchor/blockHeader", 8),
+        ("/leafIndex", CeilingFlaw::BrokenPath),
+        ("/root", CeilingFlaw::BrokenPath),
+        ("/anchor/payload", CeilingFlaw::OtherData),
+        ("/anchor/blockHeader", CeilingFlaw::OtherBlockHash),
     ];
     assert_guarded(checker, proof, file, "anchor", &own);
+    assert_found!(
+        checker.check_ceiling(proof, &nudged(file, "/proofHash")),
+        Ceiling(CeilingFlaw::OtherProof { .. })
+    );
     let with = |edit: &dyn Fn(&mut Value)| checker.check_ceiling(proof, &edited(file, edit));
-    assert_found!(with(&|file| file["leafCount"] = json!(64)), Wrong, "(ceiling check 3)");
+    assert_found!(with(&|file| file["leafCount"] = json!(64)), Ceiling(CeilingFlaw::BrokenPath));
     assert_found!(
         with(&|file| file["anchor"]["payload"] = json!("0x00")),
-        Wrong,
-        "(ceiling check 5)"
+        Ceiling(CeilingFlaw::OtherPayload)
     );
     assert_found!(
         with(&|file| file["anchor"]["rawTx"] = json!("0xzz")),
-        Wrong,
-        "(ceiling check 1)"
+        Ceiling(CeilingFlaw::Unparsable(_))
     );
     assert_found!(
         with(&|file| file["anchor"]["rawTx"] = json!("0x02c0")),
-        Wrong,
-        "(ceiling check 6)"
+        Ceiling(CeilingFlaw::BadTransaction)
     );
     assert_found!(
         with(&|file| file["anchor"]["rawTx"] = high_s(&file["anchor"]["rawTx"])),
-        Wrong,
-        "(ceiling check 6)"
+        Ceiling(CeilingFlaw::BadTransaction)
     );
-    assert_found!(with(&|file| file["anchor"] = json!(null)), Unknown, "pending");
+    assert_found!(with(&|file| file["anchor"] = json!(null)), Unknown(Unverified::PendingCeiling));
     assert_found!(
         with(&|file| file["version"] = json!("bitgraph-ceiling/2")),
-        Unknown,
-        "does not read"
+        Unknown(Unverified::CeilingFormat)
     );
-    assert_found!(checker.check_ceiling(proof, &file[..100]), Wrong, "cannot be parsed");
+    assert_found!(checker.check_ceiling(proof, &file[..100]), Ceiling(CeilingFlaw::Unparsable(_)));
     let shout = |value: &mut Value| *value = value.as_str().unwrap().to_uppercase().into();
     let unread = with(&|file| {
         shout(&mut file["anchor"]["blockHash"]);
@@ -117,11 +116,10 @@ fn a_ceiling_covers_its_own_proof_and_no_other() {
     assert_each_field_is_guarded(&checker, &b, &file);
     assert_found!(
         checker.check_ceiling(&b, &nudged(&file, "/merklePath/1")),
-        Wrong,
-        "(ceiling check 3)"
+        Ceiling(CeilingFlaw::BrokenPath)
     );
     let other = trusted(&checker, &enclave.bind(SHEET)).unwrap();
-    assert_found!(checker.check_ceiling(&other, &file), Wrong, "another proof");
+    assert_found!(checker.check_ceiling(&other, &file), Ceiling(CeilingFlaw::OtherProof { named, proof }) if (named, proof) == (b.proof_hash, other.proof_hash));
 }
 
 #[test]
@@ -133,11 +131,10 @@ fn a_ceiling_from_an_unknown_writer_is_unchecked_unless_it_is_wrong() {
         &Writer::generate()
             .ceiling(&serde_json::from_slice(&proof).unwrap(), Some(Block::after(NOW_MS))),
     );
-    assert_found!(checker.check_ceiling(&b, &file), Unknown, "writer");
+    assert_found!(checker.check_ceiling(&b, &file), Unknown(Unverified::CeilingWriter(_)));
     assert_found!(
         checker.check_ceiling(&b, &nudged(&file, "/anchor/txIndex")),
-        Wrong,
-        "not in the block"
+        Ceiling(CeilingFlaw::NotInBlock)
     );
 }
 
@@ -152,8 +149,8 @@ fn a_block_must_fit_the_schedule_and_its_time_is_withheld_if_it_precedes_the_pro
         checker.check_ceiling(&trusted(&checker, &proof).unwrap(), &file)
     };
     assert!(check(2000, block).is_ok());
-    assert_found!(check(2001, block), Unknown, "withheld");
-    assert_found!(check(0, Block { number: block.number + 1, ..block }), Wrong, "schedule");
+    assert_found!(check(2001, block), Unknown(Unverified::EarlyBlock { block_ms, proof_ms }) if proof_ms - block_ms == 2001);
+    assert_found!(check(0, Block { number: block.number + 1, ..block }), Ceiling(CeilingFlaw::OffSchedule { block: found, .. }) if found == block.number + 1);
 }
 
 #[test]
@@ -167,13 +164,13 @@ fn an_hourly_publication_covers_a_proof_by_its_chain_hash() {
     let file = publish(&|_| ());
     assert!(checker.check_ceiling(&b, &file).is_ok());
     let own = [
-        ("/epochId", 2),
-        ("/counter", 2),
-        ("/chainHashB64", 2),
-        ("/leafIndex", 3),
-        ("/path", 3),
-        ("/calldata", 7),
-        ("/write/headerRlp", 8),
+        ("/epochId", CeilingFlaw::PublishesOtherProof),
+        ("/counter", CeilingFlaw::PublishesOtherProof),
+        ("/chainHashB64", CeilingFlaw::PublishesOtherProof),
+        ("/leafIndex", CeilingFlaw::BrokenPublicationPath),
+        ("/path", CeilingFlaw::BrokenPublicationPath),
+        ("/calldata", CeilingFlaw::OtherData),
+        ("/write/headerRlp", CeilingFlaw::OtherBlockHash),
     ];
     assert_guarded(&checker, &b, &file, "write", &own);
 
@@ -186,11 +183,11 @@ fn an_hourly_publication_covers_a_proof_by_its_chain_hash() {
         })
     };
     assert!(with_key(position.key.0).is_ok());
-    assert_found!(with_key([0; 32]), Wrong, "does not cover");
-    assert_found!(with(&|data| data[4] = 1), Wrong, "malformed");
-    assert_found!(with(&|data| data[4] = 2), Wrong, "malformed");
-    assert_found!(with(&|data| data[5] ^= 1), Wrong, "does not cover");
-    assert_found!(with(&|data| data[44] = 3), Wrong, "does not cover");
-    assert_found!(with(&|data| data[52] = 1), Wrong, "does not cover");
-    assert_found!(with(&|data| data[57] ^= 1), Wrong, "(ceiling check 3)");
+    assert_found!(with_key([0; 32]), Ceiling(CeilingFlaw::NotCovered));
+    assert_found!(with(&|data| data[4] = 1), Ceiling(CeilingFlaw::BadCalldata));
+    assert_found!(with(&|data| data[4] = 2), Ceiling(CeilingFlaw::BadCalldata));
+    assert_found!(with(&|data| data[5] ^= 1), Ceiling(CeilingFlaw::NotCovered));
+    assert_found!(with(&|data| data[44] = 3), Ceiling(CeilingFlaw::NotCovered));
+    assert_found!(with(&|data| data[52] = 1), Ceiling(CeilingFlaw::NotCovered));
+    assert_found!(with(&|data| data[57] ^= 1), Ceiling(CeilingFlaw::BrokenPublicationPath));
 }

@@ -2,7 +2,7 @@
 
 use exam_format::Digest;
 use exam_proof::beacon::{Chain, Round, Stamp};
-use exam_proof::{BindingPosition, ProofChecker};
+use exam_proof::{BeaconFlaw, BindingPosition, CeilingFlaw, Misorder, ProofChecker, Unverified};
 use serde_json::{Value, json};
 
 use crate::bitgraph::trusted;
@@ -57,8 +57,8 @@ fn real_bitgraph_proofs_are_ordered_only_within_their_epoch() {
     let follows =
         |a: usize, b: usize| stranger().check_b(&bindings[a], bindings[b].digest, &proofs[b]);
     assert!(follows(0, 1).is_ok());
-    assert_found!(follows(1, 0), Order, "#302");
-    assert_found!(follows(2, 0), Unknown, "different epochs");
+    assert_found!(follows(1, 0), Order(Misorder::CountedBefore { a: 304, b: 302 }));
+    assert_found!(follows(2, 0), Unknown(Unverified::MixedEpochs { .. }));
 }
 
 #[test]
@@ -84,7 +84,10 @@ fn the_real_ceiling_gives_its_expected_values_and_guards_each_field() {
     );
     ceiling::assert_each_field_is_guarded(&checker, &binding("304"), &file);
     for other in ["302", "v12-14"] {
-        assert_found!(checker.check_ceiling(&binding(other), &file), Wrong, "another proof");
+        assert_found!(
+            checker.check_ceiling(&binding(other), &file),
+            Ceiling(CeilingFlaw::OtherProof { .. })
+        );
     }
 }
 
@@ -114,8 +117,7 @@ fn real_drand_rounds_verify_and_fail_when_altered() {
         for field in ["/round", "/signature"] {
             assert_found!(
                 stranger().explain(&nudged(&read(&path), field), None),
-                Wrong,
-                "does not verify"
+                Beacon(BeaconFlaw::BadRoundSignature(_))
             );
         }
     }
@@ -143,29 +145,23 @@ fn real_time_stamps_verify_as_of_their_own_time_and_fail_when_altered() {
         let found = checker.explain(&reply, Some(&data)).unwrap();
         assert_eq!((found.unknown, found.time_ms), (None, seconds * 1000), "{name}");
         assert_eq!(Stamp::from_reply(&reply).unwrap().accuracy_ms(), accuracy_ms);
-        assert_found!(checker.explain(&reply, Some(b"other")), Wrong, "other bytes");
+        assert_found!(checker.explain(&reply, Some(b"other")), Beacon(BeaconFlaw::OtherBytes));
 
         let time =
             jiff::Timestamp::from_second(seconds).unwrap().strftime("%Y%m%d%H%M%SZ").to_string();
         let minute = 11 + reply.windows(15).position(|window| window == time.as_bytes()).unwrap();
-        for (at, words) in
-            [(minute, "not what was signed"), (reply.len() - 1, "signature does not verify")]
+        for (at, flaw) in
+            [(minute, BeaconFlaw::ChangedContent), (reply.len() - 1, BeaconFlaw::BadStampSignature)]
         {
             let mut altered = reply.clone();
             altered[at] ^= 1;
-            assert_found!(checker.explain(&altered, Some(&data)), Wrong, words);
+            assert_eq!(checker.explain(&altered, Some(&data)), Err(flaw.into()));
         }
     }
     assert_eq!(
         Stamp::from_reply(&file("identrust.tsr")).unwrap().nonce,
         Some(0x75c3_b321_4ac3_9fbb)
     );
-    assert!(
-        stranger()
-            .explain(&file("identrust.tsr"), None)
-            .unwrap()
-            .unknown
-            .unwrap()
-            .contains("trusted root")
-    );
+    let untrusted = stranger().explain(&file("identrust.tsr"), None).unwrap().unknown;
+    assert!(matches!(untrusted, Some(Unverified::TimeAuthority(_))), "{untrusted:?}");
 }

@@ -1,7 +1,7 @@
 use ed25519_dalek::SigningKey;
-use exam_format::{BinderTerms, Digest, Document as _, Request};
+use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
 use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
-use exam_proof::{Binding, ProofChecker, TrustFile};
+use exam_proof::{Binding, BindingFlaw, Misorder, ProofChecker, TrustFile, Unverified};
 
 use crate::{NOW_MS, REQUEST, SHEET, assert_found, checker, nudged, stranger};
 
@@ -36,7 +36,7 @@ fn a_sitting_is_trusted_only_under_its_key() {
     assert_eq!((a.nonce, a.time_ms), (Digest([3; 32]), NOW_MS));
     let b = sign(7, SHEET, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
     assert_eq!(checker.check_b(&a, SHEET, &b).unwrap().digest, SHEET);
-    assert_found!(stranger().check_b(&a, SHEET, &b), Unknown, "exam key");
+    assert_found!(stranger().check_b(&a, SHEET, &b), Unknown(Unverified::LocalKey(key)) if key == public(7));
     assert_eq!(stranger().examine_a(&request(), REQUEST, &proof_a(7)).unwrap().binding, a);
 }
 
@@ -51,24 +51,28 @@ fn a_changed_proof_is_wrong_even_under_an_untrusted_key() {
     ] {
         assert_found!(
             stranger().examine(&nudged(&proof_a(7), field), None),
-            Wrong,
-            "signature does not verify"
+            Binding(BindingFlaw::BadLocalSignature)
         );
     }
-    assert_found!(stranger().check_a(&request(), SHEET, &proof_a(7)), Wrong, "other bytes");
+    assert_found!(
+        stranger().check_a(&request(), SHEET, &proof_a(7)),
+        Binding(BindingFlaw::OtherBytes { bound: REQUEST, file: SHEET, .. })
+    );
     assert_found!(
         stranger().examine(&["\u{feff}".as_bytes(), &proof_a(7)].concat(), None),
-        Wrong,
-        "canonical"
+        Binding(BindingFlaw::Reformatted)
     );
 }
 
 #[test]
 fn neither_proof_can_stand_for_the_other() {
     let (checker, a) = opened();
-    assert_found!(checker.check_b(&a, REQUEST, &proof_a(7)), Order, "does not name this A");
+    assert_found!(
+        checker.check_b(&a, REQUEST, &proof_a(7)),
+        Order(Misorder::FollowsAnother { .. })
+    );
     let b = sign(7, REQUEST, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
-    assert_found!(checker.check_a(&request(), REQUEST, &b), Wrong, "form of a sheet's");
+    assert_found!(checker.check_a(&request(), REQUEST, &b), Binding(BindingFlaw::SheetProofAsA));
 }
 
 #[test]
@@ -78,14 +82,10 @@ fn order_is_checked_before_the_signature() {
         nudged(&sign(7, SHEET, time_ms, ProofRole::Sheet { follows }), "/signatureB64")
     };
     assert_found!(
-        checker.check_b(&a, SHEET, &forged(NOW_MS, SHEET)),
-        Order,
-        "does not name this A"
+        checker.check_b(&a, SHEET, &forged(NOW_MS, SHEET)), Order(Misorder::FollowsAnother { a: named }) if named == a.proof_hash
     );
     assert_found!(
-        checker.check_b(&a, SHEET, &forged(NOW_MS - 1, a.proof_hash)),
-        Order,
-        "dated before"
+        checker.check_b(&a, SHEET, &forged(NOW_MS - 1, a.proof_hash)), Order(Misorder::DatedBefore { a_ms: NOW_MS, b_ms }) if b_ms == NOW_MS - 1
     );
 }
 
@@ -93,16 +93,13 @@ fn order_is_checked_before_the_signature() {
 fn another_trusted_key_or_binder_cannot_take_over_a_sitting() {
     let (checker, a) = opened();
     assert_found!(
-        checker.check_a(&request(), REQUEST, &proof_a(8)),
-        Wrong,
-        "key that the request names"
+        checker.check_a(&request(), REQUEST, &proof_a(8)), Binding(BindingFlaw::OtherKey { named, found }) if (named, found) == (public(7), public(8))
     );
     let b = sign(8, SHEET, NOW_MS, ProofRole::Sheet { follows: a.proof_hash });
-    assert_found!(checker.check_b(&a, SHEET, &b), Wrong, "different keys");
+    assert_found!(checker.check_b(&a, SHEET, &b), Binding(BindingFlaw::MixedKeys { a, b }) if (a, b) == (public(7), public(8)));
     let attested = crate::request(BinderTerms::Bitgraph);
     assert_found!(
         checker.check_a(&attested, REQUEST, &proof_a(7)),
-        Wrong,
-        "names the bitgraph binder"
+        Binding(BindingFlaw::OtherBinder { named: BinderKind::Bitgraph, found: BinderKind::Local })
     );
 }

@@ -11,7 +11,7 @@ mod round_trips;
 mod trust;
 
 use exam_format::{BinderTerms, Digest, Document as _, Request};
-use exam_proof::{ProofChecker, ProofFinding, Trust};
+use exam_proof::{BindingFlaw, BitgraphFlaw, ProofChecker, ProofFinding, Trust, Unverified};
 use serde_json::Value;
 
 /// 2027-01-01T00:00:00Z
@@ -64,17 +64,12 @@ fn nudged(file: &[u8], pointer: &str) -> Vec<u8> {
     })
 }
 
-/// Asserts the kind of a finding, and words in its reason.
+/// Asserts a finding: a variant of [`ProofFinding`] with a pattern for its cause, and any guard.
 macro_rules! assert_found {
-    ($result:expr, $kind:ident, $words:expr) => {
+    ($result:expr, $group:ident($cause:pat) $(if $guard:expr)? $(,)?) => {
         match $result {
-            Err(crate::ProofFinding::$kind(reason)) if reason.contains($words) => {}
-            other => panic!(
-                "expected {} with {:?}, and got {:?}",
-                stringify!($kind),
-                $words,
-                other.map(drop)
-            ),
+            Err(crate::ProofFinding::$group($cause)) $(if $guard)? => {}
+            other => panic!("expected {}, and got {:?}", stringify!($cause), other.map(drop)),
         }
     };
 }
@@ -90,10 +85,10 @@ fn the_built_in_vectors_pass() {
 #[test]
 fn a_file_that_is_no_proof_is_wrong_and_a_newer_one_is_unknown() {
     let examine = |file: &[u8]| stranger().examine(file, None);
-    assert_found!(examine(b""), Wrong, "cannot be parsed");
-    assert_found!(examine(b"[]"), Wrong, "no version");
-    assert_found!(examine(&[b'['; 100_000]), Wrong, "recursion limit");
-    assert_found!(examine(&vec![b' '; 2 << 20]), Wrong, "longer than");
-    assert_found!(examine(br#"{"version":"bitgraph/1"}"#), Wrong, "check 1");
-    assert_found!(examine(br#"{"version":"bitgraph/2"}"#), Unknown, "bitgraph/2");
+    assert_found!(examine(b""), Binding(BindingFlaw::NotJson(_)));
+    assert_found!(examine(b"[]"), Binding(BindingFlaw::NoVersion));
+    assert_found!(examine(&[b'['; 100_000]), Binding(BindingFlaw::NotJson(_)));
+    assert_found!(examine(&vec![b' '; 2 << 20]), Binding(BindingFlaw::TooLong));
+    assert_found!(examine(br#"{"version":"bitgraph/1"}"#), Bitgraph(BitgraphFlaw::UnattestedAnd(also)) if *also == BitgraphFlaw::OtherHash);
+    assert_found!(examine(br#"{"version":"bitgraph/2"}"#), Unknown(Unverified::ProofFormat(found)) if found == "bitgraph/2");
 }

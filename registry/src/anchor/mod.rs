@@ -4,6 +4,7 @@ mod calendars;
 mod ots;
 
 use exam_format::{Digest, json};
+use exam_proof::Verdict;
 use exam_proof::log::Checkpoint;
 use exam_transport::Store;
 use futures::future::join_all;
@@ -12,7 +13,7 @@ use serde::Serialize;
 pub use url::Url;
 
 pub use self::calendars::Calendars;
-pub use self::ots::{BitcoinBlock, OtsProof};
+pub use self::ots::{BitcoinBlock, OtsFlaw, OtsProof};
 use crate::LogReader;
 use crate::error::Result;
 use crate::layout::{self, CHECKPOINT, small_file};
@@ -30,8 +31,9 @@ pub struct Anchor {
     pub failures: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum AnchorStatus {
     /// No calendar took it.
     Failed,
@@ -42,22 +44,24 @@ pub enum AnchorStatus {
 }
 
 impl OtsProof {
+    /// Reads the stamp of these bytes. It is evidence only once it is attested.
+    pub fn check(stamp: &[u8], bytes: &[u8]) -> (Verdict, std::result::Result<Self, OtsFlaw>) {
+        let file = Digest::of(bytes);
+        match Self::parse(stamp) {
+            Ok(it) if it.digest != file => {
+                (Verdict::Reject, Err(OtsFlaw::OtherFile { stamped: it.digest, file }))
+            }
+            Ok(it) if it.progress() == AnchorStatus::Attested => (Verdict::Accept, Ok(it)),
+            Ok(it) => (Verdict::NoEvidence, Ok(it)),
+            Err(flaw) => (Verdict::Reject, Err(flaw)),
+        }
+    }
     pub fn progress(&self) -> AnchorStatus {
         match (self.block(), self.promises().is_empty()) {
             (Some(_), _) => AnchorStatus::Attested,
             (None, false) => AnchorStatus::Pending,
             (None, true) => AnchorStatus::Failed,
         }
-    }
-}
-
-impl std::fmt::Display for AnchorStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Failed => "failed",
-            Self::Pending => "pending",
-            Self::Attested => "attested",
-        })
     }
 }
 
@@ -96,7 +100,8 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
     match small_file(directory, STAMP).await?.map(|file| OtsProof::parse(&file)) {
         Some(Ok(stored)) if stored.digest == stamp.digest => stamp = stored,
         Some(damaged) => {
-            let problem = damaged.err().unwrap_or("it stamps another checkpoint");
+            let problem =
+                damaged.err().map_or("it stamps another checkpoint".into(), |it| it.to_string());
             let failures = vec![format!("{STAMP}: {problem}. Restore it, or delete it")];
             return record(
                 directory,

@@ -26,7 +26,26 @@ const DEPTH: usize = 256;
 /// Real proofs have a few hundred. Each keeps a message, so this bounds the memory.
 const MOST_ITEMS: usize = 10_000;
 
-type Result<T> = std::result::Result<T, &'static str>;
+type Result<T> = std::result::Result<T, OtsFlaw>;
+
+/// Why a `.ots` file proves nothing.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum OtsFlaw {
+    #[error("it is not an OpenTimestamps proof")]
+    NotAProof,
+    #[error("it is not a version 1 proof of a SHA-256 digest")]
+    OtherVersion,
+    #[error("it is cut short")]
+    CutShort,
+    #[error("it is beyond the format's limits")]
+    TooLarge,
+    #[error("it has bytes after its end")]
+    TrailingBytes,
+    #[error("it has an unknown operation")]
+    UnknownOperation(u8),
+    #[error("it stamps another file")]
+    OtherFile { stamped: Digest, file: Digest },
+}
 
 /// A `.ots` file about a SHA-256 digest.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,10 +94,9 @@ impl OtsProof {
     }
 
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let mut input =
-            OtsParser::new(file.strip_prefix(MAGIC).ok_or("it is not an OpenTimestamps proof")?);
+        let mut input = OtsParser::new(file.strip_prefix(MAGIC).ok_or(OtsFlaw::NotAProof)?);
         if input.array()? != [VERSION, SHA256] {
-            return Err("it is not a version 1 proof of a SHA-256 digest");
+            return Err(OtsFlaw::OtherVersion);
         }
         let digest = Digest(input.array()?);
         Ok(Self { digest, root: input.whole_node(&digest.0)? })
@@ -184,16 +202,13 @@ struct OtsParser<'a> {
     items: usize,
 }
 
-const CUT_SHORT: &str = "it is cut short";
-const TOO_LARGE: &str = "it is beyond the format's limits";
-
 impl<'a> OtsParser<'a> {
     fn new(rest: &'a [u8]) -> Self {
         Self { rest, items: 0 }
     }
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (array, rest) = self.rest.split_first_chunk().ok_or(CUT_SHORT)?;
+        let (array, rest) = self.rest.split_first_chunk().ok_or(OtsFlaw::CutShort)?;
         self.rest = rest;
         Ok(*array)
     }
@@ -207,18 +222,20 @@ impl<'a> OtsParser<'a> {
                 return Ok(number);
             }
         }
-        Err(TOO_LARGE)
+        Err(OtsFlaw::TooLarge)
     }
 
     fn bytes(&mut self, most: usize) -> Result<Vec<u8>> {
-        let length =
-            usize::try_from(self.number()?).ok().filter(|it| *it <= most).ok_or(TOO_LARGE)?;
-        Ok(self.rest.split_off(..length).ok_or(CUT_SHORT)?.into())
+        let length = usize::try_from(self.number()?)
+            .ok()
+            .filter(|it| *it <= most)
+            .ok_or(OtsFlaw::TooLarge)?;
+        Ok(self.rest.split_off(..length).ok_or(OtsFlaw::CutShort)?.into())
     }
 
     fn whole_node(mut self, message: &[u8]) -> Result<OtsNode> {
         let node = self.node(message.into(), 0)?;
-        if self.rest.is_empty() { Ok(node) } else { Err("it has bytes after its end") }
+        if self.rest.is_empty() { Ok(node) } else { Err(OtsFlaw::TrailingBytes) }
     }
 
     fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<OtsNode> {
@@ -226,7 +243,7 @@ impl<'a> OtsParser<'a> {
         loop {
             self.items += 1;
             if depth >= DEPTH || message.len() > MESSAGE_BYTES || self.items > MOST_ITEMS {
-                return Err(TOO_LARGE);
+                return Err(OtsFlaw::TooLarge);
             }
             let [first] = self.array()?;
             let [tag] = if first == MORE { self.array()? } else { [first] };
@@ -259,7 +276,7 @@ fn apply(operation: u8, argument: &[u8], message: &[u8]) -> Result<Vec<u8>> {
         RIPEMD160 => Ripemd160::digest(message).to_vec(),
         SHA256 => Digest::of(message).0.into(),
         KECCAK256 => sha3::Keccak256::digest(message).to_vec(),
-        _ => return Err("it has an unknown operation"),
+        _ => return Err(OtsFlaw::UnknownOperation(operation)),
     })
 }
 
@@ -303,7 +320,7 @@ mod tests {
             }
             let file = stamp.to_bytes();
             assert_eq!(OtsProof::parse(&file), Ok(stamp));
-            assert_eq!(OtsProof::parse(&file[..file.len() - 1]), Err(CUT_SHORT));
+            assert_eq!(OtsProof::parse(&file[..file.len() - 1]), Err(OtsFlaw::CutShort));
         }
     }
 

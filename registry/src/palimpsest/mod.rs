@@ -5,11 +5,12 @@ mod rules;
 use std::io::{self, BufRead, Read as _};
 
 use exam_format::Digest;
+use exam_proof::Verdict;
 use serde::Serialize;
 
 use self::rules::ChainRules;
 use crate::exact_json::ExactJson;
-use crate::{Break, Problem};
+use crate::{ChainDefect, Problem};
 
 const ZERO: &str = "0000000000000000000000000000000000000000000000000000000000000000";
 /// The most that Palimpsest's witness reads of a whole chain.
@@ -21,6 +22,12 @@ pub struct PalimpsestChain {
     pub head: String,
     pub root: String,
     pub problems: Vec<Problem>,
+}
+
+impl PalimpsestChain {
+    pub fn verdict(&self) -> Verdict {
+        if self.problems.is_empty() { Verdict::Accept } else { Verdict::Reject }
+    }
 }
 
 pub fn verify(mut file: impl BufRead) -> io::Result<PalimpsestChain> {
@@ -35,7 +42,7 @@ pub fn verify(mut file: impl BufRead) -> io::Result<PalimpsestChain> {
             return Err(io::Error::other(format!("a line is longer than {LINE_BYTES} bytes")));
         }
         if buffer.pop_if(|byte| *byte == b'\n').is_none() {
-            rules.problems.push(Problem::of_log(Break::Malformed, "the last line is cut short"));
+            rules.problems.push(Problem::of_log(ChainDefect::CutShort));
         }
         buffer.pop_if(|byte| *byte == b'\r');
         for line in buffer.split(|byte| *byte == b'\r') {
@@ -45,7 +52,7 @@ pub fn verify(mut file: impl BufRead) -> io::Result<PalimpsestChain> {
         buffer.clear();
     }
     if hashes.is_empty() {
-        rules.problems.push(Problem::of_log(Break::Gap, "the chain has no entries"));
+        rules.problems.push(Problem::of_log(ChainDefect::Empty));
     }
     let head = hashes.last().map_or(ZERO, String::as_str).to_owned();
     Ok(PalimpsestChain {
@@ -70,7 +77,7 @@ fn check(rules: &mut ChainRules, seq: u64, prev: &str, line: &[u8]) -> String {
                 Ok(_) => "it is not an object".into(),
                 Err(problem) => problem,
             };
-            rules.require(false, Break::Malformed, format_args!("malformed: {problem}"));
+            rules.require(false, ChainDefect::NotAnObject(problem));
             return ZERO.into();
         }
     };
@@ -79,14 +86,13 @@ fn check(rules: &mut ChainRules, seq: u64, prev: &str, line: &[u8]) -> String {
     let found = entry.get("seq").and_then(ExactJson::integer);
     // One lost line is one break, and not one more for each line after it.
     let expected = rules.shift.saturating_add(seq.into());
-    let kind = if found > Some(expected) { Break::Gap } else { Break::Reordering };
-    rules.require(found == Some(expected), kind, "a gap or a reordering: seq does not follow on");
+    rules.require(found == Some(expected), ChainDefect::OtherSeq { expected, found });
     rules.shift = found.map_or(rules.shift, |found| found.saturating_sub(seq.into()));
     let linked = entry.get("prev_hash").and_then(ExactJson::text) == Some(prev);
-    rules.require(linked, Break::Edit, "it does not link to the entry before it");
+    rules.require(linked, ChainDefect::Unlinked);
     rules.entry(&entry);
     let computed = Digest::of(ExactJson::Object(entry).to_string()).to_hex();
-    rules.require(computed == stored, Break::Edit, "an edit: entry_hash does not recompute");
+    rules.require(computed == stored, ChainDefect::OtherHash);
     stored
 }
 

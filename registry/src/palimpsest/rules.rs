@@ -1,10 +1,9 @@
 //! What a Palimpsest entry must say, given those before it.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
 
 use crate::exact_json::{ExactJson, ExactObject};
-use crate::{Break, Problem};
+use crate::{ChainDefect, Problem};
 
 const EVERY: &[&str] = &["seq", "prev_hash", "ts", "kind", "probe_set_hash", "suite"];
 const REGISTRATION: &[&str] = &["n_probes", "note"];
@@ -41,24 +40,20 @@ pub struct ChainRules {
 }
 
 impl ChainRules {
-    pub fn require(&mut self, holds: bool, kind: Break, otherwise: impl Display) {
+    pub fn require(&mut self, holds: bool, otherwise: ChainDefect) {
         if !holds {
-            self.problems.push(Problem::at(self.seq, kind, otherwise.to_string()));
+            self.problems.push(Problem::at(self.seq, otherwise));
         }
     }
 
-    fn well_formed(&mut self, holds: bool, field: &str) {
-        self.require(holds, Break::Malformed, format_args!("malformed: {field}"));
+    fn well_formed(&mut self, holds: bool, field: &'static str) {
+        self.require(holds, ChainDefect::BadField(field));
     }
 
     pub fn entry(&mut self, entry: &ExactObject) {
         let time = time(entry, "ts");
         self.well_formed(time.is_some(), "ts");
-        self.require(
-            time.is_none() || time >= self.latest,
-            Break::TimeBackwards,
-            "time runs backwards",
-        );
+        self.require(time.is_none() || time >= self.latest, ChainDefect::TimeBackwards);
         self.latest = time.or(self.latest);
 
         let receipt = text(entry, "commitment") == COMMITMENT;
@@ -87,30 +82,18 @@ impl ChainRules {
         }
     }
 
-    fn shape(&mut self, entry: &ExactObject, groups: &[&[&str]]) {
+    fn shape(&mut self, entry: &ExactObject, groups: &[&[&'static str]]) {
         let fields = [EVERY, &groups.concat()].concat();
         for key in entry.keys() {
-            self.require(
-                fields.contains(&key.as_str()),
-                Break::Malformed,
-                format_args!("an unknown field {key:?}"),
-            );
+            self.require(fields.contains(&key.as_str()), ChainDefect::UnknownField(key.clone()));
         }
         for field in fields {
-            self.require(
-                entry.contains_key(field),
-                Break::Malformed,
-                format_args!("it has no {field}"),
-            );
+            self.require(entry.contains_key(field), ChainDefect::MissingField(field));
             if ["_hash", "_sha256", "_id"].iter().any(|suffix| field.ends_with(suffix)) {
                 let digest = text(entry, field);
                 let is_digest = digest.len() == 64
                     && digest.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
-                self.require(
-                    is_digest,
-                    Break::Malformed,
-                    format_args!("a malformed digest in {field}"),
-                );
+                self.require(is_digest, ChainDefect::BadDigest(field));
             }
         }
     }
@@ -123,11 +106,7 @@ impl ChainRules {
         let earlier =
             self.registered.insert(text(entry, "probe_set_hash").into(), (suite.into(), count));
         let same = earlier.is_none_or(|(earlier, _)| earlier == suite);
-        self.require(
-            same,
-            Break::ChangedSuite,
-            "a changed suite: its probes were registered under another",
-        );
+        self.require(same, ChainDefect::MovedProbes);
     }
 
     fn run(&mut self, entry: &ExactObject) {
@@ -140,27 +119,19 @@ impl ChainRules {
         self.well_formed(metrics.is_some(), "metrics");
         let Some((suite, planned)) = self.registered.get(text(entry, "probe_set_hash")).cloned()
         else {
-            return self.require(
-                false,
-                Break::Unregistered,
-                "a result with no earlier registration",
-            );
+            return self.require(false, ChainDefect::NoRegistration);
         };
-        self.require(suite == text(entry, "suite"), Break::ChangedSuite, "a changed suite");
+        self.require(suite == text(entry, "suite"), ChainDefect::ChangedSuite);
 
         let Some(metrics) = metrics else { return };
         let given = |field: &str| {
             metrics.get(field).filter(|it| **it != ExactJson::Null).map(ExactJson::integer)
         };
         let same = given("n_planned_arms").is_none_or(|count| count.is_some() && count == planned);
-        self.require(same, Break::ChangedSuite, "a changed denominator");
+        self.require(same, ChainDefect::ChangedDenominator);
         let completed = given(if metrics.contains_key("n_arms") { "n_arms" } else { "n_probes" });
         let within = completed.is_none_or(|count| count >= Some(0) && count <= planned);
-        self.require(
-            within,
-            Break::WrongCount,
-            "more answers than were planned, or a count that is none",
-        );
+        self.require(within, ChainDefect::BadCount);
     }
 
     fn receipt_registration(&mut self, entry: &ExactObject) {
@@ -170,11 +141,7 @@ impl ChainRules {
         );
         self.well_formed(text(entry, "note").is_empty(), "note");
         let issued = time(entry, "preregistration_issued_at");
-        self.require(
-            issued.is_some() && issued <= time(entry, "ts"),
-            Break::TimeBackwards,
-            "it was not issued before it was logged",
-        );
+        self.require(issued.is_some() && issued <= time(entry, "ts"), ChainDefect::IssuedLate);
         self.unique(entry, &[RECEIPT_HASH, EVALUATION]);
         self.receipts.entry(text(entry, RECEIPT_HASH).into()).or_insert_with(|| entry.clone());
     }
@@ -196,32 +163,24 @@ impl ChainRules {
         self.unique(entry, &[EVALUATION, "run_id", RESULT_HASH, ARTIFACT_HASH]);
 
         let Some(receipt) = self.receipts.get(text(entry, RECEIPT_HASH)).cloned() else {
-            return self.require(false, Break::Unregistered, "a result with no earlier receipt");
+            return self.require(false, ChainDefect::NoReceipt);
         };
         for field in ["probe_set_hash", "suite", EVALUATION, MODEL_HASH, PROTOCOL_HASH] {
             let same = entry.get(field) == receipt.get(field);
-            self.require(
-                same,
-                Break::ChangedSuite,
-                format_args!("its {field} is not the receipt's"),
-            );
+            self.require(same, ChainDefect::NotTheReceipts(field));
         }
         let (started, completed) = (time(entry, "run_started_at"), time(entry, "run_completed_at"));
         let ordered =
             time(&receipt, "ts") < started && started < completed && completed <= time(entry, "ts");
-        self.require(
-            ordered,
-            Break::TimeBackwards,
-            "it did not run between its receipt and its entry",
-        );
+        self.require(ordered, ChainDefect::RanOutside);
     }
 
-    fn unique(&mut self, entry: &ExactObject, fields: &[&str]) {
-        for field in fields {
+    fn unique(&mut self, entry: &ExactObject, fields: &[&'static str]) {
+        for &field in fields {
             let new = self
                 .used
                 .insert([text(entry, "kind"), field, text(entry, field)].map(str::to_owned));
-            self.require(new, Break::Second, format_args!("its {field} was used before"));
+            self.require(new, ChainDefect::Reused(field));
         }
     }
 }

@@ -1,6 +1,6 @@
 use exam_format::merkle;
 use exam_proof::log::{Consistency, Inclusion, LogEntry};
-use exam_registry::{Error, LoggedState};
+use exam_registry::{Breach, Error, LogDamage, LoggedState};
 
 use super::*;
 
@@ -24,14 +24,18 @@ async fn the_writer_refuses_what_would_break_the_log() {
     sit(&place.log(), &request, &["x"]).await;
     let (log, digest, other) = (place.log(), digest(&request), Digest::of("other"));
     let rival = Request { bank_digest: other, ..request.clone() };
-    for refused in [
-        log.opened(digest, other).await,
-        log.sealed(digest, "x", other, other, OUTCOMES).await,
-        log.sealed(digest, "stranger", other, other, OUTCOMES).await,
-        log.sealed(digest, "y", other, other, Outcomes { error: 1, ..OUTCOMES }).await,
-        log.declare("again", &rival, other, K).await,
+    let one_more = Outcomes { error: 1, ..OUTCOMES };
+    for (refused, breach) in [
+        (log.opened(digest, other).await, Breach::SecondA),
+        (log.sealed(digest, "x", other, other, OUTCOMES).await, Breach::SecondSheet),
+        (log.sealed(digest, "stranger", other, other, OUTCOMES).await, Breach::UndeclaredModel),
+        (
+            log.sealed(digest, "y", other, other, one_more).await,
+            Breach::TooManyAnswers { answers: 21, k: K },
+        ),
+        (log.declare("again", &rival, other, K).await, Breach::ChangedSitting),
     ] {
-        assert!(matches!(refused, Err(Error::Refused(_))), "{refused:?}");
+        assert_eq!(refused, Err(Error::Refused(breach)));
     }
     assert_eq!(place.intact_entries().await, 3);
 }
@@ -114,7 +118,10 @@ async fn a_copy_without_its_index_gets_no_duplicates() {
 async fn nothing_is_appended_to_a_log_whose_tail_is_gone() {
     let place = TestStore::with(&["a", "b"]).await;
     fs::remove_file(place.commit(1)).unwrap();
-    assert!(matches!(place.log().append(registered("c")).await, Err(Error::Broken { .. })));
+    assert!(matches!(
+        place.log().append(registered("c")).await,
+        Err(Error::Broken { problem: LogDamage::MissingEntry(1), .. })
+    ));
     assert!(!place.commit(1).exists());
 }
 

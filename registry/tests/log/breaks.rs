@@ -3,7 +3,7 @@
 use Break::*;
 use exam_format::{json, merkle};
 use exam_proof::log::{Checkpoint, Declared, LogEntry, Opened, Sealed, Submitted};
-use exam_registry::Error;
+use exam_registry::{Defect, Error};
 use serde_json::{Value, json};
 
 use super::*;
@@ -153,6 +153,10 @@ async fn damaged_files_are_named_and_the_rest_is_still_read() {
     assert_eq!(place.breaks().await, [Malformed]);
     fs::remove_file(place.commit(1)).unwrap();
     assert_eq!(place.breaks().await, [Gap]);
+    assert_eq!(
+        place.read().await.logs[0].problems[0].defect,
+        Defect::Missing { first: 1, last: 1 }
+    );
     fs::write(place.commit(1), &c).unwrap();
     fs::write(place.commit(2), &b).unwrap();
     assert!(place.breaks().await.contains(&Reordering));

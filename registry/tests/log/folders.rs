@@ -1,6 +1,6 @@
 use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
 use exam_proof::log::{Logged, RecomputedFolder, check_folder};
-use exam_proof::{Binding, ProofChecker, ProofFinding};
+use exam_proof::{Binding, LogFlaw, ProofChecker, ProofFinding, Unverified};
 use exam_registry::Witness;
 
 use super::*;
@@ -50,33 +50,35 @@ async fn proofs_are_unchecked_under_an_unknown_key_and_wrong_for_another_folder(
     let trust = trusting(OPERATOR, WITNESS);
     assert_eq!(check_folder(&trust, &file, &folder(&request, &a)).unwrap().entries, [1, 2, 3]);
 
+    let unknown =
+        |trust: &Trust, file: &[u8]| match check_folder(trust, file, &folder(&request, &a)) {
+            Err(ProofFinding::Unknown(cause)) => cause,
+            other => panic!("{other:?}"),
+        };
     let newer = String::from_utf8_lossy(&file).replace("log-proofs/1", "log-proofs/2");
-    for (trust, file) in
-        [(&trusting(2, WITNESS), &file[..]), (&trust, newer.as_bytes()), (&trust, b"text")]
-    {
-        assert!(matches!(
-            check_folder(trust, file, &folder(&request, &a)),
-            Err(ProofFinding::Unknown(_))
-        ));
-    }
+    assert!(matches!(unknown(&trusting(2, WITNESS), &file), Unverified::LogKey { .. }));
+    assert!(matches!(unknown(&trust, newer.as_bytes()), Unverified::LogProofsVersion(_)));
+    assert_eq!(unknown(&trust, b"text"), Unverified::LogProofsFormat);
 
     let (other, smaller) = (Digest::of("other"), super::request(1, &["m"]));
     let honest = || folder(&request, &a);
-    for changed in [
-        RecomputedFolder { k: 21, ..honest() },
-        RecomputedFolder { label: "n", ..honest() },
-        RecomputedFolder { sheet_digest: other, ..honest() },
-        RecomputedFolder { b_proof_hash: other, ..honest() },
-        RecomputedFolder { request: &smaller, ..honest() },
-        RecomputedFolder { outcomes: Outcomes { correct: 16, wrong: 4, ..OUTCOMES }, ..honest() },
+    let (other_request, other_sheet) =
+        (LogFlaw::OtherRequest { entry: 1 }, LogFlaw::OtherSheet { entry: 3 });
+    let outcomes = Outcomes { correct: 16, wrong: 4, ..OUTCOMES };
+    for (changed, flaw) in [
+        (RecomputedFolder { k: 21, ..honest() }, &other_request),
+        (RecomputedFolder { label: "n", ..honest() }, &other_sheet),
+        (RecomputedFolder { sheet_digest: other, ..honest() }, &other_sheet),
+        (RecomputedFolder { b_proof_hash: other, ..honest() }, &other_sheet),
+        (RecomputedFolder { outcomes, ..honest() }, &other_sheet),
+        // The panel is left out of the file, so only the entry's proof can miss it.
+        (RecomputedFolder { request: &smaller, ..honest() }, &LogFlaw::BrokenProof { entry: 1 }),
     ] {
-        assert!(matches!(check_folder(&trust, &file, &changed), Err(ProofFinding::Wrong(_))));
+        assert_eq!(check_folder(&trust, &file, &changed), Err(flaw.clone().into()));
     }
     let renamed = String::from_utf8_lossy(&file).replace(r#""name":"0"#, r#""name":"1"#);
-    assert!(matches!(
-        check_folder(&trust, renamed.as_bytes(), &honest()),
-        Err(ProofFinding::Wrong(_))
-    ));
+    let found = check_folder(&trust, renamed.as_bytes(), &honest());
+    assert_eq!(found, Err(LogFlaw::BrokenProof { entry: 1 }.into()));
 }
 
 #[tokio::test]

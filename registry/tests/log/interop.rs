@@ -157,7 +157,7 @@ fn a_resealed_palimpsest_chain_must_still_keep_the_rules() {
             entry["entry_hash"] = prev.clone().into();
             file += &format!("{entry}\n");
         }
-        chain(&file).problems.iter().map(|problem| problem.kind).collect::<Vec<_>>()
+        chain(&file).problems.iter().map(|problem| problem.defect.kind()).collect::<Vec<_>>()
     };
     assert_eq!(resealed(1, "/model", json!("another")), []);
     let unknown = json!("f".repeat(64));

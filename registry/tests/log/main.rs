@@ -137,7 +137,7 @@ impl TestStore {
     }
 
     async fn breaks(&self) -> Vec<Break> {
-        self.read().await.logs[0].problems.iter().map(|problem| problem.kind).collect()
+        self.read().await.logs[0].problems.iter().map(|problem| problem.defect.kind()).collect()
     }
 
     async fn intact_entries(&self) -> u64 {

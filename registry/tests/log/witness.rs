@@ -1,10 +1,10 @@
-use exam_registry::{Cosignatures, Witness};
+use exam_registry::{Cosignatures, Defect, Witness};
 
 use super::*;
 
 async fn alarms(witness: &mut Witness, place: &TestStore) -> Vec<Break> {
     let seen = witness.look(&place.store(), false).await.unwrap();
-    seen.iter().flat_map(|it| &it.alarms).map(|alarm| alarm.kind).collect()
+    seen.iter().flat_map(|it| &it.alarms).map(|alarm| alarm.defect.kind()).collect()
 }
 
 /// Once with a witness that keeps running, and once with one that is started anew.
@@ -81,7 +81,11 @@ async fn a_reader_can_hold_the_log_to_what_a_witness_saw() {
 
     cut_to_two(&place);
     place.append(&["a"]).await;
-    assert_eq!(verify(Trust::built_in()).await.problems[0].kind, Break::CutTail);
+    let who = seen[0].witness().name().into();
+    assert_eq!(
+        verify(Trust::built_in()).await.problems[0].defect,
+        Defect::CutTail { who, saw: 3, now: 2 }
+    );
 }
 
 #[tokio::test]
@@ -107,7 +111,7 @@ async fn a_reader_is_told_when_the_log_that_a_witness_saw_is_not_here() {
         async |place: &TestStore| Registry::verify(&place.store(), &Trust::built_in(), &seen).await;
 
     fs::remove_dir_all(place.file("2")).unwrap();
-    assert_eq!(verify(&place).await.unwrap().logs[0].problems[0].kind, Break::Fork);
+    assert_eq!(verify(&place).await.unwrap().logs[0].problems[0].defect.kind(), Break::Fork);
     let elsewhere = TestStore::new();
     Log::open(elsewhere.store(), key(3)).append(registered("a")).await.unwrap();
     assert!(verify(&elsewhere).await.unwrap_err().to_string().contains("cosigned none"));

@@ -18,11 +18,11 @@ const SUMMARY_BYTES: usize = 1024;
 
 /// The log's file name: no two sheets share one, and Inspect reads the time and task from it.
 pub fn inspect_name(accepted: &Accepted) -> String {
-    let time = show::timestamp(accepted.a.time_ms).strftime("%Y-%m-%dT%H-%M-%S+00-00");
+    let time = show::timestamp(accepted.a().time_ms).strftime("%Y-%m-%dT%H-%M-%S+00-00");
     format!(
         "{time}_{TASK}_{}-{}.eval",
-        accepted.model.label.replace('_', "-"),
-        id(accepted.sheet_digest)
+        accepted.model().label.replace('_', "-"),
+        id(accepted.sheet_digest())
     )
 }
 
@@ -44,7 +44,7 @@ pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) ->
     };
     add("header.json".into(), &serde_json::to_vec(&header(folder, accepted))?)?;
     let mut summaries = b"[".to_vec();
-    for question in &accepted.questions {
+    for question in accepted.questions() {
         let name = format!("samples/{}_epoch_1.json", question.id);
         add(name, &serde_json::to_vec(&sample(accepted, question))?)?;
         if summaries.len() > 1 {
@@ -58,7 +58,7 @@ pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) ->
 }
 
 fn model(accepted: &Accepted) -> String {
-    format!("{}/{}", accepted.model.provider, accepted.model.id)
+    format!("{}/{}", accepted.model().provider, accepted.model().id)
 }
 
 fn usage(usage: Usage) -> Value {
@@ -78,26 +78,26 @@ fn model_usage(accepted: &Accepted, used: Option<Usage>) -> Value {
 }
 
 fn reported(accepted: &Accepted, question: &Marked) -> Option<Usage> {
-    (!is_unmetered(&accepted.model, question)).then_some(question.usage)
+    (!is_unmetered(accepted.model(), question)).then_some(question.usage)
 }
 
 fn header(folder: &str, accepted: &Accepted) -> Value {
     let [began, ended] =
-        [&accepted.a, &accepted.b].map(|it| show::timestamp(it.time_ms).to_string());
-    let score = Score { outcomes: accepted.outcomes };
+        [accepted.a(), accepted.b()].map(|it| show::timestamp(it.time_ms).to_string());
+    let score = Score { outcomes: accepted.outcomes() };
     let (low, high) = score.interval();
     let metric = |name: &str, value: f64| json!({ "name": name, "value": value });
-    let settings = &accepted.model.settings;
+    let settings = &accepted.model().settings;
     json!({
         "version": 2,
         "status": "success",
         "eval": {
-            "eval_id": id(accepted.sheet_digest),
-            "run_id": id(accepted.paper_digest),
-            "task_id": id(accepted.sheet_digest),
+            "eval_id": id(accepted.sheet_digest()),
+            "run_id": id(accepted.paper_digest()),
+            "task_id": id(accepted.sheet_digest()),
             "created": began,
             "task": TASK,
-            "dataset": { "name": show::paper(accepted.k, &accepted.families), "samples": accepted.k },
+            "dataset": { "name": show::paper(accepted.k(), accepted.families()), "samples": accepted.k() },
             "model": model(accepted),
             "model_generate_config": {
                 "max_tokens": settings.max_tokens,
@@ -108,23 +108,23 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
             "config": { "epochs": 1 },
             "metadata": {
                 "folder": folder,
-                "label": accepted.model.label,
-                "control": accepted.model.is_control(),
+                "label": accepted.model().label,
+                "control": accepted.model().is_control(),
                 "settings": settings,
                 "verdict": accepted.headline(),
-                "freshness": accepted.freshness,
-                "outcomes": accepted.outcomes,
-                "claim": accepted.claim,
+                "freshness": accepted.freshness(),
+                "outcomes": accepted.outcomes(),
+                "claim": accepted.claim(),
             },
         },
         "plan": {},
         "results": {
-            "total_samples": accepted.k,
-            "completed_samples": accepted.k,
+            "total_samples": accepted.k(),
+            "completed_samples": accepted.k(),
             "scores": [{
                 "name": TASK,
                 "scorer": TASK,
-                "scored_samples": accepted.k,
+                "scored_samples": accepted.k(),
                 "metrics": {
                     "accuracy": metric("accuracy", score.value()),
                     "wilson_low": metric("wilson_low", low),
@@ -135,7 +135,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
         "stats": {
             "started_at": began,
             "completed_at": ended,
-            "model_usage": model_usage(accepted, Metering::of(accepted).is_whole().then_some(accepted.usage)),
+            "model_usage": model_usage(accepted, Metering::of(accepted).is_whole().then_some(accepted.usage())),
         },
     })
 }
@@ -182,7 +182,7 @@ fn sample(accepted: &Accepted, question: &Marked) -> Value {
         _ => "stop",
     };
     sample["output"] = json!({
-        "model": accepted.model.id,
+        "model": accepted.model().id,
         "choices": [{ "message": reply, "stop_reason": stop_reason }],
         "usage": reported(accepted, question).map(usage),
     });

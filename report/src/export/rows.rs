@@ -48,19 +48,19 @@ fn each_row(
     text: fn(&str) -> Cow<str>,
     mut write: impl FnMut(ExportRow) -> io::Result<()>,
 ) -> io::Result<()> {
-    let (time, model) = (show::timestamp(accepted.a.time_ms).to_string(), &accepted.model);
-    accepted.questions.iter().try_for_each(|question| {
+    let (time, model) = (show::timestamp(accepted.a().time_ms).to_string(), accepted.model());
+    accepted.questions().iter().try_for_each(|question| {
         let (texts, usage) = (question.texts.as_ref(), question.usage);
         write(ExportRow {
             folder: text(folder),
-            sitting: text(&accepted.sitting_id),
+            sitting: text(&accepted.request().sitting_id),
             time: &time,
             label: text(&model.label),
             provider: text(&model.provider),
             model: text(&model.id),
             control: model.is_control(),
-            self_attested: accepted.self_attested,
-            freshness: accepted.freshness.into_str(),
+            self_attested: accepted.is_self_attested(),
+            freshness: accepted.freshness().into_str(),
             question: question.id,
             family: text(&question.family),
             outcome: question.outcome.into_str(),
@@ -73,7 +73,7 @@ fn each_row(
             output_tokens: usage.output,
             reasoning_tokens: usage.reasoning,
             cost: accepted
-                .price
+                .price()
                 .filter(|_| !is_unmetered(model, question))
                 .map(|price| price.cost(usage)),
             latency_ms: question.latency_ms,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use askama::Template;
 use exam_format::text::printable;
 use exam_format::{BankEntry, BinderKind, Outcome, layout};
-use exam_verifier::{Accepted, FolderCheck, Marked, Moment, Verification};
+use exam_verifier::{Accepted, Marked, Moment, Verification};
 
 use super::render::render;
 use crate::metering::Metering;
@@ -17,19 +17,16 @@ use crate::text::{ends, fair_length};
 const MOST_QUESTIONS: usize = 5_000;
 const TEXT_BUDGET: usize = 8 << 20;
 
-const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
-
 /// One page with no scripts, for a folder of any verdict.
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
-    let accepted = verification.accepted.as_ref();
+    let accepted = verification.accepted();
     render(&FolderPage {
         // The page goes out with the folder, so it must not say where the operator keeps it.
         folder: printable(
             folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default(),
         ),
         verification,
-        self_attested: verification.binder == Some(BinderKind::Local)
-            || accepted.is_some_and(|accepted| accepted.self_attested),
+        self_attested: verification.binder == Some(BinderKind::Local),
         sheet: accepted.map(SheetView::new),
     })
 }
@@ -41,12 +38,6 @@ struct FolderPage<'a> {
     verification: &'a Verification,
     self_attested: bool,
     sheet: Option<SheetView<'a>>,
-}
-
-impl FolderPage<'_> {
-    fn step(check: &FolderCheck) -> &'static str {
-        STEPS.get(usize::from(check.step).wrapping_sub(1)).unwrap_or(&"")
-    }
 }
 
 struct SheetView<'a> {
@@ -61,7 +52,7 @@ struct SheetView<'a> {
 
 impl<'a> SheetView<'a> {
     fn new(accepted: &'a Accepted) -> Self {
-        let mut questions: Vec<_> = accepted.questions.iter().collect();
+        let mut questions: Vec<_> = accepted.questions().iter().collect();
         if questions.len() > MOST_QUESTIONS {
             questions.sort_by_key(|question| question.outcome == Outcome::Correct);
             questions.truncate(MOST_QUESTIONS);
@@ -76,7 +67,7 @@ impl<'a> SheetView<'a> {
         });
         Self {
             accepted,
-            score: Score { outcomes: accepted.outcomes },
+            score: Score { outcomes: accepted.outcomes() },
             latency: Latency::of(accepted),
             longest: fair_length(lengths, TEXT_BUDGET),
             questions,
@@ -88,14 +79,19 @@ impl<'a> SheetView<'a> {
     }
 
     fn families(&self) -> impl Iterator<Item = (&'a BankEntry, Score)> {
-        self.accepted.families.iter().zip(Score::by_family(self.accepted))
+        self.accepted.families().iter().zip(Score::by_family(self.accepted))
     }
 
     fn moments(&self) -> [(&'static str, &'a Moment); 2] {
         [
-            ("A: the request was bound", &self.accepted.a),
-            ("B: the answers were bound", &self.accepted.b),
+            ("A: the request was bound", self.accepted.a()),
+            ("B: the answers were bound", self.accepted.b()),
         ]
+    }
+
+    fn panel(&self) -> String {
+        let labels = self.accepted.request().panel.iter().map(|model| model.label.as_str());
+        Vec::from_iter(labels).join(", ")
     }
 
     fn metering(&self) -> Metering {
@@ -103,7 +99,7 @@ impl<'a> SheetView<'a> {
     }
 
     fn cost(&self) -> Option<String> {
-        let cost = self.accepted.price?.cost(self.accepted.usage);
+        let cost = self.accepted.price()?.cost(self.accepted.usage());
         Some(self.metering().qualify(show::money(cost)))
     }
 }

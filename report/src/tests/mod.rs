@@ -1,120 +1,40 @@
-//! Reports on made-up verifications. Those on real folders are in the binary's tests.
+//! Reports on folders that are made in memory and verified.
+
+mod folders;
+
+use std::sync::LazyLock;
 
 use exam_format::Outcome::{Correct, Error, Refused, Wrong};
-use exam_format::*;
-use exam_verifier::*;
+use exam_format::{Api, Price};
+use exam_verifier::Verification;
 
-use crate::{Report, export, folder_page};
+use self::folders::{Night, set, sheet, sums};
+use crate::{GateFailure, Gates, Report, UnrankedState, export, folder_page};
 
-const DAY_MS: i64 = 86_400_000;
-
-/// One night's folder, whose questions end as the runs say.
-fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> Accepted {
-    let outcomes = runs.iter().flat_map(|&(outcome, count)| std::iter::repeat_n(outcome, count));
-    let marked = |(id, outcome)| Marked {
-        id,
-        family: "sums".into(),
-        outcome,
-        answer: "-42".into(),
-        usage: Usage::default(),
-        latency_ms: id,
-        texts: Some(Texts {
-            prompt: format!("Prompt {id}").into(),
-            expected: "-42".into(),
-            reply: "ANSWER: -42".into(),
-            note: None,
-        }),
-    };
-    let questions: Vec<_> = (1..).zip(outcomes).map(marked).collect();
-    let (k, any) = (questions.len() as u32, Digest::of(""));
-    let moment = Moment { proof_hash: any, time_ms: night * DAY_MS, facts: Vec::new() };
-    let (version, commit) = (String::new(), String::new());
-    let runner = Runner {
-        version,
-        commit,
-        lockfile: any,
-        adapter: any,
-        judge: any,
-        system_prompt: any,
-        template: any,
-    };
-    let (version, score) = (String::new(), String::new());
-    Accepted {
-        sitting_id: night.to_string(),
-        request_digest: Digest::of(night.to_string()),
-        bank_digest: Digest::of(k.to_string()),
-        paper_digest: Digest::of(night.to_string()),
-        sheet_digest: Digest::of(format!("{label} {night} {runs:?}")),
-        marking: "marking/1".into(),
-        families: vec![BankEntry {
-            id: "sums".into(),
-            source: Source::BuiltIn,
-            file: String::new(),
-            level: 1,
-            count: k,
-        }],
-        model: Model {
-            label: label.into(),
-            provider: "lab".into(),
-            api: Api::OpenaiChat,
-            id: label.into(),
-            settings: Settings::default(),
-        },
-        panel: vec![label.into()],
-        reported_versions: Vec::new(),
-        a: moment.clone(),
-        b: moment,
-        self_attested: true,
-        freshness: Freshness::Proven,
-        claim: AcceptedClaim {
-            sentence: String::new(),
-            trusts: String::new(),
-            proves: Vec::new(),
-            does_not_prove: Vec::new(),
-        },
-        k,
-        outcomes: questions.iter().map(|question| question.outcome).collect(),
-        usage: Usage::default(),
-        price: None,
-        run: Run {
-            version,
-            dataset: any,
-            methodology: any,
-            transcript_root: any,
-            score,
-            runner,
-            digest: any,
-        },
-        questions,
-    }
-}
-
-fn scoring(label: &str, night: i64, correct: usize) -> Accepted {
+fn scoring(label: &str, night: i64, correct: usize) -> Night {
     sheet(label, night, &[(Correct, correct), (Wrong, 200 - correct)])
 }
 
-fn verified(accepted: Accepted) -> Verification {
-    Verification {
-        verdict: Verdict::Accept,
-        reason: None,
-        disagreed: None,
-        checks: Vec::new(),
-        binder: Some(BinderKind::Local),
-        accepted: Some(accepted),
-        identity: None,
-    }
-}
-
-fn report(sheets: impl IntoIterator<Item = Accepted>) -> Report {
+fn report_of(verified: impl IntoIterator<Item = Verification>) -> Report {
     let mut report = Report::default();
-    for (number, sheet) in sheets.into_iter().enumerate() {
-        report.add(&format!("{number:03}.exam"), Ok(verified(sheet)));
+    for (number, found) in verified.into_iter().enumerate() {
+        report.add(&format!("{number:03}.exam"), Ok(found));
     }
     report
 }
 
-fn steady_then(last: impl IntoIterator<Item = Accepted>) -> Report {
-    report((1..=10).map(|night| scoring("m", night, 160)).chain(last))
+fn report(nights: impl IntoIterator<Item = Night>) -> Report {
+    report_of(nights.into_iter().map(|night| night.verified()))
+}
+
+fn steady_then(last: impl IntoIterator<Item = Night>) -> Report {
+    static STEADY: LazyLock<Vec<Verification>> =
+        LazyLock::new(|| (1..=10).map(|night| scoring("m", night, 160).verified()).collect());
+    report_of(STEADY.iter().cloned().chain(last.into_iter().map(|night| night.verified())))
+}
+
+fn under(report: &Report, least: f64) -> Vec<GateFailure> {
+    Gates { least_score: Some(least), forbids_drift: false }.judge(report, report).failures
 }
 
 #[track_caller]
@@ -132,7 +52,8 @@ fn equal_scores_share_a_rank_and_each_model_stands_on_its_newest() {
     ]);
     let ranks: Vec<_> = report.standings().into_iter().map(|row| (row.rank, row.name)).collect();
     assert_eq!(ranks, [(Some(1), "a".into()), (Some(1), "c".into()), (Some(3), "b".into())]);
-    assert_eq!((report.under(0.5).len(), report.under(0.501).len()), (0, 1));
+    assert_eq!(under(&report, 0.5), []);
+    assert!(matches!(&under(&report, 0.501)[..], [GateFailure::Under { name, .. }] if name == "b"));
 }
 
 #[test]
@@ -189,37 +110,60 @@ fn an_outage_is_not_drift() {
 fn copies_of_a_folder_count_once() {
     let report = steady_then(std::iter::repeat_n(scoring("m", 11, 140), 20));
     assert_eq!(report.alarms(), Some(Vec::new()));
-    assert_eq!(report.unranked().iter().filter(|folder| folder.state == "copy").count(), 19);
+    assert_eq!(
+        report.unranked().iter().filter(|folder| folder.state == UnrankedState::Copy).count(),
+        19
+    );
 }
 
 #[test]
 fn two_sheets_for_one_paper_are_both_left_unranked() {
     let report = report([scoring("m", 1, 100), scoring("m", 1, 200)]);
     assert_eq!(report.standings(), []);
-    assert_eq!(report.unranked().iter().map(|it| it.state).collect::<Vec<_>>(), ["conflict"; 2]);
+    assert_eq!(
+        report.unranked().iter().map(|it| it.state).collect::<Vec<_>>(),
+        [UnrankedState::Conflict; 2]
+    );
     assert_says(&report.html(), "more than one sheet");
-    assert_eq!(report.under(0.1).len(), 2);
+    assert!(matches!(
+        under(&report, 0.1)[..],
+        [GateFailure::NoScore { .. }, GateFailure::NoScore { .. }]
+    ));
 }
 
 #[test]
 fn only_like_is_compared_with_like() {
-    let changed = |change: fn(&mut Accepted)| {
+    let changed = |change: fn(&mut Night)| {
         let mut worse = scoring("m", 11, 20);
         change(&mut worse);
         steady_then([worse]).alarms().unwrap().len()
     };
-    assert_eq!(changed(|it| it.bank_digest = Digest::of("level 5")), 0);
-    assert_eq!(changed(|it| it.marking = "marking/2".into()), 0);
+    assert_eq!(changed(|it| it.bank = sums(200, 2)), 0);
     assert_eq!(changed(|it| it.model.settings.max_tokens = Some(10)), 0);
     assert_eq!(changed(|it| it.model.label = "renamed".into()), 1);
+
+    let mut remarked = steady_then([scoring("m", 11, 20)]);
+    remarked.sittings.values_mut().next_back().unwrap().marking = "marking/2".into();
+    assert_eq!(remarked.alarms(), Some(Vec::new()));
+}
+
+#[test]
+fn streaming_does_not_begin_a_new_series() {
+    let settings = exam_format::Settings::default();
+    let streamed = exam_format::Settings { stream: true, ..settings.clone() };
+    let seeded = exam_format::Settings { seed: Some(1), ..settings.clone() };
+    let [plain, streamed, seeded] =
+        [&settings, &streamed, &seeded].map(crate::sitting::SettingsId::of);
+    assert!(plain == streamed && plain != seeded);
 }
 
 #[test]
 fn a_change_of_reported_version_is_marked() {
     let versions = [Some("v1"), None, Some("v1"), Some("v2")];
-    let nights = (1..).zip(versions).map(|(night, version)| Accepted {
-        reported_versions: version.into_iter().map(String::from).collect(),
-        ..scoring("m", night, 160)
+    let nights = (1..).zip(versions).map(|(night, version)| {
+        let mut night = scoring("m", night, 160);
+        night.version = version.map(String::from);
+        night
     });
     let page = report(nights).html();
     assert_eq!(page.matches(r#"<line class="version""#).count(), 1);
@@ -243,9 +187,10 @@ fn two_hosts_of_one_model_are_compared_on_one_paper_or_on_their_own() {
 
 #[test]
 fn a_fixed_set_lists_its_flips_and_an_outage_cuts_no_sample_from_it() {
+    let bank = set((1..=200).map(|id| format!("Prompt {id}")), "integer", "-42");
     let set = |night, runs: &[_]| {
         let mut sheet = sheet("m", night, runs);
-        sheet.families[0].source = Source::Set;
+        sheet.bank = bank.clone();
         sheet
     };
     let report = report([
@@ -262,23 +207,19 @@ fn hostile_text_stays_text_everywhere() {
     const HOSTILE: &str = "=1+1|</pre><script>x</script>[a](b)`\x1b[2J\u{9b}\u{202e}\"";
     let hostile = |night| {
         let mut sheet = sheet("m", night, &[(Wrong, 1)]);
-        sheet.reported_versions = vec![format!("{HOSTILE}{night}")];
-        let question = &mut sheet.questions[0];
-        question.answer = HOSTILE.into();
-        let (prompt, expected) = (HOSTILE.into(), HOSTILE.into());
-        question.texts =
-            Some(Texts { prompt, expected, reply: HOSTILE.into(), note: Some(HOSTILE.into()) });
+        sheet.bank = set([HOSTILE.into()], "string", HOSTILE);
+        (sheet.version, sheet.preamble) = (Some(format!("{HOSTILE}{night}")), HOSTILE.into());
         sheet
     };
+    let found = hostile(1).verified();
     let mut report = report([hostile(1), hostile(2)]);
     report.add(HOSTILE, Err(HOSTILE.into()));
     let (mut csv, mut json) = (Vec::new(), Vec::new());
     export::csv_header(&mut csv).unwrap();
-    export::csv_rows(&mut csv, HOSTILE, &hostile(1)).unwrap();
-    export::json_lines(&mut json, HOSTILE, &hostile(1)).unwrap();
+    export::csv_rows(&mut csv, HOSTILE, found.accepted().unwrap()).unwrap();
+    export::json_lines(&mut json, HOSTILE, found.accepted().unwrap()).unwrap();
     let [csv, json] = [csv, json].map(|bytes| String::from_utf8(bytes).unwrap());
-    let (index, markdown, page) =
-        (report.html(), report.markdown(), folder_page(HOSTILE, &verified(hostile(1))));
+    let (index, markdown, page) = (report.html(), report.markdown(), folder_page(HOSTILE, &found));
 
     for text in [&index, &markdown, &page, &csv, &json] {
         assert_says(text, "=1+1");
@@ -287,34 +228,34 @@ fn hostile_text_stays_text_everywhere() {
     assert!([&index, &markdown, &page].iter().all(|text| !text.contains("<script")));
     assert!(!markdown.contains("[a](b)") && !markdown.contains("1|"), "{markdown}");
     let row = csv::Reader::from_reader(csv.as_bytes()).records().next().unwrap().unwrap();
-    assert_eq!(row.iter().filter(|cell| cell.starts_with("'=1+1")).count(), 6);
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap()["reply"], HOSTILE);
+    assert_eq!(row.iter().filter(|cell| cell.starts_with("'=1+1")).count(), 5);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap()["expected"], HOSTILE);
 }
 
 #[test]
 fn a_negative_answer_stays_a_number_in_csv() {
-    let mut csv = Vec::new();
-    export::csv_rows(&mut csv, "m.exam", &sheet("m", 1, &[(Correct, 1)])).unwrap();
+    let (mut csv, mut night) = (Vec::new(), sheet("m", 1, &[(Correct, 1)]));
+    night.bank = set(["6 - 48?".into()], "integer", "-42");
+    export::csv_rows(&mut csv, "m.exam", night.verified().accepted().unwrap()).unwrap();
     assert_says(&String::from_utf8(csv).unwrap(), r#""correct",1,-42,-42,"#);
 }
 
 #[test]
-fn the_longest_paper_gives_pages_that_say_what_they_leave_out() {
-    let longest = sheet("m", 1, &[(Correct, 99_999), (Wrong, 1)]);
-    let page = folder_page("s3://private/m.exam/", &verified(longest.clone()));
+fn a_long_paper_gives_pages_that_say_what_they_leave_out() {
+    let longest = sheet("m", 1, &[(Correct, 5_000), (Wrong, 1)]).verified();
+    let page = folder_page("s3://private/m.exam/", &longest);
     assert!(page.contains("m.exam") && !page.contains("private"));
-    assert_says(&page, "lists 5,000 of the 100,000 questions");
-    assert_says(&page, r#"id="q100000""#);
-    assert_says(&report([longest]).html(), "the first 2,000 of its 100,000 questions");
+    assert_says(&page, "lists 5,000 of the 5,001 questions");
+    assert_says(&page, r#"id="q5001""#);
+    assert_says(&report_of([longest]).html(), "the first 2,000 of its 5,001 questions");
 }
 
 #[test]
 fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
     let wordy = |label: usize| {
         let mut sheet = scoring(&label.to_string(), 1, 100);
-        sheet.panel = (0..100).map(|label| label.to_string()).collect();
-        let texts = sheet.questions.iter_mut().flat_map(|question| &mut question.texts);
-        texts.for_each(|texts| texts.reply = "x".repeat(3000) + "THE END");
+        sheet.others = (1..100).map(|other| format!("other-{other}")).collect();
+        sheet.preamble = "x".repeat(3000) + "THE END";
         sheet
     };
     let pages: Vec<_> = report((0..10).map(wordy)).pages().collect();
@@ -332,26 +273,25 @@ fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
 
 #[test]
 fn replies_that_report_no_usage_are_not_free() {
-    let metered = |label, replies: usize| {
+    let metered = |label, replies: u32| {
         let mut sheet = scoring(label, 1, 100);
         sheet.price = Some(Price { input: 0.0, output: 1e6, cached: None });
-        sheet.questions[..replies].iter_mut().for_each(|question| question.usage.output = 1);
-        sheet.usage.output = replies as u64;
-        sheet
+        sheet.metered = replies;
+        sheet.verified()
     };
-    let report = report([metered("a", 200), metered("b", 50), metered("c", 0)]);
+    let report = report_of([metered("a", 200), metered("b", 50), metered("c", 0)]);
     let sums: Vec<_> = report.standings().iter().map(|row| row.cells()[9..].join(" ")).collect();
     assert_eq!(sums, ["200 200.00", "≥50 ≥50.00", "unknown unknown"]);
     let page = report.html();
     assert!(page.contains("≥50.00") && !page.contains("Score against cost"), "{page}");
-    assert_says(&folder_page("b.exam", &verified(metered("b", 50))), "≥50.00");
+    assert_says(&folder_page("b.exam", &metered("b", 50)), "≥50.00");
     let mut json = Vec::new();
-    export::json_lines(&mut json, "b.exam", &metered("b", 50)).unwrap();
+    export::json_lines(&mut json, "b.exam", metered("b", 50).accepted().unwrap()).unwrap();
     assert_eq!(String::from_utf8(json).unwrap().matches(r#""cost":null"#).count(), 150);
 
     let counts_in = |replies, file: &str| {
         let mut log = std::io::Cursor::new(Vec::new());
-        export::inspect_log(&mut log, "m.exam", &metered("m", replies)).unwrap();
+        export::inspect_log(&mut log, "m.exam", metered("m", replies).accepted().unwrap()).unwrap();
         let text =
             std::io::read_to_string(zip::ZipArchive::new(log).unwrap().by_name(file).unwrap());
         text.unwrap().matches("total_tokens").count()
@@ -377,7 +317,7 @@ fn a_control_does_not_fail_the_gate_for_a_model_that_is_still_open() {
     let mut floor = scoring("guess", 1, 0);
     (floor.model.provider, floor.model.api) = ("control".into(), Api::Control);
     assert!(floor.model.is_control());
-    assert_eq!(report([floor.clone()]).under(0.5).len(), 1);
-    floor.panel.push("open".into());
-    assert_eq!(report([floor]).under(0.5).len(), 0);
+    assert_eq!(under(&report([floor.clone()]), 0.5).len(), 1);
+    floor.others.push("open".into());
+    assert_eq!(under(&report([floor]), 0.5).len(), 0);
 }

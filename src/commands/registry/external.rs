@@ -1,14 +1,13 @@
 //! `exam registry register` and `exam registry submit`
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use exam_binder::{LocalKey, default_home};
 use exam_format::text::printable;
-use exam_proof::log::{LogEvent, Registered, Submitted, Suite};
-use exam_registry::{Log, Rows};
+use exam_proof::log::LogEvent;
+use exam_registry::{Error, Log, Rows, SubmissionError};
 use serde_json::json;
 
 use crate::UsageError;
@@ -96,25 +95,19 @@ impl RunArgs {
 }
 
 pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
-    let RegisterArgs { prompts, mut models, scorer, which } = args;
-    let rows = Rows::read(&prompts)?;
-    models.sort();
-    models.dedup();
-    let suite = Suite {
-        k: rows.count,
-        name: which.suite.clone(),
-        prompts: rows.root,
-        run: which.run.clone(),
-    };
+    let RegisterArgs { prompts, models, scorer, which } = args;
+    let registered =
+        Rows::read(&prompts)?.registration(which.suite.clone(), which.run.clone(), models, scorer);
+    let suite = &registered.suite;
     let sentence = format!(
         "freezes {} prompts as {}, run {}. Their root is {}.",
         suite.k, suite.name, suite.run, suite.prompts
     );
-    let registered = LogEvent::Registered(Registered { models, scorer, suite });
+    let registered = LogEvent::Registered(registered);
     let appended = which.append(&which.log().await?, registered, sentence).await;
     appended.map_err(|error| match error.downcast_ref() {
-        Some(exam_registry::Error::Refused(_)) => {
-            anyhow::anyhow!("{error}. Other prompts need another --suite, and another run of the same ones another --run")
+        Some(Error::Refused(_) | Error::EntryTooLarge { .. }) => {
+            anyhow!("{error}. Other prompts need another --suite, and another run of the same ones another --run")
         }
         _ => error,
     })
@@ -124,46 +117,29 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
     let SubmitArgs { results, model, prompts, metrics, which } = args;
     let rows = Rows::read(&results)?;
     let log = which.log().await?;
-    let Registered { models, suite, .. } =
-        log.registration(&which.suite, &which.run).await?.with_context(|| {
-            format!(
-                "this key has no registration of {}, run {}: `exam registry register` comes first",
-                which.suite, which.run
-            )
-        })?;
-    if let Some(prompts) = prompts {
-        ensure!(
-            Rows::read(&prompts)?.root == suite.prompts,
-            "{} does not hold the registered prompts: give the file as it was registered, or register it under another --suite",
-            prompts.display()
-        );
-    }
-    let model = match (model, &models[..]) {
-        (Some(model), _) if models.contains(&model) => model,
-        (None, [only]) => only.clone(),
-        _ => {
-            bail!(UsageError(format!(
-                "--model must be one of those registered: {}",
-                models.join(", ")
-            )))
-        }
-    };
-    let given = metrics.len();
-    let metrics = BTreeMap::from_iter(metrics);
-    ensure!(metrics.len() == given, UsageError("two of the --metric options have one name".into()));
+    let registered = log.registration(&which.suite, &which.run).await?.with_context(|| {
+        format!(
+            "this key has no registration of {}, run {}: `exam registry register` comes first",
+            which.suite, which.run
+        )
+    })?;
+    let frozen = prompts.as_deref().map(Rows::read).transpose()?;
+    let submitted = rows.submission(registered, frozen, model, &metrics).map_err(|error| match error {
+SubmissionError::OtherPrompts => anyhow!(
+"{} does not hold the registered prompts: give the file as it was registered, or register it under another --suite",
+prompts.unwrap_or_default().display()
+),
+SubmissionError::UnknownModel { registered } => {
+let models = registered.join(", ");
+UsageError(format!("--model must be one of those registered: {models}")).into()
+}
+SubmissionError::RepeatedMetric => UsageError("two of the --metric options have one name".into()).into(),
+})?;
 
     let correct = rows.correct.map(|correct| format!(", {correct} correct")).unwrap_or_default();
     let sentence = format!(
-        "seals {} answers of {} from {model}{correct}. Their root is {}.",
-        rows.count, suite.k, rows.root
+        "seals {} answers of {} from {}{correct}. Their root is {}.",
+        rows.count, submitted.suite.k, submitted.model, rows.root
     );
-    let submitted = Submitted {
-        answers: rows.count,
-        correct: rows.correct,
-        metrics,
-        model,
-        results: rows.root,
-        suite,
-    };
     which.append(&log, LogEvent::Submitted(submitted), sentence).await
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use exam_format::text::printable;
+use exam_proof::Verdict;
 use exam_proof::log::Checkpoint;
 use exam_registry::LogReader;
 use exam_transport::Store;
@@ -49,13 +50,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 .map_err(|problem| anyhow!("cannot use {since}: {problem}"))?
         }
     };
-    let proof = log.consistency(&old, &head).await?;
-    if !old.is_signed_by(log.key()) || !proof.holds() {
+    let Some(proof) = log.prove_growth(&old, &head).await? else {
         note(
             "There is no proof: this log does not begin with that checkpoint. It was cut or rewritten, or is another log.",
         );
-        return Ok(1);
-    }
+        return Ok(Verdict::Reject.exit_code());
+    };
     print(proof.to_string().trim_end());
     Ok(0)
 }

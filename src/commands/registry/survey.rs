@@ -4,7 +4,7 @@ use exam_audit::Audit;
 use exam_format::layout::REGISTRY_DIR;
 use exam_proof::{Trust, iso_time};
 use exam_registry::{BOUNDARY, Error, LoggedSitting, Registry};
-use exam_report::{AssuranceStatus, Evidence};
+use exam_report::Evidence;
 use exam_verifier::Detail;
 use futures::StreamExt;
 
@@ -48,7 +48,7 @@ pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
             "The log is BROKEN, so this list may be wrong. `exam registry verify` lists every break.",
         );
     }
-    Ok(u8::from(!registry.is_valid()))
+    Ok(registry.verdict(false).exit_code())
 }
 
 fn row(sitting: &LoggedSitting) -> Vec<String> {
@@ -57,7 +57,7 @@ fn row(sitting: &LoggedSitting) -> Vec<String> {
         (sitting.repeats > 0).then(|| format!("repeated: try {}", sitting.repeats + 1)),
         (sitting.attempts > 1).then(|| format!("{} beacon attempts", sitting.attempts)),
         sitting.request.is_none().then(|| "another tool's".into()),
-        (sitting.log > 1).then(|| format!("in log {}", sitting.log)),
+        (sitting.log.0 > 1).then(|| format!("in log {}", sitting.log.0)),
     ];
     vec![
         sitting.entry.to_string(),
@@ -124,5 +124,5 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
     let assurance = evidence.assess(registry.as_ref());
     let write = if args.json { serde_json::to_string } else { serde_json::to_string_pretty };
     print(write(&assurance)?);
-    Ok(u8::from(assurance.dimensions[0].status == AssuranceStatus::Fail))
+    Ok(assurance.verdict().exit_code())
 }

@@ -7,7 +7,7 @@ use exam_registry::{BOUNDARY, Registry, VerifiedLog};
 use serde::Serialize;
 
 use super::args::{PlaceArgs, WitnessArgs};
-use super::files;
+use super::files::{self, key_line};
 use crate::UsageError;
 use crate::common::{TrustArgs, print, print_lines};
 
@@ -17,15 +17,15 @@ pub struct Args {
     #[command(flatten)]
     place: PlaceArgs,
     #[command(flatten)]
-    pub trust: TrustArgs,
+    trust: TrustArgs,
     #[command(flatten)]
     witnesses: WitnessArgs,
     /// The file that a stamp is of, or the entry of a proof that does not hold its own
     #[arg(long, value_name = "FILE")]
-    pub artifact: Option<PathBuf>,
+    artifact: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
-    pub json: bool,
+    json: bool,
 }
 
 const EXAMPLES: &str = "\
@@ -57,7 +57,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         return files::palimpsest(name, args.json).await;
     }
     if Path::new(name).is_file() {
-        return files::proof_or_stamp(Path::new(name), &args);
+        return files::proof_or_stamp(
+            Path::new(name),
+            args.artifact.as_deref(),
+            &args.trust,
+            args.json,
+        );
     }
     let (trust, witnesses) = (args.trust.load()?, args.witnesses.open().await?);
     let registry = Registry::verify(&args.place.open()?, &trust, &witnesses).await?;
@@ -69,22 +74,8 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         print_lines(registry.logs.iter().flat_map(describe));
         print(BOUNDARY);
     }
-    Ok(args.exit_code(valid, registry.logs.iter().any(|log| log.trusted)))
+    Ok(registry.verdict(args.trust.names_keys()).exit_code())
 }
-
-impl Args {
-    /// Whoever names the keys that they trust must not be told 0 of a log signed by another.
-    pub fn exit_code(&self, valid: bool, trusted: bool) -> u8 {
-        match (valid, trusted || self.trust.files.is_empty()) {
-            (false, _) => 1,
-            (true, false) => 2,
-            (true, true) => 0,
-        }
-    }
-}
-
-pub const UNTRUSTED: &str = "The key is not trusted, so this shows only that the holder of that key signed it: anyone can sign a \
-    rewritten log with a key of their own. Give --trust with the output of the operator's `exam key`.";
 
 fn describe(log: &VerifiedLog) -> Vec<String> {
     let state = if log.problems.is_empty() { "intact" } else { "BROKEN" };
@@ -93,7 +84,7 @@ fn describe(log: &VerifiedLog) -> Vec<String> {
     lines.extend(log.head.map(|head| format!("  head {}", head.to_hex())));
     lines.extend(log.root.map(|root| format!("  root {}", root.to_hex())));
     lines.extend(log.key.iter().map(|key| format!("  key  {key}")));
-    lines.push(format!("  {}", if log.trusted { "The key is trusted." } else { UNTRUSTED }));
+    lines.push(format!("  {}", key_line(log.trusted)));
     for it in &log.witnessed {
         lines.push(format!(
             "  {} cosigned {} entries at {}.",

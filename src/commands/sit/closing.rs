@@ -3,16 +3,15 @@
 use std::io::IsTerminal;
 
 use anyhow::Result;
-use exam_audit::{Audit, Audited};
+use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
 use exam_format::BinderKind;
 use exam_report::{Report, Standing};
-use exam_verifier::{AcceptedClaim, Detail, Verdict, Verifier};
+use exam_verifier::{AcceptedClaim, Detail, Verifier};
 use futures::{StreamExt, stream};
 
 use super::flags::Args;
 use super::resume;
-use crate::FAILED;
 use crate::commands::{status, verify};
 use crate::common::{note, print, print_table};
 use crate::role::job;
@@ -33,7 +32,8 @@ pub async fn close(
     if !step.seals() {
         status::show(store, status, status.models.iter(), args.json);
         if !unfinished.is_empty() {
-            return Ok(explain(coordinator, &unfinished));
+            explain(coordinator, &unfinished);
+            return Ok(Conclusion::Error.exit_code());
         }
         let next = if *step == Step::Paper { "ask" } else { "grade" };
         note(format_args!("Next:\n  {}", resume::command(paths, Some(next))));
@@ -43,7 +43,7 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let SealedResults { report, claim, mut code } =
+    let SealedResults { report, claim, mut conclusion } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
@@ -65,7 +65,7 @@ pub async fn close(
         status::show(store, status, unfinished.iter().copied(), args.json);
     }
     if let Some((headline, claim)) = claim.filter(|_| !args.json) {
-        if code == 0 {
+        if conclusion == Conclusion::Accept {
             print(format_args!(
                 "\n{headline}: {} of {} folders",
                 sealed.len(),
@@ -75,19 +75,20 @@ pub async fn close(
         verify::print_claim(&claim);
     }
     if !unfinished.is_empty() {
-        code = worst(code, explain(coordinator, &unfinished));
+        explain(coordinator, &unfinished);
+        conclusion = conclusion.max(Conclusion::Error);
     }
-    if code != 0 {
-        return Ok(code);
+    if conclusion == Conclusion::Accept {
+        conclusion = args.gates.judge_run(&report, verifier, history).await;
     }
-    Ok(args.gates.judge_run(&report, verifier, history).await)
+    Ok(conclusion.exit_code())
 }
 
 struct SealedResults {
     report: Report,
     /// The headline and the claim of the first folder that was accepted.
     claim: Option<(String, AcceptedClaim)>,
-    code: u8,
+    conclusion: Conclusion,
 }
 
 async fn verify_sealed(
@@ -97,8 +98,8 @@ async fn verify_sealed(
     as_json: bool,
 ) -> Result<SealedResults> {
     let Coordinator { store, paths, .. } = coordinator;
-    let mut verified = SealedResults { report: Report::default(), claim: None, code: 0 };
-    verified.report.link_folders();
+    let (mut report, mut summary, mut claim) = (Report::default(), AuditSummary::default(), None);
+    report.link_folders();
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
     while let Some((audited, path)) = results.next().await {
@@ -106,37 +107,33 @@ async fn verify_sealed(
         if as_json {
             print(verify::json_line(&audited));
         }
+        summary.add(&audited);
         let Audited { folder, result } = audited;
-        let code = match &result {
+        match &result {
             Ok(verification) => {
                 verify::write_pages(&store.within(path), &folder, verification).await?;
-                match &verification.accepted {
-                    Some(accepted) => drop(verified.claim.get_or_insert_with(|| {
-                        (verification.headline().to_string(), accepted.claim.clone())
+                match verification.accepted() {
+                    Some(accepted) => drop(claim.get_or_insert_with(|| {
+                        (verification.headline().to_string(), accepted.claim().clone())
                     })),
                     None => note(format_args!(
                         "{folder}: {}: {}",
                         verification.headline(),
-                        verification.reason.as_deref().unwrap_or_default()
+                        verification.reason().unwrap_or_default()
                     )),
                 }
-                verification.verdict.exit_code()
             }
-            Err(cause) => {
-                note(format_args!("error: cannot verify {folder}: {cause}"));
-                FAILED
-            }
-        };
-        verified.code = worst(verified.code, code);
-        verified.report.add(&folder, result);
+            Err(cause) => note(format_args!("error: cannot verify {folder}: {cause}")),
+        }
+        report.add(&folder, result);
     }
     if paths.index().is_some() && !folders.is_empty() {
         let root = store.within(&paths.root());
-        for (path, page) in verified.report.pages() {
+        for (path, page) in report.pages() {
             root.put(&path, page.into()).await?;
         }
     }
-    Ok(verified)
+    Ok(SealedResults { report, claim, conclusion: summary.conclusion() })
 }
 
 /// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
@@ -155,13 +152,7 @@ fn print_standings(report: &Report) {
     );
 }
 
-/// As `verify` ranks them.
-fn worst(one: u8, other: u8) -> u8 {
-    let reject = Verdict::Reject.exit_code();
-    if one == reject || other == reject { reject } else { one.max(other) }
-}
-
-fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
+fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {
     let Coordinator { paths, step, .. } = coordinator;
     let first = &unfinished[0];
     let who = match unfinished.len() {
@@ -182,5 +173,4 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) -> u8 {
             resume::command(paths, step)
         ));
     }
-    FAILED
 }

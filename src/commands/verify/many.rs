@@ -1,7 +1,9 @@
 //! Many folders: a line for each that is not accepted, and a closing table.
 
 use anyhow::{Context, bail};
-use exam_audit::{Across, Audit, AuditSummary, Audited, ExpectedSheets, Note, NoteKind};
+use exam_audit::{
+    Across, Audit, AuditSummary, Audited, Conclusion, ExpectedSheets, Note, NoteKind,
+};
 use exam_format::text::printable;
 use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
@@ -9,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{Args, names_a_folder};
 use super::out::{OutDirectory, json_line};
-use crate::commands::folders::{Advice, is_unsealed, none_found, once_each};
+use crate::commands::folders::{Advice, none_found, once_each};
 use crate::common::{note, print, print_table};
 
 /// Of each kind, on a terminal. `--out` gets them all.
@@ -30,7 +32,6 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let mut out = OutDirectory::create(args)?;
     let (mut summary, mut across) = (AuditSummary::default(), Across::default());
 
-    let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
     let bar = ProgressBar::new(0).with_style(style);
     let mut advice = Advice::default();
@@ -45,7 +46,6 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         }
         advice.consider(&audited);
         summary.add(&audited);
-        unsealed += usize::from(audited.result.as_ref().is_ok_and(is_unsealed));
         crate::role::job::count_folder(&audited);
         match &audited.result {
             Ok(it) => across.add(&audited.folder, it.identity.as_ref()),
@@ -88,20 +88,16 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     if let Some(out) = out {
         out.finish(&summary).await?;
     }
-    summary.notes.retain(|note| note.kind != NoteKind::AuditFailed);
     print_summary(&summary, args.json);
     advice.give();
 
-    if let Some(failure) = failure {
-        if summary.rejected == 0 {
-            bail!(failure);
-        }
-        note(failure);
+    let conclusion =
+        if args.allow_unsealed { summary.conclusion_of_sealed() } else { summary.conclusion() };
+    match failure {
+        Some(failure) if conclusion == Conclusion::Error => bail!(failure),
+        failure => failure.into_iter().for_each(note),
     }
-    if args.allow_unsealed {
-        summary.no_evidence -= unsealed;
-    }
-    Ok(summary.exit_code())
+    Ok(conclusion.exit_code())
 }
 
 /// The log's sittings, and what is wrong with it.
@@ -128,8 +124,8 @@ async fn read_log(
 
 fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
     let (verdict, reason) = match result {
-        Ok(it) if it.verdict == Verdict::Accept => return None,
-        Ok(it) => (it.verdict.name(), it.reason.as_deref().unwrap_or_default()),
+        Ok(it) if it.verdict() == Verdict::Accept => return None,
+        Ok(it) => (it.verdict().into_str(), it.reason().unwrap_or_default()),
         Err(cause) => ("error", cause.as_str()),
     };
     Some(printable(&format!("{verdict:<11}  {folder}: {reason}")))
@@ -151,8 +147,10 @@ fn print_summary(summary: &AuditSummary, json: bool) {
         "Of {}: {accepted} accepted, {rejected} rejected, {no_evidence} with no evidence, {errors} failed.",
         summary.total()
     ));
-    for notes in summary.notes.chunk_by(|a, b| a.kind == b.kind) {
-        say(&format!("Across folders, {}: {}", notes[0].kind.title(), notes.len()));
+    // The audit's own failure is said last, as the command's error.
+    let by_kind = summary.notes.chunk_by(|a, b| a.kind == b.kind);
+    for notes in by_kind.filter(|notes| notes[0].kind != NoteKind::AuditFailed) {
+        say(&format!("Across folders, {}: {}", notes[0].kind, notes.len()));
         notes
             .iter()
             .take(NOTES_SHOWN)

@@ -4,15 +4,13 @@ use anyhow::{Context, anyhow};
 use exam_audit::{Audit, AuditSummary, is_url};
 use exam_format::layout;
 use exam_transport::Store;
-use exam_verifier::{AcceptedClaim, Detail, Verification};
+use exam_verifier::{AcceptedClaim, CheckStep, Detail, Verification};
 use futures::StreamExt;
 
 use super::args::Args;
 use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print, print_lines};
-
-const STEPS: [&str; 4] = ["A", "The paper", "B", "The grade"];
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
@@ -49,7 +47,7 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
             }
         }
     }
-    Ok(verification.verdict.exit_code())
+    Ok(verification.verdict().exit_code())
 }
 
 /// Each file is renamed into place, so a link under its name is replaced and never followed.
@@ -65,33 +63,32 @@ pub async fn write_pages(
 
 fn print_verification(folder: &str, verification: &Verification) {
     let mut lines = vec![folder.to_owned()];
-    for (step, title) in (1..).zip(STEPS) {
-        lines.extend([String::new(), format!("{step}. {title}")]);
+    for step in CheckStep::ALL {
+        lines.extend([String::new(), format!("{}. {step}", step as u8)]);
         let checks = verification.checks.iter().filter(|check| check.step == step);
         let mut checks = checks
-            .map(|it| format!("  {:<11}  {:<13}  {}", it.state.name(), it.name, it.detail))
+            .map(|it| format!("  {:<11}  {:<13}  {}", it.state, it.name, it.detail))
             .peekable();
         let skipped = checks.peek().is_none().then(|| "  not checked".to_owned());
         lines.extend(checks.chain(skipped));
     }
     lines.push(String::new());
-    let (headline, reason) =
-        (verification.headline(), verification.reason.as_deref().unwrap_or_default());
-    lines.push(match (&verification.accepted, verification.disagreed) {
+    let (headline, reason) = (verification.headline(), verification.reason().unwrap_or_default());
+    lines.push(match (verification.accepted(), verification.disagreed()) {
         (Some(it), _) => format!(
             "{headline}: {} scored {}/{} ({}); freshness: {}",
             it.model_name(),
-            it.outcomes.correct,
-            it.k,
-            exam_verifier::counts(it.outcomes),
+            it.outcomes().correct,
+            it.k(),
+            exam_verifier::counts(it.outcomes()),
             it.freshness_name()
         ),
-        (None, Some(disagreed)) => format!("{headline} ({}): {reason}", disagreed.name()),
+        (None, Some(disagreed)) => format!("{headline} ({disagreed}): {reason}"),
         (None, None) => format!("{headline}: {reason}"),
     });
     print_lines(lines);
-    if let Some(accepted) = &verification.accepted {
-        print_claim(&accepted.claim);
+    if let Some(accepted) = verification.accepted() {
+        print_claim(accepted.claim());
     }
 }
 

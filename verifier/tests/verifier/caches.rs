@@ -65,7 +65,7 @@ fn verdicts_are_the_same_with_and_without_caches_in_any_order() {
     };
     let alone: Vec<_> = (0..folders.len()).map(|at| verify(&uncached(), at)).collect();
     for (found, (_, is_honest)) in alone.iter().zip(&folders) {
-        assert_eq!(found.verdict == Verdict::Accept, *is_honest, "{:#?}", found.checks);
+        assert_eq!(found.verdict() == Verdict::Accept, *is_honest, "{:#?}", found.checks);
     }
 
     let mut order = Vec::from_iter(0..folders.len());

@@ -1,9 +1,9 @@
 //! Folders whose every digest and signature is right, so that only the deeper check can catch them.
 
 use exam_fixtures::{Draft, Files, Notary, Sitting, bank, model};
-use exam_format::{Answer, Digest, Document, Key, Outcome, Reply, Run, Sheet, layout};
-use exam_proof::Trust;
-use exam_verifier::{CheckState, Detail, Disagreed, Verdict};
+use exam_format::{Answer, Digest, Document, Key, Outcome, ParseError, Reply, Run, Sheet, layout};
+use exam_proof::{Trust, Unverified};
+use exam_verifier::{CheckState, Contradiction, Detail, Disagreed, Lack, RunMember};
 
 use crate::*;
 
@@ -20,11 +20,13 @@ fn sealed_with(cheat: impl FnOnce(&mut Sheet, &mut Run)) -> Files {
 #[test]
 fn an_honest_folder_is_accepted_with_its_score() {
     let found = verify(&honest());
-    assert_eq!(found.verdict, Verdict::Accept, "{:#?}", found.checks);
-    let accepted = found.accepted.unwrap();
-    assert_eq!((accepted.outcomes.correct, accepted.outcomes.unanswered, accepted.k), (4, 1, K));
-    assert_eq!(accepted.run.score, "0.800000");
-    assert_eq!(accepted.questions[0].texts.as_ref().unwrap().reply, "I cannot tell.");
+    let accepted = accepted(&found);
+    assert_eq!(
+        (accepted.outcomes().correct, accepted.outcomes().unanswered, accepted.k()),
+        (4, 1, K)
+    );
+    assert_eq!(accepted.run().score, "0.800000");
+    assert_eq!(accepted.questions()[0].texts.as_ref().unwrap().reply, "I cannot tell.");
     assert!(found.checks.is_sorted_by_key(|check| check.step));
 }
 
@@ -34,24 +36,31 @@ fn a_sheet_must_repeat_its_replies() {
     is_rejected(
         &sealed(|it| it.answers[0].answer = "7".into()),
         answers,
-        "answers question 1 with",
+        Contradiction::OtherAnswer { id: 1, sheet: "7".into(), reply: String::new() },
     );
     is_rejected(
         &sealed(|it| it.answers[0].outcome = Outcome::Correct),
         answers,
-        "marks question 1 correct",
+        Contradiction::OtherOutcome { id: 1, sheet: Outcome::Correct, reply: Outcome::Unanswered },
     );
     is_rejected(
         &sealed(|it| it.answers[1].outcome = Outcome::Error),
         answers,
-        "marks question 2 error",
+        Contradiction::OtherOutcome { id: 2, sheet: Outcome::Error, reply: Outcome::Correct },
     );
     is_rejected(
         &sealed(|it| it.reported_version = Some("better".into())),
         answers,
-        "model's version",
+        Contradiction::OtherVersion {
+            sheet: Some("better".into()),
+            replies: Some(model("first").id),
+        },
     );
-    is_rejected(&sealed(|it| it.reported_version = None), answers, "model's version");
+    is_rejected(
+        &sealed(|it| it.reported_version = None),
+        answers,
+        Contradiction::OtherVersion { sheet: None, replies: Some(model("first").id) },
+    );
 }
 
 #[test]
@@ -70,7 +79,7 @@ fn a_request_holds_nothing_but_the_prompt_and_the_declared_settings() {
         is_rejected(
             &sealed(|it| it.raws[1].request = request),
             Disagreed::Answers,
-            "the request in raw/q02.json",
+            Contradiction::OtherRequestBody { id: 2 },
         );
     }
 }
@@ -78,40 +87,80 @@ fn a_request_holds_nothing_but_the_prompt_and_the_declared_settings() {
 #[test]
 fn a_reply_belongs_to_one_question_model_and_paper() {
     let answers = Disagreed::Answers;
-    is_rejected(&sealed(|it| it.raws.swap(1, 2)), answers, "is the reply to question 3");
-    is_rejected(&sealed(|it| it.raws[1].label = "second".into()), answers, "not the sheet's model");
-    is_rejected(&sealed(|it| it.raws[1].paper_digest = Digest::of("")), answers, "another paper");
+    is_rejected(
+        &sealed(|it| it.raws.swap(1, 2)),
+        answers,
+        Contradiction::ReplyToOtherQuestion { id: 2, found: 3 },
+    );
+    is_rejected(
+        &sealed(|it| it.raws[1].label = "second".into()),
+        answers,
+        Contradiction::ReplyOfOtherModel { id: 2, label: "second".into() },
+    );
+    is_rejected(
+        &sealed(|it| it.raws[1].paper_digest = Digest::of("")),
+        answers,
+        Contradiction::ReplyToOtherPaper { id: 2, found: Digest::of("") },
+    );
 }
 
 #[test]
 fn the_model_must_be_on_the_panel() {
     let folder = SITTING.seal(&OPERATOR, SITTING.sit(&model("third"), 0));
-    is_rejected(&folder, Disagreed::Answers, "not on the request's panel");
-    is_rejected(&sealed_with(|sheet, _| sheet.model.id = "x".into()), Disagreed::Answers, "panel");
+    is_rejected(
+        &folder,
+        Disagreed::Answers,
+        Contradiction::SheetOfStranger {
+            label: "third".into(),
+            model: "stand-in/third-model".into(),
+        },
+    );
+    is_rejected(
+        &sealed_with(|sheet, _| sheet.model.id = "x".into()),
+        Disagreed::Answers,
+        Contradiction::SheetOfStranger { label: "first".into(), model: "stand-in/x".into() },
+    );
 }
 
 #[test]
 fn the_sheet_names_this_a_this_paper_and_each_question_once() {
-    let rejected = |cheat: fn(&mut Sheet), words| {
-        is_rejected(&sealed_with(|sheet, _| cheat(sheet)), Disagreed::Answers, words);
+    let (other, a) = (Digest::of(""), SITTING.a.proof_hash);
+    let paper = Digest::of(&honest()[layout::PAPER]);
+    let rejected = |cheat: fn(&mut Sheet), expected| {
+        is_rejected(&sealed_with(|sheet, _| cheat(sheet)), Disagreed::Answers, expected);
     };
-    rejected(|it| it.a.proof_hash = Digest::of(""), "another proof as A");
-    rejected(|it| it.paper_digest = Digest::of(""), "another paper");
-    rejected(|it| it.answers[0] = it.answers[1].clone(), "each once");
-    rejected(|it| it.answers.push(it.answers[1].clone()), "each once");
-    rejected(|it| it.answers.truncate(4), "each once");
-    rejected(|it| it.answers.clear(), "each once");
+    rejected(
+        |it| it.a.proof_hash = Digest::of(""),
+        Contradiction::SheetOfOtherA { sheet: other, a },
+    );
+    rejected(
+        |it| it.paper_digest = Digest::of(""),
+        Contradiction::SheetOfOtherPaper { sheet: other, paper },
+    );
+    rejected(|it| it.answers[0] = it.answers[1].clone(), Contradiction::SheetNumbering { k: K });
+    rejected(|it| it.answers.push(it.answers[1].clone()), Contradiction::SheetNumbering { k: K });
+    rejected(|it| it.answers.truncate(4), Contradiction::SheetNumbering { k: K });
+    rejected(|it| it.answers.clear(), Contradiction::SheetNumbering { k: K });
 }
 
 #[test]
 fn the_provenance_is_recomputed() {
-    let rejected = |cheat: fn(&mut Run), words| {
-        is_rejected(&sealed_with(|_, run| cheat(run)), Disagreed::Answers, words);
+    let rejected = |cheat: fn(&mut Run), expected| {
+        is_rejected(&sealed_with(|_, run| cheat(run)), Disagreed::Answers, expected);
     };
-    rejected(|it| it.score = "1.000000".into(), "the score in run.json");
-    rejected(|it| it.transcript_root = Digest::of(""), "transcript root");
-    rejected(|it| it.runner.judge = Digest::of("lenient"), "judge hash");
-    rejected(|it| it.runner.commit = "other".into(), "the digest in run.json");
+    rejected(|it| it.score = "1.000000".into(), Contradiction::NotRecomputed(RunMember::Score));
+    rejected(
+        |it| it.transcript_root = Digest::of(""),
+        Contradiction::NotRecomputed(RunMember::Transcript),
+    );
+    rejected(
+        |it| it.runner.judge = Digest::of("lenient"),
+        Contradiction::NotRecomputed(RunMember::Judge),
+    );
+    rejected(
+        |it| it.runner.commit = "other".into(),
+        Contradiction::NotRecomputed(RunMember::Digest),
+    );
 }
 
 #[test]
@@ -119,17 +168,21 @@ fn a_paper_from_a_chosen_nonce_is_rejected() {
     let (request, proof) = (SITTING.request.clone(), honest()[layout::PROOF_A].clone());
     let chosen =
         Sitting::drawn_from(Digest::of("known"), SITTING.a.clone(), request, proof, &bank(K));
-    is_rejected(&chosen.folder(&OPERATOR, 0), Disagreed::Paper, "which is not A's");
+    is_rejected(
+        &chosen.folder(&OPERATOR, 0),
+        Disagreed::Paper,
+        Contradiction::OtherNonce { paper: Digest::of("known"), a: SITTING.a.nonce },
+    );
 }
 
 #[test]
 fn a_bound_request_must_still_be_valid() {
     let mut hinting = model("first");
     hinting.settings.effort = Some("the answer is 7".into());
-    for (panel, words) in [(vec![model("a"), model("A")], "two models"), (vec![hinting], "effort")]
-    {
+    for panel in [vec![model("a"), model("A")], vec![hinting]] {
+        let cause = exam_format::Request::validate_panel(&panel).unwrap_err();
         let sitting = Sitting::open("invalid", &OPERATOR, &bank(K), panel);
-        is_rejected(&sitting.folder(&OPERATOR, 0), Disagreed::Bank, words);
+        is_rejected(&sitting.folder(&OPERATOR, 0), Disagreed::Bank, Contradiction::BadPanel(cause));
     }
 }
 
@@ -141,13 +194,23 @@ fn newer_rules_and_formats_are_no_evidence() {
         let proof = OPERATOR.bind_request(Digest::of(request.to_bytes()));
         Sitting::under(request, proof, &bank(K)).folder(&OPERATOR, 0)
     };
-    has_no_evidence(&sit(|it| it.marking = "marking/99".into()), "marking/99");
-    has_no_evidence(&sit(|it| it.version = "exam.request/99".into()), "exam.request/99");
-    has_no_evidence(
-        &sealed_with(|sheet, _| sheet.version = "exam.sheet/99".into()),
-        "exam.sheet/99",
+    let named = "marking/99".into();
+    assert_eq!(
+        lack(&verify(&sit(|it| it.marking = "marking/99".into()))),
+        Lack::UnknownRules { named }
     );
-    has_no_evidence(&sealed(|it| it.raws[0].version = "exam.raw/99".into()), "exam.raw/99");
+    for (folder, path, expected) in [
+        (sit(|it| it.version = "later".into()), layout::REQUEST, exam_format::Request::VERSION),
+        (sealed_with(|sheet, _| sheet.version = "later".into()), layout::SHEET, Sheet::VERSION),
+        (
+            sealed(|it| it.raws[0].version = "later".into()),
+            "raw/q01.json",
+            exam_format::Raw::VERSION,
+        ),
+    ] {
+        let cause = ParseError::UnknownVersion { found: "later".into(), expected };
+        assert_eq!(lack(&verify(&folder)), Lack::UnknownVersion { path: path.into(), cause });
+    }
 }
 
 #[test]
@@ -155,15 +218,18 @@ fn a_contradiction_outranks_an_untrusted_key_and_any_one_absent_file() {
     let hinted = sealed(|it| it.raws[1].request.push(' '));
     let untrusting = verifier(Trust::built_in());
     let found = untrusting.verify(&honest(), Detail::Summary).unwrap();
-    is_refused(found, Verdict::NoEvidence, None, "exam key");
+    assert!(matches!(lack(&found), Lack::Untrusted(Unverified::LocalKey(_))));
     let found = untrusting.verify(&hinted, Detail::Summary).unwrap();
-    is_refused(found, Verdict::Reject, Some(Disagreed::Answers), "raw/q02.json");
+    assert_eq!(
+        contradiction(&found, Disagreed::Answers),
+        Contradiction::OtherRequestBody { id: 2 }
+    );
 
     let needed_to_tell = [layout::REQUEST, "raw/q02.json"];
     for absent in hinted.keys().filter(|path| !needed_to_tell.contains(&path.as_str())) {
         let mut folder = hinted.clone();
         folder.remove(absent);
-        is_rejected(&folder, Disagreed::Answers, "raw/q02.json");
+        is_rejected(&folder, Disagreed::Answers, Contradiction::OtherRequestBody { id: 2 });
     }
 }
 
@@ -179,11 +245,11 @@ fn a_score_in_a_file_is_ignored_and_a_price_is_only_declared() {
         Vec::from_iter(unchecked.map(|check| &check.name)),
         ["log proofs", "grade.json", "price.json"]
     );
-    let accepted = found.accepted.unwrap();
-    assert_eq!((accepted.outcomes.correct, accepted.price.unwrap().output), (4, 5.0));
+    let accepted = accepted(&found);
+    assert_eq!((accepted.outcomes().correct, accepted.price().unwrap().output), (4, 5.0));
 
     folder.insert(layout::PRICE.into(), br#"{"input":-1,"output":5}"#.into());
-    assert_eq!(verify(&folder).accepted.unwrap().price, None);
+    assert_eq!(verify(&folder).accepted().unwrap().price(), None);
 }
 
 #[test]
@@ -192,9 +258,9 @@ fn errors_are_said_to_rest_on_the_operators_word() {
         it.raws[4].reply = Reply::GivenUp;
         it.answers[4] = SITTING.answer(&it.model, &it.raws[4]);
     });
-    let accepted = verify(&folder).accepted.unwrap();
-    assert_eq!((accepted.outcomes.correct, accepted.outcomes.error), (3, 1));
-    assert!(accepted.claim.does_not_prove.iter().any(|limit| limit.contains("`error` (1)")));
+    let accepted = accepted(&verify(&folder));
+    assert_eq!((accepted.outcomes().correct, accepted.outcomes().error), (3, 1));
+    assert!(accepted.claim().does_not_prove.iter().any(|limit| limit.contains("`error` (1)")));
 }
 
 #[test]
@@ -216,12 +282,20 @@ fn the_sheets_mark_stands_only_for_right_code_near_a_limit() {
         })
     };
     for outcome in [Outcome::Correct, Outcome::Wrong] {
-        let accepted = verify(&marked(3000, outcome)).accepted.unwrap();
-        assert_eq!(accepted.questions[id as usize - 1].outcome, outcome);
-        assert!(accepted.claim.does_not_prove.last().unwrap().contains("near a limit"));
+        let accepted = accepted(&verify(&marked(3000, outcome)));
+        assert_eq!(accepted.questions()[id as usize - 1].outcome, outcome);
+        assert!(accepted.claim().does_not_prove.last().unwrap().contains("near a limit"));
     }
-    is_rejected(&marked(3000, Outcome::Refused), Disagreed::Answers, "its reply is correct");
-    is_rejected(&marked(1, Outcome::Wrong), Disagreed::Answers, "its reply is correct");
+    is_rejected(
+        &marked(3000, Outcome::Refused),
+        Disagreed::Answers,
+        Contradiction::OtherOutcome { id, sheet: Outcome::Refused, reply: Outcome::Correct },
+    );
+    is_rejected(
+        &marked(1, Outcome::Wrong),
+        Disagreed::Answers,
+        Contradiction::OtherOutcome { id, sheet: Outcome::Wrong, reply: Outcome::Correct },
+    );
 }
 
 #[test]
@@ -229,9 +303,17 @@ fn a_large_folder_is_checked_to_its_last_question() {
     let k = 2049;
     let sitting = Sitting::open("large", &OPERATOR, &bank(k), vec![model("first")]);
     let mut draft = sitting.sit(&model("first"), k);
-    let accepted = verify(&sitting.seal(&OPERATOR, draft.clone())).accepted.unwrap();
-    assert!(accepted.questions.iter().map(|marked| marked.id).eq(1..=k));
+    let accepted = accepted(&verify(&sitting.seal(&OPERATOR, draft.clone())));
+    assert!(accepted.questions().iter().map(|marked| marked.id).eq(1..=k));
 
     draft.answers[2048].outcome = Outcome::Correct;
-    is_rejected(&sitting.seal(&OPERATOR, draft), Disagreed::Answers, "marks question 2049");
+    is_rejected(
+        &sitting.seal(&OPERATOR, draft),
+        Disagreed::Answers,
+        Contradiction::OtherOutcome {
+            id: 2049,
+            sheet: Outcome::Correct,
+            reply: Outcome::Unanswered,
+        },
+    );
 }

@@ -12,8 +12,7 @@ use crate::*;
 
 fn accepted(notary: &dyn Notary, bank: &Arc<Bank>, model: Model) -> Accepted {
     let folder = Sitting::open("claims", notary, bank, vec![model]).folder(notary, 1);
-    let found = verifier(notary.trust()).verify(&folder, Detail::Summary).unwrap();
-    found.accepted.unwrap_or_else(|| panic!("{:#?}", found.checks))
+    crate::accepted(&verifier(notary.trust()).verify(&folder, Detail::Summary).unwrap())
 }
 
 fn own_bank(name: &str, text: &str) -> Arc<Bank> {
@@ -25,7 +24,7 @@ fn own_bank(name: &str, text: &str) -> Arc<Bank> {
 }
 
 fn claims_a_floor(accepted: &Accepted) -> bool {
-    let said = format!("{} {}", accepted.claim.sentence, accepted.claim.proves.join(" "));
+    let said = format!("{} {}", accepted.claim().sentence, accepted.claim().proves.join(" "));
     said.contains("questions did not exist")
         || said.contains("training set")
         || said.contains("fresh")
@@ -42,13 +41,13 @@ fn only_an_outside_binder_with_built_in_families_gives_a_floor() {
 
     let set = own_bank("set.jsonl", r#"{"prompt":"2+2?","kind":"integer","answer":"4"}"#);
     let written = accepted(&enclave, &set, model("m"));
-    assert_eq!((written.freshness, claims_a_floor(&written)), (Freshness::None, false));
+    assert_eq!((written.freshness(), claims_a_floor(&written)), (Freshness::None, false));
 
     let script = own_bank("echo.js", SCRIPT);
     let derived = accepted(&enclave, &script, model("m"));
-    assert_eq!((derived.freshness, claims_a_floor(&derived)), (Freshness::Derived, false));
-    assert!(derived.claim.sentence.contains(&script.digest().to_string()));
-    assert!(derived.claim.sentence.contains("novelty is unchecked"));
+    assert_eq!((derived.freshness(), claims_a_floor(&derived)), (Freshness::Derived, false));
+    assert!(derived.claim().sentence.contains(&script.digest().to_string()));
+    assert!(derived.claim().sentence.contains("novelty is unchecked"));
 }
 
 const SCRIPT: &str = "export function generate(rng) {
@@ -67,5 +66,5 @@ fn a_control_is_called_one() {
     };
     let accepted = accepted(&OPERATOR, &bank(1), control);
     assert_eq!(accepted.model_name(), "control/solver (a control, not a model)");
-    assert!(accepted.claim.does_not_prove[0].contains("control"));
+    assert!(accepted.claim().does_not_prove[0].contains("control"));
 }

@@ -12,7 +12,9 @@ use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model};
 use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
-use exam_verifier::{Detail, Disagreed, Verdict, Verification, Verifier};
+use exam_verifier::{
+    Accepted, Contradiction, Detail, Disagreed, Finding, Lack, Verdict, Verification, Verifier,
+};
 
 const OPERATOR: Local = Local(1);
 const K: u32 = 5;
@@ -36,22 +38,35 @@ fn verify(folder: &Files) -> Verification {
 }
 
 #[track_caller]
-fn is_refused(found: Verification, verdict: Verdict, disagreed: Option<Disagreed>, words: &str) {
-    assert_eq!((found.verdict, found.disagreed), (verdict, disagreed), "{:#?}", found.checks);
-    assert!(
-        found.reason.as_ref().unwrap().contains(words),
-        "{words:?} is not in {:?}",
-        found.reason
+fn accepted(found: &Verification) -> Accepted {
+    assert_eq!((found.verdict(), found.finding()), (Verdict::Accept, None), "{:#?}", found.checks);
+    found.accepted().unwrap().clone()
+}
+
+/// What the folder is rejected for.
+#[track_caller]
+fn contradiction(found: &Verification, disagreed: Disagreed) -> Contradiction {
+    let (verdict, part, score) = (found.verdict(), found.disagreed(), found.accepted());
+    assert_eq!(
+        (verdict, part, score),
+        (Verdict::Reject, Some(disagreed), None),
+        "{:#?}",
+        found.checks
     );
-    assert_eq!(found.accepted, None);
+    let Some(Finding::Contradiction(it)) = found.finding() else { panic!("{found:#?}") };
+    it.clone()
+}
+
+/// What the folder has no evidence for want of.
+#[track_caller]
+fn lack(found: &Verification) -> Lack {
+    let (verdict, part, score) = (found.verdict(), found.disagreed(), found.accepted());
+    assert_eq!((verdict, part, score), (Verdict::NoEvidence, None, None), "{:#?}", found.checks);
+    let Some(Finding::Lack(it)) = found.finding() else { panic!("{found:#?}") };
+    it.clone()
 }
 
 #[track_caller]
-fn is_rejected(folder: &Files, disagreed: Disagreed, words: &str) {
-    is_refused(verify(folder), Verdict::Reject, Some(disagreed), words);
-}
-
-#[track_caller]
-fn has_no_evidence(folder: &Files, words: &str) {
-    is_refused(verify(folder), Verdict::NoEvidence, None, words);
+fn is_rejected(folder: &Files, disagreed: Disagreed, expected: Contradiction) {
+    assert_eq!(contradiction(&verify(folder), disagreed), expected);
 }

@@ -3,7 +3,10 @@
 use exam_fixtures::Enclave;
 use exam_fixtures::{Files, Notary, edit, model};
 use exam_format::{BankDoc, Digest, Document, PaperDoc, Settings, Thinking, layout, limits};
-use exam_verifier::{CheckState, Detail, Disagreed, Folder, Unread, Verdict, identify, limit_of};
+use exam_verifier::{
+    CheckState, Contradiction, Damage, Detail, Disagreed, Folder, Lack, Unread, Verdict, identify,
+    limit_of,
+};
 
 use crate::*;
 
@@ -13,13 +16,28 @@ fn with(path: &str, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Files {
     folder
 }
 
+/// The file that a folder is rejected for, and the innocent cause that is offered.
+#[track_caller]
+fn blamed(found: &Verification) -> (&str, Option<Damage>) {
+    match found.finding() {
+        Some(Finding::Contradiction(
+            Contradiction::OtherFile { path, damage, .. }
+            | Contradiction::Unparsable { path, damage, .. },
+        )) => (path, *damage),
+        Some(Finding::Contradiction(Contradiction::BadProof { path, damage, .. })) => {
+            (path, *damage)
+        }
+        other => panic!("{other:?}"),
+    }
+}
+
 #[test]
 fn deep_nesting_and_repeated_keys_are_rejected_in_every_document() {
     let nested = |open: &str| open.repeat(200_000 / open.len()).into_bytes();
     for path in honest().keys().filter(|path| path.ends_with(".json")) {
         let repeated = with(path, |it| [br#"{"version":"x","#, &it[1..]].concat());
         for folder in [with(path, |_| nested("[")), with(path, |_| nested(r#"{"a":"#)), repeated] {
-            assert_eq!(verify(&folder).verdict, Verdict::Reject, "{path}");
+            assert_eq!(verify(&folder).verdict(), Verdict::Reject, "{path}");
         }
     }
 }
@@ -44,7 +62,11 @@ fn a_request_may_have_the_values_of_the_largest_panel_and_no_more() {
     assert_eq!(identify(&largest).unwrap().unwrap().panel.len(), limits::PANEL);
 
     let wide = format!(r#"{{"binder":{{"x":[{}0]}}}}"#, "[0],".repeat(100_000));
-    is_rejected(&with(layout::REQUEST, |_| wide.into()), Disagreed::Bank, "more values than");
+    is_rejected(
+        &with(layout::REQUEST, |_| wide.into()),
+        Disagreed::Bank,
+        Contradiction::TooManyValues,
+    );
 }
 
 #[test]
@@ -62,11 +84,17 @@ fn a_request_for_a_later_binder_or_later_rules_is_unknown_and_still_held_to_its_
     };
     let (binder, rules) = ((r#""local""#, r#""pulsar""#), ("marking/1", "marking/2"));
     let (api, setting) = (("openai-chat", "later-api"), (r#""stream""#, r#""speed":1,"stream""#));
-    has_no_evidence(&bound(rewritten(&[binder])), r#"the binder "pulsar""#);
-    is_rejected(&rewritten(&[binder]), Disagreed::Bank, "is not the file");
+    assert_eq!(lack(&verify(&bound(rewritten(&[binder])))), Lack::UnknownBinder("pulsar".into()));
+    let unbound = contradiction(&verify(&rewritten(&[binder])), Disagreed::Bank);
+    assert!(matches!(unbound, Contradiction::OtherFile { named_by: layout::PROOF_A, .. }));
     for change in [api, setting] {
-        has_no_evidence(&bound(rewritten(&[rules, change])), "marking/2");
-        is_rejected(&bound(rewritten(&[change])), Disagreed::Bank, layout::REQUEST);
+        let named = "marking/2".into();
+        assert_eq!(
+            lack(&verify(&bound(rewritten(&[rules, change])))),
+            Lack::UnknownRules { named }
+        );
+        let unfit = contradiction(&verify(&bound(rewritten(&[change]))), Disagreed::Bank);
+        assert!(matches!(unfit, Contradiction::Unparsable { path, .. } if path == layout::REQUEST));
     }
 }
 
@@ -85,8 +113,8 @@ fn a_huge_file_is_rejected_and_a_failing_store_gives_no_verdict() {
     let verifier = verifier(OPERATOR.trust());
     for path in honest().keys() {
         let verify = |unread| verifier.verify(&Faulty(honest(), path, unread), Detail::Summary);
-        assert_eq!(verify(Unread::TooLarge).unwrap().verdict, Verdict::Reject, "{path}");
-        assert_eq!(verify(Unread::NotPlain).unwrap().verdict, Verdict::NoEvidence, "{path}");
+        assert_eq!(verify(Unread::TooLarge).unwrap().verdict(), Verdict::Reject, "{path}");
+        assert_eq!(verify(Unread::NotPlain).unwrap().verdict(), Verdict::NoEvidence, "{path}");
         assert_eq!(
             verify(Unread::Failed("503".into())).unwrap_err().0,
             format!("cannot read {path}: 503")
@@ -114,18 +142,22 @@ fn with_bank(change: impl FnOnce(&mut BankDoc)) -> Files {
 #[test]
 fn an_absurd_k_is_rejected_before_anything_is_drawn() {
     for k in [0, 100_001, u32::MAX] {
-        is_rejected(&with_bank(|bank| bank.k = k), Disagreed::Bank, "outside");
+        is_rejected(&with_bank(|bank| bank.k = k), Disagreed::Bank, Contradiction::BadK { k });
     }
     let largest = with_bank(|bank| {
         bank.k = 100_000;
         bank.families.iter_mut().for_each(|family| (family.count, family.level) = (20_000, 5));
     });
-    is_rejected(&largest, Disagreed::Paper, "k = 5 in place of 100000");
+    is_rejected(&largest, Disagreed::Paper, Contradiction::OtherK { paper: K, expected: 100_000 });
 
     let mut bankless = honest();
     bankless.remove(layout::BANK);
     edit(&mut bankless, layout::PAPER, |paper: &mut PaperDoc| paper.k = u32::MAX);
-    is_rejected(&bankless, Disagreed::Paper, "k = 4294967295");
+    is_rejected(
+        &bankless,
+        Disagreed::Paper,
+        Contradiction::OtherK { paper: u32::MAX, expected: 100_000 },
+    );
 }
 
 #[test]
@@ -135,7 +167,7 @@ fn a_paper_holds_each_question_once() {
     for change in changes {
         let mut folder = honest();
         edit(&mut folder, layout::PAPER, change);
-        is_rejected(&folder, Disagreed::Paper, "each once");
+        is_rejected(&folder, Disagreed::Paper, Contradiction::PaperNumbering { k: K });
     }
 }
 
@@ -160,27 +192,28 @@ fn stray_files_change_nothing() {
 fn what_a_checkout_or_an_editor_did_is_named() {
     let crlf =
         |bytes: &[u8]| bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    is_rejected(&with(layout::GENERATOR, crlf), Disagreed::Bank, "line ends were rewritten");
+    let rewritten = verify(&with(layout::GENERATOR, crlf));
+    assert_eq!(blamed(&rewritten), (layout::GENERATOR, Some(Damage::LineEnds)));
     for path in honest().keys().filter(|path| path.ends_with(".json")) {
-        for (before, after, words) in [
-            ("", "\r\n", "line ends"),
-            ("", "\n", "line ends"),
-            ("\u{feff}", "", "byte-order mark"),
+        for (before, after, damage) in [
+            ("", "\r\n", Damage::LineEnds),
+            ("", "\n", Damage::LineEnds),
+            ("\u{feff}", "", Damage::ByteOrderMark),
         ] {
             let found =
                 verify(&with(path, |it| [before.as_bytes(), it, after.as_bytes()].concat()));
-            assert!(found.reason.as_ref().unwrap().contains(words), "{path}: {:?}", found.reason);
+            assert_eq!(blamed(&found), (path.as_str(), Some(damage)));
         }
     }
     let mut both = with(layout::SHEET, |it| [it, b"\n"].concat());
     both.get_mut(layout::PROOF_B).unwrap().push(b'\n');
-    is_rejected(&both, Disagreed::Answers, "line ends");
+    assert_eq!(blamed(&verify(&both)), (layout::PROOF_B, Some(Damage::LineEnds)));
     let pointer =
         with(layout::GENERATOR, |_| b"version https://git-lfs.github.com/spec/v1\n".into());
-    is_rejected(&pointer, Disagreed::Bank, "git lfs pull");
+    assert_eq!(blamed(&verify(&pointer)), (layout::GENERATOR, Some(Damage::LfsPointer)));
     // A real change is not excused.
     let edited = verify(&with("raw/q01.json", |it| [&it[1..], b"\n"].concat()));
-    assert!(!edited.reason.unwrap().contains("line ends"));
+    assert_eq!(blamed(&edited), ("raw/q01.json", None));
 }
 
 #[test]
@@ -204,10 +237,13 @@ fn the_original_tools_folders_get_their_proofs_checked_and_no_more() {
         let found = verifier.verify(&folder, Detail::Summary).unwrap();
         let passed = found.checks.iter().filter(|check| check.state == CheckState::Pass);
         assert_eq!(Vec::from_iter(passed.map(|check| &check.name)), ["proof A", "proof B"]);
-        is_refused(found, Verdict::NoEvidence, None, "whose generator this program does not have");
+        assert_eq!(lack(&found), Lack::OriginalTool);
 
         folder.get_mut(layout::SHEET).unwrap().insert(1, b' ');
         let found = verifier.verify(&folder, Detail::Summary).unwrap();
-        is_refused(found, Verdict::Reject, Some(Disagreed::Answers), layout::SHEET);
+        assert_eq!(
+            (found.disagreed(), blamed(&found)),
+            (Some(Disagreed::Answers), (layout::SHEET, None))
+        );
     }
 }

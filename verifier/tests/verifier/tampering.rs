@@ -23,7 +23,7 @@ fn folders() -> Vec<(Files, Verifier)> {
 #[test]
 fn no_changed_byte_gives_another_score_or_claim() {
     for (honest, verifier) in folders() {
-        let truth = verifier.verify(&honest, Detail::Questions).unwrap().accepted.unwrap();
+        let truth = accepted(&verifier.verify(&honest, Detail::Questions).unwrap());
         for path in honest.keys() {
             let config = Config {
                 cases: 40,
@@ -39,8 +39,8 @@ fn no_changed_byte_gives_another_score_or_claim() {
                 let found = verifier.verify(&folder, Detail::Questions).unwrap();
                 // A BitGraph proof has members that nothing signs and nothing reads.
                 let may_stand = [layout::PROOF_A, layout::PROOF_B].contains(&path.as_str())
-                    && !truth.self_attested;
-                prop_assert!(found.accepted.is_none_or(|it| may_stand && it == truth), "{path}");
+                    && !truth.is_self_attested();
+                prop_assert!(found.accepted().is_none_or(|it| may_stand && *it == truth), "{path}");
                 Ok(())
             };
             TestRunner::new(config).run(&changes, property).unwrap();
@@ -55,7 +55,7 @@ fn removing_any_needed_file_gives_no_evidence() {
             let mut folder = honest.clone();
             folder.remove(path);
             let found = verifier.verify(&folder, Detail::Summary).unwrap();
-            is_refused(found, Verdict::NoEvidence, None, &format!("{path} is absent"));
+            assert_eq!(lack(&found), Lack::Absent { path: path.clone() });
         }
     }
 }
@@ -71,7 +71,7 @@ fn absence_is_never_held_against_a_run() {
         };
         let property = |kept: Vec<_>| {
             let found = verifier.verify(&Files::from_iter(kept), Detail::Texts).unwrap();
-            prop_assert_eq!(found.verdict, Verdict::NoEvidence, "{:#?}", found.checks);
+            prop_assert_eq!(found.verdict(), Verdict::NoEvidence, "{:#?}", found.checks);
             Ok(())
         };
         let subsets =

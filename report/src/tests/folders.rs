@@ -1,0 +1,115 @@
+//! Real folders that end as a test says, and their verifications.
+
+use std::sync::{Arc, LazyLock};
+
+use ed25519_dalek::SigningKey;
+use exam_bank::{Bank, BankSpec, Papers, PartSource};
+use exam_fixtures::{Draft, Local, Notary, Sitting};
+use exam_format::{Api, Digest, Document, Model, Outcome, Price, Raw, Reply, Settings, layout};
+use exam_proof::ProofChecker;
+use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
+use exam_rules::Marker;
+use exam_verifier::{Detail, Verification, Verifier};
+use serde_json::json;
+
+const OPERATOR: Local = Local(1);
+const DAY_MS: i64 = 86_400_000;
+
+/// One model's night. The nights of one number on one bank share their paper.
+#[derive(Clone)]
+pub struct Night {
+    pub model: Model,
+    night: i64,
+    outcomes: Vec<Outcome>,
+    pub bank: Arc<Bank>,
+    /// The labels of the rest of the panel.
+    pub others: Vec<String>,
+    pub version: Option<String>,
+    /// What each reply says before its answer.
+    pub preamble: String,
+    /// How many replies report that they used a token.
+    pub metered: u32,
+    pub price: Option<Price>,
+}
+
+pub fn sums(k: u32, level: u8) -> Arc<Bank> {
+    let parts = vec![PartSource::BuiltIn("arith".into()).into()];
+    Bank::compose(&BankSpec { questions: Some(k), level, parts }).unwrap().into()
+}
+
+/// A hand-written set of these prompts, which all have one answer.
+pub fn set(prompts: impl IntoIterator<Item = String>, kind: &str, answer: &str) -> Arc<Bank> {
+    let row = |prompt| format!("{}\n", json!({"prompt": prompt, "kind": kind, "answer": answer}));
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("set.jsonl");
+    std::fs::write(&path, prompts.into_iter().map(row).collect::<String>()).unwrap();
+    let parts = vec![PartSource::Path(path).into()];
+    Bank::compose(&BankSpec { questions: None, level: 1, parts }).unwrap().into()
+}
+
+fn model(label: &str) -> Model {
+    let (provider, api, settings) = ("lab".into(), Api::OpenaiChat, Settings::default());
+    Model { label: label.into(), provider, api, id: label.into(), settings }
+}
+
+/// Its questions end as the runs say.
+pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> Night {
+    let outcomes: Vec<_> = runs.iter().flat_map(|&(it, count)| vec![it; count]).collect();
+    Night {
+        model: model(label),
+        night,
+        bank: sums(outcomes.len() as u32, 1),
+        outcomes,
+        others: Vec::new(),
+        version: None,
+        preamble: String::new(),
+        metered: 0,
+        price: None,
+    }
+}
+
+impl Night {
+    pub fn verified(&self) -> Verification {
+        static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
+            Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new())
+        });
+        let sitting = self.open();
+        let raws: Vec<_> = (1..=sitting.k).map(|id| self.raw(&sitting, id)).collect();
+        let answers = raws.iter().map(|raw| sitting.answer(&self.model, raw)).collect();
+        let (model, reported_version) = (self.model.clone(), self.version.clone());
+        let mut files = sitting.seal(&OPERATOR, Draft { model, raws, answers, reported_version });
+        files.extend(self.price.map(|it| (layout::PRICE.into(), serde_json::to_vec(&it).unwrap())));
+        let found = VERIFIER.verify(&files, Detail::Texts).unwrap();
+        assert_eq!(found.finding(), None);
+        found
+    }
+
+    fn open(&self) -> Sitting {
+        let panel = [self.model.clone()].into_iter().chain(self.others.iter().map(|it| model(it)));
+        let name = self.night.to_string();
+        let request = Sitting::request(&name, &OPERATOR, &self.bank, panel.collect());
+        let statement = LocalStatement {
+            digest: Digest::of(request.to_bytes()),
+            time_ms: self.night * DAY_MS,
+            role: ProofRole::Request { nonce: Digest::of(name) },
+        };
+        let a = LocalProof::sign(statement, &SigningKey::from_bytes(&[OPERATOR.0; 32]));
+        Sitting::under(request, a.to_bytes(), &self.bank)
+    }
+
+    fn raw(&self, sitting: &Sitting, id: u32) -> Raw {
+        let outcome = self.outcomes[id as usize - 1];
+        let right = sitting.paper.question(id).unwrap().key.display();
+        let slip = if outcome == Outcome::Correct { "" } else { "1" };
+        let message = json!({"content": format!("{}\nANSWER: {right}{slip}", self.preamble)});
+        let end = if outcome == Outcome::Refused { "content_filter" } else { "stop" };
+        let body = json!({
+            "model": self.version,
+            "choices": [{"index": 0, "message": message, "finish_reason": end}],
+            "usage": {"completion_tokens": u32::from(id <= self.metered)},
+        });
+        let reply =
+            if outcome == Outcome::Error { Reply::GivenUp } else { Reply::Body(body.to_string()) };
+        Raw { reply, ..sitting.raw(&self.model, id, "") }
+    }
+}

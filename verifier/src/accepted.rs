@@ -1,0 +1,191 @@
+//! What an accepted folder shows.
+
+use std::sync::Arc;
+
+use exam_format::{
+    BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Request, Run, Usage,
+};
+use exam_proof::Binding;
+use serde::Serialize;
+
+use crate::checklist::Passed;
+use crate::claim::Grounds;
+use crate::extras::Extras;
+use crate::grade::Grade;
+use crate::paper::KnownPaper;
+use crate::request::RequestEvidence;
+use crate::sheet::SheetEvidence;
+use crate::{AcceptedClaim, Marked};
+
+/// Only verifying a folder gives one, and nothing can change it afterwards.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Accepted {
+    request: Arc<Request>,
+    request_digest: Digest,
+    paper_digest: Digest,
+    sheet_digest: Digest,
+    families: Vec<BankEntry>,
+    model: Model,
+    a: Moment,
+    b: Moment,
+    freshness: Freshness,
+    claim: AcceptedClaim,
+    k: u32,
+    price: Option<Price>,
+    grade: Grade,
+    run: Run,
+}
+
+impl Accepted {
+    pub(crate) fn from_steps(
+        opening: RequestEvidence,
+        paper: Passed<KnownPaper>,
+        closing: SheetEvidence,
+        graded: Passed<(Grade, Run)>,
+        extras: Extras,
+    ) -> Passed<Self> {
+        let ((request, request_digest), a, bank) = (opening.request?, opening.a?, opening.bank?);
+        let paper = paper?;
+        let (freshness, freshness_reason) = paper.freshness?;
+        let ((_, sheet_digest), b, model) = (closing.sheet?, closing.b?, closing.model?);
+        let (grade, run) = graded?;
+        let grounds = Grounds {
+            request: &request,
+            model: &model,
+            a: &a,
+            b: &b,
+            ceiling: extras.ceiling.as_ref(),
+            only_paper: extras.logged.as_ref().and_then(|it| it.only_paper.as_deref()),
+            freshness,
+            freshness_reason: freshness_reason.as_deref(),
+            outcomes: grade.outcomes,
+            near_limit: grade.near_limit,
+        };
+        Ok(Self {
+            claim: grounds.claim(),
+            request,
+            request_digest,
+            paper_digest: paper.digest?,
+            sheet_digest,
+            families: bank.doc().families.clone(),
+            model,
+            a: Moment::of(a),
+            b: Moment::of(b),
+            freshness,
+            k: paper.k,
+            price: extras.price,
+            grade,
+            run,
+        })
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn request_digest(&self) -> Digest {
+        self.request_digest
+    }
+
+    pub fn paper_digest(&self) -> Digest {
+        self.paper_digest
+    }
+
+    pub fn sheet_digest(&self) -> Digest {
+        self.sheet_digest
+    }
+
+    pub fn families(&self) -> &[BankEntry] {
+        &self.families
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Every model version that the replies name, in order of first appearance.
+    pub fn reported_versions(&self) -> &[String] {
+        &self.grade.reported_versions
+    }
+
+    pub fn a(&self) -> &Moment {
+        &self.a
+    }
+
+    pub fn b(&self) -> &Moment {
+        &self.b
+    }
+
+    pub fn is_self_attested(&self) -> bool {
+        self.request.binder.kind() == BinderKind::Local
+    }
+
+    pub fn freshness(&self) -> Freshness {
+        self.freshness
+    }
+
+    pub fn claim(&self) -> &AcceptedClaim {
+        &self.claim
+    }
+
+    pub fn k(&self) -> u32 {
+        self.k
+    }
+
+    pub fn outcomes(&self) -> Outcomes {
+        self.grade.outcomes
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.grade.usage
+    }
+
+    pub fn price(&self) -> Option<Price> {
+        self.price
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Empty unless questions were asked for.
+    pub fn questions(&self) -> &[Marked] {
+        &self.grade.questions
+    }
+
+    pub fn headline(&self) -> &'static str {
+        if self.is_self_attested() { "ACCEPT (self-attested)" } else { "ACCEPT" }
+    }
+
+    /// With the local binder, a stranger has only the operator's word for the nonce.
+    pub fn freshness_name(&self) -> &'static str {
+        match self.freshness {
+            Freshness::Proven if self.is_self_attested() => "proven only on the operator's word",
+            freshness => freshness.into_str(),
+        }
+    }
+
+    /// `provider/id`, and a control says that it is one.
+    pub fn model_name(&self) -> String {
+        let Model { provider, id, .. } = &self.model;
+        let control = if self.model.is_control() { " (a control, not a model)" } else { "" };
+        format!("{provider}/{id}{control}")
+    }
+}
+
+/// A or B.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Moment {
+    pub proof_hash: Digest,
+    /// Milliseconds since 1970. With the local binder it is the operator's word.
+    pub time_ms: i64,
+    /// What a reader wants to know of this proof, as names and values.
+    pub facts: Vec<(String, String)>,
+}
+
+impl Moment {
+    fn of(Binding { proof_hash, time_ms, facts, .. }: Binding) -> Self {
+        Self { proof_hash, time_ms, facts }
+    }
+}

@@ -1,0 +1,38 @@
+//! What is kept of each question.
+
+use exam_format::{Outcome, Usage};
+
+/// How much is kept of each question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Summary,
+    /// Outcomes and answers.
+    Questions,
+    /// Also what a page shows: prompts, right answers and replies.
+    Texts,
+    /// As `Texts`, with every reply whole.
+    Transcripts,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Marked {
+    pub id: u32,
+    pub family: String,
+    pub outcome: Outcome,
+    pub answer: String,
+    pub usage: Usage,
+    pub latency_ms: u32,
+    /// Absent unless texts were asked for.
+    pub texts: Option<Texts>,
+}
+
+/// What a page shows of a question. A long reply keeps its two ends.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Texts {
+    /// Shared by the folders of one sitting.
+    pub prompt: std::sync::Arc<str>,
+    pub expected: std::sync::Arc<str>,
+    pub reply: String,
+    /// Why a function failed, or why there is no answer.
+    pub note: Option<String>,
+}

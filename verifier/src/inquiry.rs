@@ -1,0 +1,18 @@
+use exam_proof::ProofChecker;
+
+use crate::Folder;
+use crate::checklist::Checklist;
+use crate::file::{EvidenceFile, OrFinding};
+
+/// One folder being verified. Each step is a method, in the file that is named for it.
+pub(crate) struct Inquiry<'a> {
+    pub checker: &'a ProofChecker,
+    pub folder: &'a dyn Folder,
+    pub checklist: Checklist,
+}
+
+impl Inquiry<'_> {
+    pub fn read(&self, path: &str, limit: usize) -> OrFinding<EvidenceFile> {
+        EvidenceFile::read(self.folder, path, limit)
+    }
+}
