@@ -23,7 +23,7 @@ pub enum GateFailure {
     Drift(String),
 }
 
-pub struct Judgement {
+pub struct GateJudgement {
     pub failures: Vec<GateFailure>,
     /// Drift is forbidden, but no model has two like sittings or two hosts.
     pub drift_untested: bool,
@@ -31,16 +31,16 @@ pub struct Judgement {
 
 impl Gates {
     /// `history` holds the sittings that drift is tested on, which may be more than those scored.
-    pub fn judge(self, scores: &Report, history: &Report) -> Judgement {
+    pub fn judge(self, scores: &Report, history: &Report) -> GateJudgement {
         let mut failures = self.least_score.map_or(Vec::new(), |least| under(scores, least));
         let alarms = if self.forbids_drift { history.alarms() } else { Some(Vec::new()) };
         let drift_untested = alarms.is_none();
         failures.extend(alarms.into_iter().flatten().map(GateFailure::Drift));
-        Judgement { failures, drift_untested }
+        GateJudgement { failures, drift_untested }
     }
 }
 
-impl Judgement {
+impl GateJudgement {
     pub fn conclusion(&self) -> Conclusion {
         if self.failures.is_empty() { Conclusion::Accept } else { Conclusion::GateFailed }
     }

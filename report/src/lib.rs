@@ -26,7 +26,7 @@ mod text;
 pub use assurance::{Assurance, AssuranceStatus, ClaimLimit, Dimension, Evidence};
 pub use board::Standing;
 pub use collect::{Report, Unranked, UnrankedState};
-pub use gates::{GateFailure, Gates, Judgement};
+pub use gates::{GateFailure, GateJudgement, Gates};
 pub use metering::Metering;
 pub use page::{audit_junit, audit_page, folder_page};
 pub use score::Score;

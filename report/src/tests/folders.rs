@@ -17,7 +17,7 @@ const DAY_MS: i64 = 86_400_000;
 
 /// One model's night. The nights of one number on one bank share their paper.
 #[derive(Clone)]
-pub struct Night {
+pub struct ModelNight {
     pub model: Model,
     night: i64,
     outcomes: Vec<Outcome>,
@@ -53,9 +53,9 @@ fn model(label: &str) -> Model {
 }
 
 /// Its questions end as the runs say.
-pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> Night {
+pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> ModelNight {
     let outcomes: Vec<_> = runs.iter().flat_map(|&(it, count)| vec![it; count]).collect();
-    Night {
+    ModelNight {
         model: model(label),
         night,
         bank: sums(outcomes.len() as u32, 1),
@@ -68,7 +68,7 @@ pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> Night {
     }
 }
 
-impl Night {
+impl ModelNight {
     pub fn verified(&self) -> Verification {
         static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
             Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new())

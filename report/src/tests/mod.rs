@@ -8,10 +8,10 @@ use exam_format::Outcome::{Correct, Error, Refused, Wrong};
 use exam_format::{Api, Price};
 use exam_verifier::Verification;
 
-use self::folders::{Night, set, sheet, sums};
+use self::folders::{ModelNight, set, sheet, sums};
 use crate::{GateFailure, Gates, Report, UnrankedState, export, folder_page};
 
-fn scoring(label: &str, night: i64, correct: usize) -> Night {
+fn scoring(label: &str, night: i64, correct: usize) -> ModelNight {
     sheet(label, night, &[(Correct, correct), (Wrong, 200 - correct)])
 }
 
@@ -23,11 +23,11 @@ fn report_of(verified: impl IntoIterator<Item = Verification>) -> Report {
     report
 }
 
-fn report(nights: impl IntoIterator<Item = Night>) -> Report {
+fn report(nights: impl IntoIterator<Item = ModelNight>) -> Report {
     report_of(nights.into_iter().map(|night| night.verified()))
 }
 
-fn steady_then(last: impl IntoIterator<Item = Night>) -> Report {
+fn steady_then(last: impl IntoIterator<Item = ModelNight>) -> Report {
     static STEADY: LazyLock<Vec<Verification>> =
         LazyLock::new(|| (1..=10).map(|night| scoring("m", night, 160).verified()).collect());
     report_of(STEADY.iter().cloned().chain(last.into_iter().map(|night| night.verified())))
@@ -133,7 +133,7 @@ fn two_sheets_for_one_paper_are_both_left_unranked() {
 
 #[test]
 fn only_like_is_compared_with_like() {
-    let changed = |change: fn(&mut Night)| {
+    let changed = |change: fn(&mut ModelNight)| {
         let mut worse = scoring("m", 11, 20);
         change(&mut worse);
         steady_then([worse]).alarms().unwrap().len()
