@@ -1,6 +1,7 @@
 //! The store and the queue.
 
 mod announcements;
+pub mod http;
 mod lock;
 mod queue;
 mod store;

@@ -127,17 +127,17 @@ pub fn reply(data: &[u8]) {
 
 /// With any one file replaced, a folder that is accepted has the same score and no new claim.
 pub fn folder(data: &[u8]) {
-    let verify = |files: &Files| VERIFIER.verify(files, Detail::Texts).unwrap().accepted;
+    let verify = |files: &Files| VERIFIER.verify(files, Detail::Texts).unwrap().accepted().cloned();
     let (path, data) = choose(data, HONEST.keys());
     let mut files = HONEST.clone();
     files.insert(path.clone(), data.into());
     if let Some(accepted) = verify(&files) {
         let truth = verify(&HONEST).unwrap();
         assert_eq!(
-            (accepted.questions, accepted.a, accepted.b),
-            (truth.questions, truth.a, truth.b)
+            (accepted.questions(), accepted.a(), accepted.b()),
+            (truth.questions(), truth.a(), truth.b())
         );
-        assert!(accepted.claim.proves.iter().all(|claim| truth.claim.proves.contains(claim)));
+        assert!(accepted.claim().proves.iter().all(|claim| truth.claim().proves.contains(claim)));
     }
 }
 
