@@ -2,19 +2,18 @@
 
 mod commands;
 mod common;
+mod exit;
 mod role;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use exam_plan::BadPlan;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
-const FAILED: u8 = 3;
-/// Not clap's 2, which here means NO-EVIDENCE.
-const WRONG_USAGE: u8 = 64;
+use crate::exit::{FAILED, UsageError, WRONG_USAGE};
 
 /// Gives language models an exam that provably did not exist before a public moment, and leaves a
 /// folder that a stranger can check offline.
@@ -41,11 +40,6 @@ enum LogFormat {
     Text,
     Json,
 }
-
-/// An error in how the program was called.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct UsageError(pub String);
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -99,7 +93,7 @@ fn execute(command: commands::Command) -> anyhow::Result<u8> {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     // Replies that arrive together are finished a few at a time, not all half-read at once.
     let runtime = runtime.max_io_events_per_tick(8).enable_all().build()?;
-    let result = runtime.block_on(command.run());
+    let result = runtime.block_on(command.run(Cli::command));
     runtime.shutdown_background();
     result
 }
@@ -117,7 +111,6 @@ fn start_logging(format: LogFormat) {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
 
     use super::*;
 

@@ -12,7 +12,7 @@ use tokio::signal::unix::{self, SignalKind};
 use tokio_util::sync::CancellationToken;
 
 use self::metrics::serve_metrics;
-use crate::UsageError;
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 pub struct RoleArgs {

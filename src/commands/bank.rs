@@ -10,8 +10,8 @@ use exam_format::{Digest, Question, limits};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::UsageError;
 use crate::common::{print, print_lines, print_table};
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

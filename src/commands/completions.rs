@@ -1,6 +1,5 @@
 //! `exam completions`: a shell's completion script.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 #[derive(clap::Args)]
@@ -11,9 +10,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: Args, mut cli: clap::Command) -> anyhow::Result<u8> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "exam", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "exam", &mut script);
     crate::common::print(String::from_utf8(script)?);
     Ok(0)
 }

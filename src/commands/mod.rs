@@ -64,7 +64,8 @@ impl Command {
         matches!(self, Self::Worker(_) | Self::Grader(_))
     }
 
-    pub async fn run(self) -> anyhow::Result<u8> {
+    /// `cli` builds the whole command line, which lies above this module.
+    pub async fn run(self, cli: fn() -> clap::Command) -> anyhow::Result<u8> {
         match self {
             Self::Run(args) => sit::run(*args, Step::Run).await,
             Self::Paper(args) => sit::run(*args, Step::Paper).await,
@@ -73,7 +74,7 @@ impl Command {
             Self::Export(args) => sit::run(*args, Step::Export).await,
             Self::Status(args) => status::run(args).await,
             Self::Grader(args) => grader::run(args).await,
-            Self::Completions(args) => completions::run(args),
+            Self::Completions(args) => completions::run(args, cli()),
             Self::Verify(args) => verify::run(args).await,
             Self::Report(args) => report::run(args).await,
             Self::Proof(args) => proof::run(args),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use exam_plan::Plan;
 use exam_worker::Endpoints;
 
-use crate::UsageError;
+use crate::exit::UsageError;
 use crate::role::RoleArgs;
 
 const EXAMPLES: &str = "\

@@ -3,8 +3,8 @@
 use exam_registry::{Cosignatures, LogReader};
 use exam_transport::Store;
 
-use crate::UsageError;
 use crate::common::StoreArgs;
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 pub struct PlaceArgs {

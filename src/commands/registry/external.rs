@@ -10,8 +10,8 @@ use exam_proof::log::LogEvent;
 use exam_registry::{Error, Log, Rows, SubmissionError};
 use serde_json::json;
 
-use crate::UsageError;
 use crate::common::{StoreArgs, note, print};
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 struct RunArgs {

@@ -14,8 +14,8 @@ use exam_transport::Store;
 use serde_json::{Value, json};
 
 use super::anchor::explain;
-use crate::UsageError;
 use crate::common::{TrustArgs, print, print_lines, read_at_most};
+use crate::exit::UsageError;
 
 /// Room for the proof of the largest entry.
 const FILE_BYTES: usize = 16 * limits::SMALL_FILE_BYTES;

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::args::{PlaceArgs, WitnessArgs};
 use super::files::{self, key_line};
-use crate::UsageError;
 use crate::common::{TrustArgs, print, print_lines};
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::UsageError;
 use crate::commands::gates::GateArgs;
 use crate::common::{StoreArgs, TrustArgs};
+use crate::exit::UsageError;
 use crate::role::job::JobArgs;
 
 const PAPER: &str = "Paper (fixed once A is bound)";

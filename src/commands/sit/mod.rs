@@ -27,7 +27,8 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use crate::common::note;
-use crate::{UsageError, role};
+use crate::exit::UsageError;
+use crate::role;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -9,7 +9,8 @@ pub use self::args::Args;
 use self::args::names_a_folder;
 pub use self::one::{print_claim, write_pages};
 pub use self::out::json_line;
-use crate::{UsageError, role};
+use crate::exit::UsageError;
+use crate::role;
 
 pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     if args.places.is_empty() {

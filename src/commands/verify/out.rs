@@ -9,8 +9,8 @@ use exam_audit::{AuditSummary, Audited, is_url};
 use exam_transport::Store;
 
 use super::args::Args;
-use crate::UsageError;
 use crate::common::create_output;
+use crate::exit::UsageError;
 
 /// A shard's files carry its number, so that shards can share a directory.
 pub struct OutDirectory {
