@@ -2,128 +2,27 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use exam_format::layout;
 use exam_transport::Store;
-use exam_verifier::Folder;
 use futures::StreamExt;
-use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
-use crate::archive::{self, Content, Packing};
-use crate::{Shard, disk, remote};
-
-/// A directory with one of these is a folder, whatever it has been renamed to.
-pub(crate) const MARKS: [&str; 3] = [layout::REQUEST, layout::PAPER, layout::SHEET];
-
-pub(crate) fn is_folder_name(name: &str) -> bool {
-    name.ends_with(layout::FOLDER_SUFFIX)
-}
-
-/// Directories that hold no folder. macOS mirrors an archive's tree, folders' names and all, in one.
-pub(crate) fn is_skipped(name: &str) -> bool {
-    [layout::REGISTRY_DIR, "__MACOSX", ".git"].contains(&name)
-}
-
-pub(crate) struct Found {
-    /// As shown to the user.
-    pub name: String,
-    pub source: Source,
-}
-
-pub(crate) enum Source {
-    Disk(PathBuf),
-    Remote(Store),
-    Ready(Box<dyn Folder + Send>),
-    Failed(String),
-}
-
-/// Which folders are wanted.
-#[derive(Clone, Copy)]
-pub(crate) enum Selection {
-    All,
-    In(Shard),
-    Outside(Shard),
-}
-
-/// Takes what is found in one place. Paths are relative to that place, and empty for the place itself.
-pub(crate) struct Finder {
-    place: String,
-    selection: Selection,
-    counts: Arc<Counts>,
-    sender: mpsc::UnboundedSender<Found>,
-}
-
-#[derive(Default)]
-pub(crate) struct Counts {
-    pub seen: AtomicU64,
-    pub wanted: AtomicU64,
-    unsearched: Mutex<Vec<String>>,
-}
-
-impl Counts {
-    pub fn unsearched(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
-        self.unsearched.lock().expect("nothing panics under this lock")
-    }
-}
-
-impl Finder {
-    pub fn folder(&self, path: &str, source: Source) {
-        if self.wants(path) {
-            self.send(path, source);
-        }
-    }
-
-    /// Counts a folder, and says whether to [`send`](Self::send) it.
-    pub fn wants(&self, path: &str) -> bool {
-        let key = if path.is_empty() { &self.place } else { path };
-        let wanted = match self.selection {
-            Selection::All => true,
-            Selection::In(shard) => shard.holds(key),
-            Selection::Outside(shard) => !shard.holds(key),
-        };
-        self.counts.seen.fetch_add(1, Ordering::Relaxed);
-        self.counts.wanted.fetch_add(wanted.into(), Ordering::Relaxed);
-        wanted
-    }
-
-    /// What cannot be searched may hide folders of any shard, so every shard reports it.
-    pub fn failure(&self, path: &str, cause: impl ToString) {
-        self.counts.wanted.fetch_add(1, Ordering::Relaxed);
-        self.send(path, Source::Failed(cause.to_string()));
-    }
-
-    /// An archive or a link that could hold folders, and is not followed.
-    pub fn pass_over(&self, path: &str) {
-        self.counts.unsearched().push(self.name(path));
-    }
-
-    fn name(&self, path: &str) -> String {
-        match path {
-            "" => self.place.clone(),
-            _ => format!("{}/{path}", self.place.trim_end_matches('/')),
-        }
-    }
-
-    pub fn send(&self, path: &str, source: Source) {
-        let name = self.name(path);
-        // It fails only if nobody is listening any more.
-        let _ = self.sender.unbounded_send(Found { name, source });
-    }
-}
+use crate::archive::{self, ArchiveSource, Packing};
+use crate::finder::{Counts, Finder, FoundFolder, Selection};
+use crate::panics::contained;
+use crate::{disk, remote};
 
 /// The places are searched one after another, each in a fixed order.
 pub(crate) fn find(
     places: &[String],
     selection: Selection,
     counts: Arc<Counts>,
-) -> BoxStream<'static, Found> {
+) -> BoxStream<'static, FoundFolder> {
     let search = move |place: String| {
-        let (sender, receiver) = mpsc::unbounded();
-        let finder = Finder { place: shown(&place), selection, counts: counts.clone(), sender };
+        let (finder, receiver) = Finder::new(shown(&place), selection, counts.clone());
         tokio::spawn(search(place, finder));
         receiver
     };
@@ -135,10 +34,11 @@ pub(crate) fn find_packed(
     packing: Packing,
     archive: Bytes,
     counts: Arc<Counts>,
-) -> BoxStream<'static, Found> {
-    let (sender, receiver) = mpsc::unbounded();
-    let finder = Finder { place: name.into(), selection: Selection::All, counts, sender };
-    in_background(finder, move |finder| archive::find(packing, Content::Bytes(archive), finder));
+) -> BoxStream<'static, FoundFolder> {
+    let (finder, receiver) = Finder::new(name.into(), Selection::All, counts);
+    in_background(finder, move |finder| {
+        archive::find(packing, ArchiveSource::Bytes(archive), finder)
+    });
     receiver.boxed()
 }
 
@@ -163,9 +63,9 @@ async fn search(place: String, finder: Finder) {
     }
     if let Some(packing) = packing {
         return match remote::download(&place).await {
-            Ok(bytes) => {
-                in_background(finder, move |it| archive::find(packing, Content::Bytes(bytes), it))
-            }
+            Ok(bytes) => in_background(finder, move |it| {
+                archive::find(packing, ArchiveSource::Bytes(bytes), it)
+            }),
             Err(cause) => finder.failure("", cause),
         };
     }
@@ -183,7 +83,7 @@ fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
         match (Path::metadata(&path), packing) {
         (Ok(found), _) if found.is_dir() => disk::find(&path, finder),
         (Ok(found), Some(packing)) if found.is_file() => match std::fs::File::open(&path) {
-            Ok(file) => archive::find(packing, Content::File(file.into(), found.len()), finder),
+            Ok(file) => archive::find(packing, ArchiveSource::File(file.into(), found.len()), finder),
             Err(error) => finder.failure("", error),
         },
         (Ok(_), _) => {
@@ -205,7 +105,7 @@ fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
 /// A search that panics on a stranger's archive must not pass for one that has ended.
 fn in_background(finder: Finder, search: impl FnOnce(&Finder) + Send + 'static) {
     tokio::task::spawn_blocking(move || {
-        if let Err(cause) = crate::contained(|| search(&finder)) {
+        if let Err(cause) = contained(|| search(&finder)) {
             finder.failure("", cause);
         }
     });

@@ -3,25 +3,22 @@
 mod across;
 mod archive;
 mod audit;
+mod conclusion;
 mod disk;
 mod find;
-mod pages;
+mod finder;
+mod known;
+mod panics;
 mod remote;
 mod shard;
 mod summary;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-pub use across::{Across, Kind, LoggedSitting, Note};
+pub use across::{Across, ExpectedSheets, Note, NoteKind};
 pub use archive::Packing;
 pub use audit::{Audit, Audited};
+pub use conclusion::Conclusion;
 pub use disk::is_folder;
 pub use find::is_url;
+pub use known::{KnownVerdict, SelfTest, check_known};
 pub use shard::Shard;
-pub use summary::{Group, Summary};
-
-/// A panic over one folder is an error for that folder, and the rest go on.
-fn contained<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| "the verifier failed on it; please report this".into())
-}
+pub use summary::{AuditSummary, Group, SummaryRow};

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use exam_verifier::{State, Verdict, Verification};
+use exam_verifier::{CheckState, Verdict, Verification};
 use serde::Serialize;
 
-use crate::{Audited, Note};
+use crate::{Audited, Conclusion, Note, NoteKind};
 
 const ERROR: &str = "error";
-const FAILED: u8 = 3;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Summary {
+pub struct AuditSummary {
     pub accepted: usize,
     pub rejected: usize,
     pub no_evidence: usize,
@@ -22,7 +21,9 @@ pub struct Summary {
     #[serde(rename = "acrossFolders")]
     pub notes: Vec<Note>,
     #[serde(skip)]
-    pub(crate) rows: Vec<Row>,
+    unsealed: usize,
+    #[serde(skip)]
+    rows: Vec<SummaryRow>,
 }
 
 /// The folders that ended the same way.
@@ -33,7 +34,7 @@ pub struct Group {
     pub reason: String,
 }
 
-pub(crate) struct Row {
+pub struct SummaryRow {
     pub folder: String,
     /// Absent for an error.
     pub verdict: Option<Verdict>,
@@ -42,9 +43,9 @@ pub(crate) struct Row {
     pub detail: String,
 }
 
-impl Summary {
+impl AuditSummary {
     pub fn add(&mut self, Audited { folder, result }: &Audited) {
-        let verdict = result.as_ref().ok().map(|it| it.verdict);
+        let verdict = result.as_ref().ok().map(Verification::verdict);
         let (rank, count) = match verdict {
             Some(Verdict::Accept) => (0, &mut self.accepted),
             Some(Verdict::Reject) => (1, &mut self.rejected),
@@ -52,6 +53,7 @@ impl Summary {
             None => (3, &mut self.errors),
         };
         *count += 1;
+        self.unsealed += usize::from(result.as_ref().is_ok_and(Verification::is_unsealed));
         let (headline, reason, detail) = match result {
             Ok(verification) => {
                 (verification.headline(), reason(verification), detail(verification))
@@ -60,24 +62,38 @@ impl Summary {
         };
         let group = Group { verdict: headline, folders: 0, reason: reason.clone() };
         self.groups.entry((rank, reason)).or_insert(group).folders += 1;
-        self.rows.push(Row { folder: folder.clone(), verdict, headline, detail });
+        self.rows.push(SummaryRow { folder: folder.clone(), verdict, headline, detail });
     }
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.groups.values()
     }
 
+    pub fn rows(&self) -> &[SummaryRow] {
+        &self.rows
+    }
+
     pub fn total(&self) -> usize {
         self.rows.len()
     }
 
-    pub fn exit_code(&self) -> u8 {
-        match self {
-            Self { rejected: 1.., .. } => Verdict::Reject.exit_code(),
-            Self { errors: 1.., .. } => FAILED,
-            Self { no_evidence: 1.., .. } => Verdict::NoEvidence.exit_code(),
-            _ => Verdict::Accept.exit_code(),
-        }
+    pub fn conclusion(&self) -> Conclusion {
+        self.conclusion_with(self.no_evidence)
+    }
+
+    /// As if the folders with a sound A and paper, but no sheet, were not there.
+    pub fn conclusion_of_sealed(&self) -> Conclusion {
+        self.conclusion_with(self.no_evidence - self.unsealed)
+    }
+
+    fn conclusion_with(&self, no_evidence: usize) -> Conclusion {
+        let has_failed = self.notes.iter().any(|note| note.kind == NoteKind::AuditFailed);
+        let reached = [
+            (no_evidence > 0).then_some(Conclusion::NoEvidence),
+            (self.errors > 0 || has_failed).then_some(Conclusion::Error),
+            (self.rejected > 0).then_some(Conclusion::Reject),
+        ];
+        reached.into_iter().flatten().max().unwrap_or_default()
     }
 }
 
@@ -85,28 +101,28 @@ impl Summary {
 fn reason(verification: &Verification) -> String {
     let first = |state| verification.checks.iter().find(|check| check.state == state);
     let name = |state| first(state).map_or("", |check| &check.name);
-    match (&verification.accepted, verification.binder, verification.disagreed) {
+    match (verification.accepted(), verification.binder, verification.disagreed()) {
         (Some(accepted), Some(binder), _) => {
             format!("binder {binder}, freshness {}", accepted.freshness_name())
         }
         (_, _, Some(disagreed)) => {
-            format!("disagreed: {}, at the check of {}", disagreed.name(), name(State::Fail))
+            format!("disagreed: {disagreed}, at the check of {}", name(CheckState::Fail))
         }
-        _ => format!("absent, unknown or untrusted: {}", name(State::NoEvidence)),
+        _ => format!("absent, unknown or untrusted: {}", name(CheckState::NoEvidence)),
     }
 }
 
 fn detail(verification: &Verification) -> String {
-    match &verification.accepted {
+    match verification.accepted() {
         Some(it) => format!(
             "{}: {}/{} ({}), freshness {}",
             it.model_name(),
-            it.outcomes.correct,
-            it.k,
-            exam_verifier::counts(it.outcomes),
+            it.outcomes().correct,
+            it.k(),
+            exam_verifier::counts(it.outcomes()),
             it.freshness_name()
         ),
-        None => verification.reason.clone().unwrap_or_default(),
+        None => verification.reason().unwrap_or_default().into(),
     }
 }
 

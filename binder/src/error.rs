@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use exam_format::{BinderKind, Digest};
-use exam_proof::Finding;
+use exam_proof::ProofFinding;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum BindError {
@@ -33,6 +33,8 @@ pub enum BindError {
     /// A bad `--binder-url` or lead.
     #[error("{0}")]
     Options(String),
+    #[error("the proof cannot be used: the request names no round of this drand chain")]
+    NoRound,
     #[error("the proof cannot be used: {0}")]
-    Refused(#[from] Finding),
+    Refused(#[from] ProofFinding),
 }

@@ -1,40 +1,8 @@
 //! What checking a proof gives.
 
-use exam_format::{BinderKind, Digest, ParseError};
+use exam_format::{BinderKind, Digest};
 
-/// Why a proof supports no claim.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Finding {
-    /// It recomputes and disagrees, or cannot be parsed.
-    #[error("{0}")]
-    Wrong(String),
-    /// Its events are in the wrong order.
-    #[error("{0}")]
-    Order(String),
-    /// Nothing in it is wrong, but its format, key, root or image is not known.
-    #[error("{0}")]
-    Unknown(String),
-}
-
-impl From<ParseError> for Finding {
-    fn from(error: ParseError) -> Self {
-        let reason = format!("the proof {error}");
-        match error {
-            ParseError::UnknownVersion { .. } => Self::Unknown(reason),
-            _ => Self::Wrong(reason),
-        }
-    }
-}
-
-/// Ends the check as [`Finding::Wrong`] unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($reason:tt)+) => {
-        if !$condition {
-            return Err($crate::Finding::Wrong(format!($($reason)+)));
-        }
-    };
-}
-pub(crate) use require;
+use crate::{ProofFinding, Unverified, iso_time};
 
 /// A digest that a binder has tied to a moment.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,18 +22,18 @@ pub struct Binding {
     pub trusts: String,
     /// What a reader wants to know of this proof, as names and values.
     pub facts: Vec<(String, String)>,
-    pub place: Place,
+    pub position: BindingPosition,
 }
 
 /// What orders a binding among others of its binder.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum BindingPosition {
     /// B follows the proof hash of A, and A follows nothing.
     Local {
         key: Digest,
         follows: Option<Digest>,
     },
-    Bitgraph(crate::bitgraph::Position),
+    Bitgraph(EpochPosition),
     /// A: a stamp and then a drand round.
     Round {
         chain_hash: String,
@@ -75,32 +43,55 @@ pub enum Place {
     Stamp,
 }
 
+/// Where a BitGraph proof stands among others. Counts compare only within one epoch and chain.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EpochPosition {
+    pub epoch: Digest,
+    pub chain: String,
+    /// The nonce's count.
+    pub slot_counter: u64,
+    /// The digest's count, which names the proof.
+    pub counter: u64,
+    pub key: Digest,
+    pub chain_hash: Digest,
+}
+
+impl EpochPosition {
+    pub fn shares_epoch(&self, other: &Self) -> bool {
+        (self.epoch, &self.chain) == (other.epoch, &other.chain)
+    }
+}
+
 impl Binding {
     /// The local and beacon binders draw none for a sheet.
     pub fn has_nonce(&self) -> bool {
-        !matches!(self.place, Place::Local { follows: Some(_), .. } | Place::Stamp)
+        !matches!(
+            self.position,
+            BindingPosition::Local { follows: Some(_), .. } | BindingPosition::Stamp
+        )
     }
 
     pub fn kind(&self) -> BinderKind {
-        match self.place {
-            Place::Local { .. } => BinderKind::Local,
-            Place::Bitgraph(_) => BinderKind::Bitgraph,
-            Place::Round { .. } | Place::Stamp => BinderKind::Beacon,
+        match self.position {
+            BindingPosition::Local { .. } => BinderKind::Local,
+            BindingPosition::Bitgraph(_) => BinderKind::Bitgraph,
+            BindingPosition::Round { .. } | BindingPosition::Stamp => BinderKind::Beacon,
         }
     }
 }
 
 /// A proof in which nothing is wrong, whether or not it is trusted.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Examined {
+pub struct ExaminedProof {
     pub binding: Binding,
     /// Why it is no evidence. The binding is then good only for finding contradictions.
-    pub unknown: Option<String>,
+    pub unknown: Option<Unverified>,
 }
 
-impl Examined {
-    pub fn trusted(self) -> Result<Binding, Finding> {
-        self.unknown.map_or(Ok(self.binding), |reason| Err(Finding::Unknown(reason)))
+impl ExaminedProof {
+    pub fn trusted(self) -> Result<Binding, ProofFinding> {
+        self.unknown.map_or(Ok(self.binding), |cause| Err(cause.into()))
     }
 }
 
@@ -125,15 +116,6 @@ impl std::fmt::Display for Ceiling {
             iso_time(self.time_ms),
             self.block_hash
         )
-    }
-}
-
-/// RFC 3339 in UTC, with milliseconds if there are any.
-pub fn iso_time(ms: i64) -> String {
-    match jiff::Timestamp::from_millisecond(ms) {
-        Ok(time) if ms % 1000 == 0 => time.to_string(),
-        Ok(time) => format!("{time:.3}"),
-        Err(_) => format!("{ms} ms after 1970"),
     }
 }
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
-use crate::binding::require;
-use crate::{Binding, Examined, Finding, ProofChecker, json};
+use crate::finding::require;
+use crate::{BeaconFlaw, Binding, ExaminedProof, ProofChecker, ProofFinding, Unverified, json};
 
 /// The first byte of a time stamp, and of no JSON object.
 const DER_SEQUENCE: u8 = 0x30;
@@ -24,24 +24,28 @@ pub struct Explanation {
     /// Absent for a bare time stamp or drand round.
     pub binding: Option<Binding>,
     /// Why it is no evidence.
-    pub unknown: Option<String>,
+    pub unknown: Option<Unverified>,
 }
 
 impl ProofChecker {
     /// Reads a proof, an RFC 3161 reply or token in DER, or a drand round as a relay gives it.
-    pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+    pub fn explain(
+        &self,
+        file: &[u8],
+        artifact: Option<&[u8]>,
+    ) -> Result<Explanation, ProofFinding> {
         if file.first() == Some(&DER_SEQUENCE) {
             return self.explain_stamp(file, artifact);
         }
         if let (Ok(round), None) = (json::parse::<Relayed>(file), version_of(file)) {
-            require!(artifact.is_none(), "a drand round on its own binds no file");
+            require!(artifact.is_none(), BeaconFlaw::RoundWithArtifact);
             return self.explain_round(&round);
         }
         // BitGraph replies to a commit with an array of one proof.
         let reply = serde_json::from_slice::<[&RawValue; 1]>(file);
         let file = reply.map_or(file, |[proof]| proof.get().as_bytes());
         let digest = artifact.map(Digest::of);
-        let Examined { binding, unknown } =
+        let ExaminedProof { binding, unknown } =
             match artifact.and_then(|bytes| Request::parse(bytes).ok()).zip(digest) {
                 Some((request, digest)) => self.examine_a(&request, digest, file)?,
                 None => self.examine(file, digest)?,
@@ -57,16 +61,17 @@ impl ProofChecker {
         })
     }
 
-    fn explain_stamp(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation, Finding> {
+    fn explain_stamp(
+        &self,
+        file: &[u8],
+        artifact: Option<&[u8]>,
+    ) -> Result<Explanation, ProofFinding> {
         let stamp = if Stamp::is_token(file) {
             Stamp::from_token(file.to_vec())
         } else {
             Stamp::from_reply(file)
         }?;
-        require!(
-            artifact.is_none_or(|bytes| stamp.stamps(bytes)),
-            "the time stamp is of other bytes"
-        );
+        require!(artifact.is_none_or(|bytes| stamp.stamps(bytes)), BeaconFlaw::OtherBytes);
         let authority = self.examine_stamp(&stamp)?;
         Ok(Explanation {
             subject: "an RFC 3161 time stamp".into(),
@@ -80,14 +85,14 @@ impl ProofChecker {
     }
 
     /// A round does not name its chain, so each trusted one is tried, and quicknet first.
-    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, Finding> {
+    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, ProofFinding> {
         let (round, chains) = (&relayed.round, self.trust().drand_chains());
         let signed = chains.iter().find(|chain| chain.verify(round).is_ok());
         let chain = signed.cloned().unwrap_or_else(Chain::quicknet);
         let (randomness, time_ms) = chain.verify(round)?;
         require!(
             relayed.randomness.iter().all(|said| said.eq_ignore_ascii_case(&randomness.to_hex())),
-            "the round's randomness is not the hash of its signature"
+            BeaconFlaw::OtherRandomness
         );
         let name = json::brief(&chain.id);
         Ok(Explanation {

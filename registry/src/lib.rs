@@ -1,10 +1,10 @@
 //! The log of declared sittings, and its witness.
 
 pub mod anchor;
-mod assurance;
 mod cosignatures;
 mod error;
 mod exact_json;
+mod external;
 mod layout;
 mod log;
 pub mod palimpsest;
@@ -19,15 +19,15 @@ mod walk;
 mod witness;
 mod writer;
 
-pub use assurance::{Assurance, Ceiling, Dimension, Evidence, Status};
 pub use cosignatures::Cosignatures;
 pub use error::Error;
+pub use external::SubmissionError;
 pub use log::Log;
-pub use problem::{Break, Problem};
-pub use reader::Reader;
-pub use registry::{BOUNDARY, Registry, Verified};
+pub use problem::{Breach, Break, ChainDefect, Defect, LogDamage, Problem, SegmentFlaw};
+pub use reader::LogReader;
+pub use registry::{BOUNDARY, Registry, VerifiedLog};
 pub use rows::Rows;
-pub use sittings::{Seat, Sitting, State};
+pub use sittings::{LogNumber, LoggedModel, LoggedSitting, LoggedState};
 pub use witness::{Observation, Witness};
 
 #[cfg(test)]

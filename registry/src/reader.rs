@@ -6,15 +6,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use exam_format::layout::REGISTRY_DIR;
 use exam_format::{Digest, json};
-use exam_proof::log::{Checkpoint, Consistency, Entry, Inclusion, Role, VerifierKey};
+use exam_proof::log::{Checkpoint, Consistency, Inclusion, KeyRole, LogEntry, VerifierKey};
 use exam_transport::Store;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, COMMIT, small_file};
-use crate::rules::Key;
+use crate::rules::IndexKey;
 use crate::segment::Segment;
+use crate::{LogDamage, SegmentFlaw};
 
 /// Several times what the proofs of one folder touch.
 const CACHED_SEGMENTS: usize = 64;
@@ -23,17 +24,17 @@ const CACHED_SUBTREES: usize = 4096;
 /// `log.json`
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Identity {
+struct LogIdentity {
     key: String,
     version: String,
 }
 
 pub(crate) fn identity(key: &VerifierKey) -> Bytes {
-    json::canonical(&Identity { key: key.to_string(), version: layout::VERSION.into() }).into()
+    json::canonical(&LogIdentity { key: key.to_string(), version: layout::VERSION.into() }).into()
 }
 
 /// One key's log. Every file that it uses is checked against that key.
-pub struct Reader {
+pub struct LogReader {
     pub(crate) store: Store,
     key: VerifierKey,
     /// Entries before this one are in bundles.
@@ -42,7 +43,7 @@ pub struct Reader {
     subtrees: HashMap<(u64, u64), Digest>,
 }
 
-impl Reader {
+impl LogReader {
     /// The logs in a store or in its `exam-registry`: one for each key that has written there.
     pub async fn open_all(place: &Store) -> Result<Vec<Self>> {
         for registry in [place.within(REGISTRY_DIR), place.clone()] {
@@ -62,20 +63,18 @@ impl Reader {
         let Some(file) = small_file(&store, layout::IDENTITY).await? else {
             // Another process may have begun the log since that read.
             if layout::is_begun(&store).await? && !store.exists(layout::IDENTITY).await? {
-                let problem = format!("{} is missing", layout::IDENTITY);
-                return Err(Error::Broken { place, problem });
+                return Err(Error::Broken { place, problem: LogDamage::NoIdentity });
             }
             return Ok(None);
         };
         if let Some(found) = json::version_of(&file).filter(|found| found != layout::VERSION) {
             return Err(Error::Newer { place, found });
         }
-        let key = serde_json::from_slice(&file).ok().and_then(|it: Identity| it.key.parse().ok());
-        match key.filter(|key: &VerifierKey| key.role() == Role::Log) {
+        let key =
+            serde_json::from_slice(&file).ok().and_then(|it: LogIdentity| it.key.parse().ok());
+        match key.filter(|key: &VerifierKey| key.role() == KeyRole::Log) {
             Some(key) => Ok(Some(Self::new(store, key))),
-            None => {
-                Err(Error::Broken { place, problem: format!("{} names no key", layout::IDENTITY) })
-            }
+            None => Err(Error::Broken { place, problem: LogDamage::NoKey }),
         }
     }
 
@@ -91,8 +90,8 @@ impl Reader {
         self.store.locate("")
     }
 
-    pub(crate) fn broken(&self, problem: impl Into<String>) -> Error {
-        Error::Broken { place: self.place(), problem: problem.into() }
+    pub(crate) fn broken(&self, problem: LogDamage) -> Error {
+        Error::Broken { place: self.place(), problem }
     }
 
     pub(crate) fn newer(&self, found: String) -> Error {
@@ -111,7 +110,7 @@ impl Reader {
     /// The checkpoint of the last commit.
     pub async fn head(&mut self) -> Result<Checkpoint> {
         let published = self.published().await?;
-        let mut head = published.ok_or_else(|| self.broken("it has no signed checkpoint"))?;
+        let mut head = published.ok_or_else(|| self.broken(LogDamage::NoCheckpoint))?;
         while let Some(commit) = self.commit(head.size()).await? {
             head = commit.checkpoint.clone();
         }
@@ -138,9 +137,10 @@ impl Reader {
         };
         let checked = Segment::parse(&file).and_then(|segment| {
             segment.check(&self.key)?;
-            if segment.start() == start { Ok(segment) } else { Err("it is out of place".into()) }
+            if segment.start() == start { Ok(segment) } else { Err(SegmentFlaw::OutOfPlace) }
         });
-        let segment = checked.map_err(|problem| self.broken(format!("{path}: {problem}")))?;
+        let segment =
+            checked.map_err(|flaw| self.broken(LogDamage::Segment { path: path.into(), flaw }))?;
         Ok(Some(self.keep(segment)))
     }
 
@@ -166,7 +166,7 @@ impl Reader {
             found = self.commit(start).await?;
         }
         found.take_if(|segment| segment.end() <= seq);
-        found.ok_or_else(|| self.broken(format!("entry {seq} is missing")))
+        found.ok_or_else(|| self.broken(LogDamage::MissingEntry(seq)))
     }
 
     async fn line(&mut self, seq: u64) -> Result<Bytes> {
@@ -174,35 +174,33 @@ impl Reader {
         Ok(segment.lines[(seq - segment.start()) as usize].clone())
     }
 
-    pub(crate) async fn entry(&mut self, seq: u64) -> Result<Entry> {
+    pub(crate) async fn entry(&mut self, seq: u64) -> Result<LogEntry> {
         let segment = self.segment(seq).await?;
         self.entry_of(&segment, seq)
     }
 
-    pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<Entry> {
+    pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<LogEntry> {
         let line = &segment.lines[(seq - segment.start()) as usize];
-        Entry::parse(line).map_err(|problem| match Entry::later_name(line) {
+        LogEntry::parse(line).map_err(|cause| match LogEntry::later_name(line) {
             Some(found) => self.newer(found),
-            None => self.broken(format!("entry {seq}: {problem}")),
+            None => self.broken(LogDamage::MalformedEntry { entry: seq, cause }),
         })
     }
 
-    pub(crate) async fn find(&mut self, key: Key) -> Result<Option<Entry>> {
+    pub(crate) async fn find(&mut self, key: IndexKey) -> Result<Option<LogEntry>> {
         Ok(self.find_all(&[key]).await?.pop())
     }
 
     /// Those that the index has. It is complete up to the published checkpoint.
-    pub(crate) async fn find_all(&mut self, keys: &[Key]) -> Result<Vec<Entry>> {
+    pub(crate) async fn find_all(&mut self, keys: &[IndexKey]) -> Result<Vec<LogEntry>> {
         let paths: Vec<_> = keys.iter().map(|key| key.path()).collect();
         let files = try_join_all(paths.iter().map(|path| small_file(&self.store, path))).await?;
         let mut found = Vec::new();
         for (key, file) in keys.iter().zip(files).filter_map(|(key, file)| Some((key, file?))) {
-            let problem =
-                format!("{} is damaged (delete {}/ to have it rebuilt)", key.path(), layout::INDEX);
-            let damaged = self.broken(problem);
+            let damaged = self.broken(LogDamage::BadIndex { path: key.path() });
             let seq = serde_json::from_slice(&file).map_err(|_| damaged.clone())?;
             let entry = self.entry(seq).await?;
-            if !Key::indexed(&entry.event).any(|other| other == *key) {
+            if !IndexKey::indexed(&entry.event).any(|other| other == *key) {
                 return Err(damaged);
             }
             found.push(entry);
@@ -245,9 +243,7 @@ impl Reader {
         let path = self.hashes(siblings).await?;
         let leaf = self.subtree(seq, seq + 1).await?;
         if !exam_proof::merkle::verify_inclusion(leaf, seq, size, &path, under.root()) {
-            return Err(
-                self.broken(format!("entry {seq} is not under the checkpoint of size {size}"))
-            );
+            return Err(self.broken(LogDamage::NotIncluded { entry: seq, size }));
         }
         Ok(Inclusion { extra: None, index: seq, path, checkpoint: under.clone() })
     }
@@ -261,6 +257,16 @@ impl Reader {
             nodes.extend(siblings);
         }
         Ok(Consistency { old: old.clone(), path: self.hashes(nodes).await?, new: new.clone() })
+    }
+
+    /// `None` if the log does not begin with `old`, or did not sign it.
+    pub async fn prove_growth(
+        &mut self,
+        old: &Checkpoint,
+        new: &Checkpoint,
+    ) -> Result<Option<Consistency>> {
+        let proof = self.consistency(old, new).await?;
+        Ok((old.is_signed_by(&self.key) && proof.holds()).then_some(proof))
     }
 
     /// The checkpoint that was signed when the log had this size.

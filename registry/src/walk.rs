@@ -1,14 +1,14 @@
 //! Reads a log from end to end, and lists every break.
 
 use exam_format::Digest;
-use exam_proof::log::{Checkpoint, Entry};
+use exam_proof::log::{Checkpoint, LogEntry};
 use futures::{StreamExt, stream};
 
 use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE};
-use crate::rules::Rules;
+use crate::rules::SequenceRules;
 use crate::segment::Segment;
-use crate::{Break, Problem, Reader};
+use crate::{Defect, LogReader, Problem};
 
 const READS_AT_ONCE: usize = 8;
 /// A checkpoint can claim any size, so the search for entries beyond a gap has to end.
@@ -16,7 +16,7 @@ const MOST_MISSING_FILES: u32 = 256;
 
 /// What has been read of one log. It can go on from there when the log has grown.
 #[derive(Default)]
-pub struct Walk {
+pub struct LogWalk {
     pub problems: Vec<Problem>,
     /// The last that was read.
     pub checkpoint: Option<Checkpoint>,
@@ -26,11 +26,15 @@ pub struct Walk {
     pub entries: u64,
     size: u64,
     time_ms: i64,
-    rules: Rules,
+    rules: SequenceRules,
 }
 
-impl Walk {
-    pub async fn advance(&mut self, log: &mut Reader, mut visit: impl FnMut(Entry)) -> Result<()> {
+impl LogWalk {
+    pub async fn advance(
+        &mut self,
+        log: &mut LogReader,
+        mut visit: impl FnMut(LogEntry),
+    ) -> Result<()> {
         // A log's first writer may not have come as far as the checkpoint of no entries.
         if !layout::is_begun(&log.store).await? {
             return Ok(());
@@ -57,15 +61,11 @@ impl Walk {
             }
         }
         match published {
-            None => self.problems.push(Problem::of_log(
-                Break::Edit,
-                "the checkpoint file is missing, malformed or not signed by the log's key",
-            )),
+            None => self.problems.push(Problem::of_log(Defect::NoCheckpoint)),
             Some(_) if self.size < size => self.gap(size),
             Some(published) => match &self.checkpoint {
                 Some(last) if last.size() == size && last.root() != published.root() => {
-                    let detail = "the entries are not those of the checkpoint file";
-                    self.problems.push(Problem::of_log(Break::Fork, detail));
+                    self.problems.push(Problem::of_log(Defect::OtherCheckpoint));
                 }
                 Some(_) => {}
                 None => self.checkpoint = Some(published),
@@ -83,46 +83,37 @@ impl Walk {
     /// Whether the log that was read begins with a checkpoint that it signed and `who` kept.
     pub async fn hold_to(
         &mut self,
-        log: &mut Reader,
+        log: &mut LogReader,
         then: &Checkpoint,
         who: &str,
     ) -> Result<bool> {
-        let (old, new) = (then.size(), self.size);
-        let problem = match &self.checkpoint {
-            _ if new < old => {
-                let detail =
-                    format!("a cut tail: {who} saw {old} entries, and now there are {new}");
-                Problem::of_log(Break::CutTail, detail)
-            }
+        let (who, saw, now) = (who.to_owned(), then.size(), self.size);
+        let defect = match &self.checkpoint {
+            _ if now < saw => Defect::CutTail { who, saw, now },
             None => return Ok(false),
-            Some(now) => match log.consistency(then, now).await {
+            Some(newest) => match log.consistency(then, newest).await {
                 Ok(proof) if proof.holds() => return Ok(true),
-                Ok(_) | Err(Error::Broken { .. }) => Problem::of_log(
-                    Break::Fork,
-                    format!(
-                        "a rewrite or a fork: the first {old} entries are not those that {who} saw"
-                    ),
-                ),
+                Ok(_) | Err(Error::Broken { .. }) => Defect::Rewritten { who, saw },
                 Err(error) => return Err(error),
             },
         };
-        self.problems.push(problem);
+        self.problems.push(Problem::of_log(defect));
         Ok(false)
     }
 
     fn gap(&mut self, end: u64) {
-        let detail = format!("a gap: entries {} to {} are missing", self.size, end - 1);
-        self.problems.push(Problem::at(self.size, Break::Gap, detail));
+        let missing = Defect::Missing { first: self.size, last: end - 1 };
+        self.problems.push(Problem::at(self.size, missing));
         (self.size, self.head, self.checkpoint) = (end, None, None);
     }
 
     fn segment(
         &mut self,
-        log: &Reader,
+        log: &LogReader,
         start: u64,
         path: &str,
         file: &bytes::Bytes,
-        visit: &mut impl FnMut(Entry),
+        visit: &mut impl FnMut(LogEntry),
     ) -> Result<()> {
         if start > self.size {
             self.gap(start);
@@ -131,33 +122,28 @@ impl Walk {
             // A walk that goes on may have read the beginning of this bundle from its commits.
             Ok(segment) if path == layout::bundle(segment.start()) => segment.trimmed(start),
             Ok(segment) => segment,
-            Err(problem) => {
-                self.problems.push(Problem::at(
-                    start,
-                    Break::Malformed,
-                    format!("{path}: {problem}"),
-                ));
+            Err(flaw) => {
+                self.problems
+                    .push(Problem::at(start, Defect::UnreadableFile { path: path.into(), flaw }));
                 (self.size, self.head, self.checkpoint) = (self.size.max(start + 1), None, None);
                 return Ok(());
             }
         };
-        let mut report = |kind, problem: &str| {
-            self.problems.push(Problem::at(start, kind, format!("{path}: {problem}")))
-        };
+        let mut report = |defect: Defect| self.problems.push(Problem::at(start, defect));
         let in_place = segment.start() == start && start == self.size;
         if !in_place {
-            report(Break::Reordering, "a reordering: the file is out of place");
+            report(Defect::MisplacedFile { path: path.into() });
         } else if self.checkpoint.as_ref().is_some_and(|last| last.root() != segment.before.root())
         {
-            report(Break::Fork, "it does not continue the entries before it");
+            report(Defect::ForkedFile { path: path.into() });
         }
-        if let Err(problem) = segment.check(log.key()) {
-            report(Break::Edit, &format!("an edit: {problem}"));
+        if let Err(flaw) = segment.check(log.key()) {
+            report(Defect::EditedFile { path: path.into(), flaw });
         }
 
         let mut expected = start;
         for (line, leaf) in segment.lines.iter().zip(&segment.leaves) {
-            match Entry::parse(line) {
+            match LogEntry::parse(line) {
                 Ok(entry) => {
                     self.entry(&entry, expected);
                     expected = entry.seq;
@@ -166,12 +152,11 @@ impl Walk {
                 Err(problem) => {
                     // What a later release signed is no break, and what follows it cannot be judged.
                     if self.problems.is_empty()
-                        && let Some(found) = Entry::later_name(line)
+                        && let Some(found) = LogEntry::later_name(line)
                     {
                         return Err(log.newer(found));
                     }
-                    let detail = format!("malformed: {problem}");
-                    self.problems.push(Problem::at(expected, Break::Malformed, detail));
+                    self.problems.push(Problem::at(expected, Defect::MalformedEntry(problem)));
                 }
             }
             expected = expected.saturating_add(1);
@@ -186,25 +171,22 @@ impl Walk {
         Ok(())
     }
 
-    fn entry(&mut self, entry: &Entry, expected: u64) {
+    fn entry(&mut self, entry: &LogEntry, expected: u64) {
         let seq = entry.seq;
-        let mut report = |kind, detail: String| self.problems.push(Problem::at(seq, kind, detail));
-        let prev = if expected == 0 { Some(Entry::NO_PREV) } else { self.head };
+        let mut report = |defect: Defect| self.problems.push(Problem::at(seq, defect));
+        let prev = if expected == 0 { Some(LogEntry::NO_PREV) } else { self.head };
         if seq > expected {
-            report(Break::Gap, format!("a gap: it stands where entry {expected} should"));
+            report(Defect::EntryAhead { expected });
         } else if seq < expected {
-            report(
-                Break::Reordering,
-                format!("a reordering: it stands where entry {expected} should"),
-            );
+            report(Defect::EntryBehind { expected });
         } else if prev.is_some_and(|prev| prev != entry.prev) {
-            report(Break::Edit, "an edit: it does not link to the entry before it".into());
+            report(Defect::Unlinked);
         }
         if entry.time_ms < self.time_ms {
-            report(Break::TimeBackwards, "time runs backwards".into());
+            report(Defect::TimeBackwards { before_ms: self.time_ms, time_ms: entry.time_ms });
         }
-        for (kind, breach) in self.rules.check(&entry.event) {
-            report(kind, breach.into());
+        for breach in self.rules.check(&entry.event) {
+            report(breach.into());
         }
         self.time_ms = entry.time_ms;
         self.rules.record(&entry.event);

@@ -1,6 +1,6 @@
 //! The claim boundary of a whole sitting, from those of its folders.
 
-use exam_verifier::{Accepted, Claim};
+use exam_verifier::{Accepted, AcceptedClaim};
 
 use crate::show;
 
@@ -15,12 +15,13 @@ pub struct Boundary {
 }
 
 impl Boundary {
-    pub fn new(claim: &Claim) -> Self {
-        let Claim { sentence, trusts, proves, .. } = claim.clone();
+    pub fn new(claim: &AcceptedClaim) -> Self {
+        let AcceptedClaim { sentence, trusts, proves, .. } = claim.clone();
         Self { sentence, trusts, proves, limits: Vec::new(), folders: 0 }
     }
 
-    pub fn add(&mut self, Accepted { claim, model, .. }: &Accepted) {
+    pub fn add(&mut self, accepted: &Accepted) {
+        let (claim, model) = (accepted.claim(), accepted.model());
         self.folders += 1;
         self.proves.retain(|line| claim.proves.contains(line));
         for line in &claim.does_not_prove {

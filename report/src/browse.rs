@@ -6,7 +6,7 @@ use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Outcome};
 use exam_verifier::{Accepted, Marked};
 
-use crate::collect::SittingKey;
+use crate::sitting::SittingKey;
 use crate::text::{ends, fair_length};
 
 const MOST_QUESTIONS: usize = 2_000;
@@ -25,7 +25,7 @@ pub struct Browser {
     /// The first questions of the paper.
     pub questions: Vec<Prompt>,
     /// By the sheet's digest, in the order of `questions`.
-    pub replies: HashMap<Digest, Vec<Reply>>,
+    pub replies: HashMap<Digest, Vec<BrowsedReply>>,
 }
 
 pub struct Prompt {
@@ -35,7 +35,7 @@ pub struct Prompt {
     pub expected: String,
 }
 
-pub struct Reply {
+pub struct BrowsedReply {
     pub outcome: Outcome,
     pub answer: Box<str>,
     pub note: Box<str>,
@@ -43,16 +43,16 @@ pub struct Reply {
 }
 
 impl Browser {
-    pub fn keep(&mut self, key: SittingKey, accepted: Accepted) {
-        let panel = accepted.panel.len().max(1);
-        let mut marked = accepted.questions;
-        marked.truncate(MOST_QUESTIONS.min(MOST_REPLIES / panel));
+    pub fn keep(&mut self, key: SittingKey, accepted: &Accepted) {
+        let panel = accepted.request().panel.len().max(1);
+        let all = accepted.questions();
+        let marked = &all[..all.len().min(MOST_QUESTIONS).min(MOST_REPLIES / panel)];
         if Some(key) > self.sitting {
             *self =
-                Self { sitting: Some(key), questions: prompts(&marked), replies: HashMap::new() };
+                Self { sitting: Some(key), questions: prompts(marked), replies: HashMap::new() };
         }
         if Some(key) == self.sitting {
-            self.replies.insert(accepted.sheet_digest, replies(&marked, REPLY_BUDGET / panel));
+            self.replies.insert(accepted.sheet_digest(), replies(marked, REPLY_BUDGET / panel));
         }
     }
 }
@@ -70,13 +70,13 @@ fn prompts(marked: &[Marked]) -> Vec<Prompt> {
     prompts.collect()
 }
 
-fn replies(marked: &[Marked], budget: usize) -> Vec<Reply> {
+fn replies(marked: &[Marked], budget: usize) -> Vec<BrowsedReply> {
     let texts = marked.iter().filter_map(|question| Some((question, question.texts.as_ref()?)));
     let most = longest(texts.clone().map(|(_, texts)| texts.reply.len()), budget);
     let line = |text: &str| {
         excerpt(&printable(&excerpt(text, LINE_BYTES).replace('\n', " ")), LINE_BYTES + 3).into()
     };
-    let replies = texts.map(|(question, texts)| Reply {
+    let replies = texts.map(|(question, texts)| BrowsedReply {
         outcome: question.outcome,
         answer: line(&question.answer),
         note: line(texts.note.as_deref().unwrap_or_default()),

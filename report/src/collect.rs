@@ -1,24 +1,21 @@
 //! Gathers verified folders into sittings, keeping little of each.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use exam_format::text::{excerpt, printable};
-use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Source, Usage};
-use exam_registry::{Assurance, Evidence, Registry};
-use exam_verifier::{Accepted, Verification};
+use exam_registry::Registry;
+use exam_verifier::{Accepted, Verdict, Verification};
 
-use crate::boundary::Boundary;
+use crate::assurance::{Assurance, Evidence};
 use crate::browse::Browser;
-use crate::metering::Metering;
-use crate::score::{Latency, Score};
-use crate::show;
+use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
 
 /// Verified folders, in any order. It keeps a byte for each question of each folder, and a bounded
 /// amount of text from the newest sitting.
 #[derive(Default)]
 pub struct Report {
-    /// By the time of A and the paper's digest, so oldest first.
-    pub(crate) sittings: BTreeMap<SittingKey, Sitting>,
+    /// Oldest first.
+    pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
     refused: Vec<Unranked>,
     pub(crate) browser: Browser,
     pub(crate) links: bool,
@@ -32,55 +29,31 @@ pub struct Record {
     pub assurance: Assurance,
 }
 
-pub type SittingKey = (i64, Digest);
-
-/// The folders that share one A, and so one paper.
-pub struct Sitting {
-    pub key: SittingKey,
-    pub bank: Digest,
-    pub marking: String,
-    pub families: Vec<BankEntry>,
-    pub k: u32,
-    pub panel: Vec<String>,
-    pub binder: Option<BinderKind>,
-    pub self_attested: bool,
-    pub freshness: Freshness,
-    pub boundary: Boundary,
-    /// Where the rows of hand-written sets lie in the paper, set by set in file order.
-    pub fixed: Vec<usize>,
-    /// By label. A label should have one sheet.
-    pub sheets: BTreeMap<String, Vec<Entry>>,
-}
-
-/// One model's sheet.
-pub struct Entry {
-    pub folder: String,
-    /// Other folders that hold the same sheet.
-    copies: Vec<String>,
-    pub sheet: Digest,
-    pub model: Model,
-    /// What the replies called the model, sorted and ready to show.
-    pub versions: String,
-    pub score: Score,
-    pub by_family: Vec<Score>,
-    pub outcomes: Vec<Outcome>,
-    pub usage: Usage,
-    pub cost: Option<f64>,
-    pub metering: Metering,
-    pub latency: Option<Latency>,
-}
-
 /// A folder that counts for nothing, and why.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unranked {
     pub folder: String,
-    /// A verdict, `error`, `copy` or `conflict`.
-    pub state: &'static str,
+    pub state: UnrankedState,
     pub reason: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum UnrankedState {
+    #[strum(to_string = "NO-EVIDENCE")]
+    NoEvidence,
+    #[strum(to_string = "REJECT")]
+    Reject,
+    /// Its model has another sheet for the same A.
+    Conflict,
+    /// Another folder holds the same sheet.
+    Copy,
+    /// It could not be verified.
+    Error,
+}
+
 impl Unranked {
-    fn new(folder: &str, state: &'static str, reason: &str) -> Self {
+    fn new(folder: &str, state: UnrankedState, reason: &str) -> Self {
         Self { folder: printable(folder), state, reason: printable(&excerpt(reason, 1000)) }
     }
 }
@@ -89,19 +62,17 @@ impl Report {
     /// Adds a folder that was verified with its questions, or the error that kept it from that.
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
         self.evidence.add(&result);
-        match result {
-            Ok(Verification { accepted: Some(accepted), binder, .. }) => {
-                self.accept(folder, binder, accepted);
+        let (state, reason) = match &result {
+            Ok(found) if let Some(accepted) = found.accepted() => {
+                return self.accept(folder, accepted);
             }
-            Ok(Verification { verdict, reason, .. }) => {
-                self.refused.push(Unranked::new(
-                    folder,
-                    verdict.name(),
-                    &reason.unwrap_or_default(),
-                ));
+            Ok(found) if found.verdict() == Verdict::Reject => {
+                (UnrankedState::Reject, found.reason())
             }
-            Err(error) => self.refused.push(Unranked::new(folder, "error", &error)),
-        }
+            Ok(found) => (UnrankedState::NoEvidence, found.reason()),
+            Err(error) => (UnrankedState::Error, Some(error.as_str())),
+        };
+        self.refused.push(Unranked::new(folder, state, reason.unwrap_or_default()));
     }
 
     /// Sets the folders added so far beside the log, for the page's sections on it and on assurance.
@@ -114,12 +85,12 @@ impl Report {
         self.links = true;
     }
 
-    fn accept(&mut self, folder: &str, binder: Option<BinderKind>, accepted: Accepted) {
-        let key = (accepted.a.time_ms, accepted.paper_digest);
+    fn accept(&mut self, folder: &str, accepted: &Accepted) {
+        let key = SittingKey { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() };
         let sitting =
-            self.sittings.entry(key).or_insert_with(|| Sitting::new(key, binder, &accepted));
-        let sheets = sitting.sheets.entry(accepted.model.label.clone()).or_default();
-        let mut entry = Entry::new(folder, &accepted);
+            self.sittings.entry(key).or_insert_with(|| ReportedSitting::new(key, accepted));
+        let sheets = sitting.sheets.entry(accepted.model().label.clone()).or_default();
+        let mut entry = SheetResult::new(folder, accepted);
         match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
             // The first name stands for all, so that the order of arrival changes nothing.
             Some(known) => {
@@ -131,7 +102,7 @@ impl Report {
             }
             None => {
                 sheets.push(entry);
-                sitting.boundary.add(&accepted);
+                sitting.boundary.add(accepted);
                 self.browser.keep(key, accepted);
             }
         }
@@ -139,7 +110,7 @@ impl Report {
 
     /// Every sheet that counts, oldest sitting first.
     pub(crate) fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
-        self.sittings.values().flat_map(Sitting::results)
+        self.sittings.values().flat_map(ReportedSitting::results)
     }
 
     /// The folders that count for nothing, by name.
@@ -148,10 +119,12 @@ impl Report {
         for sheets in self.sittings.values().flat_map(|sitting| sitting.sheets.values()) {
             for entry in sheets {
                 let copy = format!("holds the same sheet as {}, which counts once", entry.folder);
-                unranked.extend(entry.copies.iter().map(|name| Unranked::new(name, "copy", &copy)));
+                unranked.extend(
+                    entry.copies.iter().map(|name| Unranked::new(name, UnrankedState::Copy, &copy)),
+                );
                 if sheets.len() > 1 {
                     let reason = "this model has more than one sheet for the same A, so the operator could choose among them";
-                    unranked.push(Unranked::new(&entry.folder, "conflict", reason));
+                    unranked.push(Unranked::new(&entry.folder, UnrankedState::Conflict, reason));
                 }
             }
         }
@@ -164,106 +137,14 @@ impl Report {
     }
 
     /// The newest sitting for each wording of the claim boundary.
-    pub(crate) fn claims(&self) -> Vec<&Sitting> {
-        let mut newest: Vec<&Sitting> = Vec::new();
+    pub(crate) fn claims(&self) -> Vec<&ReportedSitting> {
+        let mut newest: Vec<&ReportedSitting> = Vec::new();
         for sitting in self.sittings.values().rev() {
-            let wording = |sitting: &Sitting| (sitting.binder, sitting.freshness);
+            let wording = |sitting: &ReportedSitting| (sitting.binder, sitting.freshness);
             if newest.iter().all(|known| wording(known) != wording(sitting)) {
                 newest.push(sitting);
             }
         }
         newest
-    }
-}
-
-/// A sheet with its sitting.
-#[derive(Clone, Copy)]
-pub struct Sat<'a> {
-    pub sitting: &'a Sitting,
-    pub entry: &'a Entry,
-}
-
-impl Sitting {
-    fn new(key: SittingKey, binder: Option<BinderKind>, accepted: &Accepted) -> Self {
-        let sets = accepted.families.iter().filter(|family| family.source == Source::Set);
-        let places = |set: &BankEntry| {
-            let questions = accepted.questions.iter().enumerate();
-            questions
-                .filter(|(_, q)| q.family == set.id)
-                .map(|(place, _)| place)
-                .collect::<Vec<_>>()
-        };
-        Self {
-            key,
-            bank: accepted.bank_digest,
-            marking: accepted.marking.clone(),
-            families: accepted.families.clone(),
-            k: accepted.k,
-            panel: accepted.panel.clone(),
-            binder,
-            self_attested: accepted.self_attested,
-            freshness: accepted.freshness,
-            boundary: Boundary::new(&accepted.claim),
-            fixed: sets.flat_map(places).collect(),
-            sheets: BTreeMap::new(),
-        }
-    }
-
-    pub fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
-        let single = self.sheets.values().filter(|sheets| sheets.len() == 1);
-        single.map(|sheets| Sat { sitting: self, entry: &sheets[0] })
-    }
-
-    /// The members of the panel that have no accepted folder here.
-    pub fn absent(&self) -> Vec<&str> {
-        let absent = self.panel.iter().filter(|label| !self.sheets.contains_key(*label));
-        absent.map(String::as_str).collect()
-    }
-
-    pub fn day(&self) -> String {
-        show::day(self.key.0)
-    }
-
-    pub fn time(&self) -> String {
-        show::time(self.key.0)
-    }
-
-    pub fn paper(&self) -> String {
-        show::paper(self.k, &self.families)
-    }
-
-    pub fn binder_name(&self) -> &'static str {
-        self.binder.map_or("unknown", |binder| binder.into_str())
-    }
-}
-
-impl Entry {
-    fn new(folder: &str, accepted: &Accepted) -> Self {
-        Self {
-            folder: printable(folder),
-            copies: Vec::new(),
-            sheet: accepted.sheet_digest,
-            model: accepted.model.clone(),
-            versions: show::few(&Vec::from_iter(BTreeSet::from_iter(&accepted.reported_versions))),
-            score: Score { outcomes: accepted.outcomes },
-            by_family: Score::by_family(accepted),
-            outcomes: accepted.questions.iter().map(|question| question.outcome).collect(),
-            usage: accepted.usage,
-            cost: accepted.price.map(|price| price.cost(accepted.usage)),
-            metering: Metering::of(accepted),
-            latency: Latency::of(accepted),
-        }
-    }
-
-    pub fn role(&self) -> Option<&'static str> {
-        show::role(&self.model)
-    }
-
-    pub fn cost_text(&self) -> String {
-        self.cost.map_or("–".into(), |cost| self.metering.qualify(show::money(cost)))
-    }
-
-    pub fn tokens_text(&self) -> [String; 2] {
-        [self.usage.input, self.usage.output].map(|sum| self.metering.qualify(show::number(sum)))
     }
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use exam_format::Model;
 use exam_verifier::Accepted;
 
-use crate::collect::{Report, Sat};
+use crate::collect::Report;
 use crate::compare::Pair;
-use crate::drift::{ACCURACY, RATES, Rate};
+use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::{Series, group};
 use crate::show;
-use crate::stats::{Count, Hosts};
+use crate::sitting::{Sat, SettingsId};
+use crate::stats::{HitCount, HostMonitor};
 
 /// Beyond this many hosts of one model, each is compared with the first only.
 const MOST_HOSTS: usize = 20;
@@ -40,10 +41,18 @@ fn host(model: &Model) -> String {
 /// The series that differ in nothing but their host, two by two.
 pub fn pairs<'s, 'a>(series: &'s [Series<'a>]) -> Vec<[&'s Series<'a>; 2]> {
     let tested = series.iter().filter(|series| !series.tested().is_empty());
-    let alike = group(tested, |series| {
+    let hostless = |series: &Series<'a>| {
         let mut model = series.model().clone();
         model.settings.host = None;
-        (series.newest().method(), claimed(&model), show::settings(&model))
+        (series.newest().method(), claimed(&model), model)
+    };
+    let mut alike = group(tested, |series| {
+        let (method, claimed, model) = hostless(series);
+        (method, claimed, SettingsId::of(&model.settings))
+    });
+    alike.sort_by_cached_key(|hosts| {
+        let (method, claimed, model) = hostless(hosts[0]);
+        (method, claimed, show::settings(&model))
     });
     let mut pairs = Vec::new();
     for hosts in alike {
@@ -68,7 +77,7 @@ impl<'a> HostPair<'a> {
 impl Side<'_> {
     pub fn accuracy(&self) -> String {
         let counts = self.sittings.iter().map(|&sat| ACCURACY.count(sat));
-        show::percent(counts.fold(Count::default(), |sum, count| sum + count).rate())
+        show::percent(counts.fold(HitCount::default(), |sum, count| sum + count).rate())
     }
 }
 
@@ -79,14 +88,14 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
             papers.entry(sat.sitting.key).or_default()[place] = Some(sat);
         }
     }
-    let (mut test, mut totals) = (Hosts::default(), [Count::default(); 2]);
-    let ((time_ms, _), _) = papers.into_iter().find(|(_, sats)| {
+    let (mut test, mut totals) = (HostMonitor::default(), [HitCount::default(); 2]);
+    let (raised, _) = papers.into_iter().find(|(_, sats)| {
         let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
         totals = [totals[0] + counts[0], totals[1] + counts[1]];
         if let [Some(first), Some(second)] = sats {
             let pair = Pair::of(&first.entry.outcomes, &second.entry.outcomes, rate.hit);
-            test.discordant =
-                test.discordant + Count::new(pair.only_first, pair.only_first + pair.only_second);
+            test.discordant = test.discordant
+                + HitCount::new(pair.only_first, pair.only_first + pair.only_second);
         } else {
             test.apart = [test.apart[0] + counts[0], test.apart[1] + counts[1]];
         }
@@ -94,7 +103,7 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
     })?;
     let [first, second] =
         [0, 1].map(|it| format!("{} on {}", show::percent(totals[it].rate()), sides[it].host));
-    let time = show::time(time_ms);
+    let time = show::time(raised.time_ms);
     Some(format!(
         "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}",
         rate.name
@@ -105,8 +114,8 @@ impl Report {
     /// Whether a folder bears on the drift of a model that is in this report.
     pub fn is_history(&self, accepted: &Accepted) -> bool {
         self.results().any(|sat| {
-            sat.sitting.bank == accepted.bank_digest
-                && claimed(&sat.entry.model) == claimed(&accepted.model)
+            sat.sitting.bank == accepted.request().bank_digest
+                && claimed(&sat.entry.model) == claimed(accepted.model())
         })
     }
 }

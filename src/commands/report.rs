@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use exam_audit::{Audit, Audited, Summary};
+use exam_audit::{Audit, AuditSummary, Audited};
 use exam_proof::Trust;
 use exam_registry::Registry;
 use exam_report::{Report, Standing, export};
@@ -13,8 +13,8 @@ use exam_verifier::Detail;
 use futures::StreamExt;
 use jiff::civil::Date;
 
-use super::folders::{Advice, accepted, none_found, once_each};
-use super::gates::{GATE_FAILED, GateArgs};
+use super::folders::{Advice, none_found, once_each};
+use super::gates::GateArgs;
 use crate::common::{TrustArgs, create_output, note, print, print_table};
 
 const DEFAULT_OUT: &str = "exam-report";
@@ -70,7 +70,7 @@ enum Format {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let wants = |format| args.format.contains(&format);
-    let out = Out(match (&args.out, &args.format[..]) {
+    let out = Destination(match (&args.out, &args.format[..]) {
         (None, [Format::Csv | Format::Jsonl | Format::Markdown]) => None,
         (out, _) => Some(out.clone().unwrap_or(DEFAULT_OUT.into())),
     });
@@ -105,13 +105,14 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_header(to)))?;
 
     let (mut report, mut summary, mut exported) =
-        (Report::default(), Summary::default(), HashSet::new());
+        (Report::default(), AuditSummary::default(), HashSet::new());
     let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
-        if accepted(&audited).is_some_and(|accepted| accepted.a.time_ms < since_ms) {
+        if audited.accepted().is_some_and(|accepted| accepted.a().time_ms < since_ms) {
             continue;
         }
-        if let Some(sheet) = accepted(&audited).filter(|sheet| exported.insert(sheet.sheet_digest))
+        if let Some(sheet) =
+            audited.accepted().filter(|sheet| exported.insert(sheet.sheet_digest()))
         {
             let folder = &audited.folder;
             csv.iter_mut()
@@ -153,10 +154,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
     }
     advice.give();
-    Ok(match (summary.exit_code(), args.gates.judge(&report)) {
-        (0 | 2, GATE_FAILED) => GATE_FAILED,
-        (code, _) => code,
-    })
+    Ok(summary.conclusion().max(args.gates.judge(&report)).exit_code())
 }
 
 async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Registry>> {
@@ -182,14 +180,14 @@ fn print_findings(report: &Report) {
 }
 
 /// A directory, or else standard output.
-struct Out(Option<PathBuf>);
+struct Destination(Option<PathBuf>);
 
 struct Output {
     name: String,
     writer: BufWriter<Box<dyn Write>>,
 }
 
-impl Out {
+impl Destination {
     fn create(&self, name: &str) -> anyhow::Result<Output> {
         let (name, writer): (_, Box<dyn Write>) = match &self.0 {
             None => ("standard output".into(), Box::new(io::stdout())),

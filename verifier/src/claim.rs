@@ -2,16 +2,26 @@
 
 use exam_format::{BinderTerms, Freshness, Model, Outcomes, Request};
 use exam_proof::{Binding, Ceiling};
+use serde::Serialize;
 
-use crate::Claim;
-
-/// The boundary for many folders at once. Each folder's own [`Claim`] is worded for its binder.
+/// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
     nonce, that its paper is what they give, and that its answers were bound afterwards and earn its \
     score. Only with freshness `proven` does it show that the questions are new, and where it is \
     self-attested the nonce and the times rest on the operator's word. It never shows that the \
     families are unfamiliar to a model, that the model worked alone or without tools, that the \
     replies came from the model named, or that the operator discarded no nonce, sitting or reply.";
+
+/// What ACCEPT says, worded for the binder and the bank.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AcceptedClaim {
+    /// The freshness sentence.
+    pub sentence: String,
+    pub trusts: String,
+    pub proves: Vec<String>,
+    pub does_not_prove: Vec<String>,
+}
 
 pub(crate) struct Grounds<'a> {
     pub request: &'a Request,
@@ -30,8 +40,8 @@ pub(crate) struct Grounds<'a> {
 }
 
 impl Grounds<'_> {
-    pub fn claim(&self) -> Claim {
-        Claim {
+    pub fn claim(&self) -> AcceptedClaim {
+        AcceptedClaim {
             sentence: self.sentence(),
             trusts: self.trusts(),
             proves: self.proves(),
@@ -39,7 +49,7 @@ impl Grounds<'_> {
         }
     }
 
-    pub fn is_local(&self) -> bool {
+    fn is_local(&self) -> bool {
         matches!(self.request.binder, BinderTerms::Local { .. })
     }
 

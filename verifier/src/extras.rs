@@ -2,33 +2,39 @@
 
 use exam_format::{BinderKind, Price, layout, limits};
 use exam_proof::log::{self, Logged};
-use exam_proof::{Binding, Ceiling, Finding};
+use exam_proof::{Binding, Ceiling, ProofFinding};
 
-use crate::file::File;
-use crate::findings::Step;
-use crate::request::Opening;
-use crate::sheet::Closing;
-use crate::verifier::Inquiry;
-use crate::{HostError, Unread};
+use crate::checklist::CheckStep;
+use crate::file::EvidenceFile;
+use crate::inquiry::Inquiry;
+use crate::request::RequestEvidence;
+use crate::sheet::SheetEvidence;
+use crate::{Contradiction, Unread, VerifyError};
+
+pub(crate) struct Extras {
+    pub ceiling: Option<Ceiling>,
+    pub logged: Option<Logged>,
+    pub price: Option<Price>,
+}
 
 impl Inquiry<'_> {
-    pub fn check_ceiling(&mut self, b: Option<&Binding>) -> Result<Option<Ceiling>, HostError> {
+    pub fn check_ceiling(&mut self, b: Option<&Binding>) -> Result<Option<Ceiling>, VerifyError> {
         let Some(b) = b.filter(|b| b.kind() == BinderKind::Bitgraph) else { return Ok(None) };
-        let check = |bytes: &[u8]| self.verifier.checker.check_ceiling(b, bytes);
+        let check = |bytes: &[u8]| self.checker.check_ceiling(b, bytes);
         self.check_extra("ceiling", layout::CEILING, check)
     }
 
     pub fn check_log_proofs(
         &mut self,
-        opening: &Opening,
-        closing: &Closing,
-    ) -> Result<Option<Logged>, HostError> {
-        let (Some((request, request_digest)), Some(a), Some((sheet, sheet_digest)), Some(b)) =
+        opening: &RequestEvidence,
+        closing: &SheetEvidence,
+    ) -> Result<Option<Logged>, VerifyError> {
+        let (Ok((request, request_digest)), Ok(a), Ok((sheet, sheet_digest)), Ok(b)) =
             (&opening.request, &opening.a, &closing.sheet, &closing.b)
         else {
             return Ok(None);
         };
-        let folder = log::Folder {
+        let folder = log::RecomputedFolder {
             request,
             request_digest: *request_digest,
             k: sheet.answers.len() as u32,
@@ -38,7 +44,7 @@ impl Inquiry<'_> {
             b_proof_hash: b.proof_hash,
             outcomes: sheet.answers.iter().map(|answer| answer.outcome).collect(),
         };
-        let trust = self.verifier.checker.trust();
+        let trust = self.checker.trust();
         self.check_extra("log proofs", layout::LOG_PROOFS, |it| {
             log::check_folder(trust, it, &folder)
         })
@@ -47,41 +53,44 @@ impl Inquiry<'_> {
     fn check_extra<T: ToString>(
         &mut self,
         name: &str,
-        path: &str,
-        check: impl FnOnce(&[u8]) -> Result<T, Finding>,
-    ) -> Result<Option<T>, HostError> {
-        let checked = match self.read(path, limits::SMALL_FILE_BYTES)? {
-            Ok(file) => check(&file.bytes),
-            Err(unread) => Err(Finding::Unknown(unread.to_string())),
-        };
-        match &checked {
-            Ok(shown) => self.findings.pass(Step::B, name, shown.to_string()),
-            Err(Finding::Unknown(why)) => self.findings.unchecked(Step::B, name, why),
-            Err(wrong) => {
-                self.findings.against(Step::B, name, Finding::Wrong(format!("{path}: {wrong}")))
+        path: &'static str,
+        check: impl FnOnce(&[u8]) -> Result<T, ProofFinding>,
+    ) -> Result<Option<T>, VerifyError> {
+        let why = match self.read(path, limits::SMALL_FILE_BYTES)?.map(|file| check(&file.bytes)) {
+            Ok(Ok(shown)) => {
+                self.checklist.pass(CheckStep::B, name, shown.to_string());
+                return Ok(Some(shown));
             }
-        }
-        Ok(checked.ok())
+            Ok(Err(ProofFinding::Unknown(cause))) => cause.to_string(),
+            Ok(Err(cause)) => {
+                let wrong = Contradiction::BadProof { path, cause, damage: None };
+                self.checklist.against(CheckStep::B, name, wrong);
+                return Ok(None);
+            }
+            Err(unread) => unread.to_string(),
+        };
+        self.checklist.unchecked(CheckStep::B, name, why);
+        Ok(None)
     }
 
     /// Says what was made of `grade.json` and `price.json`, and gives the price.
-    pub fn note_unbound_files(&mut self) -> Result<Option<Price>, HostError> {
+    pub fn note_unbound_files(&mut self) -> Result<Option<Price>, VerifyError> {
         if self.folder.read(layout::GRADE, 0) != Err(Unread::Absent) {
             let detail = "ignored: a score is never read from a file";
-            self.findings.unchecked(Step::Grade, layout::GRADE, detail);
+            self.checklist.unchecked(CheckStep::Grade, layout::GRADE, detail);
         }
         let read = self.folder.read(layout::PRICE, limits::SMALL_FILE_BYTES);
         if read == Err(Unread::Absent) {
             return Ok(None);
         }
-        let file = File::from_read(layout::PRICE, limits::SMALL_FILE_BYTES, read)?.ok();
+        let file = EvidenceFile::from_read(layout::PRICE, limits::SMALL_FILE_BYTES, read)?.ok();
         let price =
             file.and_then(|file| serde_json::from_slice(&file.bytes).ok()).filter(Price::is_valid);
         let detail = match price {
             Some(_) => "the operator's prices, which nothing binds",
             None => "ignored: it does not hold prices",
         };
-        self.findings.unchecked(Step::Grade, layout::PRICE, detail);
+        self.checklist.unchecked(CheckStep::Grade, layout::PRICE, detail);
         Ok(price)
     }
 }

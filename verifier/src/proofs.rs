@@ -1,27 +1,27 @@
 //! Lists what the binder's checker finds of A and B.
 
 use exam_format::{Request, limits};
-use exam_proof::{Binding, Examined, Finding};
+use exam_proof::{Binding, ExaminedProof, ProofFinding};
 
-use crate::HostError;
-use crate::file::{File, damage};
-use crate::findings::Step;
-use crate::verifier::Inquiry;
+use crate::checklist::{CheckStep, Listed, Passed};
+use crate::file::EvidenceFile;
+use crate::inquiry::Inquiry;
+use crate::{Contradiction, Damage, Finding, Lack, VerifyError};
 
 pub(crate) enum Proved {
     Holds(Binding),
     /// Nothing in it is wrong, so it still serves to find contradictions.
     Untrusted(Binding),
-    Fails,
+    Fails(Listed),
     /// Absent, or of an unknown form.
-    Unread,
+    Unread(Listed),
 }
 
 impl Proved {
-    pub fn binding(self) -> Option<Binding> {
+    pub fn binding(self) -> Passed<Binding> {
         match self {
-            Self::Holds(binding) | Self::Untrusted(binding) => Some(binding),
-            Self::Fails | Self::Unread => None,
+            Self::Holds(binding) | Self::Untrusted(binding) => Ok(binding),
+            Self::Fails(listed) | Self::Unread(listed) => Err(listed),
         }
     }
 }
@@ -29,12 +29,12 @@ impl Proved {
 impl Inquiry<'_> {
     pub fn check_a(
         &mut self,
-        path: &str,
-        bound: Option<&File>,
+        path: &'static str,
+        bound: Option<&EvidenceFile>,
         request: Option<&Request>,
-    ) -> Result<Proved, HostError> {
-        let checker = &self.verifier.checker;
-        self.check_proof(Step::A, "proof A", path, bound, |proof| match request.zip(bound) {
+    ) -> Result<Proved, VerifyError> {
+        let checker = self.checker;
+        self.check_proof(CheckStep::A, "proof A", path, bound, |proof| match request.zip(bound) {
             Some((request, file)) => checker.examine_a(request, file.digest, proof),
             None => checker.examine(proof, bound.map(|file| file.digest)),
         })
@@ -42,13 +42,13 @@ impl Inquiry<'_> {
 
     pub fn check_b(
         &mut self,
-        path: &str,
-        bound: Option<&File>,
+        path: &'static str,
+        bound: Option<&EvidenceFile>,
         a: Option<&Binding>,
-    ) -> Result<Proved, HostError> {
-        let checker = &self.verifier.checker;
+    ) -> Result<Proved, VerifyError> {
+        let checker = self.checker;
         let digest = bound.map(|file| file.digest);
-        self.check_proof(Step::B, "proof B", path, bound, |proof| match (a, digest) {
+        self.check_proof(CheckStep::B, "proof B", path, bound, |proof| match (a, digest) {
             (Some(a), Some(digest)) => checker.examine_b(a, digest, proof),
             (Some(a), None) => {
                 checker.examine_b(a, checker.examine(proof, None)?.binding.digest, proof)
@@ -59,43 +59,54 @@ impl Inquiry<'_> {
 
     fn check_proof(
         &mut self,
-        step: Step,
+        step: CheckStep,
         name: &str,
-        path: &str,
-        bound: Option<&File>,
-        examine: impl Fn(&[u8]) -> Result<Examined, Finding>,
-    ) -> Result<Proved, HostError> {
-        let proof = self.read(path, limits::SMALL_FILE_BYTES)?;
-        let Some(proof) = self.findings.keep(step, name, proof) else { return Ok(Proved::Unread) };
-        let (finding, proved) = match examine(&proof.bytes) {
-            Ok(Examined { binding, unknown: None }) => {
-                let what = bound.map_or("a file that is not here", |file| &file.path);
-                self.findings.pass(step, name, format!("binds {what} to {}", binding.moment));
-                return Ok(Proved::Holds(binding));
-            }
-            Ok(Examined { binding, unknown: Some(why) }) => {
-                (Finding::Unknown(why), Proved::Untrusted(binding))
-            }
-            Err(Finding::Unknown(why)) => {
-                (Finding::Unknown(format!("{path}: {why}")), Proved::Unread)
-            }
-            Err(Finding::Order(why)) => (Finding::Order(why), Proved::Fails),
-            Err(Finding::Wrong(why)) => {
-                // A checkout damages the proof and the file alike, so the proof is judged alone.
-                let alone = |bytes: &[u8]| self.verifier.checker.examine(bytes, None);
-                let (mismatch, damage) = match alone(&proof.bytes) {
-                    Ok(it) => {
-                        (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), "")
-                    }
-                    Err(_) => (None, damage(&proof.bytes, |bytes| alone(bytes).is_ok())),
-                };
-                (
-                    mismatch.unwrap_or(Finding::Wrong(format!("{path}: {why}{damage}"))),
-                    Proved::Fails,
-                )
-            }
+        path: &'static str,
+        bound: Option<&EvidenceFile>,
+        examine: impl Fn(&[u8]) -> Result<ExaminedProof, ProofFinding>,
+    ) -> Result<Proved, VerifyError> {
+        let proof = match self.read(path, limits::SMALL_FILE_BYTES)? {
+            Ok(proof) => proof,
+            Err(unread) => return Ok(Proved::Unread(self.checklist.against(step, name, unread))),
         };
-        self.findings.against(step, name, finding);
-        Ok(proved)
+        Ok(match examine(&proof.bytes) {
+            Ok(ExaminedProof { binding, unknown: None }) => {
+                let what = bound.map_or("a file that is not here", |file| &file.path);
+                self.checklist.pass(step, name, format!("binds {what} to {}", binding.moment));
+                Proved::Holds(binding)
+            }
+            Ok(ExaminedProof { binding, unknown: Some(cause) }) => {
+                self.checklist.against(step, name, Lack::Untrusted(cause));
+                Proved::Untrusted(binding)
+            }
+            Err(ProofFinding::Unknown(cause)) => Proved::Unread(self.checklist.against(
+                step,
+                name,
+                Lack::UnknownProof { path, cause },
+            )),
+            Err(ProofFinding::Order(cause)) => {
+                Proved::Fails(self.checklist.against(step, name, Contradiction::Order(cause)))
+            }
+            Err(cause) => {
+                let finding = self.blame(path, &proof.bytes, bound, cause);
+                Proved::Fails(self.checklist.against(step, name, finding))
+            }
+        })
+    }
+
+    /// A checkout damages the proof and the file alike, so the proof is judged alone first.
+    fn blame(
+        &self,
+        path: &'static str,
+        proof: &[u8],
+        bound: Option<&EvidenceFile>,
+        cause: ProofFinding,
+    ) -> Finding {
+        let alone = |bytes: &[u8]| self.checker.examine(bytes, None);
+        let (other_file, damage) = match alone(proof) {
+            Ok(it) => (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), None),
+            Err(_) => (None, Damage::of(proof, |bytes| alone(bytes).is_ok())),
+        };
+        other_file.unwrap_or(Contradiction::BadProof { path, cause, damage }.into())
     }
 }

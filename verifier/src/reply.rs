@@ -5,20 +5,20 @@ use std::sync::{Arc, OnceLock};
 
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
-use exam_proof::Finding;
 use exam_rules::{Mark, Marker, Rules};
 
-use crate::file::{File, require};
+use crate::file::EvidenceFile;
+use crate::finding::require;
 use crate::paper::KnownPaper;
-use crate::{Detail, Folder, HostError, Marked, Texts};
+use crate::{Contradiction, Detail, Finding, Folder, Marked, Texts, VerifyError};
 
-/// All the replies on one page, so that neither it nor memory grows with their size.
+/// A page's budget for all its replies, so that neither it nor memory grows with their size.
 const SHOWN_BYTES: usize = 8 << 20;
 const SHOWN_BYTES_EACH: (usize, usize) = (240, 32 << 10);
 const QUOTED_BYTES: usize = 80;
 
 /// Each question's prompt and right answer, copied once for all the folders of a sitting.
-pub(crate) type Shown = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
+pub(crate) type SharedTexts = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
 
 /// What can be wrong with a reply, in the order of checking.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,12 +38,12 @@ pub(crate) struct Examiner<'a> {
     /// By label, the models whose replies these may be. Absent if the marking rules are unknown.
     pub models: Option<(HashMap<&'a str, &'a Model>, &'a Rules)>,
     pub detail: Detail,
-    pub shown: Option<Shown>,
+    pub shown: Option<SharedTexts>,
 }
 
 /// What is kept of a question once its reply is dropped.
 #[derive(Default)]
-pub(crate) struct Examined {
+pub(crate) struct ReplyCheck {
     pub prompt_digest: Option<Digest>,
     /// How many of the aspects passed.
     pub passed: usize,
@@ -59,18 +59,18 @@ pub(crate) struct Graded {
     pub marked: Option<Marked>,
 }
 
-enum Stop {
-    Host(HostError),
+enum ReplyStop {
+    Host(VerifyError),
     Found(Finding),
 }
 
-impl From<HostError> for Stop {
-    fn from(error: HostError) -> Self {
+impl From<VerifyError> for ReplyStop {
+    fn from(error: VerifyError) -> Self {
         Self::Host(error)
     }
 }
 
-impl From<Finding> for Stop {
+impl From<Finding> for ReplyStop {
     fn from(finding: Finding) -> Self {
         Self::Found(finding)
     }
@@ -81,23 +81,23 @@ impl Aspect {
 }
 
 impl Examiner<'_> {
-    pub fn examine(&self, id: u32) -> Result<Examined, HostError> {
-        let mut examined = Examined::default();
+    pub fn examine(&self, id: u32) -> Result<ReplyCheck, VerifyError> {
+        let mut examined = ReplyCheck::default();
         match self.go_through(id, &mut examined) {
             Ok(()) => {}
-            Err(Stop::Found(finding)) => {
+            Err(ReplyStop::Found(finding)) => {
                 examined.problem = Some((Aspect::ALL[examined.passed], finding))
             }
-            Err(Stop::Host(error)) => return Err(error),
+            Err(ReplyStop::Host(error)) => return Err(error),
         }
         Ok(examined)
     }
 
-    fn go_through(&self, id: u32, examined: &mut Examined) -> Result<(), Stop> {
+    fn go_through(&self, id: u32, examined: &mut ReplyCheck) -> Result<(), ReplyStop> {
         let answer = self.sheet.map(|sheet| &sheet.answers[id as usize - 1]);
         // Without the paper's file, only a question whose reply is here is worth drawing.
         let raw = self.read(id, answer);
-        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_some());
+        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_ok());
         let asked = match paper {
             Some(paper) => Some(paper.question(id)??),
             None => None,
@@ -110,39 +110,34 @@ impl Examiner<'_> {
             return Ok(());
         };
         let model = *models.get(raw.label.as_str()).ok_or_else(|| {
-            Finding::Wrong(format!(
-                "{} is the reply of a model that is not on the panel",
-                layout::raw(id)
-            ))
+            Finding::from(Contradiction::ReplyOfStranger { id, label: raw.label.clone() })
         })?;
         require(raw.request == rules.request_body(model, prompt), || {
-            format!(
-                "the request in {} is not just the paper's prompt with the declared model and settings",
-                layout::raw(id)
-            )
+            Contradiction::OtherRequestBody { id }
         })?;
         examined.passed += 1;
 
         let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
-        let mark = self.marker.mark(rules, question, model, &raw.reply).map_err(HostError::from)?;
+        let mark =
+            self.marker.mark(rules, question, model, &raw.reply).map_err(VerifyError::from)?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));
         Ok(())
     }
 
-    fn read(&self, id: u32, answer: Option<&Answer>) -> Result<Raw, Stop> {
-        let file = File::read(self.folder, &layout::raw(id), limits::RAW_BYTES)??;
+    fn read(&self, id: u32, answer: Option<&Answer>) -> Result<Raw, ReplyStop> {
+        let file = EvidenceFile::read(self.folder, &layout::raw(id), limits::RAW_BYTES)??;
         if let Some(answer) = answer {
             file.must_be(answer.raw_digest, "the sheet")?;
         }
-        let (raw, path) = (file.parse::<Raw>()?, &file.path);
-        require(raw.id == id, || format!("{path} is the reply to question {}", raw.id))?;
+        let raw = file.parse::<Raw>()?;
+        require(raw.id == id, || Contradiction::ReplyToOtherQuestion { id, found: raw.id })?;
         require(self.paper_digest.is_none_or(|digest| digest == raw.paper_digest), || {
-            format!("{path} is a reply to another paper")
+            Contradiction::ReplyToOtherPaper { id, found: raw.paper_digest }
         })?;
         require(self.sheet.is_none_or(|sheet| sheet.model.label == raw.label), || {
-            format!("{path} is the reply of {:?}, which is not the sheet's model", raw.label)
+            Contradiction::ReplyOfOtherModel { id, label: raw.label.clone() }
         })?;
         Ok(raw)
     }
@@ -150,18 +145,17 @@ impl Examiner<'_> {
     fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), Finding> {
         let id = answer.id;
         require(Answer::abridge(&mark.answer, self.k) == answer.answer, || {
-            format!(
-                "the sheet answers question {id} with {:?}, and the reply with {:?}",
-                excerpt(&answer.answer, QUOTED_BYTES),
-                excerpt(&mark.answer, QUOTED_BYTES)
-            )
+            Contradiction::OtherAnswer {
+                id,
+                sheet: excerpt(&answer.answer, QUOTED_BYTES),
+                reply: excerpt(&mark.answer, QUOTED_BYTES),
+            }
         })?;
         let stands = mark.near_limit && matches!(answer.outcome, Outcome::Correct | Outcome::Wrong);
-        require(stands || mark.outcome == answer.outcome, || {
-            format!(
-                "the sheet marks question {id} {}, and its reply is {}",
-                answer.outcome, mark.outcome
-            )
+        require(stands || mark.outcome == answer.outcome, || Contradiction::OtherOutcome {
+            id,
+            sheet: answer.outcome,
+            reply: mark.outcome,
         })
     }
 

@@ -6,14 +6,14 @@ use der::{Encode as _, Tag, TagNumber, Tagged as _};
 use rustls_pki_types::CertificateDer;
 use x509_parser::prelude::{ParsedExtension, X509Certificate};
 
+use super::algorithms;
 use super::asn1::{
     Algorithm, Attribute, IssuerAndSerial, SignerInfo, SigningCertificate, items, oid,
 };
-use super::stamp::{TST_INFO, open};
-use super::{Stamp, algorithms};
-use crate::binding::require;
+use super::stamp::{Stamp, TST_INFO, open};
+use crate::finding::require;
 use crate::x509::{self, Path, Paths};
-use crate::{Finding, Trust};
+use crate::{BeaconFlaw, ProofFinding, Trust, Unverified};
 
 const CONTENT_TYPE: ObjectIdentifier = oid("1.2.840.113549.1.9.3");
 const MESSAGE_DIGEST: ObjectIdentifier = oid("1.2.840.113549.1.9.4");
@@ -28,40 +28,44 @@ const KEY_ID_TAG: Tag = Tag::ContextSpecific { constructed: false, number: TagNu
 const MOST_CERTIFICATES: usize = 8;
 
 /// The signer of a stamp in which nothing is wrong.
-pub struct Authority {
+pub struct StampSigner {
     pub name: String,
     /// The name of its trusted root, or why it has none.
-    pub root: Result<String, String>,
+    pub root: Result<String, Unverified>,
 }
 
-pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Authority, Finding> {
+pub(crate) fn verify(
+    stamp: &Stamp,
+    trust: &Trust,
+    paths: &Paths,
+) -> Result<StampSigner, ProofFinding> {
     let (signed, content) = open(&stamp.token)?;
     let Ok([info]) = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?) else {
-        return Err(Finding::Wrong("the time stamp does not have exactly one signer".into()));
+        return Err(BeaconFlaw::NotOneSigner.into());
     };
     let listed: Vec<Algorithm<'_>> = items(signed.digest_algorithms, Tag::Set)?;
     require!(
         listed.iter().any(|algorithm| algorithm.id == info.digest_algorithm.id),
-        "the time stamp does not list its signer's hash"
+        BeaconFlaw::UnlistedHash
     );
     let hash = algorithms::hash(&info.digest_algorithm)?;
     let attributes = Attributes(items(info.signed_attributes, ATTRIBUTES_TAG)?);
     require!(
         attributes.get(CONTENT_TYPE)?.and_then(|kind| kind.decode_as().ok()) == Some(TST_INFO),
-        "the time stamp's signed content type is not TSTInfo"
+        BeaconFlaw::OtherContentType
     );
     let signed_digest =
         attributes.get(MESSAGE_DIGEST)?.map(AnyRef::decode_as::<&OctetStringRef>).transpose()?;
     require!(
         signed_digest
             .is_some_and(|signed| signed.as_bytes() == digest::digest(hash, content).as_ref()),
-        "the time stamp's content is not what was signed"
+        BeaconFlaw::ChangedContent
     );
 
     let embedded = signed.certificates.unwrap_or_default();
     require!(
         embedded.len() <= MOST_CERTIFICATES,
-        "the time stamp has more than {MOST_CERTIFICATES} certificates"
+        BeaconFlaw::TooManyCertificates { most: MOST_CERTIFICATES }
     );
     let embedded: Vec<_> = embedded.iter().map(|each| each.to_der()).collect::<Result<_, _>>()?;
     let known = embedded.iter().chain(&trust.timestamp_certificates).chain(&trust.timestamp_roots);
@@ -74,49 +78,47 @@ pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<Auth
     let Some(signer) = pool.iter().find(|each| is_signed_for(each)) else {
         require!(
             !pool.iter().take(embedded.len()).any(|each| identifies(&info, each)),
-            "the signer's certificate is not the one that the time stamp signs for"
+            BeaconFlaw::OtherCertificate
         );
-        let absent = "the time stamp leaves out its signer's certificate; --trust can add it";
-        return Ok(Authority { name: "unknown".into(), root: Err(absent.into()) });
+        return Ok(StampSigner {
+            name: "unknown".into(),
+            root: Err(Unverified::NoSignerCertificate),
+        });
     };
-    require!(
-        identifies(&info, signer),
-        "the time stamp names another signer than the one it signs for"
-    );
+    require!(identifies(&info, signer), BeaconFlaw::OtherSigner);
     check_signature(&info, hash, signer)?;
     let usage =
         signer.iter_extensions().find(|extension| extension.oid.as_bytes() == EXTENDED_KEY_USAGE);
     require!(
         usage.is_some_and(|usage| usage.critical && usage.value == ONLY_TIME_STAMPING),
-        "the signer's certificate does not have time stamping as its one, critical key usage"
+        BeaconFlaw::NotATimeAuthority
     );
     require!(
         x509::is_valid_at(signer, stamp.time_ms),
-        "the signer's certificate is not valid at the time of the stamp"
+        BeaconFlaw::LapsedCertificate { time_ms: stamp.time_ms }
     );
 
     let name = x509::name(signer);
     let root = find_root(signer, &pool, stamp.time_ms, trust, paths)
-        .ok_or_else(|| format!("the time authority {name:?} has no valid chain to a trusted root; --trust can add its root"));
-    Ok(Authority { name, root })
+        .ok_or_else(|| Unverified::TimeAuthority(name.clone()));
+    Ok(StampSigner { name, root })
 }
 
 fn check_signature(
     info: &SignerInfo<'_>,
     hash: &digest::Algorithm,
     signer: &X509Certificate<'_>,
-) -> Result<(), Finding> {
+) -> Result<(), ProofFinding> {
     let message = AnyRef::new(Tag::Set, info.signed_attributes.value())?.to_der()?;
     let checks = algorithms::signature(&info.signature_algorithm, hash)?;
     let der = CertificateDer::from(signer.as_raw());
-    let signer = webpki::EndEntityCert::try_from(&der).map_err(|error| {
-        Finding::Wrong(format!("the signer's certificate cannot be used: {error}"))
-    })?;
+    let signer = webpki::EndEntityCert::try_from(&der)
+        .map_err(|error| BeaconFlaw::UnusableCertificate(error.to_string()))?;
     require!(
         checks.iter().any(|&check| signer
             .verify_signature(check, &message, info.signature.as_bytes())
             .is_ok()),
-        "the time stamp's signature does not verify"
+        BeaconFlaw::BadStampSignature
     );
     Ok(())
 }
@@ -168,17 +170,19 @@ fn identifies(info: &SignerInfo<'_>, certificate: &X509Certificate<'_>) -> bool 
 struct Attributes<'a>(Vec<Attribute<'a>>);
 
 impl<'a> Attributes<'a> {
-    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, Finding> {
+    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, ProofFinding> {
         let mut values = Vec::new();
         for attribute in self.0.iter().filter(|attribute| attribute.kind == kind) {
             values.extend(items::<AnyRef<'a>>(attribute.values, Tag::Set)?);
         }
-        require!(values.len() <= 1, "the time stamp repeats the attribute {kind}");
+        require!(values.len() <= 1, BeaconFlaw::RepeatedAttribute(kind));
         Ok(values.pop())
     }
 
     /// The signer's certificate as ESSCertID and ESSCertIDv2 name it. There is at least one.
-    fn certificate_hashes(&self) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, Finding> {
+    fn certificate_hashes(
+        &self,
+    ) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, ProofFinding> {
         let mut hashes = Vec::new();
         for (kind, default) in
             [(SIGNING_CERTIFICATE, &SHA1_FOR_LEGACY_USE_ONLY), (SIGNING_CERTIFICATE_V2, &SHA256)]
@@ -191,7 +195,7 @@ impl<'a> Attributes<'a> {
                 ));
             }
         }
-        require!(!hashes.is_empty(), "the time stamp does not sign for its signer's certificate");
+        require!(!hashes.is_empty(), BeaconFlaw::NoCertificateHash);
         Ok(hashes)
     }
 }

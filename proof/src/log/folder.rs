@@ -6,15 +6,16 @@ use std::sync::Arc;
 use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
 use serde::{Deserialize, Serialize};
 
-use super::{Checkpoint, Cosigned, Declared, Entry, Event, Inclusion, Opened, Sealed};
-use crate::{Binding, Finding, Trust, iso_time};
+use super::{Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed};
+use crate::finding::require;
+use crate::{Binding, LogFlaw, ProofFinding, Trust, Unverified, iso_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FolderProofs {
     /// The declaration, A and the sheet. The declaration's panel is left empty: it can be long,
     /// and the folder's request has it.
-    pub entries: [Entry; 3],
+    pub entries: [LogEntry; 3],
     /// First one for each entry, under one checkpoint. Any others are under cosigned checkpoints.
     pub proofs: Vec<String>,
     pub version: String,
@@ -36,8 +37,8 @@ impl FolderProofs {
     /// Bounds the signatures that a stranger's folder can have checked.
     pub const MOST_PROOFS: usize = 67;
 
-    pub fn new(mut entries: [Entry; 3], proofs: &[Inclusion]) -> Self {
-        if let Event::Declared(declared) = &mut entries[0].event {
+    pub fn new(mut entries: [LogEntry; 3], proofs: &[Inclusion]) -> Self {
+        if let LogEvent::Declared(declared) = &mut entries[0].event {
             declared.panel = Arc::default();
         }
         let proofs = proofs.iter().take(Self::MOST_PROOFS).map(Inclusion::to_string).collect();
@@ -46,7 +47,7 @@ impl FolderProofs {
 }
 
 /// What the verifier has recomputed from the rest of the folder.
-pub struct Folder<'a> {
+pub struct RecomputedFolder<'a> {
     pub request: &'a Request,
     pub request_digest: Digest,
     pub k: u32,
@@ -85,36 +86,40 @@ impl fmt::Display for Logged {
     }
 }
 
-/// `Unknown` leaves the proofs unchecked; `Wrong` means that they contradict the folder.
-pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logged, Finding> {
+/// [`ProofFinding::Unknown`] leaves the proofs unchecked. Any other finding contradicts the folder.
+pub fn check_folder(
+    trust: &Trust,
+    file: &[u8],
+    folder: &RecomputedFolder,
+) -> Result<Logged, ProofFinding> {
     let FolderProofs { mut entries, proofs, .. } = parse(file)?;
-    let proofs: Vec<Inclusion> =
-        proofs.iter().map(|proof| proof.parse()).collect::<Result<_, _>>().map_err(wrong)?;
-    if !(entries.len()..=FolderProofs::MOST_PROOFS).contains(&proofs.len()) {
-        return Err(wrong("the file has too few or too many proofs"));
-    }
+    let proofs: Vec<Inclusion> = proofs
+        .iter()
+        .map(|proof| proof.parse())
+        .collect::<Result<_, _>>()
+        .map_err(LogFlaw::Malformed)?;
+    let counts = entries.len()..=FolderProofs::MOST_PROOFS;
+    require!(counts.contains(&proofs.len()), LogFlaw::ProofCount(proofs.len()));
     let head = &proofs[0].checkpoint;
     let log = head.trusted_signer(trust)?;
 
     compare(&mut entries, folder)?;
     let places = entries.each_ref().map(|entry| entry.seq);
-    if !places.is_sorted() {
-        return Err(wrong("the request, A and the sheet were logged out of order"));
-    }
-    if !proofs.iter().zip(places).all(|(it, seq)| it.index == seq && it.checkpoint == *head) {
-        return Err(wrong("the first three proofs must be of the entries, under one checkpoint"));
-    }
+    require!(places.is_sorted(), LogFlaw::OutOfOrder { entries: places });
+    let is_in_place = |(it, seq): (&Inclusion, u64)| it.index == seq && it.checkpoint == *head;
+    require!(proofs.iter().zip(places).all(is_in_place), LogFlaw::MisplacedProofs);
 
-    let leaves = entries.each_ref().map(Entry::to_bytes);
+    let leaves = entries.each_ref().map(LogEntry::to_bytes);
     let holds = |proof: &Inclusion| {
         places.iter().zip(&leaves).any(|(seq, leaf)| *seq == proof.index && proof.holds_for(leaf))
     };
     let signed = |checkpoint: &Checkpoint| checkpoint == head || checkpoint.is_signed_by(&log);
     let mut cosigned = Vec::new();
     for proof in &proofs {
-        if !holds(proof) || !signed(&proof.checkpoint) {
-            return Err(wrong(format!("the proof of entry {} does not hold", proof.index)));
-        }
+        require!(
+            holds(proof) && signed(&proof.checkpoint),
+            LogFlaw::BrokenProof { entry: proof.index }
+        );
         if proof.index == places[0] {
             cosigned.extend(proof.checkpoint.cosigners(trust, &log)?);
         }
@@ -124,18 +129,18 @@ pub fn check_folder(trust: &Trust, file: &[u8], folder: &Folder) -> Result<Logge
     Ok(Logged { origin: log.name().into(), entries: places, witnessed, only_paper })
 }
 
-fn parse(file: &[u8]) -> Result<FolderProofs, Finding> {
+fn parse(file: &[u8]) -> Result<FolderProofs, ProofFinding> {
     FolderProofs::parse(file).map_err(|error| match error {
-        ParseError::UnknownVersion { .. } => Finding::Unknown(format!("the file {error}")),
-        _ if exam_format::json::version_of(file).is_some() => wrong(format!("the file {error}")),
-        _ => Finding::Unknown("the file is of an unknown form".into()),
+        ParseError::UnknownVersion { .. } => Unverified::LogProofsVersion(error).into(),
+        _ if exam_format::json::version_of(file).is_some() => LogFlaw::MisshapenFile(error).into(),
+        _ => Unverified::LogProofsFormat.into(),
     })
 }
 
 /// Also gives the declaration its panel back.
-fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
-    let Event::Declared(logged) = &mut entries[0].event else {
-        return Err(wrong("the first entry is not a declaration"));
+fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(), LogFlaw> {
+    let LogEvent::Declared(logged) = &mut entries[0].event else {
+        return Err(LogFlaw::NoDeclaration);
     };
     let declared = Declared::new(&logged.name, folder.request, folder.request_digest, folder.k);
     if logged.panel.is_empty() {
@@ -149,20 +154,20 @@ fn compare(entries: &mut [Entry; 3], folder: &Folder) -> Result<(), Finding> {
         plan: declared.plan.clone(),
         sheet: folder.sheet_digest,
     };
-    let expected = [
-        (Event::Declared(declared), "request"),
-        (Event::Opened(opened), "A"),
-        (Event::Sealed(sealed), "sheet, B or counts"),
-    ];
-    match entries.iter().zip(expected).find(|(entry, (event, _))| entry.event != *event) {
-        Some((entry, (_, what))) => {
-            Err(wrong(format!("entry {} of the log names another {what}", entry.seq)))
-        }
-        None => Ok(()),
-    }
+    let [first, second, third] = &*entries;
+    require!(
+        first.event == LogEvent::Declared(declared),
+        LogFlaw::OtherRequest { entry: first.seq }
+    );
+    require!(second.event == LogEvent::Opened(opened), LogFlaw::OtherA { entry: second.seq });
+    require!(third.event == LogEvent::Sealed(sealed), LogFlaw::OtherSheet { entry: third.seq });
+    Ok(())
 }
 
-fn only_paper(Cosigned { witness, time_ms, .. }: &Cosigned, folder: &Folder) -> Option<String> {
+fn only_paper(
+    Cosigned { witness, time_ms, .. }: &Cosigned,
+    folder: &RecomputedFolder,
+) -> Option<String> {
     // The witness may have signed at the very end of the second that it names.
     let in_time = time_ms.saturating_add(1000) <= folder.a.time_ms;
     (folder.request.binder.kind() == BinderKind::Beacon && in_time).then(|| {
@@ -171,8 +176,4 @@ fn only_paper(Cosigned { witness, time_ms, .. }: &Cosigned, folder: &Folder) -> 
             iso_time(*time_ms)
         )
     })
-}
-
-fn wrong(detail: impl Into<String>) -> Finding {
-    Finding::Wrong(detail.into())
 }

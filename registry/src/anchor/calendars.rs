@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use exam_format::Digest;
+use exam_transport::http;
 use reqwest::{Client, RequestBuilder, StatusCode, header, redirect};
 use url::Url;
 
@@ -30,11 +31,11 @@ pub struct Calendars {
 }
 
 /// Why a calendar gave no answer.
-type Reply<T> = std::result::Result<T, String>;
+type CalendarResult<T> = std::result::Result<T, String>;
 
 impl Calendars {
     pub fn new(chosen: Vec<Url>) -> Result<Self> {
-        let client = Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT).build();
+        let client = http::client(true).redirect(redirect::Policy::none()).timeout(TIMEOUT).build();
         let client =
             client.map_err(|error| Error::Input(format!("cannot make an HTTP client: {error}")))?;
         Ok(Self { client, chosen })
@@ -47,13 +48,13 @@ impl Calendars {
         self.chosen.clone()
     }
 
-    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> Reply<Vec<u8>> {
+    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> CalendarResult<Vec<u8>> {
         let request = self.client.post(join(calendar, "digest")).body(digest.0.to_vec());
         answer(request).await?.ok_or_else(|| StatusCode::NOT_FOUND.to_string())
     }
 
     /// Nothing, while the promise is pending.
-    pub(super) async fn upgrade(&self, promise: &Promise) -> Reply<Option<Vec<u8>>> {
+    pub(super) async fn upgrade(&self, promise: &Promise) -> CalendarResult<Option<Vec<u8>>> {
         // The address comes from a file, so it is followed only to a calendar that the user chose.
         let calendar = promise.calendar.parse().ok().and_then(|url| self.allowed(url));
         let calendar = calendar.ok_or("not asked: name it with --calendar")?;
@@ -75,24 +76,18 @@ fn join(calendar: &Url, path: &str) -> String {
     format!("{}/{path}", calendar.as_str().trim_end_matches('/'))
 }
 
-async fn answer(request: RequestBuilder) -> Reply<Option<Vec<u8>>> {
+async fn answer(request: RequestBuilder) -> CalendarResult<Option<Vec<u8>>> {
     // The library's own words could hold the address with its password.
     let failed = |error: reqwest::Error| {
         if error.is_timeout() { "no answer in time" } else { "cannot be reached" }
     };
     let request = request.header(header::ACCEPT, "application/vnd.opentimestamps.v1");
-    let mut response = request.send().await.map_err(failed)?;
+    let response = request.send().await.map_err(failed)?;
     match response.status() {
         StatusCode::OK => {}
         StatusCode::NOT_FOUND => return Ok(None),
         status => return Err(status.to_string()),
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > ANSWER_BYTES {
-            return Err(format!("its answer is longer than {ANSWER_BYTES} bytes"));
-        }
-    }
-    Ok(Some(body))
+    let body = http::body_at_most(response, ANSWER_BYTES).await.map_err(failed)?;
+    Ok(Some(body.ok_or(format!("its answer is longer than {ANSWER_BYTES} bytes"))?.into()))
 }

@@ -26,17 +26,36 @@ const DEPTH: usize = 256;
 /// Real proofs have a few hundred. Each keeps a message, so this bounds the memory.
 const MOST_ITEMS: usize = 10_000;
 
-type Result<T> = std::result::Result<T, &'static str>;
+type Result<T> = std::result::Result<T, OtsFlaw>;
+
+/// Why a `.ots` file proves nothing.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum OtsFlaw {
+    #[error("it is not an OpenTimestamps proof")]
+    NotAProof,
+    #[error("it is not a version 1 proof of a SHA-256 digest")]
+    OtherVersion,
+    #[error("it is cut short")]
+    CutShort,
+    #[error("it is beyond the format's limits")]
+    TooLarge,
+    #[error("it has bytes after its end")]
+    TrailingBytes,
+    #[error("it has an unknown operation")]
+    UnknownOperation(u8),
+    #[error("it stamps another file")]
+    OtherFile { stamped: Digest, file: Digest },
+}
 
 /// A `.ots` file about a SHA-256 digest.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Stamp {
+pub struct OtsProof {
     pub digest: Digest,
-    root: Node,
+    root: OtsNode,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct Node {
+struct OtsNode {
     message: Vec<u8>,
     items: Vec<Item>,
 }
@@ -44,7 +63,7 @@ struct Node {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Item {
     Attestation { tag: [u8; 8], payload: Vec<u8> },
-    Operation { tag: u8, argument: Option<Vec<u8>>, result: Node },
+    Operation { tag: u8, argument: Option<Vec<u8>>, result: OtsNode },
 }
 
 /// A calendar's promise, which proves nothing.
@@ -57,13 +76,13 @@ pub struct Promise {
 /// The claim that a Bitcoin block has this Merkle root. Only Bitcoin can confirm it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Block {
+pub struct BitcoinBlock {
     pub height: u64,
     /// In hex, in the byte order that block explorers show.
     pub merkle_root: String,
 }
 
-impl Stamp {
+impl OtsProof {
     pub fn is_one(file: &[u8]) -> bool {
         file.starts_with(MAGIC)
     }
@@ -71,14 +90,13 @@ impl Stamp {
     /// A stamp that no calendar has answered yet. A calendar is sent the digest itself: a
     /// checkpoint is public, so there is nothing for a nonce to hide.
     pub(super) fn new(digest: Digest) -> Self {
-        Self { digest, root: Node { message: digest.0.into(), items: Vec::new() } }
+        Self { digest, root: OtsNode { message: digest.0.into(), items: Vec::new() } }
     }
 
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let mut input =
-            Input::new(file.strip_prefix(MAGIC).ok_or("it is not an OpenTimestamps proof")?);
+        let mut input = OtsParser::new(file.strip_prefix(MAGIC).ok_or(OtsFlaw::NotAProof)?);
         if input.array()? != [VERSION, SHA256] {
-            return Err("it is not a version 1 proof of a SHA-256 digest");
+            return Err(OtsFlaw::OtherVersion);
         }
         let digest = Digest(input.array()?);
         Ok(Self { digest, root: input.whole_node(&digest.0)? })
@@ -93,7 +111,7 @@ impl Stamp {
     /// Adds a calendar's answer about a message, if that leaves a valid proof.
     pub(super) fn graft(&mut self, message: &[u8], answer: &[u8]) -> Result<()> {
         let mut grown = self.clone();
-        grown.root.graft(&Input::new(answer).whole_node(message)?);
+        grown.root.graft(&OtsParser::new(answer).whole_node(message)?);
         *self = Self::parse(&grown.to_bytes())?;
         Ok(())
     }
@@ -106,22 +124,26 @@ impl Stamp {
     }
 
     /// The earliest block that the proof names.
-    pub fn block(&self) -> Option<Block> {
+    pub fn block(&self) -> Option<BitcoinBlock> {
         let blocks = self.attestations(BITCOIN, |message, mut payload| {
             let mut root: [u8; 32] = message.try_into().ok()?;
             root.reverse();
-            Some(Block { height: payload.number().ok()?, merkle_root: hex::encode(root) })
+            Some(BitcoinBlock { height: payload.number().ok()?, merkle_root: hex::encode(root) })
         });
         blocks.into_iter().min()
     }
 
-    fn attestations<T>(&self, kind: [u8; 8], read: impl Fn(&[u8], Input) -> Option<T>) -> Vec<T> {
+    fn attestations<T>(
+        &self,
+        kind: [u8; 8],
+        read: impl Fn(&[u8], OtsParser) -> Option<T>,
+    ) -> Vec<T> {
         let (mut found, mut nodes) = (Vec::new(), vec![&self.root]);
         while let Some(node) = nodes.pop() {
             for item in &node.items {
                 match item {
                     Item::Attestation { tag, payload } if *tag == kind => {
-                        found.extend(read(&node.message, Input::new(payload)));
+                        found.extend(read(&node.message, OtsParser::new(payload)));
                     }
                     Item::Attestation { .. } => {}
                     Item::Operation { result, .. } => nodes.push(result),
@@ -132,7 +154,7 @@ impl Stamp {
     }
 }
 
-impl Node {
+impl OtsNode {
     fn graft(&mut self, branch: &Self) {
         if self.message == branch.message {
             let new: Vec<_> =
@@ -175,21 +197,18 @@ fn write_bytes(file: &mut Vec<u8>, bytes: &[u8]) {
     file.extend(bytes);
 }
 
-struct Input<'a> {
+struct OtsParser<'a> {
     rest: &'a [u8],
     items: usize,
 }
 
-const CUT_SHORT: &str = "it is cut short";
-const TOO_LARGE: &str = "it is beyond the format's limits";
-
-impl<'a> Input<'a> {
+impl<'a> OtsParser<'a> {
     fn new(rest: &'a [u8]) -> Self {
         Self { rest, items: 0 }
     }
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (array, rest) = self.rest.split_first_chunk().ok_or(CUT_SHORT)?;
+        let (array, rest) = self.rest.split_first_chunk().ok_or(OtsFlaw::CutShort)?;
         self.rest = rest;
         Ok(*array)
     }
@@ -203,26 +222,28 @@ impl<'a> Input<'a> {
                 return Ok(number);
             }
         }
-        Err(TOO_LARGE)
+        Err(OtsFlaw::TooLarge)
     }
 
     fn bytes(&mut self, most: usize) -> Result<Vec<u8>> {
-        let length =
-            usize::try_from(self.number()?).ok().filter(|it| *it <= most).ok_or(TOO_LARGE)?;
-        Ok(self.rest.split_off(..length).ok_or(CUT_SHORT)?.into())
+        let length = usize::try_from(self.number()?)
+            .ok()
+            .filter(|it| *it <= most)
+            .ok_or(OtsFlaw::TooLarge)?;
+        Ok(self.rest.split_off(..length).ok_or(OtsFlaw::CutShort)?.into())
     }
 
-    fn whole_node(mut self, message: &[u8]) -> Result<Node> {
+    fn whole_node(mut self, message: &[u8]) -> Result<OtsNode> {
         let node = self.node(message.into(), 0)?;
-        if self.rest.is_empty() { Ok(node) } else { Err("it has bytes after its end") }
+        if self.rest.is_empty() { Ok(node) } else { Err(OtsFlaw::TrailingBytes) }
     }
 
-    fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<Node> {
+    fn node(&mut self, message: Vec<u8>, depth: usize) -> Result<OtsNode> {
         let mut items = Vec::new();
         loop {
             self.items += 1;
             if depth >= DEPTH || message.len() > MESSAGE_BYTES || self.items > MOST_ITEMS {
-                return Err(TOO_LARGE);
+                return Err(OtsFlaw::TooLarge);
             }
             let [first] = self.array()?;
             let [tag] = if first == MORE { self.array()? } else { [first] };
@@ -236,7 +257,7 @@ impl<'a> Input<'a> {
                 Item::Operation { tag, argument, result: self.node(result, depth + 1)? }
             });
             if first != MORE {
-                return Ok(Node { message, items });
+                return Ok(OtsNode { message, items });
             }
         }
     }
@@ -255,7 +276,7 @@ fn apply(operation: u8, argument: &[u8], message: &[u8]) -> Result<Vec<u8>> {
         RIPEMD160 => Ripemd160::digest(message).to_vec(),
         SHA256 => Digest::of(message).0.into(),
         KECCAK256 => sha3::Keccak256::digest(message).to_vec(),
-        _ => return Err("it has an unknown operation"),
+        _ => return Err(OtsFlaw::UnknownOperation(operation)),
     })
 }
 
@@ -268,13 +289,13 @@ mod tests {
     use super::*;
 
     /// A chain of operations from a message to an attestation.
-    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> Node {
+    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> OtsNode {
         let Some(((tag, argument), rest)) = operations.split_first() else {
-            return Node { message, items: vec![end] };
+            return OtsNode { message, items: vec![end] };
         };
         let result = chain(apply(*tag, argument, &message).unwrap(), rest, end);
         let argument = matches!(*tag, APPEND | PREPEND).then(|| argument.clone());
-        Node { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
+        OtsNode { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
     }
 
     fn answer() -> impl Strategy<Value = (Vec<(u8, Vec<u8>)>, Item)> {
@@ -293,13 +314,13 @@ mod tests {
 
         #[test]
         fn a_stamp_survives_its_round_trip(digest in any::<[u8; 32]>(), answers in vec(answer(), 1..4)) {
-            let mut stamp = Stamp::new(Digest(digest));
+            let mut stamp = OtsProof::new(Digest(digest));
             for (operations, end) in answers {
                 stamp.root.graft(&chain(digest.into(), &operations, end));
             }
             let file = stamp.to_bytes();
-            assert_eq!(Stamp::parse(&file), Ok(stamp));
-            assert_eq!(Stamp::parse(&file[..file.len() - 1]), Err(CUT_SHORT));
+            assert_eq!(OtsProof::parse(&file), Ok(stamp));
+            assert_eq!(OtsProof::parse(&file[..file.len() - 1]), Err(OtsFlaw::CutShort));
         }
     }
 

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use exam_format::text::printable;
+use exam_proof::Verdict;
 use exam_proof::log::Checkpoint;
-use exam_registry::Reader;
+use exam_registry::LogReader;
 use exam_transport::Store;
 
-use super::{PlaceArgs, WitnessArgs, files};
+use super::args::{PlaceArgs, WitnessArgs};
+use super::files;
 use crate::common::{StoreArgs, note, print};
 
 #[derive(clap::Args)]
@@ -48,13 +50,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 .map_err(|problem| anyhow!("cannot use {since}: {problem}"))?
         }
     };
-    let proof = log.consistency(&old, &head).await?;
-    if !old.is_signed_by(log.key()) || !proof.holds() {
+    let Some(proof) = log.prove_growth(&old, &head).await? else {
         note(
             "There is no proof: this log does not begin with that checkpoint. It was cut or rewritten, or is another log.",
         );
-        return Ok(1);
-    }
+        return Ok(Verdict::Reject.exit_code());
+    };
     print(proof.to_string().trim_end());
     Ok(0)
 }
@@ -79,7 +80,7 @@ It rewrites only registry/proofs.json, which no binder has bound.";
 
 pub async fn attach(args: AttachArgs) -> anyhow::Result<u8> {
     let witnesses = args.witnesses.open().await?;
-    let mut logs = Reader::open_all(&args.store.open()?).await?;
+    let mut logs = LogReader::open_all(&args.store.open()?).await?;
     for place in &args.folders {
         let folder = Store::open(place)?;
         let mut attached = None;

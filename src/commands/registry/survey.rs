@@ -3,11 +3,12 @@
 use exam_audit::Audit;
 use exam_format::layout::REGISTRY_DIR;
 use exam_proof::{Trust, iso_time};
-use exam_registry::{BOUNDARY, Error, Evidence, Registry, Sitting, Status};
+use exam_registry::{BOUNDARY, Error, LoggedSitting, Registry};
+use exam_report::Evidence;
 use exam_verifier::Detail;
 use futures::StreamExt;
 
-use super::{PlaceArgs, WitnessArgs};
+use super::args::{PlaceArgs, WitnessArgs};
 use crate::common::{TrustArgs, note, print, print_table};
 
 #[derive(clap::Args)]
@@ -47,16 +48,16 @@ pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
             "The log is BROKEN, so this list may be wrong. `exam registry verify` lists every break.",
         );
     }
-    Ok(u8::from(!registry.is_valid()))
+    Ok(registry.verdict(false).exit_code())
 }
 
-fn row(sitting: &Sitting) -> Vec<String> {
+fn row(sitting: &LoggedSitting) -> Vec<String> {
     let sealed = sitting.seats.iter().filter(|seat| seat.sheet.is_some()).count();
     let notes = [
         (sitting.repeats > 0).then(|| format!("repeated: try {}", sitting.repeats + 1)),
         (sitting.attempts > 1).then(|| format!("{} beacon attempts", sitting.attempts)),
         sitting.request.is_none().then(|| "another tool's".into()),
-        (sitting.log > 1).then(|| format!("in log {}", sitting.log)),
+        (sitting.log.0 > 1).then(|| format!("in log {}", sitting.log.0)),
     ];
     vec![
         sitting.entry.to_string(),
@@ -123,5 +124,5 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
     let assurance = evidence.assess(registry.as_ref());
     let write = if args.json { serde_json::to_string } else { serde_json::to_string_pretty };
     print(write(&assurance)?);
-    Ok(u8::from(assurance.dimensions[0].status == Status::Fail))
+    Ok(assurance.verdict().exit_code())
 }

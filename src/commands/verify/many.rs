@@ -1,15 +1,17 @@
 //! Many folders: a line for each that is not accepted, and a closing table.
 
 use anyhow::{Context, bail};
-use exam_audit::{Across, Audit, Audited, Kind, LoggedSitting, Note, Summary};
+use exam_audit::{
+    Across, Audit, AuditSummary, Audited, Conclusion, ExpectedSheets, Note, NoteKind,
+};
 use exam_format::text::printable;
 use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::out::Out;
-use super::{Args, json_line, names_a_folder};
-use crate::commands::folders::{Advice, is_unsealed, none_found, once_each};
+use super::args::{Args, names_a_folder};
+use super::out::{OutDirectory, json_line};
+use crate::commands::folders::{Advice, none_found, once_each};
 use crate::common::{note, print, print_table};
 
 /// Of each kind, on a terminal. `--out` gets them all.
@@ -27,10 +29,9 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     };
     let each_named = args.json && args.places.iter().all(|place| names_a_folder(place));
     let audit = Audit::new(verifier, if each_named { Detail::Questions } else { Detail::Summary });
-    let mut out = Out::create(args)?;
-    let (mut summary, mut across) = (Summary::default(), Across::default());
+    let mut out = OutDirectory::create(args)?;
+    let (mut summary, mut across) = (AuditSummary::default(), Across::default());
 
-    let mut unsealed = 0;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} folders, {eta} left")?;
     let bar = ProgressBar::new(0).with_style(style);
     let mut advice = Advice::default();
@@ -45,7 +46,6 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         }
         advice.consider(&audited);
         summary.add(&audited);
-        unsealed += usize::from(audited.result.as_ref().is_ok_and(is_unsealed));
         crate::role::job::count_folder(&audited);
         match &audited.result {
             Ok(it) => across.add(&audited.folder, it.identity.as_ref()),
@@ -82,24 +82,22 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         None
     };
     // A dashboard that reads only the files must not show such an audit as passed.
-    summary.notes.extend(failure.clone().map(|detail| Note { kind: Kind::AuditFailed, detail }));
+    summary
+        .notes
+        .extend(failure.clone().map(|detail| Note { kind: NoteKind::AuditFailed, detail }));
     if let Some(out) = out {
         out.finish(&summary).await?;
     }
-    summary.notes.retain(|note| note.kind != Kind::AuditFailed);
     print_summary(&summary, args.json);
     advice.give();
 
-    if let Some(failure) = failure {
-        if summary.rejected == 0 {
-            bail!(failure);
-        }
-        note(failure);
+    let conclusion =
+        if args.allow_unsealed { summary.conclusion_of_sealed() } else { summary.conclusion() };
+    match failure {
+        Some(failure) if conclusion == Conclusion::Error => bail!(failure),
+        failure => failure.into_iter().for_each(note),
     }
-    if args.allow_unsealed {
-        summary.no_evidence -= unsealed;
-    }
-    Ok(summary.exit_code())
+    Ok(conclusion.exit_code())
 }
 
 /// The log's sittings, and what is wrong with it.
@@ -107,7 +105,7 @@ async fn read_log(
     place: Option<&str>,
     near: &str,
     trust: &exam_proof::Trust,
-) -> anyhow::Result<(Vec<LoggedSitting>, Vec<String>)> {
+) -> anyhow::Result<(Vec<ExpectedSheets>, Vec<String>)> {
     let registry = match place {
         Some(place) => exam_registry::Registry::read(place, trust).await?,
         None => exam_registry::Registry::find(near, trust).await?.context(
@@ -117,7 +115,7 @@ async fn read_log(
     };
     let problems = registry.problems();
     let ours = registry.sittings.into_iter().filter(|sitting| sitting.request.is_some());
-    let sittings = ours.map(|sitting| LoggedSitting {
+    let sittings = ours.map(|sitting| ExpectedSheets {
         name: sitting.name,
         seats: sitting.seats.into_iter().map(|seat| (seat.label, seat.sheet)).collect(),
     });
@@ -126,14 +124,14 @@ async fn read_log(
 
 fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
     let (verdict, reason) = match result {
-        Ok(it) if it.verdict == Verdict::Accept => return None,
-        Ok(it) => (it.verdict.name(), it.reason.as_deref().unwrap_or_default()),
+        Ok(it) if it.verdict() == Verdict::Accept => return None,
+        Ok(it) => (it.verdict().into_str(), it.reason().unwrap_or_default()),
         Err(cause) => ("error", cause.as_str()),
     };
     Some(printable(&format!("{verdict:<11}  {folder}: {reason}")))
 }
 
-fn print_summary(summary: &Summary, json: bool) {
+fn print_summary(summary: &AuditSummary, json: bool) {
     let say = |line: &str| if json { note(line) } else { print(printable(line)) };
     // Of one folder that has its own line above, a table would only repeat that.
     if !json && (summary.total() > 1 || summary.accepted > 0) {
@@ -144,13 +142,15 @@ fn print_summary(summary: &Summary, json: bool) {
         print_table(&["verdict", "folders", "reason"], rows);
         say("");
     }
-    let Summary { accepted, rejected, no_evidence, errors, .. } = summary;
+    let AuditSummary { accepted, rejected, no_evidence, errors, .. } = summary;
     say(&format!(
         "Of {}: {accepted} accepted, {rejected} rejected, {no_evidence} with no evidence, {errors} failed.",
         summary.total()
     ));
-    for notes in summary.notes.chunk_by(|a, b| a.kind == b.kind) {
-        say(&format!("Across folders, {}: {}", notes[0].kind.title(), notes.len()));
+    // The audit's own failure is said last, as the command's error.
+    let by_kind = summary.notes.chunk_by(|a, b| a.kind == b.kind);
+    for notes in by_kind.filter(|notes| notes[0].kind != NoteKind::AuditFailed) {
+        say(&format!("Across folders, {}: {}", notes[0].kind, notes.len()));
         notes
             .iter()
             .take(NOTES_SHOWN)

@@ -1,0 +1,157 @@
+//! What a report keeps of each sitting and of each sheet.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use exam_format::text::printable;
+use exam_format::{
+    BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Settings, Source, Usage, json,
+};
+use exam_verifier::Accepted;
+
+use crate::boundary::Boundary;
+use crate::metering::Metering;
+use crate::score::{Latency, Score};
+use crate::show;
+
+/// Tells sittings apart, and orders them by the time of A.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SittingKey {
+    pub time_ms: i64,
+    pub paper: Digest,
+}
+
+/// The digest of the settings that can move a score. A new setting counts without being listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SettingsId(Digest);
+
+impl SettingsId {
+    pub fn of(settings: &Settings) -> Self {
+        Self(Digest::of(json::canonical(&Settings { stream: false, ..settings.clone() })))
+    }
+}
+
+/// The folders that share one A, and so one paper.
+pub struct ReportedSitting {
+    pub key: SittingKey,
+    pub bank: Digest,
+    pub marking: String,
+    pub families: Vec<BankEntry>,
+    pub k: u32,
+    pub panel: Vec<String>,
+    pub binder: BinderKind,
+    pub self_attested: bool,
+    pub freshness: Freshness,
+    pub boundary: Boundary,
+    /// Where the rows of hand-written sets lie in the paper, set by set in file order.
+    pub fixed: Vec<usize>,
+    /// By label. A label should have one sheet.
+    pub sheets: BTreeMap<String, Vec<SheetResult>>,
+}
+
+/// One model's sheet.
+pub struct SheetResult {
+    pub folder: String,
+    /// Other folders that hold the same sheet.
+    pub copies: Vec<String>,
+    pub sheet: Digest,
+    pub model: Model,
+    pub settings: SettingsId,
+    /// What the replies called the model, sorted and ready to show.
+    pub versions: String,
+    pub score: Score,
+    pub by_family: Vec<Score>,
+    pub outcomes: Vec<Outcome>,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+    pub metering: Metering,
+    pub latency: Option<Latency>,
+}
+
+/// A sheet with its sitting.
+#[derive(Clone, Copy)]
+pub struct Sat<'a> {
+    pub sitting: &'a ReportedSitting,
+    pub entry: &'a SheetResult,
+}
+
+impl ReportedSitting {
+    pub fn new(key: SittingKey, accepted: &Accepted) -> Self {
+        let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
+        let places = |set: &BankEntry| {
+            let questions = accepted.questions().iter().enumerate();
+            questions
+                .filter(|(_, q)| q.family == set.id)
+                .map(|(place, _)| place)
+                .collect::<Vec<_>>()
+        };
+        Self {
+            key,
+            bank: accepted.request().bank_digest,
+            marking: accepted.request().marking.clone(),
+            families: accepted.families().to_vec(),
+            k: accepted.k(),
+            panel: accepted.request().panel.iter().map(|model| model.label.clone()).collect(),
+            binder: accepted.request().binder.kind(),
+            self_attested: accepted.is_self_attested(),
+            freshness: accepted.freshness(),
+            boundary: Boundary::new(accepted.claim()),
+            fixed: sets.flat_map(places).collect(),
+            sheets: BTreeMap::new(),
+        }
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
+        let single = self.sheets.values().filter(|sheets| sheets.len() == 1);
+        single.map(|sheets| Sat { sitting: self, entry: &sheets[0] })
+    }
+
+    /// The members of the panel that have no accepted folder here.
+    pub fn absent(&self) -> Vec<&str> {
+        let absent = self.panel.iter().filter(|label| !self.sheets.contains_key(*label));
+        absent.map(String::as_str).collect()
+    }
+
+    pub fn day(&self) -> String {
+        show::day(self.key.time_ms)
+    }
+
+    pub fn time(&self) -> String {
+        show::time(self.key.time_ms)
+    }
+
+    pub fn paper(&self) -> String {
+        show::paper(self.k, &self.families)
+    }
+}
+
+impl SheetResult {
+    pub fn new(folder: &str, accepted: &Accepted) -> Self {
+        Self {
+            folder: printable(folder),
+            copies: Vec::new(),
+            sheet: accepted.sheet_digest(),
+            model: accepted.model().clone(),
+            settings: SettingsId::of(&accepted.model().settings),
+            versions: show::few(&Vec::from_iter(BTreeSet::from_iter(accepted.reported_versions()))),
+            score: Score { outcomes: accepted.outcomes() },
+            by_family: Score::by_family(accepted),
+            outcomes: accepted.questions().iter().map(|question| question.outcome).collect(),
+            usage: accepted.usage(),
+            cost: accepted.price().map(|price| price.cost(accepted.usage())),
+            metering: Metering::of(accepted),
+            latency: Latency::of(accepted),
+        }
+    }
+
+    pub fn role(&self) -> Option<&'static str> {
+        show::role(&self.model)
+    }
+
+    pub fn cost_text(&self) -> String {
+        self.cost.map_or("–".into(), |cost| self.metering.qualify(show::money(cost)))
+    }
+
+    pub fn tokens_text(&self) -> [String; 2] {
+        [self.usage.input, self.usage.output].map(|sum| self.metering.qualify(show::number(sum)))
+    }
+}

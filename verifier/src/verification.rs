@@ -1,0 +1,68 @@
+//! What verifying a folder found, as data.
+
+use exam_format::BinderKind;
+use exam_proof::Verdict;
+
+use crate::checklist::{Checklist, Objection, Passed};
+use crate::{Accepted, CheckState, CheckStep, Disagreed, Finding, FolderCheck, FolderIdentity};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Verification {
+    /// The verdict follows from this alone, so only an accepted folder can show a score.
+    conclusion: Result<Accepted, Objection>,
+    pub checks: Vec<FolderCheck>,
+    pub binder: Option<BinderKind>,
+    /// Absent if the request is unreadable, or if A does not bind it.
+    pub identity: Option<FolderIdentity>,
+}
+
+impl Verification {
+    pub(crate) fn conclude(
+        checklist: Checklist,
+        binder: Option<BinderKind>,
+        identity: Option<FolderIdentity>,
+        accept: impl FnOnce() -> Passed<Accepted>,
+    ) -> Self {
+        let (checks, conclusion) = checklist.conclude(accept);
+        Self { conclusion, checks, binder, identity }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self.finding() {
+            None => Verdict::Accept,
+            Some(Finding::Contradiction(_)) => Verdict::Reject,
+            Some(Finding::Lack(_)) => Verdict::NoEvidence,
+        }
+    }
+
+    pub fn accepted(&self) -> Option<&Accepted> {
+        self.conclusion.as_ref().ok()
+    }
+
+    /// The finding that decided against the folder.
+    pub fn finding(&self) -> Option<&Finding> {
+        Some(&self.conclusion.as_ref().err()?.finding)
+    }
+
+    /// That finding in words, cut short if it quotes much.
+    pub fn reason(&self) -> Option<&str> {
+        Some(&self.conclusion.as_ref().err()?.reason)
+    }
+
+    pub fn disagreed(&self) -> Option<Disagreed> {
+        self.conclusion.as_ref().err()?.disagreed
+    }
+
+    /// The verdict, with what must never be left off it.
+    pub fn headline(&self) -> &'static str {
+        self.accepted().map_or(self.verdict().into_str(), Accepted::headline)
+    }
+
+    /// Nothing is wrong or missing before the answers, and there is no sheet.
+    pub fn is_unsealed(&self) -> bool {
+        let mut before_b = self.checks.iter().filter(|check| check.step < CheckStep::B);
+        self.verdict() == Verdict::NoEvidence
+            && before_b.all(|check| check.state != CheckState::NoEvidence)
+            && self.identity.as_ref().is_some_and(|identity| identity.sheet.is_none())
+    }
+}
