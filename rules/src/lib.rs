@@ -12,7 +12,7 @@ mod table;
 mod wire;
 
 pub use fences::fences;
-pub use mark::{CHECK_FAILED, Mark, MarkError, MarkError as HostError};
+pub use mark::{CHECK_FAILED, Mark, MarkError};
 pub use marker::Marker;
-pub use reading::{End, Fault, Reading};
+pub use reading::{End, Reading, ReplyFault};
 pub use table::Rules;

@@ -17,11 +17,11 @@ pub enum End {
     Truncated,
     Refused,
     /// Not a final reply.
-    Failed(Fault),
+    Failed(ReplyFault),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum ReplyFault {
     /// An error in place of the reply: the JSON that holds it, which can name the account.
     #[error("the reply holds an error")]
     Error(String),
@@ -37,6 +37,6 @@ impl Reading {
     /// Of a body that says nothing.
     pub(crate) fn incomplete() -> Self {
         let (text, usage, reported_version) = Default::default();
-        Self { end: End::Failed(Fault::Incomplete), text, usage, reported_version }
+        Self { end: End::Failed(ReplyFault::Incomplete), text, usage, reported_version }
     }
 }

@@ -24,8 +24,8 @@ pub enum Unread {
 #[error("{0}")]
 pub struct VerifyError(pub String);
 
-impl From<exam_rules::HostError> for VerifyError {
-    fn from(error: exam_rules::HostError) -> Self {
+impl From<exam_rules::MarkError> for VerifyError {
+    fn from(error: exam_rules::MarkError) -> Self {
         Self(error.to_string())
     }
 }

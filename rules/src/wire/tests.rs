@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{End, Fault, Reading, Rules};
+use crate::{End, Reading, ReplyFault, Rules};
 
 const APIS: [Api; 4] = [Api::Anthropic, Api::OpenaiChat, Api::OpenaiResponses, Api::Google];
 
@@ -194,7 +194,7 @@ fn anthropic_gives_its_text_blocks_and_counts_cached_tokens_as_input() {
     for sent in 0..events.len() {
         assert_eq!(
             read(Api::Anthropic, stream(&events[..sent])).end,
-            End::Failed(Fault::Incomplete)
+            End::Failed(ReplyFault::Incomplete)
         );
     }
     let content = json!([{ "type": "thinking", "thinking": "no" }, { "type": "text", "text": "a" }, { "type": "text", "text": "b" }]);
@@ -214,7 +214,7 @@ fn only_a_known_stop_reason_is_a_success() {
         ("repetition", End::Truncated),
         ("a_new_reason", End::Truncated),
         ("content_filter", End::Refused),
-        ("abort", End::Failed(Fault::Halted("abort".into()))),
+        ("abort", End::Failed(ReplyFault::Halted("abort".into()))),
     ];
     for (reason, end) in ends {
         assert_eq!(read(Api::OpenaiChat, chat(json!("a"), json!(reason))).end, end);
@@ -237,7 +237,7 @@ fn chat_dialects_are_read() {
     );
     assert_eq!(
         read(Api::OpenaiChat, chat(json!(""), Value::Null)).end,
-        End::Failed(Fault::Incomplete)
+        End::Failed(ReplyFault::Incomplete)
     );
     let refusal = json!({ "choices": [{ "message": { "content": null, "refusal": "No." }, "finish_reason": "stop" }] });
     assert_eq!(read(Api::OpenaiChat, refusal).end, End::Refused);
@@ -271,7 +271,7 @@ data: [DONE]"#;
         );
     }
     let unfinished = body.replace(r#","finish_reason":"stop""#, "");
-    assert_eq!(read(Api::OpenaiChat, unfinished).end, End::Failed(Fault::Incomplete));
+    assert_eq!(read(Api::OpenaiChat, unfinished).end, End::Failed(ReplyFault::Incomplete));
 }
 
 #[test]
@@ -312,7 +312,7 @@ fn google_skips_thoughts_and_counts_them_as_output() {
 #[test]
 fn an_error_within_a_200_is_not_a_reply() {
     let error = json!({ "code": 502 });
-    let failed = End::Failed(Fault::Error(r#"{"error":{"code":502}}"#.into()));
+    let failed = End::Failed(ReplyFault::Error(r#"{"error":{"code":502}}"#.into()));
     for api in APIS {
         assert_eq!(read(api, json!({ "error": error })).end, failed);
         assert_eq!(
@@ -345,7 +345,7 @@ fn what_is_not_a_reply_is_incomplete() {
         &deep,
     ] {
         for api in APIS {
-            assert_eq!(read(api, body).end, End::Failed(Fault::Incomplete));
+            assert_eq!(read(api, body).end, End::Failed(ReplyFault::Incomplete));
         }
     }
 }

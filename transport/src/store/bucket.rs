@@ -55,8 +55,7 @@ impl Bucket {
 
     /// Only while a request is still retrying: with none, nothing would notice that the store is back.
     pub fn is_down(&self) -> bool {
-        let health = self.health.lock();
-        health.down_since.is_some() && Arc::strong_count(&health.waiters) > 1
+        Arc::strong_count(&self.health.lock().waiters) > 1
     }
 
     pub fn wait_out_every_outage(&self) {

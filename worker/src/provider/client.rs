@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use exam_format::{Model, Reply, Usage, limits};
 use exam_messages::{FailureKind, ProviderFault, WorkerLack};
-use exam_rules::{End, Fault, Rules};
+use exam_rules::{End, ReplyFault, Rules};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
@@ -119,10 +119,10 @@ impl Server {
         let body = self.route.secrets.hide(body);
         let reading = rules.read_reply(model, &body);
         let reply = match reading.end {
-            End::Failed(Fault::Error(error)) => {
+            End::Failed(ReplyFault::Error(error)) => {
                 return Err(CallFailure::of_reply(status, &headers, &error));
             }
-            End::Failed(Fault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
+            End::Failed(ReplyFault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
                 return Err(CallFailure::new(FailureKind::Restricted, reason));
             }
             End::Failed(fault) => {

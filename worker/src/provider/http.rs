@@ -1,11 +1,11 @@
 //! One HTTP exchange, bounded in time and memory.
 
-use std::error::Error;
 use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use exam_messages::{FailureKind, WorkerLack};
+use exam_transport::http::{client, root_cause};
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
@@ -47,14 +47,10 @@ impl Connections {
         let (secure, local) = (url.scheme() == "https", is_loopback(url));
         let build = || {
             // HTTP/2 would put every call on one connection, which a server caps at about 100.
-            let mut builder = Client::builder()
+            let mut builder = client(secure)
                 .http1_only()
                 .redirect(Policy::none())
-                .connect_timeout(CONNECT_TIMEOUT)
-                .user_agent(concat!("exam/", env!("CARGO_PKG_VERSION")));
-            if !secure {
-                builder = builder.tls_certs_only([]);
-            }
+                .connect_timeout(CONNECT_TIMEOUT);
             if local {
                 builder = builder.no_proxy();
             }
@@ -140,8 +136,4 @@ impl Exchange<'_> {
             }
         })
     }
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

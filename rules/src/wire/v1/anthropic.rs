@@ -4,7 +4,7 @@ use exam_format::Model;
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use crate::reading::{End, Fault};
+use crate::reading::{End, ReplyFault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
@@ -24,7 +24,7 @@ pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
         .with("stream", settings.stream.then_some(true))
 }
 
-pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), ReplyFault> {
     let [kind, error, message, block, delta, usage] =
         part.members(["type", "error", "message", "content_block", "delta", "usage"]);
     no_error(error)?;

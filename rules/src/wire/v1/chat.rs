@@ -4,7 +4,7 @@ use exam_format::{Model, Settings, Usage};
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use crate::reading::{End, Fault};
+use crate::reading::{End, ReplyFault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
@@ -46,7 +46,7 @@ fn with_routing(body: ObjectWriter, settings: &Settings) -> ObjectWriter {
     body.with("reasoning", reasoning.unless_empty()).with("provider", routing)
 }
 
-pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), ReplyFault> {
     let [error, object, model, choices, usage] =
         part.members(["error", "object", "model", "choices", "usage"]);
     no_error(if object.is("error") { part } else { error })?;
@@ -70,7 +70,7 @@ pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> 
             partial.end(End::Finished)
         }
         Some("content_filter" | "refusal") => partial.end(End::Refused),
-        Some(reason @ ("error" | "abort")) => return Err(Fault::Halted(reason.into())),
+        Some(reason @ ("error" | "abort")) => return Err(ReplyFault::Halted(reason.into())),
         Some(_) => partial.end(End::Truncated),
         None if whole && (content.word().is_some() || refusal.word().is_some()) => {
             partial.end_by_count()

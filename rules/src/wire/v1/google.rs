@@ -4,7 +4,7 @@ use exam_format::{Model, Usage};
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use crate::reading::{End, Fault};
+use crate::reading::{End, ReplyFault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
@@ -25,7 +25,7 @@ pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     ObjectWriter::new().with("contents", [turn]).with("generationConfig", config.unless_empty())
 }
 
-pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), ReplyFault> {
     let [error, version, feedback, candidates, usage] =
         part.members(["error", "modelVersion", "promptFeedback", "candidates", "usageMetadata"]);
     no_error(error)?;
@@ -51,7 +51,7 @@ pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> 
             | "MALFORMED_RESPONSE"
             | "FINISH_REASON_UNSPECIFIED"
             | "PUP_LIMITED_DISABLED"),
-        ) => return Err(Fault::Halted(reason.into())),
+        ) => return Err(ReplyFault::Halted(reason.into())),
         Some(_) => partial.end(End::Truncated),
         None if feedback.member("blockReason").word().is_some() => partial.end(End::Refused),
         None => {}

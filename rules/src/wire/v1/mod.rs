@@ -13,11 +13,11 @@ use json::{JsonSlice, ObjectWriter};
 use partial::PartialReading;
 pub use validate::{SETTINGS, complaint};
 
-use crate::reading::{End, Fault, Reading};
+use crate::reading::{End, Reading, ReplyFault};
 
 /// How one API's request is written, and how each part of its reply is read.
 pub type Dialect = (fn(&Model, &str) -> ObjectWriter, ReadPart);
-type ReadPart = fn(&mut PartialReading, JsonSlice) -> Result<(), Fault>;
+type ReadPart = fn(&mut PartialReading, JsonSlice) -> Result<(), ReplyFault>;
 
 pub fn dialect(api: Api) -> Option<Dialect> {
     Some(match api {
@@ -38,7 +38,7 @@ pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
     let body = body.strip_prefix('\u{feff}').unwrap_or(body);
     let mut take = |part: &str| match JsonSlice::parse(part) {
         Some(part) => read_part(&mut partial, part),
-        None => Err(Fault::Incomplete),
+        None => Err(ReplyFault::Incomplete),
     };
     let plain = body.trim_start_matches([' ', '\t', '\r', '\n']).starts_with('{');
     if let Err(fault) = if plain { take(body) } else { each_event(body, take) } {
@@ -48,7 +48,10 @@ pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
 }
 
 /// Gives the data of each server-sent event, up to `[DONE]`. The last needs no blank line after it.
-fn each_event(body: &str, mut take: impl FnMut(&str) -> Result<(), Fault>) -> Result<(), Fault> {
+fn each_event(
+    body: &str,
+    mut take: impl FnMut(&str) -> Result<(), ReplyFault>,
+) -> Result<(), ReplyFault> {
     let mut data = String::new();
     for line in body.lines().flat_map(|line| line.split('\r')).chain([""]) {
         if let Some(more) = line.strip_prefix("data:") {

@@ -1,7 +1,7 @@
 use exam_format::Model;
 
 use super::json::JsonSlice;
-use crate::reading::{End, Fault, Reading};
+use crate::reading::{End, Reading, ReplyFault};
 
 /// A reading that is being built from a plain body or from the events of a stream.
 pub struct PartialReading<'a> {
@@ -36,9 +36,9 @@ impl PartialReading<'_> {
     }
 }
 
-pub fn no_error(error: JsonSlice) -> Result<(), Fault> {
+pub fn no_error(error: JsonSlice) -> Result<(), ReplyFault> {
     match error.source() {
-        Some(error) => Err(Fault::Error(format!("{{\"error\":{error}}}"))),
+        Some(error) => Err(ReplyFault::Error(format!("{{\"error\":{error}}}"))),
         None => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use exam_format::Model;
 
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
-use crate::reading::{End, Fault};
+use crate::reading::{End, ReplyFault};
 
 pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
     let settings = &model.settings;
@@ -22,7 +22,7 @@ pub fn request(model: &Model, prompt: &str) -> ObjectWriter {
 }
 
 /// A stream's closing event holds the whole reply, so its other events are not needed.
-pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> {
+pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), ReplyFault> {
     let [kind, error, response] = part.members(["type", "error", "response"]);
     no_error(error)?;
     match kind.text().as_deref() {
@@ -35,7 +35,7 @@ pub fn read(partial: &mut PartialReading, part: JsonSlice) -> Result<(), Fault> 
     }
 }
 
-fn read_response(partial: &mut PartialReading, response: JsonSlice) -> Result<(), Fault> {
+fn read_response(partial: &mut PartialReading, response: JsonSlice) -> Result<(), ReplyFault> {
     let [error, model, status, details, output, usage] =
         response.members(["error", "model", "status", "incomplete_details", "output", "usage"]);
     no_error(error)?;
@@ -50,10 +50,10 @@ fn read_response(partial: &mut PartialReading, response: JsonSlice) -> Result<()
             partial.end(End::Refused)
         }
         Some(status @ ("failed" | "cancelled" | "queued" | "in_progress")) => {
-            return Err(Fault::Halted(status.into()));
+            return Err(ReplyFault::Halted(status.into()));
         }
         Some(_) => partial.end(End::Truncated),
-        None => return Err(Fault::Incomplete),
+        None => return Err(ReplyFault::Incomplete),
     }
     Ok(())
 }
