@@ -10,21 +10,21 @@ use tokio_util::sync::CancellationToken;
 
 use super::{amqp, local};
 
-pub(super) enum Source {
-    Local(local::Consumer),
-    Broker(amqp::Consumer),
+pub(super) enum AnyConsumer {
+    Local(local::LocalConsumer),
+    Broker(amqp::BrokerConsumer),
 }
 
 /// Survives reconnection. Dropping it hands back what it had prefetched, and leaves the deliveries
 /// that it gave out valid.
 pub struct Consumer<T> {
     name: String,
-    source: Source,
+    source: AnyConsumer,
     message: PhantomData<fn() -> T>,
 }
 
 impl<T: DeserializeOwned> Consumer<T> {
-    pub(super) fn new(name: &str, source: Source) -> Self {
+    pub(super) fn new(name: &str, source: AnyConsumer) -> Self {
         Self { name: name.to_owned(), source, message: PhantomData }
     }
 
@@ -34,8 +34,8 @@ impl<T: DeserializeOwned> Consumer<T> {
         tokio::task::coop::consume_budget().await;
         loop {
             let receipt = match &mut self.source {
-                Source::Local(consumer) => Receipt::Local(consumer.next().await?),
-                Source::Broker(consumer) => Receipt::Broker(consumer.next().await?),
+                AnyConsumer::Local(consumer) => Receipt::Local(consumer.next().await?),
+                AnyConsumer::Broker(consumer) => Receipt::Broker(consumer.next().await?),
             };
             let body = match &receipt {
                 Receipt::Local(receipt) => &receipt.entry.body,
@@ -105,8 +105,8 @@ impl<T> Delivery<T> {
 }
 
 enum Receipt {
-    Local(local::Receipt),
-    Broker(amqp::Receipt),
+    Local(local::LocalReceipt),
+    Broker(amqp::BrokerReceipt),
 }
 
 struct Unsettled(Option<Receipt>);

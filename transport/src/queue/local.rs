@@ -67,9 +67,9 @@ impl Local {
         Ok(())
     }
 
-    pub fn consume(self: &Arc<Self>, name: &str, prefetch: u16) -> Consumer {
+    pub fn consume(self: &Arc<Self>, name: &str, prefetch: u16) -> LocalConsumer {
         let line = self.line(name).inspect(|line| line.state.lock().consumers += 1);
-        Consumer { local: self.clone(), line, room: Arc::new(Semaphore::new(prefetch.into())) }
+        LocalConsumer { local: self.clone(), line, room: Arc::new(Semaphore::new(prefetch.into())) }
     }
 
     pub fn depth(&self, name: &str) -> Option<Depth> {
@@ -107,14 +107,14 @@ impl Drop for Held {
     }
 }
 
-pub struct Consumer {
+pub struct LocalConsumer {
     local: Arc<Local>,
     line: Option<Arc<Line>>,
     room: Arc<Semaphore>,
 }
 
-impl Consumer {
-    pub async fn next(&mut self) -> Option<Receipt> {
+impl LocalConsumer {
+    pub async fn next(&mut self) -> Option<LocalReceipt> {
         let line = self.line.as_ref()?;
         let mut room = None;
         loop {
@@ -127,7 +127,7 @@ impl Consumer {
                 if room.is_some()
                     && let Some(entry) = state.ready.pop_front()
                 {
-                    return Some(Receipt {
+                    return Some(LocalReceipt {
                         local: self.local.clone(),
                         line: line.clone(),
                         entry,
@@ -144,7 +144,7 @@ impl Consumer {
     }
 }
 
-impl Drop for Consumer {
+impl Drop for LocalConsumer {
     fn drop(&mut self) {
         if let Some(line) = &self.line {
             line.state.lock().consumers -= 1;
@@ -153,14 +153,14 @@ impl Drop for Consumer {
 }
 
 /// Dropping it acknowledges the message.
-pub struct Receipt {
+pub struct LocalReceipt {
     local: Arc<Local>,
     line: Arc<Line>,
     pub entry: Entry,
     _room: OwnedSemaphorePermit,
 }
 
-impl Receipt {
+impl LocalReceipt {
     pub fn is_stale(&self) -> bool {
         self.line.state.lock().deleted
     }

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::amqp::{Broker, Resend};
-use self::delivery::Source;
+use self::delivery::AnyConsumer;
 pub use self::delivery::{Consumer, Delivery, Subscription};
 use self::local::Local;
 pub use self::terms::{DELIVERY_LIMIT, Depth, QueueError};
@@ -146,9 +146,9 @@ impl Queue {
         // To a broker, zero means no bound.
         let prefetch = prefetch.max(1);
         let source = match &self.0 {
-            Backend::Local(local) => Source::Local(local.consume(name, prefetch)),
+            Backend::Local(local) => AnyConsumer::Local(local.consume(name, prefetch)),
             Backend::Broker(broker) => {
-                Source::Broker(amqp::Consumer::start(broker, name, prefetch).await)
+                AnyConsumer::Broker(amqp::BrokerConsumer::start(broker, name, prefetch).await)
             }
         };
         Consumer::new(name, source)

@@ -31,7 +31,7 @@ pub struct Ticket {
 
 /// How many calls had been started, and how many of them accepted, at an instant.
 #[derive(Clone, Copy)]
-struct Mark {
+struct RateSample {
     at: Instant,
     started: u64,
     accepted: u64,
@@ -43,7 +43,7 @@ struct Found {
     /// False for the first guess.
     measured: bool,
     /// The last refusal that was counted.
-    since: Mark,
+    since: RateSample,
     grows_from: Instant,
 }
 
@@ -55,7 +55,7 @@ pub struct RateFinder {
     /// Calls before this one were already on their way at the last change of rate.
     judged: u64,
     paused_until: Instant,
-    window: [Mark; 2],
+    window: [RateSample; 2],
     found: Option<Found>,
     /// The headers' limit, in calls a second.
     advertised: Option<f64>,
@@ -75,7 +75,7 @@ impl RateFinder {
             recent_refusals: VecDeque::new(),
             judged: 0,
             paused_until: now,
-            window: [Mark { at: now, started: 0, accepted: 0 }; 2],
+            window: [RateSample { at: now, started: 0, accepted: 0 }; 2],
             found: None,
             advertised: None,
             free_until: 0,
@@ -142,9 +142,9 @@ impl RateFinder {
         self.ended += 1;
     }
 
-    fn mark(&self, ticket: Ticket) -> Mark {
+    fn mark(&self, ticket: Ticket) -> RateSample {
         let accepted = ticket.number.saturating_sub(self.refused);
-        Mark { at: ticket.at, started: ticket.number, accepted }
+        RateSample { at: ticket.at, started: ticket.number, accepted }
     }
 
     /// `usual` is what a call of this model uses.
@@ -190,7 +190,7 @@ impl RateFinder {
 
     /// The provider's bucket is empty at every refusal, so the calls accepted between two of them
     /// are at most what its rate allows. A low measure may only mean that we were slow.
-    fn judge(&mut self, mark: Mark, resume: Instant, firm: bool) {
+    fn judge(&mut self, mark: RateSample, resume: Instant, firm: bool) {
         let since = self.found.as_ref().map_or(self.window[0], |found| found.since);
         let accepted = mark.accepted.saturating_sub(since.accepted) as f64;
         let over = |until: Instant| accepted / (until - since.at).max(USUAL_WAIT).as_secs_f64();

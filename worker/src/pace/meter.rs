@@ -19,7 +19,7 @@ pub struct Meter {
     state: InMemoryState,
 }
 
-type Limiter = RateLimiter<NotKeyed, InMemoryState, FakeRelativeClock, NoOpMiddleware<Nanos>>;
+type Governor = RateLimiter<NotKeyed, InMemoryState, FakeRelativeClock, NoOpMiddleware<Nanos>>;
 
 /// The time that `amount` takes at a rate.
 pub fn cost(amount: f64, per_second: f64) -> Duration {
@@ -38,7 +38,7 @@ impl Meter {
         let quota = quota.allow_burst(NonZeroU32::MIN.saturating_add(ahead));
         // A limiter's quota is fixed, so each call gets its own, on the same state and time line.
         let limiter =
-            Limiter::new(quota, std::mem::take(&mut self.state), FakeRelativeClock::default());
+            Governor::new(quota, std::mem::take(&mut self.state), FakeRelativeClock::default());
         limiter.clock().advance(now - self.made + self.refunded);
         let taken =
             limiter.check().map_err(|not_until| not_until.wait_time_from(limiter.clock().now()));

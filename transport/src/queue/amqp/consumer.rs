@@ -32,10 +32,10 @@ pub const DETACHING: Duration = Duration::from_millis(300);
 /// A consumer is mostly dropped because its queue is about to go. This is time for it to go.
 const BEFORE_CANCEL: Duration = Duration::from_millis(400);
 
-pub struct Consumer {
+pub struct BrokerConsumer {
     broker: Arc<Broker>,
     /// Bounded by the prefetch. Absent only while this is being dropped.
-    receipts: Option<mpsc::UnboundedReceiver<Receipt>>,
+    receipts: Option<mpsc::UnboundedReceiver<BrokerReceipt>>,
     _detach: DropGuard,
 }
 
@@ -47,7 +47,7 @@ struct Attachment {
     ended: AtomicBool,
 }
 
-impl Consumer {
+impl BrokerConsumer {
     pub async fn start(broker: &Arc<Broker>, name: &str, prefetch: u16) -> Self {
         let (sender, receipts) = mpsc::unbounded_channel();
         let (attached, is_attached) = oneshot::channel();
@@ -69,7 +69,7 @@ impl Consumer {
         consumer
     }
 
-    pub async fn next(&mut self) -> Option<Receipt> {
+    pub async fn next(&mut self) -> Option<BrokerReceipt> {
         loop {
             let receipt = self.receipts.as_mut()?.recv().await?;
             if !receipt.is_stale() {
@@ -79,14 +79,14 @@ impl Consumer {
     }
 }
 
-impl Drop for Consumer {
+impl Drop for BrokerConsumer {
     fn drop(&mut self) {
         let Some(mut receipts) = self.receipts.take() else { return };
         // Closing the channel would return these too, but would count a failure against each.
         let hand_back_all = async move {
             let prefetched: Vec<_> =
                 futures::stream::poll_fn(|context| receipts.poll_recv(context)).collect().await;
-            join_all(prefetched.into_iter().map(Receipt::hand_back)).await;
+            join_all(prefetched.into_iter().map(BrokerReceipt::hand_back)).await;
         };
         self.broker.farewells.spawn_on(hand_back_all, &self.broker.runtime);
     }
@@ -96,7 +96,7 @@ struct Feed {
     broker: Arc<Broker>,
     name: String,
     prefetch: u16,
-    sender: mpsc::UnboundedSender<Receipt>,
+    sender: mpsc::UnboundedSender<BrokerReceipt>,
     detach: CancellationToken,
 }
 
@@ -140,7 +140,7 @@ impl Feed {
         let tag = deliveries.tag();
         let pass_on = async {
             while let Some(Ok(delivery)) = deliveries.next().await {
-                let _ = self.sender.send(Receipt::new(attachment.clone(), delivery));
+                let _ = self.sender.send(BrokerReceipt::new(attachment.clone(), delivery));
             }
         };
         let mut pass_on = std::pin::pin!(pass_on);
@@ -163,14 +163,14 @@ impl Feed {
     }
 }
 
-pub struct Receipt {
+pub struct BrokerReceipt {
     attachment: Arc<Attachment>,
     tag: u64,
     pub body: Bytes,
     pub is_repeat: bool,
 }
 
-impl Receipt {
+impl BrokerReceipt {
     fn new(attachment: Arc<Attachment>, delivery: Delivery) -> Self {
         Self {
             attachment,

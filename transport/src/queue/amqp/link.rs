@@ -36,9 +36,9 @@ pub struct Link {
 
 type WaitId = (Instant, u64);
 
-struct Wait<'a>(&'a Link, WaitId);
+struct PendingRequest<'a>(&'a Link, WaitId);
 
-impl Drop for Wait<'_> {
+impl Drop for PendingRequest<'_> {
     fn drop(&mut self) {
         self.0.waits.lock().remove(&self.1);
     }
@@ -111,10 +111,10 @@ impl Link {
         Some((since.elapsed(), cause))
     }
 
-    fn begin_wait(&self) -> Wait<'_> {
+    fn begin_wait(&self) -> PendingRequest<'_> {
         let id = (Instant::now(), fastrand::u64(..));
         self.waits.lock().insert(id, None);
-        Wait(self, id)
+        PendingRequest(self, id)
     }
 
     /// Repeats a request about the queue `name` until the broker grants it or refuses it for good.
