@@ -9,7 +9,7 @@ use exam_messages::{
     ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, AskTask, GiveUpTask, GradeTask, HELLOS, MemberId,
     QuestionId, ReplyId, Role, RoleEvent, SittingId, StopCause, WORKER_STATUSES, WorkerStatus,
 };
-use exam_transport::{Consumer, Queue, QueueError, Subscription};
+use exam_transport::{Consumer, Queue, QueueError, Resend, Subscription};
 use futures::future::try_join_all;
 use prometheus::{IntCounter, register_int_counter};
 use serde::Deserialize;
@@ -20,6 +20,8 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::machine::Event;
 
 const TICK: Duration = Duration::from_millis(100);
+/// RabbitMQ 4.2 drops the whole connection of a role that attaches to a queue as it is deleted.
+const DETACHING: Duration = Duration::from_millis(300);
 const REPORT_PREFETCH: u16 = 1024;
 
 static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
@@ -76,7 +78,10 @@ pub async fn open(queue: &Queue, announcement: Announcement) -> Result<(Outbox, 
 impl Outbox {
     pub async fn ask(&self, member: MemberId, tasks: &[AskTask]) -> Result<()> {
         // Two workers could take two copies at the same moment, and both pay.
-        Ok(self.queue.publish_once(&TaskQueue::Ask(member).name(&self.sitting), tasks).await?)
+        Ok(self
+            .queue
+            .send(&TaskQueue::Ask(member).name(&self.sitting), tasks, Resend::Never)
+            .await?)
     }
 
     pub async fn grade(&self, member: MemberId, questions: &[QuestionId]) -> Result<()> {
@@ -127,7 +132,7 @@ impl Outbox {
         let mut last = Announcement { is_over: true, ..self.announcement.borrow().clone() };
         let assignments = std::mem::take(&mut last.assignments);
         self.queue.broadcast(ANNOUNCEMENTS, &last).await;
-        self.queue.let_consumers_leave().await;
+        tokio::time::sleep(self.queue.reaction_time().min(DETACHING)).await;
         clear(
             &self.queue,
             &self.sitting,

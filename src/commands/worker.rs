@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use exam_plan::Plan;
 use exam_worker::Endpoints;
 
-use crate::exit::UsageError;
 use crate::role::RoleArgs;
 
 const EXAMPLES: &str = "\
@@ -27,7 +26,6 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let plan = args.endpoints.as_deref().map(Plan::read).transpose()?.unwrap_or_default();
-    let endpoints =
-        Endpoints::new(plan.endpoints).map_err(|error| UsageError(error.to_string()))?;
+    let endpoints = Endpoints::new(plan.endpoints)?;
     args.role.run(|queue, store, stop| exam_worker::serve(queue, store, endpoints, stop)).await
 }

@@ -11,6 +11,8 @@ mod store;
 pub use announcements::{Announcements, report, wait_until_fit};
 pub use lock::Lock;
 use pauses::outage_pauses;
-pub use queue::{Consumer, DELIVERY_LIMIT, Delivery, Depth, Queue, QueueError, Subscription};
+pub use queue::{
+    Consumer, DELIVERY_LIMIT, Delivery, Depth, Queue, QueueError, Resend, Subscription,
+};
 pub use secrets::without_secrets;
 pub use store::{Store, StoreError};

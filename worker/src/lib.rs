@@ -25,7 +25,7 @@ use exam_transport::{Queue, Store};
 use tokio_util::sync::CancellationToken;
 
 use self::pace::Fleet;
-pub use self::provider::{EndpointError, Endpoints};
+pub use self::provider::Endpoints;
 use self::worker::Worker;
 
 /// Serves every sitting that is announced on the queue. After `stop` it starts no call, stores the

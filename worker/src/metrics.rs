@@ -10,47 +10,30 @@ use prometheus::{
     register_counter_vec, register_histogram_vec, register_int_counter_vec, register_int_gauge_vec,
 };
 
-struct MetricFamilies {
-    latency: HistogramVec,
-    tokens: IntCounterVec,
-    retries: IntCounterVec,
-    throttled: CounterVec,
-    in_flight: IntGaugeVec,
-}
-
-static FAMILIES: LazyLock<MetricFamilies> =
-    LazyLock::new(|| register().expect("the names are valid, and registered only here"));
-
-fn register() -> prometheus::Result<MetricFamilies> {
-    Ok(MetricFamilies {
-        latency: register_histogram_vec!(
-            "exam_call_duration_seconds",
-            "Time from the start of a call to its final reply.",
-            &["model"],
-            vec![0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0]
-        )?,
-        tokens: register_int_counter_vec!(
-            "exam_tokens_total",
-            "Tokens that providers reported. Input includes cached, and output includes reasoning.",
-            &["model", "kind"]
-        )?,
-        retries: register_int_counter_vec!(
-            "exam_retries_total",
-            "Calls that failed and are to be made again.",
-            &["model", "cause"]
-        )?,
-        throttled: register_counter_vec!(
-            "exam_throttled_seconds_total",
-            "Time for which a model's next call was held back by a rate limit.",
-            &["model"]
-        )?,
-        in_flight: register_int_gauge_vec!(
-            "exam_calls_in_flight",
-            "Calls that wait for their reply.",
-            &["model"]
-        )?,
-    })
-}
+static LATENCY: LazyLock<HistogramVec> = LazyLock::new(|| {
+    let help = "Time from the start of a call to its final reply.";
+    let buckets =
+        vec![0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0];
+    register_histogram_vec!("exam_call_duration_seconds", help, &["model"], buckets).expect(ONCE)
+});
+static TOKENS: LazyLock<IntCounterVec> = LazyLock::new(|| {
+    let help =
+        "Tokens that providers reported. Input includes cached, and output includes reasoning.";
+    register_int_counter_vec!("exam_tokens_total", help, &["model", "kind"]).expect(ONCE)
+});
+static RETRIES: LazyLock<IntCounterVec> = LazyLock::new(|| {
+    let help = "Calls that failed and are to be made again.";
+    register_int_counter_vec!("exam_retries_total", help, &["model", "cause"]).expect(ONCE)
+});
+static THROTTLED: LazyLock<CounterVec> = LazyLock::new(|| {
+    let help = "Time for which a model's next call was held back by a rate limit.";
+    register_counter_vec!("exam_throttled_seconds_total", help, &["model"]).expect(ONCE)
+});
+static IN_FLIGHT: LazyLock<IntGaugeVec> = LazyLock::new(|| {
+    let help = "Calls that wait for their reply.";
+    register_int_gauge_vec!("exam_calls_in_flight", help, &["model"]).expect(ONCE)
+});
+const ONCE: &str = "registered once";
 
 /// One model's series.
 pub struct Metrics {
@@ -63,15 +46,14 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn of(label: &str) -> Self {
-        let MetricFamilies { latency, tokens, retries, throttled, in_flight } = &*FAMILIES;
         Self {
-            latency: latency.with_label_values(&[label]),
+            latency: LATENCY.with_label_values(&[label]),
             tokens: ["input", "cached", "output", "reasoning"]
-                .map(|kind| tokens.with_label_values(&[label, kind])),
+                .map(|kind| TOKENS.with_label_values(&[label, kind])),
             retries: ["throttled", "unreachable", "failed"]
-                .map(|cause| retries.with_label_values(&[label, cause])),
-            throttled: throttled.with_label_values(&[label]),
-            in_flight: in_flight.with_label_values(&[label]),
+                .map(|cause| RETRIES.with_label_values(&[label, cause])),
+            throttled: THROTTLED.with_label_values(&[label]),
+            in_flight: IN_FLIGHT.with_label_values(&[label]),
         }
     }
 

@@ -34,10 +34,10 @@ pub const TARGETS: [Target; 7] = [
     Target { name: "archive", run: archive, seeds: seeds::archive },
 ];
 
-const TRUST: &[u8] = include_bytes!("../../../fixtures/trust.json");
+use crate::seeds::{HONEST, TRUST};
+
 const APIS: [Api; 4] = [Api::OpenaiChat, Api::Anthropic, Api::OpenaiResponses, Api::Google];
 
-static HONEST: LazyLock<Files> = LazyLock::new(|| seeds::fixture("honest"));
 static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
     let mut trust = Trust::built_in();
     trust.add(TRUST).unwrap();

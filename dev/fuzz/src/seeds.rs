@@ -2,11 +2,13 @@
 
 use std::io::{Cursor, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use exam_fixtures::{Files, Local, Notary, read_folder};
 use exam_format::{Digest, Document, Raw, Reply, layout};
 
-use crate::{HONEST, TRUST};
+pub const TRUST: &[u8] = include_bytes!("../../../fixtures/trust.json");
+pub static HONEST: LazyLock<Files> = LazyLock::new(|| fixture("honest"));
 
 type Seeds = Vec<Vec<u8>>;
 

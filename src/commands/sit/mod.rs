@@ -28,7 +28,6 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use crate::common::note;
-use crate::exit::UsageError;
 use crate::role;
 
 pub const EXAMPLES: &str = "\
@@ -178,8 +177,7 @@ async fn sit(
     let stop = CancellationToken::new();
     let mut worker = None;
     if coordinator.workers_use_plan {
-        let endpoints =
-            Endpoints::new(plan.endpoints).map_err(|error| UsageError(error.to_string()))?;
+        let endpoints = Endpoints::new(plan.endpoints)?;
         worker = Some(tokio::spawn(exam_worker::serve(
             queue.clone(),
             store.clone(),

@@ -23,7 +23,7 @@ pub struct Consumer<T> {
     message: PhantomData<fn() -> T>,
 }
 
-impl<T: DeserializeOwned> Consumer<T> {
+impl<T: DeserializeOwned + Send + 'static> Consumer<T> {
     pub(super) fn new(name: &str, source: AnyConsumer) -> Self {
         Self { name: name.to_owned(), source, message: PhantomData }
     }
@@ -43,16 +43,14 @@ impl<T: DeserializeOwned> Consumer<T> {
             };
             match (decode(&self.name, body), receipt) {
                 (Some(message), receipt) => {
-                    return Some(Delivery { message, receipt: Unsettled(Some(receipt)) });
+                    return Some(Delivery { message, receipt: Some(receipt) });
                 }
                 (None, Receipt::Local(receipt)) => receipt.reject(),
                 (None, Receipt::Broker(receipt)) => receipt.reject(),
             }
         }
     }
-}
 
-impl<T: DeserializeOwned + Send + 'static> Consumer<T> {
     /// The deliveries until the queue is gone or `leave` is cancelled.
     pub fn until(self, leave: &CancellationToken) -> BoxStream<'static, Delivery<T>> {
         stream::unfold((self, leave.clone()), |(mut consumer, leave)| async move {
@@ -65,14 +63,15 @@ impl<T: DeserializeOwned + Send + 'static> Consumer<T> {
 /// One that is dropped unsettled comes again, up to [`DELIVERY_LIMIT`](super::DELIVERY_LIMIT) times.
 pub struct Delivery<T> {
     pub message: T,
-    receipt: Unsettled,
+    /// Absent once it is settled.
+    receipt: Option<Receipt>,
 }
 
 impl<T> Delivery<T> {
     /// The queue is gone, or the connection broke and the broker has taken the message back. Work
     /// that has not started is best dropped.
     pub fn is_stale(&self) -> bool {
-        self.receipt.0.as_ref().is_none_or(|receipt| match receipt {
+        self.receipt.as_ref().is_none_or(|receipt| match receipt {
             Receipt::Local(receipt) => receipt.is_stale(),
             Receipt::Broker(receipt) => receipt.is_stale(),
         })
@@ -80,7 +79,7 @@ impl<T> Delivery<T> {
 
     /// It was given out before, and whoever had it may still be at work on it.
     pub fn is_repeat(&self) -> bool {
-        self.receipt.0.as_ref().is_some_and(|receipt| match receipt {
+        self.receipt.as_ref().is_some_and(|receipt| match receipt {
             Receipt::Local(receipt) => receipt.entry.failures > 0,
             Receipt::Broker(receipt) => receipt.is_repeat,
         })
@@ -89,14 +88,14 @@ impl<T> Delivery<T> {
     /// The work is done and its result is stored. If this does not arrive, the message comes again.
     /// It never yields, so a `select!` cannot cancel its caller between here and using the message.
     pub async fn ack(mut self) {
-        if let Some(Receipt::Broker(receipt)) = self.receipt.0.take() {
+        if let Some(Receipt::Broker(receipt)) = self.receipt.take() {
             receipt.ack();
         }
     }
 
     /// Puts the message at the back of its queue, without counting a failure.
     pub async fn hand_back(mut self) {
-        match self.receipt.0.take() {
+        match self.receipt.take() {
             Some(Receipt::Local(receipt)) => receipt.hand_back(),
             Some(Receipt::Broker(receipt)) => receipt.hand_back().await,
             None => {}
@@ -109,11 +108,9 @@ enum Receipt {
     Broker(amqp::BrokerReceipt),
 }
 
-struct Unsettled(Option<Receipt>);
-
-impl Drop for Unsettled {
+impl<T> Drop for Delivery<T> {
     fn drop(&mut self) {
-        match self.0.take() {
+        match self.receipt.take() {
             Some(Receipt::Local(receipt)) => receipt.fail(),
             Some(Receipt::Broker(receipt)) => receipt.fail(),
             None => {}

@@ -1,6 +1,6 @@
 //! Queues between the tasks of one process, with the same rules as the broker's.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -8,13 +8,11 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::{DELIVERY_LIMIT, Depth, QueueError};
-use crate::Lock;
 
 #[derive(Default)]
 pub struct Local {
     queues: Mutex<HashMap<String, Arc<Line>>>,
     topics: Mutex<HashMap<String, Vec<mpsc::UnboundedSender<Bytes>>>>,
-    locks: Mutex<HashSet<String>>,
 }
 
 #[derive(Default)]
@@ -88,22 +86,6 @@ impl Local {
         let (sender, receiver) = mpsc::unbounded_channel();
         self.topics.lock().entry(topic.to_owned()).or_default().push(sender);
         receiver
-    }
-
-    pub fn try_lock(self: &Arc<Self>, name: &str) -> Option<Lock> {
-        let free = self.locks.lock().insert(name.to_owned());
-        free.then(|| Lock::new(Held { local: self.clone(), name: name.to_owned() }))
-    }
-}
-
-struct Held {
-    local: Arc<Local>,
-    name: String,
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        self.local.locks.lock().remove(&self.name);
     }
 }
 

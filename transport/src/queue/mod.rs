@@ -15,7 +15,8 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::amqp::{Broker, Resend};
+use self::amqp::Broker;
+pub use self::amqp::Resend;
 use self::delivery::AnyConsumer;
 pub use self::delivery::{Consumer, Delivery, Subscription};
 use self::local::Local;
@@ -44,22 +45,20 @@ impl Queue {
     }
 
     pub fn is_in_process(&self) -> bool {
-        matches!(self.0, Backend::Local(_))
+        self.broker().is_none()
     }
 
     pub fn is_connected(&self) -> bool {
-        match &self.0 {
-            Backend::Local(_) => true,
-            Backend::Broker(broker) => broker.is_connected(),
-        }
+        self.broker().is_none_or(Broker::is_connected)
     }
 
     /// Within this time every live role, even one that must reconnect, hears and answers a broadcast.
     pub fn reaction_time(&self) -> Duration {
-        match &self.0 {
-            Backend::Local(_) => Duration::ZERO,
-            Backend::Broker(_) => amqp::REACTION_TIME,
-        }
+        self.broker().map_or(Duration::ZERO, |_| amqp::REACTION_TIME)
+    }
+
+    fn broker(&self) -> Option<&Broker> {
+        if let Backend::Broker(broker) = &self.0 { Some(broker) } else { None }
     }
 
     /// Waits out an outage, and then until the other roles have had the time to come back too.
@@ -71,17 +70,7 @@ impl Queue {
 
     /// How long the oldest request has waited for the broker, and the likely reason.
     pub fn longest_wait(&self) -> Option<(Duration, String)> {
-        match &self.0 {
-            Backend::Local(_) => None,
-            Backend::Broker(broker) => broker.link.longest_wait(),
-        }
-    }
-
-    /// Gives consumers that were told to leave the time to do so, before their queues are deleted.
-    pub async fn let_consumers_leave(&self) {
-        if let Backend::Broker(_) = &self.0 {
-            tokio::time::sleep(amqp::DETACHING).await;
-        }
+        self.broker()?.link.longest_wait()
     }
 
     /// Before the process ends: gives what is still unsent a few seconds to reach the broker.
@@ -118,17 +107,8 @@ impl Queue {
         self.send(name, messages, Resend::Freely).await
     }
 
-    /// For messages whose copies would cost money. If the broker may or may not have taken them,
-    /// the queue counts as gone, so that its owner makes it anew.
-    pub async fn publish_once<T: Serialize>(
-        &self,
-        name: &str,
-        messages: &[T],
-    ) -> Result<(), QueueError> {
-        self.send(name, messages, Resend::Never).await
-    }
-
-    async fn send<T: Serialize>(
+    /// As `publish`, but a message that the broker may or may not have taken can be left unsent.
+    pub async fn send<T: Serialize>(
         &self,
         name: &str,
         messages: &[T],
@@ -142,7 +122,11 @@ impl Queue {
     }
 
     /// Takes messages from a queue, with at most `prefetch` of them unsettled. It declares nothing.
-    pub async fn consume<T: DeserializeOwned>(&self, name: &str, prefetch: u16) -> Consumer<T> {
+    pub async fn consume<T: DeserializeOwned + Send + 'static>(
+        &self,
+        name: &str,
+        prefetch: u16,
+    ) -> Consumer<T> {
         // To a broker, zero means no bound.
         let prefetch = prefetch.max(1);
         let source = match &self.0 {
@@ -179,28 +163,19 @@ impl Queue {
         Subscription::new(topic, bodies)
     }
 
-    /// `None` while another user of this broker holds the name.
+    /// `None` while another user of this broker holds the name. A process has only one coordinator.
     pub async fn try_lock(&self, name: &str) -> Result<Option<Lock>, QueueError> {
         match &self.0 {
-            Backend::Local(local) => Ok(local.try_lock(name)),
+            Backend::Local(_) => Ok(Some(Lock::new(()))),
             Backend::Broker(broker) => amqp::try_lock(broker, name).await,
         }
-    }
-}
-
-impl fmt::Debug for Queue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Queue({self})")
     }
 }
 
 /// The broker's address, without its password.
 impl fmt::Display for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match &self.0 {
-            Backend::Local(_) => "in-process",
-            Backend::Broker(broker) => broker.shown(),
-        })
+        f.write_str(self.broker().map_or("in-process", Broker::shown))
     }
 }
 

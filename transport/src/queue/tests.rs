@@ -106,14 +106,6 @@ mod contract {
             assert_eq!(subscription.next().await, 2);
         }
     }
-
-    pub async fn a_lock_has_one_holder(queue: Queue) {
-        let lock = queue.try_lock("one").await.unwrap().unwrap();
-        assert!(queue.try_lock("one").await.unwrap().is_none());
-        assert!(queue.try_lock(&"long".repeat(100)).await.unwrap().is_some());
-        drop(lock);
-        while queue.try_lock("one").await.unwrap().is_none() {}
-    }
 }
 
 macro_rules! on_both {
@@ -144,13 +136,12 @@ on_both!(
     an_unreadable_message_is_set_aside,
     a_deleted_queue_is_gone_for_everyone,
     a_broadcast_reaches_each_subscriber_of_its_topic,
-    a_lock_has_one_holder,
 );
 
 #[tokio::test]
 async fn a_failed_first_connection_is_reported_without_the_password() {
     let port = free_port();
-    let error = Queue::connect(&format!("amqp://me:hunter2@127.0.0.1:{port}")).await.unwrap_err();
+    let error = Queue::connect(&format!("amqp://me:hunter2@127.0.0.1:{port}")).await.err().unwrap();
     assert!(
         matches!(&error, QueueError::Unreachable { broker, .. } if *broker == format!("amqp://127.0.0.1:{port}"))
     );
@@ -161,7 +152,7 @@ async fn a_failed_first_connection_is_reported_without_the_password() {
         "amqp://me:hunter2#@127.0.0.1",
         "hunter2",
     ] {
-        let error = Queue::connect(malformed).await.unwrap_err();
+        let error = Queue::connect(malformed).await.err().unwrap();
         assert!(
             matches!(error, QueueError::Address(_)) && !format!("{error:?}").contains("hunter2"),
             "{error}"
@@ -174,6 +165,17 @@ mod services {
 
     #[tokio::test]
     #[ignore = "needs RabbitMQ"]
+    async fn a_lock_has_one_holder() {
+        let queue = Queue::connect(&Rabbit::shared().vhost().url).await.unwrap();
+        let lock = queue.try_lock("one").await.unwrap().unwrap();
+        assert!(queue.try_lock("one").await.unwrap().is_none());
+        assert!(queue.try_lock(&"long".repeat(100)).await.unwrap().is_some());
+        drop(lock);
+        while queue.try_lock("one").await.unwrap().is_none() {}
+    }
+
+    #[tokio::test]
+    #[ignore = "needs RabbitMQ"]
     async fn tls_needs_the_right_authority_name_and_password() {
         let rabbit = Rabbit::shared();
         let url = rabbit.vhost().tls_url;
@@ -183,7 +185,7 @@ mod services {
             (trusting.replace("127.0.0.1", "localhost"), "not valid for name"),
             (trusting.replace(Rabbit::PASSWORD, "hunter2"), "ACCESS_REFUSED"),
         ] {
-            let error = Queue::connect(&wrong).await.unwrap_err().to_string();
+            let error = Queue::connect(&wrong).await.err().unwrap().to_string();
             assert!(
                 error.contains(cause)
                     && !error.contains("hunter2")

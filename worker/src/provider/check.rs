@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use exam_format::text::{excerpt, nearest, printable};
 use exam_format::{Api, Model, Settings};
-use exam_messages::{FailureKind, ProviderFault, Setting};
+use exam_messages::FailureKind::*;
+use exam_messages::ProviderFault;
 use exam_providers::{LookUp, model_path};
-use exam_rules::Rules;
 use serde_json::Value;
 use url::Url;
 
@@ -26,29 +26,19 @@ type CheckResult = Result<Option<String>, ProviderFault>;
 impl ModelClient {
     pub async fn check(&self) -> CheckResult {
         let Some(server) = &self.server else { return Ok(None) };
-        let check =
-            ModelCheck { rules: self.rules, model: &self.model, server, timeout: self.timeout };
-        Ok(check.key_and_id().await?.or(check.settings().await?))
+        Ok(server.key_and_id().await?.or(server.settings().await?))
     }
 }
 
-struct ModelCheck<'a> {
-    rules: &'a Rules,
-    model: &'a Model,
-    server: &'a Server,
-    timeout: Duration,
-}
-
-impl ModelCheck<'_> {
+impl Server {
     async fn key_and_id(&self) -> CheckResult {
-        let route = &self.server.route;
         let look_up = exam_providers::named(&self.model.provider).look_up;
         let first = match look_up {
-            LookUp::Model => model_path(self.model),
+            LookUp::Model => model_path(&self.model),
             LookUp::KeyAt(path) => path.into(),
             LookUp::Call => return self.try_a_call(None).await,
         };
-        let doubted = match self.get(route.below(&first)).await {
+        let doubted = match self.get(self.route.below(&first)).await {
             Ok(_) if look_up != LookUp::Model => false,
             Ok(found) if found["id"].is_string() || found["name"].is_string() => {
                 return self.fits(&found);
@@ -56,12 +46,9 @@ impl ModelCheck<'_> {
             Ok(_) => false,
             Err(failure) => match failure.kind {
                 // A key may be allowed to call a model and not to look it up.
-                FailureKind::Forbidden => return self.try_a_call(None).await,
-                FailureKind::NoModel => true,
-                FailureKind::NoRoute
-                | FailureKind::Rejected
-                | FailureKind::Setting(_)
-                | FailureKind::Redirect => false,
+                Forbidden => return self.try_a_call(None).await,
+                NoModel => true,
+                NoRoute | Rejected | Setting(_) | Redirect => false,
                 _ => return self.judge(&failure),
             },
         };
@@ -69,7 +56,7 @@ impl ModelCheck<'_> {
             Ok(ids) if ids.iter().any(|listed| is_same(listed, &self.model.id)) => Ok(None),
             Ok(ids) if !ids.is_empty() => self.try_a_call(Some(&ids)).await,
             _ if doubted => self.try_a_call(None).await,
-            Err(failure) if failure.kind == FailureKind::BadKey || failure.kind.is_passing() => {
+            Err(failure) if failure.kind == BadKey || failure.kind.is_passing() => {
                 self.judge(&failure)
             }
             _ => Ok(Some(
@@ -79,16 +66,13 @@ impl ModelCheck<'_> {
     }
 
     async fn get(&self, url: Url) -> Result<Value, CallFailure> {
-        let exchange = self.server.exchange(self.timeout.min(LOOK_UP_TIMEOUT), LIST_BYTES);
-        let received = exchange.send(url, None).await?;
-        if !(200..300).contains(&received.status) {
-            return Err(CallFailure::of_reply(received.status, &received.headers, &received.body));
-        }
-        Ok(serde_json::from_str(&self.server.route.secrets.hide(received.body)).unwrap_or_default())
+        let timeout = self.timeout.min(LOOK_UP_TIMEOUT);
+        let received = self.route.send(&self.http, url, None, timeout, LIST_BYTES).await?;
+        Ok(serde_json::from_str(&self.route.secrets.hide(received.body)).unwrap_or_default())
     }
 
     async fn list(&self) -> Result<Vec<String>, CallFailure> {
-        let mut url = self.server.route.below("models");
+        let mut url = self.route.below("models");
         let page_size = match self.model.api {
             Api::Anthropic => Some("limit"),
             Api::Google => Some("pageSize"),
@@ -107,7 +91,7 @@ impl ModelCheck<'_> {
         let most = description["max_tokens"].as_u64().filter(|_| self.model.api == Api::Anthropic);
         match most.zip(self.model.settings.max_tokens) {
             Some((most @ 1.., asked)) if u64::from(asked) > most => Err(ProviderFault {
-                kind: FailureKind::Setting(Setting::MaxTokens),
+                kind: Setting(exam_messages::Setting::MaxTokens),
                 status: None,
                 advice: format!(
                     "{} writes at most {most} tokens, and max_tokens is {asked}: lower it with --max-tokens",
@@ -121,24 +105,19 @@ impl ModelCheck<'_> {
     /// A list can lack an alias, and llama.cpp takes any name, so only a call can condemn an id.
     async fn try_a_call(&self, listed: Option<&[String]>) -> CheckResult {
         let result = self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..self.plain() }).await;
-        let Model { provider, id, .. } = self.model;
-        match (result, listed.map(|listed| suggestion(self.model, listed))) {
+        let Model { provider, id, .. } = &self.model;
+        match (result, listed.map(|listed| suggestion(&self.model, listed))) {
             (Err(failure), Some(suggestion))
-                if matches!(
-                    failure.kind,
-                    FailureKind::NoModel | FailureKind::NoRoute | FailureKind::Rejected
-                ) =>
+                if matches!(failure.kind, NoModel | NoRoute | Rejected) =>
             {
                 Err(failure
                     .advise(format!("{provider} has no model {id} ({failure}): {suggestion}")))
             }
             // A reasoning model can object to so low a limit, but then the key and the id were good.
-            (
-                Ok(())
-                | Err(CallFailure { kind: FailureKind::Setting(_) | FailureKind::Rejected, .. }),
-                unlisted,
-            ) => Ok(unlisted
-                .map(|it| format!("the server takes the id {id}, but does not list it: {it}"))),
+            (Ok(()) | Err(CallFailure { kind: Setting(_) | Rejected, .. }), unlisted) => {
+                Ok(unlisted
+                    .map(|it| format!("the server takes the id {id}, but does not list it: {it}")))
+            }
             (Err(failure), _) => self.judge(&failure),
         }
     }
@@ -150,9 +129,7 @@ impl ModelCheck<'_> {
         if *chosen == self.plain() {
             return Ok(None);
         }
-        let is_objection = |failure: &CallFailure| {
-            matches!(failure.kind, FailureKind::Setting(_) | FailureKind::Rejected)
-        };
+        let is_objection = |failure: &CallFailure| matches!(failure.kind, Setting(_) | Rejected);
         let mut result =
             self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..chosen.clone() }).await;
         // The objection may be to so low a limit, so only the very settings can be condemned.
@@ -174,10 +151,7 @@ impl ModelCheck<'_> {
     async fn call(&self, settings: Settings) -> Result<(), CallFailure> {
         let model = Model { settings, ..self.model.clone() };
         let request = self.rules.request_body(&model, TRIAL_PROMPT);
-        self.server
-            .ask(self.rules, &model, request, self.timeout.min(TRIAL_TIMEOUT))
-            .await
-            .map(drop)
+        self.ask(request, self.timeout.min(TRIAL_TIMEOUT)).await.map(drop)
     }
 
     fn judge(&self, failure: &CallFailure) -> CheckResult {
@@ -186,16 +160,15 @@ impl ModelCheck<'_> {
 
     /// A failure that says nothing of what was being checked only warns.
     fn doubt(&self, failure: &CallFailure, checked: &str) -> CheckResult {
-        let cause = self.server.route.explain(self.model, failure);
+        let cause = self.route.explain(&self.model, failure);
         match failure.kind {
-            FailureKind::Unreachable => Ok(Some(format!(
+            Unreachable => Ok(Some(format!(
                 "{cause}, so {checked} are unchecked. The run will wait for it: if the address is \
                  wrong, press Ctrl-C"
             ))),
-            FailureKind::Passing
-            | FailureKind::Throttled
-            | FailureKind::Declined
-            | FailureKind::TooLarge => Ok(Some(format!("{cause}, so {checked} are unchecked"))),
+            Passing | Throttled | Declined | TooLarge => {
+                Ok(Some(format!("{cause}, so {checked} are unchecked")))
+            }
             _ => Err(failure.advise(cause)),
         }
     }

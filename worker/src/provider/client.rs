@@ -11,23 +11,25 @@ use tokio::sync::SemaphorePermit;
 use super::endpoints::Endpoints;
 use super::failure::CallFailure;
 use super::hints::Allowance;
-use super::http::{Connections, Cut, Exchange, Received};
+use super::http::{Connections, Cut, Received};
 use super::route::Route;
 
 /// Asked to learn whether the model works at all. Its reply is never stored.
 pub const TRIAL_PROMPT: &str = "Reply with the word OK.";
 
 pub struct ModelClient {
-    pub(super) rules: &'static Rules,
-    pub(super) model: Model,
-    pub(super) timeout: Duration,
+    rules: &'static Rules,
+    model: Model,
     /// A control has none.
     pub(super) server: Option<Server>,
 }
 
 pub(super) struct Server {
+    pub rules: &'static Rules,
+    pub model: Model,
+    pub timeout: Duration,
     pub route: Route,
-    http: reqwest::Client,
+    pub http: reqwest::Client,
 }
 
 pub struct Answered {
@@ -56,9 +58,15 @@ impl ModelClient {
         let mut server = None;
         if !model.is_control() {
             let route = endpoints.route(model)?;
-            server = Some(Server { http: connections.to(&route.ask)?, route });
+            server = Some(Server {
+                rules,
+                model: model.clone(),
+                timeout,
+                http: connections.to(&route.ask)?,
+                route,
+            });
         }
-        Ok(Self { rules, model: model.clone(), timeout, server })
+        Ok(Self { rules, model: model.clone(), server })
     }
 
     pub fn request_body(&self, prompt: &str) -> String {
@@ -68,7 +76,7 @@ impl ModelClient {
     /// `request` is the body for `prompt`.
     pub async fn ask(&self, prompt: &str, request: String) -> Result<Answered, CallFailure> {
         match &self.server {
-            Some(server) => server.ask(self.rules, &self.model, request, self.timeout).await,
+            Some(server) => server.ask(request, server.timeout).await,
             None => Ok(Answered::without_usage(Reply::Body(self.ask_control(prompt).await))),
         }
     }
@@ -94,30 +102,22 @@ impl ModelClient {
 }
 
 impl Server {
-    pub fn exchange(&self, timeout: Duration, most_bytes: usize) -> Exchange<'_> {
-        Exchange { client: &self.http, route: &self.route, timeout, most_bytes }
-    }
-
-    pub async fn ask(
-        &self,
-        rules: &Rules,
-        model: &Model,
-        request: String,
-        timeout: Duration,
-    ) -> Result<Answered, CallFailure> {
-        let exchange = self.exchange(timeout, limits::RAW_BYTES);
-        let Received { status, headers, body, cut, room } =
-            exchange.send(self.route.ask.clone(), Some(request)).await?;
-        if !(200..300).contains(&status) {
-            return Err(CallFailure::of_reply(status, &headers, &body));
-        }
+    pub async fn ask(&self, request: String, timeout: Duration) -> Result<Answered, CallFailure> {
+        let sent = self.route.send(
+            &self.http,
+            self.route.ask.clone(),
+            Some(request),
+            timeout,
+            limits::RAW_BYTES,
+        );
+        let Received { status, headers, body, cut, room } = sent.await?;
         let broken = match cut {
             Some(Cut::TooLong) => return Ok(Answered::without_usage(Reply::TooLong)),
             Some(Cut::Broken(failure)) => Some(failure),
             None => None,
         };
         let body = self.route.secrets.hide(body);
-        let reading = rules.read_reply(model, &body);
+        let reading = self.rules.read_reply(&self.model, &body);
         let reply = match reading.end {
             End::Failed(ReplyFault::Error(error)) => {
                 return Err(CallFailure::of_reply(status, &headers, &error));

@@ -3,20 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use exam_format::{Api, Model};
+use exam_format::Model;
 use exam_messages::{Limits, WorkerLack};
-use exam_plan::Endpoint;
-use exam_providers::{CONTROL, Provider, parse_url};
+use exam_plan::{BadPlan, Endpoint};
+use exam_providers::parse_url;
 
 use super::route::{Access, ApiKey, Route};
-
-/// Never quotes a value, which could be a key typed in the wrong place.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the endpoint {name:?} {problem}")]
-pub struct EndpointError {
-    pub name: String,
-    pub problem: String,
-}
 
 type ReadVariable = dyn Fn(&str) -> Option<String> + Send + Sync;
 
@@ -27,38 +19,12 @@ pub struct Endpoints {
     variables: Arc<ReadVariable>,
 }
 
-fn validate(endpoint: &Endpoint, name: &str) -> Result<(), String> {
-    if name == CONTROL || endpoint.api == Some(Api::Control) {
-        return Err("cannot be a control, as controls call no server".into());
-    }
-    match &endpoint.url {
-        Some(url) => drop(parse_url(url).map_err(|problem| format!("has a url that {problem}"))?),
-        None if exam_providers::built_in(name).is_none() => return Err("needs a url".into()),
-        None => {}
-    }
-    if endpoint.key_env.as_deref().is_some_and(|name| !is_variable_name(name)) {
-        return Err(
-            "must give in key_env the name of a variable, such as LAB_KEY, and not the key".into(),
-        );
-    }
-    if [endpoint.concurrency, endpoint.rpm, endpoint.tpm].contains(&Some(0)) {
-        return Err("has a limit of 0: leave a limit out to set none".into());
-    }
-    Ok(())
-}
-
-/// Messages show the name, so what looks like a key is refused: long, with both cases and a digit.
-fn is_variable_name(name: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| name.as_bytes().iter().any(class);
-    let random = name.len() >= 24 && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
-    !name.is_empty() && !random && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
-}
-
 impl Endpoints {
-    pub fn new(named: BTreeMap<String, Endpoint>) -> Result<Self, EndpointError> {
+    pub fn new(named: BTreeMap<String, Endpoint>) -> Result<Self, BadPlan> {
         for (name, endpoint) in &named {
-            validate(endpoint, name)
-                .map_err(|problem| EndpointError { name: name.clone(), problem })?;
+            endpoint
+                .validate(name)
+                .map_err(|problem| BadPlan(format!("the endpoint {name:?} {problem}")))?;
         }
         Ok(Self { named, variables: Arc::new(|name| std::env::var(name).ok()) })
     }
@@ -81,31 +47,39 @@ impl Endpoints {
 
     pub(super) fn route(&self, model: &Model) -> Result<Route, WorkerLack> {
         let provider = &model.provider;
-        let vendor = exam_providers::built_in(provider);
-        let named = self.named.get(provider);
-        let (url, url_source) = match (named.and_then(|named| named.url.clone()), vendor) {
+        let (usual, named) = (exam_providers::named(provider), self.named.get(provider));
+        let own_url = named.and_then(|named| named.url.clone());
+        let needs_key = usual.is_hosted && own_url.is_none();
+        let variable = usual.url_variable;
+        let (url, url_source) = match (own_url, exam_providers::built_in(provider)) {
             (Some(url), _) => (url, format!("the address of the endpoint {provider}")),
-            (None, Some(vendor)) => self.vendor_url(vendor)?,
             (None, None) => return Err(WorkerLack::Endpoint(provider.clone())),
+            _ if let Some(url) = self.variable(variable) => {
+                (url, format!("the address in {variable}"))
+            }
+            _ if let Some(url) = usual.url => (url.into(), format!("the address {url}")),
+            _ => {
+                return Err(WorkerLack::Address {
+                    provider: provider.clone(),
+                    variable: variable.into(),
+                });
+            }
         };
         let key_env = named.and_then(|named| named.key_env.as_deref());
-        let key_variables = match key_env {
-            Some(name) => vec![name],
-            None => vendor.map(|vendor| vendor.key_variables.to_vec()).unwrap_or_default(),
-        };
+        let key_variables = key_env.map_or(usual.key_variables.to_vec(), |name| vec![name]);
         let key = key_variables.iter().find_map(|&variable| {
             let is_token =
                 exam_providers::BUILT_IN.iter().any(|it| it.token_variable == Some(variable));
             Some(ApiKey { value: self.variable(variable)?, variable: variable.into(), is_token })
         });
-        let moved = named.is_some_and(|named| named.url.is_some());
-        if key.is_none() && (key_env.is_some() || !moved && vendor.is_some_and(|it| it.is_hosted)) {
+        if key.is_none() && (key_env.is_some() || needs_key) {
             let (provider, variable) = (provider.clone(), key_variables[0].into());
             return Err(WorkerLack::Key { provider, variable, is_default: key_env.is_none() });
         }
-        let headers = vendor.into_iter().flat_map(|vendor| vendor.headers);
+        let headers =
+            usual.headers.iter().filter_map(|&(name, from)| Some((name, self.variable(from)?)));
         let access = Access {
-            provider: exam_providers::named(provider),
+            provider: usual,
             url: parse_url(&url).map_err(|problem| WorkerLack::ValidAddress {
                 origin: url_source.clone(),
                 problem,
@@ -113,22 +87,8 @@ impl Endpoints {
             url_source,
             key,
             key_variable: key_variables.first().map(|&name| name.into()),
-            headers: headers
-                .filter_map(|&(name, from)| Some((name, self.variable(from)?)))
-                .collect(),
+            headers: headers.collect(),
         };
         Route::new(model, access, &|name| self.variable(name))
-    }
-
-    fn vendor_url(&self, vendor: &Provider) -> Result<(String, String), WorkerLack> {
-        let Provider { name, url_variable, .. } = vendor;
-        match (self.variable(url_variable), vendor.url) {
-            (Some(url), _) => Ok((url, format!("the address in {url_variable}"))),
-            (None, Some(url)) => Ok((url.into(), format!("the address {url}"))),
-            (None, None) => Err(WorkerLack::Address {
-                provider: name.to_string(),
-                variable: url_variable.to_string(),
-            }),
-        }
     }
 }

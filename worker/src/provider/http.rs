@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use exam_messages::{FailureKind, WorkerLack};
 use exam_transport::http::{client, root_cause};
+use reqwest::Client;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
-use reqwest::{Client, Response};
 use tokio::sync::SemaphorePermit;
+use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
@@ -60,24 +61,25 @@ impl Connections {
     }
 }
 
-pub struct Exchange<'a> {
-    pub client: &'a Client,
-    pub route: &'a Route,
-    pub timeout: Duration,
-    pub most_bytes: usize,
-}
-
-impl Exchange<'_> {
-    /// A POST if there is a body, and else a GET.
-    pub async fn send(&self, url: Url, body: Option<String>) -> Result<Received, CallFailure> {
-        let deadline = crate::runtime::after(Instant::now(), self.timeout);
+impl Route {
+    /// A POST if there is a body, and else a GET. Any status but a success is a failure.
+    pub async fn send(
+        &self,
+        client: &Client,
+        url: Url,
+        body: Option<String>,
+        timeout: Duration,
+        most_bytes: usize,
+    ) -> Result<Received, CallFailure> {
+        let deadline = crate::runtime::after(Instant::now(), timeout);
         let request = match body {
-            Some(body) => self.client.post(url).body(body),
-            None => self.client.get(url),
+            Some(body) => client.post(url).body(body),
+            None => client.get(url),
         };
-        let sent = request.headers(self.route.headers.clone()).send();
-        let mut response = self.before(deadline, sent).await?;
-        let most = if response.status().is_success() { self.most_bytes } else { ERROR_BYTES };
+        let sent = timeout_at(deadline, request.headers(self.headers.clone()).send()).await;
+        let mut response = self.judge(sent, timeout)?;
+        let is_success = response.status().is_success();
+        let most = if is_success { most_bytes } else { ERROR_BYTES };
         let unkept = |error: io::Error| {
             CallFailure::new(
                 FailureKind::Passing,
@@ -85,41 +87,33 @@ impl Exchange<'_> {
             )
         };
         let mut spool = Spool::default();
-        let cut = self.read(&mut response, &mut spool, most, deadline).await.map_err(unkept)?;
+        let cut = loop {
+            match self.judge(timeout_at(deadline, response.chunk()).await, timeout) {
+                Ok(Some(chunk)) if spool.length() + chunk.len() > most => break Some(Cut::TooLong),
+                Ok(Some(chunk)) => spool.push(&chunk).map_err(unkept)?,
+                Ok(None) => break None,
+                Err(failure) => break Some(Cut::Broken(failure)),
+            }
+        };
         let (body, room) = match cut {
             Some(Cut::TooLong) => Default::default(),
             _ => spool.into_text().await.map_err(unkept)?,
         };
-        let headers = std::mem::take(response.headers_mut());
-        Ok(Received { status: response.status().as_u16(), headers, body, cut, room })
-    }
-
-    async fn read(
-        &self,
-        response: &mut Response,
-        spool: &mut Spool,
-        most: usize,
-        deadline: Instant,
-    ) -> io::Result<Option<Cut>> {
-        loop {
-            match self.before(deadline, response.chunk()).await {
-                Ok(Some(chunk)) if spool.length() + chunk.len() > most => {
-                    return Ok(Some(Cut::TooLong));
-                }
-                Ok(Some(chunk)) => spool.push(&chunk)?,
-                Ok(None) => return Ok(None),
-                Err(failure) => return Ok(Some(Cut::Broken(failure))),
-            }
+        let (status, headers) =
+            (response.status().as_u16(), std::mem::take(response.headers_mut()));
+        if !is_success {
+            return Err(CallFailure::of_reply(status, &headers, &body));
         }
+        Ok(Received { status, headers, body, cut, room })
     }
 
-    async fn before<T>(
+    fn judge<T>(
         &self,
-        deadline: Instant,
-        step: impl Future<Output = reqwest::Result<T>>,
+        step: Result<reqwest::Result<T>, Elapsed>,
+        timeout: Duration,
     ) -> Result<T, CallFailure> {
-        let Ok(result) = timeout_at(deadline, step).await else {
-            let timeout = humantime::format_duration(self.timeout);
+        let Ok(result) = step else {
+            let timeout = humantime::format_duration(timeout);
             return Err(CallFailure::new(
                 FailureKind::Passing,
                 format!("timed out after {timeout}"),
@@ -132,7 +126,7 @@ impl Exchange<'_> {
             // What follows this phrase lists the names in the server's certificate.
             match cause.split_once("invalid peer certificate") {
                 Some(_) => CallFailure::new(FailureKind::Untrusted, "invalid peer certificate"),
-                None => CallFailure::new(kind, self.route.secrets.hide_in_message(cause)),
+                None => CallFailure::new(kind, self.secrets.hide_in_message(cause)),
             }
         })
     }

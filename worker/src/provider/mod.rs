@@ -11,7 +11,7 @@ mod secrets;
 mod spool;
 
 pub use client::{Answered, ModelClient, TRIAL_PROMPT};
-pub use endpoints::{EndpointError, Endpoints};
+pub use endpoints::Endpoints;
 pub use failure::CallFailure;
 pub use hints::Allowance;
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! The addresses and headers for one model, and what to tell the operator when they fail.
 
 use exam_format::{Api, Model};
-use exam_messages::{FailureKind, WorkerLack};
+use exam_messages::FailureKind::*;
+use exam_messages::WorkerLack;
 use exam_providers::{Provider, Variables, below};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
@@ -58,60 +59,60 @@ impl Route {
         let Model { provider, id, .. } = model;
         let address = &self.access.url_source;
         match failure.kind {
-            FailureKind::BadKey => match (&self.access.key, &self.access.key_variable) {
-                (Some(key), _) => {
-                    format!(
-                        "{provider} refused the key in {} ({failure}): set it to a valid key for {address}",
-                        key.variable
-                    )
+            BadKey => {
+                match (self.access.key.as_ref().map(|key| &key.variable), &self.access.key_variable)
+                {
+                    (Some(variable), _) => format!(
+                        "{provider} refused the key in {variable} ({failure}): set it to a valid key for {address}"
+                    ),
+                    (None, Some(variable)) => {
+                        format!("{provider} wants a key ({failure}): set {variable}")
+                    }
+                    (None, None) => format!(
+                        "{provider} wants a key ({failure}): name its variable with key_env in a plan's [endpoints.{provider}], or use the provider vllm and set HOSTED_VLLM_API_KEY"
+                    ),
                 }
-                (None, Some(variable)) => {
-                    format!("{provider} wants a key ({failure}): set {variable}")
-                }
-                (None, None) => format!(
-                    "{provider} wants a key ({failure}): name its variable with key_env in a plan's [endpoints.{provider}], or use the provider vllm and set HOSTED_VLLM_API_KEY"
-                ),
-            },
-            FailureKind::Forbidden => format!(
+            }
+            Forbidden => format!(
                 "{provider} denied access to {id} ({failure}): check the key, and that its account may use this model"
             ),
-            FailureKind::NoModel => {
+            NoModel => {
                 format!("{provider} has no model {id} ({failure}): check the id")
             }
-            FailureKind::NoRoute => format!(
+            NoRoute => format!(
                 "{provider} has no model {id}, or no such API ({failure}): check the id, `api` and {address}"
             ),
-            FailureKind::NoCredit => format!(
+            NoCredit => format!(
                 "the {provider} account has no credit or has reached its spending limit ({failure}): add credit"
             ),
-            FailureKind::DailyQuota => {
+            DailyQuota => {
                 format!("the day's quota for {id} is spent ({failure}): resume tomorrow")
             }
-            FailureKind::OverTokenRate => format!(
+            OverTokenRate => format!(
                 "one request is more than the account's tokens a minute ({failure}): start a new sitting with a lower max_tokens"
             ),
-            FailureKind::Restricted => {
+            Restricted => {
                 format!("{provider} has restricted the account ({failure}): ask its support")
             }
-            FailureKind::Setting(name) => format!(
+            Setting(name) => format!(
                 "{id} does not take this {name} ({failure}): start a new sitting with another, or with none"
             ),
-            FailureKind::Rejected => format!(
+            Rejected => format!(
                 "{provider} rejects the requests to {id} ({failure}): check the model's settings and `api`"
             ),
-            FailureKind::TooLarge => format!(
+            TooLarge => format!(
                 "the questions and max_tokens do not fit in {id}'s context ({failure}): enlarge it, or lower max_tokens or the level"
             ),
-            FailureKind::Redirect => format!(
+            Redirect => format!(
                 "{address} redirects ({failure}), and a key is never sent on: give the final address"
             ),
-            FailureKind::Untrusted => format!(
+            Untrusted => format!(
                 "{address} has no trusted certificate ({failure}): name its authority's file in SSL_CERT_FILE"
             ),
-            FailureKind::Unreachable => format!(
+            Unreachable => format!(
                 "{address} does not answer ({failure}): check its host and port, and that the server is running"
             ),
-            FailureKind::Passing | FailureKind::Throttled | FailureKind::Declined => {
+            Passing | Throttled | Declined => {
                 format!("{provider} failed ({failure})")
             }
         }

@@ -5,7 +5,7 @@ use exam_format::limits;
 use serde_json::json;
 
 use super::growth::{Growth, Workload};
-use super::{TRUST, fresh, site};
+use super::inputs::{TRUST, fresh, site};
 use crate::meter::Cost;
 use crate::site::{Site, sitting};
 

@@ -2,17 +2,14 @@
 
 mod banks;
 mod growth;
+mod inputs;
 mod reading;
 mod registry;
 mod sittings;
 
 use growth::Growth;
 
-use crate::site::{Site, candidates};
 use crate::table::Filter;
-
-/// The flag that trusts a [`site`]'s own key.
-const TRUST: &str = "--trust trust.json";
 
 pub fn run(filter: &Filter) {
     let growth = Growth::new(filter);
@@ -20,19 +17,8 @@ pub fn run(filter: &Filter) {
     reading::rows(&growth);
     registry::rows(&growth);
     banks::rows(&growth);
-    let site = site();
+    let site = inputs::site();
     for command in ["key", "selftest", "bank list", "completions bash"] {
         growth.fixed(command, || site.time(command));
     }
-}
-
-fn site() -> Site {
-    let site = Site::new(candidates());
-    site.cli.trust_own_key();
-    site
-}
-
-/// A name or a seed that has not been used.
-fn fresh() -> String {
-    format!("x{:x}", fastrand::u64(..))
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::growth::{Growth, Workload};
-use super::{TRUST, fresh, site};
+use super::inputs::{TRUST, fresh, site};
 use crate::meter::time;
 use crate::site::{Site, sitting};
 

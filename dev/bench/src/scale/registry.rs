@@ -12,7 +12,7 @@ use futures::future::try_join_all;
 use serde_json::json;
 
 use super::growth::{Growth, Workload};
-use super::{TRUST, fresh, site};
+use super::inputs::{TRUST, fresh, site};
 use crate::meter::Cost;
 use crate::site::{Site, block_on, sitting};
 

@@ -7,7 +7,7 @@ use exam_testkit::provider::{Answer, Provider, Script};
 use exam_testkit::services::{Minio, Rabbit};
 
 use super::growth::{Growth, Workload};
-use super::{TRUST, fresh, site};
+use super::inputs::{TRUST, fresh, site};
 use crate::meter::{Cost, Timed};
 use crate::site::{Site, candidates, panel, sitting};
 

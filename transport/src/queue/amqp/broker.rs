@@ -50,6 +50,7 @@ pub struct Broker {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Resend {
     Freely,
+    /// For messages whose copies would cost money. The queue then counts as gone, and is made anew.
     Never,
 }
 

@@ -26,9 +26,6 @@ use crate::QueueError;
 /// Only an operator can mend a refusal, such as a missing permission.
 const AFTER_REFUSAL: Duration = Duration::from_secs(10);
 
-/// For a role that is attaching to a queue to hear that it should not.
-pub const DETACHING: Duration = Duration::from_millis(300);
-
 /// A consumer is mostly dropped because its queue is about to go. This is time for it to go.
 const BEFORE_CANCEL: Duration = Duration::from_millis(400);
 

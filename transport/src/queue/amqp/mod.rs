@@ -9,6 +9,6 @@ mod lock;
 #[cfg(test)]
 pub use self::broker::INFANCY;
 pub use self::broker::{Broker, Resend};
-pub use self::consumer::{BrokerConsumer, BrokerReceipt, DETACHING, subscribe};
+pub use self::consumer::{BrokerConsumer, BrokerReceipt, subscribe};
 pub use self::link::REACTION_TIME;
 pub use self::lock::try_lock;
