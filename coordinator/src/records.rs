@@ -36,7 +36,7 @@ impl SealRecord {
     /// of them are so.
     pub fn unmetered(&self) -> u32 {
         let replies = self.outcomes.total() as u32 - self.outcomes.error;
-        self.unmetered.unwrap_or(if self.usage == Usage::default() { replies } else { 0 })
+        self.unmetered.unwrap_or(if self.usage.output == 0 { replies } else { 0 })
     }
 }
 

@@ -87,7 +87,9 @@ impl Coordinator {
         let opened = Arc::new(self.open().await?);
         self.note(format!("A is {}", opened.a.moment));
         let pacing = Pacing::new(resolved.budget, &resolved.members);
-        store.put(&paths.pacing(), serde_json::to_vec(&pacing)?.into()).await?;
+        // A power cut must not lift a budget.
+        let keeper = if resolved.budget.is_some() { &store.durable() } else { store };
+        keeper.put(&paths.pacing(), serde_json::to_vec(&pacing)?.into()).await?;
 
         let restored = stream::iter(self.member_ids()).map(|member| self.restore(&opened, member));
         let costs: Vec<_> = restored.buffered(FOLDERS_AT_ONCE).try_collect().await?;

@@ -15,7 +15,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Overdue {
-    #[error("the store has been away for {} s, and the run cannot wait longer: see --patience and --deadline", .0.as_secs())]
+    #[error("the store has been away for {} s, and the run cannot wait longer. Replies that it has not taken may be lost", .0.as_secs())]
     Store(Duration),
     #[error("the broker has been away for {} s, and the run cannot wait longer: {reason}", waited.as_secs())]
     Broker { waited: Duration, reason: String },

@@ -62,3 +62,17 @@ fn a_call_that_outlasts_the_deadline_is_never_sealed_as_an_error() {
         .says("2 calls still in flight");
     assert_eq!(entries(&cli, "n.exam/raw"), [""; 0]);
 }
+
+#[test]
+fn a_plan_s_allowance_does_not_cover_a_model_that_only_waited_for_its_turn() {
+    let slow = Script { latency: Duration::from_secs(6), ..Script::default() };
+    let (cli, provider) = (cli(), Provider::start(slow));
+    let models = "[[models]]\nmodel = 'openai/a'\n[[models]]\nmodel = 'openai/b'";
+    let top = "name = 'n'\nbinder = 'local'\nallow_errors = ['a', 'b']";
+    cli.write("p.toml", format!("{top}\n[endpoints.openai]\nconcurrency = 1\n{models}"));
+    run(&cli, &provider, "paper p.toml").exits(0);
+    run(&cli, &provider, "run p.toml --deadline 4s").exits(3);
+    let mut stored = ["a", "b"].map(|label| entries(&cli, &format!("n/{label}.exam/raw")).len());
+    stored.sort_unstable();
+    assert_eq!((stored, provider.stats().calls), ([0, 20], 1));
+}

@@ -83,7 +83,8 @@ fn resuming_counts_a_sealed_model_that_reported_no_usage() {
         run(&cli, provider, &format!("{SIT} --expect-tokens 10 --budget 30.5")).exits(3)
     };
     sit(&Provider::start(Script::answering(|call| match &*call.model {
-        "a" => reply(json!(null)),
+        "a" if call.number % 2 == 0 => reply(json!(null)),
+        "a" => reply(json!({ "prompt_tokens": 10 })),
         _ => Answer::Error(402),
     })))
     .says("a: sealed");

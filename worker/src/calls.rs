@@ -125,9 +125,9 @@ impl Calls {
 }
 
 impl InHand<'_> {
-    /// From now on the others are told of this question.
-    pub fn begin(&self) {
-        self.calls.in_hand.lock().insert(self.id.clone(), true);
+    /// Whether the others are told of this question.
+    pub fn set_begun(&self, begun: bool) {
+        self.calls.in_hand.lock().insert(self.id.clone(), begun);
     }
 
     pub fn is_begun_elsewhere(&self) -> bool {
@@ -140,7 +140,7 @@ impl InHand<'_> {
 
     pub async fn wait_for_the_others(&self) {
         // Else two workers whose calls both failed would wait for each other.
-        self.calls.in_hand.lock().insert(self.id.clone(), false);
+        self.set_begun(false);
         while self.is_begun_elsewhere() {
             sleep(LOOK_AGAIN).await;
         }

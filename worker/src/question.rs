@@ -199,7 +199,7 @@ impl<'a> QuestionTask<'a> {
         if self.delivery.is_stale() {
             return Err(Left::ForLater);
         }
-        self.in_hand.begin();
+        self.in_hand.set_begun(true);
         let body = request.map_or_else(|| client.request_body(prompt), String::from);
         let started = Instant::now();
         metrics.in_flight.inc();
@@ -259,6 +259,7 @@ impl<'a> QuestionTask<'a> {
             let status = failure.status.unwrap_or_default();
             return Ok(Some(Reply::Declined { code: failure.code.map(String::from), status }));
         }
+        self.in_hand.set_begun(false);
         let mut fault = client.explain(&failure);
         tracing::warn!(cause = fault.advice, "a call failed");
         metrics.retried(failure.kind);

@@ -1,5 +1,7 @@
 //! Keeps a sitting within its budget: a question is released only if its dearest reply would fit.
 
+use exam_messages::StopCause;
+
 pub struct Budget {
     pub limit: Option<f64>,
     pub spent: f64,
@@ -15,6 +17,10 @@ impl Budget {
 
     pub fn affords(&self, amount: f64) -> bool {
         amount == 0.0 || self.limit.is_none_or(|limit| self.spent + self.held + amount <= limit)
+    }
+
+    pub fn shortage(&self) -> StopCause {
+        StopCause::Budget { budget: self.limit.unwrap_or_default(), spent: self.spent }
     }
 
     /// Replies cost less than is held for them, so each one may make room.

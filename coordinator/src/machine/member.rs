@@ -95,6 +95,7 @@ pub struct ModelRun {
     /// How many of its questions the budget holds money for.
     held: u32,
     has_ask_queue: bool,
+    /// Whether a call to it is known to have begun in this run.
     was_tried: bool,
     torn_reports: u32,
 }
@@ -143,7 +144,6 @@ impl ModelRun {
 
     pub fn ask_next(&mut self, run: &mut RunContext) -> Option<AskTask> {
         let (question, was) = self.tally.ask_next()?;
-        self.was_tried = true;
         self.rehold(run);
         let reply = ReplyId { member: self.id, question };
         Some(if was == Stage::Torn { AskTask::ReaskTorn(reply) } else { AskTask::Ask(reply) })
@@ -162,11 +162,12 @@ impl ModelRun {
     }
 
     pub fn end_drain_if_due(&mut self, run: &mut RunContext) {
+        let calls = run.workers.calls(self.id);
+        self.was_tried |= calls > 0;
         let Phase::Draining { revision, since } = self.phase else { return };
         let RunTerms { generation, reaction_time, resumes, deadline, budget, .. } = run.terms;
         let is_heard = run.now >= since + reaction_time
             && run.workers.all_obey(Edition { generation, revision });
-        let calls = run.workers.calls(self.id);
         // Workers keep off each other's calls, so asking can start beside an earlier run's. Only a
         // budget must first know what those cost.
         let is_drained = match self.cause {
@@ -180,9 +181,7 @@ impl ModelRun {
             return;
         }
         if !is_drained {
-            let after = self.cause.take().unwrap_or(StopCause::EarlierCalls).into();
-            self.cause = Some(StopCause::CallsInFlight { calls, after });
-            run.budget.spent += self.dearest_call * f64::from(calls);
+            self.note_calls_in_flight(run, calls);
             self.stop_asking(run);
         }
         self.phase = Phase::Listing { is_drained };
@@ -206,6 +205,12 @@ impl ModelRun {
         if !is_drained {
             run.budget.spent += self.dearest_call * unanswered.len() as f64;
         }
+        let is_open = |question: &&QuestionId| self.tally.stage(**question) == Some(Stage::Unasked);
+        let lost =
+            run.workers.lost_calls.get(&self.id).into_iter().flatten().filter(is_open).count();
+        if lost > 0 && is_drained && !self.has_ask_queue {
+            self.note_calls_in_flight(run, lost as u32);
+        }
         if let Some(StopCause::NotAsked(count)) = &mut self.cause {
             *count = self.tally.waiting();
         }
@@ -217,6 +222,7 @@ impl ModelRun {
     pub fn marked(&mut self, run: &mut RunContext, reply: MarkedReply) {
         let cost =
             if is_unmetered(&reply) { self.dearest_call } else { self.member.cost(reply.usage) };
+        self.was_tried |= self.tally.stage(QuestionId(reply.answer.id)) == Some(Stage::Asked);
         if self.tally.record(reply) {
             run.budget.spent += cost;
             self.last_mark_at = run.now;
@@ -300,9 +306,10 @@ impl ModelRun {
     fn may_give_up(&self, cause: &StopCause) -> bool {
         match self.member.allow_errors {
             AllowErrors::No => false,
-            AllowErrors::ByPlan => {
-                self.was_tried && matches!(cause, StopCause::Provider(_) | StopCause::Deadline)
-            }
+            AllowErrors::ByPlan => matches!(
+                (cause, self.was_tried),
+                (StopCause::Provider(_), _) | (StopCause::Deadline, true)
+            ),
             AllowErrors::ByFlag => blame(cause) == Blame::Model,
         }
     }
@@ -326,6 +333,12 @@ impl ModelRun {
         let tally = std::mem::replace(&mut self.tally, Tally::new(0));
         self.rehold(run);
         tally
+    }
+
+    fn note_calls_in_flight(&mut self, run: &mut RunContext, calls: u32) {
+        let after = self.cause.take().unwrap_or(StopCause::EarlierCalls).into();
+        self.cause = Some(StopCause::CallsInFlight { calls, after });
+        run.budget.spent += self.dearest_call * f64::from(calls);
     }
 
     fn note_cause(&mut self, cause: StopCause) {

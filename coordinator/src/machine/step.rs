@@ -98,8 +98,14 @@ impl Machine {
         }
         if !self.is_overdue && deadline.is_some_and(|deadline| now.elapsed >= deadline) {
             (self.is_overdue, self.moved_at) = (true, now.elapsed);
-            self.each(|model, run| model.stop(run, StopCause::Deadline));
-            // A model that waited for a worker or a grader did not fail.
+            // A model that waited for money, a worker or a grader did not fail.
+            self.each(|model, run| {
+                let lacked_money = run.budget.limit.is_some() && model.can_ask(0);
+                model.stop(
+                    run,
+                    if lacked_money { run.budget.shortage() } else { StopCause::Deadline },
+                );
+            });
             self.stop_the_unattended(|_| Duration::ZERO);
         }
     }
@@ -217,16 +223,10 @@ impl Machine {
                 }
                 Some(model) if budget.affords(model.dearest_call) => {
                     batches.entry(member).or_default().extend(model.ask_next(&mut self.run));
-                    self.line.rotate_left(1);
+                    self.line.rotate_left(usize::from(model.dearest_call > 0.0));
                 }
                 Some(_) if budget.may_gain_room() => break,
-                Some(_) => {
-                    let cause = StopCause::Budget {
-                        budget: budget.limit.unwrap_or_default(),
-                        spent: budget.spent,
-                    };
-                    self.with(member, |model, run| model.stop(run, cause));
-                }
+                Some(_) => self.with(member, |model, run| model.stop(run, run.budget.shortage())),
             }
         }
         self.run
@@ -252,7 +252,9 @@ impl Machine {
         }
         // Topping up by half a window at a time keeps the publishes large.
         if model.can_ask(model.window / 2) && !std::mem::replace(&mut model.is_in_line, true) {
-            self.line.push_back(member);
+            // A model that costs nothing does not wait behind one that lacks money.
+            let place = if model.dearest_call > 0.0 { self.line.len() } else { 0 };
+            self.line.insert(place, member);
         }
         if !model.is_working() {
             self.working.remove(&member);

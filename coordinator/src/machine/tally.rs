@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use exam_format::{Outcome, Usage};
+use exam_format::Outcome;
 use exam_messages::{MarkedReply, QuestionId};
 
 use super::io::Marks;
@@ -31,9 +31,9 @@ pub struct Tally {
     pub given_up: Option<(u32, QuestionId)>,
 }
 
-/// A reply that does not say what it used may have used all that it could.
+/// A reply that does not say how much it wrote may have written all that it could.
 pub fn is_unmetered(reply: &MarkedReply) -> bool {
-    reply.usage == Usage::default() && reply.answer.outcome != Outcome::Error
+    reply.usage.output == 0 && reply.answer.outcome != Outcome::Error
 }
 
 impl Tally {
@@ -132,7 +132,7 @@ impl Tally {
 
 #[cfg(test)]
 mod tests {
-    use exam_format::{Answer, Digest};
+    use exam_format::{Answer, Digest, Usage};
 
     use super::*;
 

@@ -1,29 +1,34 @@
 //! What the workers last said that they were doing for this sitting.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use exam_messages::{Edition, MemberId, WorkInHand, WorkerId};
+use exam_messages::{Edition, MemberId, QuestionId, WorkInHand, WorkerId};
 
 /// A worker that is silent for this many inspections, about twelve seconds, is taken for dead.
 /// Inspections wait for the broker, so its outage does not count.
 const MISSED_LIMIT: u32 = 5;
 
 #[derive(Default)]
-pub struct Workers(BTreeMap<WorkerId, (WorkInHand, u32)>);
+pub struct Workers {
+    live: BTreeMap<WorkerId, (WorkInHand, u32)>,
+    /// What workers had in flight when they fell silent. One that is only frozen will still store it.
+    pub lost_calls: BTreeMap<MemberId, BTreeSet<QuestionId>>,
+}
 
 impl Workers {
     pub fn hear(&mut self, worker: WorkerId, work: Option<WorkInHand>) {
         match work {
-            Some(work) => self.0.insert(worker, (work, 0)),
-            None => self.0.remove(&worker),
+            Some(work) => self.live.insert(worker, (work, 0)),
+            None => self.live.remove(&worker),
         };
     }
 
     pub fn forget_the_silent(&mut self) {
-        self.0.retain(|_, (_, missed)| {
-            *missed += 1;
-            *missed < MISSED_LIMIT
-        });
+        self.live.values_mut().for_each(|(_, missed)| *missed += 1);
+        let silent = self.live.extract_if(.., |_, (_, missed)| *missed >= MISSED_LIMIT);
+        for (member, calls) in silent.flat_map(|(_, (work, _))| work.calls) {
+            self.lost_calls.entry(member).or_default().extend(calls);
+        }
     }
 
     /// If so, none will start a call that this edition forbids, and `calls` has all that they began.
@@ -31,11 +36,11 @@ impl Workers {
         let is_current = |obeyed: Edition| {
             obeyed.generation == wanted.generation && obeyed.revision >= wanted.revision
         };
-        self.0.values().all(|(work, _)| work.obeys.is_none_or(is_current))
+        self.live.values().all(|(work, _)| work.obeys.is_none_or(is_current))
     }
 
     pub fn calls(&self, member: MemberId) -> u32 {
-        self.0
+        self.live
             .values()
             .filter_map(|(work, _)| work.calls.get(&member))
             .map(|calls| calls.len() as u32)

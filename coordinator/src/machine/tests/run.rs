@@ -250,7 +250,7 @@ impl Run<'_> {
     /// What cannot be counted exactly is rightly taken to have cost the most.
     fn check_stop_for_budget(&self, budget: f64, spent: f64) {
         let world = &self.world;
-        assert!(spent + 1.0 > budget - 1e-9);
+        assert!(spent + 1.0 > budget - 1e-9 || self.command.deadline.is_some());
         let hides = |file: &RawFile| {
             matches!(file, RawFile::Reply { shows_usage: false, .. } | RawFile::Torn)
         };

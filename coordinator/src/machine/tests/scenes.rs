@@ -102,3 +102,28 @@ fn the_wall_clock_does_not_move_the_deadline() {
     run(&mut world, &Command { deadline: Some(seconds(600)), ..Command::PLAIN });
     assert_eq!(world.sealed.len(), 1);
 }
+
+#[test]
+fn the_calls_of_a_worker_that_fell_silent_are_not_given_up() {
+    let mut world = world(&[Habit::Answers]);
+    world.latency = (10, 10);
+    world.freeze_worker_at(0, seconds(6));
+    let command = Command {
+        deadline: Some(seconds(35)),
+        allow_errors: AllowErrors::ByFlag,
+        ..Command::PLAIN
+    };
+    let cause = StopCause::CallsInFlight { calls: 2, after: StopCause::Deadline.into() };
+    assert_eq!((&run(&mut world, &command).left_open[&FIRST], gaps(&world)), (&cause, 0));
+}
+
+#[test]
+fn a_model_that_waits_for_money_at_the_deadline_is_not_given_up() {
+    let mut world = world(&[Habit::Hangs, Habit::Answers]);
+    let (deadline, allow_errors) = (Some(seconds(10)), AllowErrors::ByFlag);
+    let outcome =
+        run(&mut world, &Command { deadline, allow_errors, budget: Some(1.5), ..Command::PLAIN });
+    assert!(
+        matches!(outcome.left_open[&MemberId(1)], StopCause::Budget { .. }) && gaps(&world) == 0
+    );
+}

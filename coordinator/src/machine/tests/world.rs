@@ -54,6 +54,7 @@ struct Call {
 struct Worker {
     id: u64,
     is_down: bool,
+    frozen_from: Option<Duration>,
     obeys: Option<Announced>,
     /// Announcements on their way to it, in order.
     unheard: VecDeque<(Duration, Option<Announced>)>,
@@ -215,7 +216,8 @@ impl World {
             return;
         }
         for index in 0..self.workers.len() {
-            if !self.workers[index].is_down {
+            let Worker { is_down, frozen_from, .. } = self.workers[index];
+            if !is_down && frozen_from.is_none_or(|from| self.now < from) {
                 self.step_worker(index);
             }
         }
@@ -383,6 +385,11 @@ impl World {
         let unheard = (!is_down).then(|| (self.now, self.announced.clone())).into_iter().collect();
         self.workers[index] =
             Worker { id: self.random.u64(..), is_down, unheard, ..Worker::default() };
+    }
+
+    /// It keeps its tasks and its calls, and says nothing.
+    pub fn freeze_worker_at(&mut self, index: usize, at: Duration) {
+        self.workers[index].frozen_from = Some(at);
     }
 
     pub fn inflict_a_fault(&mut self) {
