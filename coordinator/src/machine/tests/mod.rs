@@ -61,7 +61,7 @@ fn run_schedule(seed: u64) -> Vec<String> {
         met.push(format!("{:?}", outcome.ending));
         met.extend(outcome.left_open.values().map(|cause| format!("{cause:?}")));
         met.extend(outcome.gave_up.then(|| "GaveUp".into()));
-        budget = budget.map(|budget| budget + random.f64() * f64::from(k));
+        budget = budget.map(|budget| budget + f64::from(random.u32(..3) * k) / 4.0);
         world.between_commands();
     }
     world.mend_everything();

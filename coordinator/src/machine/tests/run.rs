@@ -84,7 +84,8 @@ impl Run<'_> {
                 deadline.is_none_or(|deadline| now < deadline + seconds(45)),
                 "the deadline is long past"
             );
-            if self.world.random.f64() < self.command.fault_rate {
+            // Then the run must end by itself, and not because a later fault kills it.
+            if now < seconds(40) && self.world.random.f64() < self.command.fault_rate {
                 match self.world.random.u8(..12) {
                     0 => return Ending::Killed,
                     // The broker loses the queues.

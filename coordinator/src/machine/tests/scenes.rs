@@ -127,3 +127,19 @@ fn a_model_that_waits_for_money_at_the_deadline_is_not_given_up() {
         matches!(outcome.left_open[&MemberId(1)], StopCause::Budget { .. }) && gaps(&world) == 0
     );
 }
+
+/// The world itself fails the test once the budget is passed.
+#[test]
+fn resuming_does_not_spend_what_an_earlier_run_s_calls_will_cost() {
+    for seed in 0..20 {
+        let mut world =
+            World::new(Rng::with_seed(seed), 20, &[Habit::FailsAfter(0), Habit::Answers], 3);
+        world.latency = (40, 40);
+        let command = Command { budget: Some(4.0), ..Command::PLAIN };
+        run(&mut world, &Command { deadline: Some(seconds(10)), ..command });
+        assert_eq!((world.calls_made, world.files.len()), (4, 0));
+        (world.habits[0], world.latency) = (Habit::Answers, (1, 1));
+        run(&mut world, &command);
+        assert_eq!(world.files.len() as u32, world.calls_made);
+    }
+}
