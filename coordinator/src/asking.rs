@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use crate::coordinator::Coordinator;
 use crate::dispatch::{self, Outbox};
 use crate::machine::{Action, Event, Machine, Marks, OpenMember, ProgressEvent, RunTerms};
+use crate::records;
 use crate::status::stored_replies;
 use crate::stored::OpenSitting;
 
@@ -137,6 +138,14 @@ async fn perform(
             return Ok(Some(Event::Listed(member, stored)));
         }
         Action::LeaveOpen(member, cause) => {
+            // They leave no reply, and a later run must still count what they may have cost.
+            if let (StopCause::CallsInFlight { calls, .. }, true) =
+                (&cause, coordinator.workers_use_plan)
+            {
+                let path = paths.cut_calls(label(member));
+                let all = calls + records::read(store, &path).await?.unwrap_or(0);
+                store.put(&path, all.to_string().into()).await?;
+            }
             let words = cause.to_string();
             coordinator.tell(ProgressEvent::Stopped(member, cause));
             store.put(&paths.cause(label(member)), words.into()).await?;

@@ -60,6 +60,11 @@ impl SittingPaths {
         self.record(&format!("open/{label}.txt"))
     }
 
+    /// How many of a model's calls ended with the process that made them.
+    pub(crate) fn cut_calls(&self, label: &str) -> String {
+        self.record(&format!("cut/{label}.json"))
+    }
+
     pub(crate) fn pacing(&self) -> String {
         self.record("pacing.json")
     }

@@ -102,7 +102,13 @@ impl Coordinator {
         if store.exists(&paths.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await {
             return self.expire().await;
         }
-        asking::drive(self, &opened, open, costs.into_iter().flatten().sum(), resumes).await
+        let mut spent = costs.into_iter().flatten().sum();
+        for member in resolved.members.iter().filter(|_| resumes && resolved.budget.is_some()) {
+            let cut: Option<u32> =
+                records::read(store, &paths.cut_calls(&member.model.label)).await?;
+            spent += f64::from(cut.unwrap_or(0)) * member.dearest_call(opened.longest_prompt);
+        }
+        asking::drive(self, &opened, open, spent, resumes).await
     }
 
     /// Brings a folder up to date with the records. Gives what the model cost, if it is sealed.

@@ -34,10 +34,17 @@ pub fn has_stalled(now: Duration, deadline: Option<Duration>, progressed_at: Dur
 impl Coordinator {
     pub(crate) async fn overdue(&self) -> Overdue {
         let rest = async {
+            let mut was_away = false;
             loop {
                 sleep(LOOK_AGAIN).await;
+                let outage = self.queue.longest_wait().filter(|(waited, _)| *waited >= LEAST_WAIT);
+                if let (false, Some((_, reason))) =
+                    (std::mem::replace(&mut was_away, outage.is_some()), &outage)
+                {
+                    self.note(format!("waiting for the broker: {reason}"));
+                }
                 if let Some((waited, reason)) =
-                    self.queue.longest_wait().filter(|(waited, _)| self.is_too_long(*waited))
+                    outage.filter(|(waited, _)| self.is_too_long(*waited))
                 {
                     return Overdue::Broker { waited, reason };
                 }

@@ -64,7 +64,7 @@ pub enum StopCause {
     Unmarkable { question: QuestionId, problem: String },
     #[error("marking question {0} met a fault in exam itself: please report it. The reply is kept")]
     MarkerPanicked(QuestionId),
-    #[error("the reply to question {0} was torn, and must be asked again")]
+    #[error("the reply to question {0} was torn: have it asked again, or delete its raw file")]
     Torn(QuestionId),
     #[error("a grader cannot read the stored replies: check its --store")]
     RepliesUnreadable,

@@ -92,3 +92,14 @@ fn resuming_counts_a_sealed_model_that_reported_no_usage() {
     sit(&mended).says("raise --budget");
     assert_eq!(mended.stats().calls, 10);
 }
+
+#[test]
+fn calls_that_a_deadline_cut_off_count_against_the_budget() {
+    let (cli, silent) = (cli(), Provider::start(Script::answering(|_| Answer::Silence)));
+    let sit = format!("{SIT} --expect-tokens 10 --budget 10.5 --concurrency 3");
+    run(&cli, &silent, &sit.replacen("run", "paper", 1)).exits(0);
+    run(&cli, &silent, &format!("{sit} --deadline 4s")).exits(3).says("still in flight");
+    let mended = spendthrift();
+    run(&cli, &mended, &sit).exits(3).says("raise --budget");
+    assert_eq!((silent.stats().calls, mended.stats().calls), (6, 4));
+}

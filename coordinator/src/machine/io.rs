@@ -83,7 +83,7 @@ pub enum ProgressEvent {
     /// For one model, or for the whole sitting.
     Waiting(Option<MemberId>, StopCause),
     /// So many calls must end before the model's fate is settled.
-    Draining(MemberId, u32),
+    Draining(MemberId, StopCause, u32),
     GivingUp(MemberId, StopCause),
     Sealed(MemberId),
     Stopped(MemberId, StopCause),

@@ -30,6 +30,8 @@ pub struct RunContext {
     pub budget: Budget,
     pub workers: Workers,
     pub revision: u32,
+    /// A role or a service of ours was away, which may be why the deadline was missed.
+    pub had_outage: bool,
     pub actions: Vec<Action>,
 }
 
@@ -97,6 +99,7 @@ pub struct ModelRun {
     has_ask_queue: bool,
     /// Whether a call to it is known to have begun in this run.
     was_tried: bool,
+    told_of_drain: bool,
     torn_reports: u32,
 }
 
@@ -128,6 +131,7 @@ impl ModelRun {
             cause: obstacle,
             held: 0,
             was_tried: false,
+            told_of_drain: false,
             torn_reports: 0,
             member,
         }
@@ -154,9 +158,6 @@ impl ModelRun {
         if self.has_ask_queue {
             self.stop_asking(run);
             self.phase = Phase::Draining { revision: run.revision, since: run.now };
-            if let calls @ 1.. = run.workers.calls(self.id) {
-                run.actions.push(Action::Tell(ProgressEvent::Draining(self.id, calls)));
-            }
         }
         self.advance(run);
     }
@@ -178,6 +179,10 @@ impl ModelRun {
         let is_late = run.now > since + reaction_time + pace.timeout + pace.patience
             || deadline.is_some_and(|deadline| run.now >= deadline.max(since) + REPLY_GRACE);
         if !is_drained && !is_late {
+            if calls > 0 && !std::mem::replace(&mut self.told_of_drain, true) {
+                let cause = self.cause.clone().unwrap_or(StopCause::EarlierCalls);
+                run.actions.push(Action::Tell(ProgressEvent::Draining(self.id, cause, calls)));
+            }
             return;
         }
         if !is_drained {
@@ -286,7 +291,7 @@ impl ModelRun {
         let is_settled = self.tally.out() == 0;
         match self.phase {
             Phase::Asking if is_settled && self.tally.waiting() == 0 => self.leave_open(run, None),
-            Phase::Closing if is_settled && self.may_give_up(&cause) => {
+            Phase::Closing if is_settled && self.may_give_up(&cause, run.had_outage) => {
                 self.phase = Phase::GivingUp;
                 let gaps = self.tally.move_all(&[Stage::Unasked], None, Stage::Asked);
                 self.rehold(run);
@@ -303,11 +308,11 @@ impl ModelRun {
         }
     }
 
-    fn may_give_up(&self, cause: &StopCause) -> bool {
+    fn may_give_up(&self, cause: &StopCause, had_outage: bool) -> bool {
         match self.member.allow_errors {
             AllowErrors::No => false,
             AllowErrors::ByPlan => matches!(
-                (cause, self.was_tried),
+                (cause, self.was_tried && !had_outage),
                 (StopCause::Provider(_), _) | (StopCause::Deadline, true)
             ),
             AllowErrors::ByFlag => blame(cause) == Blame::Model,

@@ -44,6 +44,7 @@ impl Machine {
             budget,
             workers: Workers::default(),
             revision: 0,
+            had_outage: false,
             actions: Vec::new(),
         };
         Self {
@@ -68,6 +69,8 @@ impl Machine {
     }
 
     pub fn step(&mut self, now: Now, event: Event) -> Vec<Action> {
+        // Ticks cease only while the shell waits for the broker or the store.
+        self.run.had_outage |= now.elapsed > self.run.now + INSPECT_EVERY;
         self.run.now = now.elapsed;
         self.check_clocks(now);
         match event {
@@ -100,10 +103,9 @@ impl Machine {
             (self.is_overdue, self.moved_at) = (true, now.elapsed);
             // A model that waited for money, a worker or a grader did not fail.
             self.each(|model, run| {
-                let lacked_money = run.budget.limit.is_some() && model.can_ask(0);
                 model.stop(
                     run,
-                    if lacked_money { run.budget.shortage() } else { StopCause::Deadline },
+                    if model.is_in_line { run.budget.shortage() } else { StopCause::Deadline },
                 );
             });
             self.stop_the_unattended(|_| Duration::ZERO);
@@ -160,8 +162,8 @@ impl Machine {
 
     fn inspected(&mut self, depths: &[(TaskQueue, Depth)]) {
         let now = self.run.now;
-        self.run.workers.forget_the_silent();
         let news = self.attendance.observe(now, depths).into_iter();
+        self.run.had_outage |= self.run.workers.forget_the_silent() || news.len() > 0;
         self.run
             .actions
             .extend(news.map(|cause| Action::Tell(ProgressEvent::Waiting(None, cause))));

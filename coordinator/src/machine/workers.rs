@@ -23,12 +23,15 @@ impl Workers {
         };
     }
 
-    pub fn forget_the_silent(&mut self) {
+    /// True if there were any.
+    pub fn forget_the_silent(&mut self) -> bool {
+        let known = self.live.len();
         self.live.values_mut().for_each(|(_, missed)| *missed += 1);
         let silent = self.live.extract_if(.., |_, (_, missed)| *missed >= MISSED_LIMIT);
         for (member, calls) in silent.flat_map(|(_, (work, _))| work.calls) {
             self.lost_calls.entry(member).or_default().extend(calls);
         }
+        self.live.len() < known
     }
 
     /// If so, none will start a call that this edition forbids, and `calls` has all that they began.

@@ -67,8 +67,8 @@ impl Progress {
             },
             ProgressEvent::Waiting(None, cause) => self.note(&cause.to_string()),
             ProgressEvent::Waiting(Some(member), cause) => self.tell(member, &cause.to_string()),
-            ProgressEvent::Draining(member, calls) => {
-                self.tell(member, &format!("no more is asked: waiting for {calls} calls in flight"))
+            ProgressEvent::Draining(member, cause, calls) => {
+                self.tell(member, &format!("{cause}\nWaiting for its calls in flight ({calls})"))
             }
             ProgressEvent::GivingUp(member, cause) => self.tell(
                 member,

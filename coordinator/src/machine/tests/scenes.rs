@@ -143,3 +143,18 @@ fn resuming_does_not_spend_what_an_earlier_run_s_calls_will_cost() {
         assert_eq!(world.files.len() as u32, world.calls_made);
     }
 }
+
+#[test]
+fn a_plan_does_not_charge_the_model_with_a_deadline_that_an_outage_made_it_miss() {
+    let mut world = world(&[Habit::Answers]);
+    (world.latency, world.services_back_at) = ((4, 4), seconds(12));
+    let command = Command {
+        deadline: Some(seconds(24)),
+        allow_errors: AllowErrors::ByPlan,
+        ..Command::PLAIN
+    };
+    assert_eq!(
+        (&run(&mut world, &command).left_open[&FIRST], gaps(&world)),
+        (&StopCause::Deadline, 0)
+    );
+}
