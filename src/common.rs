@@ -12,6 +12,7 @@ use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
 use exam_transport::Store;
 use exam_verifier::Verifier;
+use serde::Serialize;
 
 #[derive(clap::Args)]
 pub struct TrustArgs {
@@ -95,6 +96,15 @@ pub fn print(text: impl Display) {
 pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) {
     let lines: Vec<_> = lines.into_iter().map(|line| printable(line.as_ref())).collect();
     print(lines.join("\n"));
+}
+
+/// Prints a result as one line of JSON, or else as `print_lines` does.
+pub fn show(as_json: bool, object: impl Serialize, lines: impl IntoIterator<Item = String>) {
+    if as_json { print_json(object) } else { print_lines(lines) }
+}
+
+pub fn print_json(object: impl Serialize) {
+    print(serde_json::to_string(&object).expect("a result has string keys"));
 }
 
 /// Prints progress or a problem on standard error, with escape codes spelled out.

@@ -75,10 +75,8 @@ fn main() -> ExitCode {
 fn without_typed_secrets(message: String) -> String {
     std::env::args_os().fold(message, |message, word| {
         let word = word.to_string_lossy();
-        let value = word
-            .strip_prefix("--")
-            .and_then(|flag| flag.split_once('='))
-            .map_or(&*word, |(_, value)| value);
+        let flag = word.strip_prefix("--").and_then(|flag| flag.split_once('='));
+        let value = flag.map_or(&*word, |(_, value)| value);
         message.replace(value, &exam_transport::without_secrets(value))
     })
 }

@@ -1,6 +1,7 @@
 //! What a witness publishes, and how it reaches a folder.
 
-use exam_format::{Digest, Document, layout::LOG_PROOFS};
+use exam_format::layout::{LOG_PROOFS, REQUEST, SHEET};
+use exam_format::{Digest, Document, Sheet, limits};
 use exam_proof::log::{Checkpoint, FolderProofs, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::Store;
 
@@ -17,7 +18,7 @@ const MOST_DELIVERED: u32 = 32;
 #[derive(Clone)]
 pub struct Cosignatures {
     pub(crate) store: Store,
-    witness: VerifierKey,
+    pub(crate) witness: VerifierKey,
 }
 
 impl Cosignatures {
@@ -62,10 +63,6 @@ impl Cosignatures {
         let key = format!("{}\n", self.witness).into();
         let number = layout::claim(|number| delivery(log, number), KEY, key).await?;
         Ok(Self { store: delivery(log, number), witness: self.witness.clone() })
-    }
-
-    pub fn witness(&self) -> &VerifierKey {
-        &self.witness
     }
 
     pub(crate) async fn latest(&self, log: &VerifierKey) -> Result<Option<Checkpoint>> {
@@ -187,12 +184,8 @@ impl LogReader {
         let mut proofs = self.folder_proofs([declared, opened, sealed], &cosigned).await?;
 
         // Cosignatures that were attached before stay.
-        for proof in old
-            .filter(|old| old.entries == proofs.entries)
-            .into_iter()
-            .flat_map(|old| old.proofs)
-            .skip(3)
-        {
+        let old = old.filter(|old| old.entries == proofs.entries);
+        for proof in old.into_iter().flat_map(|old| old.proofs).skip(3) {
             if !proofs.proofs.contains(&proof) && proofs.proofs.len() < FolderProofs::MOST_PROOFS {
                 proofs.proofs.push(proof);
             }
@@ -204,18 +197,15 @@ impl LogReader {
     async fn find_among(&mut self, named: &[LogEntry], key: IndexKey) -> Result<Option<LogEntry>> {
         match named.iter().find(|entry| IndexKey::of(&entry.event) == key) {
             Some(entry) => Ok(Some(entry.clone())),
-            None => self.find(key).await,
+            None => Ok(self.find_all(&[key]).await?.pop()),
         }
     }
 }
 
 /// A sealed folder's request digest and label.
 async fn identify(folder: &Store) -> Result<(Digest, String)> {
-    use exam_format::{Sheet, layout, limits};
-
-    let request = folder.get_at_most(layout::REQUEST, limits::REQUEST_BYTES).await?;
-    let sheet =
-        folder.get_at_most(layout::SHEET, limits::sheet_bytes(*limits::QUESTIONS.end())).await?;
+    let request = folder.get_at_most(REQUEST, limits::REQUEST_BYTES).await?;
+    let sheet = folder.get_at_most(SHEET, limits::sheet_bytes(*limits::QUESTIONS.end())).await?;
     match (request, sheet.and_then(|sheet| Sheet::parse(&sheet).ok())) {
         (Some(request), Some(sheet)) => Ok((Digest::of(request), sheet.model.label)),
         _ => Err(Error::Input(format!("{} is not a sealed .exam folder", folder.locate("")))),

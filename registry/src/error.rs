@@ -2,7 +2,7 @@ use exam_transport::StoreError;
 
 use crate::problem::{Breach, LogDamage};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -26,8 +26,8 @@ pub enum ExactJson {
 
 impl ExactJson {
     pub fn parse(text: &str) -> Result<Self, String> {
-        Self::from_raw(serde_json::from_str(text).map_err(|error| error.to_string())?, 0)
-            .map_err(|error| error.to_string())
+        let parsed = serde_json::from_str(text).and_then(|raw| Self::from_raw(raw, 0));
+        parsed.map_err(|error| error.to_string())
     }
 
     fn from_raw(raw: &RawValue, depth: usize) -> serde_json::Result<Self> {
@@ -46,11 +46,8 @@ impl ExactJson {
             }
             b'{' => {
                 let members = serde_json::from_str::<UniqueMembers<_>>(text)?.0.into_iter();
-                Self::Object(
-                    members
-                        .map(|(key, raw)| inner(raw).map(|it| (key, it)))
-                        .collect::<Result<_, _>>()?,
-                )
+                let members = members.map(|(key, raw)| inner(raw).map(|it| (key, it)));
+                Self::Object(members.collect::<Result<_, _>>()?)
             }
             _ if text.contains(['.', 'e', 'E']) => Self::Float(serde_json::from_str(text)?),
             _ => Self::Integer(if text == "-0" { "0" } else { text }.into()),

@@ -7,28 +7,24 @@ use exam_proof::log::{Registered, Submitted, Suite};
 use crate::Rows;
 
 /// Why results do not fit their registration.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum SubmissionError {
+    /// Its message follows the name of the file.
+    #[error(
+        "does not hold the registered prompts: give the file as it was registered, or register it under another --suite"
+    )]
     OtherPrompts,
     /// The model is not one of these, or none was named and there are several.
-    UnknownModel {
-        registered: Vec<String>,
-    },
+    #[error("--model must be one of those registered: {}", .registered.join(", "))]
+    UnknownModel { registered: Vec<String> },
+    #[error("two of the --metric options have one name")]
     RepeatedMetric,
 }
 
 impl Rows {
     /// Freezes these rows as the prompts of one run of a suite.
-    pub fn registration(
-        self,
-        name: String,
-        run: String,
-        mut models: Vec<String>,
-        scorer: String,
-    ) -> Registered {
-        models.sort();
-        models.dedup();
-        Registered { models, scorer, suite: Suite { k: self.count, name, prompts: self.root, run } }
+    pub fn suite(self, name: String, run: String) -> Suite {
+        Suite { k: self.count, name, prompts: self.root, run }
     }
 
     /// Seals these rows as one model's results. `prompts`, if given, must be those registered.

@@ -106,7 +106,7 @@ impl Log {
             // The writer says what is wrong, if it matters to this key.
             _ => {}
         }
-        let entry = self.writer().await?.find(IndexKey::run(suite, run)).await?;
+        let entry = self.writer().await?.find(IndexKey::named_run(suite, run)).await?;
         Ok(match entry.as_ref().map(|entry| &entry.event) {
             Some(LogEvent::Registered(registered)) => Some(registered.clone()),
             _ => None,

@@ -169,26 +169,17 @@ impl LogReader {
         found.ok_or_else(|| self.broken(LogDamage::MissingEntry(seq)))
     }
 
-    async fn line(&mut self, seq: u64) -> Result<Bytes> {
-        let segment = self.segment(seq).await?;
-        Ok(segment.lines[(seq - segment.start()) as usize].clone())
-    }
-
     pub(crate) async fn entry(&mut self, seq: u64) -> Result<LogEntry> {
         let segment = self.segment(seq).await?;
         self.entry_of(&segment, seq)
     }
 
     pub(crate) fn entry_of(&self, segment: &Segment, seq: u64) -> Result<LogEntry> {
-        let line = &segment.lines[(seq - segment.start()) as usize];
+        let line = segment.line(seq);
         LogEntry::parse(line).map_err(|cause| match LogEntry::later_name(line) {
             Some(found) => self.newer(found),
             None => self.broken(LogDamage::MalformedEntry { entry: seq, cause }),
         })
-    }
-
-    pub(crate) async fn find(&mut self, key: IndexKey) -> Result<Option<LogEntry>> {
-        Ok(self.find_all(&[key]).await?.pop())
     }
 
     /// Those that the index has. It is complete up to the published checkpoint.
@@ -231,7 +222,8 @@ impl LogReader {
     /// The proof of an entry, with the entry in it.
     pub async fn prove(&mut self, seq: u64, checkpoint: &Checkpoint) -> Result<Inclusion> {
         let proof = self.inclusion(seq, checkpoint).await?;
-        Ok(Inclusion { extra: Some(self.line(seq).await?.to_vec()), ..proof })
+        let segment = self.segment(seq).await?;
+        Ok(Inclusion { extra: Some(segment.line(seq).to_vec()), ..proof })
     }
 
     pub(crate) async fn inclusion(&mut self, seq: u64, under: &Checkpoint) -> Result<Inclusion> {

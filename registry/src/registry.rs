@@ -43,25 +43,14 @@ pub struct VerifiedLog {
     pub problems: Vec<Problem>,
 }
 
-fn in_hex<S: Serializer>(
-    digest: &Option<Digest>,
-    serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
+fn in_hex<S: Serializer>(digest: &Option<Digest>, serializer: S) -> Result<S::Ok, S::Error> {
     digest.map(Digest::to_hex).serialize(serializer)
 }
 
 impl Registry {
-    /// `place` is a store or its `exam-registry`.
-    pub async fn read(place: &str, trust: &Trust) -> Result<Self> {
-        Self::read_with(&Store::open(place)?, trust, &[]).await
-    }
-
-    /// Also holds the logs to what these witnesses have seen.
-    pub async fn read_with(
-        store: &Store,
-        trust: &Trust,
-        witnesses: &[Cosignatures],
-    ) -> Result<Self> {
+    /// `store` may also be a store's `exam-registry`. The logs are held to what these witnesses
+    /// have seen.
+    pub async fn read(store: &Store, trust: &Trust, witnesses: &[Cosignatures]) -> Result<Self> {
         let mut sittings = SittingCollector::default();
         let logs = verify(store, trust, witnesses, |log, entry| sittings.add(log, entry)).await?;
         Ok(Self { logs, sittings: sittings.finish() })
@@ -75,7 +64,7 @@ impl Registry {
             let Some(top) = top.and_then(|top| top.to_str()) else { return Ok(None) };
             store = Store::open(top)?;
         }
-        match Self::read_with(&store, trust, &[]).await {
+        match Self::read(&store, trust, &[]).await {
             Err(Error::NoLog(_)) => Ok(None),
             read => read.map(Some),
         }
@@ -103,11 +92,18 @@ impl Registry {
         &self.logs[number.0 as usize - 1]
     }
 
+    /// How many sittings were abandoned or are still running.
+    pub fn unsealed(&self) -> usize {
+        self.sittings.iter().filter(|it| !it.is_sealed()).count()
+    }
+
+    pub fn repeated(&self) -> usize {
+        self.sittings.iter().filter(|it| it.repeats > 0).count()
+    }
+
     pub fn problems(&self) -> Vec<String> {
-        let of = |log: &VerifiedLog| {
-            log.problems.iter().map(|it| format!("{}: {it}", log.place)).collect::<Vec<_>>()
-        };
-        self.logs.iter().flat_map(of).collect()
+        let all = self.logs.iter().flat_map(|log| log.problems.iter().map(move |it| (log, it)));
+        all.map(|(log, problem)| format!("{}: {problem}", log.place)).collect()
     }
 }
 
@@ -153,16 +149,12 @@ async fn verify_one(
     // These are read first, so that a log which grows meanwhile does not look cut.
     let mut seen = Vec::new();
     for witness in witnesses {
-        seen.extend(witness.latest(log.key()).await?.map(|it| (witness.witness().clone(), it)));
+        seen.extend(witness.latest(log.key()).await?.map(|it| (&witness.witness, it)));
     }
-    for witness in Cosignatures::delivered(&log.store).await {
+    let delivered = Cosignatures::delivered(&log.store).await;
+    for witness in &delivered {
         seen.extend(
-            witness
-                .latest(log.key())
-                .await
-                .ok()
-                .flatten()
-                .map(|it| (witness.witness().clone(), it)),
+            witness.latest(log.key()).await.ok().flatten().map(|it| (&witness.witness, it)),
         );
     }
 

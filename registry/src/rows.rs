@@ -16,7 +16,7 @@ pub struct Rows {
     pub correct: Option<u32>,
 }
 
-type Parsed<'a> = Box<dyn Iterator<Item = std::result::Result<ExactJson, String>> + 'a>;
+type Parsed<'a> = Box<dyn Iterator<Item = Result<ExactJson, String>> + 'a>;
 
 impl Rows {
     /// The file's extension says how its rows are written. How it was saved does not matter.
@@ -33,7 +33,7 @@ impl Rows {
         parse(&text.replace("\r\n", "\n"), &extension).and_then(Self::digest).map_err(failed)
     }
 
-    fn digest(rows: Parsed) -> std::result::Result<Self, String> {
+    fn digest(rows: Parsed) -> Result<Self, String> {
         let (mut leaves, mut correct) = (Vec::new(), Some(0_u32));
         for row in rows {
             let row = row?;
@@ -49,7 +49,7 @@ impl Rows {
     }
 }
 
-fn parse<'a>(text: &'a str, extension: &str) -> std::result::Result<Parsed<'a>, String> {
+fn parse<'a>(text: &'a str, extension: &str) -> Result<Parsed<'a>, String> {
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     Ok(match extension {
         "txt" => Box::new(lines.map(|(_, line)| Ok(ExactJson::Text(line.into())))),
@@ -69,11 +69,8 @@ fn parse<'a>(text: &'a str, extension: &str) -> std::result::Result<Parsed<'a>, 
             }
             Box::new(reader.into_records().map(move |record| {
                 let record = record.map_err(|error| error.to_string())?;
-                let cells = names
-                    .iter()
-                    .zip(&record)
-                    .map(|(name, cell)| (name.into(), ExactJson::Text(cell.into())));
-                Ok(ExactJson::Object(cells.collect()))
+                let cells = record.iter().map(|cell| ExactJson::Text(cell.into()));
+                Ok(ExactJson::Object(names.iter().map(String::from).zip(cells).collect()))
             }))
         }
         _ => return Err("its name must end in .jsonl, .json, .csv or .txt".into()),
@@ -82,15 +79,12 @@ fn parse<'a>(text: &'a str, extension: &str) -> std::result::Result<Parsed<'a>, 
 
 fn is_correct(row: &ExactJson) -> Option<bool> {
     let ExactJson::Object(members) = row else { return None };
-    match members.get("correct")? {
-        ExactJson::Bool(correct) => Some(*correct),
-        ExactJson::Text(cell) => truth(cell),
-        number @ (ExactJson::Integer(_) | ExactJson::Float(_)) => truth(&number.to_string()),
-        _ => None,
-    }
-}
-
-fn truth(text: &str) -> Option<bool> {
+    let text = match members.get("correct")? {
+        ExactJson::Bool(correct) => return Some(*correct),
+        ExactJson::Text(cell) => cell,
+        number @ (ExactJson::Integer(_) | ExactJson::Float(_)) => &number.to_string(),
+        _ => return None,
+    };
     match text.trim().to_ascii_lowercase().as_str() {
         "true" | "1" | "1.0" => Some(true),
         "false" | "0" | "0.0" => Some(false),

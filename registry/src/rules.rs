@@ -36,7 +36,11 @@ impl IndexKey {
         Self::new("sheet", &request.0, label)
     }
 
-    pub fn run(suite: &str, run: &str) -> Self {
+    pub fn run(suite: &Suite) -> Self {
+        Self::named_run(&suite.name, &suite.run)
+    }
+
+    pub fn named_run(suite: &str, run: &str) -> Self {
         Self::new("run", &Digest::of(suite).0, run)
     }
 
@@ -55,10 +59,8 @@ impl IndexKey {
             LogEvent::Declared(it) => Self::request(it.plan.request),
             LogEvent::Opened(it) => Self::a(&it.plan),
             LogEvent::Sealed(it) => Self::sheet(it.plan.request, &it.label),
-            LogEvent::Registered(it) => Self::run(&it.suite.name, &it.suite.run),
-            LogEvent::Submitted(it) => {
-                Self::new("results", &Self::run(&it.suite.name, &it.suite.run).0, &it.model)
-            }
+            LogEvent::Registered(it) => Self::run(&it.suite),
+            LogEvent::Submitted(it) => Self::new("results", &Self::run(&it.suite).0, &it.model),
         }
     }
 
@@ -77,7 +79,7 @@ impl IndexKey {
         let needed = match event {
             LogEvent::Opened(it) => vec![Self::request(it.plan.request)],
             LogEvent::Sealed(it) => vec![Self::request(it.plan.request), Self::a(&it.plan)],
-            LogEvent::Submitted(it) => vec![Self::run(&it.suite.name, &it.suite.run)],
+            LogEvent::Submitted(it) => vec![Self::run(&it.suite)],
             _ => Vec::new(),
         };
         needed.into_iter().chain(Self::indexed(event))
@@ -133,7 +135,7 @@ impl SequenceRules {
                 refuse(IndexKey::suite(suite).into_iter().any(is_changed), ChangedPrompts);
             }
             LogEvent::Submitted(Submitted { suite, model, answers, correct, .. }) => {
-                let run = IndexKey::run(&suite.name, &suite.run);
+                let run = IndexKey::run(suite);
                 refuse(self.lacks(run.seat(model)), UndeclaredModel);
                 refuse(self.differs(run, suite), ChangedTerms);
                 refuse(second, SecondResult);

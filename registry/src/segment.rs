@@ -11,15 +11,11 @@ use crate::layout::BUNDLE;
 /// The roots of the complete subtrees that make up a tree, largest first.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Frontier {
-    size: u64,
+    pub size: u64,
     hashes: Vec<Digest>,
 }
 
 impl Frontier {
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
     pub fn extended(&self, leaves: &[Digest]) -> Self {
         let mut next = self.clone();
         for leaf in leaves {
@@ -83,11 +79,8 @@ impl Segment {
     }
 
     pub fn to_bytes(&self) -> Bytes {
-        let header = Header {
-            before: self.before.hashes.clone(),
-            checkpoint: self.checkpoint.clone(),
-            start: self.start(),
-        };
+        let (before, checkpoint) = (self.before.hashes.clone(), self.checkpoint.clone());
+        let header = Header { before, checkpoint, start: self.start() };
         let mut file = serde_json::to_vec(&header).expect("it has string keys");
         file.push(b'\n');
         for line in &self.lines {
@@ -105,8 +98,8 @@ impl Segment {
         self.start() + self.lines.len() as u64
     }
 
-    pub fn after(&self) -> Frontier {
-        self.before.extended(&self.leaves)
+    pub fn line(&self, seq: u64) -> &Bytes {
+        &self.lines[(seq - self.start()) as usize]
     }
 
     /// Without the entries before this one, if it has that one.
@@ -124,7 +117,8 @@ impl Segment {
         if !self.checkpoint.is_signed_by(key) {
             return Err(SegmentFlaw::NotSigned);
         }
-        if (self.end(), self.after().root()) != (self.checkpoint.size(), self.checkpoint.root()) {
+        let after = self.before.extended(&self.leaves);
+        if (after.size, after.root()) != (self.checkpoint.size(), self.checkpoint.root()) {
             return Err(SegmentFlaw::OtherEntries);
         }
         Ok(())

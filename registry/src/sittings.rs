@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use exam_format::{BinderKind, Digest};
-use exam_proof::log::{Declared, LogEntry, LogEvent, Registered};
+use exam_proof::log::{Declared, LogEntry, LogEvent, Opened, Registered, Sealed};
 use serde::Serialize;
 
 use crate::rules::IndexKey;
@@ -36,7 +36,7 @@ pub struct LoggedSitting {
     pub seats: Vec<LoggedModel>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct LoggedModel {
     pub label: String,
     pub model: String,
@@ -66,6 +66,11 @@ impl LoggedSitting {
     pub fn is_sealed(&self) -> bool {
         self.state == LoggedState::Sealed
     }
+
+    /// Unsealed or repeated.
+    pub fn is_flagged(&self) -> bool {
+        !self.is_sealed() || self.repeats > 0
+    }
 }
 
 impl LoggedModel {
@@ -85,18 +90,14 @@ pub(crate) struct SittingCollector {
 
 impl SittingCollector {
     pub fn add(&mut self, log: LogNumber, LogEntry { event, seq, time_ms, .. }: LogEntry) {
-        let (name, id) = match &event {
-            LogEvent::Declared(it) => (it.name.clone(), (None, IndexKey::a(&it.plan))),
-            LogEvent::Opened(it) => (String::new(), (None, IndexKey::a(&it.plan))),
-            LogEvent::Sealed(it) => (String::new(), (None, IndexKey::a(&it.plan))),
-            LogEvent::Registered(it) => {
-                (format!("{}#{}", it.suite.name, it.suite.run), (Some(log), IndexKey::of(&event)))
-            }
-            LogEvent::Submitted(it) => {
-                (String::new(), (Some(log), IndexKey::run(&it.suite.name, &it.suite.run)))
-            }
+        let id = match &event {
+            LogEvent::Declared(Declared { plan, .. })
+            | LogEvent::Opened(Opened { plan, .. })
+            | LogEvent::Sealed(Sealed { plan, .. }) => (None, IndexKey::a(plan)),
+            LogEvent::Registered(it) => (Some(log), IndexKey::run(&it.suite)),
+            LogEvent::Submitted(it) => (Some(log), IndexKey::run(&it.suite)),
         };
-        let new = |suite, k| LoggedSitting {
+        let new = |name, suite, k| LoggedSitting {
             name,
             log,
             entry: seq,
@@ -111,16 +112,14 @@ impl SittingCollector {
             seats: Vec::new(),
         };
         match (event, self.places.get(&id).copied()) {
-            (LogEvent::Declared(Declared { binder, panel, plan, .. }), None) => {
-                let sitting = LoggedSitting {
-                    request: Some(plan.request),
-                    binder: Some(binder.kind()),
-                    ..new(plan.bank, plan.k)
-                };
+            (LogEvent::Declared(Declared { name, binder, panel, plan, .. }), None) => {
+                let (request, binder) = (Some(plan.request), Some(binder.kind()));
+                let sitting = LoggedSitting { request, binder, ..new(name, plan.bank, plan.k) };
                 self.begin(id, sitting, panel.iter().map(|member| (&member.label, &member.model)));
             }
             (LogEvent::Registered(Registered { models, suite, .. }), None) => {
-                self.begin(id, new(suite.prompts, suite.k), models.iter().zip(&models));
+                let sitting = new(format!("{}#{}", suite.name, suite.run), suite.prompts, suite.k);
+                self.begin(id, sitting, models.iter().zip(&models));
             }
             (LogEvent::Declared(Declared { plan, .. }), Some(place)) => {
                 let sitting = &mut self.all[place];
@@ -154,13 +153,8 @@ impl SittingCollector {
         let place = self.all.len();
         for (label, model) in panel {
             self.seats.insert((place, label.clone()), sitting.seats.len());
-            sitting.seats.push(LoggedModel {
-                label: label.clone(),
-                model: model.clone(),
-                sheet: None,
-                correct: None,
-                entry: None,
-            });
+            let (label, model) = (label.clone(), model.clone());
+            sitting.seats.push(LoggedModel { label, model, ..LoggedModel::default() });
         }
         self.places.insert(id, place);
         self.all.push(sitting);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
-use exam_format::{BinderKind, Digest, json};
+use exam_format::{BinderKind, Digest, json, layout::REGISTRY_DIR};
 use exam_proof::log::{Checkpoint, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::{Lock, Store};
 use serde::Serialize;
@@ -16,7 +16,6 @@ use crate::{Cosignatures, Defect, LogReader, Problem};
 
 pub struct Witness {
     key: SigningKey,
-    state: Store,
     memory: Cosignatures,
     /// By the log's key. They let each look start where the last one ended.
     walks: HashMap<String, LogWalk>,
@@ -40,16 +39,12 @@ pub struct Observation {
 impl Witness {
     /// `state` holds the witness's memory, which is also what it publishes.
     pub async fn open(state: Store, key: SigningKey) -> Result<Self> {
-        let busy = || {
-            Error::Input(format!(
-                "another witness is using {}: give each its own --state",
-                state.locate("")
-            ))
-        };
-        let alone = state.try_lock("").await?.ok_or_else(busy)?;
+        let busy =
+            format!("another witness is using {}: give each its own --state", state.locate(""));
+        let alone = state.try_lock("").await?.ok_or(Error::Input(busy))?;
         let name = VerifierKey::own(KeyRole::Witness, key.verifying_key());
-        let memory = Cosignatures::create(state.clone(), name).await?;
-        Ok(Self { key, state, memory, walks: HashMap::new(), _alone: alone })
+        let memory = Cosignatures::create(state, name).await?;
+        Ok(Self { key, memory, walks: HashMap::new(), _alone: alone })
     }
 
     /// Makes the next look read every entry again, to find old files that were damaged since.
@@ -64,7 +59,7 @@ impl Witness {
             alarms: vec![problem],
             ..Observation::default()
         };
-        let known = keys_seen(&self.state, place).await?;
+        let known = keys_seen(&self.memory.store, place).await?;
         let (logs, mut seen) = match LogReader::open_all(place).await {
             Err(Error::NoLog(_)) if !known.is_empty() => (Vec::new(), Vec::new()),
             Err(Error::Broken { problem, .. }) => {
@@ -77,7 +72,7 @@ impl Witness {
         seen.extend(gone(&known, &logs).into_iter().map(alarm));
         if seen.is_empty() {
             if keys != known {
-                self.state.durable().put(&place_path(place), keys.join("\n").into()).await?;
+                self.memory.store.durable().put(&place_path(place), keys.join("\n").into()).await?;
             }
             for mut log in logs {
                 seen.push(self.observe(&mut log, deliver).await?);
@@ -86,7 +81,7 @@ impl Witness {
         for observation in seen.iter().filter(|it| !it.alarms.is_empty()) {
             let record = json::canonical(observation);
             let path = format!("alarms/{}.json", Digest::of(&record).to_hex());
-            self.state.durable().create(&path, record.into()).await?;
+            self.memory.store.durable().create(&path, record.into()).await?;
         }
         Ok(seen)
     }
@@ -101,13 +96,13 @@ impl Witness {
             walk = LogWalk::default();
         }
         let mut awaiting_rounds = Vec::new();
-        let note = |entry: LogEntry| match entry.event {
-            LogEvent::Declared(it)
-                if entry.seq >= old_size && it.binder.kind() == BinderKind::Beacon =>
+        let note = |entry: LogEntry| {
+            if let LogEvent::Declared(it) = entry.event
+                && entry.seq >= old_size
+                && it.binder.kind() == BinderKind::Beacon
             {
                 awaiting_rounds.push(it.plan.request);
             }
-            _ => {}
         };
         walk.advance(log, note).await?;
 
@@ -137,14 +132,8 @@ impl Witness {
             self.walks.insert(key.to_string(), walk);
             checkpoint = Some(cosigned);
         }
-        Ok(Observation {
-            place: log.place(),
-            key: Some(key.to_string()),
-            entries,
-            remembered,
-            checkpoint,
-            alarms,
-        })
+        let (place, key) = (log.place(), Some(key.to_string()));
+        Ok(Observation { place, key, entries, remembered, checkpoint, alarms })
     }
 }
 
@@ -169,13 +158,9 @@ pub(crate) fn gone(known: &[String], logs: &[LogReader]) -> Vec<Problem> {
 /// The file that lists the keys seen at a place, so that a log cannot be swapped for a new one.
 fn place_path(place: &Store) -> String {
     let directory = place.directory().and_then(|directory| std::path::absolute(directory).ok());
-    let name = directory.map_or_else(
-        || place.locate(""),
-        |it| it.components().collect::<PathBuf>().display().to_string(),
-    );
-    let store = name
-        .trim_end_matches('/')
-        .trim_end_matches(exam_format::layout::REGISTRY_DIR)
-        .trim_end_matches('/');
+    let tidy =
+        |directory: PathBuf| PathBuf::from_iter(directory.components()).display().to_string();
+    let name = directory.map_or_else(|| place.locate(""), tidy);
+    let store = name.trim_end_matches('/').trim_end_matches(REGISTRY_DIR).trim_end_matches('/');
     format!("places/{}", Digest::of(store).to_hex())
 }

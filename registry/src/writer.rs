@@ -125,7 +125,7 @@ impl LogWriter {
         events: &[LogEvent],
         tip: &Tip,
     ) -> Result<(Vec<Result<u64>>, Vec<LogEvent>)> {
-        let size = tip.frontier.size();
+        let size = tip.frontier.size;
         let (mut answers, mut fresh, mut settling) = (Vec::new(), Vec::new(), HashSet::new());
         let events = &events[..events.len().min((COMMIT - size % COMMIT) as usize)];
         self.look_up(events.iter().flat_map(IndexKey::consulted).collect()).await?;
@@ -156,7 +156,7 @@ impl LogWriter {
         // Coordinators' clocks differ, and time in the log must not run backwards.
         let time_ms = jiff::Timestamp::now().as_millisecond().max(earliest);
         let (mut entries, mut lines, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
-        for (seq, event) in (tip.frontier.size()..).zip(events) {
+        for (seq, event) in (tip.frontier.size..).zip(events) {
             let entry = LogEntry { event, prev, seq, time_ms };
             let line = Bytes::from(entry.to_bytes());
             if line.len() >= layout::ENTRY_BYTES {
@@ -168,17 +168,14 @@ impl LogWriter {
             leaves.push(prev);
         }
         let after = tip.frontier.extended(&leaves);
-        let checkpoint = Checkpoint::sign(&self.signer, after.size(), after.root());
+        let checkpoint = Checkpoint::sign(&self.signer, after.size, after.root());
         let segment = Segment { before: tip.frontier.clone(), lines, leaves, checkpoint };
 
         let path = layout::commit(segment.start());
         if !self.reader.store.durable().create(&path, segment.to_bytes()).await? {
             let taken = self.reader.store.exists(&path).await?;
-            return if taken {
-                Ok(false)
-            } else {
-                Err(self.reader.broken(LogDamage::NotAFile { path }))
-            };
+            let blocked = || self.reader.broken(LogDamage::NotAFile { path });
+            return if taken { Ok(false) } else { Err(blocked()) };
         }
         entries.into_iter().for_each(|entry| self.learn(entry));
         let segment = self.reader.keep(segment);
@@ -201,12 +198,12 @@ impl LogWriter {
         {
             tip = Tip::default();
         }
-        if let Some(commit) = self.reader.following(tip.frontier.size()).await? {
+        if let Some(commit) = self.reader.following(tip.frontier.size).await? {
             let size = self.publish_from(commit).await?;
             return self.tip(size).await;
         }
         match published {
-            Some(checkpoint) if checkpoint.size() == tip.frontier.size() => Ok(tip),
+            Some(checkpoint) if checkpoint.size() == tip.frontier.size => Ok(tip),
             _ => Err(self.reader.broken(LogDamage::NoBeginning)),
         }
     }

@@ -7,6 +7,8 @@ use exam_registry::{BOUNDARY, LogNumber, LoggedModel, LoggedSitting, Registry};
 use exam_verifier::{Verdict, Verification};
 use serde::Serialize;
 
+use self::AssuranceStatus::{Fail, Open, Partial, Pass};
+
 /// At this many questions a 95% interval is within about ten points of the score.
 const ENOUGH_QUESTIONS: u32 = 100;
 
@@ -33,11 +35,7 @@ pub struct Assurance {
 impl Assurance {
     /// Only a failure of integrity, the first dimension, is a contradiction.
     pub fn verdict(&self) -> Verdict {
-        if self.dimensions[0].status == AssuranceStatus::Fail {
-            Verdict::Reject
-        } else {
-            Verdict::Accept
-        }
+        if self.dimensions[0].status == Fail { Verdict::Reject } else { Verdict::Accept }
     }
 }
 
@@ -56,8 +54,8 @@ pub struct Dimension {
 pub struct ClaimLimit {
     pub status: AssuranceStatus,
     pub set_by: Vec<&'static str>,
-    pub may_claim: Vec<String>,
-    pub may_not_claim: Vec<String>,
+    pub may_claim: Vec<&'static str>,
+    pub may_not_claim: Vec<&'static str>,
 }
 
 /// What is kept of each verified folder.
@@ -175,17 +173,26 @@ const DIMENSIONS: [Words; 8] = [
 ];
 
 fn claim_limit(dimensions: &[Dimension]) -> ClaimLimit {
-    let status = dimensions.iter().map(|it| it.status).min().unwrap_or(AssuranceStatus::Open);
+    let status = dimensions.iter().map(|it| it.status).min().unwrap_or(Open);
     let set_by = dimensions.iter().filter(|it| it.status == status).map(|it| it.name).collect();
     // Every other dimension is computed from the record, so a broken record supports none.
-    let sound = dimensions[0].status != AssuranceStatus::Fail;
+    let sound = dimensions[0].status != Fail;
     let claims = |allowed: bool| {
         let pairs = dimensions.iter().zip(DIMENSIONS);
-        let chosen =
-            pairs.filter(|(it, _)| (sound && it.status == AssuranceStatus::Pass) == allowed);
-        chosen.map(|(_, (_, claim, _))| claim.to_owned()).collect()
+        let chosen = pairs.filter(|(it, _)| (sound && it.status == Pass) == allowed);
+        chosen.map(|(_, (_, claim, _))| claim).collect()
     };
     ClaimLimit { status, set_by, may_claim: claims(true), may_not_claim: claims(false) }
+}
+
+/// The status of a dimension, given how many things speak to it.
+fn status(failed: bool, on_record: usize, passed: bool) -> AssuranceStatus {
+    match (failed, on_record, passed) {
+        (true, ..) => Fail,
+        (_, 0, _) => Open,
+        (.., true) => Pass,
+        _ => Partial,
+    }
 }
 
 /// The folders, laid beside the log.
@@ -204,49 +211,26 @@ struct Assessment<'a> {
 impl<'a> Assessment<'a> {
     fn new(evidence: &'a Evidence, registry: Option<&'a Registry>) -> Self {
         let sittings = registry.map_or(&[][..], |registry| &registry.sittings);
-        let (folders, contradicted) = (evidence.accepted.len(), evidence.rivals);
-        let mut case = Self {
-            evidence,
-            registry,
-            sittings,
-            folders,
-            sealed: 0,
-            matched: Vec::new(),
-            contradicted,
-        };
+        let (mut sealed, mut matched, mut contradicted) = (0, Vec::new(), evidence.rivals);
         for sitting in sittings {
             for seat in sitting.seats.iter().filter(|seat| seat.sheet.is_some()) {
-                case.sealed += 1;
-                match sitting
-                    .request
-                    .and_then(|it| evidence.accepted.get(&(it, seat.label.clone())))
-                {
-                    Some(it)
-                        if (seat.sheet, seat.correct, sitting.k)
-                            == (Some(it.sheet), Some(it.outcomes.correct), it.k) =>
-                    {
-                        case.matched.push((sitting, seat));
-                    }
-                    Some(_) => case.contradicted += 1,
-                    None => {}
+                sealed += 1;
+                let key = sitting.request.map(|request| (request, seat.label.clone()));
+                let Some(it) = key.and_then(|key| evidence.accepted.get(&key)) else { continue };
+                let logged = (seat.sheet, seat.correct, sitting.k);
+                if logged == (Some(it.sheet), Some(it.outcomes.correct), it.k) {
+                    matched.push((sitting, seat));
+                } else {
+                    contradicted += 1;
                 }
             }
         }
-        case
+        let folders = evidence.accepted.len();
+        Self { evidence, registry, sittings, folders, sealed, matched, contradicted }
     }
 
     fn count(&self, wanted: impl Fn(&AssessedFolder) -> bool) -> usize {
         self.evidence.accepted.values().filter(|folder| wanted(folder)).count()
-    }
-
-    /// The status of a dimension that only accepted folders can speak for.
-    fn by_folders(&self, failed: bool, passed: bool) -> AssuranceStatus {
-        match (failed, self.folders, passed) {
-            (true, ..) => AssuranceStatus::Fail,
-            (_, 0, _) => AssuranceStatus::Open,
-            (.., true) => AssuranceStatus::Pass,
-            _ => AssuranceStatus::Partial,
-        }
     }
 
     fn integrity(&self) -> Rating {
@@ -257,40 +241,26 @@ impl<'a> Assessment<'a> {
         let witnessed: u64 =
             logs.iter().filter_map(|log| log.witnessed.iter().map(|it| it.size).max()).sum();
         let (rejected, contradicted) = (self.evidence.rejected, self.contradicted);
-        let status = if breaks + rejected + contradicted > 0 {
-            AssuranceStatus::Fail
-        } else if entries == 0 {
-            AssuranceStatus::Open
-        } else if trusted == logs.len()
-            && witnessed == entries
-            && self.matched.len() == self.folders
-        {
-            AssuranceStatus::Pass
-        } else {
-            AssuranceStatus::Partial
-        };
+        let whole =
+            trusted == logs.len() && witnessed == entries && self.matched.len() == self.folders;
         let evidence = format!(
             "Logs: {}, under a trusted key: {trusted}. Entries: {entries}, cosigned by a trusted witness: {witnessed}. Breaks: {breaks}. Folders rejected: {rejected}, at odds with the log or each other: {contradicted}, accepted but not in the log: {}.",
             logs.len(),
             self.folders.saturating_sub(self.matched.len())
         );
-        (status, evidence)
+        (status(breaks + rejected + contradicted > 0, entries as usize, whole), evidence)
     }
 
     fn precommitment(&self) -> Rating {
         let attested = self.count(|folder| !folder.self_attested);
         let others = self.sittings.iter().filter(|sitting| sitting.request.is_none()).count();
         let passed = attested == self.folders && self.matched.len() == self.folders && others == 0;
-        let status = match self.by_folders(false, passed) {
-            AssuranceStatus::Open if others > 0 => AssuranceStatus::Partial,
-            status => status,
-        };
         let evidence = format!(
             "Accepted folders: {}, with a request bound by someone other than the operator: {attested}, declared in the log: {}. Other tools' evaluations with frozen prompts: {others}.",
             self.folders,
             self.matched.len()
         );
-        (status, evidence)
+        (status(false, self.folders + others, passed), evidence)
     }
 
     fn freshness(&self) -> Rating {
@@ -301,7 +271,7 @@ impl<'a> Assessment<'a> {
         let evidence = format!(
             "Folders with freshness proven: {proven}, derived: {derived}, none: {none}. Self-attested: {own_word}. Results in the log with no accepted folder: {unseen}."
         );
-        (self.by_folders(none > 0, derived + own_word + unseen == 0), evidence)
+        (status(none > 0, self.folders, derived + own_word + unseen == 0), evidence)
     }
 
     fn recomputability(&self) -> Rating {
@@ -311,7 +281,7 @@ impl<'a> Assessment<'a> {
             "Results in the log: {}, recomputed from an accepted folder: {matched}. Folders accepted: {}, rejected: {rejected}.",
             self.sealed, self.folders
         );
-        (self.by_folders(rejected + self.contradicted > 0, passed), evidence)
+        (status(rejected + self.contradicted > 0, self.folders, passed), evidence)
     }
 
     fn reproducibility(&self) -> Rating {
@@ -321,7 +291,7 @@ impl<'a> Assessment<'a> {
             "Folders drawn and marked again by this release: {}, with errors that rest on the operator's word: {with_errors}. Rejected: {rejected}. Not verifiable: {unverified}.",
             self.folders
         );
-        (self.by_folders(rejected > 0, unverified + with_errors == 0), evidence)
+        (status(rejected > 0, self.folders, unverified + with_errors == 0), evidence)
     }
 
     fn design(&self) -> Rating {
@@ -335,17 +305,12 @@ impl<'a> Assessment<'a> {
         let unlogged = self.folders.saturating_sub(self.matched.len());
         let passed =
             small + uncontrolled + unsealed + unlogged == 0 && self.matched.len() == self.sealed;
-        let status = match (self.sittings.len(), passed) {
-            (0, _) => AssuranceStatus::Open,
-            (_, true) => AssuranceStatus::Pass,
-            _ => AssuranceStatus::Partial,
-        };
         let evidence = format!(
             "Sittings with a declared denominator: {}, under {ENOUGH_QUESTIONS} questions: {small}, with no control: {uncontrolled}, abandoned or running: {unsealed}, repeats: {repeated}. Results with no accepted folder: {}. Folders not in the log: {unlogged}.",
             self.sittings.len(),
             self.sealed - self.matched.len()
         );
-        (status, evidence)
+        (status(false, self.sittings.len(), passed), evidence)
     }
 
     fn validation(&self) -> Rating {
@@ -362,10 +327,7 @@ impl<'a> Assessment<'a> {
         let evidence = format!(
             "No study of what the scores measure is on record. Folders of the solver control: {solvers}, with a wrong answer: {unsolved}. Of the guessing control: {guessers}, over half right on a long paper: {guessed}."
         );
-        (
-            if unsolved + guessed > 0 { AssuranceStatus::Fail } else { AssuranceStatus::Open },
-            evidence,
-        )
+        (if unsolved + guessed > 0 { Fail } else { Open }, evidence)
     }
 
     fn replication(&self) -> Rating {
@@ -380,6 +342,6 @@ impl<'a> Assessment<'a> {
         let evidence = format!(
             "Pairs of a model and a bank with accepted folders under two or more trusted keys: {again}."
         );
-        (if again > 0 { AssuranceStatus::Partial } else { AssuranceStatus::Open }, evidence)
+        (if again > 0 { Partial } else { Open }, evidence)
     }
 }

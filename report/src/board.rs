@@ -3,14 +3,27 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use exam_format::{Outcome, Usage};
+use exam_format::Outcome;
 
 use crate::collect::Report;
-use crate::metering::Metering;
-use crate::score::Score;
 use crate::series::{Series, group};
 use crate::show;
 use crate::sitting::{ReportedSitting, Sat, SheetResult};
+
+/// The headings of a leaderboard in a terminal or a job summary.
+pub const COLUMNS: [&str; 11] = [
+    "#",
+    "model",
+    "score",
+    "95% interval",
+    "wrong",
+    "unanswered",
+    "truncated",
+    "refused",
+    "error",
+    "tokens",
+    "cost",
+];
 
 pub struct Board<'a> {
     /// The newest that any row sat.
@@ -35,12 +48,10 @@ impl<'a> Board<'a> {
         let sitting = results.iter().map(|sat| sat.sitting).max_by_key(|sitting| sitting.key)?;
         results.sort_by_key(|&Sat { entry, .. }| {
             let model = &entry.model;
-            let tier = if !model.is_control() {
-                1
-            } else if model.id == "solver" {
-                0
-            } else {
-                2
+            let tier = match (model.is_control(), &*model.id) {
+                (true, "solver") => 0,
+                (false, _) => 1,
+                (true, _) => 2,
             };
             (tier, Reverse(entry.score.outcomes.correct), &model.label)
         });
@@ -73,66 +84,24 @@ impl<'a> Board<'a> {
         self.namesakes.contains(&*model.label).then(|| show::settings(model))
     }
 
-    pub fn standing(&self, row: &BoardRow) -> Standing {
-        let &BoardRow { rank, sitting, entry } = row;
-        let older = (sitting.key != self.sitting.key).then(|| format!("sat {}", sitting.time()));
-        Standing {
-            rank,
-            name: show::name(&entry.model),
-            remark: [older, self.settings(row)].into_iter().flatten().reduce(|a, b| a + "; " + &b),
-            folder: entry.folder.clone(),
-            is_control: entry.model.is_control(),
-            score: entry.score,
-            usage: entry.usage,
-            cost: entry.cost,
-            metering: entry.metering,
-        }
+    /// When a row sat, if before the board's newest sitting, and the settings that tell namesakes apart.
+    pub fn remark(&self, row: &BoardRow) -> Option<String> {
+        let older =
+            (row.sitting.key != self.sitting.key).then(|| format!("sat {}", row.sitting.time()));
+        [older, self.settings(row)].into_iter().flatten().reduce(|a, b| a + "; " + &b)
     }
-}
 
-/// A row of a leaderboard, for a terminal or a job summary.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Standing {
-    /// Equal scores share a rank. A control has none.
-    pub rank: Option<usize>,
-    /// The label, and for a control its role.
-    pub name: String,
-    /// When it sat, if before the board's newest sitting, and the settings that tell namesakes apart.
-    pub remark: Option<String>,
-    pub folder: String,
-    pub is_control: bool,
-    pub score: Score,
-    pub usage: Usage,
-    pub cost: Option<f64>,
-    pub metering: Metering,
-}
-
-impl Standing {
-    pub const HEADER: [&str; 11] = [
-        "#",
-        "model",
-        "score",
-        "95% interval",
-        "wrong",
-        "unanswered",
-        "truncated",
-        "refused",
-        "error",
-        "tokens",
-        "cost",
-    ];
-
-    /// One for each column of [`Self::HEADER`].
-    pub fn cells(&self) -> Vec<String> {
-        let rank = self.rank.map(show::number).unwrap_or_default();
-        let remark = self.remark.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+    /// One for each of [`COLUMNS`].
+    pub fn cells(&self, row: &BoardRow) -> Vec<String> {
+        let SheetResult { model, score, usage, cost, metering, .. } = row.entry;
+        let rank = row.rank.map(show::number).unwrap_or_default();
+        let remark = self.remark(row).map(|it| format!(" ({it})")).unwrap_or_default();
         let mut cells =
-            vec![rank, self.name.clone() + &remark, self.score.cell(), self.score.interval_text()];
-        let others = self.score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
+            vec![rank, show::name(model) + &remark, score.cell(), score.interval_text()];
+        let others = score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
         cells.extend(others.map(|(_, count)| count.to_string()));
-        let tokens = self.usage.input.saturating_add(self.usage.output);
-        cells.push(self.metering.qualify(show::number(tokens)));
-        cells.push(self.cost.map_or("-".into(), |cost| self.metering.qualify(show::money(cost))));
+        cells.push(metering.qualify(show::number(usage.input.saturating_add(usage.output))));
+        cells.push(cost.map_or("-".into(), |cost| metering.qualify(show::money(cost))));
         cells
     }
 }
@@ -147,16 +116,16 @@ impl Report {
     }
 
     /// Each bank's leaderboard under a title, newest first.
-    pub fn leaderboards(&self) -> Vec<(String, Vec<Standing>)> {
+    pub fn leaderboards(&self) -> Vec<(String, Vec<Vec<String>>)> {
         let titled = |board: Board| {
             let title = format!("{}, {}", board.sitting.paper(), board.sitting.time());
-            (title, board.rows.iter().map(|row| board.standing(row)).collect())
+            (title, board.rows.iter().map(|row| board.cells(row)).collect())
         };
         self.boards().into_iter().map(titled).collect()
     }
 
     /// The rows of all the leaderboards. One sitting has one board.
-    pub fn standings(&self) -> Vec<Standing> {
+    pub fn standings(&self) -> Vec<Vec<String>> {
         self.leaderboards().into_iter().flat_map(|(_, rows)| rows).collect()
     }
 }

@@ -5,10 +5,8 @@ use exam_verifier::{Accepted, AcceptedClaim};
 use crate::show;
 
 pub struct Boundary {
-    pub sentence: String,
-    pub trusts: String,
-    /// What every folder proves.
-    pub proves: Vec<String>,
+    /// The first folder's, cut down to what every folder proves.
+    pub claim: AcceptedClaim,
     /// What any folder does not prove, with the labels of those that say so.
     limits: Vec<(String, Vec<String>)>,
     folders: usize,
@@ -16,14 +14,13 @@ pub struct Boundary {
 
 impl Boundary {
     pub fn new(claim: &AcceptedClaim) -> Self {
-        let AcceptedClaim { sentence, trusts, proves, .. } = claim.clone();
-        Self { sentence, trusts, proves, limits: Vec::new(), folders: 0 }
+        Self { claim: claim.clone(), limits: Vec::new(), folders: 0 }
     }
 
     pub fn add(&mut self, accepted: &Accepted) {
         let (claim, model) = (accepted.claim(), accepted.model());
         self.folders += 1;
-        self.proves.retain(|line| claim.proves.contains(line));
+        self.claim.proves.retain(|line| claim.proves.contains(line));
         for line in &claim.does_not_prove {
             match self.limits.iter_mut().find(|(known, _)| known == line) {
                 Some((_, labels)) => labels.push(model.label.clone()),

@@ -23,12 +23,12 @@ const LINE_BYTES: usize = 120;
 pub struct Browser {
     pub sitting: Option<SittingKey>,
     /// The first questions of the paper.
-    pub questions: Vec<Prompt>,
+    pub questions: Vec<BrowsedQuestion>,
     /// By the sheet's digest, in the order of `questions`.
     pub replies: HashMap<Digest, Vec<BrowsedReply>>,
 }
 
-pub struct Prompt {
+pub struct BrowsedQuestion {
     pub id: u32,
     pub family: String,
     pub text: String,
@@ -57,11 +57,11 @@ impl Browser {
     }
 }
 
-fn prompts(marked: &[Marked]) -> Vec<Prompt> {
+fn prompts(marked: &[Marked]) -> Vec<BrowsedQuestion> {
     let texts = marked.iter().filter_map(|question| Some((question, question.texts.as_ref()?)));
     let lengths = texts.clone().flat_map(|(_, texts)| [texts.prompt.len(), texts.expected.len()]);
     let most = longest(lengths, PROMPT_BUDGET);
-    let prompts = texts.map(|(question, texts)| Prompt {
+    let prompts = texts.map(|(question, texts)| BrowsedQuestion {
         id: question.id,
         family: printable(&question.family),
         text: ends(&texts.prompt, most).into(),

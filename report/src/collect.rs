@@ -6,8 +6,9 @@ use exam_format::text::{excerpt, printable};
 use exam_registry::Registry;
 use exam_verifier::{Accepted, Verdict, Verification};
 
-use crate::assurance::{Assurance, Evidence};
+use crate::assurance::Evidence;
 use crate::browse::Browser;
+use crate::record::Record;
 use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
 
 /// Verified folders, in any order. It keeps a byte for each question of each folder, and a bounded
@@ -18,15 +19,10 @@ pub struct Report {
     pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
     refused: Vec<Unranked>,
     pub(crate) browser: Browser,
-    pub(crate) links: bool,
+    /// Links each model to its folder's own page, for pages that are written beside the folders.
+    pub links: bool,
     evidence: Evidence,
     pub(crate) record: Option<Record>,
-}
-
-/// The log, if there is one, and what it and the folders support.
-pub struct Record {
-    pub registry: Option<Registry>,
-    pub assurance: Assurance,
 }
 
 /// A folder that counts for nothing, and why.
@@ -63,13 +59,11 @@ impl Report {
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
         self.evidence.add(&result);
         let (state, reason) = match &result {
-            Ok(found) if let Some(accepted) = found.accepted() => {
-                return self.accept(folder, accepted);
-            }
-            Ok(found) if found.verdict() == Verdict::Reject => {
-                (UnrankedState::Reject, found.reason())
-            }
-            Ok(found) => (UnrankedState::NoEvidence, found.reason()),
+            Ok(found) => match (found.accepted(), found.verdict()) {
+                (Some(accepted), _) => return self.accept(folder, accepted),
+                (None, Verdict::Reject) => (UnrankedState::Reject, found.reason()),
+                (None, _) => (UnrankedState::NoEvidence, found.reason()),
+            },
             Err(error) => (UnrankedState::Error, Some(error.as_str())),
         };
         self.refused.push(Unranked::new(folder, state, reason.unwrap_or_default()));
@@ -80,32 +74,23 @@ impl Report {
         self.record = Some(Record { assurance: self.evidence.assess(registry.as_ref()), registry });
     }
 
-    /// Links each model to its folder's own page, for pages that are written beside the folders.
-    pub fn link_folders(&mut self) {
-        self.links = true;
-    }
-
     fn accept(&mut self, folder: &str, accepted: &Accepted) {
         let key = SittingKey { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() };
         let sitting =
             self.sittings.entry(key).or_insert_with(|| ReportedSitting::new(key, accepted));
         let sheets = sitting.sheets.entry(accepted.model().label.clone()).or_default();
         let mut entry = SheetResult::new(folder, accepted);
-        match sheets.iter_mut().find(|known| known.sheet == entry.sheet) {
-            // The first name stands for all, so that the order of arrival changes nothing.
-            Some(known) => {
-                if entry.folder < known.folder {
-                    entry.copies = std::mem::take(&mut known.copies);
-                    std::mem::swap(known, &mut entry);
-                }
-                known.copies.push(entry.folder);
-            }
-            None => {
-                sheets.push(entry);
-                sitting.boundary.add(accepted);
-                self.browser.keep(key, accepted);
-            }
+        let Some(known) = sheets.iter_mut().find(|known| known.sheet == entry.sheet) else {
+            sheets.push(entry);
+            sitting.boundary.add(accepted);
+            return self.browser.keep(key, accepted);
+        };
+        // The first name stands for all, so that the order of arrival changes nothing.
+        if entry.folder < known.folder {
+            entry.copies = std::mem::take(&mut known.copies);
+            std::mem::swap(known, &mut entry);
         }
+        known.copies.push(entry.folder);
     }
 
     /// Every sheet that counts, oldest sitting first.
@@ -119,9 +104,9 @@ impl Report {
         for sheets in self.sittings.values().flat_map(|sitting| sitting.sheets.values()) {
             for entry in sheets {
                 let copy = format!("holds the same sheet as {}, which counts once", entry.folder);
-                unranked.extend(
-                    entry.copies.iter().map(|name| Unranked::new(name, UnrankedState::Copy, &copy)),
-                );
+                for name in &entry.copies {
+                    unranked.push(Unranked::new(name, UnrankedState::Copy, &copy));
+                }
                 if sheets.len() > 1 {
                     let reason = "this model has more than one sheet for the same A, so the operator could choose among them";
                     unranked.push(Unranked::new(&entry.folder, UnrankedState::Conflict, reason));

@@ -58,10 +58,6 @@ impl Pair {
         pair
     }
 
-    fn turned(self) -> Self {
-        Self { only_first: self.only_second, only_second: self.only_first, ..self }
-    }
-
     /// How the first stands to the second. `Equal` is "not distinguishable".
     pub fn order(self) -> Ordering {
         if self.p > stats::ALPHA { Ordering::Equal } else { self.only_first.cmp(&self.only_second) }
@@ -84,7 +80,7 @@ impl<'a> Comparison<'a> {
         rows.truncate(MOST_MODELS);
         let outcomes = |place: usize| &rows[place].entry.outcomes;
         let pair = |(a, b)| Pair::of(outcomes(a), outcomes(b), Outcome::Correct);
-        let pairs = places(rows.len()).map(pair).collect();
+        let pairs = (0..rows.len()).flat_map(|b| (0..b).map(move |a| (a, b))).map(pair).collect();
         let mut comparison = Self { sitting: rows[0].sitting, rows, models, pairs };
         let test = |pair: &Pair| stats::mcnemar(pair.only_first, pair.only_second);
         let plain: Vec<_> = comparison.pairs.iter().map(test).collect();
@@ -103,7 +99,11 @@ impl<'a> Comparison<'a> {
 
     /// The row at `a` against the row at `b`, which is another.
     pub fn pair(&self, a: usize, b: usize) -> Pair {
-        if a < b { self.pairs[b * (b - 1) / 2 + a] } else { self.pair(b, a).turned() }
+        if a < b {
+            return self.pairs[b * (b - 1) / 2 + a];
+        }
+        let turned = self.pair(b, a);
+        Pair { only_first: turned.only_second, only_second: turned.only_first, ..turned }
     }
 
     pub fn findings(&self) -> Vec<PairSentence> {
@@ -123,12 +123,12 @@ impl<'a> Comparison<'a> {
         let (verb, rest) = match pair.order() {
             // Errors can rank a model below one that it beats on the questions that both answered.
             Ordering::Less => return self.finding(b, a),
-            Ordering::Greater if pair.shared < self.sitting.k => (
-                "is better than",
-                format!(", by {:.1} points on the {at} that both answered", pair.gap() * 100.0),
-            ),
             Ordering::Greater => {
-                ("is better than", format!(", by {:.1} points", pair.gap() * 100.0))
+                let mut by = format!(", by {:.1} points", pair.gap() * 100.0);
+                if pair.shared < self.sitting.k {
+                    by += &format!(" on the {at} that both answered");
+                }
+                ("is better than", by)
             }
             Ordering::Equal if pair.only_first == pair.only_second => {
                 ("and", format!(" are not distinguishable at {at}; they are level"))
@@ -144,8 +144,4 @@ impl<'a> Comparison<'a> {
         let name = |place: usize| show::name(&self.rows[place].entry.model);
         PairSentence { first: name(a), second: name(b), pair, verb, rest }
     }
-}
-
-fn places(models: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..models).flat_map(|b| (0..b).map(move |a| (a, b)))
 }

@@ -45,13 +45,11 @@ impl Change<'_> {
             true => String::new(),
             false => format!("; the alarm came at that of {}", self.raised.sitting.time()),
         };
+        let (name, began) = (self.rate.name, self.began.sitting.time());
+        let moved = if since < before { "fell" } else { "rose" };
+        let [before, since] = [before, since].map(show::percent);
         format!(
-            "{} {} from {} to {}, most likely at the sitting of {}{raised}",
-            self.rate.name,
-            if since < before { "fell" } else { "rose" },
-            show::percent(before),
-            show::percent(since),
-            self.began.sitting.time(),
+            "{name} {moved} from {before} to {since}, most likely at the sitting of {began}{raised}"
         )
     }
 }
@@ -59,12 +57,7 @@ impl Change<'_> {
 impl<'a> Trend<'a> {
     fn new(series: Series<'a>, threshold: f64) -> Self {
         let tested = series.tested();
-        let mut trend = Self {
-            left_out: series.0.len() - tested.len(),
-            series,
-            changes: Vec::new(),
-            sittings_to_see: None,
-        };
+        let (mut changes, mut sittings_to_see) = (Vec::new(), None);
         for rate in RATES {
             let mut monitor = Monitor::default();
             let change = tested.iter().find_map(|&sat| {
@@ -73,12 +66,12 @@ impl<'a> Trend<'a> {
                 Some(Change { rate, began: tested[alarm.after], raised: sat, alarm })
             });
             if rate == ACCURACY && change.is_none() {
-                let k = trend.series.newest().sitting.k;
-                trend.sittings_to_see = monitor.sittings_to_see(-DROP, k, threshold, YEAR);
+                let k = series.newest().sitting.k;
+                sittings_to_see = monitor.sittings_to_see(-DROP, k, threshold, YEAR);
             }
-            trend.changes.extend(change);
+            changes.extend(change);
         }
-        trend
+        Self { left_out: series.0.len() - tested.len(), series, changes, sittings_to_see }
     }
 }
 
@@ -100,7 +93,7 @@ impl Report {
     pub(crate) fn drift(&self) -> Drift<'_> {
         let series = self.series();
         let pairs = hosts::pairs(&series);
-        let watched = series.iter().filter(|series| series.tested().len() > 1).count();
+        let watched = series.iter().filter(|series| series.is_tested()).count();
         let tests = RATES.len() * (watched + pairs.len());
         let threshold = stats::threshold(tests);
         let hosts = pairs.into_iter().map(|pair| HostPair::new(pair, threshold)).collect();

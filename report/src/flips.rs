@@ -34,13 +34,11 @@ impl<'a> Series<'a> {
         for &Sat { sitting, entry } in &self.0 {
             let mut questions = Vec::new();
             for (last, &place) in last.iter_mut().zip(&sitting.fixed) {
-                let Some(&to) = entry.outcomes.get(place).filter(|&&to| to != Outcome::Error)
-                else {
-                    continue;
-                };
-                let from = std::mem::replace(last, to);
-                if from != Outcome::Error && from != to {
-                    questions.push(Flip { id: place + 1, from, to });
+                if let Some(&to) = entry.outcomes.get(place).filter(|&&to| to != Outcome::Error) {
+                    let from = std::mem::replace(last, to);
+                    if from != Outcome::Error && from != to {
+                        questions.push(Flip { id: place + 1, from, to });
+                    }
                 }
             }
             let total = questions.len();

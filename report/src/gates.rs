@@ -2,6 +2,7 @@
 
 use exam_audit::Conclusion;
 
+use crate::sitting::SheetResult;
 use crate::{Report, Score, UnrankedState, show};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -48,16 +49,16 @@ impl GateJudgement {
 
 /// Controls are held to `least` only where no model sat, or may have sat.
 fn under(report: &Report, least: f64) -> Vec<GateFailure> {
-    let mut rows = report.standings();
+    let mut rows: Vec<_> = report.boards().into_iter().flat_map(|it| it.rows).collect();
     let has_absentees = report.sittings.values().any(|sitting| !sitting.absent().is_empty());
-    if has_absentees || rows.iter().any(|row| !row.is_control) {
-        rows.retain(|row| !row.is_control);
+    if has_absentees || rows.iter().any(|row| row.rank.is_some()) {
+        rows.retain(|row| row.rank.is_some());
     }
-    let low = rows.into_iter().filter(|row| row.score.value() < least);
-    let low = low.map(|it| GateFailure::Under {
-        name: it.name,
-        folder: it.folder,
-        score: it.score,
+    let low = rows.iter().map(|row| row.entry).filter(|entry| entry.score.value() < least);
+    let low = low.map(|SheetResult { model, folder, score, .. }| GateFailure::Under {
+        name: show::name(model),
+        folder: folder.clone(),
+        score: *score,
         least,
     });
     let rivals = report.unranked().into_iter().filter(|it| it.state == UnrankedState::Conflict);

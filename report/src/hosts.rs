@@ -41,18 +41,12 @@ fn host(model: &Model) -> String {
 /// The series that differ in nothing but their host, two by two.
 pub fn pairs<'s, 'a>(series: &'s [Series<'a>]) -> Vec<[&'s Series<'a>; 2]> {
     let tested = series.iter().filter(|series| !series.tested().is_empty());
-    let hostless = |series: &Series<'a>| {
+    // The settings as shown give the order, and their digest the likeness.
+    let alike = group(tested, |series| {
         let mut model = series.model().clone();
         model.settings.host = None;
-        (series.newest().method(), claimed(&model), model)
-    };
-    let mut alike = group(tested, |series| {
-        let (method, claimed, model) = hostless(series);
-        (method, claimed, SettingsId::of(&model.settings))
-    });
-    alike.sort_by_cached_key(|hosts| {
-        let (method, claimed, model) = hostless(hosts[0]);
-        (method, claimed, show::settings(&model))
+        let settings = (show::settings(&model), SettingsId::of(&model.settings));
+        (series.newest().method(), claimed(&model), settings)
     });
     let mut pairs = Vec::new();
     for hosts in alike {

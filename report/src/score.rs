@@ -43,10 +43,6 @@ impl Score {
         show::range(self.interval())
     }
 
-    pub(crate) fn possible_text(self) -> Option<String> {
-        self.possible().map(show::range)
-    }
-
     /// The score as a cell of a plain table.
     pub(crate) fn cell(self) -> String {
         let score = format!("{}/{} {}", self.outcomes.correct, self.k(), self.percent());
@@ -62,10 +58,10 @@ impl Score {
 
     /// The score on each family of the bank, in the bank's order.
     pub(crate) fn by_family(accepted: &Accepted) -> Vec<Self> {
-        let mut scores = vec![Self::default(); accepted.families().len()];
+        let families = accepted.families();
+        let mut scores = vec![Self::default(); families.len()];
         for question in accepted.questions() {
-            let place = accepted.families().iter().position(|family| family.id == question.family);
-            if let Some(place) = place {
+            if let Some(place) = families.iter().position(|it| it.id == question.family) {
                 scores[place].outcomes.add(question.outcome);
             }
         }
@@ -73,11 +69,10 @@ impl Score {
     }
 }
 
-/// How long replies took, as the worker recorded it.
-#[derive(Debug, Clone, Copy)]
+/// How long replies took, as the worker recorded it, ready to show.
 pub struct Latency {
-    pub median_ms: u32,
-    pub p95_ms: u32,
+    pub median: String,
+    pub p95: String,
 }
 
 impl Latency {
@@ -91,14 +86,6 @@ impl Latency {
         }
         times.sort_unstable();
         let rank = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
-        Some(Self { median_ms: rank(50), p95_ms: rank(95) })
-    }
-
-    pub fn median(self) -> String {
-        show::duration(self.median_ms)
-    }
-
-    pub fn p95(self) -> String {
-        show::duration(self.p95_ms)
+        Some(Self { median: show::duration(rank(50)), p95: show::duration(rank(95)) })
     }
 }

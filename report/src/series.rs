@@ -9,7 +9,6 @@ use crate::show;
 use crate::sitting::{Sat, SettingsId};
 
 /// Oldest first, and never empty.
-#[derive(Clone)]
 pub struct Series<'a>(pub Vec<Sat<'a>>);
 
 pub struct VersionChange<'a> {
@@ -58,10 +57,9 @@ impl<'a> Series<'a> {
         let named = self.0.iter().enumerate().filter(|(_, sat)| !sat.entry.versions.is_empty());
         let pairs = named.clone().zip(named.skip(1));
         let changed = pairs.filter(|((_, old), (_, new))| old.entry.versions != new.entry.versions);
-        let change = |((_, old), (at, new)): ((usize, &Sat<'a>), (usize, &Sat<'a>))| {
-            VersionChange { at, from: &old.entry.versions, to: *new }
-        };
-        changed.map(change).collect()
+        changed
+            .map(|((_, old), (at, &to))| VersionChange { at, from: &old.entry.versions, to })
+            .collect()
     }
 
     /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
@@ -74,6 +72,11 @@ impl<'a> Series<'a> {
         let counts =
             |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
         self.0.iter().copied().filter(counts).collect()
+    }
+
+    /// Whether it has enough sittings for a test of drift.
+    pub fn is_tested(&self) -> bool {
+        self.tested().len() > 1
     }
 
     pub fn model(&self) -> &'a Model {

@@ -44,10 +44,6 @@ pub fn timestamp(ms: i64) -> Timestamp {
     Timestamp::from_millisecond(ms).unwrap_or(if ms < 0 { Timestamp::MIN } else { Timestamp::MAX })
 }
 
-pub fn day(ms: i64) -> String {
-    timestamp(ms).strftime("%Y-%m-%d").to_string()
-}
-
 pub fn time(ms: i64) -> String {
     timestamp(ms).strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }

@@ -77,13 +77,9 @@ pub struct Sat<'a> {
 impl ReportedSitting {
     pub fn new(key: SittingKey, accepted: &Accepted) -> Self {
         let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
-        let places = |set: &BankEntry| {
-            let questions = accepted.questions().iter().enumerate();
-            questions
-                .filter(|(_, q)| q.family == set.id)
-                .map(|(place, _)| place)
-                .collect::<Vec<_>>()
-        };
+        let questions = accepted.questions();
+        let places =
+            |set| (0..questions.len()).filter(move |&place| questions[place].family == set);
         Self {
             key,
             bank: accepted.request().bank_digest,
@@ -95,7 +91,7 @@ impl ReportedSitting {
             self_attested: accepted.is_self_attested(),
             freshness: accepted.freshness(),
             boundary: Boundary::new(accepted.claim()),
-            fixed: sets.flat_map(places).collect(),
+            fixed: sets.map(|set| set.id.as_str()).flat_map(places).collect(),
             sheets: BTreeMap::new(),
         }
     }
@@ -112,7 +108,7 @@ impl ReportedSitting {
     }
 
     pub fn day(&self) -> String {
-        show::day(self.key.time_ms)
+        show::timestamp(self.key.time_ms).strftime("%Y-%m-%d").to_string()
     }
 
     pub fn time(&self) -> String {
@@ -141,10 +137,6 @@ impl SheetResult {
             metering: Metering::of(accepted),
             latency: Latency::of(accepted),
         }
-    }
-
-    pub fn role(&self) -> Option<&'static str> {
-        show::role(&self.model)
     }
 
     pub fn cost_text(&self) -> String {

@@ -1,8 +1,13 @@
-//! Fitting long and hostile texts on a page.
+//! Rendering a page, and fitting long and hostile texts on it.
 
 use std::borrow::Cow;
 
 use exam_format::text::printable;
+
+/// Writes straight into a string, where `to_string` would pass each piece through a formatter.
+pub fn render(page: impl askama::Template) -> String {
+    page.render().expect("a template only formats its values into a string")
+}
 
 /// The text with its lines and tabs, and every other control character spelled out.
 pub fn readable(text: &str) -> Cow<'_, str> {

@@ -1,26 +1,17 @@
 //! `exam bank`: look at questions before any model is asked them.
 
-use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
 use exam_bank::{Bank, BankSpec, ComposeError, Family, Paper, Part, PartSource, script};
 use exam_format::{Digest, Question, limits};
-use serde::Serialize;
 use serde_json::json;
 
-use crate::common::{print, print_lines, print_table};
+use crate::common::{print, print_table, show};
 use crate::exit::UsageError;
 
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   exam bank list
   exam bank sample logic --level 5 --answers
@@ -28,7 +19,7 @@ Examples:
   exam bank check my-family.js";
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum BankCommand {
     /// List the built-in families
     #[command(after_help = "Example:\n  exam bank list --json")]
     List {
@@ -45,7 +36,7 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Check {
+pub struct Check {
     /// A script, a directory of scripts or a hand-written set
     path: PathBuf,
     /// Try only this level (repeatable) [default: all five]
@@ -60,7 +51,7 @@ struct Check {
 }
 
 #[derive(clap::Args)]
-struct Sample {
+pub struct Sample {
     /// Built-in families, or files of your own [default: all built-in ones, unless --bank is given]
     #[arg(value_name = "FAMILY|PATH")]
     families: Vec<String>,
@@ -87,29 +78,26 @@ struct Sample {
     json: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    match args.action {
-        Action::List { json } => list(json),
-        Action::Sample(sample) => sample.print()?,
-        Action::Check(check) => return Ok(u8::from(!check.passes()?)),
+pub fn run(command: BankCommand) -> anyhow::Result<u8> {
+    match command {
+        BankCommand::List { json } => list(json),
+        BankCommand::Sample(sample) => sample.print()?,
+        BankCommand::Check(check) => return Ok(u8::from(!check.passes()?)),
     }
     Ok(0)
 }
 
 fn list(json: bool) {
-    if !json {
-        let row =
-            |f: &Family| [f.id, f.title, f.kind, "1-5", f.unit.file].map(String::from).to_vec();
-        return print_table(
-            &["family", "task", "answer", "levels", "source"],
-            Family::all().map(row),
-        );
-    }
-    for Family { id, title, kind, unit, .. } in Family::all() {
-        let digest = Digest::of(unit.source);
-        print(
-            json!({"id": id, "title": title, "kind": kind, "file": unit.file, "digestB64": digest}),
-        );
+    if json {
+        for Family { id, title, kind, unit, .. } in Family::all() {
+            let (file, digest) = (unit.file, Digest::of(unit.source));
+            print(
+                json!({"id": id, "title": title, "kind": kind, "file": file, "digestB64": digest}),
+            );
+        }
+    } else {
+        let row = |f: &Family| [f.id, f.title, f.kind, "1-5", f.unit.file].map(String::from).into();
+        print_table(&["family", "task", "answer", "levels", "source"], Family::all().map(row));
     }
 }
 
@@ -126,28 +114,28 @@ impl Check {
         self.path.metadata().with_context(context)?;
         if !script::is_script(&self.path) {
             let report = exam_authoring::check_set(&self.path);
-            show(self.json, &report, &report);
+            show(self.json, json!(report), lines(&report));
             return Ok(report.problems.is_empty());
         }
         let levels =
             if self.levels.is_empty() { limits::LEVELS.collect() } else { self.levels.clone() };
         match exam_authoring::check_script(&self.path, &levels, self.samples) {
             Ok(reports) => {
-                reports.iter().for_each(|report| show(self.json, report, report));
+                reports.iter().for_each(|report| show(self.json, json!(report), lines(report)));
                 Ok(reports.iter().all(exam_authoring::ScriptReport::passed))
             }
             Err(error) if error.is_host() => Err(error.into()),
             Err(error) => {
                 let problem = error.to_string();
-                show(self.json, json!({"problems": [problem]}), &problem);
+                show(self.json, json!({"problems": [problem]}), lines(&problem));
                 Ok(false)
             }
         }
     }
 }
 
-fn show(as_json: bool, object: impl Serialize, text: impl Display) {
-    if as_json { print(json!(object)) } else { print_lines(text.to_string().split('\n')) }
+fn lines(text: impl ToString) -> Vec<String> {
+    text.to_string().split('\n').map(String::from).collect()
 }
 
 impl Sample {
@@ -162,7 +150,7 @@ impl Sample {
         let parts = sources.map(Part::from).collect();
         let bank = compose(&BankSpec { questions: Some(self.count), level: self.level, parts })?;
         for question in Paper::new(bank, Digest::of(&self.seed)).questions()? {
-            show(self.json, self.as_json(question), self.as_text(question));
+            show(self.json, self.as_json(question), lines(self.as_text(question)));
         }
         Ok(())
     }

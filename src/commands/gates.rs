@@ -26,11 +26,6 @@ fn score(text: &str) -> Result<f64, &'static str> {
 }
 
 impl GateArgs {
-    /// Says why each gate fails.
-    pub fn judge(&self, report: &Report) -> Conclusion {
-        self.judge_apart(report, report)
-    }
-
     /// As `judge`, for one sitting whose earlier sittings lie under `history`.
     pub async fn judge_run(
         &self,
@@ -47,10 +42,11 @@ impl GateArgs {
                 }
             }
         }
-        self.judge_apart(sitting, &all)
+        self.judge(sitting, &all)
     }
 
-    fn judge_apart(&self, scores: &Report, history: &Report) -> Conclusion {
+    /// Says why each gate fails.
+    pub fn judge(&self, scores: &Report, history: &Report) -> Conclusion {
         let gates = Gates { least_score: self.fail_under, forbids_drift: self.fail_on_drift };
         let judgement = gates.judge(scores, history);
         if judgement.drift_untested {

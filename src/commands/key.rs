@@ -4,18 +4,14 @@ use exam_binder::{LocalKey, default_home};
 
 use crate::common;
 
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {}
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   exam key > trust.json
   exam verify NAME.exam --trust trust.json
 
 The output holds public keys only. The private key stays in local.key, in $EXAM_HOME (default ~/.exam).";
 
-pub fn run(_: Args) -> anyhow::Result<u8> {
+pub fn run() -> anyhow::Result<u8> {
     let key = LocalKey::load_or_create(default_home())?;
     common::print(String::from_utf8(key.trust_file())?.trim_end());
     Ok(0)

@@ -1,20 +1,24 @@
 mod bank;
-mod completions;
 mod folders;
 mod gates;
-mod grader;
 mod key;
 mod proof;
 mod registry;
 mod report;
+mod roles;
 mod selftest;
 mod sit;
 mod status;
 mod verify;
 mod witness;
-mod worker;
 
+use clap_complete::Shell;
 use exam_coordinator::Step;
+
+use crate::role::RoleArgs;
+
+const COMPLETIONS_EXAMPLES: &str =
+    "Example:\n  exam completions bash > ~/.local/share/bash-completion/completions/exam";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -42,21 +46,27 @@ pub enum Command {
     /// Check one binder's proof and explain it
     Proof(proof::Args),
     /// Print a trust file for this machine's local key, making the key if need be
-    Key(key::Args),
+    #[command(after_help = key::EXAMPLES)]
+    Key,
     /// List, sample and check question families
-    Bank(bank::Args),
+    #[command(subcommand, after_help = bank::EXAMPLES)]
+    Bank(bank::BankCommand),
     /// Read, check and extend the log of declared sittings
-    Registry(registry::Args),
+    #[command(subcommand, after_help = registry::EXAMPLES)]
+    Registry(registry::RegistryCommand),
     /// Follow a log from another machine and cosign what is consistent
     Witness(witness::Args),
     /// Ask models for the coordinators on a broker
-    Worker(worker::Args),
+    Worker(roles::WorkerArgs),
     /// Mark replies for the coordinators on a broker
-    Grader(grader::Args),
+    #[command(after_help = roles::GRADER_EXAMPLES)]
+    Grader(RoleArgs),
     /// Print a shell's completion script
-    Completions(completions::Args),
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: Shell },
     /// Run the vectors, checkers, sandbox fences and fixtures that are built in
-    Selftest(selftest::Args),
+    #[command(after_help = selftest::EXAMPLES)]
+    Selftest,
 }
 
 impl Command {
@@ -73,17 +83,24 @@ impl Command {
             Self::Grade(args) => sit::run(*args, Step::Grade).await,
             Self::Export(args) => sit::run(*args, Step::Export).await,
             Self::Status(args) => status::run(args).await,
-            Self::Grader(args) => grader::run(args).await,
-            Self::Completions(args) => completions::run(args, cli()),
+            Self::Grader(args) => roles::grader(args).await,
+            Self::Completions { shell } => completions(shell, cli()),
             Self::Verify(args) => verify::run(args).await,
             Self::Report(args) => report::run(args).await,
             Self::Proof(args) => proof::run(args),
-            Self::Key(args) => key::run(args),
+            Self::Key => key::run(),
             Self::Bank(args) => bank::run(args),
             Self::Registry(args) => registry::run(args).await,
             Self::Witness(args) => witness::run(args).await,
-            Self::Worker(args) => worker::run(args).await,
-            Self::Selftest(args) => selftest::run(args).await,
+            Self::Worker(args) => roles::worker(args).await,
+            Self::Selftest => selftest::run().await,
         }
     }
+}
+
+fn completions(shell: Shell, mut cli: clap::Command) -> anyhow::Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut cli, "exam", &mut script);
+    crate::common::print(String::from_utf8(script)?);
+    Ok(0)
 }

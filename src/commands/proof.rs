@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use exam_format::limits::SMALL_FILE_BYTES;
-use exam_format::text::printable;
 use exam_proof::{BindingPosition, Ceiling, ProofChecker, ProofFinding, iso_time};
 use exam_verifier::{ProofVerification, Verdict};
 use serde_json::{Value, json};
@@ -44,11 +43,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     let ceiling = args.ceiling.as_deref().map(read_small).transpose()?;
 
     let checked = ProofVerification::of(&checker, &proof, artifact.as_deref(), ceiling.as_deref());
-    if args.json {
-        common::print(to_json(&checked));
-    } else {
-        print(&checked);
-    }
+    common::show(args.json, to_json(&checked), describe(&checked));
     Ok(checked.verdict().exit_code())
 }
 
@@ -66,21 +61,14 @@ fn read(path: &Path, most: u64) -> anyhow::Result<Vec<u8>> {
     common::read_at_most(path, most)
 }
 
-fn print(checked: &ProofVerification) {
-    let own = if checked.verdict() == Verdict::Accept && checked.is_self_attested() {
-        " (self-attested)"
-    } else {
-        ""
-    };
+fn describe(checked: &ProofVerification) -> Vec<String> {
+    let verdict = checked.verdict();
+    let accepted = verdict == Verdict::Accept;
+    let own = if accepted && checked.is_self_attested() { " (self-attested)" } else { "" };
     let subject = checked.reason().or(checked.found.as_ref().map(|found| found.subject.clone()));
-    common::print(format_args!(
-        "{}{own}: {}",
-        checked.verdict(),
-        printable(&subject.unwrap_or_default())
-    ));
-    let Some(found) = &checked.found else { return };
-    let line =
-        |name: &str, value: &str| common::print(format_args!("  {name:<16}{}", printable(value)));
+    let mut lines = vec![format!("{verdict}{own}: {}", subject.unwrap_or_default())];
+    let Some(found) = &checked.found else { return lines };
+    let mut line = |name: &str, value: &str| lines.push(format!("  {name:<16}{value}"));
     if let Some(binding) = &found.binding {
         line("proof hash", &binding.proof_hash.to_string());
         line("digest", &binding.digest.to_string());
@@ -88,29 +76,21 @@ fn print(checked: &ProofVerification) {
             line("nonce", &binding.nonce.to_string());
         }
     }
-    if found.binds_a_file {
-        line(
-            "artifact",
-            if checked.artifact_checked {
-                "matches"
-            } else {
-                "not checked; give it with --artifact"
-            },
-        );
+    match (found.binds_a_file, checked.artifact_checked) {
+        (true, true) => line("artifact", "matches"),
+        (true, false) => line("artifact", "not checked; give it with --artifact"),
+        (false, _) => {}
     }
-    for (name, value) in &found.facts {
-        line(name, value);
-    }
+    found.facts.iter().for_each(|(name, value)| line(name, value));
     match &checked.ceiling {
         Some(Ok(ceiling)) => line("ceiling", &ceiling.to_string()),
-        Some(Err(ProofFinding::Unknown(reason))) => {
-            line("ceiling", &format!("unchecked: {reason}"))
-        }
+        Some(Err(ProofFinding::Unknown(why))) => line("ceiling", &format!("unchecked: {why}")),
         _ => {}
     }
-    if checked.verdict() == Verdict::Accept {
+    if accepted {
         line("you trust", &found.trusts);
     }
+    lines
 }
 
 fn to_json(checked: &ProofVerification) -> Value {

@@ -8,7 +8,8 @@ use anyhow::Context;
 use exam_audit::{Audit, AuditSummary, Audited};
 use exam_proof::Trust;
 use exam_registry::Registry;
-use exam_report::{Report, Standing, export};
+use exam_report::{COLUMNS, Report, export};
+use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
 use jiff::civil::Date;
@@ -121,9 +122,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
                 .iter_mut()
                 .try_for_each(|jsonl| jsonl.write(|to| export::json_lines(to, folder, sheet)))?;
             if wants(Format::Inspect) {
-                let mut log = io::Cursor::new(Vec::new());
-                export::inspect_log(&mut log, folder, sheet)?;
-                out.save(&export::inspect_name(sheet), log.get_ref())?;
+                out.save(&export::inspect_name(sheet), &export::inspect_log(folder, sheet)?)?;
             }
         }
         advice.consider(&audited);
@@ -145,21 +144,19 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     if let Some(directory) = &out.0 {
         print_findings(&report);
         let page = directory.join(exam_format::layout::INDEX);
-        note(format_args!(
-            "wrote {}",
-            if wants(Format::Html) { &page } else { directory }.display()
-        ));
+        let written = if wants(Format::Html) { &page } else { directory };
+        note(format_args!("wrote {}", written.display()));
     }
     for folder in report.unranked() {
         note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
     }
     advice.give();
-    Ok(summary.conclusion().max(args.gates.judge(&report)).exit_code())
+    Ok(summary.conclusion().max(args.gates.judge(&report, &report)).exit_code())
 }
 
 async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Registry>> {
     if let Some(place) = &args.registry {
-        return Ok(Some(Registry::read(place, trust).await?));
+        return Ok(Some(Registry::read(&Store::open(place)?, trust, &[]).await?));
     }
     // Nobody asked for this log, so the folders are still worth reporting without it.
     Ok(Registry::find(&args.places[0], trust).await.unwrap_or_else(|error| {
@@ -172,7 +169,7 @@ fn print_findings(report: &Report) {
     let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
     for (title, rows) in report.leaderboards() {
         print(format_args!("{title}{caution}"));
-        print_table(&Standing::HEADER, rows.iter().map(Standing::cells));
+        print_table(&COLUMNS, rows);
     }
     for alarm in report.alarms().unwrap_or_default() {
         print(format_args!("drift in {alarm}"));
@@ -182,9 +179,11 @@ fn print_findings(report: &Report) {
 /// A directory, or else standard output.
 struct Destination(Option<PathBuf>);
 
+type Sink = BufWriter<Box<dyn Write>>;
+
 struct Output {
     name: String,
-    writer: BufWriter<Box<dyn Write>>,
+    writer: Sink,
 }
 
 impl Destination {
@@ -205,10 +204,7 @@ impl Destination {
 }
 
 impl Output {
-    fn write(
-        &mut self,
-        write: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> io::Result<()>,
-    ) -> anyhow::Result<()> {
+    fn write(&mut self, write: impl FnOnce(&mut Sink) -> io::Result<()>) -> anyhow::Result<()> {
         match write(&mut self.writer).and_then(|()| self.writer.flush()) {
             // A reader that has gone, as `head` does, is no reason to stop: the exit code still matters.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -9,13 +9,9 @@ const FOLDERS: &[u8] = include_bytes!("../../fixtures/packed.tar.gz");
 const EXPECTED: &str = include_str!("../../fixtures/expected.json");
 const TEST_TRUST: &[u8] = include_bytes!("../../fixtures/trust.json");
 
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  exam selftest\n\nIt needs no file, key or network. It exits 0 if all is well, and 3 if not."
-)]
-pub struct Args {}
+pub const EXAMPLES: &str = "Example:\n  exam selftest\n\nIt needs no file, key or network. It exits 0 if all is well, and 3 if not.";
 
-pub async fn run(_: Args) -> anyhow::Result<u8> {
+pub async fn run() -> anyhow::Result<u8> {
     let groups = [
         ("vectors", plain(exam_bank::vectors())),
         ("proofs", plain(exam_proof::vectors())),
@@ -39,12 +35,8 @@ pub async fn run(_: Args) -> anyhow::Result<u8> {
 }
 
 fn plain(results: Vec<(impl ToString, bool)>) -> Vec<SelfTest> {
-    let test = |(name, passed)| SelfTest {
-        name: ToString::to_string(&name),
-        passed,
-        found: String::new(),
-    };
-    results.into_iter().map(test).collect()
+    let named = results.into_iter().map(|(name, passed)| (name.to_string(), passed));
+    named.map(|(name, passed)| SelfTest { name, passed, found: String::new() }).collect()
 }
 
 async fn fixtures() -> anyhow::Result<Vec<SelfTest>> {

@@ -37,17 +37,10 @@ pub fn show<'a>(
     if as_json {
         return models.for_each(|model| print(to_json(store, status, model)));
     }
-    let rows = models.map(|model| {
-        let cause =
-            model.cause.as_deref().and_then(|cause| cause.lines().next()).unwrap_or_default();
-        let replies = format!("{}/{}", model.replies, status.k);
-        vec![
-            model.model.label.clone(),
-            model.state.to_string(),
-            replies,
-            store.locate(&model.folder),
-            cause.into(),
-        ]
+    let rows = models.map(|ModelStatus { model, state, replies, folder, cause, .. }| {
+        let cause = cause.as_deref().and_then(|cause| cause.lines().next()).unwrap_or_default();
+        let replies = format!("{replies}/{}", status.k);
+        vec![model.label.clone(), state.to_string(), replies, store.locate(folder), cause.into()]
     });
     print_table(&["model", "state", "replies", "folder", ""], rows);
 }

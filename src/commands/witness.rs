@@ -3,13 +3,12 @@
 use std::time::{Duration, Instant};
 
 use exam_binder::{LocalKey, default_home};
-use exam_format::text::printable;
 use exam_proof::log::own_keys;
 use exam_proof::{TrustFile, Verdict};
 use exam_registry::{Observation, Witness};
 use exam_transport::Store;
 
-use crate::common::{note, print};
+use crate::common::{note, print, show};
 
 /// Between these, a witness that keeps running reads only what is new.
 const FULL_READ_EVERY: Duration = Duration::from_secs(3600);
@@ -49,10 +48,8 @@ Exit codes: 0 consistent and cosigned, 1 alarm, 3 the log could not be read.";
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let key = LocalKey::load_or_create(default_home())?.signing_key();
     let Some(place) = &args.place else {
-        let file = TrustFile {
-            witness_keys: vec![own_keys(&key.verifying_key()).1],
-            ..TrustFile::default()
-        };
+        let witness_keys = vec![own_keys(&key.verifying_key()).1];
+        let file = TrustFile { witness_keys, ..TrustFile::default() };
         print(String::from_utf8(file.to_bytes())?.trim_end());
         return Ok(0);
     };
@@ -65,12 +62,10 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     loop {
         match witness.look(&place, args.deliver).await {
             Ok(seen) => {
-                for observation in seen
-                    .iter()
-                    .filter(|it| first || it.checkpoint != it.remembered || !it.alarms.is_empty())
-                {
-                    show(observation, args.json)?;
-                }
+                let is_new = |it: &&Observation| {
+                    first || it.checkpoint != it.remembered || !it.alarms.is_empty()
+                };
+                seen.iter().filter(is_new).for_each(|it| show(args.json, it, describe(it)));
                 if seen.iter().any(|observation| !observation.alarms.is_empty()) {
                     note(format_args!("The evidence is in {}.", state.locate("alarms")));
                     return Ok(Verdict::Reject.exit_code());
@@ -82,9 +77,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             }
             Err(error) => return Err(error.into()),
         }
-        let Some(pause) = args.every else {
-            return Ok(0);
-        };
+        let Some(pause) = args.every else { return Ok(0) };
         tokio::time::sleep(pause.max(SHORTEST_PAUSE)).await;
         if last_full_read.elapsed() >= FULL_READ_EVERY {
             witness.start_over();
@@ -93,17 +86,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     }
 }
 
-fn show(observation: &Observation, json: bool) -> anyhow::Result<()> {
-    let Observation { place, entries, alarms, remembered, .. } = observation;
-    if json {
-        print(serde_json::to_string(observation)?);
-    } else if alarms.is_empty() {
-        let before = remembered
-            .as_ref()
-            .map_or("the first look".into(), |it| format!("{} before", it.size()));
-        print(printable(&format!("{place}: consistent, cosigned {entries} entries ({before})")));
-    } else {
-        alarms.iter().for_each(|alarm| print(printable(&format!("ALARM {place}: {alarm}"))));
+fn describe(Observation { place, entries, alarms, remembered, .. }: &Observation) -> Vec<String> {
+    if !alarms.is_empty() {
+        return alarms.iter().map(|alarm| format!("ALARM {place}: {alarm}")).collect();
     }
-    Ok(())
+    let before =
+        remembered.as_ref().map_or("the first look".into(), |it| format!("{} before", it.size()));
+    vec![format!("{place}: consistent, cosigned {entries} entries ({before})")]
 }

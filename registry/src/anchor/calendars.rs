@@ -24,14 +24,12 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 /// A real answer has one or two thousand.
 const ANSWER_BYTES: usize = 10_000;
 
+/// A `String` error says why a calendar gave no answer.
 pub struct Calendars {
     client: Client,
     /// None stands for the public ones.
     chosen: Vec<Url>,
 }
-
-/// Why a calendar gave no answer.
-type CalendarResult<T> = std::result::Result<T, String>;
 
 impl Calendars {
     pub fn new(chosen: Vec<Url>) -> Result<Self> {
@@ -48,13 +46,13 @@ impl Calendars {
         self.chosen.clone()
     }
 
-    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> CalendarResult<Vec<u8>> {
+    pub(super) async fn submit(&self, calendar: &Url, digest: Digest) -> Result<Vec<u8>, String> {
         let request = self.client.post(join(calendar, "digest")).body(digest.0.to_vec());
         answer(request).await?.ok_or_else(|| StatusCode::NOT_FOUND.to_string())
     }
 
     /// Nothing, while the promise is pending.
-    pub(super) async fn upgrade(&self, promise: &Promise) -> CalendarResult<Option<Vec<u8>>> {
+    pub(super) async fn upgrade(&self, promise: &Promise) -> Result<Option<Vec<u8>>, String> {
         // The address comes from a file, so it is followed only to a calendar that the user chose.
         let calendar = promise.calendar.parse().ok().and_then(|url| self.allowed(url));
         let calendar = calendar.ok_or("not asked: name it with --calendar")?;
@@ -76,7 +74,7 @@ fn join(calendar: &Url, path: &str) -> String {
     format!("{}/{path}", calendar.as_str().trim_end_matches('/'))
 }
 
-async fn answer(request: RequestBuilder) -> CalendarResult<Option<Vec<u8>>> {
+async fn answer(request: RequestBuilder) -> Result<Option<Vec<u8>>, String> {
     // The library's own words could hold the address with its password.
     let failed = |error: reqwest::Error| {
         if error.is_timeout() { "no answer in time" } else { "cannot be reached" }

@@ -45,7 +45,7 @@ pub enum AnchorStatus {
 
 impl OtsProof {
     /// Reads the stamp of these bytes. It is evidence only once it is attested.
-    pub fn check(stamp: &[u8], bytes: &[u8]) -> (Verdict, std::result::Result<Self, OtsFlaw>) {
+    pub fn check(stamp: &[u8], bytes: &[u8]) -> (Verdict, Result<Self, OtsFlaw>) {
         let file = Digest::of(bytes);
         match Self::parse(stamp) {
             Ok(it) if it.digest != file => {
@@ -56,6 +56,7 @@ impl OtsProof {
             Err(flaw) => (Verdict::Reject, Err(flaw)),
         }
     }
+
     pub fn progress(&self) -> AnchorStatus {
         match (self.block(), self.promises().is_empty()) {
             (Some(_), _) => AnchorStatus::Attested,
@@ -95,7 +96,10 @@ pub(crate) async fn stamped(log: &LogReader) -> Result<Vec<(String, Checkpoint)>
 async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Result<Anchor> {
     let note = small_file(directory, CHECKPOINT).await?.unwrap_or_default();
     let entries = Checkpoint::parse(&note).map_or(0, |checkpoint| checkpoint.size());
-    let mut failures = Vec::new();
+    let anchor = |stamp: &OtsProof, failures| {
+        let (status, block) = (stamp.progress(), stamp.block());
+        Anchor { entries, status, block, failures }
+    };
     let mut stamp = OtsProof::new(Digest::of(&note));
     match small_file(directory, STAMP).await?.map(|file| OtsProof::parse(&file)) {
         Some(Ok(stored)) if stored.digest == stamp.digest => stamp = stored,
@@ -103,21 +107,17 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
             let problem =
                 damaged.err().map_or("it stamps another checkpoint".into(), |it| it.to_string());
             let failures = vec![format!("{STAMP}: {problem}. Restore it, or delete it")];
-            return record(
-                directory,
-                Anchor { entries, status: AnchorStatus::Failed, block: None, failures },
-            )
-            .await;
+            return record(directory, anchor(&stamp, failures)).await;
         }
         None => {}
     }
 
-    let before = stamp.clone();
+    let (before, mut failures) = (stamp.clone(), Vec::new());
     match stamp.progress() {
         AnchorStatus::Failed if is_head => submit(&mut stamp, calendars, &mut failures).await,
         AnchorStatus::Pending => upgrade(&mut stamp, calendars, &mut failures).await,
         status => {
-            let anchor = Anchor { entries, status, block: stamp.block(), failures };
+            let anchor = anchor(&stamp, Vec::new());
             // A record that agrees with the stamp stays, since it says why a stamp failed.
             let file = small_file(directory, STATUS).await?.unwrap_or_default();
             let recorded: serde_json::Value = serde_json::from_slice(&file).unwrap_or_default();
@@ -128,8 +128,7 @@ async fn advance(directory: &Store, calendars: &Calendars, is_head: bool) -> Res
     if stamp != before && stamp.progress() != AnchorStatus::Failed {
         directory.put(STAMP, stamp.to_bytes().into()).await?;
     }
-    record(directory, Anchor { entries, status: stamp.progress(), block: stamp.block(), failures })
-        .await
+    record(directory, anchor(&stamp, failures)).await
 }
 
 async fn record(directory: &Store, anchor: Anchor) -> Result<Anchor> {
@@ -157,6 +156,6 @@ async fn upgrade(stamp: &mut OtsProof, calendars: &Calendars, failures: &mut Vec
     }
 }
 
-fn graft(stamp: &mut OtsProof, message: &[u8], answer: &[u8]) -> std::result::Result<(), String> {
+fn graft(stamp: &mut OtsProof, message: &[u8], answer: &[u8]) -> Result<(), String> {
     stamp.graft(message, answer).map_err(|problem| format!("its answer cannot be used: {problem}"))
 }

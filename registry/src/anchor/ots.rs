@@ -57,11 +57,11 @@ pub struct OtsProof {
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct OtsNode {
     message: Vec<u8>,
-    items: Vec<Item>,
+    items: Vec<OtsStep>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Item {
+enum OtsStep {
     Attestation { tag: [u8; 8], payload: Vec<u8> },
     Operation { tag: u8, argument: Option<Vec<u8>>, result: OtsNode },
 }
@@ -142,11 +142,11 @@ impl OtsProof {
         while let Some(node) = nodes.pop() {
             for item in &node.items {
                 match item {
-                    Item::Attestation { tag, payload } if *tag == kind => {
+                    OtsStep::Attestation { tag, payload } if *tag == kind => {
                         found.extend(read(&node.message, OtsParser::new(payload)));
                     }
-                    Item::Attestation { .. } => {}
-                    Item::Operation { result, .. } => nodes.push(result),
+                    OtsStep::Attestation { .. } => {}
+                    OtsStep::Operation { result, .. } => nodes.push(result),
                 }
             }
         }
@@ -162,7 +162,7 @@ impl OtsNode {
             return self.items.extend(new);
         }
         for item in &mut self.items {
-            if let Item::Operation { result, .. } = item {
+            if let OtsStep::Operation { result, .. } = item {
                 result.graft(branch);
             }
         }
@@ -172,12 +172,12 @@ impl OtsNode {
         for (place, item) in self.items.iter().enumerate() {
             file.extend((place + 1 < self.items.len()).then_some(MORE));
             match item {
-                Item::Attestation { tag, payload } => {
+                OtsStep::Attestation { tag, payload } => {
                     file.push(ATTESTATION);
                     file.extend(tag);
                     write_bytes(file, payload);
                 }
-                Item::Operation { tag, argument, result } => {
+                OtsStep::Operation { tag, argument, result } => {
                     file.push(*tag);
                     argument.iter().for_each(|argument| write_bytes(file, argument));
                     result.write(file);
@@ -226,10 +226,8 @@ impl<'a> OtsParser<'a> {
     }
 
     fn bytes(&mut self, most: usize) -> Result<Vec<u8>> {
-        let length = usize::try_from(self.number()?)
-            .ok()
-            .filter(|it| *it <= most)
-            .ok_or(OtsFlaw::TooLarge)?;
+        let length = usize::try_from(self.number()?).ok().filter(|it| *it <= most);
+        let length = length.ok_or(OtsFlaw::TooLarge)?;
         Ok(self.rest.split_off(..length).ok_or(OtsFlaw::CutShort)?.into())
     }
 
@@ -248,13 +246,13 @@ impl<'a> OtsParser<'a> {
             let [first] = self.array()?;
             let [tag] = if first == MORE { self.array()? } else { [first] };
             items.push(if tag == ATTESTATION {
-                Item::Attestation { tag: self.array()?, payload: self.bytes(PAYLOAD_BYTES)? }
+                OtsStep::Attestation { tag: self.array()?, payload: self.bytes(PAYLOAD_BYTES)? }
             } else {
                 let argument = matches!(tag, APPEND | PREPEND)
                     .then(|| self.bytes(MESSAGE_BYTES))
                     .transpose()?;
                 let result = apply(tag, argument.as_deref().unwrap_or_default(), &message)?;
-                Item::Operation { tag, argument, result: self.node(result, depth + 1)? }
+                OtsStep::Operation { tag, argument, result: self.node(result, depth + 1)? }
             });
             if first != MORE {
                 return Ok(OtsNode { message, items });
@@ -289,23 +287,23 @@ mod tests {
     use super::*;
 
     /// A chain of operations from a message to an attestation.
-    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: Item) -> OtsNode {
+    fn chain(message: Vec<u8>, operations: &[(u8, Vec<u8>)], end: OtsStep) -> OtsNode {
         let Some(((tag, argument), rest)) = operations.split_first() else {
             return OtsNode { message, items: vec![end] };
         };
         let result = chain(apply(*tag, argument, &message).unwrap(), rest, end);
         let argument = matches!(*tag, APPEND | PREPEND).then(|| argument.clone());
-        OtsNode { message, items: vec![Item::Operation { tag: *tag, argument, result }] }
+        OtsNode { message, items: vec![OtsStep::Operation { tag: *tag, argument, result }] }
     }
 
-    fn answer() -> impl Strategy<Value = (Vec<(u8, Vec<u8>)>, Item)> {
+    fn answer() -> impl Strategy<Value = (Vec<(u8, Vec<u8>)>, OtsStep)> {
         // Past 127 bytes a length takes a second byte.
         let bytes = || vec(any::<u8>(), 0..200);
         let tags = select(&[SHA1, RIPEMD160, SHA256, KECCAK256, APPEND, PREPEND, REVERSE, HEX]);
         let end = (any::<[u8; 8]>(), bytes());
         (
             vec((tags, bytes()), 0..5),
-            end.prop_map(|(tag, payload)| Item::Attestation { tag, payload }),
+            end.prop_map(|(tag, payload)| OtsStep::Attestation { tag, payload }),
         )
     }
 

@@ -6,7 +6,6 @@ use std::io::{self, BufRead, Read as _};
 
 use exam_format::Digest;
 use exam_proof::Verdict;
-use serde::Serialize;
 
 use self::rules::ChainRules;
 use crate::exact_json::ExactJson;
@@ -16,7 +15,7 @@ const ZERO: &str = "000000000000000000000000000000000000000000000000000000000000
 /// The most that Palimpsest's witness reads of a whole chain.
 const LINE_BYTES: u64 = 64 << 20;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PalimpsestChain {
     pub entries: u64,
     pub head: String,
@@ -54,13 +53,8 @@ pub fn verify(mut file: impl BufRead) -> io::Result<PalimpsestChain> {
     if hashes.is_empty() {
         rules.problems.push(Problem::of_log(ChainDefect::Empty));
     }
-    let head = hashes.last().map_or(ZERO, String::as_str).to_owned();
-    Ok(PalimpsestChain {
-        entries: hashes.len() as u64,
-        head,
-        root: root(hashes),
-        problems: rules.problems,
-    })
+    let (entries, head) = (hashes.len() as u64, hashes.last().map_or(ZERO, String::as_str).into());
+    Ok(PalimpsestChain { entries, head, root: root(hashes), problems: rules.problems })
 }
 
 /// Gives the entry's stored hash, from which the chain goes on.

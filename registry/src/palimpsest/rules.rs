@@ -50,6 +50,10 @@ impl ChainRules {
         self.require(holds, ChainDefect::BadField(field));
     }
 
+    fn says(&mut self, entry: &ExactObject, field: &'static str, expected: &str) {
+        self.well_formed(text(entry, field) == expected, field);
+    }
+
     pub fn entry(&mut self, entry: &ExactObject) {
         let time = time(entry, "ts");
         self.well_formed(time.is_some(), "ts");
@@ -59,31 +63,16 @@ impl ChainRules {
         let receipt = text(entry, "commitment") == COMMITMENT;
         let suite = text(entry, "suite");
         self.well_formed(!suite.trim().is_empty() && receipt == (suite == RECEIPT_SUITE), "suite");
-        match text(entry, "kind") {
-            "preregistration" if receipt => {
-                self.shape(entry, &[REGISTRATION, RECEIPT, RECEIPT_REGISTRATION]);
-                self.registration(entry);
-                self.receipt_registration(entry);
-            }
-            "preregistration" => {
-                self.shape(entry, &[REGISTRATION]);
-                self.registration(entry);
-            }
-            "run" if receipt => {
-                self.shape(entry, &[RUN, RECEIPT, RECEIPT_RUN]);
-                self.run(entry);
-                self.receipt_run(entry);
-            }
-            "run" => {
-                self.shape(entry, &[RUN]);
-                self.run(entry);
-            }
+        match (text(entry, "kind"), receipt) {
+            ("preregistration", true) => self.receipt_registration(entry),
+            ("preregistration", false) => self.registration(entry, &[]),
+            ("run", true) => self.receipt_run(entry),
+            ("run", false) => self.run(entry, &[]),
             _ => self.well_formed(false, "kind"),
         }
     }
 
-    fn shape(&mut self, entry: &ExactObject, groups: &[&[&'static str]]) {
-        let fields = [EVERY, &groups.concat()].concat();
+    fn shape(&mut self, entry: &ExactObject, fields: Vec<&'static str>) {
         for key in entry.keys() {
             self.require(fields.contains(&key.as_str()), ChainDefect::UnknownField(key.clone()));
         }
@@ -98,7 +87,8 @@ impl ChainRules {
         }
     }
 
-    fn registration(&mut self, entry: &ExactObject) {
+    fn registration(&mut self, entry: &ExactObject, more_fields: &[&'static str]) {
+        self.shape(entry, [EVERY, REGISTRATION, more_fields].concat());
         let (suite, count) =
             (text(entry, "suite"), entry.get("n_probes").and_then(ExactJson::integer));
         self.well_formed(count > Some(0), "n_probes");
@@ -109,12 +99,12 @@ impl ChainRules {
         self.require(same, ChainDefect::MovedProbes);
     }
 
-    fn run(&mut self, entry: &ExactObject) {
+    fn run(&mut self, entry: &ExactObject, more_fields: &[&'static str]) {
+        self.shape(entry, [EVERY, RUN, more_fields].concat());
         self.well_formed(!text(entry, "model").trim().is_empty(), "model");
-        let metrics = if let Some(ExactJson::Object(metrics)) = entry.get("metrics") {
-            Some(metrics)
-        } else {
-            None
+        let metrics = match entry.get("metrics") {
+            Some(ExactJson::Object(metrics)) => Some(metrics),
+            _ => None,
         };
         self.well_formed(metrics.is_some(), "metrics");
         let Some((suite, planned)) = self.registered.get(text(entry, "probe_set_hash")).cloned()
@@ -135,11 +125,9 @@ impl ChainRules {
     }
 
     fn receipt_registration(&mut self, entry: &ExactObject) {
-        self.well_formed(
-            text(entry, "receipt_schema") == "palimpsest.myquant-eval-preregistration.v1",
-            "receipt_schema",
-        );
-        self.well_formed(text(entry, "note").is_empty(), "note");
+        self.registration(entry, &[RECEIPT, RECEIPT_REGISTRATION].concat());
+        self.says(entry, "receipt_schema", "palimpsest.myquant-eval-preregistration.v1");
+        self.says(entry, "note", "");
         let issued = time(entry, "preregistration_issued_at");
         self.require(issued.is_some() && issued <= time(entry, "ts"), ChainDefect::IssuedLate);
         self.unique(entry, &[RECEIPT_HASH, EVALUATION]);
@@ -147,19 +135,12 @@ impl ChainRules {
     }
 
     fn receipt_run(&mut self, entry: &ExactObject) {
-        self.well_formed(
-            text(entry, "receipt_schema") == "palimpsest.myquant-eval-run.v1",
-            "receipt_schema",
-        );
-        self.well_formed(
-            entry.get("metrics") == Some(&ExactJson::Object(ExactObject::new())),
-            "metrics",
-        );
+        self.run(entry, &[RECEIPT, RECEIPT_RUN].concat());
+        self.says(entry, "receipt_schema", "palimpsest.myquant-eval-run.v1");
+        let no_metrics = ExactJson::Object(ExactObject::new());
+        self.well_formed(entry.get("metrics") == Some(&no_metrics), "metrics");
         self.well_formed(entry.get("responses_hash") == entry.get(RESULT_HASH), "responses_hash");
-        self.well_formed(
-            text(entry, "model").strip_prefix("sha256:") == Some(text(entry, MODEL_HASH)),
-            "model",
-        );
+        self.says(entry, "model", &format!("sha256:{}", text(entry, MODEL_HASH)));
         self.unique(entry, &[EVALUATION, "run_id", RESULT_HASH, ARTIFACT_HASH]);
 
         let Some(receipt) = self.receipts.get(text(entry, RECEIPT_HASH)).cloned() else {
@@ -177,9 +158,8 @@ impl ChainRules {
 
     fn unique(&mut self, entry: &ExactObject, fields: &[&'static str]) {
         for &field in fields {
-            let new = self
-                .used
-                .insert([text(entry, "kind"), field, text(entry, field)].map(str::to_owned));
+            let key = [text(entry, "kind"), field, text(entry, field)].map(str::to_owned);
+            let new = self.used.insert(key);
             self.require(new, ChainDefect::Reused(field));
         }
     }

@@ -133,7 +133,7 @@ impl TestStore {
     }
 
     async fn read(&self) -> Registry {
-        Registry::read_with(&self.store(), &trusting(OPERATOR, WITNESS), &[]).await.unwrap()
+        Registry::read(&self.store(), &trusting(OPERATOR, WITNESS), &[]).await.unwrap()
     }
 
     async fn breaks(&self) -> Vec<Break> {

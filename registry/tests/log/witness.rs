@@ -1,3 +1,4 @@
+use exam_proof::log::{KeyRole, VerifierKey};
 use exam_registry::{Cosignatures, Defect, Witness};
 
 use super::*;
@@ -81,7 +82,7 @@ async fn a_reader_can_hold_the_log_to_what_a_witness_saw() {
 
     cut_to_two(&place);
     place.append(&["a"]).await;
-    let who = seen[0].witness().name().into();
+    let who = VerifierKey::own(KeyRole::Witness, key(WITNESS).verifying_key()).name().into();
     assert_eq!(
         verify(Trust::built_in()).await.problems[0].defect,
         Defect::CutTail { who, saw: 3, now: 2 }

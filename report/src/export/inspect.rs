@@ -1,6 +1,6 @@
 //! Inspect AI's `.eval` log: a ZIP of a header, a file for each sample, and their summaries.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 
 use exam_format::{Digest, Outcome, Usage};
 use exam_verifier::{Accepted, Marked};
@@ -19,19 +19,16 @@ const SUMMARY_BYTES: usize = 1024;
 /// The log's file name: no two sheets share one, and Inspect reads the time and task from it.
 pub fn inspect_name(accepted: &Accepted) -> String {
     let time = show::timestamp(accepted.a().time_ms).strftime("%Y-%m-%dT%H-%M-%S+00-00");
-    format!(
-        "{time}_{TASK}_{}-{}.eval",
-        accepted.model().label.replace('_', "-"),
-        id(accepted.sheet_digest())
-    )
+    let label = accepted.model().label.replace('_', "-");
+    format!("{time}_{TASK}_{label}-{}.eval", id(accepted.sheet_digest()))
 }
 
 fn id(digest: Digest) -> String {
     digest.to_hex()[..22].to_owned()
 }
 
-pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) -> io::Result<()> {
-    let mut zip = ZipWriter::new(out);
+pub fn inspect_log(folder: &str, accepted: &Accepted) -> io::Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
     let mut add = |name: String, bytes: &[u8]| {
         // Starting a compressor costs more than a short sample takes to draw, mark and write.
         let options = match bytes.len() {
@@ -54,7 +51,7 @@ pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) ->
     }
     summaries.push(b']');
     add("summaries.json".into(), &summaries)?;
-    zip.finish()?.flush()
+    Ok(zip.finish()?.into_inner())
 }
 
 fn model(accepted: &Accepted) -> String {

@@ -3,11 +3,12 @@
 use askama::Template;
 use exam_format::text::printable;
 
-use crate::board::{Board, Standing};
+use crate::board::{Board, BoardRow, COLUMNS};
 use crate::collect::{Report, Unranked};
 use crate::compare::Comparison;
 use crate::drift::Drift;
 use crate::show;
+use crate::text::render;
 
 /// GitHub shows a summary of up to 1 MiB.
 const MOST_UNRANKED: usize = 100;
@@ -24,7 +25,7 @@ struct MarkdownPage<'a> {
 impl Report {
     pub fn markdown(&self) -> String {
         let (boards, drift, unranked) = (self.boards(), self.drift(), self.unranked());
-        crate::page::render::render(&MarkdownPage { report: self, boards, drift, unranked })
+        render(MarkdownPage { report: self, boards, drift, unranked })
     }
 }
 
@@ -52,10 +53,10 @@ fn prose(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn cells(board: &Board, row: &crate::board::BoardRow) -> String {
-    let standing = board.standing(row);
-    let mut cells = standing.cells();
-    let remarks = row.entry.role().map(String::from).into_iter().chain(standing.remark);
+fn cells(board: &Board, row: &BoardRow) -> String {
+    let mut cells = board.cells(row);
+    let remarks =
+        show::role(&row.entry.model).map(String::from).into_iter().chain(board.remark(row));
     cells[1] = code(&row.entry.model.label)
         + &remarks.map(|remark| format!(" ({})", prose(&remark))).collect::<String>();
     cells.join(" | ")

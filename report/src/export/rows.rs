@@ -51,6 +51,7 @@ fn each_row(
     let (time, model) = (show::timestamp(accepted.a().time_ms).to_string(), accepted.model());
     accepted.questions().iter().try_for_each(|question| {
         let (texts, usage) = (question.texts.as_ref(), question.usage);
+        let price = accepted.price().filter(|_| !is_unmetered(model, question));
         write(ExportRow {
             folder: text(folder),
             sitting: text(&accepted.request().sitting_id),
@@ -72,10 +73,7 @@ fn each_row(
             cached_tokens: usage.cached,
             output_tokens: usage.output,
             reasoning_tokens: usage.reasoning,
-            cost: accepted
-                .price()
-                .filter(|_| !is_unmetered(model, question))
-                .map(|price| price.cost(usage)),
+            cost: price.map(|price| price.cost(usage)),
             latency_ms: question.latency_ms,
             prompt: text(texts.map_or("", |texts| &texts.prompt)),
             reply: text(texts.map_or("", |texts| &texts.reply)),
@@ -114,15 +112,11 @@ fn cell(text: &str) -> Cow<'_, str> {
 
 /// Texts are exact.
 pub fn json_lines(mut out: impl Write, folder: &str, accepted: &Accepted) -> io::Result<()> {
-    each_row(
-        folder,
-        accepted,
-        |text| Cow::Borrowed(text),
-        |row| {
-            row.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
-            out.write_all(b"\n")
-        },
-    )
+    let exact: fn(&str) -> Cow<str> = |text| text.into();
+    each_row(folder, accepted, exact, |row| {
+        row.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
+        out.write_all(b"\n")
+    })
 }
 
 /// Also escapes the control characters that JSON allows as they are.

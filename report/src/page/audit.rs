@@ -5,7 +5,7 @@ use exam_audit::{AuditSummary, SummaryRow};
 use exam_format::text::printable;
 use exam_verifier::{BOUNDARY, Verdict};
 
-use super::render::render;
+use crate::text::render;
 
 #[derive(Template)]
 #[template(path = "audit.html", whitespace = "preserve")]
@@ -25,13 +25,13 @@ struct Junit<'a> {
 pub fn audit_page(summary: &AuditSummary) -> String {
     let (accepted, others) =
         summary.rows().iter().partition(|row| row.verdict == Some(Verdict::Accept));
-    render(&AuditPage { summary, accepted, others })
+    render(AuditPage { summary, accepted, others })
 }
 
 /// A folder with no evidence is a failure there, as it is in the exit code.
 pub fn audit_junit(summary: &AuditSummary) -> String {
     let alarms = summary.notes.iter().filter(|note| note.kind.is_alarming()).count();
-    render(&Junit { summary, alarms })
+    render(Junit { summary, alarms })
 }
 
 /// XML has no way to spell control characters or these two.

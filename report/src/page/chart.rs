@@ -5,6 +5,7 @@ use std::fmt;
 use crate::board::{Board, BoardRow};
 use crate::drift::Trend;
 use crate::rate::{ACCURACY, REFUSALS};
+use crate::sitting::{Sat, SheetResult};
 use crate::{show, stats};
 
 /// An axis of fewer points would make noise look like change.
@@ -95,14 +96,8 @@ impl<'a> CostChart<'a> {
         let scores = ScoreAxis::covering(intervals.flat_map(with_room));
         let dot = |&(log, row): &(f64, BoardRow<'a>)| {
             let (score, (low, high)) = (row.entry.score.value(), row.entry.score.interval());
-            Dot {
-                row,
-                x: x(log),
-                y: scores.at(score),
-                low: scores.at(low),
-                high: scores.at(high),
-                name_at: None,
-            }
+            let [y, low, high] = [score, low, high].map(|share| scores.at(share));
+            Dot { row, x: x(log), y, low, high, name_at: None }
         };
         let mut dots: Vec<_> = priced.iter().map(dot).collect();
 
@@ -120,13 +115,8 @@ impl<'a> CostChart<'a> {
             at: x(power.into()),
             label: format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)),
         });
-        Some(Self {
-            costs: costs.collect(),
-            left_out: models.count() - dots.len(),
-            scores,
-            dots,
-            frontier,
-        })
+        let left_out = models.count() - dots.len();
+        Some(Self { scores, costs: costs.collect(), dots, frontier, left_out })
     }
 }
 
@@ -180,15 +170,13 @@ impl TrendChart {
             .collect();
         let refuses = marks.iter().any(|(_, [.., refused])| *refused > 0.0);
         let drawn = if refuses { 4 } else { 3 };
-        let scores = ScoreAxis::covering(
-            marks.iter().flat_map(|(_, shares)| shares[..drawn].iter().copied()),
-        );
+        let shares = marks.iter().flat_map(|(_, shares)| &shares[..drawn]);
+        let scores = ScoreAxis::covering(shares.copied());
         let line = |which: usize| {
             marks.iter().map(|(x, shares)| (*x, scores.at(shares[which]))).collect::<Vec<_>>()
         };
-        let raised = |sat: &crate::sitting::Sat| {
-            trend.changes.iter().any(|it| it.raised.sitting.key == sat.sitting.key)
-        };
+        let raised =
+            |sat: &Sat| trend.changes.iter().any(|it| it.raised.sitting.key == sat.sitting.key);
         Self {
             line: points(line(0)),
             band: points(line(1).into_iter().chain(line(2).into_iter().rev())),
@@ -203,13 +191,8 @@ impl TrendChart {
 
 impl Dot<'_> {
     pub fn title(&self) -> String {
-        let entry = self.row.entry;
-        format!(
-            "{}: {}, cost {}",
-            show::name(&entry.model),
-            entry.score.percent(),
-            entry.cost_text()
-        )
+        let SheetResult { model, score, .. } = self.row.entry;
+        format!("{}: {}, cost {}", show::name(model), score.percent(), self.row.entry.cost_text())
     }
 }
 

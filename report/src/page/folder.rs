@@ -7,11 +7,10 @@ use exam_format::text::printable;
 use exam_format::{BankEntry, BinderKind, Outcome, layout};
 use exam_verifier::{Accepted, Marked, Moment, Verification};
 
-use super::render::render;
-use crate::metering::Metering;
-use crate::score::{Latency, Score};
+use crate::score::Score;
 use crate::show;
-use crate::text::{ends, fair_length};
+use crate::sitting::SheetResult;
+use crate::text::{ends, fair_length, render};
 
 /// With these a page stays near 10 MB, which a browser opens in a second or two.
 const MOST_QUESTIONS: usize = 5_000;
@@ -19,16 +18,11 @@ const TEXT_BUDGET: usize = 8 << 20;
 
 /// One page with no scripts, for a folder of any verdict.
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
-    let accepted = verification.accepted();
-    render(&FolderPage {
-        // The page goes out with the folder, so it must not say where the operator keeps it.
-        folder: printable(
-            folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default(),
-        ),
-        verification,
-        self_attested: verification.binder == Some(BinderKind::Local),
-        sheet: accepted.map(SheetView::new),
-    })
+    // The page goes out with the folder, so it must not say where the operator keeps it.
+    let name = folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
+    let sheet = verification.accepted().map(|accepted| SheetView::new(name, accepted));
+    let self_attested = verification.binder == Some(BinderKind::Local);
+    render(FolderPage { folder: printable(name), verification, self_attested, sheet })
 }
 
 #[derive(Template)]
@@ -42,8 +36,7 @@ struct FolderPage<'a> {
 
 struct SheetView<'a> {
     accepted: &'a Accepted,
-    score: Score,
-    latency: Option<Latency>,
+    result: SheetResult,
     /// All of them, or as many as fit with the failures chosen first. In the paper's order.
     questions: Vec<&'a Marked>,
     /// How many bytes a text may keep, if not all fit whole.
@@ -51,7 +44,7 @@ struct SheetView<'a> {
 }
 
 impl<'a> SheetView<'a> {
-    fn new(accepted: &'a Accepted) -> Self {
+    fn new(folder: &str, accepted: &'a Accepted) -> Self {
         let mut questions: Vec<_> = accepted.questions().iter().collect();
         if questions.len() > MOST_QUESTIONS {
             questions.sort_by_key(|question| question.outcome == Outcome::Correct);
@@ -65,13 +58,8 @@ impl<'a> SheetView<'a> {
             });
             texts.chain([question.answer.len()])
         });
-        Self {
-            accepted,
-            score: Score { outcomes: accepted.outcomes() },
-            latency: Latency::of(accepted),
-            longest: fair_length(lengths, TEXT_BUDGET),
-            questions,
-        }
+        let longest = fair_length(lengths, TEXT_BUDGET);
+        Self { accepted, result: SheetResult::new(folder, accepted), questions, longest }
     }
 
     fn fit<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -79,7 +67,7 @@ impl<'a> SheetView<'a> {
     }
 
     fn families(&self) -> impl Iterator<Item = (&'a BankEntry, Score)> {
-        self.accepted.families().iter().zip(Score::by_family(self.accepted))
+        self.accepted.families().iter().zip(self.result.by_family.iter().copied())
     }
 
     fn moments(&self) -> [(&'static str, &'a Moment); 2] {
@@ -92,14 +80,5 @@ impl<'a> SheetView<'a> {
     fn panel(&self) -> String {
         let labels = self.accepted.request().panel.iter().map(|model| model.label.as_str());
         Vec::from_iter(labels).join(", ")
-    }
-
-    fn metering(&self) -> Metering {
-        Metering::of(self.accepted)
-    }
-
-    fn cost(&self) -> Option<String> {
-        let cost = self.accepted.price()?.cost(self.accepted.usage());
-        Some(self.metering().qualify(show::money(cost)))
     }
 }

@@ -8,49 +8,33 @@ use exam_format::{Outcome, layout};
 
 use super::chart::{CostChart, TrendChart};
 use super::questions::{FurtherPage, QuestionPages, QuestionsPart};
-use super::record::RecordPart;
-use super::render::render;
 use crate::board::{Board, BoardRow};
 use crate::collect::{Report, Unranked};
 use crate::compare::{Comparison, Pair};
-use crate::drift::{Drift, Trend};
+use crate::drift::Drift;
 use crate::flips::Flip;
 use crate::show;
 use crate::sitting::ReportedSitting;
+use crate::text::render;
 
 /// A table of sittings or of folders stops here, and says so.
 const MOST_SITTINGS: usize = 30;
 const MOST_UNRANKED: usize = 2_000;
 
 impl Report {
-    /// The first page alone, with as many questions as fit on it.
-    pub fn html(&self) -> String {
-        let mut questions = QuestionPages::new(self);
-        questions.iter_mut().for_each(|questions| questions.pages.truncate(1));
-        self.index(questions.as_ref())
-    }
-
     /// Each page with its relative path: `index.html`, and the rest of a long question browser.
     pub fn pages(&self) -> impl Iterator<Item = (String, String)> + Send + '_ {
         let questions = QuestionPages::new(self);
         let count = questions.as_ref().map_or(1, |questions| questions.pages.len());
-        (0..count).map(move |page| match &questions {
-            Some(all) if page > 0 => (
-                QuestionPages::path(page),
-                render(&FurtherPage { part: QuestionsPart { all, page } }),
-            ),
-            _ => (layout::INDEX.to_owned(), self.index(questions.as_ref())),
-        })
-    }
-
-    fn index(&self, questions: Option<&QuestionPages>) -> String {
-        render(&IndexPage {
-            report: self,
-            boards: self.boards(),
-            drift: self.drift(),
-            unranked: self.unranked(),
-            questions: questions.map(|all| QuestionsPart { all, page: 0 }),
-            record: self.record.as_ref().map(|record| RecordPart { record }),
+        (0..count).map(move |page| {
+            let html = match questions.as_ref().map(|all| QuestionsPart { all, page }) {
+                Some(part) if page > 0 => render(FurtherPage { part }),
+                questions => {
+                    let (boards, drift, unranked) = (self.boards(), self.drift(), self.unranked());
+                    render(IndexPage { report: self, boards, drift, unranked, questions })
+                }
+            };
+            (QuestionPages::path(page), html)
         })
     }
 
@@ -77,7 +61,6 @@ struct IndexPage<'a> {
     drift: Drift<'a>,
     unranked: Vec<Unranked>,
     questions: Option<QuestionsPart<'a>>,
-    record: Option<RecordPart<'a>>,
 }
 
 impl IndexPage<'_> {
@@ -108,9 +91,5 @@ impl IndexPage<'_> {
             Ordering::Less => ("down", '−', pair),
             Ordering::Equal => ("even", '·', pair),
         })
-    }
-
-    fn is_tested(trend: &Trend) -> bool {
-        trend.series.0.len() - trend.left_out > 1
     }
 }

@@ -5,8 +5,9 @@ mod chart;
 mod folder;
 mod index;
 mod questions;
-mod record;
-pub(crate) mod render;
 
 pub use audit::{audit_junit, audit_page};
 pub use folder::folder_page;
+
+/// The style sheet that each page holds.
+const STYLE: &str = include_str!("../../templates/style.css");

@@ -6,7 +6,7 @@ use askama::Template;
 use exam_format::{Outcome, layout};
 
 use crate::board::{Board, BoardRow};
-use crate::browse::{BrowsedReply, Prompt};
+use crate::browse::{BrowsedQuestion, BrowsedReply};
 use crate::collect::Report;
 use crate::show;
 use crate::sitting::ReportedSitting;
@@ -17,7 +17,7 @@ const PAGE_BYTES: usize = 2 << 20;
 
 pub struct QuestionPages<'a> {
     pub sitting: &'a ReportedSitting,
-    prompts: &'a [Prompt],
+    prompts: &'a [BrowsedQuestion],
     /// In the leaderboard's order.
     columns: Vec<(BoardRow<'a>, &'a [BrowsedReply])>,
     pub pages: Vec<Range<usize>>,
@@ -73,8 +73,8 @@ pub struct FurtherPage<'a> {
 }
 
 struct QuestionRow<'a> {
-    prompt: &'a Prompt,
-    place: usize,
+    prompt: &'a BrowsedQuestion,
+    replies: Vec<(BoardRow<'a>, &'a BrowsedReply)>,
     /// Of the models, or of the controls if there is no model.
     right: usize,
     of: usize,
@@ -84,24 +84,12 @@ impl<'a> QuestionsPart<'a> {
     fn questions(&self) -> impl Iterator<Item = QuestionRow<'a>> {
         let columns = &self.all.columns;
         let models = columns.iter().filter(|(row, _)| row.rank.is_some()).count();
-        let counted = if models > 0 { &columns[..models] } else { columns };
-        self.all.pages[self.page].clone().map(move |place| QuestionRow {
-            prompt: &self.all.prompts[place],
-            place,
-            right: counted
-                .iter()
-                .filter(|(_, replies)| replies[place].outcome == Outcome::Correct)
-                .count(),
-            of: counted.len(),
+        let of = if models > 0 { models } else { columns.len() };
+        self.all.pages[self.page].clone().map(move |place| {
+            let replies: Vec<_> = columns.iter().map(|&(row, all)| (row, &all[place])).collect();
+            let right = replies[..of].iter().filter(|(_, it)| it.outcome == Outcome::Correct);
+            QuestionRow { prompt: &self.all.prompts[place], right: right.count(), of, replies }
         })
-    }
-
-    fn replies(
-        &self,
-        question: &QuestionRow,
-    ) -> impl Iterator<Item = (BoardRow<'a>, &'a BrowsedReply)> + use<'a> {
-        let place = question.place;
-        self.all.columns.iter().map(move |&(row, replies)| (row, &replies[place]))
     }
 
     /// Each page's questions, and its address unless it is this one.

@@ -11,6 +11,12 @@ use exam_verifier::Verification;
 use self::folders::{ModelNight, set, sheet, sums};
 use crate::{GateFailure, Gates, Report, UnrankedState, export, folder_page};
 
+impl Report {
+    fn html(&self) -> String {
+        self.pages().next().unwrap().1
+    }
+}
+
 fn scoring(label: &str, night: i64, correct: usize) -> ModelNight {
     sheet(label, night, &[(Correct, correct), (Wrong, 200 - correct)])
 }
@@ -50,8 +56,8 @@ fn equal_scores_share_a_rank_and_each_model_stands_on_its_newest() {
         scoring("a", 1, 150),
         scoring("b", 1, 100),
     ]);
-    let ranks: Vec<_> = report.standings().into_iter().map(|row| (row.rank, row.name)).collect();
-    assert_eq!(ranks, [(Some(1), "a".into()), (Some(1), "c".into()), (Some(3), "b".into())]);
+    let ranks: Vec<_> = report.standings().into_iter().map(|row| row[..2].join(" ")).collect();
+    assert_eq!(ranks, ["1 a", "1 c", "3 b"]);
     assert_eq!(under(&report, 0.5), []);
     assert!(matches!(&under(&report, 0.501)[..], [GateFailure::Under { name, .. }] if name == "b"));
 }
@@ -119,7 +125,7 @@ fn copies_of_a_folder_count_once() {
 #[test]
 fn two_sheets_for_one_paper_are_both_left_unranked() {
     let report = report([scoring("m", 1, 100), scoring("m", 1, 200)]);
-    assert_eq!(report.standings(), []);
+    assert!(report.standings().is_empty());
     assert_eq!(
         report.unranked().iter().map(|it| it.state).collect::<Vec<_>>(),
         [UnrankedState::Conflict; 2]
@@ -280,7 +286,7 @@ fn replies_that_report_no_usage_are_not_free() {
         sheet.verified()
     };
     let report = report_of([metered("a", 200), metered("b", 50), metered("c", 0)]);
-    let sums: Vec<_> = report.standings().iter().map(|row| row.cells()[9..].join(" ")).collect();
+    let sums: Vec<_> = report.standings().iter().map(|row| row[9..].join(" ")).collect();
     assert_eq!(sums, ["200 200.00", "≥50 ≥50.00", "unknown unknown"]);
     let page = report.html();
     assert!(page.contains("≥50.00") && !page.contains("Score against cost"), "{page}");
@@ -290,8 +296,8 @@ fn replies_that_report_no_usage_are_not_free() {
     assert_eq!(String::from_utf8(json).unwrap().matches(r#""cost":null"#).count(), 150);
 
     let counts_in = |replies, file: &str| {
-        let mut log = std::io::Cursor::new(Vec::new());
-        export::inspect_log(&mut log, "m.exam", metered("m", replies).accepted().unwrap()).unwrap();
+        let log = export::inspect_log("m.exam", metered("m", replies).accepted().unwrap()).unwrap();
+        let log = std::io::Cursor::new(log);
         let text =
             std::io::read_to_string(zip::ZipArchive::new(log).unwrap().by_name(file).unwrap());
         text.unwrap().matches("total_tokens").count()
@@ -306,7 +312,7 @@ fn an_older_row_gives_its_date_and_namesakes_their_settings() {
     let mut cooler = scoring("m", 2, 150);
     cooler.model.settings.max_tokens = Some(10);
     let report = report([scoring("m", 1, 160), cooler]);
-    let names: Vec<_> = report.standings().iter().map(|row| row.cells().remove(1)).collect();
+    let names: Vec<_> = report.standings().iter().map(|row| row[1].clone()).collect();
     assert_eq!(names, ["m (sat 1970-01-02 00:00:00 UTC; default settings)", "m (max tokens 10)"]);
     assert_says(&report.markdown(), "`m` (sat 1970-01-02 00:00:00 UTC; default settings)");
     assert_says(&report.html(), "; max tokens 10</small>");

@@ -4,7 +4,7 @@ use exam_registry::LogReader;
 use exam_registry::anchor::{AnchorStatus, BitcoinBlock, Calendars, Url, anchor};
 
 use super::args::PlaceArgs;
-use crate::common::{note, print};
+use crate::common::{note, print, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -40,14 +40,10 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         for it in &anchors {
             it.failures.iter().for_each(|failure| note(format_args!("warning: {failure}")));
             if args.json {
-                print(serde_json::to_string(it)?);
+                print_json(it);
             } else {
-                print(format_args!(
-                    "{} at {} entries: {}",
-                    log.place(),
-                    it.entries,
-                    explain(it.status, it.block.as_ref())
-                ));
+                let state = explain(it.status, it.block.as_ref());
+                print(format_args!("{} at {} entries: {state}", log.place(), it.entries));
             }
         }
         failed |= anchors.last().is_some_and(|head| head.status == AnchorStatus::Failed);

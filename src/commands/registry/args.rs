@@ -1,10 +1,9 @@
 //! The arguments that several subcommands share.
 
-use exam_registry::{Cosignatures, LogReader};
+use exam_registry::Cosignatures;
 use exam_transport::Store;
 
 use crate::common::StoreArgs;
-use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 pub struct PlaceArgs {
@@ -22,14 +21,6 @@ impl PlaceArgs {
 
     pub fn open(&self) -> anyhow::Result<Store> {
         Ok(Store::open(self.name())?)
-    }
-
-    /// Counted from 1.
-    pub async fn log(&self, number: usize) -> anyhow::Result<LogReader> {
-        let logs = LogReader::open_all(&self.open()?).await?;
-        let count = logs.len();
-        let log = number.checked_sub(1).and_then(|place| logs.into_iter().nth(place));
-        Ok(log.ok_or_else(|| UsageError(format!("--number must be from 1 to {count} here")))?)
     }
 }
 

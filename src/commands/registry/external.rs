@@ -1,16 +1,16 @@
 //! `exam registry register` and `exam registry submit`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use exam_binder::{LocalKey, default_home};
-use exam_format::text::printable;
-use exam_proof::log::LogEvent;
+use exam_proof::log::{LogEvent, Registered};
 use exam_registry::{Error, Log, Rows, SubmissionError};
 use serde_json::json;
 
-use crate::common::{StoreArgs, note, print};
+use crate::common::{StoreArgs, note, show};
 use crate::exit::UsageError;
 
 #[derive(clap::Args)]
@@ -85,25 +85,21 @@ impl RunArgs {
         if let Some(notice) = log.notice().await {
             note(format_args!("warning: {notice}"));
         }
-        if self.json {
-            print(json!({"entry": entry, "event": event}));
-        } else {
-            print(printable(&format!("Entry {entry} {sentence}")));
-        }
+        let line = format!("Entry {entry} {sentence}");
+        show(self.json, json!({"entry": entry, "event": event}), [line]);
         Ok(0)
     }
 }
 
 pub async fn register(args: RegisterArgs) -> anyhow::Result<u8> {
     let RegisterArgs { prompts, models, scorer, which } = args;
-    let registered =
-        Rows::read(&prompts)?.registration(which.suite.clone(), which.run.clone(), models, scorer);
-    let suite = &registered.suite;
+    let suite = Rows::read(&prompts)?.suite(which.suite.clone(), which.run.clone());
     let sentence = format!(
         "freezes {} prompts as {}, run {}. Their root is {}.",
         suite.k, suite.name, suite.run, suite.prompts
     );
-    let registered = LogEvent::Registered(registered);
+    let models = BTreeSet::from_iter(models).into_iter().collect();
+    let registered = LogEvent::Registered(Registered { models, scorer, suite });
     let appended = which.append(&which.log().await?, registered, sentence).await;
     appended.map_err(|error| match error.downcast_ref() {
         Some(Error::Refused(_) | Error::EntryTooLarge { .. }) => {
@@ -124,17 +120,13 @@ pub async fn submit(args: SubmitArgs) -> anyhow::Result<u8> {
         )
     })?;
     let frozen = prompts.as_deref().map(Rows::read).transpose()?;
-    let submitted = rows.submission(registered, frozen, model, &metrics).map_err(|error| match error {
-SubmissionError::OtherPrompts => anyhow!(
-"{} does not hold the registered prompts: give the file as it was registered, or register it under another --suite",
-prompts.unwrap_or_default().display()
-),
-SubmissionError::UnknownModel { registered } => {
-let models = registered.join(", ");
-UsageError(format!("--model must be one of those registered: {models}")).into()
-}
-SubmissionError::RepeatedMetric => UsageError("two of the --metric options have one name".into()).into(),
-})?;
+    let submitted =
+        rows.submission(registered, frozen, model, &metrics).map_err(|error| match error {
+            SubmissionError::OtherPrompts => {
+                anyhow!("{} {error}", prompts.unwrap_or_default().display())
+            }
+            _ => UsageError(error.to_string()).into(),
+        })?;
 
     let correct = rows.correct.map(|correct| format!(", {correct} correct")).unwrap_or_default();
     let sentence = format!(

@@ -11,10 +11,10 @@ use exam_proof::{LogFlaw, Verdict};
 use exam_registry::anchor::{AnchorStatus, OtsProof};
 use exam_registry::palimpsest;
 use exam_transport::Store;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::anchor::explain;
-use crate::common::{TrustArgs, print, print_lines, read_at_most};
+use crate::common::{TrustArgs, read_at_most, show};
 use crate::exit::UsageError;
 
 /// Room for the proof of the largest entry.
@@ -24,13 +24,8 @@ const DOWNLOAD_BYTES: usize = 1 << 30;
 const UNTRUSTED: &str = "The key is not trusted, so this shows only that the holder of that key signed it: anyone can sign a \
     rewritten log with a key of their own. Give --trust with the output of the operator's `exam key`.";
 
-fn show(json: bool, object: Value, lines: impl IntoIterator<Item = String>) {
-    if json { print(object) } else { print_lines(lines) }
-}
-
 pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
     let shown = exam_transport::without_secrets(name);
-    let context = || format!("cannot read {shown}");
     let chain = match name.rsplit_once('/').filter(|_| exam_audit::is_url(name)) {
         Some((above, file)) => {
             let file = Store::open(above)?.get_at_most(file, DOWNLOAD_BYTES).await?;
@@ -38,7 +33,7 @@ pub async fn palimpsest(name: &str, json: bool) -> anyhow::Result<u8> {
         }
         None => File::open(name).and_then(|file| palimpsest::verify(BufReader::new(file))),
     };
-    let chain = chain.with_context(context)?;
+    let chain = chain.with_context(|| format!("cannot read {shown}"))?;
     let palimpsest::PalimpsestChain { entries, head, root, problems } = &chain;
     let valid = chain.verdict() == Verdict::Accept;
     let state = if valid { "intact" } else { "BROKEN" };

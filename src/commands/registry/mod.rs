@@ -8,14 +8,7 @@ mod prove;
 mod survey;
 mod verify;
 
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   exam registry verify https://example.org/exams --trust operator.json
   exam registry list
@@ -23,7 +16,7 @@ Examples:
   exam registry register prompts.jsonl --suite refusals --model acme/large";
 
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum RegistryCommand {
     /// Check a log and list every break; also checks proofs, stamps and Palimpsest chains
     Verify(verify::Args),
     /// Show every declared sitting, abandoned and repeated ones included
@@ -42,15 +35,15 @@ enum Command {
     Assurance(survey::AssuranceArgs),
 }
 
-pub async fn run(args: Args) -> anyhow::Result<u8> {
-    match args.command {
-        Command::Verify(args) => verify::run(args).await,
-        Command::List(args) => survey::list(args).await,
-        Command::Prove(args) => prove::run(args).await,
-        Command::Attach(args) => prove::attach(args).await,
-        Command::Register(args) => external::register(args).await,
-        Command::Submit(args) => external::submit(args).await,
-        Command::Anchor(args) => anchor::run(args).await,
-        Command::Assurance(args) => survey::assurance(args).await,
+pub async fn run(command: RegistryCommand) -> anyhow::Result<u8> {
+    match command {
+        RegistryCommand::Verify(args) => verify::run(args).await,
+        RegistryCommand::List(args) => survey::list(args).await,
+        RegistryCommand::Prove(args) => prove::run(args).await,
+        RegistryCommand::Attach(args) => prove::attach(args).await,
+        RegistryCommand::Register(args) => external::register(args).await,
+        RegistryCommand::Submit(args) => external::submit(args).await,
+        RegistryCommand::Anchor(args) => anchor::run(args).await,
+        RegistryCommand::Assurance(args) => survey::assurance(args).await,
     }
 }

@@ -12,6 +12,7 @@ use exam_transport::Store;
 use super::args::{PlaceArgs, WitnessArgs};
 use super::files;
 use crate::common::{StoreArgs, note, print};
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("what").required(true))]
@@ -36,7 +37,10 @@ Examples:
   exam registry verify entry-7.proof --trust operator.json";
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
-    let mut log = args.place.log(args.number).await?;
+    let mut logs = LogReader::open_all(&args.place.open()?).await?;
+    let out_of_range = UsageError(format!("--number must be from 1 to {} here", logs.len()));
+    let log =
+        args.number.checked_sub(1).and_then(|place| logs.get_mut(place)).ok_or(out_of_range)?;
     let head = log.head().await?;
     let Some(since) = args.since else {
         print(log.prove(args.entry.unwrap_or_default(), &head).await?.to_string().trim_end());

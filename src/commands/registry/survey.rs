@@ -9,7 +9,7 @@ use exam_verifier::Detail;
 use futures::StreamExt;
 
 use super::args::{PlaceArgs, WitnessArgs};
-use crate::common::{TrustArgs, note, print, print_table};
+use crate::common::{TrustArgs, note, print, print_json, print_table};
 
 #[derive(clap::Args)]
 #[command(
@@ -27,17 +27,14 @@ pub struct ListArgs {
 }
 
 pub async fn list(args: ListArgs) -> anyhow::Result<u8> {
-    let registry = Registry::read(args.place.name(), &Trust::built_in()).await?;
+    let registry = Registry::read(&args.place.open()?, &Trust::built_in(), &[]).await?;
     let all = &registry.sittings;
-    let shown = all.iter().filter(|it| !args.flagged || !it.is_sealed() || it.repeats > 0);
+    let shown = all.iter().filter(|it| !args.flagged || it.is_flagged());
     if args.json {
-        for sitting in shown {
-            print(serde_json::to_string(sitting)?);
-        }
+        shown.for_each(print_json);
     } else {
         print_table(&["entry", "declared", "name", "k", "sealed", "state", "note"], shown.map(row));
-        let unsealed = all.iter().filter(|it| !it.is_sealed()).count();
-        let repeated = all.iter().filter(|it| it.repeats > 0).count();
+        let (unsealed, repeated) = (registry.unsealed(), registry.repeated());
         print(format_args!(
             "\nDeclared: {}. Abandoned or running: {unsealed}. Repeated: {repeated}.\n{BOUNDARY}",
             all.len()
@@ -97,20 +94,17 @@ It exits 1 if integrity fails.";
 pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
     let (store, witnesses) = (args.place.open()?, args.witnesses.open().await?);
     let verifier = args.trust.verifier()?;
-    let registry = match Registry::read_with(&store, verifier.checker().trust(), &witnesses).await {
-        Ok(registry) => Some(registry),
+    let registry = match Registry::read(&store, verifier.checker().trust(), &witnesses).await {
         Err(error @ Error::NoLog(_)) => {
             note(format_args!("warning: {error}"));
             None
         }
-        Err(error) => return Err(error.into()),
+        read => Some(read?),
     };
     if args.folders.is_empty() {
         let name = args.place.name();
-        let top = name
-            .trim_end_matches('/')
-            .strip_suffix(REGISTRY_DIR)
-            .filter(|top| top.is_empty() || top.ends_with('/'));
+        let top = name.trim_end_matches('/').strip_suffix(REGISTRY_DIR);
+        let top = top.filter(|top| top.is_empty() || top.ends_with('/'));
         args.folders.push(top.map_or(name, |top| if top.is_empty() { "." } else { top }).into());
     }
     let mut evidence = Evidence::default();

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use exam_proof::iso_time;
+use exam_proof::{iso_time, log::Cosigned};
 use exam_registry::{BOUNDARY, Registry, VerifiedLog};
 use serde::Serialize;
 
 use super::args::{PlaceArgs, WitnessArgs};
 use super::files::{self, key_line};
-use crate::common::{TrustArgs, print, print_lines};
+use crate::common::{TrustArgs, show};
 use crate::exit::UsageError;
 
 #[derive(clap::Args)]
@@ -49,31 +49,22 @@ struct Printed<'a> {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let name = args.place.name();
+    let path = Path::new(name);
     let is_chain = name.to_ascii_lowercase().ends_with(".jsonl");
-    if (is_chain || Path::new(name).is_file()) && !args.witnesses.places.is_empty() {
+    if (is_chain || path.is_file()) && !args.witnesses.places.is_empty() {
         anyhow::bail!(UsageError("--witness needs a whole log: give its directory or URL".into()));
     }
     if is_chain {
         return files::palimpsest(name, args.json).await;
     }
-    if Path::new(name).is_file() {
-        return files::proof_or_stamp(
-            Path::new(name),
-            args.artifact.as_deref(),
-            &args.trust,
-            args.json,
-        );
+    if path.is_file() {
+        return files::proof_or_stamp(path, args.artifact.as_deref(), &args.trust, args.json);
     }
     let (trust, witnesses) = (args.trust.load()?, args.witnesses.open().await?);
     let registry = Registry::verify(&args.place.open()?, &trust, &witnesses).await?;
     let valid = registry.is_valid();
-    if args.json {
-        let printed = Printed { valid, first: &registry.logs[0], others: &registry.logs[1..] };
-        print(serde_json::to_string(&printed)?);
-    } else {
-        print_lines(registry.logs.iter().flat_map(describe));
-        print(BOUNDARY);
-    }
+    let printed = Printed { valid, first: &registry.logs[0], others: &registry.logs[1..] };
+    show(args.json, printed, registry.logs.iter().flat_map(describe).chain([BOUNDARY.into()]));
     Ok(registry.verdict(args.trust.names_keys()).exit_code())
 }
 
@@ -85,13 +76,8 @@ fn describe(log: &VerifiedLog) -> Vec<String> {
     lines.extend(log.root.map(|root| format!("  root {}", root.to_hex())));
     lines.extend(log.key.iter().map(|key| format!("  key  {key}")));
     lines.push(format!("  {}", key_line(log.trusted)));
-    for it in &log.witnessed {
-        lines.push(format!(
-            "  {} cosigned {} entries at {}.",
-            it.witness,
-            it.size,
-            iso_time(it.time_ms)
-        ));
+    for Cosigned { witness, size, time_ms, .. } in &log.witnessed {
+        lines.push(format!("  {witness} cosigned {size} entries at {}.", iso_time(*time_ms)));
     }
     if log.witnessed.is_empty() {
         lines.push("  No trusted witness has cosigned it, so the key's holder could have cut or rewritten it.".into());

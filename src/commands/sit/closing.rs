@@ -5,8 +5,8 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
-use exam_format::BinderKind;
-use exam_report::{Report, Standing};
+use exam_format::{BinderKind, layout};
+use exam_report::{COLUMNS, Report};
 use exam_verifier::{AcceptedClaim, Detail, Verifier};
 use futures::{StreamExt, stream};
 
@@ -43,15 +43,13 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let SealedResults { report, claim, mut conclusion } =
+    let (report, claim, mut conclusion) =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
         print("");
         print_standings(&report);
-        let page = paths
-            .index()
-            .unwrap_or_else(|| format!("{}/{}", sealed[0], exam_format::layout::REPORT));
+        let page = paths.index().unwrap_or_else(|| format!("{}/{}", sealed[0], layout::REPORT));
         let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
         print(format_args!("\n{verb} {}", store.locate(&page)));
         let all = shlex::try_quote(&history)?;
@@ -66,11 +64,8 @@ pub async fn close(
     }
     if let Some((headline, claim)) = claim.filter(|_| !args.json) {
         if conclusion == Conclusion::Accept {
-            print(format_args!(
-                "\n{headline}: {} of {} folders",
-                sealed.len(),
-                status.models.len()
-            ));
+            let (sealed, all) = (sealed.len(), status.models.len());
+            print(format_args!("\n{headline}: {sealed} of {all} folders"));
         }
         verify::print_claim(&claim);
     }
@@ -84,22 +79,16 @@ pub async fn close(
     Ok(conclusion.exit_code())
 }
 
-struct SealedResults {
-    report: Report,
-    /// The headline and the claim of the first folder that was accepted.
-    claim: Option<(String, AcceptedClaim)>,
-    conclusion: Conclusion,
-}
-
+/// Gives the report, the headline and claim of the first accepted folder, and the conclusion.
 async fn verify_sealed(
     coordinator: &Coordinator,
     folders: &[String],
     verifier: Verifier,
     as_json: bool,
-) -> Result<SealedResults> {
+) -> Result<(Report, Option<(String, AcceptedClaim)>, Conclusion)> {
     let Coordinator { store, paths, .. } = coordinator;
     let (mut report, mut summary, mut claim) = (Report::default(), AuditSummary::default(), None);
-    report.link_folders();
+    report.links = true;
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
     while let Some((audited, path)) = results.next().await {
@@ -112,15 +101,12 @@ async fn verify_sealed(
         match &result {
             Ok(verification) => {
                 verify::write_pages(&store.within(path), &folder, verification).await?;
+                let (headline, reason) = (verification.headline(), verification.reason());
                 match verification.accepted() {
-                    Some(accepted) => drop(claim.get_or_insert_with(|| {
-                        (verification.headline().to_string(), accepted.claim().clone())
-                    })),
-                    None => note(format_args!(
-                        "{folder}: {}: {}",
-                        verification.headline(),
-                        verification.reason().unwrap_or_default()
-                    )),
+                    Some(it) => {
+                        claim = claim.or_else(|| Some((headline.to_string(), it.claim().clone())))
+                    }
+                    None => note(format!("{folder}: {headline}: {}", reason.unwrap_or_default())),
                 }
             }
             Err(cause) => note(format_args!("error: cannot verify {folder}: {cause}")),
@@ -133,23 +119,20 @@ async fn verify_sealed(
             root.put(&path, page.into()).await?;
         }
     }
-    Ok(SealedResults { report, claim, conclusion: summary.conclusion() })
+    Ok((report, claim, summary.conclusion()))
 }
 
 /// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
 fn print_standings(report: &Report) {
-    let rows: Vec<_> = report.standings().iter().map(Standing::cells).collect();
+    let rows = report.standings();
     let holds_something =
         |column: usize| rows.iter().any(|row| !["", "0", "-"].contains(&&*row[column]));
     let is_narrow = std::io::stdout().is_terminal();
-    let shown: Vec<_> = (0..Standing::HEADER.len())
-        .filter(|&column| !is_narrow || holds_something(column))
-        .collect();
-    let header: Vec<_> = shown.iter().map(|&column| Standing::HEADER[column]).collect();
-    print_table(
-        &header,
-        rows.iter().map(|row| shown.iter().map(|&column| row[column].clone()).collect()),
-    );
+    let shown: Vec<_> =
+        (0..COLUMNS.len()).filter(|&column| !is_narrow || holds_something(column)).collect();
+    let header: Vec<_> = shown.iter().map(|&column| COLUMNS[column]).collect();
+    let cells = |row: &Vec<String>| shown.iter().map(|&column| row[column].clone()).collect();
+    print_table(&header, rows.iter().map(cells));
 }
 
 fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {
@@ -162,9 +145,9 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {
     if first.state == ModelState::Expired {
         let cause = first.cause.as_deref().unwrap_or_default();
         note(format_args!(
-            "\n{who} expired: {cause}.\nThe replies are kept, but nothing more is asked or bound. For a new sitting:"
+            "\n{who} expired: {cause}.\nThe replies are kept, but nothing more is asked or bound. For a new sitting:\n  {}",
+            resume::afresh()
         ));
-        note(format_args!("  {}", resume::afresh()));
     } else {
         let step = (!step.asks()).then_some("run");
         note(format_args!(

@@ -104,11 +104,8 @@ impl Args {
             Some(word) => self.plan_or_name(word, step)?,
             None => Plan::default(),
         };
-        plan.models.extend(
-            self.models
-                .iter()
-                .map(|id| ModelPlan { model: self.qualified(id), ..ModelPlan::default() }),
-        );
+        let named = |id: &String| ModelPlan { model: self.qualified(id), ..ModelPlan::default() };
+        plan.models.extend(self.models.iter().map(named));
         plan.questions = self.questions.or(plan.questions);
         plan.level = self.level.or(plan.level);
         plan.binder = self.binder.or(plan.binder);
@@ -167,12 +164,8 @@ fn date(text: &str) -> Result<Date, String> {
     if text.chars().all(|c| !c.is_ascii_alphabetic()) {
         return text.parse().map_err(|_| "expected YYYY-MM-DD".into());
     }
-    let minute = text
-        .rsplit('-')
-        .next()
-        .filter(|end| end.len() == 8)
-        .and_then(|end| end.parse::<u32>().ok());
-    let plausible = minute.filter(|&minute| minute > 25_000_000);
+    let end = text.rsplit('-').next().filter(|end| end.len() == 8);
+    let plausible = end.and_then(|end| end.parse::<u32>().ok()).filter(|&it| it > 25_000_000);
     let scheduled =
         plausible.and_then(|minute| Timestamp::from_second(i64::from(minute) * 60).ok());
     Ok(scheduled.map_or_else(today, |time| Offset::UTC.to_datetime(time).date()))

@@ -45,13 +45,6 @@ pub struct Args {
     pub job: JobArgs,
 }
 
-impl Args {
-    /// No flag is given that concerns an archive as a whole.
-    pub fn is_plain(&self) -> bool {
-        self.shard.is_none() && self.registry.is_none() && !self.allow_unsealed
-    }
-}
-
 pub fn names_a_folder(place: &str) -> bool {
     if is_url(place) {
         place.trim_end_matches('/').ends_with(layout::FOLDER_SUFFIX)

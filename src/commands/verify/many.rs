@@ -5,6 +5,8 @@ use exam_audit::{
     Across, Audit, AuditSummary, Audited, Conclusion, ExpectedSheets, Note, NoteKind,
 };
 use exam_format::text::printable;
+use exam_registry::Registry;
+use exam_transport::Store;
 use exam_verifier::{BOUNDARY, Detail, Verdict};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -82,9 +84,8 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         None
     };
     // A dashboard that reads only the files must not show such an audit as passed.
-    summary
-        .notes
-        .extend(failure.clone().map(|detail| Note { kind: NoteKind::AuditFailed, detail }));
+    let failed = failure.clone().map(|detail| Note { kind: NoteKind::AuditFailed, detail });
+    summary.notes.extend(failed);
     if let Some(out) = out {
         out.finish(&summary).await?;
     }
@@ -107,8 +108,8 @@ async fn read_log(
     trust: &exam_proof::Trust,
 ) -> anyhow::Result<(Vec<ExpectedSheets>, Vec<String>)> {
     let registry = match place {
-        Some(place) => exam_registry::Registry::read(place, trust).await?,
-        None => exam_registry::Registry::find(near, trust).await?.context(
+        Some(place) => Registry::read(&Store::open(place)?, trust, &[]).await?,
+        None => Registry::find(near, trust).await?.context(
             "there is no log beside these folders (one within a zip or tar must be unpacked): \
              give its place with --registry PATH|URL",
         )?,
@@ -151,10 +152,9 @@ fn print_summary(summary: &AuditSummary, json: bool) {
     let by_kind = summary.notes.chunk_by(|a, b| a.kind == b.kind);
     for notes in by_kind.filter(|notes| notes[0].kind != NoteKind::AuditFailed) {
         say(&format!("Across folders, {}: {}", notes[0].kind, notes.len()));
-        notes
-            .iter()
-            .take(NOTES_SHOWN)
-            .for_each(|note| say(&printable(&format!("  - {}", note.detail))));
+        for note in notes.iter().take(NOTES_SHOWN) {
+            say(&printable(&format!("  - {}", note.detail)));
+        }
         if notes.len() > NOTES_SHOWN {
             say("  - and more, which --out DIR lists");
         }

@@ -19,9 +19,11 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         args.places.push(place.ok_or_else(|| UsageError("give a PATH or URL to verify".into()))?);
     }
     args.job.serve(None).await?;
+    // These flags concern an archive as a whole.
+    let is_plain = args.shard.is_none() && args.registry.is_none() && !args.allow_unsealed;
     let verifying = async {
         match args.places.as_slice() {
-            [place] if names_a_folder(place) && args.is_plain() => one::verify(&args).await,
+            [place] if names_a_folder(place) && is_plain => one::verify(&args).await,
             _ => many::verify(&args).await,
         }
     };

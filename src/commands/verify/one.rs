@@ -66,11 +66,10 @@ fn print_verification(folder: &str, verification: &Verification) {
     for step in CheckStep::ALL {
         lines.extend([String::new(), format!("{}. {step}", step as u8)]);
         let checks = verification.checks.iter().filter(|check| check.step == step);
-        let mut checks = checks
+        let rows: Vec<_> = checks
             .map(|it| format!("  {:<11}  {:<13}  {}", it.state, it.name, it.detail))
-            .peekable();
-        let skipped = checks.peek().is_none().then(|| "  not checked".to_owned());
-        lines.extend(checks.chain(skipped));
+            .collect();
+        lines.extend(if rows.is_empty() { vec!["  not checked".into()] } else { rows });
     }
     lines.push(String::new());
     let (headline, reason) = (verification.headline(), verification.reason().unwrap_or_default());

@@ -1,23 +1,29 @@
-//! `exam worker`: the worker role in a process of its own.
+//! `exam worker` and `exam grader`: each role in a process of its own.
 
 use std::path::PathBuf;
 
+use exam_bank::Papers;
+use exam_grader::Grader;
 use exam_plan::Plan;
+use exam_rules::Marker;
 use exam_worker::Endpoints;
 
 use crate::exit::UsageError;
 use crate::role::RoleArgs;
 
-const EXAMPLES: &str = "\
+const WORKER_EXAMPLES: &str = "\
 Examples:
   OPENAI_API_KEY=... exam worker --queue amqp://rabbitmq --store s3://exams
   exam worker --queue amqp://rabbitmq --store s3://exams --endpoints plan.toml
 
 A worker takes addresses and keys only from its own variables and from --endpoints, never from a task.";
 
+pub const GRADER_EXAMPLES: &str =
+    "Example:\n  exam grader --queue amqp://rabbitmq --store s3://exams --metrics 0.0.0.0:9090";
+
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
+#[command(after_help = WORKER_EXAMPLES)]
+pub struct WorkerArgs {
     #[command(flatten)]
     role: RoleArgs,
     /// A TOML file of [endpoints.NAME] tables; a whole plan will do
@@ -25,9 +31,15 @@ pub struct Args {
     endpoints: Option<PathBuf>,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<u8> {
+pub async fn worker(args: WorkerArgs) -> anyhow::Result<u8> {
     let plan = args.endpoints.as_deref().map(Plan::read).transpose()?.unwrap_or_default();
     let endpoints =
         Endpoints::new(plan.endpoints).map_err(|error| UsageError(error.to_string()))?;
     args.role.run(|queue, store, stop| exam_worker::serve(queue, store, endpoints, stop)).await
+}
+
+pub async fn grader(role: RoleArgs) -> anyhow::Result<u8> {
+    let grader =
+        |queue, store| Grader { queue, store, papers: Papers::new(), marker: Marker::new() };
+    role.run(|queue, store, stop| exam_grader::serve(grader(queue, store), stop)).await
 }

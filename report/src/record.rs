@@ -4,21 +4,23 @@ use askama::Template;
 use exam_format::text::printable;
 use exam_registry::{LoggedSitting, Registry};
 
-use crate::collect::Record;
+use crate::assurance::Assurance;
 use crate::show;
 
 const MOST_ROWS: usize = 100;
 
+/// The log, if there is one, and what it and the folders support.
 #[derive(Template)]
 #[template(path = "record.html")]
-pub struct RecordPart<'a> {
-    pub record: &'a Record,
+pub struct Record {
+    pub registry: Option<Registry>,
+    pub assurance: Assurance,
 }
 
 /// The abandoned sittings and then the repeated ones, newest first, and how many more there are.
 fn notable(registry: &Registry) -> (Vec<&LoggedSitting>, usize) {
     let newest = registry.sittings.iter().rev();
-    let mut notable: Vec<_> = newest.filter(|it| !it.is_sealed() || it.repeats > 0).collect();
+    let mut notable: Vec<_> = newest.filter(|it| it.is_flagged()).collect();
     notable.sort_by_key(|sitting| sitting.is_sealed());
     let more = notable.len().saturating_sub(MOST_ROWS);
     notable.truncate(MOST_ROWS);
@@ -30,12 +32,4 @@ fn seats(sitting: &LoggedSitting) -> String {
     let open = sitting.seats.iter().filter(|seat| sitting.is_sealed() || seat.sheet.is_none());
     let labels = show::few(&open.map(|seat| &seat.label).collect::<Vec<_>>());
     if sitting.is_sealed() { labels } else { format!("no sheet from {labels}") }
-}
-
-fn sealed(registry: &Registry) -> usize {
-    registry.sittings.iter().filter(|sitting| sitting.is_sealed()).count()
-}
-
-fn repeated(registry: &Registry) -> usize {
-    registry.sittings.iter().filter(|sitting| sitting.repeats > 0).count()
 }
