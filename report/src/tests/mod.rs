@@ -56,8 +56,9 @@ fn equal_scores_share_a_rank_and_each_model_stands_on_its_newest() {
         scoring("a", 1, 150),
         scoring("b", 1, 100),
     ]);
-    let ranks: Vec<_> = report.standings().into_iter().map(|row| row[..2].join(" ")).collect();
-    assert_eq!(ranks, ["1 a", "1 c", "3 b"]);
+    let rows = report.boards().remove(0).rows;
+    let ranks: Vec<_> = rows.iter().map(|row| (row.rank, &*row.entry.model.label)).collect();
+    assert_eq!(ranks, [(Some(1), "a"), (Some(1), "c"), (Some(3), "b")]);
     assert_eq!(under(&report, 0.5), []);
     assert!(matches!(&under(&report, 0.501)[..], [GateFailure::Under { name, .. }] if name == "b"));
 }
