@@ -19,12 +19,8 @@ use crate::stored::OpenSitting;
 const ACTIONS_AT_ONCE: usize = 32;
 
 static BACKLOG: LazyLock<IntGaugeVec> = LazyLock::new(|| {
-    register_int_gauge_vec!(
-        "exam_backlog_questions",
-        "Questions of an open model that have no mark yet.",
-        &["model"]
-    )
-    .expect("registered once")
+    let help = "Questions of an open model that have no mark yet.";
+    register_int_gauge_vec!("exam_backlog_questions", help, &["model"]).expect("registered once")
 });
 
 struct Shell<'a> {
@@ -99,12 +95,8 @@ impl Shell<'_> {
                 match action {
                     Action::Tell(event) => tell(coordinator, event),
                     Action::Seal(member, marks) => {
-                        self.seals.spawn(seal(
-                            self.coordinator.clone(),
-                            self.opened.clone(),
-                            member,
-                            marks,
-                        ));
+                        let (coordinator, opened) = (self.coordinator.clone(), self.opened.clone());
+                        self.seals.spawn(seal(coordinator, opened, member, marks));
                     }
                     action => slow.push(action),
                 }
@@ -126,8 +118,8 @@ async fn perform(
     let label = |member| &coordinator.member(member).model.label;
     match action {
         Action::Ask(member, tasks) => outbox.ask(member, &tasks).await?,
-        Action::Grade(member, questions) => outbox.grade(member, &questions).await?,
-        Action::GiveUp(member, questions) => outbox.give_up(member, &questions).await?,
+        Action::Grade(member, questions) => outbox.grade(member, questions).await?,
+        Action::GiveUp(member, questions) => outbox.give_up(member, questions).await?,
         Action::StopAsking(member, revision) => outbox.stop_asking(member, revision).await?,
         Action::Inspect(watched) => {
             return Ok(Some(Event::Inspected(outbox.inspect(watched).await?)));

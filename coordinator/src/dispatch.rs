@@ -9,7 +9,7 @@ use exam_messages::{
     ANNOUNCE_EVERY, ANNOUNCEMENTS, Announcement, AskTask, GiveUpTask, GradeTask, HELLOS, MemberId,
     QuestionId, ReplyId, Role, RoleEvent, SittingId, StopCause, WORKER_STATUSES, WorkerStatus,
 };
-use exam_transport::{Consumer, Queue, QueueError, Resend, Subscription};
+use exam_transport::{Consumer, Depth, Queue, QueueError, Resend, Subscription};
 use futures::future::try_join_all;
 use prometheus::{IntCounter, register_int_counter};
 use serde::Deserialize;
@@ -25,11 +25,8 @@ const DETACHING: Duration = Duration::from_millis(300);
 const REPORT_PREFETCH: u16 = 1024;
 
 static DEAD_LETTERS: LazyLock<IntCounter> = LazyLock::new(|| {
-    register_int_counter!(
-        "exam_dead_letters_total",
-        "Tasks that were delivered too often and set aside."
-    )
-    .expect("registered once")
+    let help = "Tasks that were delivered too often and set aside.";
+    register_int_counter!("exam_dead_letters_total", help).expect("registered once")
 });
 
 pub struct Outbox {
@@ -78,47 +75,34 @@ pub async fn open(queue: &Queue, announcement: Announcement) -> Result<(Outbox, 
 impl Outbox {
     pub async fn ask(&self, member: MemberId, tasks: &[AskTask]) -> Result<()> {
         // Two workers could take two copies at the same moment, and both pay.
-        Ok(self
-            .queue
-            .send(&TaskQueue::Ask(member).name(&self.sitting), tasks, Resend::Never)
-            .await?)
+        let name = TaskQueue::Ask(member).name(&self.sitting);
+        Ok(self.queue.send(&name, tasks, Resend::Never).await?)
     }
 
-    pub async fn grade(&self, member: MemberId, questions: &[QuestionId]) -> Result<()> {
-        let tasks: Vec<_> = questions
-            .iter()
-            .map(|&question| GradeTask { grade: ReplyId { member, question } })
-            .collect();
+    pub async fn grade(&self, member: MemberId, questions: Vec<QuestionId>) -> Result<()> {
+        let task = |question| GradeTask { grade: ReplyId { member, question } };
+        let tasks: Vec<_> = questions.into_iter().map(task).collect();
         Ok(self.queue.publish(&TaskQueue::Grade.name(&self.sitting), &tasks).await?)
     }
 
-    pub async fn give_up(&self, member: MemberId, questions: &[QuestionId]) -> Result<()> {
+    pub async fn give_up(&self, member: MemberId, questions: Vec<QuestionId>) -> Result<()> {
         let name = TaskQueue::GiveUp.name(&self.sitting);
         self.queue.declare(&name, Some(&queues::dead(&self.sitting))).await?;
         self.announcement.send_modify(|announcement| announcement.is_giving_up = true);
-        let tasks: Vec<_> = questions
-            .iter()
-            .map(|&question| GiveUpTask { give_up: ReplyId { member, question } })
-            .collect();
-        Ok(self.queue.publish(&name, &tasks).await?)
+        let task = |question| GiveUpTask { give_up: ReplyId { member, question } };
+        Ok(self.queue.publish(&name, &Vec::from_iter(questions.into_iter().map(task))).await?)
     }
 
     /// Withdraws a model's tasks. Its replies are still graded.
     pub async fn stop_asking(&self, member: MemberId, revision: u32) -> Result<()> {
         self.announcement.send_modify(|Announcement { assignments, edition, .. }| {
-            assignments
-                .iter_mut()
-                .filter(|it| it.member == member)
-                .for_each(|it| it.asking = false);
+            assignments.iter_mut().for_each(|it| it.asking &= it.member != member);
             edition.revision = revision;
         });
         Ok(self.queue.delete(&TaskQueue::Ask(member).name(&self.sitting)).await?)
     }
 
-    pub async fn inspect(
-        &self,
-        watched: Vec<TaskQueue>,
-    ) -> Result<Vec<(TaskQueue, exam_transport::Depth)>> {
+    pub async fn inspect(&self, watched: Vec<TaskQueue>) -> Result<Vec<(TaskQueue, Depth)>> {
         let look = async |tasks: TaskQueue| {
             let name = tasks.name(&self.sitting);
             anyhow::Ok((tasks, self.queue.depth(&name).await?.ok_or(QueueError::Gone(name))?))
@@ -133,12 +117,8 @@ impl Outbox {
         let assignments = std::mem::take(&mut last.assignments);
         self.queue.broadcast(ANNOUNCEMENTS, &last).await;
         tokio::time::sleep(self.queue.reaction_time().min(DETACHING)).await;
-        clear(
-            &self.queue,
-            &self.sitting,
-            assignments.iter().filter(|it| it.asking).map(|it| it.member),
-        )
-        .await
+        let asking = assignments.iter().filter(|it| it.asking).map(|it| it.member);
+        clear(&self.queue, &self.sitting, asking).await
     }
 }
 
@@ -181,10 +161,8 @@ pub async fn clear(
     members: impl Iterator<Item = MemberId>,
 ) -> Result<()> {
     let tasks = members.map(TaskQueue::Ask).chain([TaskQueue::GiveUp, TaskQueue::Grade]);
-    for name in tasks
-        .map(|tasks| tasks.name(sitting))
-        .chain([queues::reports(sitting), queues::dead(sitting)])
-    {
+    let others = [queues::reports(sitting), queues::dead(sitting)];
+    for name in tasks.map(|tasks| tasks.name(sitting)).chain(others) {
         queue.delete(&name).await?;
     }
     Ok(())

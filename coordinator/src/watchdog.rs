@@ -31,35 +31,36 @@ pub fn has_stalled(now: Duration, deadline: Option<Duration>, progressed_at: Dur
     deadline.is_some_and(|deadline| now >= deadline.max(progressed_at) + STALL)
 }
 
+async fn poll<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    loop {
+        match look() {
+            Some(seen) => return seen,
+            None => sleep(LOOK_AGAIN).await,
+        }
+    }
+}
+
 impl Coordinator {
     pub(crate) async fn overdue(&self) -> Overdue {
-        let rest = async {
-            let mut was_away = false;
-            loop {
-                sleep(LOOK_AGAIN).await;
-                let outage = self.queue.longest_wait().filter(|(waited, _)| *waited >= LEAST_WAIT);
-                if let (false, Some((_, reason))) =
-                    (std::mem::replace(&mut was_away, outage.is_some()), &outage)
-                {
-                    self.note(format!("waiting for the broker: {reason}"));
+        let mut was_away = false;
+        let look = || {
+            let outage = self.queue.longest_wait().filter(|(waited, _)| *waited >= LEAST_WAIT);
+            let is_news = !std::mem::replace(&mut was_away, outage.is_some());
+            match outage {
+                Some((waited, reason)) if self.is_too_long(waited) => {
+                    return Some(Overdue::Broker { waited, reason });
                 }
-                if let Some((waited, reason)) =
-                    outage.filter(|(waited, _)| self.is_too_long(*waited))
-                {
-                    return Overdue::Broker { waited, reason };
+                Some((_, reason)) if is_news => {
+                    self.note(format!("waiting for the broker: {reason}"))
                 }
-                if has_stalled(
-                    self.started.elapsed(),
-                    self.resolved.deadline,
-                    *self.state.progressed_at.lock(),
-                ) {
-                    return Overdue::Deadline;
-                }
+                _ => {}
             }
+            let (now, progressed_at) = (self.started.elapsed(), *self.state.progressed_at.lock());
+            has_stalled(now, self.resolved.deadline, progressed_at).then_some(Overdue::Deadline)
         };
         tokio::select! {
             overdue = self.store_is_away() => overdue,
-            overdue = rest => overdue,
+            overdue = poll(look) => overdue,
         }
     }
 
@@ -71,19 +72,13 @@ impl Coordinator {
             let answers = async {
                 let _ = self.store.exists(&self.paths.opening()).await;
                 // It may answer reads and still fail writes.
-                while !self.store.is_reachable() {
-                    sleep(LOOK_AGAIN).await;
-                }
+                poll(|| self.store.is_reachable().then_some(())).await;
             };
-            let too_long = async {
-                while !self.is_too_long(asked_at.elapsed()) {
-                    sleep(LOOK_AGAIN).await;
-                }
-            };
+            let too_long = poll(|| Some(asked_at.elapsed()).filter(|it| self.is_too_long(*it)));
             tokio::select! {
                 biased;
                 () = answers => {}
-                () = too_long => return Overdue::Store(asked_at.elapsed()),
+                waited = too_long => return Overdue::Store(waited),
             }
         }
     }

@@ -27,8 +27,6 @@ use crate::marking::{MarkScheme, contained};
 const BATCH: usize = 32;
 /// So many replies of a batch are in memory at once, and share one trip to the pool.
 const HANDFUL: usize = 8;
-/// A busy store or broker can take this long without being away.
-const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Grader {
@@ -68,8 +66,9 @@ impl Grader {
         let sitting = Arc::new(GradedSitting {
             patience: assignments
                 .iter()
-                .map(|it| it.pace.patience)
-                .fold(LEAST_PATIENCE, Duration::max),
+                .map(|it| it.pace.role_patience())
+                .max()
+                .unwrap_or(Duration::MAX),
             assignments: assignments.into_iter().map(|it| (it.member, it)).collect(),
             scheme: OnceCell::new(),
             grader: self,

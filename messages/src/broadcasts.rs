@@ -76,6 +76,14 @@ pub struct Pace {
     pub patience: Duration,
 }
 
+impl Pace {
+    /// How long a role stays with its tasks while the store or the broker is away. A busy one can
+    /// take half a minute without being away.
+    pub fn role_patience(&self) -> Duration {
+        self.patience.max(Duration::from_secs(30))
+    }
+}
+
 /// Limits for the whole fleet. What is absent is found from the provider.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {

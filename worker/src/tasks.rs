@@ -19,8 +19,6 @@ use crate::sitting::ServedSitting;
 
 const TICK: Duration = Duration::from_millis(250);
 const PREFETCH: (u32, u32) = (8, 60_000);
-/// A busy store or broker can take this long without being away.
-const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 
 pub async fn run(sitting: Arc<ServedSitting>, assignment: Assignment, halt: CancellationToken) {
     let (name, id) = (&sitting.announcement.name, &sitting.announcement.sitting);
@@ -89,7 +87,7 @@ impl ServedModel {
                 _ = ticks.tick() => {
                     if self.sitting.worker.store.is_reachable() {
                         store_seen_at = Instant::now();
-                    } else if store_seen_at.elapsed() > self.patience() {
+                    } else if store_seen_at.elapsed() > self.assignment.pace.role_patience() {
                         self.leave("store");
                     }
                 }
@@ -100,10 +98,6 @@ impl ServedModel {
         while let Some(ended) = tasks.join_next().await {
             joined(ended);
         }
-    }
-
-    fn patience(&self) -> Duration {
-        self.assignment.pace.patience.max(LEAST_PATIENCE)
     }
 
     /// Lets other workers take the tasks, or the coordinator see that none does.
@@ -122,7 +116,12 @@ impl ServedModel {
                 let is_stored =
                     ask.instrument(info_span!("ask", question = reply.question.0)).await;
                 if is_stored
-                    && timeout(self.patience(), self.sitting.hand_to_graders(reply)).await.is_err()
+                    && timeout(
+                        self.assignment.pace.role_patience(),
+                        self.sitting.hand_to_graders(reply),
+                    )
+                    .await
+                    .is_err()
                 {
                     self.leave("broker");
                 }

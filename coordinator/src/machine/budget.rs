@@ -2,6 +2,7 @@
 
 use exam_messages::StopCause;
 
+#[derive(Default)]
 pub struct Budget {
     pub limit: Option<f64>,
     pub spent: f64,

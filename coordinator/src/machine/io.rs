@@ -18,7 +18,7 @@ pub struct Now {
 }
 
 /// What holds for a whole run.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct RunTerms {
     pub k: u32,
     pub longest_prompt: u64,

@@ -6,8 +6,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use exam_messages::queues::TaskQueue;
 use exam_messages::{
-    AskTask, Edition, MarkedReply, MemberId, QuestionId, ReplyId, Role, StopCause,
+    AskTask, Edition, Limits, MarkedReply, MemberId, QuestionId, ReplyId, Role, StopCause,
 };
 use exam_plan::{AllowErrors, PanelMember};
 
@@ -24,6 +25,7 @@ pub const REPLY_GRACE: Duration = Duration::from_secs(8);
 const SPARE_TORN_REPORTS: u32 = 8;
 
 /// What the members of one run share.
+#[derive(Default)]
 pub struct RunContext {
     pub terms: RunTerms,
     pub now: Duration,
@@ -33,6 +35,12 @@ pub struct RunContext {
     /// A role or a service of ours was away, which may be why the deadline was missed.
     pub had_outage: bool,
     pub actions: Vec<Action>,
+}
+
+impl RunContext {
+    pub fn tell(&mut self, event: ProgressEvent) {
+        self.actions.push(Action::Tell(event));
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,14 +75,12 @@ enum Blame {
 }
 
 fn blame(cause: &StopCause) -> Blame {
+    use StopCause::*;
     match cause {
-        StopCause::Provider(_)
-        | StopCause::Deadline
-        | StopCause::NotAsked(_)
-        | StopCause::WorkerLacks(_) => Blame::Model,
-        StopCause::Unattended(Role::Grader)
-        | StopCause::Store { role: Role::Grader, .. }
-        | StopCause::RepliesUnreadable => Blame::Graders,
+        Provider(_) | Deadline | NotAsked(_) | WorkerLacks(_) => Blame::Model,
+        Unattended(Role::Grader) | Store { role: Role::Grader, .. } | RepliesUnreadable => {
+            Blame::Graders
+        }
         _ => Blame::Sitting,
     }
 }
@@ -104,19 +110,12 @@ pub struct ModelRun {
 }
 
 impl ModelRun {
-    pub fn new(
-        OpenMember { id, member, obstacle }: OpenMember,
-        open_models: u32,
-        run: &RunContext,
-    ) -> Self {
+    pub fn new(open: OpenMember, open_models: u32, run: &RunContext) -> Self {
+        let OpenMember { id, member, obstacle } = open;
         // Enough to keep its workers busy when half of it is done. Under a budget it is no more than
         // that, since a slow model's queued questions would hold money that the others could use.
-        let limits = member.pace.model;
-        let enough = limits
-            .concurrency
-            .or(limits.rpm.map(|rpm| rpm.min(512)))
-            .unwrap_or(16)
-            .saturating_mul(4);
+        let Limits { concurrency, rpm, .. } = member.pace.model;
+        let enough = concurrency.or(rpm.map(|rpm| rpm.min(512))).unwrap_or(16).saturating_mul(4);
         let ample = enough.max((TASKS_OUT / open_models).clamp(256, 4096));
         Self {
             id,
@@ -137,8 +136,13 @@ impl ModelRun {
         }
     }
 
-    pub fn is_working(&self) -> bool {
-        self.phase != Phase::Ended
+    /// The queue whose workers it waits for.
+    pub fn queue(&self) -> Option<TaskQueue> {
+        match self.phase {
+            Phase::Asking => Some(TaskQueue::Ask(self.id)),
+            Phase::GivingUp => Some(TaskQueue::GiveUp),
+            _ => None,
+        }
     }
 
     /// Whether a question could go out if no more than `most` are out already.
@@ -181,7 +185,7 @@ impl ModelRun {
         if !is_drained && !is_late {
             if calls > 0 && !std::mem::replace(&mut self.told_of_drain, true) {
                 let cause = self.cause.clone().unwrap_or(StopCause::EarlierCalls);
-                run.actions.push(Action::Tell(ProgressEvent::Draining(self.id, cause, calls)));
+                run.tell(ProgressEvent::Draining(self.id, cause, calls));
             }
             return;
         }
@@ -200,11 +204,8 @@ impl ModelRun {
             unmarked.retain(|question| stored.contains(question));
             return run.actions.push(Action::Grade(self.id, unmarked));
         };
-        let found = self.tally.move_all(
-            &[Stage::Unasked, Stage::Torn, Stage::Asked],
-            Some(stored),
-            Stage::Stored,
-        );
+        let unknown = [Stage::Unasked, Stage::Torn, Stage::Asked];
+        let found = self.tally.move_all(&unknown, Some(stored), Stage::Stored);
         run.actions.push(Action::Grade(self.id, found));
         let unanswered = self.tally.move_all(&[Stage::Asked], None, Stage::Unasked);
         if !is_drained {
@@ -231,10 +232,7 @@ impl ModelRun {
         if self.tally.record(reply) {
             run.budget.spent += cost;
             self.last_mark_at = run.now;
-            run.actions.push(Action::Tell(ProgressEvent::Marked(
-                self.id,
-                self.tally.count(Stage::Marked),
-            )));
+            run.tell(ProgressEvent::Marked(self.id, self.tally.count(Stage::Marked)));
             self.advance(run);
         }
     }
@@ -245,7 +243,7 @@ impl ModelRun {
             return;
         }
         if self.tally.count(Stage::SetAside) == 0 {
-            run.actions.push(Action::Tell(ProgressEvent::Waiting(Some(self.id), cause.clone())));
+            run.tell(ProgressEvent::Waiting(Some(self.id), cause.clone()));
         }
         self.tally.set(question, Stage::SetAside);
         run.budget.spent += self.dearest_call;
@@ -295,10 +293,8 @@ impl ModelRun {
                 self.phase = Phase::GivingUp;
                 let gaps = self.tally.move_all(&[Stage::Unasked], None, Stage::Asked);
                 self.rehold(run);
-                run.actions.extend([
-                    Action::Tell(ProgressEvent::GivingUp(self.id, cause)),
-                    Action::GiveUp(self.id, gaps),
-                ]);
+                run.tell(ProgressEvent::GivingUp(self.id, cause));
+                run.actions.push(Action::GiveUp(self.id, gaps));
             }
             Phase::Closing if is_settled || blame(&cause) == Blame::Graders => {
                 self.leave_open(run, None)
@@ -309,13 +305,11 @@ impl ModelRun {
     }
 
     fn may_give_up(&self, cause: &StopCause, had_outage: bool) -> bool {
-        match self.member.allow_errors {
-            AllowErrors::No => false,
-            AllowErrors::ByPlan => matches!(
-                (cause, self.was_tried && !had_outage),
-                (StopCause::Provider(_), _) | (StopCause::Deadline, true)
-            ),
-            AllowErrors::ByFlag => blame(cause) == Blame::Model,
+        match (self.member.allow_errors, cause) {
+            (AllowErrors::ByFlag, _) => blame(cause) == Blame::Model,
+            (AllowErrors::ByPlan, StopCause::Provider(_)) => true,
+            (AllowErrors::ByPlan, StopCause::Deadline) => self.was_tried && !had_outage,
+            _ => false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Hands each event to the models that it concerns, and shares the budget among them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use exam_messages::queues::TaskQueue;
@@ -11,12 +11,12 @@ use super::attendance::{Attendance, INSPECT_EVERY};
 use super::budget::Budget;
 use super::io::{Action, Event, Now, OpenMember, ProgressEvent, RunTerms};
 use super::member::{ModelRun, Phase, RunContext};
-use super::workers::Workers;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// After the deadline, marks are waited for only while they come this often.
 const MARK_GRACE: Duration = Duration::from_secs(5);
 
+#[derive(Default)]
 pub struct Machine {
     run: RunContext,
     /// The models that are being asked or marked.
@@ -36,32 +36,11 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(now: Now, terms: RunTerms, open: Vec<OpenMember>) -> Self {
-        let (now, budget, count) =
-            (now.elapsed, Budget::new(terms.budget, terms.spent), open.len());
-        let run = RunContext {
-            terms,
-            now,
-            budget,
-            workers: Workers::default(),
-            revision: 0,
-            had_outage: false,
-            actions: Vec::new(),
-        };
-        Self {
-            working: open
-                .into_iter()
-                .map(|open| (open.id, ModelRun::new(open, count as u32, &run)))
-                .collect(),
-            run,
-            uncounted: count,
-            line: VecDeque::new(),
-            attendance: Attendance::default(),
-            is_overdue: false,
-            has_expired: false,
-            inspected_at: now,
-            swept_at: now,
-            moved_at: now,
-        }
+        let (budget, count) = (Budget::new(terms.budget, terms.spent), open.len());
+        let run = RunContext { terms, now: now.elapsed, budget, ..RunContext::default() };
+        let start = |open: OpenMember| (open.id, ModelRun::new(open, count as u32, &run));
+        let working = open.into_iter().map(start).collect();
+        Self { working, uncounted: count, inspected_at: run.now, run, ..Self::default() }
     }
 
     pub fn needs_queues(&self) -> bool {
@@ -85,7 +64,7 @@ impl Machine {
                 self.with(member, |model, run| model.listed(run, &stored))
             }
             Event::Sealed(member, result) => match result {
-                Ok(()) => self.run.actions.push(Action::Tell(ProgressEvent::Sealed(member))),
+                Ok(()) => self.run.tell(ProgressEvent::Sealed(member)),
                 Err(StopCause::EpochEnded) => self.expire(),
                 Err(cause) => self.run.actions.push(Action::LeaveOpen(member, cause)),
             },
@@ -102,11 +81,9 @@ impl Machine {
         if !self.is_overdue && deadline.is_some_and(|deadline| now.elapsed >= deadline) {
             (self.is_overdue, self.moved_at) = (true, now.elapsed);
             // A model that waited for money, a worker or a grader did not fail.
-            self.each(|model, run| {
-                model.stop(
-                    run,
-                    if model.is_in_line { run.budget.shortage() } else { StopCause::Deadline },
-                );
+            self.each(|model, run| match model.is_in_line {
+                true => model.stop(run, run.budget.shortage()),
+                false => model.stop(run, StopCause::Deadline),
             });
             self.stop_the_unattended(|_| Duration::ZERO);
         }
@@ -120,19 +97,11 @@ impl Machine {
         });
         if now >= self.inspected_at + INSPECT_EVERY {
             self.inspected_at = now;
-            let is_quiet = |model: &&ModelRun| {
-                model.phase == Phase::Asking && now >= model.last_mark_at + INSPECT_EVERY
-            };
             let quiet =
-                self.working.values().filter(is_quiet).map(|model| TaskQueue::Ask(model.id));
-            let giving_up = self
-                .working
-                .values()
-                .find(|model| model.phase == Phase::GivingUp)
-                .map(|_| TaskQueue::GiveUp);
-            self.run
-                .actions
-                .push(Action::Inspect(quiet.chain(giving_up).chain([TaskQueue::Grade]).collect()));
+                self.working.values().filter(|model| now >= model.last_mark_at + INSPECT_EVERY);
+            let queues: BTreeSet<_> =
+                quiet.filter_map(ModelRun::queue).chain([TaskQueue::Grade]).collect();
+            self.run.actions.push(Action::Inspect(queues.into_iter().collect()));
         }
     }
 
@@ -153,7 +122,7 @@ impl Machine {
             }
             RoleEvent::Waiting(member, cause) => {
                 if member.is_none_or(|member| self.working.contains_key(&member)) {
-                    self.run.actions.push(Action::Tell(ProgressEvent::Waiting(member, cause)));
+                    self.run.tell(ProgressEvent::Waiting(member, cause));
                 }
             }
             RoleEvent::Checked(..) => {}
@@ -162,11 +131,11 @@ impl Machine {
 
     fn inspected(&mut self, depths: &[(TaskQueue, Depth)]) {
         let now = self.run.now;
-        let news = self.attendance.observe(now, depths).into_iter();
-        self.run.had_outage |= self.run.workers.forget_the_silent() || news.len() > 0;
-        self.run
-            .actions
-            .extend(news.map(|cause| Action::Tell(ProgressEvent::Waiting(None, cause))));
+        self.run.had_outage |= self.run.workers.forget_the_silent();
+        for cause in self.attendance.observe(now, depths) {
+            self.run.had_outage = true;
+            self.run.tell(ProgressEvent::Waiting(None, cause));
+        }
         self.stop_the_unattended(|model| model.member.pace.patience);
 
         // After a broker's outage, two coordinators can both be at work for a while, and the one that
@@ -180,27 +149,23 @@ impl Machine {
                     && model.tally.out() > 0
                     && now >= model.last_mark_at + SWEEP_EVERY
             };
-            self.run.actions.extend(
-                self.working.values().filter(is_stalled).map(|model| Action::List(model.id)),
-            );
+            let stalled = self.working.values().filter(is_stalled);
+            self.run.actions.extend(stalled.map(|model| Action::List(model.id)));
         }
     }
 
     fn stop_the_unattended(&mut self, patience: impl Fn(&ModelRun) -> Duration) {
-        let lapse = |model: &ModelRun| {
-            let giving_up = (model.phase == Phase::GivingUp).then_some(TaskQueue::GiveUp);
+        let attendance = std::mem::take(&mut self.attendance);
+        self.each(|model, run| {
             let mut queues =
-                [TaskQueue::Grade, TaskQueue::Ask(model.id)].into_iter().chain(giving_up);
-            Some((
-                model.id,
-                queues.find_map(|queue| {
-                    self.attendance.lapse(queue, self.run.now, patience(model))
-                })?,
-            ))
-        };
-        for (member, cause) in self.working.values().filter_map(lapse).collect::<Vec<_>>() {
-            self.with(member, |model, run| model.stop(run, cause));
-        }
+                [TaskQueue::Grade, model.queue().unwrap_or(TaskQueue::Ask(model.id))].into_iter();
+            if let Some(cause) =
+                queues.find_map(|queue| attendance.lapse(queue, run.now, patience(model)))
+            {
+                model.stop(run, cause);
+            }
+        });
+        self.attendance = attendance;
     }
 
     fn expire(&mut self) {
@@ -231,9 +196,8 @@ impl Machine {
                 Some(_) => self.with(member, |model, run| model.stop(run, run.budget.shortage())),
             }
         }
-        self.run
-            .actions
-            .extend(batches.into_iter().map(|(member, tasks)| Action::Ask(member, tasks)));
+        let asks = batches.into_iter().map(|(member, tasks)| Action::Ask(member, tasks));
+        self.run.actions.extend(asks);
     }
 
     fn each(&mut self, change: impl Fn(&mut ModelRun, &mut RunContext)) {
@@ -258,7 +222,7 @@ impl Machine {
             let place = if model.dearest_call > 0.0 { self.line.len() } else { 0 };
             self.line.insert(place, member);
         }
-        if !model.is_working() {
+        if model.phase == Phase::Ended {
             self.working.remove(&member);
         }
     }

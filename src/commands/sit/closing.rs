@@ -6,6 +6,7 @@ use anyhow::Result;
 use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
 use exam_format::{BinderKind, layout};
+use exam_plan::AllowErrors;
 use exam_report::{COLUMNS, Report};
 use exam_verifier::{AcceptedClaim, Detail, Verifier};
 use futures::{StreamExt, stream};
@@ -149,10 +150,21 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {
             resume::afresh()
         ));
     } else {
+        let way_out = match coordinator
+            .resolved
+            .members
+            .iter()
+            .all(|it| it.allow_errors != AllowErrors::ByFlag)
+        {
+            true => format!(
+                " If its provider or the deadline stopped a model, --allow-errors {} seals it without its missing replies.",
+                first.model.label
+            ),
+            false => String::new(),
+        };
         let step = (!step.asks()).then_some("run");
         note(format_args!(
-            "\n{who} still open, and every stored reply is kept. To seal a model without its missing replies, add --allow-errors {}. A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",
-            first.model.label,
+            "\n{who} still open, and every stored reply is kept.{way_out} A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",
             resume::command(paths, step)
         ));
     }
