@@ -103,30 +103,22 @@ impl Across {
                 seat.entry(sheet.digest).or_insert(shown.clone());
                 by_a.entry(sheet.a_proof_hash).or_insert(shown);
             }
-            let list = |folders: BTreeMap<Digest, String>| {
-                Vec::from_iter(folders.into_values()).join(", ")
-            };
+            let list =
+                |folders: BTreeMap<_, String>| Vec::from_iter(folders.into_values()).join(", ");
             for ((label, _), sheets) in by_seat.into_iter().filter(|(_, sheets)| sheets.len() > 1) {
-                note(
-                    NoteKind::TwoSheets,
-                    format!(
-                        "{label} has {} different sheets for one A: {}",
-                        sheets.len(),
-                        list(sheets)
-                    ),
-                );
+                let (count, folders) = (sheets.len(), list(sheets));
+                let detail = format!("{label} has {count} different sheets for one A: {folders}");
+                note(NoteKind::TwoSheets, detail);
             }
             if by_a.len() > 1 {
-                note(
-                    NoteKind::TwoNonces,
-                    format!("one request has {} different proofs A: {}", by_a.len(), list(by_a)),
-                );
+                let detail =
+                    format!("one request has {} different proofs A: {}", by_a.len(), list(by_a));
+                note(NoteKind::TwoNonces, detail);
             }
             for label in self.absentees(sitting) {
-                note(
-                    NoteKind::NoFolder,
-                    format!("{label} is on the panel of {} and has no folder", sitting.folder),
-                );
+                let detail =
+                    format!("{label} is on the panel of {} and has no folder", sitting.folder);
+                note(NoteKind::NoFolder, detail);
             }
         }
 
@@ -134,15 +126,13 @@ impl Across {
         let held: HashSet<_> = sheets.map(|(sheet, _)| sheet.digest).collect();
         for ExpectedSheets { name, seats } in log {
             for (label, sheet) in seats {
-                let is_gone =
-                    |sheet: &Digest| !held.contains(sheet) && !self.is_unread(name, label);
-                if let Some(sheet) = sheet.filter(is_gone) {
-                    note(
-                        NoteKind::FolderGone,
-                        format!(
-                            "the log has the sheet {sheet} of {label} in {name}, and no readable folder holds it"
-                        ),
+                if let Some(sheet) =
+                    sheet.filter(|it| !held.contains(it) && !self.is_unread(name, label))
+                {
+                    let detail = format!(
+                        "the log has the sheet {sheet} of {label} in {name}, and no readable folder holds it"
                     );
+                    note(NoteKind::FolderGone, detail);
                 }
             }
             if seats.iter().all(|(_, sheet)| sheet.is_none()) {

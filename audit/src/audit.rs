@@ -9,13 +9,13 @@ use exam_verifier::{
     Accepted, Detail, Folder, FolderIdentity, Verification, Verifier, VerifyError,
 };
 use futures::StreamExt;
-use futures::channel::oneshot;
+use futures::channel::{mpsc, oneshot};
 use futures::stream::{self, BoxStream};
 use tokio::sync::Semaphore;
 
 use crate::archive::Packing;
 use crate::disk::OnDisk;
-use crate::finder::{Counts, FolderSource, FoundFolder, Selection};
+use crate::finder::{Counts, Finder, FolderSource, FoundFolder, Selection};
 use crate::panics::contained;
 use crate::remote::{self, Remote};
 use crate::{Note, NoteKind, Shard, find};
@@ -73,7 +73,10 @@ impl Audit {
         packing: Packing,
         archive: Bytes,
     ) -> BoxStream<'static, Audited> {
-        self.verify(find::find_packed(name, packing, archive, self.counts.clone()))
+        let ((sender, found), counts) = (mpsc::unbounded(), self.counts.clone());
+        let finder = Finder { place: name.into(), selection: Selection::All, counts, sender };
+        find::search_bytes(archive, packing, finder);
+        self.verify(found.boxed())
     }
 
     /// What the folders of the other shards say of themselves, so that one shard can compare them all.
@@ -115,7 +118,7 @@ impl Audit {
             kind: NoteKind::NotSearched,
             detail: format!("{name} was not searched: give it as an argument of its own"),
         };
-        self.counts.unsearched().iter().map(note).collect()
+        self.counts.unsearched.lock().iter().map(note).collect()
     }
 
     fn verify(&self, found: BoxStream<'static, FoundFolder>) -> BoxStream<'static, Audited> {
@@ -139,10 +142,8 @@ impl Audit {
         rayon::spawn_fifo(move || {
             let _ = sender.send(with_folder(source, |it| self.verifier.verify(it, self.detail)));
         });
-        Audited {
-            folder: name,
-            result: receiver.await.unwrap_or_else(|error| Err(error.to_string())),
-        }
+        let result = receiver.await.unwrap_or_else(|error| Err(error.to_string()));
+        Audited { folder: name, result }
     }
 }
 
@@ -151,9 +152,7 @@ fn with_folder<T>(
     work: impl FnOnce(&dyn Folder) -> Result<T, VerifyError>,
 ) -> Result<T, String> {
     let folder: Box<dyn Folder> = match source {
-        FolderSource::Disk(path) => {
-            Box::new(OnDisk::open(&path).map_err(|error| error.to_string())?)
-        }
+        FolderSource::Disk(path) => Box::new(OnDisk::open(&path).map_err(|it| it.to_string())?),
         FolderSource::Ready(folder) => folder,
         FolderSource::Remote(_) => unreachable!("a remote folder is opened on the runtime"),
         FolderSource::Failed(cause) => return Err(cause),

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use exam_format::layout;
 use exam_transport::Store;
 use futures::StreamExt;
+use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
 use crate::archive::{self, ArchiveSource, Packing};
@@ -22,24 +23,12 @@ pub(crate) fn find(
     counts: Arc<Counts>,
 ) -> BoxStream<'static, FoundFolder> {
     let search = move |place: String| {
-        let (finder, receiver) = Finder::new(shown(&place), selection, counts.clone());
+        let (sender, receiver) = mpsc::unbounded();
+        let finder = Finder { place: shown(&place), selection, counts: counts.clone(), sender };
         tokio::spawn(search(place, finder));
         receiver
     };
     stream::iter(places.to_vec()).flat_map(search).boxed()
-}
-
-pub(crate) fn find_packed(
-    name: &str,
-    packing: Packing,
-    archive: Bytes,
-    counts: Arc<Counts>,
-) -> BoxStream<'static, FoundFolder> {
-    let (finder, receiver) = Finder::new(name.into(), Selection::All, counts);
-    in_background(finder, move |finder| {
-        archive::find(packing, ArchiveSource::Bytes(archive), finder)
-    });
-    receiver.boxed()
 }
 
 pub fn is_url(place: &str) -> bool {
@@ -63,9 +52,7 @@ async fn search(place: String, finder: Finder) {
     }
     if let Some(packing) = packing {
         return match remote::download(&place).await {
-            Ok(bytes) => in_background(finder, move |it| {
-                archive::find(packing, ArchiveSource::Bytes(bytes), it)
-            }),
+            Ok(bytes) => search_bytes(bytes, packing, finder),
             Err(cause) => finder.failure("", cause),
         };
     }
@@ -76,6 +63,10 @@ async fn search(place: String, finder: Finder) {
         },
         Err(error) => finder.failure("", error),
     }
+}
+
+pub(crate) fn search_bytes(bytes: Bytes, packing: Packing, finder: Finder) {
+    in_background(finder, move |it| archive::find(packing, ArchiveSource::Bytes(bytes), it));
 }
 
 fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {

@@ -1,13 +1,14 @@
 //! What every search shares: how a folder is recognised, and where those found are sent.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use exam_format::layout;
 use exam_transport::Store;
 use exam_verifier::Folder;
 use futures::channel::mpsc;
+use parking_lot::Mutex;
 
 use crate::Shard;
 
@@ -46,35 +47,20 @@ pub(crate) enum Selection {
 
 /// Takes what is found in one place. Paths are relative to that place, and empty for the place itself.
 pub(crate) struct Finder {
-    place: String,
-    selection: Selection,
-    counts: Arc<Counts>,
-    sender: mpsc::UnboundedSender<FoundFolder>,
+    pub place: String,
+    pub selection: Selection,
+    pub counts: Arc<Counts>,
+    pub sender: mpsc::UnboundedSender<FoundFolder>,
 }
 
 #[derive(Default)]
 pub(crate) struct Counts {
     pub seen: AtomicU64,
     pub wanted: AtomicU64,
-    unsearched: Mutex<Vec<String>>,
-}
-
-impl Counts {
-    pub fn unsearched(&self) -> std::sync::MutexGuard<'_, Vec<String>> {
-        self.unsearched.lock().expect("nothing panics under this lock")
-    }
+    pub unsearched: Mutex<Vec<String>>,
 }
 
 impl Finder {
-    pub fn new(
-        place: String,
-        selection: Selection,
-        counts: Arc<Counts>,
-    ) -> (Self, mpsc::UnboundedReceiver<FoundFolder>) {
-        let (sender, receiver) = mpsc::unbounded();
-        (Self { place, selection, counts, sender }, receiver)
-    }
-
     pub fn folder(&self, path: &str, source: FolderSource) {
         if self.wants(path) {
             self.send(path, source);
@@ -102,7 +88,7 @@ impl Finder {
 
     /// An archive or a link that could hold folders, and is not followed.
     pub fn pass_over(&self, path: &str) {
-        self.counts.unsearched().push(self.name(path));
+        self.counts.unsearched.lock().push(self.name(path));
     }
 
     fn name(&self, path: &str) -> String {
@@ -113,8 +99,7 @@ impl Finder {
     }
 
     pub fn send(&self, path: &str, source: FolderSource) {
-        let name = self.name(path);
         // It fails only if nobody is listening any more.
-        let _ = self.sender.unbounded_send(FoundFolder { name, source });
+        let _ = self.sender.unbounded_send(FoundFolder { name: self.name(path), source });
     }
 }

@@ -1,13 +1,14 @@
 //! Folders in a bucket or on a web server. Nothing is ever written there.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use exam_format::layout;
 use exam_transport::{Store, StoreError};
 use exam_verifier::{Folder, Unread, limit_of, raw_id_of};
 use futures::{StreamExt, TryStreamExt, future, stream};
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
@@ -71,6 +72,10 @@ pub(crate) async fn download(url: &str) -> Result<Bytes, String> {
     bytes.await.map_err(|error| error.to_string())?.ok_or_else(|| "there is no such file".into())
 }
 
+fn replies_from(id: u32) -> impl Iterator<Item = String> {
+    (id..).map(layout::raw).take(AHEAD_FILES)
+}
+
 type Read = Result<Bytes, Unread>;
 
 /// A file that has been asked for. None is fetched ahead twice, so none is left behind in memory.
@@ -95,8 +100,8 @@ impl Remote {
     /// Lists the folder and fetches as much of it as may be held.
     pub async fn open(store: Store, requests: Arc<Semaphore>) -> Result<Self, String> {
         let evidence = |(path, _): &(String, u64)| future::ready(limit_of(path).is_some());
-        let sizes = match store.walk("").try_filter(evidence).try_collect::<BTreeMap<_, _>>().await
-        {
+        let listed = store.walk("").try_filter(evidence).try_collect().await;
+        let sizes = match listed {
             Ok(sizes) => Some(sizes),
             Err(StoreError::Unlistable(_)) => None,
             Err(error) => return Err(error.to_string()),
@@ -104,18 +109,16 @@ impl Remote {
         let folder = Self { sizes, ..Self::unlisted(store, requests) };
         let first: Vec<String> = match &folder.sizes {
             Some(sizes) => {
-                let documents = sizes.keys().filter(|path| raw_id_of(path).is_none()).cloned();
-                documents
-                    .filter(|path| path != layout::GRADE)
-                    .chain((1..).map(layout::raw).take(AHEAD_FILES))
-                    .collect()
+                let is_document =
+                    |path: &&String| raw_id_of(path).is_none() && *path != layout::GRADE;
+                sizes.keys().filter(is_document).cloned().chain(replies_from(1)).collect()
             }
             None => MARKS.map(String::from).into(),
         };
         folder.fetch_ahead(first).await;
         let is_empty = match &folder.sizes {
             Some(sizes) => sizes.is_empty() && folder.store.walk("").next().await.is_none(),
-            None => folder.ahead().values().all(|it| *it == Ahead::Here(Err(Unread::Absent))),
+            None => folder.ahead.lock().values().all(|it| *it == Ahead::Here(Err(Unread::Absent))),
         };
         if is_empty { Err("there is no such folder".into()) } else { Ok(folder) }
     }
@@ -123,10 +126,6 @@ impl Remote {
     /// For reading a file or two.
     pub fn unlisted(store: Store, requests: Arc<Semaphore>) -> Self {
         Self { store, runtime: Handle::current(), requests, sizes: None, ahead: Mutex::default() }
-    }
-
-    fn ahead(&self) -> std::sync::MutexGuard<'_, HashMap<String, Ahead>> {
-        self.ahead.lock().expect("nothing panics under this lock")
     }
 
     fn size(&self, path: &str) -> Option<u64> {
@@ -142,13 +141,13 @@ impl Remote {
         let fetch = |path: String| async move {
             let read = self.fetch(&path, AHEAD_BYTES as usize).await;
             // A file that proves too large to hold is fetched when it is needed, under its own limit.
-            let mut ahead = self.ahead();
+            let mut ahead = self.ahead.lock();
             if read != Err(Unread::TooLarge) && ahead[&path] == Ahead::Coming {
                 ahead.insert(path, Ahead::Here(read));
             }
         };
         let paths: Vec<_> = {
-            let mut ahead = self.ahead();
+            let mut ahead = self.ahead.lock();
             let new = paths.into_iter().take_while(|path| !ahead.contains_key(path));
             let paths: Vec<_> = new.filter(fits).collect();
             ahead.extend(paths.iter().map(|path| (path.clone(), Ahead::Coming)));
@@ -178,11 +177,10 @@ impl Folder for Remote {
             return Err(Unread::TooLarge);
         }
         // Each core goes through a run of questions in order.
-        if let Some(id) = raw_id_of(path).filter(|_| !self.ahead().contains_key(path)) {
-            self.runtime
-                .block_on(self.fetch_ahead((id..).map(layout::raw).take(AHEAD_FILES).collect()));
+        if let Some(id) = raw_id_of(path).filter(|_| !self.ahead.lock().contains_key(path)) {
+            self.runtime.block_on(self.fetch_ahead(replies_from(id).collect()));
         }
-        let taken = self.ahead().insert(path.to_owned(), Ahead::Taken);
+        let taken = self.ahead.lock().insert(path.to_owned(), Ahead::Taken);
         let bytes = match taken {
             Some(Ahead::Here(read)) => read,
             _ => self.runtime.block_on(self.fetch(path, limit)),

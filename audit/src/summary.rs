@@ -55,9 +55,7 @@ impl AuditSummary {
         *count += 1;
         self.unsealed += usize::from(result.as_ref().is_ok_and(Verification::is_unsealed));
         let (headline, reason, detail) = match result {
-            Ok(verification) => {
-                (verification.headline(), reason(verification), detail(verification))
-            }
+            Ok(it) => (it.headline(), reason(it), detail(it)),
             Err(cause) => (ERROR, "could not be verified".into(), cause.clone()),
         };
         let group = Group { verdict: headline, folders: 0, reason: reason.clone() };

@@ -7,10 +7,11 @@ use exam_proof::beacon::{BeaconProof, Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Rou
 use exam_proof::{Binding, ProofChecker, iso_time};
 use url::Url;
 
+use crate::error::Result;
 use crate::hosts::{HostFailure, Hosts, below, fetch};
 use crate::key::random;
-use crate::waiting::Patience;
-use crate::{BindError, BinderOptions, Bound, now_ms, sleep_until, time_until};
+use crate::waiting::{Patience, now_ms, sleep_until};
+use crate::{BindError, BinderOptions, Bound};
 
 const DEFAULT_RELAYS: [&str; 4] = [
     "https://api.drand.sh",
@@ -31,7 +32,7 @@ const MOST_DOUBLINGS: u32 = 6;
 const LONGEST_LEAD: Duration = Duration::from_hours(30 * 24);
 const LONGEST_WAIT_FOR_ROUND: Duration = Duration::from_mins(1);
 /// The operator is told when a longer wait for the round will end.
-const SHORT_WAIT: Duration = Duration::from_secs(15);
+const SHORT_WAIT_MS: i64 = 15_000;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct BeaconClient {
@@ -43,28 +44,21 @@ pub(crate) struct BeaconClient {
 }
 
 impl BeaconClient {
-    pub(crate) fn new(options: &BinderOptions, checker: ProofChecker) -> Result<Self, BindError> {
+    pub(crate) fn new(options: &BinderOptions, checker: ProofChecker) -> Result<Self> {
         let lead = options.lead.unwrap_or(DEFAULT_LEAD);
         if lead > LONGEST_LEAD {
             return Err(BindError::Options("the lead is longer than 30 days".into()));
         }
-        let (relays, authorities, chain) =
-            match (options.urls.is_empty(), checker.trust().drand_chains()) {
-                (false, [.., last]) => (
-                    urls_of("relay", &options.urls)?,
-                    urls_of("authority", &options.urls)?,
-                    last.clone(),
-                ),
-                _ => (DEFAULT_RELAYS.into(), DEFAULT_AUTHORITIES.into(), Chain::quicknet()),
-            };
+        let urls = &options.urls;
+        let (relays, authorities, chain) = match checker.trust().drand_chains().last() {
+            Some(last) if !urls.is_empty() => {
+                (urls_of("relay", urls)?, urls_of("authority", urls)?, last.clone())
+            }
+            _ => (DEFAULT_RELAYS.into(), DEFAULT_AUTHORITIES.into(), Chain::quicknet()),
+        };
         let hosts = |urls: &[&str]| Hosts::new(BinderKind::Beacon, urls, REPLY_TIMEOUT);
-        Ok(Self {
-            relays: hosts(&relays)?,
-            authorities: hosts(&authorities)?,
-            chain,
-            lead,
-            checker,
-        })
+        let (relays, authorities) = (hosts(&relays)?, hosts(&authorities)?);
+        Ok(Self { relays, authorities, chain, lead, checker })
     }
 
     pub(crate) fn terms(&self, attempt: u32) -> BinderTerms {
@@ -79,7 +73,7 @@ impl BeaconClient {
         request: &Request,
         digest: Digest,
         patience: Patience<'_>,
-    ) -> Result<Bound, BindError> {
+    ) -> Result<Bound> {
         let named = match &request.binder {
             BinderTerms::Beacon { chain_hash, round, .. } if *chain_hash == self.chain.hash() => {
                 self.chain.time_ms(*round).map(|round_ms| (*round, round_ms))
@@ -92,14 +86,11 @@ impl BeaconClient {
         }
         let stamp_in_time = |host| async move {
             let stamp = self.stamp(host, digest).await?;
-            if stamp.is_in_time_for(round_ms) {
-                Ok(stamp)
-            } else {
-                Err(HostFailure::Final(BindError::TooLate))
-            }
+            let late = HostFailure::Final(BindError::TooLate);
+            if stamp.is_in_time_for(round_ms) { Ok(stamp) } else { Err(late) }
         };
         let stamp = self.authorities.ask(patience, stamp_in_time).await?;
-        if time_until(round_ms) > SHORT_WAIT {
+        if round_ms - now_ms() > SHORT_WAIT_MS {
             let due = iso_time(round_ms);
             patience.notes.say(&format!("the request is stamped, and its round is due at {due}"));
         }
@@ -120,7 +111,7 @@ impl BeaconClient {
         a: &Binding,
         digest: Digest,
         patience: Patience<'_>,
-    ) -> Result<Bound, BindError> {
+    ) -> Result<Bound> {
         sleep_until(a.time_ms + DEFAULT_ACCURACY_MS).await;
         let stamp_after = |host| async move {
             let stamp = self.stamp(host, digest).await?;
@@ -134,14 +125,9 @@ impl BeaconClient {
 
     async fn stamp(&self, host: &Url, digest: Digest) -> Result<Stamp, HostFailure> {
         let nonce = u64::from_be_bytes(random());
-        let request = self
-            .authorities
-            .client
-            .post(host.clone())
-            .header("content-type", "application/timestamp-query");
-        let stamp = Stamp::from_reply(
-            &fetch(request.body(Stamp::query(digest, nonce)), &[429, 503]).await?,
-        )?;
+        let request = self.authorities.client.post(host.clone()).body(Stamp::query(digest, nonce));
+        let request = request.header("content-type", "application/timestamp-query");
+        let stamp = Stamp::from_reply(&fetch(request, &[429, 503]).await?)?;
         if (stamp.digest(), stamp.nonce) != (Some(digest), Some(nonce)) {
             return Err(HostFailure::unusable("the time stamp answers another query"));
         }
@@ -153,8 +139,7 @@ impl BeaconClient {
         let url = below(host, &format!("{}/public/{number}", self.chain.hash()));
         // A relay says 425 of a round that it does not have yet, and a node says 404.
         let reply = fetch(self.relays.client.get(url), &[404, 425, 429, 503]).await?;
-        let round =
-            serde_json::from_slice::<Round>(&reply).ok().filter(|round| round.round == number);
+        let round = serde_json::from_slice::<Round>(&reply).ok().filter(|it| it.round == number);
         let round =
             round.ok_or_else(|| HostFailure::unusable(format!("it is not round {number}")))?;
         self.chain.verify(&round)?;
@@ -163,7 +148,7 @@ impl BeaconClient {
 }
 
 /// The addresses that are marked `role=`, and those with no mark.
-fn urls_of<'a>(role: &str, urls: &'a [String]) -> Result<Vec<&'a str>, BindError> {
+fn urls_of<'a>(role: &str, urls: &'a [String]) -> Result<Vec<&'a str>> {
     let for_role = |url: &'a String| match url.split_once('=') {
         Some((mark @ ("relay" | "authority"), address)) => (mark == role).then_some(address),
         _ => Some(url.as_str()),

@@ -9,9 +9,10 @@ use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
+use crate::error::Result;
 use crate::hosts::{HostFailure, Hosts, below, fetch};
-use crate::waiting::Patience;
-use crate::{BindError, Bound, now_ms};
+use crate::waiting::{Patience, now_ms};
+use crate::{BindError, Bound};
 
 const DEFAULT_HOST: &str = "https://bitgraph.ing";
 const COMMIT: &str = "api/commit";
@@ -26,7 +27,7 @@ pub(crate) struct BitgraphClient {
 }
 
 impl BitgraphClient {
-    pub(crate) fn new(urls: &[String], checker: ProofChecker) -> Result<Self, BindError> {
+    pub(crate) fn new(urls: &[String], checker: ProofChecker) -> Result<Self> {
         let mut sites: Vec<_> =
             urls.iter().map(|url| url.trim_end_matches('/').trim_end_matches(COMMIT)).collect();
         if sites.is_empty() {
@@ -40,7 +41,7 @@ impl BitgraphClient {
         request: &Request,
         digest: Digest,
         patience: Patience<'_>,
-    ) -> Result<Bound, BindError> {
+    ) -> Result<Bound> {
         let ask = |host| async move {
             let proof = self.commit(host, digest).await?;
             Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
@@ -53,21 +54,20 @@ impl BitgraphClient {
         a: &Binding,
         digest: Digest,
         patience: Patience<'_>,
-    ) -> Result<Bound, BindError> {
+    ) -> Result<Bound> {
         let ask = |host| async move {
             if self.epoch_has_ended(a) {
                 return Err(HostFailure::Final(BindError::EpochEnded));
             }
             let proof = self.commit(host, digest).await?;
             let b = self.checker.examine_b(a, digest, &proof)?;
-            match (&a.position, &b.binding.position) {
-                (BindingPosition::Bitgraph(a), BindingPosition::Bitgraph(b))
-                    if !a.shares_epoch(b) =>
-                {
-                    Err(HostFailure::Final(BindError::EpochEnded))
-                }
-                _ => Ok(Bound { binding: b.trusted()?, proof }),
+            if let (BindingPosition::Bitgraph(a), BindingPosition::Bitgraph(b)) =
+                (&a.position, &b.binding.position)
+                && !a.shares_epoch(b)
+            {
+                return Err(HostFailure::Final(BindError::EpochEnded));
             }
+            Ok(Bound { binding: b.trusted()?, proof })
         };
         self.hosts.ask(patience, ask).await
     }
@@ -79,9 +79,8 @@ impl BitgraphClient {
             "chainId": "bitgraph:main",
             "ceiling": true,
         });
-        let request =
-            self.hosts.client.post(below(host, COMMIT)).header("content-type", "application/json");
-        let reply = fetch(request.body(body.to_string()), &[429, 503]).await?;
+        let request = self.hosts.client.post(below(host, COMMIT)).body(body.to_string());
+        let reply = fetch(request.header("content-type", "application/json"), &[429, 503]).await?;
         let proof = serde_json::from_slice::<[&RawValue; 1]>(&reply).map(|[proof]| proof);
         let proof = proof.or_else(|_| serde_json::from_slice(&reply));
         Ok(proof.map_err(|_| HostFailure::unusable("it is not JSON"))?.get().into())
@@ -113,20 +112,15 @@ impl BitgraphClient {
     /// Which of the two forms the service writes depends on its revision.
     async fn look_for_ceiling(&self, b: &Binding) -> Option<Vec<u8>> {
         let BindingPosition::Bitgraph(position) = &b.position else { return None };
+        let query = format!("epoch={}&counter={}", url_safe(position.epoch), position.counter);
         for host in &self.hosts.urls {
             let mut hourly = below(host, "api/publication");
-            hourly.set_query(Some(&format!(
-                "epoch={}&counter={}",
-                url_safe(position.epoch),
-                position.counter
-            )));
+            hourly.set_query(Some(&query));
             for url in [below(host, &format!("api/ceilings/{}", url_safe(b.proof_hash))), hourly] {
                 let Ok(file) = fetch(self.hosts.client.get(url), &[]).await else { continue };
                 match self.checker.check_ceiling(b, &file) {
                     Ok(_) => return Some(file),
-                    Err(finding) => {
-                        tracing::info!(reason = ?finding.to_string(), "a ceiling was not kept")
-                    }
+                    Err(why) => tracing::info!(reason = ?why.to_string(), "a ceiling was not kept"),
                 }
             }
         }

@@ -38,3 +38,5 @@ pub enum BindError {
     #[error("the proof cannot be used: {0}")]
     Refused(#[from] ProofFinding),
 }
+
+pub(crate) type Result<T, E = BindError> = std::result::Result<T, E>;

@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::BindError;
+use crate::error::Result;
 use crate::waiting::Patience;
 
 /// A relay is often this late with a round, which is not worth a note.
@@ -58,16 +59,14 @@ pub(crate) struct Hosts {
 }
 
 impl Hosts {
-    pub(crate) fn new(
-        binder: BinderKind,
-        urls: &[impl AsRef<str>],
-        timeout: Duration,
-    ) -> Result<Self, BindError> {
-        let parse = |text: &str| {
+    pub(crate) fn new(binder: BinderKind, urls: &[&str], timeout: Duration) -> Result<Self> {
+        let parse = |text: &&str| {
             Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
         };
-        let urls: Vec<_> = urls.iter().map(|url| parse(url.as_ref())).collect::<Option<_>>().ok_or_else(|| {
-            BindError::Options(format!("--binder-url for {binder} must be an address that starts with http:// or https://"))
+        let urls: Vec<_> = urls.iter().map(parse).collect::<Option<_>>().ok_or_else(|| {
+            BindError::Options(format!(
+                "--binder-url for {binder} must be an address that starts with http:// or https://"
+            ))
         })?;
         let client = http::client(urls.iter().any(|url| url.scheme() == "https"))
             .timeout(timeout)
@@ -80,11 +79,12 @@ impl Hosts {
         &'a self,
         patience: Patience<'_>,
         ask: impl Fn(&'a Url) -> F,
-    ) -> Result<T, BindError>
+    ) -> Result<T>
     where
         F: Future<Output = Result<T, HostFailure>>,
     {
-        let (start, first) = (Instant::now(), self.preferred.load(Ordering::Relaxed));
+        let Self { binder, urls, preferred, .. } = self;
+        let (start, first) = (Instant::now(), preferred.load(Ordering::Relaxed));
         let pauses = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(200))
             .with_max_delay(Duration::from_secs(10));
@@ -93,15 +93,15 @@ impl Hosts {
         let mut allowed = Duration::ZERO;
         loop {
             let (mut problems, mut final_error, mut may_mend) = (Vec::new(), None, false);
-            for index in (first..self.urls.len()).chain(0..first) {
-                let url = &self.urls[index];
+            for index in (first..urls.len()).chain(0..first) {
+                let url = &urls[index];
                 let (problem, wait) = match ask(url).await {
                     Ok(reply) => {
-                        self.preferred.store(index, Ordering::Relaxed);
+                        preferred.store(index, Ordering::Relaxed);
                         return Ok(reply);
                     }
                     Err(HostFailure::Final(error)) => {
-                        self.preferred.store(index, Ordering::Relaxed);
+                        preferred.store(index, Ordering::Relaxed);
                         final_error = Some(error);
                         continue;
                     }
@@ -109,26 +109,22 @@ impl Hosts {
                     Err(HostFailure::Broken(problem)) => (problem, Some(patience.broken)),
                     Err(HostFailure::Refused(problem)) => (problem, None),
                 };
-                (allowed, may_mend) =
-                    (allowed.max(wait.unwrap_or_default()), may_mend || wait.is_some());
-                problems.push(format!(
-                    "{}: {}",
-                    url.origin().ascii_serialization(),
-                    printable(&problem)
-                ));
+                allowed = allowed.max(wait.unwrap_or_default());
+                may_mend |= wait.is_some();
+                let origin = url.origin().ascii_serialization();
+                problems.push(format!("{origin}: {}", printable(&problem)));
             }
             let (problems, left) = (problems.join("; "), allowed.saturating_sub(start.elapsed()));
             if final_error.is_some() || !may_mend || left.is_zero() {
                 return Err(
-                    final_error.unwrap_or(BindError::Unavailable { binder: self.binder, problems })
+                    final_error.unwrap_or(BindError::Unavailable { binder: *binder, problems })
                 );
             }
-            tracing::warn!(binder = %self.binder, problems, "trying again");
+            tracing::warn!(%binder, problems, "trying again");
             if start.elapsed() >= QUIET_WAIT {
+                let seconds = left.as_secs_f64().ceil();
                 patience.notes.outage(&format!(
-                    "waiting up to {:.0} s more for the {} binder: {problems}",
-                    left.as_secs_f64().ceil(),
-                    self.binder
+                    "waiting up to {seconds:.0} s more for the {binder} binder: {problems}"
                 ));
             }
             sleep(pauses.next().unwrap_or(left).min(left)).await;
@@ -149,17 +145,17 @@ pub(crate) async fn fetch(request: RequestBuilder, busy: &[u16]) -> Result<Vec<u
     let status = response.status();
     let body = http::body_at_most(response, limits::SMALL_FILE_BYTES).await?;
     let body = body.ok_or_else(|| HostFailure::Refused("its reply is too long".into()))?;
-    let problem = || {
-        format!("HTTP {} {}", status.as_u16(), excerpt(String::from_utf8_lossy(&body).trim(), 120))
-    };
-    match status {
-        _ if busy.contains(&status.as_u16()) => Err(HostFailure::Busy(problem())),
+    let failure = match status {
+        _ if busy.contains(&status.as_u16()) => HostFailure::Busy,
         _ if status.is_success() && body.is_empty() => {
-            Err(HostFailure::Broken("its reply is empty".into()))
+            return Err(HostFailure::Broken("its reply is empty".into()));
         }
-        _ if status.is_success() => Ok(body.into()),
-        StatusCode::REQUEST_TIMEOUT => Err(HostFailure::Broken(problem())),
-        _ if status.is_server_error() => Err(HostFailure::Broken(problem())),
-        _ => Err(HostFailure::Refused(problem())),
-    }
+        _ if status.is_success() => return Ok(body.into()),
+        _ if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => {
+            HostFailure::Broken
+        }
+        _ => HostFailure::Refused,
+    };
+    let said = excerpt(String::from_utf8_lossy(&body).trim(), 120);
+    Err(failure(format!("HTTP {} {said}", status.as_u16())))
 }

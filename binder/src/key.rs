@@ -29,20 +29,15 @@ impl LocalKey {
         let path = home.as_ref().join(KEY_FILE);
         let failed = |problem| BindError::Key { path: path.clone(), problem };
         if path.symlink_metadata().is_err() {
-            create(home.as_ref(), &path).map_err(|error| {
-                failed(format!(
-                    "cannot be created: {error}. Set EXAM_HOME to a directory that can be written"
-                ))
-            })?;
+            let advice = "Set EXAM_HOME to a directory that can be written";
+            create(home.as_ref(), &path)
+                .map_err(|error| failed(format!("cannot be created: {error}. {advice}")))?;
         }
         let file =
             std::fs::read(&path).map_err(|error| failed(format!("cannot be read: {error}")))?;
-        let seed: Digest = exam_proof::decode_text(&file).trim().parse().map_err(|_| {
-            failed(
-                "is not 32 bytes in base64. Restore it, or move it away to have a new key made"
-                    .into(),
-            )
-        })?;
+        let bad = "is not 32 bytes in base64. Restore it, or move it away to have a new key made";
+        let seed: Digest =
+            exam_proof::decode_text(&file).trim().parse().map_err(|_| failed(bad.into()))?;
         Ok(Self(SigningKey::from_bytes(&seed.0)))
     }
 
@@ -56,12 +51,9 @@ impl LocalKey {
 
     /// Trusts this key's proofs and its log.
     pub fn trust_file(&self) -> Vec<u8> {
-        let file = TrustFile {
-            local_keys: vec![self.public_key()],
-            log_keys: vec![exam_proof::log::own_keys(&self.0.verifying_key()).0],
-            ..TrustFile::default()
-        };
-        file.to_bytes()
+        let log_keys = vec![exam_proof::log::own_keys(&self.0.verifying_key()).0];
+        TrustFile { local_keys: vec![self.public_key()], log_keys, ..TrustFile::default() }
+            .to_bytes()
     }
 }
 
@@ -81,7 +73,7 @@ fn create(home: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-pub fn random<const N: usize>() -> [u8; N] {
+pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
     bytes

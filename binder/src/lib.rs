@@ -3,7 +3,7 @@
 mod beacon;
 mod bitgraph;
 mod client;
-mod clock;
+
 mod error;
 mod hosts;
 mod key;
@@ -20,9 +20,10 @@ use prometheus::{HistogramTimer, HistogramVec, exponential_buckets, register_his
 use beacon::BeaconClient;
 use bitgraph::BitgraphClient;
 pub use client::{BinderOptions, Bound};
-pub use clock::{now_ms, sleep_until, time_until};
+
 pub use error::BindError;
-pub use key::{LocalKey, default_home, random};
+use error::Result;
+pub use key::{LocalKey, default_home};
 use local::LocalClient;
 use waiting::{Notes, Patience};
 
@@ -41,33 +42,29 @@ static BIND_SECONDS: LazyLock<HistogramVec> = LazyLock::new(|| {
 
 #[derive(Clone)]
 pub struct Binder {
-    client: AnyClient,
+    client: Arc<AnyClient>,
     patience: Duration,
     notes: Arc<Notes>,
 }
 
-#[derive(Clone)]
 enum AnyClient {
-    Bitgraph(Arc<BitgraphClient>),
-    Beacon(Arc<BeaconClient>),
-    Local(Arc<LocalClient>),
+    Bitgraph(BitgraphClient),
+    Beacon(BeaconClient),
+    Local(LocalClient),
 }
 
 impl Binder {
-    pub fn new(
-        kind: BinderKind,
-        options: BinderOptions,
-        checker: ProofChecker,
-    ) -> Result<Self, BindError> {
-        let client = match kind {
+    pub fn new(kind: BinderKind, options: BinderOptions, checker: ProofChecker) -> Result<Self> {
+        let client = Arc::new(match kind {
             BinderKind::Bitgraph => {
-                AnyClient::Bitgraph(BitgraphClient::new(&options.urls, checker)?.into())
+                AnyClient::Bitgraph(BitgraphClient::new(&options.urls, checker)?)
             }
-            BinderKind::Beacon => AnyClient::Beacon(BeaconClient::new(&options, checker)?.into()),
-            BinderKind::Local => AnyClient::Local(
-                LocalClient { key: LocalKey::load_or_create(options.home)?, checker }.into(),
-            ),
-        };
+            BinderKind::Beacon => AnyClient::Beacon(BeaconClient::new(&options, checker)?),
+            BinderKind::Local => AnyClient::Local(LocalClient {
+                key: LocalKey::load_or_create(options.home)?,
+                checker,
+            }),
+        });
         Ok(Self { client, patience: DEFAULT_PATIENCE, notes: Notes::new(|_| ()).into() })
     }
 
@@ -83,34 +80,26 @@ impl Binder {
 
     /// A beacon's terms name a round a few seconds ahead, so take them just before binding.
     pub fn terms(&self, attempt: u32) -> BinderTerms {
-        match &self.client {
+        match &*self.client {
             AnyClient::Bitgraph(_) => BinderTerms::Bitgraph,
             AnyClient::Beacon(client) => client.terms(attempt),
-            AnyClient::Local(client) => client.terms(),
+            AnyClient::Local(client) => BinderTerms::Local { public_key: client.key.public_key() },
         }
     }
 
-    pub async fn bind_request(
-        &self,
-        request: &Request,
-        request_digest: Digest,
-    ) -> Result<Bound, BindError> {
+    pub async fn bind_request(&self, request: &Request, digest: Digest) -> Result<Bound> {
         let (_timer, patience) =
             (timer(request.binder.kind(), "a"), self.patience(UNREACHED_BEFORE_A));
-        match &self.client {
-            AnyClient::Bitgraph(client) => {
-                client.bind_request(request, request_digest, patience).await
-            }
-            AnyClient::Beacon(client) => {
-                client.bind_request(request, request_digest, patience).await
-            }
-            AnyClient::Local(client) => client.bind_request(request, request_digest),
+        match &*self.client {
+            AnyClient::Bitgraph(client) => client.bind_request(request, digest, patience).await,
+            AnyClient::Beacon(client) => client.bind_request(request, digest, patience).await,
+            AnyClient::Local(client) => client.bind_request(request, digest),
         }
     }
 
-    pub async fn bind_sheet(&self, a: &Binding, sheet_digest: Digest) -> Result<Bound, BindError> {
+    pub async fn bind_sheet(&self, a: &Binding, sheet_digest: Digest) -> Result<Bound> {
         let (_timer, patience) = (timer(a.kind(), "b"), self.patience(UNREACHED_BEFORE_B));
-        match &self.client {
+        match &*self.client {
             AnyClient::Bitgraph(client) => client.bind_sheet(a, sheet_digest, patience).await,
             AnyClient::Beacon(client) => client.bind_sheet(a, sheet_digest, patience).await,
             AnyClient::Local(client) => client.bind_sheet(a, sheet_digest),
@@ -133,10 +122,7 @@ impl Binder {
     }
 
     fn bitgraph(&self) -> Option<&BitgraphClient> {
-        match &self.client {
-            AnyClient::Bitgraph(client) => Some(client),
-            _ => None,
-        }
+        if let AnyClient::Bitgraph(client) = &*self.client { Some(client) } else { None }
     }
 
     fn patience(&self, unreached: Duration) -> Patience<'_> {

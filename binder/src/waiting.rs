@@ -1,12 +1,26 @@
-//! Waits, and what the operator is told of them.
+//! The wall clock, waits, and what the operator is told of them.
 
 use std::sync::Mutex;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 /// A panel's sheets are bound at once, and would all report one outage.
 const BETWEEN_NOTES: Duration = Duration::from_secs(30);
+/// A timer stands still while the machine is suspended, so the clock is read again this often.
+const LONGEST_NAP_MS: i64 = 10_000;
+
+pub(crate) fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// Sleeps until the wall clock shows an instant.
+pub(crate) async fn sleep_until(ms: i64) {
+    while let left @ 1.. = ms - now_ms() {
+        sleep(Duration::from_millis(left.min(LONGEST_NAP_MS).unsigned_abs())).await;
+    }
+}
+
 /// How long each kind of failure is waited out.
 #[derive(Clone, Copy)]
 pub(crate) struct Patience<'a> {

@@ -54,12 +54,10 @@ impl Accepted {
             model: &model,
             a: &a,
             b: &b,
-            ceiling: extras.ceiling.as_ref(),
-            only_paper: extras.logged.as_ref().and_then(|it| it.only_paper.as_deref()),
+            extras: &extras,
             freshness,
             freshness_reason: freshness_reason.as_deref(),
-            outcomes: grade.outcomes,
-            near_limit: grade.near_limit,
+            grade: &grade,
         };
         Ok(Self {
             claim: grounds.claim(),

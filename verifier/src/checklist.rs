@@ -3,7 +3,7 @@
 use exam_format::text::excerpt;
 use serde::{Serialize, Serializer};
 
-use crate::{Contradiction, Finding};
+use crate::{Contradiction, Finding, VerifyError};
 
 /// A detail can quote a stranger's file.
 const DETAIL_BYTES: usize = 600;
@@ -17,8 +17,9 @@ pub struct FolderCheck {
 }
 
 /// In JSON it is its number.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum CheckStep {
+    #[default]
     A = 1,
     #[strum(to_string = "The paper")]
     Paper,
@@ -74,11 +75,14 @@ pub(crate) struct Listed(usize);
 /// What a step gives if it succeeds.
 pub(crate) type Passed<T> = Result<T, Listed>;
 
+/// A step that can also fail for the machine's reasons.
+pub(crate) type OrListed<T> = Result<Passed<T>, VerifyError>;
+
 pub(crate) fn passed<T>(step: &Passed<T>) -> Passed<&T> {
     step.as_ref().map_err(|listed| *listed)
 }
 
-/// `?` for a [`Passed`] in a function that can also fail for the machine's reasons.
+/// `?` for a [`Passed`] in a function that gives an [`OrListed`].
 macro_rules! or_stop {
     ($step:expr) => {
         match $step {
@@ -91,32 +95,28 @@ pub(crate) use or_stop;
 
 #[derive(Default)]
 pub(crate) struct Checklist {
+    /// What is listed belongs to this step.
+    pub step: CheckStep,
     checks: Vec<FolderCheck>,
     objections: Vec<Objection>,
 }
 
 impl Checklist {
-    pub fn pass(&mut self, step: CheckStep, name: &str, detail: impl AsRef<str>) {
-        self.list(step, name, CheckState::Pass, detail.as_ref());
+    pub fn pass(&mut self, name: &str, detail: impl AsRef<str>) {
+        self.list(name, CheckState::Pass, detail.as_ref());
     }
 
-    pub fn unchecked(&mut self, step: CheckStep, name: &str, detail: impl AsRef<str>) {
-        self.list(step, name, CheckState::Unchecked, detail.as_ref());
+    pub fn unchecked(&mut self, name: &str, detail: impl AsRef<str>) {
+        self.list(name, CheckState::Unchecked, detail.as_ref());
     }
 
-    pub fn against(&mut self, step: CheckStep, name: &str, finding: impl Into<Finding>) -> Listed {
-        self.against_many(step, name, finding.into(), 1)
+    pub fn against(&mut self, name: &str, finding: impl Into<Finding>) -> Listed {
+        self.against_many(name, finding.into(), 1)
     }
 
     /// Lists the first of `count` findings of one check.
-    pub fn against_many(
-        &mut self,
-        step: CheckStep,
-        name: &str,
-        finding: Finding,
-        count: u32,
-    ) -> Listed {
-        let disagreed = match (&finding, step) {
+    pub fn against_many(&mut self, name: &str, finding: Finding, count: u32) -> Listed {
+        let disagreed = match (&finding, self.step) {
             (Finding::Lack(_), _) => None,
             (Finding::Contradiction(Contradiction::Order(_)), _) => Some(Disagreed::Order),
             (_, CheckStep::A) => Some(Disagreed::Bank),
@@ -127,34 +127,22 @@ impl Checklist {
             0 => finding.to_string(),
             more => format!("{finding} (and {more} more)"),
         };
-        self.list(
-            step,
-            name,
-            disagreed.map_or(CheckState::NoEvidence, |_| CheckState::Fail),
-            &detail,
-        );
-        self.objections.push(Objection {
-            finding,
-            reason: excerpt(&detail, DETAIL_BYTES),
-            disagreed,
-        });
+        let state = disagreed.map_or(CheckState::NoEvidence, |_| CheckState::Fail);
+        self.list(name, state, &detail);
+        let reason = excerpt(&detail, DETAIL_BYTES);
+        self.objections.push(Objection { finding, reason, disagreed });
         Listed(self.objections.len() - 1)
     }
 
     /// Gives the value, or lists why there is none.
-    pub fn keep<T>(
-        &mut self,
-        step: CheckStep,
-        name: &str,
-        result: Result<T, Finding>,
-    ) -> Passed<T> {
-        result.map_err(|finding| self.against(step, name, finding))
+    pub fn keep<T>(&mut self, name: &str, result: Result<T, Finding>) -> Passed<T> {
+        result.map_err(|finding| self.against(name, finding))
     }
 
     /// Lists the check either way. `result` holds the detail of a pass.
-    pub fn record(&mut self, step: CheckStep, name: &str, result: Result<String, Finding>) {
-        if let Ok(detail) = self.keep(step, name, result) {
-            self.pass(step, name, detail);
+    pub fn record(&mut self, name: &str, result: Result<String, Finding>) {
+        if let Ok(detail) = self.keep(name, result) {
+            self.pass(name, detail);
         }
     }
 
@@ -174,8 +162,8 @@ impl Checklist {
         (self.checks, conclusion.map_err(|Listed(at)| self.objections.swap_remove(at)))
     }
 
-    fn list(&mut self, step: CheckStep, name: &str, state: CheckState, detail: &str) {
+    fn list(&mut self, name: &str, state: CheckState, detail: &str) {
         let detail = excerpt(detail, DETAIL_BYTES);
-        self.checks.push(FolderCheck { step, name: name.to_owned(), state, detail });
+        self.checks.push(FolderCheck { step: self.step, name: name.to_owned(), state, detail });
     }
 }

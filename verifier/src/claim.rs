@@ -1,8 +1,11 @@
 //! What ACCEPT says and does not say, worded for the binder and the bank.
 
-use exam_format::{BinderTerms, Freshness, Model, Outcomes, Request};
-use exam_proof::{Binding, Ceiling};
+use exam_format::{BinderTerms, Freshness, Model, Request};
+use exam_proof::Binding;
 use serde::Serialize;
+
+use crate::extras::Extras;
+use crate::grade::Grade;
 
 /// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
@@ -28,15 +31,11 @@ pub(crate) struct Grounds<'a> {
     pub model: &'a Model,
     pub a: &'a Binding,
     pub b: &'a Binding,
-    pub ceiling: Option<&'a Ceiling>,
-    /// What a witness of the log adds: that the request could have had no other paper.
-    pub only_paper: Option<&'a str>,
+    pub extras: &'a Extras,
     pub freshness: Freshness,
     /// Why the freshness is `none`.
     pub freshness_reason: Option<&'a str>,
-    pub outcomes: Outcomes,
-    /// How many marks were taken from the sheet under the near-limit rule.
-    pub near_limit: u32,
+    pub grade: &'a Grade,
 }
 
 impl Grounds<'_> {
@@ -51,6 +50,11 @@ impl Grounds<'_> {
 
     fn is_local(&self) -> bool {
         matches!(self.request.binder, BinderTerms::Local { .. })
+    }
+
+    /// What a witness of the log adds: that the request could have had no other paper.
+    fn only_paper(&self) -> Option<&str> {
+        self.extras.logged.as_ref()?.only_paper.as_deref()
     }
 
     fn sentence(&self) -> String {
@@ -106,64 +110,41 @@ impl Grounds<'_> {
             ],
         };
         let grade = "the score follows from the stored replies under the marking rules";
-        let ceiling =
-            self.ceiling.map(|ceiling| format!("the answers were bound by the time of {ceiling}"));
-        floor
-            .into_iter()
-            .chain(order)
-            .chain([grade])
-            .chain(self.only_paper)
-            .map(String::from)
-            .chain(ceiling)
-            .collect()
+        let ceiling = self.extras.ceiling.iter();
+        let ceiling = ceiling.map(|it| format!("the answers were bound by the time of {it}"));
+        let fixed = floor.into_iter().chain(order).chain([grade]).chain(self.only_paper());
+        fixed.map(String::from).chain(ceiling).collect()
     }
 
     fn does_not_prove(&self) -> Vec<String> {
-        let mut limits: Vec<String> = Vec::new();
-        if self.model.is_control() {
-            limits.push("anything about a language model: this is a control".into());
+        let control = "anything about a language model: this is a control";
+        let local = "that the nonce was unknown beforehand, or that the times are true: only the operator vouches for them";
+        let mut limits = Vec::from_iter(self.model.is_control().then(|| control.to_owned()));
+        limits.extend(self.is_local().then(|| local.to_owned()));
+        let novelty = match self.freshness {
+            Freshness::Proven => "that the families are unfamiliar to the model",
+            Freshness::Derived => {
+                "that the generator's questions are new, or its families unfamiliar to the model"
+            }
+            Freshness::None => "that the questions were absent from any training set",
+        };
+        let holder = match self.freshness {
+            Freshness::None => "the bank has the answers",
+            _ => "the nonce can compute the answers",
+        };
+        let nonces = if self.only_paper().is_some() { "" } else { "nonces, " };
+        limits.extend([
+            novelty.into(),
+            "that the model worked alone or without tools".into(),
+            format!("that the replies came from the model named: whoever holds {holder}"),
+            format!("that the operator did not discard other {nonces}sittings or replies"),
+        ]);
+        let (errors, near_limit) = (self.grade.outcomes.error, self.grade.near_limit);
+        if errors > 0 {
+            limits.push(format!("that the questions marked `error` ({errors}) got no reply: that is the operator's word"));
         }
-        if self.is_local() {
-            limits.push(
-                "that the nonce was unknown beforehand, or that the times are true: only the operator vouches for them".into(),
-            );
-        }
-        limits.extend(
-            [
-                match self.freshness {
-                    Freshness::Proven => "that the families are unfamiliar to the model",
-                    Freshness::Derived => {
-                        "that the generator's questions are new, or its families unfamiliar to the model"
-                    }
-                    Freshness::None => "that the questions were absent from any training set",
-                },
-                "that the model worked alone or without tools",
-                match self.freshness {
-                    Freshness::None => {
-                        "that the replies came from the model named: whoever holds the bank has the answers"
-                    }
-                    _ => {
-                        "that the replies came from the model named: whoever holds the nonce can compute the answers"
-                    }
-                },
-                match self.only_paper {
-                    Some(_) => "that the operator did not discard other sittings or replies",
-                    None => "that the operator did not discard other nonces, sittings or replies",
-                },
-            ]
-            .map(String::from),
-        );
-        if self.outcomes.error > 0 {
-            limits.push(format!(
-                "that the questions marked `error` ({}) got no reply: that is the operator's word",
-                self.outcomes.error
-            ));
-        }
-        if self.near_limit > 0 {
-            limits.push(format!(
-                "the marks of the functions that ended near a limit of the sandbox ({}): the sheet's stand",
-                self.near_limit
-            ));
+        if near_limit > 0 {
+            limits.push(format!("the marks of the functions that ended near a limit of the sandbox ({near_limit}): the sheet's stand"));
         }
         limits
     }

@@ -14,15 +14,18 @@ pub enum Detail {
     Transcripts,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Marked {
     pub id: u32,
     pub family: String,
     pub outcome: Outcome,
     pub answer: String,
+    #[serde(skip)]
     pub usage: Usage,
+    #[serde(skip)]
     pub latency_ms: u32,
     /// Absent unless texts were asked for.
+    #[serde(skip)]
     pub texts: Option<Texts>,
 }
 

@@ -4,7 +4,6 @@ use exam_format::{BinderKind, Price, layout, limits};
 use exam_proof::log::{self, Logged};
 use exam_proof::{Binding, Ceiling, ProofFinding};
 
-use crate::checklist::CheckStep;
 use crate::file::EvidenceFile;
 use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
@@ -45,9 +44,8 @@ impl Inquiry<'_> {
             outcomes: sheet.answers.iter().map(|answer| answer.outcome).collect(),
         };
         let trust = self.checker.trust();
-        self.check_extra("log proofs", layout::LOG_PROOFS, |it| {
-            log::check_folder(trust, it, &folder)
-        })
+        let check = |bytes: &[u8]| log::check_folder(trust, bytes, &folder);
+        self.check_extra("log proofs", layout::LOG_PROOFS, check)
     }
 
     fn check_extra<T: ToString>(
@@ -58,18 +56,18 @@ impl Inquiry<'_> {
     ) -> Result<Option<T>, VerifyError> {
         let why = match self.read(path, limits::SMALL_FILE_BYTES)?.map(|file| check(&file.bytes)) {
             Ok(Ok(shown)) => {
-                self.checklist.pass(CheckStep::B, name, shown.to_string());
+                self.checklist.pass(name, shown.to_string());
                 return Ok(Some(shown));
             }
             Ok(Err(ProofFinding::Unknown(cause))) => cause.to_string(),
             Ok(Err(cause)) => {
                 let wrong = Contradiction::BadProof { path, cause, damage: None };
-                self.checklist.against(CheckStep::B, name, wrong);
+                self.checklist.against(name, wrong);
                 return Ok(None);
             }
             Err(unread) => unread.to_string(),
         };
-        self.checklist.unchecked(CheckStep::B, name, why);
+        self.checklist.unchecked(name, why);
         Ok(None)
     }
 
@@ -77,7 +75,7 @@ impl Inquiry<'_> {
     pub fn note_unbound_files(&mut self) -> Result<Option<Price>, VerifyError> {
         if self.folder.read(layout::GRADE, 0) != Err(Unread::Absent) {
             let detail = "ignored: a score is never read from a file";
-            self.checklist.unchecked(CheckStep::Grade, layout::GRADE, detail);
+            self.checklist.unchecked(layout::GRADE, detail);
         }
         let read = self.folder.read(layout::PRICE, limits::SMALL_FILE_BYTES);
         if read == Err(Unread::Absent) {
@@ -90,7 +88,7 @@ impl Inquiry<'_> {
             Some(_) => "the operator's prices, which nothing binds",
             None => "ignored: it does not hold prices",
         };
-        self.checklist.unchecked(CheckStep::Grade, layout::PRICE, detail);
+        self.checklist.unchecked(layout::PRICE, detail);
         Ok(price)
     }
 }

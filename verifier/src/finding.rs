@@ -82,6 +82,9 @@ pub enum Contradiction {
     ReplyOfStranger { id: u32, label: String },
     #[error("the request in {} is not just the paper's prompt with the declared model and settings", layout::raw(*.id))]
     OtherRequestBody { id: u32 },
+    /// `what` is the kind of answer or of reply, which came with later rules than the request's.
+    #[error("question {id} has a {what} that the request's marking rules lack")]
+    NotInRules { id: u32, what: &'static str },
     /// Both answers are cut short.
     #[error("the sheet answers question {id} with {sheet:?}, and the reply with {reply:?}")]
     OtherAnswer { id: u32, sheet: String, reply: String },

@@ -24,12 +24,6 @@ pub enum Unread {
 #[error("{0}")]
 pub struct VerifyError(pub String);
 
-impl From<exam_rules::MarkError> for VerifyError {
-    fn from(error: exam_rules::MarkError) -> Self {
-        Self(error.to_string())
-    }
-}
-
 /// In the first form of the original tool's folders, the paper had a proof of its own.
 pub(crate) const FUSED_PROOF: &str = "paper/proof.json";
 pub(crate) const FUSED_PAPER: &str = "paper/new-file/paper.fused.json";

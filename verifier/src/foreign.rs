@@ -15,17 +15,13 @@ impl Inquiry<'_> {
         &self,
         request: Option<&EvidenceFile>,
     ) -> Result<bool, VerifyError> {
-        let is_ours =
-            |file: &EvidenceFile| version_of(&file.bytes).is_some_and(|it| it == Request::VERSION);
-        if request.is_some_and(is_ours) {
+        let version = |file: Option<&EvidenceFile>| version_of(&file?.bytes);
+        if version(request).is_some_and(|it| it == Request::VERSION) {
             return Ok(false);
         }
         for (path, theirs) in [(layout::BANK, "exam-bank/"), (layout::SHEET, "exam-answers/")] {
             let file = self.read(path, limits::SMALL_FILE_BYTES)?.ok();
-            if file
-                .and_then(|file| version_of(&file.bytes))
-                .is_some_and(|it| it.starts_with(theirs))
-            {
+            if version(file.as_ref()).is_some_and(|it| it.starts_with(theirs)) {
                 return Ok(true);
             }
         }
@@ -36,18 +32,18 @@ impl Inquiry<'_> {
         mut self,
         request: Result<EvidenceFile, Finding>,
     ) -> Result<Verification, VerifyError> {
-        let no_generator = self.checklist.against(CheckStep::A, "generator", Lack::OriginalTool);
+        let no_generator = self.checklist.against("generator", Lack::OriginalTool);
         // Its first form has no request, and binds the paper itself.
         let (proof, bound) = match self.read(FUSED_PROOF, limits::SMALL_FILE_BYTES)? {
             Ok(_) => (FUSED_PROOF, self.read(FUSED_PAPER, limits::SMALL_FILE_BYTES)?),
             Err(_) => (layout::PROOF_A, request),
         };
-        let a = self.check_a(proof, bound.as_ref().ok(), None)?.binding();
+        let a = self.check_a(proof, bound.as_ref().ok(), None)?.binding;
+        self.checklist.step = CheckStep::B;
         let sheet = read_sheet(self.folder, None)?;
-        let b = self.check_b(layout::PROOF_B, sheet.as_ref().ok(), a.as_ref().ok())?.binding();
+        let b = self.check_b(sheet.as_ref().ok(), a.as_ref().ok())?.binding;
         self.check_ceiling(b.as_ref().ok())?;
-        Ok(Verification::conclude(self.checklist, Some(BinderKind::Bitgraph), None, || {
-            Err(no_generator)
-        }))
+        let (checks, conclusion) = self.checklist.conclude(|| Err(no_generator));
+        Ok(Verification { conclusion, checks, binder: Some(BinderKind::Bitgraph), identity: None })
     }
 }

@@ -1,5 +1,6 @@
 //! Step 4: every reply marked again, and the provenance recomputed.
 
+use std::convert::Infallible;
 use std::sync::OnceLock;
 
 use exam_format::{Digest, Outcome, Outcomes, Run, Sheet, Usage, layout, limits};
@@ -7,14 +8,14 @@ use exam_rules::Marker;
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
 
-use crate::checklist::{CheckStep, Passed, or_stop, passed};
+use crate::checklist::{OrListed, Passed, or_stop, passed};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::paper::{KnownPaper, QUESTIONS_PER_TASK};
-use crate::reply::{Aspect, Examiner, ReplyCheck, SharedTexts};
+use crate::reply::{Examiner, ReplyCheck, SharedTexts};
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{Contradiction, Detail, Finding, Marked, RunMember, VerifyError};
+use crate::{Contradiction, Detail, Finding, Marked, RunMember};
 
 /// Marking ends with the first batch that holds a contradiction, whatever the number of cores.
 const BATCH: u32 = 2048;
@@ -24,6 +25,7 @@ const MOST_REPORTED_VERSIONS: usize = 32;
 pub(crate) struct Grade {
     pub outcomes: Outcomes,
     pub usage: Usage,
+    /// How many marks were taken from the sheet under the near-limit rule.
     pub near_limit: u32,
     pub reported_versions: Vec<String>,
     pub questions: Vec<Marked>,
@@ -34,7 +36,8 @@ pub(crate) struct Grade {
 struct Marking {
     grade: Grade,
     prompts: Vec<Digest>,
-    aspects: [AspectTally; Aspect::ALL.len()],
+    /// The file, the request and the mark.
+    aspects: [AspectTally; 3],
 }
 
 /// How one aspect went over all the questions.
@@ -53,9 +56,8 @@ impl Inquiry<'_> {
         paper: Passed<&KnownPaper>,
         closing: &SheetEvidence,
         marker: &Marker,
-        detail: Detail,
-        texts: Option<&Cache<Digest, SharedTexts>>,
-    ) -> Result<Passed<(Grade, Run)>, VerifyError> {
+        texts: &Cache<Digest, SharedTexts>,
+    ) -> OrListed<(Grade, Run)> {
         or_stop!(self.checklist.uncontradicted());
         let sheet = passed(&closing.sheet).map(|(sheet, _)| sheet);
         let k = or_stop!(paper.map(|paper| paper.k).or(sheet.map(|it| it.answers.len() as u32)));
@@ -63,9 +65,9 @@ impl Inquiry<'_> {
         let file_digest = paper.and_then(|it| it.digest).ok();
 
         let blank = || (0..k).map(|_| OnceLock::new()).collect();
-        let shown = texts.zip(file_digest).map(|(texts, digest)| {
-            let shown = texts.get_or_insert_with(&digest, || Ok::<_, ()>(blank()));
-            shown.unwrap_or_else(|()| blank())
+        let shown = file_digest.filter(|_| self.detail >= Detail::Texts).map(|digest| {
+            let Ok(shown) = texts.get_or_insert_with(&digest, || Ok::<_, Infallible>(blank()));
+            shown
         });
         let examiner = Examiner {
             folder: self.folder,
@@ -77,15 +79,14 @@ impl Inquiry<'_> {
             models: request.map(|(it, rules)| {
                 (it.panel.iter().map(|model| (&*model.label, model)).collect(), rules)
             }),
-            detail,
+            detail: self.detail,
             shown,
         };
         let mut marking = Marking::default();
         for first in (1..=k).step_by(BATCH as usize) {
-            let ids = (first..(first + BATCH).min(k + 1))
-                .into_par_iter()
-                .with_min_len(QUESTIONS_PER_TASK);
-            for examined in ids.map(|id| examiner.examine(id)).collect::<Vec<_>>() {
+            let ids = (first..(first + BATCH).min(k + 1)).into_par_iter();
+            let batch = ids.with_min_len(QUESTIONS_PER_TASK).map(|id| examiner.examine(id));
+            for examined in batch.collect::<Vec<_>>() {
                 marking.add(examined?);
             }
             if marking.aspects.iter().any(|tally| tally.wrong.is_some()) {
@@ -97,10 +98,10 @@ impl Inquiry<'_> {
 
         let sheet = or_stop!(self.checklist.uncontradicted().and(sheet));
         if grade.outcomes.total() == u64::from(k) {
-            self.checklist.record(CheckStep::Grade, "model version", grade.check_version(sheet));
+            self.checklist.record("model version", grade.check_version(sheet));
         }
         let run = self.read(layout::RUN, limits::SMALL_FILE_BYTES)?.and_then(|file| file.parse());
-        let stated: Run = or_stop!(self.checklist.keep(CheckStep::Grade, layout::RUN, run));
+        let stated: Run = or_stop!(self.checklist.keep(layout::RUN, run));
         let inputs =
             request.zip(closing.model.as_ref().ok()).filter(|_| prompts.len() == k as usize);
         let recomputed = inputs.map(|((request, rules), model)| {
@@ -109,30 +110,26 @@ impl Inquiry<'_> {
                 rules.runner(model, &declared.version, &declared.commit, declared.lockfile);
             Run::new(request, sheet.paper_digest, &prompts, &sheet.answers, runner)
         });
-        self.checklist.record(CheckStep::Grade, layout::RUN, check_run(&stated, recomputed, sheet));
+        self.checklist.record(layout::RUN, check_run(&stated, recomputed, sheet));
         Ok(Ok((grade, stated)))
     }
 
-    fn list_aspects(&mut self, aspects: [AspectTally; Aspect::ALL.len()], grade: &Grade, k: u32) {
-        for (aspect, tally) in Aspect::ALL.into_iter().zip(aspects) {
-            let (name, pass) = match aspect {
-                Aspect::File => {
-                    ("raw files", format!("all {k} are present and belong to this paper"))
-                }
-                Aspect::Request => (
-                    "raw requests",
-                    "each is the prompt with the declared model and settings, and no more".into(),
-                ),
-                Aspect::Mark => (
-                    "marks",
-                    format!("each answer and outcome is the sheet's: {}", counts(grade.outcomes)),
-                ),
-            };
+    fn list_aspects(&mut self, aspects: [AspectTally; 3], grade: &Grade, k: u32) {
+        let plain = "each is the prompt with the declared model and settings, and no more";
+        let passes = [
+            ("raw files", format!("all {k} are present and belong to this paper")),
+            ("raw requests", plain.into()),
+            (
+                "marks",
+                format!("each answer and outcome is the sheet's: {}", counts(grade.outcomes)),
+            ),
+        ];
+        for ((name, pass), tally) in passes.into_iter().zip(aspects) {
             for (finding, count) in tally.wrong.into_iter().chain(tally.unknown) {
-                self.checklist.against_many(CheckStep::Grade, name, finding, count);
+                self.checklist.against_many(name, finding, count);
             }
             if tally.passed == k {
-                self.checklist.pass(CheckStep::Grade, name, pass);
+                self.checklist.pass(name, pass);
             }
         }
         if grade.near_limit > 0 {
@@ -140,7 +137,7 @@ impl Inquiry<'_> {
                 "{} of the functions ended near a limit of the sandbox, so the sheet's marks for them stand",
                 grade.near_limit
             );
-            self.checklist.unchecked(CheckStep::Grade, "near a limit", detail);
+            self.checklist.unchecked("near a limit", detail);
         }
     }
 }
@@ -149,8 +146,8 @@ impl Marking {
     fn add(&mut self, examined: ReplyCheck) {
         self.prompts.extend(examined.prompt_digest);
         self.aspects[..examined.passed].iter_mut().for_each(|tally| tally.passed += 1);
-        if let Some((aspect, finding)) = examined.problem {
-            let tally = &mut self.aspects[aspect as usize];
+        if let Some(finding) = examined.problem {
+            let tally = &mut self.aspects[examined.passed];
             let slot = match finding {
                 Finding::Lack(_) => &mut tally.unknown,
                 Finding::Contradiction(_) => &mut tally.wrong,
@@ -164,21 +161,16 @@ impl Marking {
         grade.near_limit += u32::from(graded.near_limit);
         grade.questions.extend(graded.marked);
         let versions = &mut grade.reported_versions;
-        let is_new =
-            |it: &String| versions.len() < MOST_REPORTED_VERSIONS && !versions.contains(it);
-        let new = graded.reported_version.filter(is_new);
-        versions.extend(new);
+        let has_room = versions.len() < MOST_REPORTED_VERSIONS;
+        versions.extend(graded.reported_version.filter(|it| has_room && !versions.contains(it)));
     }
 }
 
 impl Grade {
     fn check_version(&self, sheet: &Sheet) -> Result<String, Finding> {
-        let (stated, first) =
-            (sheet.model.reported_version.as_ref(), self.reported_versions.first());
-        require(stated == first, || Contradiction::OtherVersion {
-            sheet: stated.cloned(),
-            replies: first.cloned(),
-        })?;
+        let (sheet, replies) =
+            (sheet.model.reported_version.clone(), self.reported_versions.first().cloned());
+        require(sheet == replies, || Contradiction::OtherVersion { sheet, replies })?;
         Ok(match self.reported_versions.as_slice() {
             [] => "the replies name none".into(),
             versions => format!("the replies name {}", versions.join(", then ")),
@@ -187,10 +179,8 @@ impl Grade {
 }
 
 fn check_run(stated: &Run, recomputed: Option<Run>, sheet: &Sheet) -> Result<String, Finding> {
-    require(stated.digest == sheet.provenance_digest, || Contradiction::OtherProvenance {
-        run: stated.digest,
-        sheet: sheet.provenance_digest,
-    })?;
+    let (run, sheet) = (stated.digest, sheet.provenance_digest);
+    require(run == sheet, || Contradiction::OtherProvenance { run, sheet })?;
     let Some(run) = recomputed else { return Ok("has the digest that the sheet names".into()) };
     let (ours, theirs) = (&run.runner, &stated.runner);
     let members = [

@@ -1,13 +1,14 @@
 use exam_proof::ProofChecker;
 
-use crate::Folder;
 use crate::checklist::Checklist;
 use crate::file::{EvidenceFile, OrFinding};
+use crate::{Detail, Folder};
 
 /// One folder being verified. Each step is a method, in the file that is named for it.
 pub(crate) struct Inquiry<'a> {
     pub checker: &'a ProofChecker,
     pub folder: &'a dyn Folder,
+    pub detail: Detail,
     pub checklist: Checklist,
 }
 

@@ -1,11 +1,9 @@
 //! A verification as the object that `--json` prints and `verdict.json` holds.
 
-use exam_format::{
-    BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Outcomes, Price, Run, Usage,
-};
+use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Run, Usage};
 use serde::Serialize;
 
-use crate::{Accepted, AcceptedClaim, Disagreed, FolderCheck, Moment, Verification};
+use crate::{Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, Verification};
 
 const VERSION: &str = "exam.verdict/1";
 
@@ -54,16 +52,8 @@ struct AcceptedMembers<'a> {
     price: Option<Price>,
     run: &'a Run,
     claim: &'a AcceptedClaim,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    questions: Vec<QuestionJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct QuestionJson<'a> {
-    id: u32,
-    family: &'a str,
-    outcome: Outcome,
-    answer: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    questions: &'a [Marked],
 }
 
 impl Verification {
@@ -88,22 +78,11 @@ impl Verification {
 
 /// The object for a folder that could not be verified. Its `verdict` is `error`.
 pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a {
-    VerdictJson {
-        version: VERSION,
-        folder,
-        verdict: "error",
-        reason: Some(cause),
-        ..VerdictJson::default()
-    }
+    let (verdict, reason) = ("error", Some(cause));
+    VerdictJson { version: VERSION, folder, verdict, reason, ..VerdictJson::default() }
 }
 
 fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
-    let questions = accepted.questions().iter().map(|marked| QuestionJson {
-        id: marked.id,
-        family: &marked.family,
-        outcome: marked.outcome,
-        answer: &marked.answer,
-    });
     AcceptedMembers {
         model: accepted.model(),
         control: accepted.model().is_control(),
@@ -122,6 +101,6 @@ fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
         price: accepted.price(),
         run: accepted.run(),
         claim: accepted.claim(),
-        questions: questions.collect(),
+        questions: accepted.questions(),
     }
 }

@@ -6,7 +6,7 @@ use exam_bank::{DrawError, Paper, Papers};
 use exam_format::{Digest, Freshness, PaperDoc, PaperQuestion, Question, layout, limits};
 use rayon::prelude::*;
 
-use crate::checklist::{CheckStep, Passed, or_stop, passed};
+use crate::checklist::{OrListed, Passed, or_stop, passed};
 use crate::file::{EvidenceFile, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
@@ -50,7 +50,7 @@ impl Inquiry<'_> {
         &mut self,
         opening: &RequestEvidence,
         papers: &Papers,
-    ) -> Result<Passed<KnownPaper>, VerifyError> {
+    ) -> OrListed<KnownPaper> {
         or_stop!(self.checklist.uncontradicted());
         let draw = |nonce| passed(&opening.bank).map(|bank| papers.get(bank, nonce));
         let paper = passed(&opening.a).and_then(|a| draw(a.nonce));
@@ -60,16 +60,16 @@ impl Inquiry<'_> {
             check_heading(&doc, opening)?;
             Ok((doc, file.digest))
         });
-        let (doc, digest) = match self.checklist.keep(CheckStep::Paper, "paper", stated) {
+        let (doc, digest) = match self.checklist.keep("paper", stated) {
             Ok(stated) => stated,
             Err(listed) => {
                 let (Ok(paper), Some(k)) = (paper, opening.k) else { return Ok(Err(listed)) };
-                let (digest, freshness) = (Err(listed), Err(listed));
+                let questions = QuestionSource::Drawn(paper);
                 return Ok(Ok(KnownPaper {
                     k,
-                    digest,
-                    freshness,
-                    questions: QuestionSource::Drawn(paper),
+                    digest: Err(listed),
+                    freshness: Err(listed),
+                    questions,
                 }));
             }
         };
@@ -83,12 +83,11 @@ impl Inquiry<'_> {
                 return Ok(Ok(KnownPaper { k, digest, freshness: Err(no_bank), questions }));
             }
         };
-        or_stop!(self.checklist.keep(CheckStep::Paper, "paper", compare(&doc, &paper)?));
+        or_stop!(self.checklist.keep("paper", compare(&doc, &paper)?));
         let detail =
             format!("all {k} questions are what the bank gives for the nonce {}", doc.nonce);
-        self.checklist.pass(CheckStep::Paper, "paper", detail);
-        let freshness =
-            self.checklist.keep(CheckStep::Paper, "generator", drawn(paper.freshness())?);
+        self.checklist.pass("paper", detail);
+        let freshness = self.checklist.keep("generator", drawn(paper.freshness())?);
         Ok(Ok(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
     }
 
@@ -123,9 +122,8 @@ fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), Findin
 fn compare(doc: &PaperDoc, paper: &Paper) -> OrFinding<()> {
     let compare_one = |stated: &PaperQuestion| {
         Ok(drawn(paper.question(stated.id))?.and_then(|question| {
-            require(question.family == stated.family && question.prompt == stated.prompt, || {
-                Contradiction::OtherQuestion { id: stated.id }
-            })
+            let is_same = question.family == stated.family && question.prompt == stated.prompt;
+            require(is_same, || Contradiction::OtherQuestion { id: stated.id })
         }))
     };
     let results = doc.questions.par_iter().with_min_len(QUESTIONS_PER_TASK).map(compare_one);

@@ -1,29 +1,18 @@
 //! Lists what the binder's checker finds of A and B.
 
-use exam_format::{Request, limits};
-use exam_proof::{Binding, ExaminedProof, ProofFinding};
+use exam_format::{Request, layout, limits};
+use exam_proof::{Binding, ExaminedProof, ProofFinding, Verdict};
 
-use crate::checklist::{CheckStep, Listed, Passed};
+use crate::checklist::Passed;
 use crate::file::EvidenceFile;
 use crate::inquiry::Inquiry;
 use crate::{Contradiction, Damage, Finding, Lack, VerifyError};
 
-pub(crate) enum Proved {
-    Holds(Binding),
-    /// Nothing in it is wrong, so it still serves to find contradictions.
-    Untrusted(Binding),
-    Fails(Listed),
-    /// Absent, or of an unknown form.
-    Unread(Listed),
-}
-
-impl Proved {
-    pub fn binding(self) -> Passed<Binding> {
-        match self {
-            Self::Holds(binding) | Self::Untrusted(binding) => Ok(binding),
-            Self::Fails(listed) | Self::Unread(listed) => Err(listed),
-        }
-    }
+pub(crate) struct Proved {
+    /// A proof that is only untrusted gives one too, which still serves to find contradictions.
+    pub binding: Passed<Binding>,
+    /// On this proof alone. One that cannot be read is no evidence.
+    pub verdict: Verdict,
 }
 
 impl Inquiry<'_> {
@@ -34,7 +23,7 @@ impl Inquiry<'_> {
         request: Option<&Request>,
     ) -> Result<Proved, VerifyError> {
         let checker = self.checker;
-        self.check_proof(CheckStep::A, "proof A", path, bound, |proof| match request.zip(bound) {
+        self.check_proof("proof A", path, bound, |proof| match request.zip(bound) {
             Some((request, file)) => checker.examine_a(request, file.digest, proof),
             None => checker.examine(proof, bound.map(|file| file.digest)),
         })
@@ -42,13 +31,12 @@ impl Inquiry<'_> {
 
     pub fn check_b(
         &mut self,
-        path: &'static str,
         bound: Option<&EvidenceFile>,
         a: Option<&Binding>,
     ) -> Result<Proved, VerifyError> {
         let checker = self.checker;
         let digest = bound.map(|file| file.digest);
-        self.check_proof(CheckStep::B, "proof B", path, bound, |proof| match (a, digest) {
+        self.check_proof("proof B", layout::PROOF_B, bound, |proof| match (a, digest) {
             (Some(a), Some(digest)) => checker.examine_b(a, digest, proof),
             (Some(a), None) => {
                 checker.examine_b(a, checker.examine(proof, None)?.binding.digest, proof)
@@ -59,7 +47,7 @@ impl Inquiry<'_> {
 
     fn check_proof(
         &mut self,
-        step: CheckStep,
+
         name: &str,
         path: &'static str,
         bound: Option<&EvidenceFile>,
@@ -67,31 +55,27 @@ impl Inquiry<'_> {
     ) -> Result<Proved, VerifyError> {
         let proof = match self.read(path, limits::SMALL_FILE_BYTES)? {
             Ok(proof) => proof,
-            Err(unread) => return Ok(Proved::Unread(self.checklist.against(step, name, unread))),
+            Err(unread) => return Ok(self.refuse(name, unread, Verdict::NoEvidence)),
         };
         Ok(match examine(&proof.bytes) {
             Ok(ExaminedProof { binding, unknown: None }) => {
                 let what = bound.map_or("a file that is not here", |file| &file.path);
-                self.checklist.pass(step, name, format!("binds {what} to {}", binding.moment));
-                Proved::Holds(binding)
+                self.checklist.pass(name, format!("binds {what} to {}", binding.moment));
+                Proved { binding: Ok(binding), verdict: Verdict::Accept }
             }
             Ok(ExaminedProof { binding, unknown: Some(cause) }) => {
-                self.checklist.against(step, name, Lack::Untrusted(cause));
-                Proved::Untrusted(binding)
-            }
-            Err(ProofFinding::Unknown(cause)) => Proved::Unread(self.checklist.against(
-                step,
-                name,
-                Lack::UnknownProof { path, cause },
-            )),
-            Err(ProofFinding::Order(cause)) => {
-                Proved::Fails(self.checklist.against(step, name, Contradiction::Order(cause)))
+                self.checklist.against(name, Lack::Untrusted(cause));
+                Proved { binding: Ok(binding), verdict: Verdict::NoEvidence }
             }
             Err(cause) => {
-                let finding = self.blame(path, &proof.bytes, bound, cause);
-                Proved::Fails(self.checklist.against(step, name, finding))
+                let verdict = cause.verdict();
+                self.refuse(name, self.blame(path, &proof.bytes, bound, cause), verdict)
             }
         })
+    }
+
+    fn refuse(&mut self, name: &str, finding: Finding, verdict: Verdict) -> Proved {
+        Proved { binding: Err(self.checklist.against(name, finding)), verdict }
     }
 
     /// A checkout damages the proof and the file alike, so the proof is judged alone first.
@@ -102,6 +86,11 @@ impl Inquiry<'_> {
         bound: Option<&EvidenceFile>,
         cause: ProofFinding,
     ) -> Finding {
+        match cause {
+            ProofFinding::Unknown(cause) => return Lack::UnknownProof { path, cause }.into(),
+            ProofFinding::Order(cause) => return Contradiction::Order(cause).into(),
+            _ => {}
+        }
         let alone = |bytes: &[u8]| self.checker.examine(bytes, None);
         let (other_file, damage) = match alone(proof) {
             Ok(it) => (bound.and_then(|file| file.must_be(it.binding.digest, path).err()), None),

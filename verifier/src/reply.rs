@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
-use exam_rules::{Mark, Marker, Rules};
+use exam_rules::{Mark, MarkError, Marker, Rules};
 
 use crate::file::EvidenceFile;
 use crate::finding::require;
@@ -19,14 +19,6 @@ const QUOTED_BYTES: usize = 80;
 
 /// Each question's prompt and right answer, copied once for all the folders of a sitting.
 pub(crate) type SharedTexts = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
-
-/// What can be wrong with a reply, in the order of checking.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Aspect {
-    File,
-    Request,
-    Mark,
-}
 
 pub(crate) struct Examiner<'a> {
     pub folder: &'a dyn Folder,
@@ -45,9 +37,10 @@ pub(crate) struct Examiner<'a> {
 #[derive(Default)]
 pub(crate) struct ReplyCheck {
     pub prompt_digest: Option<Digest>,
-    /// How many of the aspects passed.
+    /// How many aspects passed, of the file, the request and the mark in that order.
     pub passed: usize,
-    pub problem: Option<(Aspect, Finding)>,
+    /// What is wrong with the next aspect.
+    pub problem: Option<Finding>,
     pub graded: Option<Graded>,
 }
 
@@ -59,25 +52,11 @@ pub(crate) struct Graded {
     pub marked: Option<Marked>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 enum ReplyStop {
-    Host(VerifyError),
-    Found(Finding),
-}
-
-impl From<VerifyError> for ReplyStop {
-    fn from(error: VerifyError) -> Self {
-        Self::Host(error)
-    }
-}
-
-impl From<Finding> for ReplyStop {
-    fn from(finding: Finding) -> Self {
-        Self::Found(finding)
-    }
-}
-
-impl Aspect {
-    pub const ALL: [Self; 3] = [Self::File, Self::Request, Self::Mark];
+    Host(#[from] VerifyError),
+    Found(#[from] Finding),
 }
 
 impl Examiner<'_> {
@@ -85,9 +64,7 @@ impl Examiner<'_> {
         let mut examined = ReplyCheck::default();
         match self.go_through(id, &mut examined) {
             Ok(()) => {}
-            Err(ReplyStop::Found(finding)) => {
-                examined.problem = Some((Aspect::ALL[examined.passed], finding))
-            }
+            Err(ReplyStop::Found(finding)) => examined.problem = Some(finding),
             Err(ReplyStop::Host(error)) => return Err(error),
         }
         Ok(examined)
@@ -98,10 +75,7 @@ impl Examiner<'_> {
         // Without the paper's file, only a question whose reply is here is worth drawing.
         let raw = self.read(id, answer);
         let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_ok());
-        let asked = match paper {
-            Some(paper) => Some(paper.question(id)??),
-            None => None,
-        };
+        let asked = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
         examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
         let raw = raw?;
         examined.passed += 1;
@@ -109,17 +83,20 @@ impl Examiner<'_> {
         let (Some((models, rules)), Some((prompt, question))) = (&self.models, asked) else {
             return Ok(());
         };
-        let model = *models.get(raw.label.as_str()).ok_or_else(|| {
-            Finding::from(Contradiction::ReplyOfStranger { id, label: raw.label.clone() })
-        })?;
-        require(raw.request == rules.request_body(model, prompt), || {
-            Contradiction::OtherRequestBody { id }
-        })?;
+        let stranger = || Contradiction::ReplyOfStranger { id, label: raw.label.clone() }.into();
+        let model = *models.get(raw.label.as_str()).ok_or_else::<Finding, _>(stranger)?;
+        let is_plain = raw.request == rules.request_body(model, prompt);
+        require(is_plain, || Contradiction::OtherRequestBody { id })?;
         examined.passed += 1;
 
         let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
         let mark =
-            self.marker.mark(rules, question, model, &raw.reply).map_err(VerifyError::from)?;
+            self.marker.mark(rules, question, model, &raw.reply).map_err(|error| match error {
+                MarkError::NotInRules(what) => {
+                    ReplyStop::Found(Contradiction::NotInRules { id, what }.into())
+                }
+                MarkError::Sandbox(_) => VerifyError(error.to_string()).into(),
+            })?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));
@@ -133,30 +110,21 @@ impl Examiner<'_> {
         }
         let raw = file.parse::<Raw>()?;
         require(raw.id == id, || Contradiction::ReplyToOtherQuestion { id, found: raw.id })?;
-        require(self.paper_digest.is_none_or(|digest| digest == raw.paper_digest), || {
-            Contradiction::ReplyToOtherPaper { id, found: raw.paper_digest }
-        })?;
-        require(self.sheet.is_none_or(|sheet| sheet.model.label == raw.label), || {
-            Contradiction::ReplyOfOtherModel { id, label: raw.label.clone() }
-        })?;
+        let is_to_paper = self.paper_digest.is_none_or(|digest| digest == raw.paper_digest);
+        require(is_to_paper, || Contradiction::ReplyToOtherPaper { id, found: raw.paper_digest })?;
+        let is_by_model = self.sheet.is_none_or(|sheet| sheet.model.label == raw.label);
+        require(is_by_model, || Contradiction::ReplyOfOtherModel { id, label: raw.label.clone() })?;
         Ok(raw)
     }
 
     fn compare(&self, mark: &Mark, answer: &Answer) -> Result<(), Finding> {
-        let id = answer.id;
+        let (id, sheet, reply) = (answer.id, answer.outcome, mark.outcome);
         require(Answer::abridge(&mark.answer, self.k) == answer.answer, || {
-            Contradiction::OtherAnswer {
-                id,
-                sheet: excerpt(&answer.answer, QUOTED_BYTES),
-                reply: excerpt(&mark.answer, QUOTED_BYTES),
-            }
+            let [sheet, reply] = [&answer.answer, &mark.answer].map(|it| excerpt(it, QUOTED_BYTES));
+            Contradiction::OtherAnswer { id, sheet, reply }
         })?;
-        let stands = mark.near_limit && matches!(answer.outcome, Outcome::Correct | Outcome::Wrong);
-        require(stands || mark.outcome == answer.outcome, || Contradiction::OtherOutcome {
-            id,
-            sheet: answer.outcome,
-            reply: mark.outcome,
-        })
+        let stands = mark.near_limit && matches!(sheet, Outcome::Correct | Outcome::Wrong);
+        require(stands || sheet == reply, || Contradiction::OtherOutcome { id, sheet, reply })
     }
 
     fn keep(&self, question: &Question, mark: Mark, answer: &Answer, latency_ms: u32) -> Graded {
@@ -178,13 +146,8 @@ impl Examiner<'_> {
             latency_ms,
             texts,
         });
-        Graded {
-            outcome: answer.outcome,
-            near_limit: mark.near_limit,
-            usage: mark.usage,
-            reported_version: mark.reported_version,
-            marked,
-        }
+        let Mark { near_limit, usage, reported_version, .. } = mark;
+        Graded { outcome: answer.outcome, near_limit, usage, reported_version, marked }
     }
 }
 

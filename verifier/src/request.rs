@@ -5,16 +5,16 @@ use std::sync::Arc;
 use exam_bank::{Bank, OpenError};
 use exam_format::json::version_of;
 use exam_format::{BankDoc, BinderKind, Digest, Document, Request, layout, limits};
-use exam_proof::Binding;
+use exam_proof::{Binding, Verdict};
 use exam_rules::Rules;
 use quick_cache::sync::Cache;
 use serde::Deserialize;
 
-use crate::checklist::{CheckStep, Passed, or_stop, passed};
+use crate::checklist::{OrListed, Passed, or_stop, passed};
 use crate::file::EvidenceFile;
 use crate::finding::require;
 use crate::inquiry::Inquiry;
-use crate::proofs::Proved;
+
 use crate::{Contradiction, Finding, Lack, VerifyError};
 
 /// A member of the panel takes at most 15 JSON values.
@@ -49,12 +49,8 @@ impl ParsedRequest {
         })?;
         Request::validate_panel(&request.panel).map_err(Contradiction::BadPanel)?;
         let rules = check_marking(&request.marking).and_then(|rules| {
-            request
-                .panel
-                .iter()
-                .try_for_each(|model| rules.validate(model))
-                .map_err(Contradiction::BadPanel)?;
-            Ok(rules)
+            let allowed = request.panel.iter().try_for_each(|model| rules.validate(model));
+            Ok(allowed.map(|()| rules).map_err(Contradiction::BadPanel)?)
         });
         Ok(Self { request: request.into(), rules })
     }
@@ -66,52 +62,44 @@ impl Inquiry<'_> {
         file: Result<EvidenceFile, Finding>,
         parsed: &Cache<Digest, ParsedRequest>,
     ) -> Result<RequestEvidence, VerifyError> {
-        let file = self.checklist.keep(CheckStep::A, "request", file);
+        let file = self.checklist.keep("request", file);
         let request = passed(&file).and_then(|file| {
             let request = parsed.get_or_insert_with(&file.digest, || ParsedRequest::of(file));
-            Ok((self.checklist.keep(CheckStep::A, "request", request)?, file.digest))
+            Ok((self.checklist.keep("request", request)?, file.digest))
         });
         let rules = passed(&request).and_then(|(request, _)| self.list_request(request));
         let request = request.map(|(parsed, digest)| (parsed.request, digest));
         let known = request.as_ref().ok().map(|(request, _)| &**request);
         let a = self.check_a(layout::PROOF_A, file.as_ref().ok(), known)?;
 
+        // Without a request, the file's own digest is taken, and the paper is held to that.
         let mut bank_digest = known.map(|request| request.bank_digest);
-        let described = self.describe_bank(&mut bank_digest)?;
+        let described = self.read(layout::BANK, limits::BANK_BYTES)?.and_then(|file| {
+            file.must_be(*bank_digest.get_or_insert(file.digest), "the request")?;
+            let doc: BankDoc = file.parse()?;
+            require(limits::QUESTIONS.contains(&doc.k), || Contradiction::BadK { k: doc.k })?;
+            Ok((file, doc))
+        });
         let k = described.as_ref().ok().map(|(_, doc)| doc.k);
-        let (a_fails, bank) = (matches!(a, Proved::Fails(_)), self.open_bank(described)?);
-        Ok(RequestEvidence { request, rules, a: a.binding(), a_fails, bank_digest, k, bank })
+        let bank = match self.checklist.keep("bank", described) {
+            Ok((file, doc)) => self.open_bank(&file, &doc)?,
+            Err(listed) => Err(listed),
+        };
+        let a_fails = a.verdict == Verdict::Reject;
+        Ok(RequestEvidence { request, rules, a: a.binding, a_fails, bank_digest, k, bank })
     }
 
     fn list_request(&mut self, parsed: &ParsedRequest) -> Passed<&'static Rules> {
         let Request { sitting_id, panel, .. } = &*parsed.request;
         let detail = format!("sitting {sitting_id}, a panel of {}", panel.len());
-        self.checklist.pass(CheckStep::A, "request", detail);
-        let rules = self.checklist.keep(CheckStep::A, "marking rules", parsed.rules.clone())?;
+        self.checklist.pass("request", detail);
+        let rules = self.checklist.keep("marking rules", parsed.rules.clone())?;
         let detail = format!("{}, and they allow each model's settings", rules.name());
-        self.checklist.pass(CheckStep::A, "marking rules", detail);
+        self.checklist.pass("marking rules", detail);
         Ok(rules)
     }
 
-    /// Without a request to give `digest`, the file's own is taken, and the paper is held to that.
-    fn describe_bank(
-        &mut self,
-        digest: &mut Option<Digest>,
-    ) -> Result<Passed<(EvidenceFile, BankDoc)>, VerifyError> {
-        let described = self.read(layout::BANK, limits::BANK_BYTES)?.and_then(|file| {
-            file.must_be(*digest.get_or_insert(file.digest), "the request")?;
-            let doc: BankDoc = file.parse()?;
-            require(limits::QUESTIONS.contains(&doc.k), || Contradiction::BadK { k: doc.k })?;
-            Ok((file, doc))
-        });
-        Ok(self.checklist.keep(CheckStep::A, "bank", described))
-    }
-
-    fn open_bank(
-        &mut self,
-        described: Passed<(EvidenceFile, BankDoc)>,
-    ) -> Result<Passed<Arc<Bank>>, VerifyError> {
-        let (file, doc) = or_stop!(described);
+    fn open_bank(&mut self, file: &EvidenceFile, doc: &BankDoc) -> OrListed<Arc<Bank>> {
         let bank = self.read(layout::GENERATOR, limits::GENERATOR_BYTES)?.and_then(|tar| {
             tar.must_be(doc.generator_digest, layout::BANK)?;
             Bank::open(&file.bytes, &tar.bytes).map_err(|error| match error {
@@ -119,9 +107,9 @@ impl Inquiry<'_> {
                 OpenError::Disagrees(why) => Contradiction::BadBank(why).into(),
             })
         });
-        let bank = or_stop!(self.checklist.keep(CheckStep::A, "bank", bank));
+        let bank = or_stop!(self.checklist.keep("bank", bank));
         let detail = format!("{}, with k = {} and the source of its generator", file.digest, doc.k);
-        self.checklist.pass(CheckStep::A, "bank", detail);
+        self.checklist.pass("bank", detail);
         Ok(Ok(bank.into()))
     }
 }

@@ -1,14 +1,14 @@
 //! Step 3: proof B and the answer sheet.
 
 use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
-use exam_proof::Binding;
+use exam_proof::{Binding, Verdict};
 
-use crate::checklist::{CheckStep, Passed, passed};
+use crate::checklist::{Passed, passed};
 use crate::file::{EvidenceFile, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::paper::KnownPaper;
-use crate::proofs::Proved;
+
 use crate::request::{RequestEvidence, parse_request};
 use crate::{Contradiction, Finding, Folder, Lack, Unread, VerifyError};
 
@@ -52,22 +52,23 @@ impl Inquiry<'_> {
         let k = opening.k.or(paper.map(|paper| paper.k));
         let file = read_sheet(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
-        let b = self.check_b(layout::PROOF_B, file.as_ref().ok(), opening.a.as_ref().ok())?;
+        let b = self.check_b(file.as_ref().ok(), opening.a.as_ref().ok())?;
         let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
-        let sheet = self.checklist.keep(CheckStep::B, "sheet", sheet);
+        let sheet = self.checklist.keep("sheet", sheet);
         let model = passed(&sheet).and_then(|(sheet, _)| {
-            self.checklist.record(CheckStep::B, "sheet", check_sheet(sheet, opening, paper, k));
+            self.checklist.record("sheet", check_sheet(sheet, opening, paper, k));
             let (request, _) = passed(&opening.request)?;
-            self.checklist.keep(CheckStep::B, "model", member(request, &sheet.model))
+            let SheetModel { label, provider, id, .. } = &sheet.model;
+            let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
+            let model = format!("{provider}/{id}");
+            let Some(member) = request.panel.iter().find(is_named) else {
+                let stranger = Contradiction::SheetOfStranger { label: label.clone(), model };
+                return Err(self.checklist.against("model", stranger));
+            };
+            self.checklist.pass("model", format!("{label} ({model}) is on the panel"));
+            Ok(member.clone())
         });
-        if let Ok(Model { label, provider, id, .. }) = &model {
-            self.checklist.pass(
-                CheckStep::B,
-                "model",
-                format!("{label} ({provider}/{id}) is on the panel"),
-            );
-        }
-        Ok(SheetEvidence { sheet, is_sealed: matches!(b, Proved::Holds(_)), b: b.binding(), model })
+        Ok(SheetEvidence { sheet, is_sealed: b.verdict == Verdict::Accept, b: b.binding, model })
     }
 }
 
@@ -81,10 +82,8 @@ impl SheetEvidence {
 /// What a folder says of itself, from two of its files. Nothing is checked.
 pub fn identify(folder: &dyn Folder) -> Result<Option<FolderIdentity>, VerifyError> {
     let request = EvidenceFile::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
-    let Ok((request, digest)) = request.and_then(|file| Ok((parse_request(&file)?, file.digest)))
-    else {
-        return Ok(None);
-    };
+    let request = request.and_then(|file| Ok((parse_request(&file)?, file.digest)));
+    let Ok((request, digest)) = request else { return Ok(None) };
     let sheet = read_sheet(folder, None)?.and_then(|file| Ok((file.parse()?, file.digest)));
     Ok(Some(identity(&request, digest, sheet.ok().as_ref(), None)))
 }
@@ -127,17 +126,7 @@ fn check_sheet(
     let paper = paper.and_then(|paper| paper.digest.ok()).unwrap_or(named);
     require(paper == named, || Contradiction::SheetOfOtherPaper { sheet: named, paper })?;
     let k = k.unwrap_or((sheet.answers.len() as u32).min(*limits::QUESTIONS.end()));
-    require(sheet.answers.iter().map(|answer| answer.id).eq(1..=k), || {
-        Contradiction::SheetNumbering { k }
-    })?;
+    let is_numbered = sheet.answers.iter().map(|answer| answer.id).eq(1..=k);
+    require(is_numbered, || Contradiction::SheetNumbering { k })?;
     Ok(format!("answers the questions 1 to {k} of the paper {}", sheet.paper_digest))
-}
-
-fn member(request: &Request, named: &SheetModel) -> Result<Model, Finding> {
-    let SheetModel { label, provider, id, .. } = named;
-    let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
-    request.panel.iter().find(is_named).cloned().ok_or_else(|| {
-        Contradiction::SheetOfStranger { label: label.clone(), model: format!("{provider}/{id}") }
-            .into()
-    })
 }

@@ -3,13 +3,13 @@
 use exam_format::BinderKind;
 use exam_proof::Verdict;
 
-use crate::checklist::{Checklist, Objection, Passed};
+use crate::checklist::Objection;
 use crate::{Accepted, CheckState, CheckStep, Disagreed, Finding, FolderCheck, FolderIdentity};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Verification {
     /// The verdict follows from this alone, so only an accepted folder can show a score.
-    conclusion: Result<Accepted, Objection>,
+    pub(crate) conclusion: Result<Accepted, Objection>,
     pub checks: Vec<FolderCheck>,
     pub binder: Option<BinderKind>,
     /// Absent if the request is unreadable, or if A does not bind it.
@@ -17,16 +17,6 @@ pub struct Verification {
 }
 
 impl Verification {
-    pub(crate) fn conclude(
-        checklist: Checklist,
-        binder: Option<BinderKind>,
-        identity: Option<FolderIdentity>,
-        accept: impl FnOnce() -> Passed<Accepted>,
-    ) -> Self {
-        let (checks, conclusion) = checklist.conclude(accept);
-        Self { conclusion, checks, binder, identity }
-    }
-
     pub fn verdict(&self) -> Verdict {
         match self.finding() {
             None => Verdict::Accept,

@@ -8,7 +8,7 @@ use exam_proof::ProofChecker;
 use exam_rules::Marker;
 use quick_cache::sync::Cache;
 
-use crate::checklist::{Checklist, passed};
+use crate::checklist::{CheckStep, Checklist, passed};
 use crate::extras::Extras;
 use crate::inquiry::Inquiry;
 use crate::reply::SharedTexts;
@@ -31,19 +31,14 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(checker: ProofChecker, papers: Papers, marker: Marker) -> Self {
-        Self {
-            checker,
-            papers,
-            marker,
-            requests: Cache::new(REMEMBERED_SITTINGS).into(),
-            texts: Cache::new(REMEMBERED_SITTINGS).into(),
-        }
+        let requests = Cache::new(REMEMBERED_SITTINGS).into();
+        Self { checker, papers, marker, requests, texts: Cache::new(REMEMBERED_SITTINGS).into() }
     }
 
     /// Blocks, and spreads a large folder over the cores.
     pub fn verify(&self, folder: &dyn Folder, detail: Detail) -> Result<Verification, VerifyError> {
-        let mut inquiry =
-            Inquiry { checker: &self.checker, folder, checklist: Checklist::default() };
+        let checklist = Checklist::default();
+        let mut inquiry = Inquiry { checker: &self.checker, folder, detail, checklist };
         let request_file = inquiry.read(layout::REQUEST, limits::REQUEST_BYTES)?;
         let is_cached =
             request_file.as_ref().is_ok_and(|it| self.requests.contains_key(&it.digest));
@@ -51,19 +46,22 @@ impl Verifier {
             return inquiry.check_the_original_tools(request_file);
         }
         let opening = inquiry.check_opening(request_file, &self.requests)?;
+        inquiry.checklist.step = CheckStep::Paper;
         let paper = inquiry.check_paper(&opening, &self.papers)?;
+        inquiry.checklist.step = CheckStep::B;
         let closing = inquiry.check_closing(&opening, paper.as_ref().ok())?;
         let ceiling = inquiry.check_ceiling(closing.b.as_ref().ok())?;
         let logged = inquiry.check_log_proofs(&opening, &closing)?;
-        let texts = (detail >= Detail::Texts).then_some(&*self.texts);
+        inquiry.checklist.step = CheckStep::Grade;
         let graded =
-            inquiry.check_grade(&opening, passed(&paper), &closing, &self.marker, detail, texts)?;
+            inquiry.check_grade(&opening, passed(&paper), &closing, &self.marker, &self.texts)?;
         let extras = Extras { ceiling, logged, price: inquiry.note_unbound_files()? };
 
         let binder = opening.request.as_ref().ok().map(|(request, _)| request.binder.kind());
         let identity = closing.identity(&opening);
         let accept = || Accepted::from_steps(opening, paper, closing, graded, extras);
-        Ok(Verification::conclude(inquiry.checklist, binder, identity, accept))
+        let (checks, conclusion) = inquiry.checklist.conclude(accept);
+        Ok(Verification { conclusion, checks, binder, identity })
     }
 
     pub fn checker(&self) -> &ProofChecker {

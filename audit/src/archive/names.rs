@@ -15,14 +15,12 @@ pub enum Packing {
 
 impl Packing {
     pub fn of(name: &str) -> Option<Self> {
-        let name = name.to_ascii_lowercase();
-        let endings = [
-            (".zip", Self::Zip),
-            (".tar", Self::Tar),
-            (".tar.gz", Self::TarGz),
-            (".tgz", Self::TarGz),
-        ];
-        endings.into_iter().find_map(|(ending, packing)| name.ends_with(ending).then_some(packing))
+        match name.to_ascii_lowercase().rsplit_once('.')? {
+            (_, "zip") => Some(Self::Zip),
+            (_, "tar") => Some(Self::Tar),
+            (_, "tgz") => Some(Self::TarGz),
+            (stem, ending) => (ending == "gz" && stem.ends_with(".tar")).then_some(Self::TarGz),
+        }
     }
 }
 

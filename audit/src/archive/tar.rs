@@ -3,10 +3,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use exam_verifier::{Folder, Unread, limit_of};
+use parking_lot::{Condvar, Mutex};
 use tar::{Archive, Entry, EntryType};
 
 use super::names::{Census, split};
@@ -52,29 +53,27 @@ fn unpack(reader: impl Read, index: &TarIndex, finder: &Finder) -> io::Result<()
     each_entry(reader, |number, name, entry| {
         let (end, is_target) = (index.ends.get(&name.0), index.linked.contains_key(&name));
         let mut weight = 0;
-        let file =
-            match (limit_of(&name.1).filter(|_| end.is_some() || is_target), link_target(entry)) {
-                (None, _) => None,
-                (Some(_), Some(target)) => {
-                    let is_last = index.linked[&target] == number;
-                    let file = if is_last {
-                        targets.remove(&target)
-                    } else {
-                        targets.get(&target).cloned()
-                    };
-                    held -= if is_last { file.as_ref().map_or(0, length) } else { 0 };
-                    Some(file.unwrap_or(Err(Unread::NotPlain)))
+        let limit = limit_of(&name.1).filter(|_| end.is_some() || is_target);
+        let file = match (limit, link_target(entry)) {
+            (None, _) => None,
+            (Some(_), Some(target)) => {
+                let file = targets.get(&target).cloned().unwrap_or(Err(Unread::NotPlain));
+                if index.linked[&target] == number {
+                    targets.remove(&target);
+                    held -= length(&file);
                 }
-                (Some(limit), None) => {
-                    let file = read(entry, limit, HELD_BYTES.saturating_sub(held))?;
-                    weight = length(&file);
-                    if is_target {
-                        held += weight;
-                        targets.insert(name.clone(), file.clone());
-                    }
-                    Some(file)
+                Some(file)
+            }
+            (Some(limit), None) => {
+                let file = read(entry, limit, HELD_BYTES.saturating_sub(held))?;
+                weight = length(&file);
+                if is_target {
+                    held += weight;
+                    targets.insert(name.clone(), file.clone());
                 }
-            };
+                Some(file)
+            }
+        };
         let Some(&end) = end else { return Ok(()) };
         let (folder_name, path) = name;
         let mut folder = open.remove(&folder_name).unwrap_or_default();
@@ -169,19 +168,10 @@ struct Backlog {
 }
 
 impl Backlog {
-    const UNPOISONED: &str = "nothing panics under this lock";
-
     fn admit(&self, weight: u64) {
-        let total = self.weight.lock().expect(Self::UNPOISONED);
-        *self
-            .lightened
-            .wait_while(total, |total| *total > WAITING_BYTES)
-            .expect(Self::UNPOISONED) += weight;
-    }
-
-    fn release(&self, weight: u64) {
-        *self.weight.lock().expect(Self::UNPOISONED) -= weight;
-        self.lightened.notify_one();
+        let mut total = self.weight.lock();
+        self.lightened.wait_while(&mut total, |total| *total > WAITING_BYTES);
+        *total += weight;
     }
 }
 
@@ -195,7 +185,8 @@ struct Unpacked {
 impl Drop for Unpacked {
     fn drop(&mut self) {
         if let Some(waiting) = &self.waiting {
-            waiting.release(self.weight);
+            *waiting.weight.lock() -= self.weight;
+            waiting.lightened.notify_one();
         }
     }
 }

@@ -26,19 +26,15 @@ pub(super) fn find(reader: ArchiveReader, finder: &Finder) -> io::Result<()> {
     for (index, name) in archive.file_names_raw().enumerate() {
         if let Some((folder, path)) = split(&String::from_utf8_lossy(name)) {
             census.add(&folder, &path, finder);
-            folders
-                .entry(folder)
-                .or_default()
-                .extend(limit_of(&path).map(|_| (Box::from(path), index)));
+            let files = folders.entry(folder).or_default();
+            files.extend(limit_of(&path).map(|_| (Box::from(path), index)));
         }
     }
     for (name, mut files) in folders {
         if census.is_folder(&name) {
             files.sort();
-            finder.folder(
-                &name,
-                FolderSource::Ready(Box::new(Zipped { archive: archive.clone(), files })),
-            );
+            let folder = Zipped { archive: archive.clone(), files };
+            finder.folder(&name, FolderSource::Ready(Box::new(folder)));
         }
     }
     Ok(())
@@ -59,10 +55,7 @@ impl Folder for Zipped {
         // The stated size can lie.
         let mut bytes = Vec::with_capacity(file.size() as usize);
         let read = file.take(limit as u64 + 1).read_to_end(&mut bytes);
-        match read {
-            Ok(size) if size > limit => Err(Unread::TooLarge),
-            Ok(_) => Ok(bytes),
-            Err(error) => Err(Unread::Failed(error.to_string())),
-        }
+        let size = read.map_err(|error| Unread::Failed(error.to_string()))?;
+        if size > limit { Err(Unread::TooLarge) } else { Ok(bytes) }
     }
 }
