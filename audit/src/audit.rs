@@ -15,8 +15,7 @@ use tokio::sync::Semaphore;
 
 use crate::archive::Packing;
 use crate::disk::OnDisk;
-use crate::finder::{Counts, Finder, FolderSource, FoundFolder, Selection};
-use crate::panics::contained;
+use crate::finder::{Counts, Finder, FolderSource, FoundFolder, Selection, contained};
 use crate::remote::{self, Remote};
 use crate::{Note, NoteKind, Shard, find};
 

@@ -12,8 +12,7 @@ use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
 use crate::archive::{self, ArchiveSource, Packing};
-use crate::finder::{Counts, Finder, FoundFolder, Selection};
-use crate::panics::contained;
+use crate::finder::{Counts, Finder, FoundFolder, Selection, contained};
 use crate::{disk, remote};
 
 /// The places are searched one after another, each in a fixed order.

@@ -1,5 +1,6 @@
 //! What every search shares: how a folder is recognised, and where those found are sent.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -102,4 +103,10 @@ impl Finder {
         // It fails only if nobody is listening any more.
         let _ = self.sender.unbounded_send(FoundFolder { name: self.name(path), source });
     }
+}
+
+/// A panic over one folder is an error for that folder, and the rest go on.
+pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| "the verifier failed on it; please report this".into())
 }

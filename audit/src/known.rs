@@ -34,7 +34,7 @@ pub async fn check_known(
 ) -> Vec<SelfTest> {
     let verify = |verifier| {
         let results =
-            Audit::new(verifier, Detail::Summary).packed("", Packing::TarGz, archive.clone());
+            Audit::new(verifier, Detail::Summary).packed("", Packing::Tar, archive.clone());
         results.map(|audited| (audited.folder, audited.result)).collect::<BTreeMap<_, _>>()
     };
     let (trusted, untrusted) = (verify(trusting).await, verify(stranger).await);

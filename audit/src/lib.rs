@@ -8,7 +8,6 @@ mod disk;
 mod find;
 mod finder;
 mod known;
-mod panics;
 mod remote;
 mod shard;
 mod summary;

@@ -88,8 +88,8 @@ impl Binder {
     }
 
     pub async fn bind_request(&self, request: &Request, digest: Digest) -> Result<Bound> {
-        let (_timer, patience) =
-            (timer(request.binder.kind(), "a"), self.patience(UNREACHED_BEFORE_A));
+        let _timer = timer(request.binder.kind(), "a");
+        let patience = self.patience(UNREACHED_BEFORE_A);
         match &*self.client {
             AnyClient::Bitgraph(client) => client.bind_request(request, digest, patience).await,
             AnyClient::Beacon(client) => client.bind_request(request, digest, patience).await,

@@ -4,6 +4,9 @@ use exam_format::{BinderKind, Digest};
 
 use crate::{ProofFinding, Unverified, iso_time};
 
+/// What a reader wants to know of a proof, as names and values.
+pub(crate) type Facts = Vec<(String, String)>;
+
 /// A digest that a binder has tied to a moment.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,8 +23,8 @@ pub struct Binding {
     pub moment: String,
     /// Whom the reader is trusting, as a noun phrase.
     pub trusts: String,
-    /// What a reader wants to know of this proof, as names and values.
-    pub facts: Vec<(String, String)>,
+
+    pub facts: Facts,
     pub position: BindingPosition,
 }
 
@@ -66,10 +69,8 @@ impl EpochPosition {
 impl Binding {
     /// The local and beacon binders draw none for a sheet.
     pub fn has_nonce(&self) -> bool {
-        !matches!(
-            self.position,
-            BindingPosition::Local { follows: Some(_), .. } | BindingPosition::Stamp
-        )
+        use BindingPosition::{Local, Stamp};
+        !matches!(self.position, Local { follows: Some(_), .. } | Stamp)
     }
 
     pub fn kind(&self) -> BinderKind {
@@ -109,16 +110,12 @@ pub struct Ceiling {
 
 impl std::fmt::Display for Ceiling {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "Base block {} at {}, hash {}. Only Base can confirm the header: compare this hash with the chain",
-            self.block_number,
-            iso_time(self.time_ms),
-            self.block_hash
-        )
+        let Self { block_number, block_hash, time_ms, .. } = self;
+        write!(f, "Base block {block_number} at {}, hash {block_hash}. ", iso_time(*time_ms))?;
+        f.write_str("Only Base can confirm the header: compare this hash with the chain")
     }
 }
 
-pub(crate) fn facts<const N: usize>(pairs: [(&str, String); N]) -> Vec<(String, String)> {
+pub(crate) fn facts<const N: usize>(pairs: [(&str, String); N]) -> Facts {
     pairs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -6,12 +6,14 @@ use exam_format::{BinderKind, BinderTerms, Digest, Document, Request, limits};
 use quick_cache::sync::Cache;
 use serde_json::Value;
 
-use crate::beacon::{Stamp, StampSigner};
-use crate::finding::require;
+use crate::BindingPosition::{Bitgraph, Local, Round};
+use crate::beacon::{BeaconProof, Stamp, StampSigner};
+use crate::finding::{Result, require};
+use crate::local::LocalProof;
 use crate::x509::Paths;
 use crate::{
-    BeaconFlaw, Binding, BindingFlaw, BindingPosition, Ceiling, ExaminedProof, ProofFinding, Trust,
-    Unverified, beacon, bitgraph, json, local,
+    BeaconFlaw, Binding, BindingFlaw, BindingPosition, BitgraphFlaw, Ceiling, ExaminedProof, Trust,
+    Unverified, beacon, bitgraph, json,
 };
 
 /// The folders of a panel share their A. An entry takes about a kilobyte.
@@ -30,11 +32,8 @@ struct CheckerState {
 impl ProofChecker {
     /// Remembers, within a bound, the work that proofs share.
     pub fn new(trust: Trust) -> Self {
-        Self(Arc::new(CheckerState {
-            trust,
-            paths: Paths::new(true),
-            proofs: Some(Cache::new(REMEMBERED_PROOFS)),
-        }))
+        let proofs = Some(Cache::new(REMEMBERED_PROOFS));
+        Self(Arc::new(CheckerState { trust, paths: Paths::new(true), proofs }))
     }
 
     pub fn uncached(trust: Trust) -> Self {
@@ -45,30 +44,16 @@ impl ProofChecker {
         &self.0.trust
     }
 
-    pub fn check_a(
-        &self,
-        request: &Request,
-        request_digest: Digest,
-        proof: &[u8],
-    ) -> Result<Binding, ProofFinding> {
-        self.examine_a(request, request_digest, proof)?.trusted()
+    pub fn check_a(&self, request: &Request, digest: Digest, proof: &[u8]) -> Result<Binding> {
+        self.examine_a(request, digest, proof)?.trusted()
     }
 
-    pub fn check_b(
-        &self,
-        a: &Binding,
-        sheet_digest: Digest,
-        proof: &[u8],
-    ) -> Result<Binding, ProofFinding> {
-        self.examine_b(a, sheet_digest, proof)?.trusted()
+    pub fn check_b(&self, a: &Binding, digest: Digest, proof: &[u8]) -> Result<Binding> {
+        self.examine_b(a, digest, proof)?.trusted()
     }
 
     /// A proof on its own, which must bind `digest` if one is given.
-    pub fn examine(
-        &self,
-        proof: &[u8],
-        digest: Option<Digest>,
-    ) -> Result<ExaminedProof, ProofFinding> {
+    pub fn examine(&self, proof: &[u8], digest: Option<Digest>) -> Result<ExaminedProof> {
         let examine = || self.examine_parsed(&AnyProof::parse(proof)?);
         let examined = match &self.0.proofs {
             Some(cache) => cache.get_or_insert_with(&Digest::of(proof), examine)?,
@@ -81,32 +66,23 @@ impl ProofChecker {
     pub fn examine_a(
         &self,
         request: &Request,
-        request_digest: Digest,
+        digest: Digest,
         proof: &[u8],
-    ) -> Result<ExaminedProof, ProofFinding> {
-        let examined = self.examine(proof, Some(request_digest))?;
+    ) -> Result<ExaminedProof> {
+        let examined = self.examine(proof, Some(digest))?;
         let (named, found) = (request.binder.kind(), examined.binding.kind());
         require!(named == found, BindingFlaw::OtherBinder { named, found });
-        match (&request.binder, &examined.binding.position) {
+        match (request.binder.clone(), examined.binding.position.clone()) {
             (BinderTerms::Bitgraph, _) => {}
-            (BinderTerms::Local { public_key }, BindingPosition::Local { key, follows: None }) => {
-                require!(
-                    public_key == key,
-                    BindingFlaw::OtherKey { named: *public_key, found: *key }
-                );
+            (BinderTerms::Local { public_key: named }, Local { key: found, follows: None }) => {
+                require!(named == found, BindingFlaw::OtherKey { named, found });
             }
             (
-                BinderTerms::Beacon { chain_hash, round, .. },
-                BindingPosition::Round { chain_hash: found_chain, round: found },
+                BinderTerms::Beacon { chain_hash: named, round: due, .. },
+                Round { chain_hash: found, round },
             ) => {
-                require!(
-                    chain_hash == found_chain,
-                    BeaconFlaw::OtherChain {
-                        named: chain_hash.clone(),
-                        found: found_chain.clone()
-                    }
-                );
-                require!(round == found, BeaconFlaw::OtherRound { named: *round, found: *found });
+                require!(named == found, BeaconFlaw::OtherChain { named, found });
+                require!(due == round, BeaconFlaw::OtherRound { named: due, found: round });
             }
             _ => return Err(BindingFlaw::SheetProofAsA.into()),
         }
@@ -114,12 +90,7 @@ impl ProofChecker {
     }
 
     /// The order is checked before any signature.
-    pub fn examine_b(
-        &self,
-        a: &Binding,
-        sheet_digest: Digest,
-        proof: &[u8],
-    ) -> Result<ExaminedProof, ProofFinding> {
+    pub fn examine_b(&self, a: &Binding, digest: Digest, proof: &[u8]) -> Result<ExaminedProof> {
         let proof = AnyProof::parse(proof)?;
         require!(
             proof.kind() == a.kind(),
@@ -128,41 +99,41 @@ impl ProofChecker {
         match (&proof, &a.position) {
             (AnyProof::Local(b), _) => b.check_follows(a)?,
             (AnyProof::Beacon(b), _) => b.check_follows(a)?,
-            (AnyProof::Bitgraph(b), BindingPosition::Bitgraph(a)) => bitgraph::check_follows(b, a)?,
+            (AnyProof::Bitgraph(b), Bitgraph(a)) => bitgraph::check_follows(b, a)?,
             (AnyProof::Bitgraph(_), _) => unreachable!("the binders are the same"),
         }
         let mut b = self.examine_parsed(&proof)?;
-        check_binds(&b.binding, sheet_digest)?;
+        check_binds(&b.binding, digest)?;
         match (&a.position, &b.binding.position) {
-            (BindingPosition::Local { key: a, .. }, BindingPosition::Local { key: b, .. }) => {
+            (Local { key: a, .. }, Local { key: b, .. }) => {
                 require!(a == b, BindingFlaw::MixedKeys { a: *a, b: *b });
             }
-            (BindingPosition::Bitgraph(first), BindingPosition::Bitgraph(second)) => {
-                b.unknown = b.unknown.or(bitgraph::compare_epochs(first, second)?);
+            (Bitgraph(a), Bitgraph(later)) if !a.shares_epoch(later) => {
+                b.unknown.get_or_insert(Unverified::MixedEpochs { a: a.epoch, b: later.epoch });
             }
-            (_, position) => {
-                require!(*position == BindingPosition::Stamp, BindingFlaw::RequestProofAsB);
+            (Bitgraph(a), Bitgraph(b)) => {
+                require!(a.key == b.key, BitgraphFlaw::MixedKeys { a: a.key, b: b.key });
             }
+            (_, BindingPosition::Stamp) => {}
+            _ => return Err(BindingFlaw::RequestProofAsB.into()),
         }
         Ok(b)
     }
 
-    /// A ceiling or an hourly publication. [`ProofFinding::Unknown`] means that it stays unchecked.
-    pub fn check_ceiling(&self, proof: &Binding, file: &[u8]) -> Result<Ceiling, ProofFinding> {
-        match &proof.position {
-            BindingPosition::Bitgraph(position) => {
-                bitgraph::ceiling::check(proof, position, file, self.trust())
-            }
-            _ => Err(Unverified::NotBitgraph.into()),
-        }
+    /// A ceiling or an hourly publication. [`crate::ProofFinding::Unknown`] means that it stays unchecked.
+    pub fn check_ceiling(&self, proof: &Binding, file: &[u8]) -> Result<Ceiling> {
+        let Bitgraph(position) = &proof.position else {
+            return Err(Unverified::NotBitgraph.into());
+        };
+        bitgraph::ceiling::check(proof, position, file, self.trust())
     }
 
     /// An RFC 3161 token on its own, whatever it stamps.
-    pub fn examine_stamp(&self, stamp: &Stamp) -> Result<StampSigner, ProofFinding> {
+    pub fn examine_stamp(&self, stamp: &Stamp) -> Result<StampSigner> {
         beacon::signer::verify(stamp, &self.0.trust, &self.0.paths)
     }
 
-    fn examine_parsed(&self, proof: &AnyProof) -> Result<ExaminedProof, ProofFinding> {
+    fn examine_parsed(&self, proof: &AnyProof) -> Result<ExaminedProof> {
         let CheckerState { trust, paths, .. } = &*self.0;
         match proof {
             AnyProof::Local(proof) => proof.examine(trust),
@@ -172,38 +143,34 @@ impl ProofChecker {
     }
 }
 
-fn check_binds(binding: &Binding, file: Digest) -> Result<(), ProofFinding> {
+fn check_binds(binding: &Binding, file: Digest) -> Result<()> {
     let (binder, bound) = (binding.kind(), binding.digest);
     require!(bound == file, BindingFlaw::OtherBytes { binder, bound, file });
     Ok(())
 }
 
 enum AnyProof {
-    Local(local::LocalProof),
+    Local(LocalProof),
     Bitgraph(bitgraph::BitgraphProof),
-    Beacon(Box<beacon::BeaconProof>),
+    Beacon(Box<BeaconProof>),
 }
 
 impl AnyProof {
-    fn parse(file: &[u8]) -> Result<Self, ProofFinding> {
+    fn parse(file: &[u8]) -> Result<Self> {
         require!(file.len() <= limits::SMALL_FILE_BYTES, BindingFlaw::TooLong);
         let value: Value = json::parse(file).map_err(BindingFlaw::NotJson)?;
-        match value["version"].as_str() {
-            Some(local::LocalProof::VERSION | beacon::BeaconProof::VERSION)
-                if !file.starts_with(b"{\"") =>
-            {
-                Err(BindingFlaw::Reformatted.into())
+        let version = value["version"].as_str().ok_or(BindingFlaw::NoVersion)?;
+        let is_ours = [LocalProof::VERSION, BeaconProof::VERSION].contains(&version);
+        require!(!is_ours || file.starts_with(b"{\""), BindingFlaw::Reformatted);
+        let misshapen = BindingFlaw::Misshapen;
+        Ok(match version {
+            LocalProof::VERSION => Self::Local(LocalProof::parse(file).map_err(misshapen)?),
+            BeaconProof::VERSION => {
+                Self::Beacon(BeaconProof::parse(file).map_err(misshapen)?.into())
             }
-            Some(local::LocalProof::VERSION) => {
-                Ok(Self::Local(local::LocalProof::parse(file).map_err(BindingFlaw::Misshapen)?))
-            }
-            Some(beacon::BeaconProof::VERSION) => Ok(Self::Beacon(
-                beacon::BeaconProof::parse(file).map_err(BindingFlaw::Misshapen)?.into(),
-            )),
-            Some(bitgraph::VERSION) => Ok(Self::Bitgraph(bitgraph::BitgraphProof(value))),
-            Some(other) => Err(Unverified::ProofFormat(json::brief(other)).into()),
-            None => Err(BindingFlaw::NoVersion.into()),
-        }
+            bitgraph::VERSION => Self::Bitgraph(bitgraph::BitgraphProof(value)),
+            other => return Err(Unverified::ProofFormat(json::brief(other)).into()),
+        })
     }
 
     fn kind(&self) -> BinderKind {

@@ -6,8 +6,8 @@ use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 
-use crate::finding::require;
-use crate::{BeaconFlaw, ProofFinding};
+use crate::BeaconFlaw;
+use crate::finding::{Result, require};
 
 const DOMAIN: &[u8] = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_";
 
@@ -43,27 +43,18 @@ impl Chain {
 
     /// In hex.
     pub fn hash(&self) -> String {
-        let (period, genesis) =
-            (self.period.get().to_be_bytes(), i64::from(self.genesis_time).to_be_bytes());
-        Digest::of_parts(&[
-            &period,
-            &genesis,
-            &self.public_key,
-            &self.genesis_seed,
-            self.id.as_bytes(),
-        ])
-        .to_hex()
+        let period = self.period.get().to_be_bytes();
+        let genesis = i64::from(self.genesis_time).to_be_bytes();
+        let parts =
+            [&period[..], &genesis, &self.public_key, &self.genesis_seed, self.id.as_bytes()];
+        Digest::of_parts(&parts).to_hex()
     }
 
     /// When a round is due. There is no round 0.
     pub fn time_ms(&self, round: u64) -> Option<i64> {
-        let seconds = round
-            .checked_sub(1)?
-            .checked_mul(self.period.get().into())?
-            .checked_add(self.genesis_time.into())?;
-        jiff::Timestamp::from_second(seconds.try_into().ok()?)
-            .ok()
-            .map(|time| time.as_millisecond())
+        let elapsed = round.checked_sub(1)?.checked_mul(self.period.get().into())?;
+        let seconds = elapsed.checked_add(self.genesis_time.into())?.try_into().ok()?;
+        Some(jiff::Timestamp::from_second(seconds).ok()?.as_millisecond())
     }
 
     /// The first round that is due at or after an instant.
@@ -73,16 +64,14 @@ impl Chain {
     }
 
     /// Gives the round's randomness and time.
-    pub fn verify(&self, round: &Round) -> Result<(Digest, i64), ProofFinding> {
+    pub fn verify(&self, round: &Round) -> Result<(Digest, i64)> {
         let number = round.round;
         let time_ms = self.time_ms(number).ok_or(BeaconFlaw::NoSuchRound(number))?;
         let message = Digest::of(number.to_be_bytes());
         let verify = || {
             // Both refuse the point at infinity and points outside the subgroup.
-            let (key, signature) = (
-                PublicKey::key_validate(&self.public_key)?,
-                Signature::sig_validate(&round.signature, true)?,
-            );
+            let key = PublicKey::key_validate(&self.public_key)?;
+            let signature = Signature::sig_validate(&round.signature, true)?;
             Ok::<_, BLST_ERROR>(signature.verify(false, &message.0, DOMAIN, &[], &key, false))
         };
         require!(verify() == Ok(BLST_ERROR::BLST_SUCCESS), BeaconFlaw::BadRoundSignature(number));

@@ -6,10 +6,9 @@ use exam_format::{Digest, Document, json};
 use serde::{Deserialize, Serialize};
 
 use crate::binding::facts;
-use crate::finding::require;
+use crate::finding::{Result, require};
 use crate::{
-    Binding, BindingFlaw, BindingPosition, ExaminedProof, Misorder, ProofFinding, Trust,
-    Unverified, iso_time,
+    Binding, BindingFlaw, BindingPosition, ExaminedProof, Misorder, Trust, Unverified, iso_time,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +68,7 @@ impl LocalProof {
         json::canonical(&Self { signature: None, ..self.clone() })
     }
 
-    pub(crate) fn examine(&self, trust: &Trust) -> Result<ExaminedProof, ProofFinding> {
+    pub(crate) fn examine(&self, trust: &Trust) -> Result<ExaminedProof> {
         let (signed, key) = (self.signed_bytes(), self.public_key);
         let signature = self.signature.as_deref().unwrap_or_default();
         require!(ed25519_signs(key, &signed, signature), BindingFlaw::BadLocalSignature);
@@ -94,7 +93,7 @@ impl LocalProof {
     }
 
     /// Reads B as it stands, before its signature is checked.
-    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<()> {
         let follows_a = self.statement.role == (ProofRole::Sheet { follows: a.proof_hash });
         require!(follows_a, Misorder::FollowsAnother { a: a.proof_hash });
         let (a_ms, b_ms) = (a.time_ms, self.statement.time_ms);
@@ -105,10 +104,7 @@ impl LocalProof {
 
 pub(crate) fn ed25519_signs(key: Digest, message: &[u8], signature_b64: &str) -> bool {
     let signature = BASE64_STANDARD.decode(signature_b64).unwrap_or_default();
-    let (Ok(key), Ok(signature)) =
-        (VerifyingKey::from_bytes(&key.0), Signature::from_slice(&signature))
-    else {
-        return false;
-    };
-    key.verify_strict(message, &signature).is_ok()
+    let verify =
+        |key: VerifyingKey| key.verify_strict(message, &Signature::from_slice(&signature)?);
+    VerifyingKey::from_bytes(&key.0).and_then(verify).is_ok()
 }

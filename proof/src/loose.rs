@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::beacon::{self, Chain, Round, Stamp};
-use crate::finding::require;
-use crate::{BeaconFlaw, Binding, ExaminedProof, ProofChecker, ProofFinding, Unverified, json};
+use crate::finding::{Result, require};
+use crate::{BeaconFlaw, Binding, ExaminedProof, ProofChecker, Unverified, json};
 
 /// The first byte of a time stamp, and of no JSON object.
 const DER_SEQUENCE: u8 = 0x30;
@@ -29,11 +29,7 @@ pub struct Explanation {
 
 impl ProofChecker {
     /// Reads a proof, an RFC 3161 reply or token in DER, or a drand round as a relay gives it.
-    pub fn explain(
-        &self,
-        file: &[u8],
-        artifact: Option<&[u8]>,
-    ) -> Result<Explanation, ProofFinding> {
+    pub fn explain(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation> {
         if file.first() == Some(&DER_SEQUENCE) {
             return self.explain_stamp(file, artifact);
         }
@@ -61,16 +57,8 @@ impl ProofChecker {
         })
     }
 
-    fn explain_stamp(
-        &self,
-        file: &[u8],
-        artifact: Option<&[u8]>,
-    ) -> Result<Explanation, ProofFinding> {
-        let stamp = if Stamp::is_token(file) {
-            Stamp::from_token(file.to_vec())
-        } else {
-            Stamp::from_reply(file)
-        }?;
+    fn explain_stamp(&self, file: &[u8], artifact: Option<&[u8]>) -> Result<Explanation> {
+        let stamp = Stamp::from_token_or_reply(file)?;
         require!(artifact.is_none_or(|bytes| stamp.stamps(bytes)), BeaconFlaw::OtherBytes);
         let authority = self.examine_stamp(&stamp)?;
         Ok(Explanation {
@@ -85,15 +73,13 @@ impl ProofChecker {
     }
 
     /// A round does not name its chain, so each trusted one is tried, and quicknet first.
-    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation, ProofFinding> {
+    fn explain_round(&self, relayed: &Relayed) -> Result<Explanation> {
         let (round, chains) = (&relayed.round, self.trust().drand_chains());
         let signed = chains.iter().find(|chain| chain.verify(round).is_ok());
         let chain = signed.cloned().unwrap_or_else(Chain::quicknet);
         let (randomness, time_ms) = chain.verify(round)?;
-        require!(
-            relayed.randomness.iter().all(|said| said.eq_ignore_ascii_case(&randomness.to_hex())),
-            BeaconFlaw::OtherRandomness
-        );
+        let is_right = |said: &String| said.eq_ignore_ascii_case(&randomness.to_hex());
+        require!(relayed.randomness.iter().all(is_right), BeaconFlaw::OtherRandomness);
         let name = json::brief(&chain.id);
         Ok(Explanation {
             subject: format!("a round of drand {name}"),

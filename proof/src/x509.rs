@@ -49,8 +49,8 @@ pub(crate) struct Path<'a> {
     pub(crate) at_ms: i64,
     pub(crate) algorithms: &'a [&'static dyn SignatureVerificationAlgorithm],
     pub(crate) usage: KeyUsage,
-    /// Judges the intermediates that a path uses, root side first.
-    pub(crate) accepts: &'a dyn Fn(&[&[u8]]) -> bool,
+    /// Whether the path must use every intermediate, in the order given from the root.
+    pub(crate) needs_all: bool,
 }
 
 /// Checks paths. Only the arithmetic of a signature is remembered, by its exact inputs: names,
@@ -68,33 +68,29 @@ impl Paths {
         let (root, leaf) = (CertificateDer::from(path.root), CertificateDer::from(path.leaf));
         let intermediates: Vec<_> =
             path.intermediates.iter().copied().map(CertificateDer::from).collect();
-        let remembered: Vec<_> = path
-            .algorithms
-            .iter()
-            .map(|&algorithm| Remembered { algorithm, cache: self.signatures.as_ref() })
-            .collect();
+        let remember = |&algorithm| Remembered { algorithm, cache: self.signatures.as_ref() };
+        let remembered: Vec<_> = path.algorithms.iter().map(remember).collect();
         let algorithms: Vec<_> =
             remembered.iter().map(|each| each as &dyn SignatureVerificationAlgorithm).collect();
         let accepts = |found: &VerifiedPath<'_>| {
-            let used: Vec<_> =
-                found.intermediate_certificates().rev().map(|each| each.der()).collect();
-            let used: Vec<&[u8]> = used.iter().map(|der| der.as_ref()).collect();
-            (path.accepts)(&used).then_some(()).ok_or(webpki::Error::UnknownIssuer)
+            let used = found.intermediate_certificates().rev().map(|each| each.der());
+            let is_accepted = !path.needs_all || used.eq(intermediates.iter().cloned());
+            is_accepted.then_some(()).ok_or(webpki::Error::UnknownIssuer)
         };
         let time =
             UnixTime::since_unix_epoch(Duration::from_millis(path.at_ms.try_into().unwrap_or(0)));
         let anchors = [webpki::anchor_from_trusted_cert(&root)?];
-        EndEntityCert::try_from(&leaf)?
-            .verify_for_usage(
-                &algorithms,
-                &anchors,
-                &intermediates,
-                time,
-                path.usage,
-                None,
-                Some(&accepts),
-            )
-            .map(drop)
+        let (leaf, usage) = (EndEntityCert::try_from(&leaf)?, path.usage);
+        leaf.verify_for_usage(
+            &algorithms,
+            &anchors,
+            &intermediates,
+            time,
+            usage,
+            None,
+            Some(&accepts),
+        )
+        .map(drop)
     }
 }
 
@@ -115,10 +111,8 @@ impl SignatureVerificationAlgorithm for Remembered<'_> {
         let Some(cache) = self.cache else { return verify() };
         let (key_kind, signature_kind) = (self.public_key_alg_id(), self.signature_alg_id());
         let inputs = [key_kind.as_ref(), signature_kind.as_ref(), key, message, signature];
-        cache.get_or_insert_with(
-            &Digest::of(inputs.map(|input| Digest::of(input).0).as_flattened()),
-            verify,
-        )
+        let digests = inputs.map(|input| Digest::of(input).0);
+        cache.get_or_insert_with(&Digest::of(digests.as_flattened()), verify)
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {

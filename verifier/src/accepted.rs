@@ -5,7 +5,6 @@ use std::sync::Arc;
 use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Request, Run, Usage,
 };
-use exam_proof::Binding;
 use serde::Serialize;
 
 use crate::checklist::Passed;
@@ -67,8 +66,8 @@ impl Accepted {
             sheet_digest,
             families: bank.doc().families.clone(),
             model,
-            a: Moment::of(a),
-            b: Moment::of(b),
+            a: Moment { proof_hash: a.proof_hash, time_ms: a.time_ms, facts: a.facts },
+            b: Moment { proof_hash: b.proof_hash, time_ms: b.time_ms, facts: b.facts },
             freshness,
             k: paper.k,
             price: extras.price,
@@ -180,10 +179,4 @@ pub struct Moment {
     pub time_ms: i64,
     /// What a reader wants to know of this proof, as names and values.
     pub facts: Vec<(String, String)>,
-}
-
-impl Moment {
-    fn of(Binding { proof_hash, time_ms, facts, .. }: Binding) -> Self {
-        Self { proof_hash, time_ms, facts }
-    }
 }

@@ -40,12 +40,11 @@ pub(crate) struct Grounds<'a> {
 
 impl Grounds<'_> {
     pub fn claim(&self) -> AcceptedClaim {
-        AcceptedClaim {
-            sentence: self.sentence(),
-            trusts: self.trusts(),
-            proves: self.proves(),
-            does_not_prove: self.does_not_prove(),
-        }
+        // A beacon's two stamps can come from different authorities.
+        let (a, b) = (&self.a.trusts, &self.b.trusts);
+        let trusts = if a.contains(b) { a.clone() } else { format!("for A, {a}; for B, {b}") };
+        let (proves, does_not_prove) = (self.proves(), self.does_not_prove());
+        AcceptedClaim { sentence: self.sentence(), trusts, proves, does_not_prove }
     }
 
     fn is_local(&self) -> bool {
@@ -76,12 +75,6 @@ impl Grounds<'_> {
             ),
         };
         if self.is_local() { format!("Self-attested. {sentence}") } else { sentence }
-    }
-
-    /// A beacon's two stamps can come from different authorities.
-    fn trusts(&self) -> String {
-        let (a, b) = (&self.a.trusts, &self.b.trusts);
-        if a.contains(b.as_str()) { a.clone() } else { format!("for A, {a}; for B, {b}") }
     }
 
     fn proves(&self) -> Vec<String> {

@@ -4,11 +4,10 @@ use exam_format::{BinderKind, Price, layout, limits};
 use exam_proof::log::{self, Logged};
 use exam_proof::{Binding, Ceiling, ProofFinding};
 
-use crate::file::EvidenceFile;
 use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{Contradiction, Unread, VerifyError};
+use crate::{Contradiction, Finding, Lack, Unread, VerifyError};
 
 pub(crate) struct Extras {
     pub ceiling: Option<Ceiling>,
@@ -77,11 +76,10 @@ impl Inquiry<'_> {
             let detail = "ignored: a score is never read from a file";
             self.checklist.unchecked(layout::GRADE, detail);
         }
-        let read = self.folder.read(layout::PRICE, limits::SMALL_FILE_BYTES);
-        if read == Err(Unread::Absent) {
-            return Ok(None);
-        }
-        let file = EvidenceFile::from_read(layout::PRICE, limits::SMALL_FILE_BYTES, read)?.ok();
+        let file = match self.read(layout::PRICE, limits::SMALL_FILE_BYTES)? {
+            Err(Finding::Lack(Lack::Absent { .. })) => return Ok(None),
+            file => file.ok(),
+        };
         let price =
             file.and_then(|file| serde_json::from_slice(&file.bytes).ok()).filter(Price::is_valid);
         let detail = match price {

@@ -43,10 +43,9 @@ pub(crate) struct ParsedRequest {
 impl ParsedRequest {
     fn of(file: &EvidenceFile) -> Result<Self, Finding> {
         let request = parse_request(file)?;
-        let is_hex = request.sitting_id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        require(is_hex && request.sitting_id.len() == 32, || {
-            Contradiction::BadSittingId(request.sitting_id.clone())
-        })?;
+        let id = &request.sitting_id;
+        let is_hex = id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        require(is_hex && id.len() == 32, || Contradiction::BadSittingId(id.clone()))?;
         Request::validate_panel(&request.panel).map_err(Contradiction::BadPanel)?;
         let rules = check_marking(&request.marking).and_then(|rules| {
             let allowed = request.panel.iter().try_for_each(|model| rules.validate(model));

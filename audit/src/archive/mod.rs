@@ -7,6 +7,8 @@ mod zip;
 
 use std::io;
 
+use flate2::read::MultiGzDecoder;
+
 pub use self::names::Packing;
 pub(crate) use self::names::is_archive;
 use self::reader::ArchiveReader;
@@ -14,14 +16,13 @@ pub(crate) use self::reader::ArchiveSource;
 use crate::finder::Finder;
 
 pub(crate) fn find(packing: Packing, content: ArchiveSource, finder: &Finder) {
-    let reader = ArchiveReader::new(content);
+    let reader = ArchiveReader { content, position: 0 };
     let searched = match packing {
         Packing::Zip => zip::find(reader, finder),
-        // A download is often unzipped on its way and keeps its name.
-        Packing::Tar | Packing::TarGz if reader.is_gzip() => {
-            tar::find(|| flate2::read::MultiGzDecoder::new(reader.clone()), finder)
+        Packing::Tar if reader.is_gzip() => {
+            tar::find(|| MultiGzDecoder::new(reader.clone()), finder)
         }
-        Packing::Tar | Packing::TarGz => tar::find(|| io::BufReader::new(reader.clone()), finder),
+        Packing::Tar => tar::find(|| io::BufReader::new(reader.clone()), finder),
     };
     if let Err(error) = searched {
         finder.failure("", format!("the archive is damaged or cut short: {error}"));

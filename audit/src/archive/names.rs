@@ -9,17 +9,16 @@ use crate::finder::{Finder, MARKS, is_folder_name, is_skipped};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
     Zip,
+    /// With or without gzip: a download is often unzipped on its way and keeps its name.
     Tar,
-    TarGz,
 }
 
 impl Packing {
     pub fn of(name: &str) -> Option<Self> {
         match name.to_ascii_lowercase().rsplit_once('.')? {
             (_, "zip") => Some(Self::Zip),
-            (_, "tar") => Some(Self::Tar),
-            (_, "tgz") => Some(Self::TarGz),
-            (stem, ending) => (ending == "gz" && stem.ends_with(".tar")).then_some(Self::TarGz),
+            (_, "tar" | "tgz") => Some(Self::Tar),
+            (stem, ending) => (ending == "gz" && stem.ends_with(".tar")).then_some(Self::Tar),
         }
     }
 }

@@ -17,15 +17,11 @@ pub(crate) enum ArchiveSource {
 /// Each clone has its own position, so that every core can read at once.
 #[derive(Clone)]
 pub(super) struct ArchiveReader {
-    content: ArchiveSource,
-    position: u64,
+    pub content: ArchiveSource,
+    pub position: u64,
 }
 
 impl ArchiveReader {
-    pub fn new(content: ArchiveSource) -> Self {
-        Self { content, position: 0 }
-    }
-
     pub fn is_gzip(&self) -> bool {
         let mut magic = [0; 2];
         self.clone().read_exact(&mut magic).is_ok() && magic == [0x1f, 0x8b]

@@ -15,12 +15,12 @@ pub use crate::time::DEFAULT_ACCURACY_MS;
 pub use signer::StampSigner;
 pub use stamp::{MARGIN_MS, Stamp};
 
-use crate::binding::facts;
+use crate::binding::{Facts, facts};
+use crate::finding::{Result, require};
 use crate::json::brief;
 use crate::x509::Paths;
 use crate::{
-    BeaconFlaw, Binding, BindingPosition, ExaminedProof, Misorder, ProofFinding, Trust, Unverified,
-    iso_time,
+    BeaconFlaw, Binding, BindingPosition, ExaminedProof, Misorder, Trust, Unverified, iso_time,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,23 +56,16 @@ impl BeaconProof {
     }
 
     pub fn b(stamp: &Stamp) -> Self {
-        Self {
-            version: Self::VERSION.into(),
-            stamp: BASE64_STANDARD.encode(&stamp.token),
-            drand: None,
-        }
+        let stamp = BASE64_STANDARD.encode(&stamp.token);
+        Self { version: Self::VERSION.into(), stamp, drand: None }
     }
 
-    fn stamp(&self) -> Result<Stamp, ProofFinding> {
+    fn stamp(&self) -> Result<Stamp> {
         let token = BASE64_STANDARD.decode(&self.stamp);
         Stamp::from_token(token.map_err(|_| BeaconFlaw::NotBase64)?)
     }
 
-    pub(crate) fn examine(
-        &self,
-        trust: &Trust,
-        paths: &Paths,
-    ) -> Result<ExaminedProof, ProofFinding> {
+    pub(crate) fn examine(&self, trust: &Trust, paths: &Paths) -> Result<ExaminedProof> {
         let stamp = self.stamp()?;
         let digest = stamp.digest().ok_or(BeaconFlaw::NotSha256)?;
         let authority = signer::verify(&stamp, trust, paths)?;
@@ -86,67 +79,42 @@ impl BeaconProof {
             facts: stamp_facts(&stamp, &authority),
             position: BindingPosition::Stamp,
         };
-        let stamped = ExaminedProof { binding, unknown: authority.root.err() };
-        match &self.drand {
-            Some(drand) => drand.examine(&stamp, stamped, trust),
-            None => Ok(stamped),
-        }
-    }
+        let unknown = authority.root.err();
+        let Some(Drand { chain, round }) = &self.drand else {
+            return Ok(ExaminedProof { binding, unknown });
+        };
 
-    /// Reads B as it stands, before its signature is checked.
-    pub(crate) fn check_follows(&self, a: &Binding) -> Result<(), ProofFinding> {
-        let stamp = self.stamp()?;
-        if stamp.is_surely_before(a.time_ms) {
-            return Err(Misorder::SheetStampedEarly {
-                stamp: stamp.interval(),
-                a: a.moment.clone(),
-            }
-            .into());
-        }
-        Ok(())
-    }
-}
-
-impl Drand {
-    fn examine(
-        &self,
-        stamp: &Stamp,
-        stamped: ExaminedProof,
-        trust: &Trust,
-    ) -> Result<ExaminedProof, ProofFinding> {
-        let ExaminedProof { binding: Binding { digest, trusts, facts: stamp_facts, .. }, unknown } =
-            stamped;
-        let (randomness, time_ms) = self.chain.verify(&self.round)?;
-        let (name, round, chain_hash) =
-            (brief(&self.chain.id), self.round.round, self.chain.hash());
+        let (randomness, time_ms) = chain.verify(round)?;
+        let (name, round, chain_hash) = (brief(&chain.id), round.round, chain.hash());
         let moment = format!("drand {name} round {round} ({})", iso_time(time_ms));
-        if !stamp.is_in_time_for(time_ms) {
-            return Err(
-                Misorder::RequestStampedLate { stamp: stamp.interval(), round: moment }.into()
-            );
-        }
-        let unknown_chain = (!trust.drand_chains().contains(&self.chain))
-            .then(|| Unverified::DrandChain(chain_hash.clone()));
+        let (is_in_time, stamp) = (stamp.is_in_time_for(time_ms), stamp.interval());
+        require!(is_in_time, Misorder::RequestStampedLate { stamp, round: moment });
+        let is_known = trust.drand_chains().contains(chain);
+        let unknown = unknown.or((!is_known).then(|| Unverified::DrandChain(chain_hash.clone())));
         let binding = Binding {
             proof_hash: derive("exam.beacon-a/1", &[randomness, digest]),
             digest,
             nonce: derive("exam.beacon-nonce/1", &[randomness, digest]),
             time_ms,
             moment,
-            trusts: format!("a threshold of the members of drand {name}, and {trusts}"),
-            facts: [round_facts(&self.chain, round, randomness, time_ms), stamp_facts].concat(),
+            trusts: format!("a threshold of the members of drand {name}, and {}", binding.trusts),
+            facts: [round_facts(chain, round, randomness, time_ms), binding.facts].concat(),
             position: BindingPosition::Round { chain_hash, round },
         };
-        Ok(ExaminedProof { binding, unknown: unknown.or(unknown_chain) })
+        Ok(ExaminedProof { binding, unknown })
+    }
+
+    /// Reads B as it stands, before its signature is checked.
+    pub(crate) fn check_follows(&self, a: &Binding) -> Result<()> {
+        let stamp = self.stamp()?;
+        let may_follow = stamp.time_ms + stamp.accuracy_ms() >= a.time_ms;
+        let (stamp, a) = (stamp.interval(), a.moment.clone());
+        require!(may_follow, Misorder::SheetStampedEarly { stamp, a });
+        Ok(())
     }
 }
 
-pub(crate) fn round_facts(
-    chain: &Chain,
-    round: u64,
-    randomness: Digest,
-    time_ms: i64,
-) -> Vec<(String, String)> {
+pub(crate) fn round_facts(chain: &Chain, round: u64, randomness: Digest, time_ms: i64) -> Facts {
     facts([
         ("round", round.to_string()),
         ("round time", iso_time(time_ms)),
@@ -155,7 +123,7 @@ pub(crate) fn round_facts(
     ])
 }
 
-pub(crate) fn stamp_facts(stamp: &Stamp, authority: &StampSigner) -> Vec<(String, String)> {
+pub(crate) fn stamp_facts(stamp: &Stamp, authority: &StampSigner) -> Facts {
     facts([
         ("stamp time", stamp.interval().to_string()),
         ("time authority", authority.name.clone()),

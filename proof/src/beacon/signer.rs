@@ -11,9 +11,9 @@ use super::asn1::{
     Algorithm, Attribute, IssuerAndSerial, SignerInfo, SigningCertificate, items, oid,
 };
 use super::stamp::{Stamp, TST_INFO, open};
-use crate::finding::require;
+use crate::finding::{Result, require};
 use crate::x509::{self, Path, Paths};
-use crate::{BeaconFlaw, ProofFinding, Trust, Unverified};
+use crate::{BeaconFlaw, Trust, Unverified};
 
 const CONTENT_TYPE: ObjectIdentifier = oid("1.2.840.113549.1.9.3");
 const MESSAGE_DIGEST: ObjectIdentifier = oid("1.2.840.113549.1.9.4");
@@ -34,39 +34,24 @@ pub struct StampSigner {
     pub root: Result<String, Unverified>,
 }
 
-pub(crate) fn verify(
-    stamp: &Stamp,
-    trust: &Trust,
-    paths: &Paths,
-) -> Result<StampSigner, ProofFinding> {
+pub(crate) fn verify(stamp: &Stamp, trust: &Trust, paths: &Paths) -> Result<StampSigner> {
     let (signed, content) = open(&stamp.token)?;
-    let Ok([info]) = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?) else {
-        return Err(BeaconFlaw::NotOneSigner.into());
-    };
+    let signers = <[SignerInfo<'_>; 1]>::try_from(items(signed.signers, Tag::Set)?);
+    let [info] = signers.map_err(|_| BeaconFlaw::NotOneSigner)?;
     let listed: Vec<Algorithm<'_>> = items(signed.digest_algorithms, Tag::Set)?;
-    require!(
-        listed.iter().any(|algorithm| algorithm.id == info.digest_algorithm.id),
-        BeaconFlaw::UnlistedHash
-    );
+    let is_listed = listed.iter().any(|algorithm| algorithm.id == info.digest_algorithm.id);
+    require!(is_listed, BeaconFlaw::UnlistedHash);
     let hash = algorithms::hash(&info.digest_algorithm)?;
     let attributes = Attributes(items(info.signed_attributes, ATTRIBUTES_TAG)?);
-    require!(
-        attributes.get(CONTENT_TYPE)?.and_then(|kind| kind.decode_as().ok()) == Some(TST_INFO),
-        BeaconFlaw::OtherContentType
-    );
-    let signed_digest =
-        attributes.get(MESSAGE_DIGEST)?.map(AnyRef::decode_as::<&OctetStringRef>).transpose()?;
-    require!(
-        signed_digest
-            .is_some_and(|signed| signed.as_bytes() == digest::digest(hash, content).as_ref()),
-        BeaconFlaw::ChangedContent
-    );
+    let content_type = attributes.get(CONTENT_TYPE)?.and_then(|kind| kind.decode_as().ok());
+    require!(content_type == Some(TST_INFO), BeaconFlaw::OtherContentType);
+    let named = attributes.get(MESSAGE_DIGEST)?.map(AnyRef::decode_as::<&OctetStringRef>);
+    let named = named.transpose()?.map(OctetStringRef::as_bytes);
+    require!(named == Some(digest::digest(hash, content).as_ref()), BeaconFlaw::ChangedContent);
 
     let embedded = signed.certificates.unwrap_or_default();
-    require!(
-        embedded.len() <= MOST_CERTIFICATES,
-        BeaconFlaw::TooManyCertificates { most: MOST_CERTIFICATES }
-    );
+    let most = MOST_CERTIFICATES;
+    require!(embedded.len() <= most, BeaconFlaw::TooManyCertificates { most });
     let embedded: Vec<_> = embedded.iter().map(|each| each.to_der()).collect::<Result<_, _>>()?;
     let known = embedded.iter().chain(&trust.timestamp_certificates).chain(&trust.timestamp_roots);
     let pool: Vec<_> = known.filter_map(|der| x509::parse(der).ok()).collect();
@@ -76,50 +61,35 @@ pub(crate) fn verify(
         hashes.iter().all(|(hash, value)| digest::digest(hash, each.as_raw()).as_ref() == *value)
     };
     let Some(signer) = pool.iter().find(|each| is_signed_for(each)) else {
-        require!(
-            !pool.iter().take(embedded.len()).any(|each| identifies(&info, each)),
-            BeaconFlaw::OtherCertificate
-        );
-        return Ok(StampSigner {
-            name: "unknown".into(),
-            root: Err(Unverified::NoSignerCertificate),
-        });
+        let is_absent = !pool.iter().take(embedded.len()).any(|each| identifies(&info, each));
+        require!(is_absent, BeaconFlaw::OtherCertificate);
+        let root = Err(Unverified::NoSignerCertificate);
+        return Ok(StampSigner { name: "unknown".into(), root });
     };
     require!(identifies(&info, signer), BeaconFlaw::OtherSigner);
-    check_signature(&info, hash, signer)?;
+    check_signature(&info, signer)?;
     let usage =
         signer.iter_extensions().find(|extension| extension.oid.as_bytes() == EXTENDED_KEY_USAGE);
-    require!(
-        usage.is_some_and(|usage| usage.critical && usage.value == ONLY_TIME_STAMPING),
-        BeaconFlaw::NotATimeAuthority
-    );
-    require!(
-        x509::is_valid_at(signer, stamp.time_ms),
-        BeaconFlaw::LapsedCertificate { time_ms: stamp.time_ms }
-    );
+    let only_stamps =
+        usage.is_some_and(|usage| usage.critical && usage.value == ONLY_TIME_STAMPING);
+    require!(only_stamps, BeaconFlaw::NotATimeAuthority);
+    let time_ms = stamp.time_ms;
+    require!(x509::is_valid_at(signer, time_ms), BeaconFlaw::LapsedCertificate { time_ms });
 
     let name = x509::name(signer);
-    let root = find_root(signer, &pool, stamp.time_ms, trust, paths)
+    let root = find_root(signer, &pool, time_ms, trust, paths)
         .ok_or_else(|| Unverified::TimeAuthority(name.clone()));
     Ok(StampSigner { name, root })
 }
 
-fn check_signature(
-    info: &SignerInfo<'_>,
-    hash: &digest::Algorithm,
-    signer: &X509Certificate<'_>,
-) -> Result<(), ProofFinding> {
+fn check_signature(info: &SignerInfo<'_>, signer: &X509Certificate<'_>) -> Result<()> {
     let message = AnyRef::new(Tag::Set, info.signed_attributes.value())?.to_der()?;
-    let checks = algorithms::signature(&info.signature_algorithm, hash)?;
+    let checks = algorithms::signature(info)?;
     let der = CertificateDer::from(signer.as_raw());
     let signer = webpki::EndEntityCert::try_from(&der)
         .map_err(|error| BeaconFlaw::UnusableCertificate(error.to_string()))?;
-    require!(
-        checks.iter().any(|&check| signer
-            .verify_signature(check, &message, info.signature.as_bytes())
-            .is_ok()),
-        BeaconFlaw::BadStampSignature
-    );
+    let holds = |check| signer.verify_signature(check, &message, info.signature.as_bytes()).is_ok();
+    require!(checks.into_iter().any(holds), BeaconFlaw::BadStampSignature);
     Ok(())
 }
 
@@ -147,7 +117,7 @@ fn find_root(
             at_ms,
             algorithms: algorithms::IN_A_PATH,
             usage: webpki::KeyUsage::required_if_present(&ONLY_TIME_STAMPING[4..]),
-            accepts: &|_| true,
+            needs_all: false,
         };
         root.as_raw() == signer.as_raw() || paths.verify(path).is_ok()
     });
@@ -170,7 +140,7 @@ fn identifies(info: &SignerInfo<'_>, certificate: &X509Certificate<'_>) -> bool 
 struct Attributes<'a>(Vec<Attribute<'a>>);
 
 impl<'a> Attributes<'a> {
-    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>, ProofFinding> {
+    fn get(&self, kind: ObjectIdentifier) -> Result<Option<AnyRef<'a>>> {
         let mut values = Vec::new();
         for attribute in self.0.iter().filter(|attribute| attribute.kind == kind) {
             values.extend(items::<AnyRef<'a>>(attribute.values, Tag::Set)?);
@@ -180,19 +150,15 @@ impl<'a> Attributes<'a> {
     }
 
     /// The signer's certificate as ESSCertID and ESSCertIDv2 name it. There is at least one.
-    fn certificate_hashes(
-        &self,
-    ) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>, ProofFinding> {
+    fn certificate_hashes(&self) -> Result<Vec<(&'static digest::Algorithm, &'a [u8])>> {
         let mut hashes = Vec::new();
         for (kind, default) in
             [(SIGNING_CERTIFICATE, &SHA1_FOR_LEGACY_USE_ONLY), (SIGNING_CERTIFICATE_V2, &SHA256)]
         {
             let Some(value) = self.get(kind)? else { continue };
             if let Some(id) = value.decode_as::<SigningCertificate<'a>>()?.certificates.first() {
-                hashes.push((
-                    id.algorithm.as_ref().map_or(Ok(default), algorithms::hash)?,
-                    id.hash.as_bytes(),
-                ));
+                let hash = id.algorithm.as_ref().map_or(Ok(default), algorithms::hash)?;
+                hashes.push((hash, id.hash.as_bytes()));
             }
         }
         require!(!hashes.is_empty(), BeaconFlaw::NoCertificateHash);

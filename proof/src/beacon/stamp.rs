@@ -7,10 +7,10 @@ use exam_format::Digest;
 use jiff::civil::DateTime;
 
 use super::algorithms;
-use super::asn1::{self, ContentInfo, SignedData, TstInfo, oid};
-use crate::finding::require;
+use super::asn1::{self, Accuracy, ContentInfo, SignedData, TstInfo, oid};
+use crate::BeaconFlaw;
+use crate::finding::{Result, require};
 use crate::time::{DEFAULT_ACCURACY_MS, StampTime};
-use crate::{BeaconFlaw, ProofFinding};
 
 /// A's stamp precedes its round by more than its accuracy and this. It covers a `genTime` that is
 /// rounded down to a second.
@@ -46,7 +46,7 @@ impl Stamp {
     }
 
     /// Reads a whole TimeStampResp.
-    pub fn from_reply(reply: &[u8]) -> Result<Self, ProofFinding> {
+    pub fn from_reply(reply: &[u8]) -> Result<Self> {
         let reply = asn1::Response::from_der(reply)?;
         let status = reply.status.first().map(|code| code.decode_as::<u8>()).transpose()?;
         match (status, reply.token) {
@@ -55,22 +55,19 @@ impl Stamp {
         }
     }
 
-    /// Tells a token from the reply around one.
-    pub(crate) fn is_token(der: &[u8]) -> bool {
-        ContentInfo::from_der(der).is_ok()
+    pub(crate) fn from_token_or_reply(der: &[u8]) -> Result<Self> {
+        let is_token = ContentInfo::from_der(der).is_ok();
+        if is_token { Self::from_token(der.into()) } else { Self::from_reply(der) }
     }
 
-    pub fn from_token(token: Vec<u8>) -> Result<Self, ProofFinding> {
+    pub fn from_token(token: Vec<u8>) -> Result<Self> {
         require!(token.len() <= MOST_BYTES, BeaconFlaw::TooLong { most: MOST_BYTES });
         let (_, content) = open(&token)?;
         let info = TstInfo::from_der(content)?;
         require!(info.version == 1, BeaconFlaw::OtherVersion(info.version));
-        let stated_accuracy_ms = info.accuracy.map(|accuracy| {
-            let millis = accuracy.millis.unwrap_or(0);
-            let micros_rounded_up = accuracy.micros.unwrap_or(0).div_ceil(1000);
-            1000 * i64::from(accuracy.seconds.unwrap_or(0))
-                + i64::from(millis)
-                + i64::from(micros_rounded_up)
+        let stated_accuracy_ms = info.accuracy.map(|Accuracy { seconds, millis, micros }| {
+            let (millis, rounded_up) = (millis.unwrap_or(0), micros.unwrap_or(0).div_ceil(1000));
+            1000 * i64::from(seconds.unwrap_or(0)) + i64::from(millis) + i64::from(rounded_up)
         });
         Ok(Self {
             identity: Digest::of(content),
@@ -101,10 +98,6 @@ impl Stamp {
         self.time_ms + self.accuracy_ms() + MARGIN_MS < round_ms
     }
 
-    pub fn is_surely_before(&self, ms: i64) -> bool {
-        self.time_ms + self.accuracy_ms() < ms
-    }
-
     pub fn is_surely_after(&self, ms: i64) -> bool {
         self.time_ms - self.accuracy_ms() >= ms
     }
@@ -115,14 +108,12 @@ impl Stamp {
 }
 
 /// A token's signed data, and the encoded TSTInfo within.
-pub(super) fn open(token: &[u8]) -> Result<(SignedData<'_>, &[u8]), ProofFinding> {
+pub(super) fn open(token: &[u8]) -> Result<(SignedData<'_>, &[u8])> {
     let outer = ContentInfo::from_der(token)?;
     require!(outer.kind == SIGNED_DATA, BeaconFlaw::NotSignedData);
     let signed: SignedData<'_> = outer.content.decode_as()?;
-    require!(
-        signed.content.kind == TST_INFO && (3..=5).contains(&signed.version),
-        BeaconFlaw::NotAStamp
-    );
+    let is_stamp = signed.content.kind == TST_INFO && (3..=5).contains(&signed.version);
+    require!(is_stamp, BeaconFlaw::NotAStamp);
     let content = signed.content.content.decode_as::<&OctetStringRef>()?.as_bytes();
     Ok((signed, content))
 }
@@ -133,15 +124,11 @@ fn small_integer(integer: IntRef<'_>) -> Option<u64> {
 
 /// `YYYYMMDDhhmmss[.f...]Z`, rounded down to a millisecond.
 fn time_ms(time: AnyRef<'_>) -> Option<i64> {
-    let text = str::from_utf8(time.value())
-        .ok()
-        .filter(|_| time.tag() == Tag::GeneralizedTime)?
-        .strip_suffix('Z')?;
+    time.tag().assert_eq(Tag::GeneralizedTime).ok()?;
+    let text = str::from_utf8(time.value()).ok()?.strip_suffix('Z')?;
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
-    if whole.len() != 14
-        || fraction.is_empty()
-        || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit())
-    {
+    let is_digits = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    if whole.len() != 14 || fraction.is_empty() || !is_digits {
         return None;
     }
     let civil: DateTime = format!("{}T{}.{fraction:.3}", &whole[..8], &whole[8..]).parse().ok()?;

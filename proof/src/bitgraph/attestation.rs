@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aws_lc_rs::signature::{ECDSA_P384_SHA384_FIXED, UnparsedPublicKey};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use ciborium::Value;
+use ciborium::Value::{self, Array, Bytes, Map};
 
 use crate::finding::require;
 use crate::json::brief;
@@ -33,14 +33,7 @@ impl Attestation {
         let report = BASE64_STANDARD.decode(report_b64).map_err(|_| AttestationFlaw::NotBase64)?;
         let items =
             cbor(&report)?.into_array().ok().and_then(|items| <[Value; 4]>::try_from(items).ok());
-        let Some(
-            [
-                Value::Bytes(protected),
-                Value::Map(unprotected),
-                Value::Bytes(payload),
-                Value::Bytes(signature),
-            ],
-        ) = items
+        let Some([Bytes(protected), Map(unprotected), Bytes(payload), Bytes(signature)]) = items
         else {
             return Err(AttestationFlaw::NotCose);
         };
@@ -57,14 +50,9 @@ impl Attestation {
         let mut chain = take("cabundle")?.into_array().map_err(|_| AttestationFlaw::BadBundle)?;
         chain.push(take("certificate")?);
 
-        let structure = [
-            "Signature1".into(),
-            Value::Bytes(protected),
-            Value::Bytes(Vec::new()),
-            Value::Bytes(payload),
-        ];
+        let structure = ["Signature1".into(), Bytes(protected), Bytes(Vec::new()), Bytes(payload)];
         let mut signed = Vec::new();
-        ciborium::into_writer(&Value::Array(structure.into()), &mut signed)
+        ciborium::into_writer(&Array(structure.into()), &mut signed)
             .expect("a vector takes any bytes");
         Ok(Self {
             time_ms: time_ms.filter(|ms| *ms >= 0).ok_or(AttestationFlaw::BadTime)?,
@@ -81,25 +69,18 @@ impl Attestation {
         let ders: Vec<&[u8]> = self.chain.iter().map(Vec::as_slice).collect();
         let (leaf_der, bundle) = ders.split_last().expect("the leaf was pushed");
         let leaf = x509::parse(leaf_der).map_err(BitgraphFlaw::UnreadableLeaf)?;
-        let key = UnparsedPublicKey::new(
-            &ECDSA_P384_SHA384_FIXED,
-            &leaf.public_key().subject_public_key.data,
-        );
-        require!(
-            key.verify(&self.signed, &self.signature).is_ok(),
-            BitgraphFlaw::BadAttestationSignature
-        );
+        let key = &leaf.public_key().subject_public_key.data;
+        let key = UnparsedPublicKey::new(&ECDSA_P384_SHA384_FIXED, key);
+        key.verify(&self.signed, &self.signature)
+            .map_err(|_| BitgraphFlaw::BadAttestationSignature)?;
 
         let (root, intermediates) = bundle.split_first().ok_or(BitgraphFlaw::NoChain)?;
         require!(
             bundle.len() <= MOST_ISSUERS,
             BitgraphFlaw::ChainTooLong { issuers: bundle.len() }
         );
-        let issuers: Vec<_> = bundle
-            .iter()
-            .map(|der| x509::parse(der))
-            .collect::<Result<_, _>>()
-            .map_err(BitgraphFlaw::UnreadableIssuer)?;
+        let issuers: Result<Vec<_>, _> = bundle.iter().map(|der| x509::parse(der)).collect();
+        let issuers = issuers.map_err(BitgraphFlaw::UnreadableIssuer)?;
         require!(issuers.iter().all(x509::signs_certificates), BitgraphFlaw::IssuerMayNotSign);
         // Before the path, which would report a lapsed certificate as a broken chain.
         if let Some(lapsed) =
@@ -108,18 +89,17 @@ impl Attestation {
             let (name, time_ms) = (x509::name(lapsed), self.time_ms);
             return Err(BitgraphFlaw::LapsedCertificate { name, time_ms });
         }
-        paths
-            .verify(Path {
-                root,
-                intermediates,
-                leaf: leaf_der,
-                at_ms: self.time_ms,
-                algorithms: &[webpki::aws_lc_rs::ECDSA_P384_SHA384],
-                // Required only if present, and Nitro certificates have no extended key usage.
-                usage: webpki::KeyUsage::client_auth(),
-                accepts: &|used| used == intermediates,
-            })
-            .map_err(|error| BitgraphFlaw::BrokenChain(brief(error)))?;
+        let path = Path {
+            root,
+            intermediates,
+            leaf: leaf_der,
+            at_ms: self.time_ms,
+            algorithms: &[webpki::aws_lc_rs::ECDSA_P384_SHA384],
+            // Required only if present, and Nitro certificates have no extended key usage.
+            usage: webpki::KeyUsage::client_auth(),
+            needs_all: true,
+        };
+        paths.verify(path).map_err(|error| BitgraphFlaw::BrokenChain(brief(error)))?;
         Ok(root)
     }
 }
@@ -136,9 +116,8 @@ fn members<K: Ord>(
 ) -> Result<BTreeMap<K, Value>, AttestationFlaw> {
     let mut members = BTreeMap::new();
     for (key, value) in map.into_map().map_err(|_| AttestationFlaw::NotAMap)? {
-        if members.insert(key_of(key).ok_or(AttestationFlaw::BadKey)?, value).is_some() {
-            return Err(AttestationFlaw::RepeatedKey);
-        }
+        let key = key_of(key).ok_or(AttestationFlaw::BadKey)?;
+        require!(members.insert(key, value).is_none(), AttestationFlaw::RepeatedKey);
     }
     Ok(members)
 }

@@ -10,7 +10,7 @@ use crate::{Ceiling, CeilingFlaw};
 
 const CHAIN_ID: u64 = 8453;
 /// Block `n` is stamped this many seconds, plus `2n`, after 1970.
-const GENESIS_SECONDS: u64 = 1_686_789_347;
+const GENESIS_SECONDS: u128 = 1_686_789_347;
 const DYNAMIC_FEE: u8 = 2;
 
 #[derive(Deserialize)]
@@ -22,9 +22,8 @@ impl TryFrom<String> for Hex {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let lower = text.to_ascii_lowercase();
-        hex::decode(lower.strip_prefix("0x").unwrap_or(&lower))
-            .map(Self)
-            .map_err(|_| "a value is not hex")
+        let digits = lower.strip_prefix("0x").unwrap_or(&lower);
+        hex::decode(digits).map(Self).map_err(|_| "a value is not hex")
     }
 }
 
@@ -49,37 +48,22 @@ impl Write {
         let raw = &self.raw_tx.0;
         let transaction = Transaction::decode(raw).ok_or(CeilingFlaw::BadTransaction)?;
         require!(transaction.to == transaction.sender, CeilingFlaw::NotToItself);
-        require!(
-            transaction.chain_id == CHAIN_ID && self.chain_id == CHAIN_ID,
-            CeilingFlaw::NotOnBase
-        );
+        let is_on_base = transaction.chain_id == CHAIN_ID && self.chain_id == CHAIN_ID;
+        require!(is_on_base, CeilingFlaw::NotOnBase);
         require!(transaction.data == data, CeilingFlaw::OtherData);
         require!(keccak256(raw)[..] == self.tx_hash.0, CeilingFlaw::OtherTransactionHash);
 
         let header = list(&self.block_header.0).unwrap_or_default();
-        require!(
-            keccak256(&self.block_header.0)[..] == self.block_hash.0 && header.len() >= 15,
-            CeilingFlaw::OtherBlockHash
-        );
-        require!(
-            exact(header[8]) == Some(self.block_number)
-                && exact(header[11]) == Some(self.block_timestamp),
-            CeilingFlaw::OtherNumberOrTime
-        );
-        require!(
-            find(header[4], &alloy_rlp::encode(self.tx_index), &self.tx_inclusion_proof)
-                == Some(raw),
-            CeilingFlaw::NotInBlock
-        );
-        let scheduled = self
-            .block_number
-            .checked_mul(2)
-            .and_then(|seconds| seconds.checked_add(GENESIS_SECONDS));
-        let time_ms = self.block_timestamp.checked_mul(1000).and_then(|ms| i64::try_from(ms).ok());
-        let Some(time_ms) = time_ms.filter(|_| scheduled == Some(self.block_timestamp)) else {
-            let (block, seconds) = (self.block_number, self.block_timestamp);
-            return Err(CeilingFlaw::OffSchedule { block, seconds });
-        };
+        let is_header = keccak256(&self.block_header.0)[..] == self.block_hash.0;
+        require!(is_header && header.len() >= 15, CeilingFlaw::OtherBlockHash);
+        let (block, seconds) = (self.block_number, self.block_timestamp);
+        let stated = exact(header[8]).zip(exact(header[11]));
+        require!(stated == Some((block, seconds)), CeilingFlaw::OtherNumberOrTime);
+        let included = find(header[4], &alloy_rlp::encode(self.tx_index), &self.tx_inclusion_proof);
+        require!(included == Some(raw), CeilingFlaw::NotInBlock);
+        let is_on_schedule = 2 * u128::from(block) + GENESIS_SECONDS == u128::from(seconds);
+        let time_ms = i64::try_from(1000 * u128::from(seconds)).ok().filter(|_| is_on_schedule);
+        let time_ms = time_ms.ok_or(CeilingFlaw::OffSchedule { block, seconds })?;
         let prefixed = |bytes: &[u8]| format!("0x{}", hex::encode(bytes));
         Ok(Ceiling {
             block_number: self.block_number,
@@ -134,10 +118,7 @@ fn find<'a>(mut reference: &'a [u8], key: &[u8], nodes: &'a [Hex]) -> Option<&'a
     let (mut rest, mut nodes) = (key.as_slice(), nodes.iter());
     let value = loop {
         let node = match string(reference) {
-            Some(hash) => nodes
-                .next()
-                .map(|node| node.0.as_slice())
-                .filter(|node| keccak256(node)[..] == *hash)?,
+            Some(hash) => &nodes.next().filter(|node| keccak256(&node.0)[..] == *hash)?.0,
             None => reference,
         };
         let items = list(node)?;

@@ -2,7 +2,6 @@
 //!
 //! The proof stays untyped, since a struct would drop members that the signatures must cover.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use exam_format::Digest;
 use exam_format::json::canonical;
 use serde_json::Value;
@@ -12,13 +11,14 @@ use crate::finding::require;
 use crate::local::ed25519_signs;
 use crate::{BitgraphFlaw, EpochPosition, NonceRecordFlaw};
 
+const ENFORCEMENT: &str = "/environment/enforcement";
 /// Each member of the signed body, and where the proof keeps it.
 const SIGNED_BODY: [(&str, &str); 10] = [
     ("version", "/version"),
     ("artifact", "/artifact"),
     ("commit", "/commit"),
     ("publicKeyB64", "/signer/publicKeyB64"),
-    ("enforcement", "/environment/enforcement"),
+    ("enforcement", ENFORCEMENT),
     ("measurement", "/environment/measurement"),
     ("attestationFormat", "/environment/attestation/format"),
     ("attribution", "/attribution"),
@@ -39,22 +39,18 @@ pub(super) struct Body<'a> {
 }
 
 impl Body<'_> {
-    pub(super) fn check_plain(&self) -> Result<(), BitgraphFlaw> {
-        fn is_ascii(text: &str) -> bool {
-            text.bytes().all(|byte| (0x20..=0x7e).contains(&byte))
-        }
-        fn is_plain(value: &Value) -> bool {
-            match value {
-                Value::Bool(_) => true,
-                Value::String(text) => is_ascii(text),
-                Value::Object(members) => {
-                    members.iter().all(|(key, value)| is_ascii(key) && is_plain(value))
-                }
-                _ => false,
-            }
-        }
-        require!(self.members.values().copied().all(is_plain), BitgraphFlaw::NotPlain);
-        Ok(())
+    pub(super) fn is_plain(&self) -> bool {
+        self.members.values().copied().all(is_plain)
+    }
+}
+
+fn is_plain(value: &Value) -> bool {
+    let is_ascii = |text: &str| text.bytes().all(|byte| (0x20..=0x7e).contains(&byte));
+    match value {
+        Value::Bool(_) => true,
+        Value::String(text) => is_ascii(text),
+        Value::Object(members) => members.iter().all(|(key, it)| is_ascii(key) && is_plain(it)),
+        _ => false,
     }
 }
 
@@ -74,16 +70,13 @@ impl BitgraphProof {
     }
 
     fn signs(&self, key_path: &str, message: &[u8], signature_path: &str) -> bool {
-        self.text(key_path)
-            .parse()
-            .is_ok_and(|key| ed25519_signs(key, message, self.text(signature_path)))
+        let signature = self.text(signature_path);
+        self.text(key_path).parse().is_ok_and(|key| ed25519_signs(key, message, signature))
     }
 
     pub(super) fn signed_body(&self) -> Body<'_> {
-        let members: BTreeMap<_, _> = SIGNED_BODY
-            .into_iter()
-            .filter_map(|(name, path)| Some((name, self.0.pointer(path)?)))
-            .collect();
+        let member = |(name, path)| Some((name, self.0.pointer(path)?));
+        let members: BTreeMap<_, _> = SIGNED_BODY.into_iter().filter_map(member).collect();
         let bytes = canonical(&members);
         let hash = Digest::of(&bytes);
         let mut identity = members.clone();
@@ -104,10 +97,8 @@ impl BitgraphProof {
     /// Checks 10 and 12 to 14, which hold for every image.
     pub(super) fn check_signatures(&self, body: &Body<'_>) -> Result<(), BitgraphFlaw> {
         require!(self.text("/artifact/hashAlg") == "sha256", BitgraphFlaw::OtherHash);
-        require!(
-            matches!(self.text("/environment/enforcement"), "stub" | "hw-key" | "measured-tee"),
-            BitgraphFlaw::UnknownEnforcement
-        );
+        let kinds = ["stub", "hw-key", "measured-tee"];
+        require!(kinds.contains(&self.text(ENFORCEMENT)), BitgraphFlaw::UnknownEnforcement);
         let (key, signature) = ("/signer/publicKeyB64", "/signer/signatureB64");
         for path in
             ["/artifact/digestB64", "/commit/nonceB64", key, signature, "/environment/measurement"]
@@ -133,12 +124,11 @@ impl BitgraphProof {
         let body: BTreeMap<_, _> =
             present.filter(|(name, value)| !(*name == "chainId" && *value == "")).collect();
         let body = canonical(&body);
-        if !self.signs("/slotAllocation/publicKeyB64", &body, "/slotAllocation/signatureB64") {
-            return Err(NonceRecordFlaw::BadSignature);
-        }
-        if BASE64_STANDARD.encode(Digest::of(body).0) != self.text("/commit/slotHashB64") {
-            return Err(NonceRecordFlaw::NotTheOneNamed);
-        }
+        let is_signed =
+            self.signs("/slotAllocation/publicKeyB64", &body, "/slotAllocation/signatureB64");
+        require!(is_signed, NonceRecordFlaw::BadSignature);
+        let named = self.text("/commit/slotHashB64");
+        require!(Digest::of(body).to_string() == named, NonceRecordFlaw::NotTheOneNamed);
         for (member, from) in [
             ("nonceB64", "/commit/nonceB64"),
             ("counter", "/commit/slotCounter"),
@@ -156,14 +146,9 @@ impl BitgraphProof {
     /// What the exam asks beyond BitGraph's own verifier.
     pub(super) fn check_exam_form(&self) -> Result<(), BitgraphFlaw> {
         require!(self.has("/commit/atomic"), BitgraphFlaw::NotAtomic);
-        require!(
-            self.text("/environment/enforcement") == "measured-tee",
-            BitgraphFlaw::NotMeasured
-        );
-        require!(
-            self.text("/slotAllocation/chainId") == self.text("/commit/chainId"),
-            BitgraphFlaw::MixedChains
-        );
+        require!(self.text(ENFORCEMENT) == "measured-tee", BitgraphFlaw::NotMeasured);
+        let is_one_chain = self.text("/slotAllocation/chainId") == self.text("/commit/chainId");
+        require!(is_one_chain, BitgraphFlaw::MixedChains);
         for path in ["/agency", "/policy", "/attribution"] {
             require!(!self.has(path), BitgraphFlaw::ForbiddenMember(path));
         }

@@ -33,6 +33,8 @@ pub enum ProofFinding {
     Unknown(#[from] Unverified),
 }
 
+pub(crate) type Result<T, E = ProofFinding> = std::result::Result<T, E>;
+
 impl ProofFinding {
     pub fn verdict(&self) -> Verdict {
         if matches!(self, Self::Unknown(_)) { Verdict::NoEvidence } else { Verdict::Reject }

@@ -7,6 +7,7 @@ use ed25519_dalek::SigningKey;
 use exam_format::Digest;
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Result;
 use crate::note::{KeyRole, SignatureLine, VerifierKey};
 use crate::{LogFlaw, ProofFinding, Trust, Unverified};
 
@@ -68,7 +69,7 @@ impl Checkpoint {
     }
 
     /// The trusted key that signs this checkpoint.
-    pub fn trusted_signer(&self, trust: &Trust) -> Result<VerifierKey, ProofFinding> {
+    pub fn trusted_signer(&self, trust: &Trust) -> Result<VerifierKey> {
         let origin = &self.origin;
         let mut finding = Unverified::LogKey { origin: origin.clone() }.into();
         for key in trust.verifier_keys(KeyRole::Log).filter(|key| key.name() == origin) {
@@ -82,7 +83,7 @@ impl Checkpoint {
 
     /// Checks the signatures, and says whether the log's key is trusted. If it is not, the key that
     /// the log's name spells out is used.
-    pub fn authenticate(&self, trust: &Trust) -> Result<bool, ProofFinding> {
+    pub fn authenticate(&self, trust: &Trust) -> Result<bool> {
         match (self.trusted_signer(trust), VerifierKey::of_origin(&self.origin)) {
             (Ok(key), _) => self.cosigners(trust, &key).map(|_| true),
             (Err(ProofFinding::Unknown(_)), Some(key)) if self.is_signed_by(&key) => Ok(false),
@@ -92,11 +93,7 @@ impl Checkpoint {
     }
 
     /// The cosignatures of trusted witnesses. A log is not its own witness.
-    pub fn cosigners(
-        &self,
-        trust: &Trust,
-        log: &VerifierKey,
-    ) -> Result<Vec<Cosigned>, ProofFinding> {
+    pub fn cosigners(&self, trust: &Trust, log: &VerifierKey) -> Result<Vec<Cosigned>> {
         let mut found = Vec::new();
         for key in trust.verifier_keys(KeyRole::Witness) {
             if let Some(time_s) = self.signature_of(&key)?
@@ -116,7 +113,7 @@ impl Checkpoint {
             .then_some(self)
     }
 
-    fn signature_of(&self, key: &VerifierKey) -> Result<Option<u64>, ProofFinding> {
+    fn signature_of(&self, key: &VerifierKey) -> Result<Option<u64>> {
         let wrong = || LogFlaw::BadSignature { signer: key.name().into() };
         let lines = self.signatures.iter().filter(|line| line.is_by(key));
         let times = lines.map(|line| line.verify(key, &self.text).ok_or_else(wrong));
@@ -139,16 +136,11 @@ impl FromStr for Checkpoint {
                 return None;
             }
             let mut lines = text.split('\n');
-            Some(Self {
-                origin: lines.next()?.into(),
-                size: decimal(lines.next()?)?,
-                root: lines.next()?.parse().ok()?,
-                text: format!("{text}\n"),
-                signatures: signatures
-                    .split('\n')
-                    .map(SignatureLine::parse)
-                    .collect::<Option<_>>()?,
-            })
+            let (origin, size) = (lines.next()?.into(), decimal(lines.next()?)?);
+            let (root, text) = (lines.next()?.parse().ok()?, format!("{text}\n"));
+            let signatures =
+                signatures.split('\n').map(SignatureLine::parse).collect::<Option<_>>()?;
+            Some(Self { origin, size, root, text, signatures })
         };
         parse().ok_or(MALFORMED)
     }

@@ -180,10 +180,7 @@ impl Declared {
 
 /// Sorts the members of a flat object that is declared elsewhere in another order.
 fn sorted<T: Serialize, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let members: BTreeMap<String, serde_json::Value> = serde_json::to_value(value)
-        .and_then(serde_json::from_value)
-        .map_err(serde::ser::Error::custom)?;
-    members.serialize(serializer)
+    serde_json::to_value(value).map_err(serde::ser::Error::custom)?.serialize(serializer)
 }
 
 /// As `sorted`, without its allocations: most entries of a long log are sheets.

@@ -7,8 +7,8 @@ use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed};
-use crate::finding::require;
-use crate::{Binding, LogFlaw, ProofFinding, Trust, Unverified, iso_time};
+use crate::finding::{Result, require};
+use crate::{Binding, LogFlaw, Trust, Unverified, iso_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,11 +72,9 @@ pub struct Logged {
 
 impl fmt::Display for Logged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { origin, entries: [declared, opened, sealed], .. } = self;
-        write!(
-            f,
-            "the request, A and the sheet are entries {declared}, {opened} and {sealed} of {origin}; "
-        )?;
+        let (origin, [declared, opened, sealed]) = (&self.origin, self.entries);
+        let entries = format!("entries {declared}, {opened} and {sealed} of {origin}");
+        write!(f, "the request, A and the sheet are {entries}; ")?;
         match &self.witnessed {
             Some(Cosigned { witness, time_ms, .. }) => {
                 write!(f, "{witness} saw the request there at {}", iso_time(*time_ms))
@@ -86,18 +84,11 @@ impl fmt::Display for Logged {
     }
 }
 
-/// [`ProofFinding::Unknown`] leaves the proofs unchecked. Any other finding contradicts the folder.
-pub fn check_folder(
-    trust: &Trust,
-    file: &[u8],
-    folder: &RecomputedFolder,
-) -> Result<Logged, ProofFinding> {
+/// [`crate::ProofFinding::Unknown`] leaves the proofs unchecked. Any other finding contradicts the folder.
+pub fn check_folder(trust: &Trust, file: &[u8], folder: &RecomputedFolder) -> Result<Logged> {
     let FolderProofs { mut entries, proofs, .. } = parse(file)?;
-    let proofs: Vec<Inclusion> = proofs
-        .iter()
-        .map(|proof| proof.parse())
-        .collect::<Result<_, _>>()
-        .map_err(LogFlaw::Malformed)?;
+    let parse = |proof: &String| proof.parse().map_err(LogFlaw::Malformed);
+    let proofs: Vec<Inclusion> = proofs.iter().map(parse).collect::<Result<_, _>>()?;
     let counts = entries.len()..=FolderProofs::MOST_PROOFS;
     require!(counts.contains(&proofs.len()), LogFlaw::ProofCount(proofs.len()));
     let head = &proofs[0].checkpoint;
@@ -116,10 +107,8 @@ pub fn check_folder(
     let signed = |checkpoint: &Checkpoint| checkpoint == head || checkpoint.is_signed_by(&log);
     let mut cosigned = Vec::new();
     for proof in &proofs {
-        require!(
-            holds(proof) && signed(&proof.checkpoint),
-            LogFlaw::BrokenProof { entry: proof.index }
-        );
+        let is_sound = holds(proof) && signed(&proof.checkpoint);
+        require!(is_sound, LogFlaw::BrokenProof { entry: proof.index });
         if proof.index == places[0] {
             cosigned.extend(proof.checkpoint.cosigners(trust, &log)?);
         }
@@ -129,7 +118,7 @@ pub fn check_folder(
     Ok(Logged { origin: log.name().into(), entries: places, witnessed, only_paper })
 }
 
-fn parse(file: &[u8]) -> Result<FolderProofs, ProofFinding> {
+fn parse(file: &[u8]) -> Result<FolderProofs> {
     FolderProofs::parse(file).map_err(|error| match error {
         ParseError::UnknownVersion { .. } => Unverified::LogProofsVersion(error).into(),
         _ if exam_format::json::version_of(file).is_some() => LogFlaw::MisshapenFile(error).into(),
@@ -155,19 +144,15 @@ fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(),
         sheet: folder.sheet_digest,
     };
     let [first, second, third] = &*entries;
-    require!(
-        first.event == LogEvent::Declared(declared),
-        LogFlaw::OtherRequest { entry: first.seq }
-    );
+    let declared = LogEvent::Declared(declared);
+    require!(first.event == declared, LogFlaw::OtherRequest { entry: first.seq });
     require!(second.event == LogEvent::Opened(opened), LogFlaw::OtherA { entry: second.seq });
     require!(third.event == LogEvent::Sealed(sealed), LogFlaw::OtherSheet { entry: third.seq });
     Ok(())
 }
 
-fn only_paper(
-    Cosigned { witness, time_ms, .. }: &Cosigned,
-    folder: &RecomputedFolder,
-) -> Option<String> {
+fn only_paper(cosigned: &Cosigned, folder: &RecomputedFolder) -> Option<String> {
+    let Cosigned { witness, time_ms, .. } = cosigned;
     // The witness may have signed at the very end of the second that it names.
     let in_time = time_ms.saturating_add(1000) <= folder.a.time_ms;
     (folder.request.binder.kind() == BinderKind::Beacon && in_time).then(|| {

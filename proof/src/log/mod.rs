@@ -3,7 +3,6 @@
 mod checkpoint;
 mod entry;
 mod folder;
-mod loose;
 mod proofs;
 
 pub use crate::note::{KeyRole, VerifierKey, own_keys};
@@ -13,5 +12,4 @@ pub use entry::{
     Submitted, Suite,
 };
 pub use folder::{FolderProofs, Logged, RecomputedFolder, check_folder};
-pub use loose::LogFact;
-pub use proofs::{Consistency, Inclusion};
+pub use proofs::{Consistency, Inclusion, LogFact};

@@ -9,7 +9,9 @@ use exam_format::{Digest, merkle};
 
 use super::Checkpoint;
 use super::checkpoint::decimal;
+use crate::finding::{Result, require};
 use crate::merkle::{verify_consistency, verify_inclusion};
+use crate::{LogFlaw, Trust, Verdict};
 
 /// That an entry is in a log (c2sp.org/tlog-proof).
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +31,22 @@ pub struct Consistency {
     pub new: Checkpoint,
 }
 
+/// What a proof that holds shows of the log that signed `checkpoint`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LogFact {
+    pub sentence: String,
+    pub checkpoint: Checkpoint,
+    /// Whether the log's key is trusted.
+    pub trusted: bool,
+}
+
+impl LogFact {
+    /// A reader who names the keys that they trust is not told ACCEPT of a log under another.
+    pub fn verdict(&self, needs_trust: bool) -> Verdict {
+        if needs_trust && !self.trusted { Verdict::NoEvidence } else { Verdict::Accept }
+    }
+}
+
 impl Inclusion {
     pub const HEADER: &str = "c2sp.org/tlog-proof@v1\n";
 
@@ -36,6 +54,13 @@ impl Inclusion {
     pub fn holds_for(&self, entry: &[u8]) -> bool {
         let Self { index, path, checkpoint, .. } = self;
         verify_inclusion(merkle::leaf(entry), *index, checkpoint.size(), path, checkpoint.root())
+    }
+
+    pub fn check(self, entry: &[u8], trust: &Trust) -> Result<LogFact> {
+        require!(self.holds_for(entry), LogFlaw::NotIncluded);
+        let sentence = format!("Entry {} is {}", self.index, String::from_utf8_lossy(entry));
+        let trusted = self.checkpoint.authenticate(trust)?;
+        Ok(LogFact { sentence, checkpoint: self.checkpoint, trusted })
     }
 }
 
@@ -46,6 +71,14 @@ impl Consistency {
         let Self { old, path, new } = self;
         old.origin() == new.origin()
             && verify_consistency(old.size(), old.root(), new.size(), new.root(), path)
+    }
+
+    pub fn check(self, trust: &Trust) -> Result<LogFact> {
+        require!(self.holds(), LogFlaw::Inconsistent);
+        let (size, root) = (self.old.size(), self.old.root().to_hex());
+        let sentence = format!("It begins with the {size} entries under the root {root}.");
+        let trusted = self.new.authenticate(trust)? & self.old.authenticate(trust)?;
+        Ok(LogFact { sentence, checkpoint: self.new, trusted })
     }
 }
 

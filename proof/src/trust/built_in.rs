@@ -7,7 +7,7 @@
 use jiff::civil::{date, time};
 
 use super::file::{EpochEnd, Image, TrustFile};
-use super::images;
+use super::images::{V12, V13};
 use crate::drand::Chain;
 
 pub(super) fn file() -> TrustFile {
@@ -16,10 +16,10 @@ pub(super) fn file() -> TrustFile {
         enclave_images: vec![
             Image {
                 name: "v12".into(),
-                pcr0: images::V12.into(),
+                pcr0: V12.into(),
                 accepted_through: Some(date(2026, 10, 26)),
             },
-            Image { name: "v13".into(), pcr0: images::V13.into(), accepted_through: None },
+            Image { name: "v13".into(), pcr0: V13.into(), accepted_through: None },
         ],
         ceiling_writers: vec!["0xf3972408d853c975f86351c311f4310220bbf2a3".into()],
         epoch_end: Some(EpochEnd::Daily(time(23, 59, 0, 0))),

@@ -24,8 +24,7 @@ pub struct TrustError(String);
 #[derive(Debug, Clone, Default)]
 pub struct Trust {
     pub(crate) local_keys: Vec<Digest>,
-    log_keys: Vec<String>,
-    witness_keys: Vec<String>,
+    verifier_keys: Vec<VerifierKey>,
     pub(crate) enclave_roots: Vec<Vec<u8>>,
     pub(crate) enclave_images: Vec<Image>,
     pub(crate) ceiling_writers: Vec<String>,
@@ -53,9 +52,8 @@ impl Trust {
                 }
                 _ => "it is not a JSON object",
             };
-            return Err(TrustError(format!(
-                "{found}. A trust file is JSON, as `exam key` prints it"
-            )));
+            let advice = "A trust file is JSON, as `exam key` prints it";
+            return Err(TrustError(format!("{found}. {advice}")));
         }
         let mut widened = self.clone();
         for json in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
@@ -68,12 +66,13 @@ impl Trust {
 
     fn extend(&mut self, file: TrustFile) -> Result<(), String> {
         self.local_keys.extend(file.local_keys);
-        for key in file.log_keys.iter().chain(&file.witness_keys) {
-            key.parse::<VerifierKey>()
-                .map_err(|error| format!("the verifier key {:?}: {error}", brief(key)))?;
+        for (role, keys) in [(KeyRole::Log, file.log_keys), (KeyRole::Witness, file.witness_keys)] {
+            for text in keys {
+                let refuse = |error| format!("the verifier key {:?}: {error}", brief(&text));
+                let key: VerifierKey = text.parse().map_err(refuse)?;
+                self.verifier_keys.extend((key.role() == role).then_some(key));
+            }
         }
-        self.log_keys.extend(file.log_keys);
-        self.witness_keys.extend(file.witness_keys);
         self.enclave_roots.extend(certificates("enclaveRoots", &file.enclave_roots)?);
         for image in file.enclave_images {
             self.enclave_images.push(Image { pcr0: hex_of(48, "pcr0", &image.pcr0)?, ..image });
@@ -91,12 +90,7 @@ impl Trust {
 
     /// The trusted keys of logs, or of witnesses.
     pub fn verifier_keys(&self, role: KeyRole) -> impl Iterator<Item = VerifierKey> {
-        let texts = match role {
-            KeyRole::Log => &self.log_keys,
-            KeyRole::Witness => &self.witness_keys,
-        };
-        let keys = texts.iter().filter_map(|text| text.parse::<VerifierKey>().ok());
-        keys.filter(move |key| key.role() == role)
+        self.verifier_keys.iter().filter(move |key| key.role() == role).cloned()
     }
 
     pub fn epoch_end(&self) -> EpochEnd {
@@ -124,18 +118,14 @@ fn certificates(member: &str, entries: &[String]) -> Result<Vec<Vec<u8>>, String
             format!("{member}[{index}] is not a certificate in PEM or base64: {problem}")
         };
         let pem = CertificateDer::pem_slice_iter(entry.trim_start_matches('\u{feff}').as_bytes());
-        let mut found: Vec<_> = pem
-            .map(|der| der.map(|der| der.to_vec()))
-            .collect::<Result<_, _>>()
-            .map_err(|error| refuse(brief(error)))?;
+        let found: Result<Vec<_>, _> = pem.map(|der| der.map(|der| der.to_vec())).collect();
+        let mut found = found.map_err(|error| refuse(brief(error)))?;
         if found.is_empty() {
             let joined: String = entry.split_whitespace().collect();
             found.push(BASE64_STANDARD.decode(joined).map_err(|error| refuse(brief(error)))?);
         }
-        for der in found {
-            x509::parse(&der).map_err(refuse)?;
-            all.push(der);
-        }
+        found.iter().try_for_each(|der| x509::parse(der).map(drop)).map_err(refuse)?;
+        all.extend(found);
     }
     Ok(all)
 }

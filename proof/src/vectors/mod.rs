@@ -22,11 +22,8 @@ const BEACON_NONCE: &str = "8o6qunB7Ji2rSyNcg1eHwFue8+FnMkDNRZ2ofy0YrLg=";
 /// Runs the checkers on built-in vectors, and gives each one's name and whether it passed.
 pub fn vectors() -> Vec<(&'static str, bool)> {
     let digest = Digest::of("abc");
-    let statement = LocalStatement {
-        digest,
-        time_ms: 1_798_761_600_000,
-        role: ProofRole::Request { nonce: Digest([2; 32]) },
-    };
+    let role = ProofRole::Request { nonce: Digest([2; 32]) };
+    let statement = LocalStatement { digest, time_ms: 1_798_761_600_000, role };
     let local = LocalProof::sign(statement, &ed25519_dalek::SigningKey::from_bytes(&[1; 32]));
     let mut trust = Trust::built_in();
     let key_file =
@@ -46,44 +43,28 @@ pub fn vectors() -> Vec<(&'static str, bool)> {
             hex::decode(ROUND_1000).ok().and_then(|bytes| bytes.try_into().ok()).unwrap_or([0; 48]);
         Chain::quicknet().verify(&Round { round, signature })
     };
+    let has_hash = check(&local).is_ok_and(|it| it.proof_hash.to_string() == LOCAL_HASH);
+    let has_nonce = check(BEACON).is_ok_and(|it| it.nonce.to_string() == BEACON_NONCE);
+    let has_randomness = quicknet(1000).is_ok_and(|(it, _)| it.to_hex() == RANDOMNESS_1000);
+    let other_time = check(&local.replace("1798761", "1798760"));
+    let other_count = check(&BITGRAPH.replace(r#""2""#, r#""4""#));
+    let other_index = ceiling(&CEILING.replace(r#""txIndex":2"#, r#""txIndex":1"#));
+    let other_bytes = checker.examine(BEACON.as_bytes(), Some(Digest::of("")));
+    let are_unknown = [&local, BITGRAPH, BEACON].into_iter().all(is_unknown);
     vec![
         ("trust files are read", is_read),
-        (
-            "a local proof verifies",
-            check(&local).is_ok_and(|found| found.proof_hash.to_string() == LOCAL_HASH),
-        ),
-        (
-            "a local proof with another time is refused",
-            is_wrong(check(&local.replace("1798761", "1798760"))),
-        ),
+        ("a local proof verifies", has_hash),
+        ("a local proof with another time is refused", is_wrong(other_time)),
         ("an attested proof verifies", check(BITGRAPH).is_ok()),
-        (
-            "an attested proof with another count is refused",
-            is_wrong(check(&BITGRAPH.replace(r#""2""#, r#""4""#))),
-        ),
+        ("an attested proof with another count is refused", is_wrong(other_count)),
         ("a Base ceiling verifies", ceiling(CEILING).is_ok()),
-        (
-            "a ceiling at another index is refused",
-            is_wrong(ceiling(&CEILING.replace(r#""txIndex":2"#, r#""txIndex":1"#))),
-        ),
+        ("a ceiling at another index is refused", is_wrong(other_index)),
         ("drand quicknet's key has its published hash", Chain::quicknet().hash() == QUICKNET_HASH),
-        (
-            "quicknet's round 1000 verifies",
-            quicknet(1000).is_ok_and(|(found, _)| found.to_hex() == RANDOMNESS_1000),
-        ),
+        ("quicknet's round 1000 verifies", has_randomness),
         ("its signature is refused for round 1001", is_wrong(quicknet(1001))),
-        (
-            "a beacon proof verifies",
-            check(BEACON).is_ok_and(|found| found.nonce.to_string() == BEACON_NONCE),
-        ),
-        (
-            "a beacon proof of other bytes is refused",
-            is_wrong(checker.examine(BEACON.as_bytes(), Some(Digest::of("")))),
-        ),
-        (
-            "test keys and roots are not trusted unasked",
-            [&local, BITGRAPH, BEACON].into_iter().all(is_unknown),
-        ),
+        ("a beacon proof verifies", has_nonce),
+        ("a beacon proof of other bytes is refused", is_wrong(other_bytes)),
+        ("test keys and roots are not trusted unasked", are_unknown),
     ]
 }
 
