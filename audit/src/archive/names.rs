@@ -9,20 +9,17 @@ use crate::finder::{Finder, MARKS, is_folder_name, is_skipped};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
     Zip,
+    /// With or without gzip: a download is often unzipped on its way and keeps its name.
     Tar,
-    TarGz,
 }
 
 impl Packing {
     pub fn of(name: &str) -> Option<Self> {
-        let name = name.to_ascii_lowercase();
-        let endings = [
-            (".zip", Self::Zip),
-            (".tar", Self::Tar),
-            (".tar.gz", Self::TarGz),
-            (".tgz", Self::TarGz),
-        ];
-        endings.into_iter().find_map(|(ending, packing)| name.ends_with(ending).then_some(packing))
+        match name.to_ascii_lowercase().rsplit_once('.')? {
+            (_, "zip") => Some(Self::Zip),
+            (_, "tar" | "tgz") => Some(Self::Tar),
+            (stem, ending) => (ending == "gz" && stem.ends_with(".tar")).then_some(Self::Tar),
+        }
     }
 }
 
