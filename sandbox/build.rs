@@ -77,25 +77,7 @@ fn compile(component: &[u8], target: &str) -> wasmtime::Result<Vec<u8>> {
 /// Serves the prelude's modules, under names that no script can import.
 struct Prelude;
 
-impl link::Host for Prelude {
-    fn task(&mut self) -> wasmtime::Result<String> {
-        Err(link::Forbidden.into())
-    }
-
-    fn report(&mut self, _: String) -> wasmtime::Result<()> {
-        Err(link::Forbidden.into())
-    }
-
-    fn fail(&mut self, _: String, _: String) -> wasmtime::Result<()> {
-        Err(link::Forbidden.into())
-    }
-
-    fn enter(&mut self, _: String) {}
-
-    fn draw(&mut self) -> wasmtime::Result<u32> {
-        Err(link::Forbidden.into())
-    }
-
+impl link::ModuleLoader for Prelude {
     fn resolve(&mut self, _: &str, specifier: &str) -> Result<String, String> {
         Ok(specifier.replace("./", "exam:"))
     }

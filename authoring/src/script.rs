@@ -7,7 +7,7 @@ use std::path::Path;
 use exam_bank::check_digits;
 use exam_bank::draw::v1::Seed;
 use exam_bank::script::{
-    FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions, id, load,
+    FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions, fault, id, load,
 };
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Key, Outcome, Question, Script, limits};
@@ -72,21 +72,17 @@ pub fn check_script(
     samples: u32,
 ) -> Result<Vec<ScriptReport>, ScriptError> {
     let scripts = load(path)?;
-    let all: Vec<_> = scripts
-        .iter()
-        .flat_map(|script| levels.iter().map(move |&level| (script, level)))
-        .collect();
-    all.into_par_iter().map(|(script, level)| sample(script, level, samples)).collect()
+    let at_each_level =
+        |script| levels.par_iter().map(move |&level| sample(script, level, samples));
+    scripts.par_iter().flat_map(at_each_level).collect()
 }
 
 /// What the samples so far have in common.
 #[derive(Default)]
 struct Survey {
-    drawn: u32,
+    report: ScriptReport,
     fuel: u64,
-    most_fuel: u64,
     seen: SeenQuestions,
-    distinct: u32,
     answers: HashMap<Digest, u32>,
     /// How often a question's check accepted the answer to the question before it.
     lenient: u32,
@@ -102,13 +98,15 @@ struct Survey {
 fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, ScriptError> {
     let family = ScriptFamily::new(script.clone().into(), level, 1);
     let entry = &script.entry;
-    let (mut survey, mut problems, mut warnings) = (Survey::default(), Vec::new(), Vec::new());
+    let mut survey = Survey::default();
     match (0..samples).try_for_each(|number| survey.draw(&family, entry, number)) {
-        Err(ScriptError::Script(problem)) => problems.push(problem),
+        Err(ScriptError::Script(problem)) => survey.report.problems.push(problem),
         other => other?,
     }
 
-    let Survey { drawn, distinct, most_fuel, lenient, strict, .. } = survey;
+    let Survey { mut report, lenient, strict, failures, .. } = survey;
+    let ScriptReport { drawn, distinct, most_fuel, ref mut problems, ref mut warnings, .. } =
+        report;
     if distinct < drawn {
         problems.push(format!(
             "{entry}: {} of {drawn} questions are repeats, so its folders may say `freshness: none`; draw more of each question from rng",
@@ -137,9 +135,8 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, Scri
         ));
     }
     if let Some(failure) = survey.failure {
-        let failures = survey.failures;
         let always = failures == lenient + strict;
-        if always { &mut problems } else { &mut warnings }.push(format!(
+        if always { problems } else { &mut *warnings }.push(format!(
             "{failure}; check failed on {failures} answers to other questions, where it should return false"
         ));
     }
@@ -152,31 +149,21 @@ fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, Scri
     if defines_check && survey.last.is_some_and(|last| last.checker.is_none()) {
         warnings.push(format!("{entry}: check is not exported, so only one answer is accepted"));
     }
-    let longest_paper =
-        (FOLDER_FUEL / (HEADROOM * most_fuel).max(1)).min((*limits::QUESTIONS.end()).into());
-    Ok(ScriptReport {
-        family: id(script),
-        level,
-        drawn,
-        distinct,
-        mean_fuel: survey.fuel / u64::from(drawn.max(1)),
-        most_fuel,
-        longest_paper: longest_paper as u32,
-        problems,
-        warnings,
-    })
+    let affordable = FOLDER_FUEL / (HEADROOM * most_fuel).max(1);
+    let longest_paper = affordable.min((*limits::QUESTIONS.end()).into()) as u32;
+    let mean_fuel = survey.fuel / u64::from(drawn.max(1));
+    Ok(ScriptReport { family: id(script), level, mean_fuel, longest_paper, ..report })
 }
 
 impl Survey {
     fn draw(&mut self, family: &ScriptFamily, entry: &str, number: u32) -> Result<(), ScriptError> {
-        let problem = |text: String| Err(ScriptError::Script(format!("{entry}: {text}")));
         let seed = seed(number);
         let run = family.try_out(seed, family.fuel(), false)?;
         let question = family.question_of(&run)?;
-        self.drawn += 1;
+        self.report.drawn += 1;
         self.fuel += run.fuel_used;
-        self.most_fuel = self.most_fuel.max(run.fuel_used);
-        self.distinct += u32::from(self.seen.is_new(&question));
+        self.report.most_fuel = self.report.most_fuel.max(run.fuel_used);
+        self.report.distinct += u32::from(self.seen.is_new(&question));
         *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
 
         let texts = [&question.prompt, &question.key.display()];
@@ -188,13 +175,14 @@ impl Survey {
         if number < DRAWN_TWICE {
             let twice = family.try_out(seed, 3 * family.fuel(), true)?;
             if twice.results != [&run.results[..], &run.results].concat() {
-                return problem(
-                    "it is nondeterministic: a second call with the same draws gave another question. A sitting starts each question afresh, so keep no state between calls".into(),
-                );
+                return Err(fault(
+                    entry,
+                    "it is nondeterministic: a second call with the same draws gave another question. A sitting starts each question afresh, so keep no state between calls",
+                ));
             }
         }
         if mark_own_answer(entry, &run.results, &question)?.near_limit {
-            return problem("check takes over half of its fuel on the right answer".into());
+            return Err(fault(entry, "check takes over half of its fuel on the right answer"));
         }
         if let Some(last) =
             self.last.as_ref().filter(|last| question.checker.is_some() && last.key != question.key)
@@ -229,7 +217,7 @@ fn mark_own_answer(
     results: &[String],
     question: &Question,
 ) -> Result<Mark, ScriptError> {
-    let problem = |text: String| ScriptError::Script(format!("{entry}: {text}"));
+    let problem = |text: String| fault(entry, text);
     if question.prompt.len() > limits::PROMPT_BYTES {
         return Err(problem(format!("a prompt is longer than {} bytes", limits::PROMPT_BYTES)));
     }

@@ -23,34 +23,32 @@ pub fn check_set(path: &Path) -> SetReport {
         Ok(set) => set,
         Err(fault) => return SetReport { problems: vec![fault], ..SetReport::default() },
     };
-    let mut report = SetReport { questions: rows.len(), ..SetReport::default() };
+    let (mut problems, mut warnings) = (Vec::new(), Vec::new());
     if !ignored.is_empty() {
         let names = excerpt(&Vec::from_iter(ignored).join(", "), 200);
-        report.warnings.push(format!("these columns are ignored, and no model sees them: {names}"));
+        warnings.push(format!("these columns are ignored, and no model sees them: {names}"));
     }
     let first_string = |is_doubtful: fn(&str) -> bool| {
         let at =
             rows.iter().position(|row| matches!(&row.1, Key::String(text) if is_doubtful(text)))?;
         Some(format!("the answer to question {} is {}", at + 1, excerpt(&rows[at].1.display(), 60)))
     };
-    report.warnings.extend(first_string(is_long_number).map(|first| {
+    warnings.extend(first_string(is_long_number).map(|first| {
         first + ", as a string, so a reply with thousands separators is wrong: set the kind to integer"
     }));
-    report.warnings.extend(first_string(|text| matches!(text, "TRUE" | "FALSE")).map(|first| {
+    warnings.extend(first_string(|text| matches!(text, "TRUE" | "FALSE")).map(|first| {
         first + ", as spreadsheets write it, and letter case counts: ask for capitals in the prompt"
     }));
     let mut firsts = HashMap::new();
     for (id, (prompt, key)) in (1..).zip(&rows) {
         let (first, its_key) = *firsts.entry(prompt).or_insert((id, key));
         if its_key != key {
-            report
-                .problems
-                .push(format!("question {id} repeats question {first} with another answer"));
+            problems.push(format!("question {id} repeats question {first} with another answer"));
         } else if first != id {
-            report.warnings.push(format!("question {id} repeats question {first}"));
+            warnings.push(format!("question {id} repeats question {first}"));
         }
     }
-    report
+    SetReport { questions: rows.len(), problems, warnings }
 }
 
 /// Some text, such as a label of its own, does not survive being extracted from a reply.

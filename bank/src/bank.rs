@@ -75,14 +75,8 @@ impl Bank {
         draw.units.iter().try_for_each(|unit| files.compare(unit))?;
         let generators = doc.families.iter().map(|entry| files.generator(entry, doc.k));
         let generators = generators.collect::<Result<_, _>>()?;
-        Ok(Self {
-            doc,
-            json: json.to_vec(),
-            tar: tar.to_vec(),
-            digest: Digest::of(json),
-            draw,
-            generators,
-        })
+        let digest = Digest::of(json);
+        Ok(Self { doc, json: json.to_vec(), tar: tar.to_vec(), digest, draw, generators })
     }
 
     pub fn doc(&self) -> &BankDoc {
@@ -123,11 +117,8 @@ fn unknown(what: &str, name: &str) -> OpenError {
 
 fn check_entries(doc: &BankDoc) -> Result<(), String> {
     if !limits::QUESTIONS.contains(&doc.k) {
-        return Err(format!(
-            "the bank has {} questions, and a paper has 1 to {}",
-            doc.k,
-            limits::QUESTIONS.end()
-        ));
+        let most = limits::QUESTIONS.end();
+        return Err(format!("the bank has {} questions, and a paper has 1 to {most}", doc.k));
     }
     let total: u64 = doc.families.iter().map(|entry| u64::from(entry.count)).sum();
     if total != u64::from(doc.k) {
@@ -169,30 +160,24 @@ impl<'a> Archive<'a> {
         self.files.get(file).copied().ok_or_else(lacks)
     }
 
-    fn compare(&self, unit: &Unit) -> Result<(), OpenError> {
-        if self.get(unit.file)? == unit.source {
+    fn compare(&self, Unit { file, source }: &Unit) -> Result<(), OpenError> {
+        if self.get(file)? == *source {
             return Ok(());
         }
-        Err(Unknown(format!(
-            "{} in generator.tar is not the source that this release has",
-            unit.file
-        )))
+        Err(Unknown(format!("{file} in generator.tar is not the source that this release has")))
     }
 
-    fn modules(&mut self, directory: &str) -> Result<Arc<Modules>, OpenError> {
-        if !self.modules.contains_key(directory) {
-            let inside = self.files.range(directory..).map_while(|(&file, &content)| {
-                let name = file.strip_prefix(directory)?.to_owned();
-                let source = String::from_utf8(content.to_vec());
-                Some(
-                    source
-                        .map(|source| (name, source))
-                        .map_err(|_| Disagrees(format!("{file:?} is not UTF-8"))),
-                )
-            });
-            self.modules.insert(directory.to_owned(), Arc::new(inside.collect::<Result<_, _>>()?));
+    fn modules(&mut self, directory: String) -> Result<Arc<Modules>, OpenError> {
+        if let Some(modules) = self.modules.get(&directory) {
+            return Ok(modules.clone());
         }
-        Ok(self.modules[directory].clone())
+        let mut modules = Modules::new();
+        for (file, content) in self.files.range(directory.as_str()..) {
+            let Some(name) = file.strip_prefix(&directory) else { break };
+            let not_text = |_| Disagrees(format!("{file:?} is not UTF-8"));
+            modules.insert(name.to_owned(), str::from_utf8(content).map_err(not_text)?.to_owned());
+        }
+        Ok(self.modules.entry(directory).or_insert(Arc::new(modules)).clone())
     }
 
     fn generator(&mut self, entry: &BankEntry, k: u32) -> Result<Generator, OpenError> {
@@ -213,9 +198,8 @@ impl<'a> Archive<'a> {
                 }
                 self.compare(&set::UNIT)?;
                 let fault = |fault| Disagrees(format!("the set {id:?}: {fault}"));
-                if content.iter().filter(|&&byte| byte == b'\n').count() != *count as usize
-                    || !content.ends_with(b"\n")
-                {
+                let rows = content.iter().filter(|&&byte| byte == b'\n').count();
+                if rows != *count as usize || !content.ends_with(b"\n") {
                     return Err(fault(format!(
                         "it does not have the {count} rows that bank.json gives it"
                     )));
@@ -227,12 +211,9 @@ impl<'a> Archive<'a> {
                 let (number, name) =
                     place.ok_or_else(|| unknown("the form of the script", file))?;
                 script::UNITS.iter().try_for_each(|unit| self.compare(unit))?;
-                let files = self.modules(&format!("{SCRIPTS}{number}/"))?;
-                Ok(Generator::Script(ScriptFamily::new(
-                    Script { entry: name.to_owned(), files }.into(),
-                    *level,
-                    k,
-                )))
+                let files = self.modules(format!("{SCRIPTS}{number}/"))?;
+                let script = Script { entry: name.to_owned(), files };
+                Ok(Generator::Script(ScriptFamily::new(script.into(), *level, k)))
             }
         }
     }

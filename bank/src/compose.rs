@@ -63,6 +63,7 @@ pub enum ComposeError {
     #[error("a trial question failed, so nothing was bound or asked: {0}")]
     Trial(script::ScriptError),
 }
+use ComposeError::Spec;
 
 /// One family of the bank, before it has a count.
 struct Candidate {
@@ -95,11 +96,13 @@ impl Bank {
         for (number, part) in (1..).zip(parts) {
             let level = part.level.unwrap_or(spec.level);
             if !limits::LEVELS.contains(&level) {
-                return Err(ComposeError::Spec(format!(
-                    "the level is {level}, and must be from 1 to 5"
-                )));
+                return Err(Spec(format!("the level is {level}, and must be from 1 to 5")));
             }
-            let found = load(part, test)?;
+            let found = match &part.source {
+                PartSource::BuiltIn(id) => vec![(id.clone(), Material::BuiltIn(built_in(id)?))],
+                PartSource::Path(path) => load(path, part.count, test)
+                    .map_err(|fault| ComposeError::File { path: path.clone(), fault })?,
+            };
             let among = found.len();
             for (index, (id, material)) in found.into_iter().enumerate() {
                 let (rows, level) = match &material {
@@ -112,7 +115,7 @@ impl Bank {
                 candidates.push(Candidate { part: number, id, level, material });
             }
         }
-        let counts = shares::allot(spec.questions, &demands).map_err(ComposeError::Spec)?;
+        let counts = shares::allot(spec.questions, &demands).map_err(Spec)?;
         name_apart(&mut candidates)?;
 
         let mut files = ArchiveFiles::new();
@@ -121,9 +124,7 @@ impl Bank {
         let families: Vec<_> =
             asked.map(|(candidate, count)| candidate.store(count, &mut files)).collect();
         if let Some(name) = files.keys().find(|name| !archive::is_valid_name(name)) {
-            return Err(ComposeError::Spec(format!(
-                "an archive cannot hold the name {name:?}: rename the file"
-            )));
+            return Err(Spec(format!("an archive cannot hold the name {name:?}: rename the file")));
         }
         let tar = archive::pack(&files);
         let doc = BankDoc {
@@ -134,33 +135,15 @@ impl Bank {
             generator_digest: Digest::of(&tar),
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
-        Self::open(&doc.to_bytes(), &tar).map_err(|error| ComposeError::Spec(error.to_string()))
+        Self::open(&doc.to_bytes(), &tar).map_err(|error| Spec(error.to_string()))
     }
 }
 
-/// A part's families, each with its id.
-fn load(part: &Part, test: KeyTest) -> Result<Vec<(String, Material)>, ComposeError> {
-    match &part.source {
-        PartSource::BuiltIn(id) => {
-            let family = Family::named(id).ok_or_else(|| no_such_family(id))?;
-            Ok(vec![(id.clone(), Material::BuiltIn(family))])
-        }
-        PartSource::Path(path) => load_path(path, part.count, test)
-            .map_err(|fault| ComposeError::File { path: path.clone(), fault }),
-    }
-}
-
-fn load_path(
-    path: &Path,
-    count: Option<u32>,
-    test: KeyTest,
-) -> Result<Vec<(String, Material)>, String> {
+/// The families in a file or a directory, each with its id.
+fn load(path: &Path, count: Option<u32>, test: KeyTest) -> Result<Vec<(String, Material)>, String> {
     if script::is_script(path) {
-        let scripts = script::load(path).map_err(|error| error.to_string())?;
-        return Ok(scripts
-            .into_iter()
-            .map(|found| (script::id(&found), Material::Script(found)))
-            .collect());
+        let scripts = script::load(path).map_err(|error| error.to_string())?.into_iter();
+        return Ok(scripts.map(|found| (script::id(&found), Material::Script(found))).collect());
     }
     let rows = read_file(path, test)?.rows;
     if let Some(count) = count.filter(|&count| count as usize > rows.len()) {
@@ -170,14 +153,13 @@ fn load_path(
     Ok(vec![(id, Material::Set(rows))])
 }
 
-fn no_such_family(id: &str) -> ComposeError {
-    let ids: Vec<_> = Family::all().map(|family| family.id).collect();
-    let nearest = exam_format::text::likely_meant(id, ids.iter().copied());
-    let hint = nearest.map(|nearest| format!(" (did you mean {nearest}?)")).unwrap_or_default();
-    ComposeError::Spec(format!(
-        "there is no built-in family {id:?}{hint}; there are {}",
-        ids.join(", ")
-    ))
+fn built_in(id: &str) -> Result<&'static Family, ComposeError> {
+    Family::named(id).ok_or_else(|| {
+        let ids: Vec<_> = Family::all().map(|family| family.id).collect();
+        let nearest = exam_format::text::likely_meant(id, ids.iter().copied());
+        let hint = nearest.map(|nearest| format!(" (did you mean {nearest}?)")).unwrap_or_default();
+        Spec(format!("there is no built-in family {id:?}{hint}; there are {}", ids.join(", ")))
+    })
 }
 
 /// Gives every candidate an id of its own.
@@ -190,7 +172,7 @@ fn name_apart(candidates: &mut [Candidate]) -> Result<(), ComposeError> {
     for Candidate { id, level, .. } in &*candidates {
         let seen = levels.entry(id.clone()).or_default();
         if seen.contains(level) {
-            return Err(ComposeError::Spec(format!(
+            return Err(Spec(format!(
                 "the bank has {id:?} twice at one level: name it once, or rename one of the files"
             )));
         }
@@ -218,9 +200,8 @@ impl Candidate {
             Material::Script(Script { entry, files: modules }) => {
                 exam_generators::script::UNITS.iter().for_each(|unit| add_unit(files, unit));
                 for (name, source) in &*modules {
-                    files
-                        .entry(format!("{SCRIPTS}{part}/{name}"))
-                        .or_insert_with(|| source.clone().into());
+                    let file = format!("{SCRIPTS}{part}/{name}");
+                    files.entry(file).or_insert_with(|| source.clone().into());
                 }
                 (Source::Script, format!("{SCRIPTS}{part}/{entry}"))
             }

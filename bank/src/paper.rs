@@ -53,14 +53,8 @@ pub struct Paper {
 impl Paper {
     pub fn new(bank: Arc<Bank>, nonce: Digest) -> Self {
         let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
-        Self {
-            bank,
-            nonce,
-            seed,
-            slots: OnceLock::new(),
-            freshness: OnceLock::new(),
-            overspent: AtomicU32::new(u32::MAX),
-        }
+        let overspent = AtomicU32::new(u32::MAX);
+        Self { bank, nonce, seed, slots: OnceLock::new(), freshness: OnceLock::new(), overspent }
     }
 
     pub fn bank(&self) -> &Arc<Bank> {
@@ -78,10 +72,8 @@ impl Paper {
     fn slots(&self) -> &[(Slot, Drawn<Question>)] {
         self.slots.get_or_init(|| {
             let counts: Vec<_> = self.bank.doc().families.iter().map(|entry| entry.count).collect();
-            draw::slots(&self.seed, &counts)
-                .into_iter()
-                .map(|slot| (slot, OnceLock::new()))
-                .collect()
+            let slots = draw::slots(&self.seed, &counts);
+            slots.into_iter().map(|slot| (slot, OnceLock::new())).collect()
         })
     }
 
@@ -113,10 +105,8 @@ impl Paper {
             DrawError::of_bank(format!("{draw} does not have the kind of question {id}'s answer"))
         })?;
         if prompt.len() > limits::PROMPT_BYTES {
-            return Err(DrawError::of_bank(format!(
-                "question {id} is longer than {} bytes",
-                limits::PROMPT_BYTES
-            )));
+            let most = limits::PROMPT_BYTES;
+            return Err(DrawError::of_bank(format!("question {id} is longer than {most} bytes")));
         }
         Ok(Question::new(id, entry.id.clone(), prompt, key))
     }

@@ -14,10 +14,8 @@ const CAPACITY_BYTES: u64 = 64 << 20;
 const QUESTION_BYTES: u64 = 4 << 10;
 
 /// By the bank's digest and the nonce.
-type Recent = Cache<(Digest, Digest), Arc<Paper>, BySize>;
-
 #[derive(Clone)]
-pub struct Papers(Option<Arc<Recent>>);
+pub struct Papers(Arc<Cache<(Digest, Digest), Arc<Paper>, BySize>>);
 
 #[derive(Clone)]
 struct BySize;
@@ -39,24 +37,12 @@ impl Papers {
             .weight_capacity(CAPACITY_BYTES)
             .build()
             .expect("both capacities are given");
-        Self(Some(Arc::new(Cache::with_options(
-            options,
-            BySize,
-            Default::default(),
-            Default::default(),
-        ))))
-    }
-
-    pub fn uncached() -> Self {
-        Self(None)
+        Self(Cache::with_options(options, BySize, Default::default(), Default::default()).into())
     }
 
     pub fn get(&self, bank: &Arc<Bank>, nonce: Digest) -> Arc<Paper> {
         let new = || Ok::<_, Infallible>(Arc::new(Paper::new(bank.clone(), nonce)));
-        let Ok(paper) = match &self.0 {
-            Some(cache) => cache.get_or_insert_with(&(bank.digest(), nonce), new),
-            None => new(),
-        };
+        let Ok(paper) = self.0.get_or_insert_with(&(bank.digest(), nonce), new);
         paper
     }
 }

@@ -34,7 +34,7 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
     let is_dir =
         fs::metadata(path).map_err(|error| ScriptError::Script(unreadable(error)))?.is_dir();
     let (root, names) = if is_dir {
-        (path, modules_in(path)?)
+        (path, modules_in(path).map_err(ScriptError::Script)?)
     } else {
         (path.parent().unwrap_or(path), vec![name_of(path)])
     };
@@ -52,16 +52,14 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
     }
     if let Some(stray) = others.iter().find(|name| !sources.files.contains_key(*name)) {
         let hint = if is_dir { "; if it is not a family, begin its name with _" } else { "" };
-        return Err(fault(
-            stray,
-            format!("it must have `export function generate(rng, level)`{hint}"),
-        ));
+        let cause = format!("it must have `export function generate(rng, level)`{hint}");
+        return Err(fault(stray, cause));
     }
     Ok(entries.into_iter().map(|entry| Script { entry, files: sources.files.clone() }).collect())
 }
 
-fn modules_in(directory: &Path) -> Result<Vec<String>, ScriptError> {
-    let unlisted = |error| ScriptError::Script(format!("the directory cannot be read: {error}"));
+fn modules_in(directory: &Path) -> Result<Vec<String>, String> {
+    let unlisted = |error| format!("the directory cannot be read: {error}");
     let mut names = Vec::new();
     for entry in fs::read_dir(directory).map_err(unlisted)? {
         let path = entry.map_err(unlisted)?.path();
@@ -71,9 +69,7 @@ fn modules_in(directory: &Path) -> Result<Vec<String>, ScriptError> {
         }
     }
     if names.is_empty() {
-        return Err(ScriptError::Script(
-            "the directory holds no family: no .js or .mjs file".into(),
-        ));
+        return Err("the directory holds no family: no .js or .mjs file".into());
     }
     names.sort();
     Ok(names)
@@ -87,7 +83,8 @@ fn unreadable(error: io::Error) -> String {
     format!("the file cannot be read: {error}")
 }
 
-fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
+/// Blames a file of the bank.
+pub fn fault(file: &str, cause: impl std::fmt::Display) -> ScriptError {
     ScriptError::Script(format!("{file}: {cause}"))
 }
 
@@ -146,10 +143,8 @@ impl Sources<'_> {
         let path = self.root.join(name);
         self.bytes += fs::metadata(&path).map_err(unreadable)?.len();
         if self.bytes > SOURCE_BYTES || self.files.len() == MOST_FILES {
-            return Err(format!(
-                "a bank's scripts are at most {MOST_FILES} files and {} MiB",
-                SOURCE_BYTES >> 20
-            ));
+            let most = SOURCE_BYTES >> 20;
+            return Err(format!("a bank's scripts are at most {MOST_FILES} files and {most} MiB"));
         }
         let bytes = fs::read(&path).map_err(unreadable)?;
         let (source, _, malformed) = encoding_rs::UTF_8.decode(&bytes);

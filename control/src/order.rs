@@ -64,11 +64,9 @@ fn read_fact<'a>(fact: &'a str, rules: &mut Vec<Rule<'a>>) -> Option<()> {
         rules.push(Rule { player, points: sign * number(points)?, base });
     } else if let Some([a, b, total]) = read(fact, "{} and {} together scored {} points.") {
         let points = number(total)?;
-        rules.extend([(a, b), (b, a)].map(|(player, other)| Rule {
-            player,
-            points,
-            base: Base::Times(-1, other),
-        }));
+        for (player, other) in [(a, b), (b, a)] {
+            rules.push(Rule { player, points, base: Base::Times(-1, other) });
+        }
     } else {
         let [player, points] = read(fact, "{} scored {} points.")?;
         rules.push(Rule { player, points: number(points)?, base: Base::Nothing });

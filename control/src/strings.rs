@@ -17,11 +17,8 @@ fn apply(row: &str, step: &str) -> Option<String> {
     let reversed = |part: &str| part.chars().rev().collect::<String>();
     // The tiles before a position, the tile there, and those after it.
     let around = |position: usize| {
-        Some((
-            row.get(..position.checked_sub(1)?)?,
-            row.get(position - 1..position)?,
-            row.get(position..)?,
-        ))
+        let (before, rest) = row.split_at_checked(position.checked_sub(1)?)?;
+        Some((before, rest.get(..1)?, rest.get(1..)?))
     };
     Some(if step == "Reverse the whole row." {
         reversed(row)

@@ -79,12 +79,6 @@ pub struct Usage {
     pub reasoning: u64,
 }
 
-impl Usage {
-    pub fn new(input: u64, cached: u64, output: u64, reasoning: u64) -> Self {
-        Self { input, cached, output, reasoning }
-    }
-}
-
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);

@@ -68,15 +68,8 @@ impl Run {
             score.as_bytes(),
             &Digest::of(canonical(&runner)).0,
         ]);
-        Self {
-            version: Self::VERSION.into(),
-            dataset: paper,
-            methodology,
-            transcript_root,
-            score,
-            runner,
-            digest,
-        }
+        let version = Self::VERSION.into();
+        Self { version, dataset: paper, methodology, transcript_root, score, runner, digest }
     }
 }
 

@@ -43,12 +43,8 @@ pub struct SheetModel {
 
 impl SheetModel {
     pub fn new(model: &Model, reported_version: Option<String>) -> Self {
-        Self {
-            id: model.id.clone(),
-            label: model.label.clone(),
-            provider: model.provider.clone(),
-            reported_version,
-        }
+        let Model { id, label, provider, .. } = model.clone();
+        Self { id, label, provider, reported_version }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_bank::Papers;
+use exam_bank::Paper;
 use exam_format::{Digest, Usage};
 use serde::Serialize;
 
@@ -43,7 +43,7 @@ pub struct ModelEstimate {
 impl Estimate {
     pub fn of(resolved: &ResolvedPlan) -> Result<Self> {
         let k = resolved.k();
-        let paper = Papers::uncached().get(&resolved.bank, Digest::of("a sample"));
+        let paper = Paper::new(resolved.bank.clone(), Digest::of("a sample"));
         let sample = k.min(SAMPLE);
         let lengths = (0..sample)
             .map(|index| Ok(paper.question(1 + index * k / sample)?.prompt.len() as u64));

@@ -17,7 +17,6 @@ const FILE_BYTES: u64 = 4 * limits::GENERATOR_BYTES as u64;
 /// How far down a table its header may be.
 const TITLE_ROWS: usize = 50;
 
-#[derive(Default)]
 pub struct SetFile {
     /// In file order.
     pub rows: Vec<SetRow>,
@@ -63,7 +62,7 @@ fn line_at(text: &str, offset: usize) -> usize {
 fn json_lines(text: &str, test: KeyTest) -> Result<SetFile, String> {
     // Files that were joined keep their byte-order marks.
     let text = &text.replace("\n\u{feff}", "\n");
-    let SetFile { mut rows, mut ignored } = SetFile::default();
+    let (mut rows, mut ignored) = (Vec::new(), BTreeSet::new());
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| format!("this is not JSON Lines: {error}"))?;
         for object in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {

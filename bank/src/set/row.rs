@@ -6,6 +6,7 @@ use exam_generators::set::{self, SetRow};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use strum::{EnumMessage, EnumString};
 
 use crate::cases::check_digits;
 
@@ -15,9 +16,13 @@ const QUESTION_BYTES: usize = limits::PROMPT_BYTES - 1024;
 /// Whether a reply that gives this answer would be marked right.
 pub type KeyTest = fn(&Key) -> bool;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Parsed from the names that a column or a member may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, EnumMessage)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Column {
+    #[strum(serialize = "prompt", serialize = "question", serialize = "input")]
     Prompt,
+    #[strum(serialize = "answer", serialize = "target")]
     Answer,
     Kind,
     Function,
@@ -26,23 +31,9 @@ pub enum Column {
     Choices,
 }
 
-/// The names that a column or a member may have.
-const NAMES: [(&str, Column); 9] = [
-    ("prompt", Column::Prompt),
-    ("question", Column::Prompt),
-    ("input", Column::Prompt),
-    ("answer", Column::Answer),
-    ("target", Column::Answer),
-    ("kind", Column::Kind),
-    ("function", Column::Function),
-    ("cases", Column::Cases),
-    ("choices", Column::Choices),
-];
-
 impl Column {
     pub fn named(name: &str) -> Option<Self> {
-        let name = trim(name);
-        NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, column)| column)
+        trim(name).parse().ok()
     }
 }
 
@@ -115,8 +106,7 @@ impl Cells {
         if cell.source().is_empty() || self.0[column as usize].replace(cell).is_none() {
             return Ok(());
         }
-        let names: Vec<_> =
-            NAMES.iter().filter(|name| name.1 == column).map(|name| name.0).collect();
+        let names = column.get_serializations();
         Err(format!("the {} is given twice (as {}): keep one", names[0], names.join(" or ")))
     }
 
@@ -194,10 +184,8 @@ fn intact(answer: &str) -> Result<&str, String> {
         _ if ERRORS.contains(&answer) => "is a spreadsheet's error",
         _ => return Ok(answer),
     };
-    Err(format!(
-        "the answer {:?} {cause}: format the column as text and enter it again",
-        excerpt(answer, 60)
-    ))
+    let answer = excerpt(answer, 60);
+    Err(format!("the answer {answer:?} {cause}: format the column as text and enter it again"))
 }
 
 /// Reads an integer wherever its spelling can mean only one number.

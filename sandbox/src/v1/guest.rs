@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use wasmtime::ResourceLimiter;
+use exam_format::text::excerpt;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{ResourceLimiter, StoreContextMut};
 
 use super::job::{Cause, Draws, Modules};
-use super::link::{self, Forbidden, Host};
+use super::link::{self, Forbidden, ModuleLoader};
 
 const MEMORY_BYTES: usize = 64 << 20;
 /// All the results of one run together.
@@ -40,34 +42,38 @@ impl Guest {
     }
 }
 
-impl Host for Guest {
-    fn task(&mut self) -> wasmtime::Result<String> {
-        Ok(self.task.take().ok_or(Forbidden)?)
-    }
-
-    fn report(&mut self, json: String) -> wasmtime::Result<()> {
-        self.output += json.len() + RESULT_OVERHEAD;
-        if self.output > OUTPUT_BYTES {
+/// The engine's own imports, and those of `world.wit`.
+pub fn linker(component: &Component) -> wasmtime::Result<Linker<Guest>> {
+    type Cx<'a> = StoreContextMut<'a, Guest>;
+    let mut linker = link::linker(component)?;
+    let mut host = linker.allow_shadowing(true).instance("exam:sandbox/host")?;
+    host.func_wrap("task", |mut cx: Cx, ()| Ok((cx.data_mut().task.take().ok_or(Forbidden)?,)))?;
+    host.func_wrap("report", |mut cx: Cx, (json,): (String,)| {
+        let guest = cx.data_mut();
+        guest.output += json.len() + RESULT_OVERHEAD;
+        if guest.output > OUTPUT_BYTES {
             return Err(Cause::Output.into());
         }
-        self.results.push(json);
+        guest.results.push(json);
         Ok(())
-    }
-
-    fn fail(&mut self, message: String, stack: String) -> wasmtime::Result<()> {
-        self.thrown = Some(exam_format::text::excerpt(&message, 500));
-        self.thrown_at = places(&stack).find(|place| self.holds(place)).map(str::to_owned);
+    })?;
+    host.func_wrap("fail", |mut cx: Cx, (message, stack): (String, String)| {
+        let guest = cx.data_mut();
+        guest.thrown = Some(excerpt(&message, 500));
+        guest.thrown_at = places(&stack).find(|place| guest.holds(place)).map(str::to_owned);
         Ok(())
-    }
+    })?;
+    host.func_wrap("enter", |mut cx: Cx, (place,): (String,)| {
+        cx.data_mut().entered = cx.data().holds(&place).then_some(place);
+        Ok(())
+    })?;
+    host.func_wrap("draw", |mut cx: Cx, ()| {
+        Ok((cx.data_mut().draws.as_mut().ok_or(Forbidden)?(),))
+    })?;
+    Ok(linker)
+}
 
-    fn enter(&mut self, place: String) {
-        self.entered = self.holds(&place).then_some(place);
-    }
-
-    fn draw(&mut self) -> wasmtime::Result<u32> {
-        Ok(self.draws.as_mut().ok_or(Forbidden)?())
-    }
-
+impl ModuleLoader for Guest {
     fn resolve(&mut self, referrer: &str, specifier: &str) -> Result<String, String> {
         if referrer.starts_with("exam:") {
             return Ok(specifier.to_owned());

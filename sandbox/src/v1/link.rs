@@ -9,13 +9,8 @@ use wasmtime::{Config, Store, StoreContextMut};
 /// The stack that the engine keeps at the bottom of its memory, so that overflow traps.
 pub const STACK_BYTES: u32 = 8 << 20;
 
-/// The engine's side of its imports. Every other import traps.
-pub trait Host: Send + 'static {
-    fn task(&mut self) -> wasmtime::Result<String>;
-    fn report(&mut self, json: String) -> wasmtime::Result<()>;
-    fn fail(&mut self, message: String, stack: String) -> wasmtime::Result<()>;
-    fn enter(&mut self, place: String);
-    fn draw(&mut self) -> wasmtime::Result<u32>;
+/// Serves the modules that the engine imports.
+pub trait ModuleLoader: Send + 'static {
     fn resolve(&mut self, referrer: &str, specifier: &str) -> Result<String, String>;
     fn load(&mut self, path: &str) -> Result<String, String>;
 }
@@ -54,8 +49,9 @@ struct Datetime {
     nanoseconds: u32,
 }
 
-/// Clocks and seeds are constants, which fixes `Date`, `performance` and `Math.random`.
-pub fn linker<H: Host>(component: &Component) -> wasmtime::Result<Linker<H>> {
+/// Clocks and seeds are constants, which fixes `Date`, `performance` and `Math.random`. Every import
+/// that is not named here traps.
+pub fn linker<H: ModuleLoader>(component: &Component) -> wasmtime::Result<Linker<H>> {
     type Cx<'a, H> = StoreContextMut<'a, H>;
     let engine = component.engine();
     let mut linker = Linker::new(engine);
@@ -67,25 +63,6 @@ pub fn linker<H: Host>(component: &Component) -> wasmtime::Result<Linker<H>> {
             match (item.ty, unversioned, name) {
                 (ComponentItem::Resource(_), ..) => {
                     to.resource(name, ResourceType::host::<()>(), |_, _| Ok(()))
-                }
-                (_, "exam:sandbox/host", "task") => {
-                    to.func_wrap(name, |mut cx: Cx<H>, (): ()| Ok((cx.data_mut().task()?,)))
-                }
-                (_, "exam:sandbox/host", "report") => {
-                    to.func_wrap(name, |mut cx: Cx<H>, (json,)| cx.data_mut().report(json))
-                }
-                (_, "exam:sandbox/host", "fail") => to
-                    .func_wrap(name, |mut cx: Cx<H>, (message, stack)| {
-                        cx.data_mut().fail(message, stack)
-                    }),
-                (_, "exam:sandbox/host", "enter") => {
-                    to.func_wrap(name, |mut cx: Cx<H>, (place,)| {
-                        cx.data_mut().enter(place);
-                        Ok(())
-                    })
-                }
-                (_, "exam:sandbox/host", "draw") => {
-                    to.func_wrap(name, |mut cx: Cx<H>, (): ()| Ok((cx.data_mut().draw()?,)))
                 }
                 (_, "local:init/module-loader", "resolve") => {
                     to.func_wrap(name, |mut cx: Cx<H>, (referrer, specifier): (String, String)| {

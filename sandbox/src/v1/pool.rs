@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use wasmtime::component::{Component, InstancePre};
 use wasmtime::{Enabled, Engine, PoolingAllocationConfig};
 
-use super::guest::Guest;
+use super::guest::{self, Guest};
 use super::link;
 
 static COMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"));
@@ -48,7 +48,7 @@ impl Pool {
         // SAFETY: the build script made these bytes with `Engine::precompile_component`.
         #[allow(unsafe_code)]
         let component = unsafe { Component::deserialize(&engine, COMPILED) }?;
-        let started = link::linker(&component)?.instantiate_pre(&component)?;
+        let started = guest::linker(&component)?.instantiate_pre(&component)?;
         Ok(Self { started, free: Mutex::new(slots), freed: Condvar::new() })
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use backon::BackoffBuilder;
 use bytes::Bytes;
-use futures::stream::{self, BoxStream, StreamExt};
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use object_store::client::HttpError;
 use object_store::path::Path;
 use object_store::{
@@ -17,6 +17,8 @@ use parking_lot::Mutex;
 use super::backend::{EntryKind, Fetched};
 use super::error::{BackendError, chain, first_cause};
 use crate::outage_pauses;
+
+type Result<T> = std::result::Result<T, BackendError>;
 
 /// How long a store that has answered before, and is only being read, may stay away.
 const READER_PATIENCE: Duration = Duration::from_secs(60);
@@ -31,12 +33,11 @@ pub struct Credentials {
     pub advice: &'static str,
 }
 
-#[derive(Clone)]
 pub struct Bucket {
-    client: Arc<dyn ObjectStore>,
+    client: Box<dyn ObjectStore>,
     pub shown: String,
     credentials: Credentials,
-    health: Arc<Mutex<Health>>,
+    health: Mutex<Health>,
 }
 
 #[derive(Default)]
@@ -49,8 +50,8 @@ struct Health {
 }
 
 impl Bucket {
-    pub fn new(client: Arc<dyn ObjectStore>, shown: String, credentials: Credentials) -> Self {
-        Self { client, shown, credentials, health: Arc::default() }
+    pub fn new(client: Box<dyn ObjectStore>, shown: String, credentials: Credentials) -> Self {
+        Self { client, shown, credentials, health: Mutex::default() }
     }
 
     /// Only while a request is still retrying: with none, nothing would notice that the store is back.
@@ -62,7 +63,7 @@ impl Bucket {
         self.health.lock().patience = Duration::MAX;
     }
 
-    pub async fn get(&self, key: &str, limit: usize) -> Result<Fetched, BackendError> {
+    pub async fn get(&self, key: &str, limit: usize) -> Result<Fetched> {
         let key = &parse(key)?;
         self.persist(|| async move {
             Ok(match if_found(self.client.get(key).await)? {
@@ -74,26 +75,21 @@ impl Bucket {
         .await
     }
 
-    pub async fn exists(&self, key: &str) -> Result<bool, BackendError> {
+    pub async fn exists(&self, key: &str) -> Result<bool> {
         let key = &parse(key)?;
         self.persist(|| async move { Ok(if_found(self.client.head(key).await)?.is_some()) }).await
     }
 
-    pub async fn create(&self, key: &str, content: Bytes) -> Result<bool, BackendError> {
+    pub async fn create(&self, key: &str, content: Bytes) -> Result<bool> {
         let (key, content) = (&parse(key)?, &content);
         let mark = &Attributes::from_iter([(WRITER, format!("{:016x}", fastrand::u64(..)))]);
         let create = || async move {
-            let options = PutOptions {
-                mode: PutMode::Create,
-                attributes: mark.clone(),
-                ..PutOptions::default()
-            };
+            let options = PutOptions { attributes: mark.clone(), ..PutMode::Create.into() };
             match self.client.put_opts(key, content.clone().into(), options).await {
                 Ok(_) => Ok(Some(true)),
                 Err(Error::AlreadyExists { .. } | Error::Precondition { .. }) => {
-                    let winner = if_found(
-                        self.client.get_opts(key, GetOptions::new().with_head(true)).await,
-                    )?;
+                    let head = GetOptions::new().with_head(true);
+                    let winner = if_found(self.client.get_opts(key, head).await)?;
                     Ok(winner.map(|winner| winner.attributes.get(&WRITER) == mark.get(&WRITER)))
                 }
                 Err(error) => Err(error),
@@ -109,17 +105,17 @@ impl Bucket {
         Err(BackendError::Other("the store says that the file exists, and does not have it".into()))
     }
 
-    pub async fn put(&self, key: &str, content: Bytes) -> Result<(), BackendError> {
+    pub async fn put(&self, key: &str, content: Bytes) -> Result<()> {
         let key = &parse(key)?;
         self.persist(|| self.client.put(key, content.clone().into())).await.map(drop)
     }
 
-    pub async fn delete(&self, key: &str) -> Result<(), BackendError> {
+    pub async fn delete(&self, key: &str) -> Result<()> {
         let key = &parse(key)?;
         self.persist(|| async move { if_found(self.client.delete(key).await) }).await.map(drop)
     }
 
-    pub async fn list(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>, BackendError> {
+    pub async fn list(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>> {
         let dir = parse(dir)?;
         let listing = self.persist(|| self.client.list_with_delimiter(Some(&dir))).await?;
         let paths = match kind {
@@ -127,33 +123,24 @@ impl Bucket {
             EntryKind::Directory => listing.common_prefixes,
         };
         // A console's "create folder" leaves an empty object that is named as the directory.
-        Ok(paths
-            .iter()
-            .filter(|path| **path != dir)
-            .filter_map(Path::filename)
-            .map(str::to_owned)
-            .collect())
+        let names = paths.iter().filter(|path| **path != dir).filter_map(Path::filename);
+        Ok(names.map(str::to_owned).collect())
     }
 
     /// Each file's path from `dir`, and its size.
-    pub fn walk(&self, dir: &str) -> BoxStream<'static, Result<(String, u64), BackendError>> {
+    pub fn walk(self: Arc<Self>, dir: &str) -> BoxStream<'static, Result<(String, u64)>> {
         let dir = match parse(dir) {
             Ok(dir) => dir,
             Err(fault) => return stream::iter([Err(fault)]).boxed(),
         };
-        let walk = Listing {
-            objects: self.client.list(Some(&dir)),
-            bucket: self.clone(),
-            dir,
-            last: None,
-        };
+        let walk = Listing { bucket: self, dir, objects: None, last: None };
         stream::try_unfold(walk, |mut walk| async move {
             Ok(walk.next().await?.map(|file| (file, walk)))
         })
         .boxed()
     }
 
-    async fn persist<T, F>(&self, request: impl Fn() -> F) -> Result<T, BackendError>
+    async fn persist<T, F>(&self, mut request: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = object_store::Result<T>>,
     {
@@ -179,28 +166,20 @@ impl Bucket {
     }
 
     /// Gives the error to report, unless the request should be made again.
-    fn allow_retry(
-        &self,
-        error: &Error,
-        waiting: &mut Option<Arc<()>>,
-    ) -> Result<(), BackendError> {
+    fn allow_retry(&self, error: &Error, waiting: &mut Option<Arc<()>>) -> Result<()> {
         let mut health = self.health.lock();
         if health.patience.is_zero() && self.lacks_credentials(error) {
             return Err(BackendError::NoCredentials(self.credentials.advice));
         }
-        if !is_outage(error)
-            || health.down_since.map_or(Duration::ZERO, |since| since.elapsed()) >= health.patience
-        {
+        let away = health.down_since.map_or(Duration::ZERO, |since| since.elapsed());
+        if !is_outage(error) || away >= health.patience {
             return Err(BackendError::Other(first_cause(error)));
         }
         *waiting = Some(health.waiters.clone());
         if health.down_since.is_none() {
             health.down_since = Some(Instant::now());
-            tracing::warn!(
-                store = self.shown,
-                cause = first_cause(error),
-                "the store is away: waiting for it"
-            );
+            let cause = first_cause(error);
+            tracing::warn!(store = self.shown, cause, "the store is away: waiting for it");
         }
         Ok(())
     }
@@ -216,45 +195,37 @@ impl Bucket {
 
 /// A listing that goes on from its last key after an outage.
 struct Listing {
-    bucket: Bucket,
+    bucket: Arc<Bucket>,
     dir: Path,
-    objects: BoxStream<'static, object_store::Result<ObjectMeta>>,
+    /// None at first, and after a failure.
+    objects: Option<BoxStream<'static, object_store::Result<ObjectMeta>>>,
     last: Option<Path>,
 }
 
 impl Listing {
-    async fn next(&mut self) -> Result<Option<(String, u64)>, BackendError> {
-        let (mut pauses, mut waiting) = (outage_pauses().build(), None);
-        while let Some(listed) = self.objects.next().await {
-            match listed {
-                Ok(object) => {
-                    self.bucket.answered();
-                    let key = self.last.insert(object.location);
-                    let path = key
-                        .as_ref()
-                        .strip_prefix(self.dir.as_ref())
-                        .unwrap_or_default()
-                        .trim_start_matches('/');
-                    if !path.is_empty() {
-                        return Ok(Some((path.to_owned(), object.size)));
-                    }
-                }
-                Err(error) => {
-                    self.bucket.allow_retry(&error, &mut waiting)?;
-                    tokio::time::sleep(pauses.next().unwrap_or_default()).await;
-                    self.objects = match &self.last {
-                        Some(last) => self.bucket.client.list_with_offset(Some(&self.dir), last),
-                        None => self.bucket.client.list(Some(&self.dir)),
-                    };
-                }
+    async fn next(&mut self) -> Result<Option<(String, u64)>> {
+        let Self { bucket, dir, objects, last } = self;
+        loop {
+            let request = || {
+                let mut rest = objects.take().unwrap_or_else(|| match last {
+                    Some(last) => bucket.client.list_with_offset(Some(dir), last),
+                    None => bucket.client.list(Some(dir)),
+                });
+                async move { Ok((rest.try_next().await?, rest)) }
+            };
+            let (Some(object), rest) = bucket.persist(request).await? else { return Ok(None) };
+            *objects = Some(rest);
+            let key: &Path = last.insert(object.location);
+            let below = key.as_ref().strip_prefix(dir.as_ref());
+            let path = below.unwrap_or_default().trim_start_matches('/');
+            if !path.is_empty() {
+                return Ok(Some((path.to_owned(), object.size)));
             }
         }
-        self.bucket.answered();
-        Ok(None)
     }
 }
 
-fn parse(key: &str) -> Result<Path, BackendError> {
+fn parse(key: &str) -> Result<Path> {
     Path::parse(key).map_err(|error| BackendError::Other(error.to_string()))
 }
 

@@ -1,6 +1,5 @@
 //! From a bucket's address and the vendor's environment variables to a client.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
@@ -8,7 +7,7 @@ use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
 use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
+use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::bucket::{Bucket, Credentials};
@@ -60,12 +59,8 @@ pub fn open(url: &Url, typed: &str, settings: &[(&str, String)]) -> Result<Bucke
     }
     // Only Azure's addresses have a name before an `@`: the container's.
     let has_user = !url.username().is_empty() && !is_azure;
-    if has_user
-        || url.password().is_some()
-        || url.query().is_some()
-        || url.port().is_some()
-        || !url.has_host()
-    {
+    let has_extras = url.password().is_some() || url.query().is_some() || url.port().is_some();
+    if has_user || has_extras || !url.has_host() {
         return Err(refuse(
             "write SCHEME://BUCKET/PREFIX, and give keys and any endpoint in the vendor's environment variables",
         ));
@@ -78,20 +73,18 @@ pub fn open(url: &Url, typed: &str, settings: &[(&str, String)]) -> Result<Bucke
             }
             (builder.build().map(boxed), AWS)
         }
-        "gs" => (
-            configured!(GoogleCloudStorageBuilder, GoogleConfigKey, url, settings)
-                .build()
-                .map(boxed),
-            GOOGLE,
-        ),
-        _ => (
-            configured!(MicrosoftAzureBuilder, AzureConfigKey, url, settings).build().map(boxed),
-            AZURE,
-        ),
+        "gs" => {
+            let builder = configured!(GoogleCloudStorageBuilder, GoogleConfigKey, url, settings);
+            (builder.build().map(boxed), GOOGLE)
+        }
+        _ => {
+            let builder = configured!(MicrosoftAzureBuilder, AzureConfigKey, url, settings);
+            (builder.build().map(boxed), AZURE)
+        }
     };
     let client = client.map_err(|error| refuse(&error.to_string()))?;
     let prefix = Path::from_url_path(url.path()).map_err(|error| refuse(&error.to_string()))?;
-    Ok(Bucket::new(Arc::new(PrefixStore::new(client, prefix)), typed.to_owned(), credentials))
+    Ok(Bucket::new(Box::new(PrefixStore::new(client, prefix)), typed.to_owned(), credentials))
 }
 
 fn boxed(client: impl ObjectStore) -> Box<dyn ObjectStore> {
@@ -100,11 +93,7 @@ fn boxed(client: impl ObjectStore) -> Box<dyn ObjectStore> {
 
 /// A wrong address must fail soon. Real outages are waited out by [`Bucket`].
 fn quick_retries() -> RetryConfig {
-    RetryConfig {
-        backoff: BackoffConfig::default(),
-        max_retries: 2,
-        retry_timeout: Duration::from_secs(10),
-    }
+    RetryConfig { max_retries: 2, retry_timeout: Duration::from_secs(10), ..Default::default() }
 }
 
 /// object_store does not read the variable by which AWS's own tools are kept from the metadata service.

@@ -19,14 +19,10 @@ const ORDINARY: u32 = 0o666;
 
 pub fn get(path: &Path, limit: usize) -> io::Result<Fetched> {
     // Without NONBLOCK, opening a named pipe waits for a writer.
-    let file = match rustix::fs::open(
-        path,
-        OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK,
-        Mode::empty(),
-    ) {
-        Ok(descriptor) => File::from(descriptor),
-        Err(error) if is_absence(&error.into()) => return Ok(Fetched::Nothing),
-        Err(error) => return Err(error.into()),
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    let opened = rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from);
+    let Some(file) = unless_absent(opened.map(File::from).map(Some))? else {
+        return Ok(Fetched::Nothing);
     };
     let metadata = file.metadata()?;
     if !metadata.is_file() {
@@ -90,24 +86,15 @@ fn create_unnamed(parent: &Path, path: &Path, content: &NewFile) -> io::Result<b
     let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
     let mut file = File::from(rustix::fs::open(parent, flags, Mode::from_raw_mode(ORDINARY))?);
     content.fill(&mut file)?;
-    match rustix::fs::linkat(
-        CWD,
-        format!("/proc/self/fd/{}", file.as_raw_fd()),
-        CWD,
-        path,
-        AtFlags::SYMLINK_FOLLOW,
-    ) {
+    let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
+    match rustix::fs::linkat(CWD, unnamed, CWD, path, AtFlags::SYMLINK_FOLLOW) {
         Ok(()) => Ok(true),
         Err(rustix::io::Errno::EXIST) => Ok(false),
         Err(error) => Err(error.into()),
     }
 }
 
-pub(super) fn create_by_renaming(
-    parent: &Path,
-    path: &Path,
-    content: &NewFile,
-) -> io::Result<bool> {
+pub fn create_by_renaming(parent: &Path, path: &Path, content: &NewFile) -> io::Result<bool> {
     match scratch(parent, content)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
@@ -116,11 +103,7 @@ pub(super) fn create_by_renaming(
 }
 
 /// For file systems with neither hard links nor a rename that refuses to replace.
-pub(super) fn rename_under_lock(
-    parent: &Path,
-    file: NamedTempFile,
-    path: &Path,
-) -> io::Result<bool> {
+pub fn rename_under_lock(parent: &Path, file: NamedTempFile, path: &Path) -> io::Result<bool> {
     let turn = File::open(parent)?;
     turn.lock()?;
     if fs::exists(path)? {
@@ -130,7 +113,7 @@ pub(super) fn rename_under_lock(
     Ok(true)
 }
 
-pub(super) fn scratch(parent: &Path, content: &NewFile) -> io::Result<NamedTempFile> {
+pub fn scratch(parent: &Path, content: &NewFile) -> io::Result<NamedTempFile> {
     let ordinary = Permissions::from_mode(ORDINARY);
     let mut file = tempfile::Builder::new()
         .prefix(SCRATCH_PREFIX)
@@ -165,21 +148,14 @@ pub fn walk(directory: &Path) -> impl Iterator<Item = io::Result<(String, u64)>>
         let Some(entry) = Some(entry?).filter(|entry| kind(entry) == Some(EntryKind::File)) else {
             return Ok(None);
         };
-        let path = entry
-            .path()
-            .strip_prefix(&top)
-            .map_err(io::Error::other)?
-            .to_string_lossy()
-            .into_owned();
+        let below = entry.path().strip_prefix(&top).map_err(io::Error::other)?;
+        let path = below.to_string_lossy().into_owned();
         unless_absent(fs::metadata(entry.path()).map(|metadata| Some((path, metadata.len()))))
     };
     entries(directory, usize::MAX).map(describe).filter_map(Result::transpose)
 }
 
-fn entries(
-    directory: &Path,
-    depth: usize,
-) -> impl Iterator<Item = io::Result<DirEntry>> + Send + use<> {
+fn entries(directory: &Path, depth: usize) -> impl Iterator<Item = io::Result<DirEntry>> + use<> {
     WalkDir::new(directory)
         .min_depth(1)
         .max_depth(depth)
@@ -213,7 +189,7 @@ pub fn sync(path: &Path) -> io::Result<()> {
     sync_each(path, &top)
 }
 
-pub(super) fn sync_each(path: &Path, top: &File) -> io::Result<()> {
+pub fn sync_each(path: &Path, top: &File) -> io::Result<()> {
     for entry in entries(path, usize::MAX) {
         let entry = entry?;
         if kind(&entry).is_some() {
@@ -230,18 +206,12 @@ pub(super) fn sync_each(path: &Path, top: &File) -> io::Result<()> {
 
 /// Locks a file that exists only while it is locked, or after its holder was killed.
 pub fn try_lock(path: &Path) -> io::Result<Option<Lock>> {
+    const READ_ONLY: [ErrorKind; 2] = [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem];
     loop {
         let file = match in_parent(path, |_| File::options().append(true).create(true).open(path)) {
             Ok(file) => file,
             // Nobody can disturb a directory that cannot be written.
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
-                ) =>
-            {
-                return Ok(Some(Lock::new(())));
-            }
+            Err(error) if READ_ONLY.contains(&error.kind()) => return Ok(Some(Lock::new(()))),
             Err(error) => return Err(error),
         };
         // A file system without locks grants them all, as a bucket does.
@@ -250,10 +220,8 @@ pub fn try_lock(path: &Path) -> io::Result<Option<Lock>> {
         }
         // The last holder may have removed the file since it was opened.
         if unless_absent(file.metadata().map(|metadata| metadata.nlink() > 0))? {
-            return Ok(Some(Lock::new(NamedTempFile::from_parts(
-                file,
-                TempPath::try_from_path(path)?,
-            ))));
+            let held = NamedTempFile::from_parts(file, TempPath::try_from_path(path)?);
+            return Ok(Some(Lock::new(held)));
         }
     }
 }

@@ -27,7 +27,7 @@ pub use self::error::StoreError;
 use self::web::Web;
 use crate::{Lock, without_secrets};
 
-type Result<T> = std::result::Result<T, StoreError>;
+type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// A directory, a bucket or a web server. Paths are relative, with `/` between their parts, and
 /// `""` is the top.
@@ -50,7 +50,7 @@ enum StoreBackend {
 /// A path as its backend knows it.
 enum BackendPath<'a> {
     Directory(PathBuf),
-    Bucket(&'a Bucket, String),
+    Bucket(&'a Arc<Bucket>, String),
     Web(&'a Web, String),
 }
 
@@ -64,26 +64,21 @@ impl Store {
     pub fn open_with(place: &str, settings: &[(&str, String)]) -> Result<Self> {
         let refuse =
             |problem: String| StoreError::Address { place: without_secrets(place), problem };
-        if !place.contains("://") {
-            if let Some((scheme @ ("s3" | "gs" | "az" | "http" | "https"), _)) =
-                place.split_once(':')
-            {
-                return Err(refuse(format!("an address begins with {scheme}://")));
+        let backend = if place.contains("://") {
+            let url = Url::parse(place).map_err(|error| refuse(error.to_string()))?;
+            match url.scheme() {
+                "file" => StoreBackend::Directory(
+                    url.to_file_path().map_err(|()| refuse("write file:///PATH".into()))?.into(),
+                ),
+                "http" | "https" => StoreBackend::Web(Web::new(url).map_err(refuse)?.into()),
+                _ => StoreBackend::Bucket(cloud::open(&url, place, settings)?.into()),
             }
-            let top = Path::new(if place.is_empty() { "." } else { place });
-            return Ok(Self {
-                backend: StoreBackend::Directory(top.into()),
-                prefix: "".into(),
-                durable: false,
-            });
-        }
-        let url = Url::parse(place).map_err(|error| refuse(error.to_string()))?;
-        let backend = match url.scheme() {
-            "file" => StoreBackend::Directory(
-                url.to_file_path().map_err(|()| refuse("write file:///PATH".into()))?.into(),
-            ),
-            "http" | "https" => StoreBackend::Web(Web::new(url).map_err(refuse)?.into()),
-            _ => StoreBackend::Bucket(cloud::open(&url, place, settings)?.into()),
+        } else if let Some((scheme @ ("s3" | "gs" | "az" | "http" | "https"), _)) =
+            place.split_once(':')
+        {
+            return Err(refuse(format!("an address begins with {scheme}://")));
+        } else {
+            StoreBackend::Directory(Path::new(if place.is_empty() { "." } else { place }).into())
         };
         Ok(Self { backend, prefix: "".into(), durable: false })
     }
@@ -163,9 +158,7 @@ impl Store {
 
     pub async fn get_at_most(&self, path: &str, limit: usize) -> Result<Option<Bytes>> {
         let found = match self.at(path).await? {
-            BackendPath::Directory(file) => {
-                directory::get(&file, limit).map_err(BackendError::from)
-            }
+            BackendPath::Directory(file) => directory::get(&file, limit).map_err(Into::into),
             BackendPath::Bucket(bucket, key) => bucket.get(&key, limit).await,
             BackendPath::Web(web, key) => web.get(&key, limit).await,
         };
@@ -178,7 +171,7 @@ impl Store {
 
     pub async fn exists(&self, path: &str) -> Result<bool> {
         let found = match self.at(path).await? {
-            BackendPath::Directory(file) => directory::exists(&file).map_err(BackendError::from),
+            BackendPath::Directory(file) => directory::exists(&file).map_err(Into::into),
             BackendPath::Bucket(bucket, key) => bucket.exists(&key).await,
             BackendPath::Web(web, key) => {
                 web.get(&key, 0).await.map(|found| !matches!(found, Fetched::Nothing))
@@ -212,7 +205,7 @@ impl Store {
         file: PathBuf,
         bytes: Bytes,
         write: fn(&Path, &NewFile) -> io::Result<T>,
-    ) -> std::result::Result<T, BackendError> {
+    ) -> Result<T, BackendError> {
         let content = NewFile { bytes, durable: self.durable };
         if !self.durable {
             return Ok(write(&file, &content)?);
@@ -226,7 +219,7 @@ impl Store {
     /// An absent file is no error.
     pub async fn delete(&self, path: &str) -> Result<()> {
         let deleted = match self.at(path).await? {
-            BackendPath::Directory(file) => directory::delete(&file).map_err(BackendError::from),
+            BackendPath::Directory(file) => directory::delete(&file).map_err(Into::into),
             BackendPath::Bucket(bucket, key) => bucket.delete(&key).await,
             BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
@@ -245,7 +238,7 @@ impl Store {
 
     async fn names(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>> {
         let names = match self.at(dir).await? {
-            BackendPath::Directory(dir) => directory::list(&dir, kind).map_err(BackendError::from),
+            BackendPath::Directory(dir) => directory::list(&dir, kind).map_err(Into::into),
             BackendPath::Bucket(bucket, key) => bucket.list(&key, kind).await,
             BackendPath::Web(..) => Err(BackendError::Unlistable),
         };
@@ -262,19 +255,16 @@ impl Store {
             Ok(BackendPath::Directory(dir)) => {
                 stream::iter(directory::walk(&dir)).map(|file| Ok(file?)).boxed()
             }
-            Ok(BackendPath::Bucket(bucket, key)) => bucket.walk(&key),
+            Ok(BackendPath::Bucket(bucket, key)) => bucket.clone().walk(&key),
             Ok(BackendPath::Web(..)) => stream::iter([Err(BackendError::Unlistable)]).boxed(),
             Err(error) => return stream::iter([Err(error)]).boxed(),
         };
         let (store, dir) = (self.clone(), dir.to_owned());
-        files
-            .filter(|file| {
-                std::future::ready(!file.as_ref().is_ok_and(|(path, _)| is_scratch(path)))
-            })
-            .map(move |file| {
-                store.explain("list", &dir, file).map(|(path, size)| (join(&dir, &path), size))
-            })
-            .boxed()
+        let shown = move |file: Result<(String, u64), _>| match store.explain("list", &dir, file) {
+            Ok((path, size)) => (!is_scratch(&path)).then(|| Ok((join(&dir, &path), size))),
+            Err(error) => Some(Err(error)),
+        };
+        files.filter_map(move |file| std::future::ready(shown(file))).boxed()
     }
 
     /// Makes a file, or all under a directory, survive a power cut, whichever process wrote it.
@@ -290,7 +280,7 @@ impl Store {
         let BackendPath::Directory(file) = self.at(&file_name).await? else {
             return Ok(Some(Lock::new(())));
         };
-        self.explain("lock", name, directory::try_lock(&file).map_err(BackendError::from))
+        self.explain("lock", name, directory::try_lock(&file).map_err(Into::into))
     }
 
     async fn at(&self, path: &str) -> Result<BackendPath<'_>> {
@@ -317,7 +307,7 @@ impl Store {
         &self,
         action: &'static str,
         path: &str,
-        result: std::result::Result<T, BackendError>,
+        result: Result<T, BackendError>,
     ) -> Result<T> {
         result.map_err(|fault| match fault {
             BackendError::ReadOnly => StoreError::ReadOnly(self.locate("")),
@@ -340,7 +330,7 @@ impl fmt::Debug for Store {
 
 async fn off_thread<T: Send + 'static>(
     wait_for_disk: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> std::result::Result<T, BackendError> {
+) -> Result<T, BackendError> {
     Ok(tokio::task::spawn_blocking(wait_for_disk).await.map_err(io::Error::from)??)
 }
 

@@ -26,12 +26,8 @@ impl Web {
             .read_timeout(Duration::from_secs(30))
             .build()
             .map_err(|error| first_cause(&error))?;
-        Ok(Self {
-            client,
-            shown: without_secrets(top.as_str()),
-            top,
-            has_served: AtomicBool::new(false),
-        })
+        let shown = without_secrets(top.as_str());
+        Ok(Self { client, top, shown, has_served: AtomicBool::new(false) })
     }
 
     pub async fn get(&self, path: &str, limit: usize) -> Result<Fetched, BackendError> {
@@ -53,13 +49,11 @@ impl Web {
 
     async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Fetched> {
         let response = self.client.get(url).send().await?;
-        match response.status() {
-            StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Fetched::Nothing),
-            // A public bucket that may not be listed says this of a file that it lacks.
-            StatusCode::FORBIDDEN if self.has_served.load(Ordering::Relaxed) => {
-                return Ok(Fetched::Nothing);
-            }
-            _ => {}
+        let status = response.status();
+        // A public bucket that may not be listed says this of a file that it lacks.
+        let hidden = status == StatusCode::FORBIDDEN && self.has_served.load(Ordering::Relaxed);
+        if hidden || matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) {
+            return Ok(Fetched::Nothing);
         }
         let response = response.error_for_status()?;
         self.has_served.store(true, Ordering::Relaxed);

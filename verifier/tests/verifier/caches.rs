@@ -57,11 +57,7 @@ fn verdicts_are_the_same_with_and_without_caches_in_any_order() {
     let verify =
         |verifier: &Verifier, at: usize| verifier.verify(&folders[at].0, Detail::Texts).unwrap();
     let uncached = || {
-        Verifier::new(
-            ProofChecker::uncached(enclave.trust()),
-            Papers::uncached(),
-            Marker::uncached(),
-        )
+        Verifier::new(ProofChecker::uncached(enclave.trust()), Papers::new(), Marker::uncached())
     };
     let alone: Vec<_> = (0..folders.len()).map(|at| verify(&uncached(), at)).collect();
     for (found, (_, is_honest)) in alone.iter().zip(&folders) {

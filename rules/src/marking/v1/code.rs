@@ -59,15 +59,11 @@ pub fn judge(
     let Program { main, others, .. } = program;
     let inputs = cases.iter().map(|case| &case.args[..]).collect();
     let task = &Task::Answer { function: name, main, others, inputs };
-    let run = marker.run_v1(&Job {
-        task,
-        files: &files(&main.code, name),
-        fuel: 2 * FUEL,
-        draws: None,
-    })?;
+    let files = &files(&main.code, name);
+    let run = marker.run_v1(&Job { task, files, fuel: 2 * FUEL, draws: None })?;
 
     let (mut trials, mut equals_key) = (Vec::new(), true);
-    for (at, case) in cases.iter().enumerate() {
+    for (at, Case { args, returns }) in cases.iter().enumerate() {
         let input = || format!("hidden input {} of {}", at + 1, cases.len());
         let Some(text) = run.results.get(at) else {
             let stop =
@@ -75,20 +71,15 @@ pub fn judge(
             return Ok(Judgement::wrong(format!("on {}: {stop}", input())));
         };
         match serde_json::from_str(text) {
-            Ok(result) if checker.is_some() => {
-                let answer: Value = result;
-                equals_key &= same(&answer, &case.returns);
-                trials
-                    .push(json!({ "answer": answer, "expected": case.returns, "args": case.args }));
+            Ok(answer) if checker.is_some() => {
+                equals_key &= same(&answer, returns);
+                trials.push(json!({ "answer": answer, "expected": returns, "args": args }));
             }
-            Ok(result) if same(&result, &case.returns) => {}
+            Ok(result) if same(&result, returns) => {}
             _ => {
-                let (result, expected) =
-                    (excerpt(text, 200), excerpt(&case.returns.to_string(), 200));
-                return Ok(Judgement::wrong(format!(
-                    "on {} it returned {result}, not {expected}",
-                    input()
-                )));
+                let (result, expected) = (excerpt(text, 200), excerpt(&returns.to_string(), 200));
+                let fault = format!("on {} it returned {result}, not {expected}", input());
+                return Ok(Judgement::wrong(fault));
             }
         }
     }

@@ -87,5 +87,6 @@ pub fn read_usage(usage: JsonSlice, input: &str, output: &str) -> Usage {
         usage.members([input, output, &details[0], &details[1]]);
     let count = |value: JsonSlice| value.count().unwrap_or(0);
     let cached = count(of_input.member("cached_tokens"));
-    Usage::new(count(input), cached, count(output), count(of_output.member("reasoning_tokens")))
+    let reasoning = count(of_output.member("reasoning_tokens"));
+    Usage { input: count(input), cached, output: count(output), reasoning }
 }

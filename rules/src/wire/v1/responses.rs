@@ -1,8 +1,8 @@
 //! OpenAI Responses.
 
-use super::chat::read_usage;
 use exam_format::Model;
 
+use super::chat::read_usage;
 use super::json::{JsonSlice, ObjectWriter};
 use super::partial::{PartialReading, no_error};
 use crate::reading::{End, ReplyFault};
