@@ -3,7 +3,7 @@
 mod script;
 mod set;
 
-use exam_bank::{Bank, BankSpec, ComposeError, draw::Draw};
+use exam_bank::{Bank, BankSpec, ComposeError};
 pub use script::{ScriptReport, check_script};
 pub use set::{SetReport, check_set};
 
@@ -19,5 +19,5 @@ pub fn compose(spec: &BankSpec) -> Result<Bank, ComposeError> {
 
 /// The same bank with its scripts untried, for an author who is looking for a fault.
 pub fn draft(spec: &BankSpec) -> Result<Bank, ComposeError> {
-    Bank::compose_with(spec, Draw::newest(), set::can_be_marked_right)
+    Bank::compose_with(spec, set::can_be_marked_right)
 }

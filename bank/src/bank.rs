@@ -64,11 +64,15 @@ impl Bank {
             ParseError::UnknownVersion { .. } => Unknown(format!("bank.json {error}")),
             _ => Disagrees(format!("bank.json {error}")),
         })?;
-        check_entries(&doc).map_err(Disagrees)?;
+        let known = Draw::named(&doc.draw).filter(|draw| draw.document == doc.version);
+        let levels =
+            if doc.version == Draw::oldest().document { Draw::oldest() } else { Draw::newest() }
+                .levels;
+        check_entries(&doc, levels).map_err(Disagrees)?;
         if Digest::of(tar) != doc.generator_digest {
             return Err(Disagrees("generator.tar is not the archive that bank.json names".into()));
         }
-        let draw = Draw::named(&doc.draw).ok_or_else(|| unknown("the draw", &doc.draw))?;
+        let draw = known.ok_or_else(|| unknown("the draw", &doc.draw))?;
         let files = archive::unpack(tar)
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
         let mut files = Archive { files, modules: BTreeMap::new() };
@@ -115,7 +119,7 @@ fn unknown(what: &str, name: &str) -> OpenError {
     Unknown(format!("this release does not have {what} {:?}: try a newer one", excerpt(name, 100)))
 }
 
-fn check_entries(doc: &BankDoc) -> Result<(), String> {
+fn check_entries(doc: &BankDoc, levels: u8) -> Result<(), String> {
     if !limits::QUESTIONS.contains(&doc.k) {
         let most = limits::QUESTIONS.end();
         return Err(format!("the bank has {} questions, and a paper has 1 to {most}", doc.k));
@@ -131,8 +135,8 @@ fn check_entries(doc: &BankDoc) -> Result<(), String> {
                 "needs a short, printable name"
             } else if !ids.insert(id) || (*source == Source::Set && !sets.insert(file)) {
                 "is in the bank twice"
-            } else if !limits::LEVELS.contains(level) {
-                "has a level that is not from 1 to 5"
+            } else if !(1..=levels).contains(level) {
+                &format!("has a level that is not from 1 to {levels}")
             } else if *count == 0 {
                 "has no questions"
             } else {
@@ -189,6 +193,9 @@ impl<'a> Archive<'a> {
                 self.compare(&family.unit)?;
                 if id != family.id && *id != id_with_level(family.id, *level) {
                     return Err(Disagrees(format!("the family {id:?} is really {}", family.id)));
+                }
+                if *level > family.levels {
+                    return Err(Disagrees(format!("{} has no level {level}", family.id)));
                 }
                 Ok(Generator::BuiltIn(family))
             }

@@ -85,18 +85,18 @@ type ArchiveFiles = BTreeMap<String, Vec<u8>>;
 impl Bank {
     /// Nothing is marked here. `exam_authoring::compose` also tries the bank against the rules.
     pub fn compose(spec: &BankSpec) -> Result<Self, ComposeError> {
-        Self::compose_with(spec, Draw::newest(), |_| true)
+        Self::compose_with(spec, |_| true)
     }
 
     /// Refuses a set that has an answer which fails the test.
-    pub fn compose_with(spec: &BankSpec, draw: &Draw, test: KeyTest) -> Result<Self, ComposeError> {
+    pub fn compose_with(spec: &BankSpec, test: KeyTest) -> Result<Self, ComposeError> {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
         let (mut candidates, mut demands) = (Vec::new(), Vec::new());
         for (number, part) in (1..).zip(parts) {
             let level = part.level.unwrap_or(spec.level);
             if !limits::LEVELS.contains(&level) {
-                return Err(Spec(format!("the level is {level}, and must be from 1 to 5")));
+                return Err(Spec(format!("the level is {level}, and must be from 1 to 12")));
             }
             let found = match &part.source {
                 PartSource::BuiltIn(id) => vec![(id.clone(), Material::BuiltIn(built_in(id)?))],
@@ -118,6 +118,8 @@ impl Bank {
         let counts = shares::allot(spec.questions, &demands).map_err(Spec)?;
         name_apart(&mut candidates)?;
 
+        let is_first = |candidate: &Candidate| matches!(candidate.material, Material::BuiltIn(family) if families::DEFAULT.contains(&family.id));
+        let draw = if candidates.iter().all(is_first) { Draw::oldest() } else { Draw::newest() };
         let mut files = ArchiveFiles::new();
         draw.units.iter().for_each(|unit| add_unit(&mut files, unit));
         let asked = candidates.into_iter().zip(counts).filter(|&(_, count)| count > 0);
@@ -128,11 +130,13 @@ impl Bank {
         }
         let tar = archive::pack(&files);
         let doc = BankDoc {
-            version: BankDoc::VERSION.to_owned(),
+            version: draw.document.to_owned(),
             draw: draw.name.to_owned(),
             k: families.iter().map(|entry| entry.count).sum(),
             families,
             generator_digest: Digest::of(&tar),
+            samples: None,
+            examples: None,
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
         Self::open(&doc.to_bytes(), &tar).map_err(|error| Spec(error.to_string()))

@@ -1,11 +1,14 @@
 //! The paper that a bank and a nonce give. Each question is drawn when it is first needed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion, Question, Source, limits};
+use exam_format::{
+    Digest, Document, Freshness, Key, PaperDoc, PaperQuestion, Question, Source, limits,
+};
 use exam_generators::draw::v1::{self as draw, Rng, Seed, Slot};
+use exam_generators::draw::v2;
 use exam_generators::script::ScriptError;
 use rayon::prelude::*;
 
@@ -46,6 +49,7 @@ pub struct Paper {
     seed: Seed,
     slots: OnceLock<Vec<(Slot, Drawn<Question>)>>,
     freshness: Drawn<(Freshness, Option<String>)>,
+    units: OnceLock<Vec<u32>>,
     /// The lowest id so far that took more than its share of fuel.
     overspent: AtomicU32,
 }
@@ -54,7 +58,8 @@ impl Paper {
     pub fn new(bank: Arc<Bank>, nonce: Digest) -> Self {
         let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
         let overspent = AtomicU32::new(u32::MAX);
-        Self { bank, nonce, seed, slots: OnceLock::new(), freshness: OnceLock::new(), overspent }
+        let (slots, freshness, units) = Default::default();
+        Self { bank, nonce, seed, slots, freshness, units, overspent }
     }
 
     pub fn bank(&self) -> &Arc<Bank> {
@@ -87,7 +92,7 @@ impl Paper {
 
     fn draw(&self, id: u32, slot: &Slot) -> Result<Question, DrawError> {
         let entry = &self.bank.doc().families[slot.family];
-        let (text, key) = match &self.bank.generators[slot.family] {
+        let v2::Drawn { text, key, validator, tags } = match &self.bank.generators[slot.family] {
             Generator::BuiltIn(family) => {
                 (family.generate)(&mut Rng::reading_ahead(&slot.seed), entry.level)
             }
@@ -98,7 +103,10 @@ impl Paper {
                 }
                 return Ok(question.into());
             }
-            Generator::Set(rows) => rows[slot.ordinal].clone(),
+            Generator::Set(rows) => {
+                let (text, key) = rows[slot.ordinal].clone();
+                v2::Drawn::new(text, key)
+            }
         };
         let prompt = (self.bank.draw.prompt)(&text, &key).ok_or_else(|| {
             let draw = self.bank.draw.name;
@@ -108,7 +116,19 @@ impl Paper {
             let most = limits::PROMPT_BYTES;
             return Err(DrawError::of_bank(format!("question {id} is longer than {most} bytes")));
         }
-        Ok(Question::new(id, entry.id.clone(), prompt, key))
+        Ok(Question { validator, tags, ..Question::new(id, entry.id.clone(), prompt, key) })
+    }
+
+    /// The first question on the paper that asks the same thing: a repeated row, or another sample.
+    /// Statistics count such questions as one.
+    pub fn unit(&self, id: u32) -> u32 {
+        let units = self.units.get_or_init(|| {
+            let mut firsts = HashMap::new();
+            let unit =
+                |id| self.question(id).map_or(id, |it| *firsts.entry(gist(it)).or_insert(id));
+            (1..=self.k()).map(unit).collect()
+        });
+        id.checked_sub(1).and_then(|index| units.get(index as usize)).copied().unwrap_or(id)
     }
 
     /// Every question in order, or the first one's error.
@@ -185,6 +205,15 @@ impl Paper {
         }
         Ok((if scripted.is_empty() { Freshness::Proven } else { Freshness::Derived }, None))
     }
+}
+
+/// What a question asks, whatever the order of its options.
+fn gist(Question { prompt, key, .. }: &Question) -> (&str, Vec<&String>) {
+    let Key::Choice { options, .. } = key else { return (prompt, Vec::new()) };
+    let listed = options.first().and_then(|first| prompt.rfind(&format!("\n\nA) {first}")));
+    let mut options = Vec::from_iter(options);
+    options.sort();
+    (&prompt[..listed.unwrap_or(prompt.len())], options)
 }
 
 fn check_size(bytes: usize) -> Result<(), DrawError> {

@@ -6,7 +6,7 @@ use exam_format::Digest;
 use exam_format::json::canonical;
 
 use crate::draw::v1::{Rng, paper_seed};
-use crate::{Bank, BankSpec, Paper, draw::Draw};
+use crate::{Bank, BankSpec, Paper};
 
 /// The digests of `paper.json` and of the right answers, for the default bank at each level and the
 /// nonce `00 01 … 1f`.
@@ -51,7 +51,7 @@ pub fn vectors() -> Vec<(String, bool)> {
 
 fn digests(level: u8, nonce: Digest) -> Option<[Digest; 2]> {
     let spec = BankSpec { level, ..BankSpec::default() };
-    let bank = Bank::compose_with(&spec, Draw::named("draw/1")?, |_| true).ok()?;
+    let bank = Bank::compose(&spec).ok()?;
     let paper = Paper::new(Arc::new(bank), nonce);
     let answers: Vec<_> = paper.questions().ok()?.iter().map(|question| &question.key).collect();
     Some([paper.to_json().ok()?, canonical(&answers)].map(Digest::of))

@@ -13,10 +13,17 @@ pub struct BankDoc {
     pub families: Vec<BankEntry>,
     #[serde(rename = "generatorTarDigestB64")]
     pub generator_digest: Digest,
+    /// How many times each question is asked, if more than once. `k` and the counts include the copies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u32>,
+    /// How many worked examples come before each question, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub examples: Option<u32>,
 }
 
-document!(BankDoc, "exam.bank/1", canonical,
-    BankDoc { version: _, draw: _, k: _, families, generator_digest: _ }
+document!(BankDoc, canonical,
+    "exam.bank/2" => _,
+    "exam.bank/1" => BankDoc { version: _, draw: _, k: _, families, generator_digest: _, samples: None, examples: None }
     if families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
         matches!(source, Source::BuiltIn | Source::Script | Source::Set)
     })

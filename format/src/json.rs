@@ -41,7 +41,13 @@ pub(crate) fn presorted<T: Serialize>(value: &T) -> Vec<u8> {
 
 /// A file whose `version` member names its shape, and that has exactly one valid spelling.
 pub trait Document: Serialize + DeserializeOwned {
+    /// The newest version.
     const VERSION: &'static str;
+    const EARLIER: &'static [&'static str] = &[];
+
+    fn has_version(version: &str) -> bool {
+        version == Self::VERSION || Self::EARLIER.contains(&version)
+    }
 
     fn version(&self) -> &str;
 
@@ -57,16 +63,16 @@ pub trait Document: Serialize + DeserializeOwned {
     fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
         let unknown = |found| ParseError::UnknownVersion { found, expected: Self::VERSION };
         match serde_json::from_slice::<Self>(bytes) {
-            Ok(document) if document.version() != Self::VERSION => {
+            Ok(document) if !Self::has_version(document.version()) => {
                 Err(unknown(document.version().to_owned()))
             }
             Ok(document) if document.to_bytes() != bytes => Err(ParseError::NotCanonical),
             Ok(document) if !document.fits_version() => {
-                Err(ParseError::Malformed(format!("it holds what {} lacks", Self::VERSION)))
+                Err(ParseError::Malformed(format!("it holds what {} lacks", document.version())))
             }
             Ok(document) => Ok(document),
             Err(error) => Err(match version_of(bytes) {
-                Some(found) if found != Self::VERSION => unknown(found),
+                Some(found) if !Self::has_version(&found) => unknown(found),
                 _ => ParseError::Malformed(error.to_string()),
             }),
         }
@@ -82,13 +88,17 @@ pub fn version_of(bytes: &[u8]) -> Option<String> {
     serde_json::from_slice::<Versioned>(bytes).ok().map(|document| document.version)
 }
 
-/// The last argument is all that the version may hold, as a pattern that names every field and
-/// variant. So a new variant is refused, and a new field stops the build: match its empty value
-/// there, as in `level: None`, and never `..`.
+/// Lists the versions, newest first. Each gives all that it may hold, as a pattern that names every
+/// field and variant. So a new variant is refused, and a new field stops the build: match its empty
+/// value there, as in `level: None`, and never `..`.
 macro_rules! document {
-    ($type:ty, $version:literal, $write:ident, $shape:pat $(if $guard:expr)?) => {
+    (
+        $type:ty, $write:ident, $version:literal => $shape:pat $(if $guard:expr)?
+        $(, $earlier:literal => $earlier_shape:pat $(if $earlier_guard:expr)?)*
+    ) => {
         impl $crate::Document for $type {
             const VERSION: &'static str = $version;
+            const EARLIER: &'static [&'static str] = &[$($earlier),*];
 
             fn version(&self) -> &str {
                 &self.version
@@ -99,7 +109,10 @@ macro_rules! document {
             }
 
             fn fits_version(&self) -> bool {
-                matches!(self, $shape $(if $guard)?)
+                match self.version() {
+                    $($earlier => matches!(self, $earlier_shape $(if $earlier_guard)?),)*
+                    _ => matches!(self, $shape $(if $guard)?),
+                }
             }
         }
     };

@@ -26,7 +26,7 @@ pub use model::{Api, Model, Settings, Thinking};
 pub use outcome::{Outcome, Outcomes, Usage};
 pub use paper::{PaperDoc, PaperQuestion};
 pub use price::Price;
-pub use question::{Case, Checker, Key, Question, Script};
+pub use question::{Case, Checker, Key, Question, Script, Tags, Validator};
 pub use raw::{Raw, Reply};
 pub use request::{BinderKind, BinderTerms, Request};
 pub use run::{Run, Runner};

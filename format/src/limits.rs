@@ -7,9 +7,6 @@ const MIB: usize = 1 << 20;
 
 // Frozen: any change to these takes a new version of the document.
 
-/// Those of `exam.bank/1`, whose families have no others.
-pub const LEVELS: RangeInclusive<u8> = 1..=5;
-
 /// How many bytes of each answer an `exam.sheet/1` of `k` questions repeats. The verifier cuts at
 /// the same place and compares, so a larger value would reject stored sheets.
 pub fn answer_bytes(k: u32) -> usize {
@@ -18,7 +15,11 @@ pub fn answer_bytes(k: u32) -> usize {
 
 // The rest may grow and never shrink.
 
+/// A draw or a family may have fewer.
+pub const LEVELS: RangeInclusive<u8> = 1..=12;
 pub const QUESTIONS: RangeInclusive<u32> = 1..=100_000;
+pub const SAMPLES: u32 = 1_000;
+pub const EXAMPLES: u32 = 50;
 pub const PANEL: usize = 10_000;
 pub const LABEL_BYTES: usize = 120;
 pub const PROMPT_BYTES: usize = MIB;

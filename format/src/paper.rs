@@ -24,7 +24,7 @@ pub struct PaperQuestion<'a> {
     pub prompt: Cow<'a, str>,
 }
 
-document!(PaperDoc<'_>, "exam-paper/2", presorted,
-    PaperDoc { bank_digest: _, k: _, nonce: _, questions, version: _ }
+document!(PaperDoc<'_>, presorted,
+    "exam-paper/2" => PaperDoc { bank_digest: _, k: _, nonce: _, questions, version: _ }
     if questions.iter().all(|PaperQuestion { family: _, id: _, prompt: _ }| true)
 );

@@ -12,6 +12,50 @@ pub struct Question {
     pub prompt: String,
     pub key: Key,
     pub checker: Option<Checker>,
+    pub validator: Option<Validator>,
+    pub tags: Tags,
+}
+
+/// What a set or a script says about a question. None of it reaches a model or moves a mark.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tags {
+    /// The row's own `id`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Such as a subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+}
+
+/// Decides in place of equality where a built-in family has many right answers. It is given the
+/// items of a list, or the one value of a string, in lower case.
+#[derive(Clone)]
+pub struct Validator(Arc<Accepts>);
+
+type Accepts = dyn Fn(&[&str]) -> bool + Send + Sync;
+
+impl Validator {
+    pub fn new(accepts: impl Fn(&[&str]) -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(accepts))
+    }
+
+    pub fn accepts(&self, items: &[&str]) -> bool {
+        self.0(items)
+    }
+}
+
+impl std::fmt::Debug for Validator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Validator")
+    }
+}
+
+/// The prompt decides what a validator accepts, so it never tells two questions apart.
+impl PartialEq for Validator {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// A script whose `check(answer, expected)` decides in place of equality.
@@ -37,6 +81,22 @@ pub enum Key {
         function: String,
         cases: Vec<Case>,
     },
+    Choice {
+        /// In the order shown, or none if the question's own text lists them.
+        options: Vec<String>,
+        /// 0 for A.
+        right: u8,
+    },
+    Math {
+        /// A number, a fraction or LaTeX.
+        value: String,
+        /// How far off an answer may be.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tolerance: Option<f64>,
+    },
+    /// Any one of these short answers.
+    Text(Vec<String>),
+    Json(Value),
 }
 
 /// A hidden input of a function, and what it must return.
@@ -55,7 +115,7 @@ pub struct Script {
 
 impl Question {
     pub fn new(id: u32, family: String, prompt: String, key: Key) -> Self {
-        Self { id, family, prompt, key, checker: None }
+        Self { id, family, prompt, key, checker: None, validator: None, tags: Tags::default() }
     }
 }
 
@@ -64,11 +124,24 @@ impl Key {
         self.into()
     }
 
+    /// The letter of an option, of which there are at most 26.
+    pub fn letter(index: usize) -> char {
+        ('A'..='Z').nth(index).unwrap_or('?')
+    }
+
     /// The right answer as a reader would write it.
     pub fn display(&self) -> String {
         match self {
             Self::Integer(text) | Self::String(text) => text.clone(),
             Self::List(items) => items.join(", "),
+            Self::Choice { options, right } => {
+                let letter = Self::letter(usize::from(*right));
+                let option = options.get(usize::from(*right));
+                option.map_or(letter.to_string(), |option| format!("{letter}) {option}"))
+            }
+            Self::Math { value, .. } => value.clone(),
+            Self::Text(accepted) => accepted.first().cloned().unwrap_or_default(),
+            Self::Json(value) => value.to_string(),
             Self::Javascript { function, cases } => {
                 let lines = cases.iter().map(|case| {
                     let args: Vec<_> = case.args.iter().map(Value::to_string).collect();

@@ -32,8 +32,8 @@ pub enum Reply {
     GivenUp,
 }
 
-document!(Raw, "exam.raw/1", presorted,
-    Raw { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ }
+document!(Raw, presorted,
+    "exam.raw/1" => Raw { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ }
     if matches!(reply, Reply::Body(_) | Reply::Declined { code: _, status: _ } | Reply::TooLong | Reply::GivenUp)
 );
 

@@ -21,8 +21,9 @@ pub struct Request {
 }
 
 // A new binder names itself, and the marking rules say which APIs and settings there are.
-document!(Request, "exam.request/1", canonical,
-    Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
+document!(Request, canonical,
+    "exam.request/2" => _,
+    "exam.request/1" => Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
     if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings: _ }| true)
 );
 

@@ -20,7 +20,7 @@ pub struct Run {
     pub digest: Digest,
 }
 // The verifier works out every member that is not merely declared.
-document!(Run, "exam.run/1", canonical, _);
+document!(Run, canonical, "exam.run/1" => _);
 
 /// The program that ran the sitting. `version`, `commit` and `lockfile` are only declared.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,8 +16,8 @@ pub struct Sheet {
     pub version: String,
 }
 
-document!(Sheet, "exam.sheet/1", presorted,
-    Sheet { a: SheetA { proof_hash: _ }, answers, model, paper_digest: _, provenance_digest: _, version: _ }
+document!(Sheet, presorted,
+    "exam.sheet/1" => Sheet { a: SheetA { proof_hash: _ }, answers, model, paper_digest: _, provenance_digest: _, version: _ }
     if matches!(model, SheetModel { id: _, label: _, provider: _, reported_version: _ })
         && answers.iter().all(|Answer { answer: _, id: _, outcome, raw_digest: _ }| {
             use Outcome::*;

@@ -93,7 +93,7 @@ proptest! {
     #[test]
     fn a_bank_and_its_paper(words in text(), number in any::<u32>(), level in any::<u8>(), hash in digest()) {
         let entry = BankEntry { id: words.clone(), source: Source::Script, file: words.clone(), level, count: number };
-        round_trip(BankDoc { version: BankDoc::VERSION.into(), draw: words.clone(), k: number, families: vec![entry], generator_digest: hash });
+        round_trip(BankDoc { version: BankDoc::VERSION.into(), draw: words.clone(), k: number, families: vec![entry], generator_digest: hash, samples: None, examples: None });
         let question = PaperQuestion { family: words.clone().into(), id: number, prompt: words.into() };
         round_trip(PaperDoc { version: PaperDoc::VERSION.into(), bank_digest: hash, k: number, nonce: hash, questions: vec![question] });
     }
@@ -121,7 +121,6 @@ proptest! {
 #[test]
 fn frozen_limits_keep_their_values() {
     assert_eq!([1, 2048, 2049, 100_000].map(limits::answer_bytes), [16_384, 16_384, 16_376, 335]);
-    assert_eq!(limits::LEVELS, 1..=5);
 }
 
 #[test]

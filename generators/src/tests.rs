@@ -30,7 +30,7 @@ fn released_sources_never_change() {
         let unit = shared.or(Family::in_file(file).map(|family| &family.unit)).expect(file);
         assert_eq!(Digest::of(unit.source).to_hex(), digest, "{file}");
     }
-    for family in Family::all() {
+    for family in Family::all().filter(|family| crate::families::DEFAULT.contains(&family.id)) {
         assert!(UNITS.iter().any(|(file, _)| *file == family.unit.file), "pin {}", family.id);
     }
 }

@@ -233,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_value_out_of_range_names_its_line() {
-        assert_eq!(problem("\nlevel = 6"), "line 2: expected a whole number from 1 to 5");
+        assert_eq!(problem("\nlevel = 13"), "line 2: expected a whole number from 1 to 12");
         assert_eq!(problem("questions = 0"), "line 1: expected a whole number from 1 to 100000");
         assert!(problem("timeout = 'soon'").starts_with("line 1: expected a time"));
     }

@@ -9,7 +9,7 @@ use crate::reading::{End, Reading};
 use crate::{marking, wire};
 
 /// Oldest first. Nothing is ever removed: folders depend on each one.
-static TABLE: &[Rules] = &[MARKING_1];
+static TABLE: &[Rules] = &[MARKING_1, MARKING_2];
 
 const MARKING_1: Rules = Rules {
     name: "marking/1",
@@ -18,10 +18,22 @@ const MARKING_1: Rules = Rules {
     judge_hash: "0QSjwVBhSJgwjOehfRD07cv9iWsx5lNv4yYo6f7qwns=",
     settings: wire::v1::SETTINGS,
     kinds: &["integer", "string", "list", "javascript"],
+    has_validators: false,
     complaint: wire::v1::complaint,
     dialect: wire::v1::dialect,
     mark_no_body: marking::v1::mark_no_body,
     mark_text: marking::v1::mark_text,
+};
+
+const MARKING_2: Rules = Rules {
+    name: "marking/2",
+    // The digests of the words "marking/2 adapter" and "marking/2 judge".
+    adapter_hash: "U7F8aX+GTaiduPtYVY0IXslPQ7YUbEn5DEVmqBmqJQc=",
+    judge_hash: "MJCNowx8ccUB6yC+t5A0Ai3oeFAa+vZtSj25ojt/f3c=",
+    kinds: &["integer", "string", "list", "javascript", "choice", "math", "text", "json"],
+    has_validators: true,
+    mark_text: marking::v2::mark_text,
+    ..MARKING_1
 };
 
 /// One version. It refuses any setting, kind of answer, API or kind of reply that its parts do not
@@ -32,6 +44,7 @@ pub struct Rules {
     judge_hash: &'static str,
     settings: &'static [&'static str],
     kinds: &'static [&'static str],
+    has_validators: bool,
     complaint: fn(&Model) -> Option<&'static str>,
     dialect: fn(Api) -> Option<wire::v1::Dialect>,
     mark_no_body: fn(&Reply) -> Option<Mark>,
@@ -81,7 +94,8 @@ impl Rules {
     }
 
     fn require_kind(&self, question: &Question) -> Result<(), MarkError> {
-        let has_kind = self.kinds.contains(&question.key.kind());
+        let has_kind = self.kinds.contains(&question.key.kind())
+            && (self.has_validators || question.validator.is_none());
         has_kind.then_some(()).ok_or(MarkError::NotInRules("kind of answer"))
     }
 

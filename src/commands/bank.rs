@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use exam_bank::{Bank, BankSpec, ComposeError, Family, Paper, Part, PartSource, script};
-use exam_format::{Digest, Question, limits};
+use exam_format::{Digest, Question};
 use serde_json::json;
 
 use crate::common::{print, print_table, show};
@@ -117,8 +117,7 @@ impl Check {
             show(self.json, json!(report), lines(&report));
             return Ok(report.problems.is_empty());
         }
-        let levels =
-            if self.levels.is_empty() { limits::LEVELS.collect() } else { self.levels.clone() };
+        let levels = if self.levels.is_empty() { (1..=5).collect() } else { self.levels.clone() };
         match exam_authoring::check_script(&self.path, &levels, self.samples) {
             Ok(reports) => {
                 reports.iter().for_each(|report| show(self.json, json!(report), lines(report)));

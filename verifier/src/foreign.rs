@@ -16,7 +16,7 @@ impl Inquiry<'_> {
         request: Option<&EvidenceFile>,
     ) -> Result<bool, VerifyError> {
         let version = |file: Option<&EvidenceFile>| version_of(&file?.bytes);
-        if version(request).is_some_and(|it| it == Request::VERSION) {
+        if version(request).is_some_and(|it| Request::has_version(&it)) {
             return Ok(false);
         }
         for (path, theirs) in [(layout::BANK, "exam-bank/"), (layout::SHEET, "exam-answers/")] {

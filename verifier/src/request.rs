@@ -128,7 +128,7 @@ pub(crate) fn parse_request(file: &EvidenceFile) -> Result<Request, Finding> {
     if values <= MOST_VALUES {
         return file.parse().or_else(|unfit| check_names(&file.bytes).and(Err(unfit)));
     }
-    let is_newer = version_of(&file.bytes).is_some_and(|version| version != Request::VERSION);
+    let is_newer = version_of(&file.bytes).is_some_and(|version| !Request::has_version(&version));
     Err(if is_newer { Lack::TooManyValues.into() } else { Contradiction::TooManyValues.into() })
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use exam_format::{Key, Outcome, limits};
+use exam_format::{Key, Outcome};
 use rayon::prelude::*;
 
 use super::{built_in, mark, paper, without_each_step};
@@ -76,7 +76,7 @@ fn mutants(prompt: &str) -> Vec<String> {
 }
 
 fn every_mutant_is_wrong(questions: u32) {
-    for level in limits::LEVELS {
+    for level in 1..=5 {
         paper(vec![built_in("spec")], level, questions).questions().unwrap().par_iter().for_each(
             |question| {
                 let mutants = mutants(&question.prompt);

@@ -4,6 +4,7 @@
 mod tests;
 #[rustfmt::skip]
 pub mod v1;
+pub mod v2;
 
 use live::Key;
 
@@ -14,6 +15,9 @@ use crate::types::v1 as types;
 pub struct Draw {
     /// What `bank.json` calls it.
     pub name: &'static str,
+    /// The version of a `bank.json` that names it.
+    pub document: &'static str,
+    pub levels: u8,
     /// Its own source, and any earlier one that it uses.
     pub units: &'static [Unit],
     /// The question with its answer-format line, unless this version lacks the kind of answer.
@@ -21,16 +25,30 @@ pub struct Draw {
 }
 
 const UNIT_1: Unit = Unit { file: "draw/v1.rs", source: include_bytes!("v1.rs") };
+const UNIT_2: Unit = Unit { file: "draw/v2.rs", source: include_bytes!("v2.rs") };
 
 /// Oldest first.
-static RELEASED: &[Draw] = &[Draw { name: "draw/1", units: &[UNIT_1], prompt: prompt_1 }];
+static RELEASED: &[Draw] = &[
+    Draw { name: "draw/1", document: "exam.bank/1", levels: 5, units: &[UNIT_1], prompt: prompt_1 },
+    Draw {
+        name: "draw/2",
+        document: "exam.bank/2",
+        levels: 12,
+        units: &[UNIT_1, UNIT_2],
+        prompt: v2::prompt,
+    },
+];
 
 impl Draw {
     pub fn named(name: &str) -> Option<&'static Self> {
         RELEASED.iter().find(|draw| draw.name == name)
     }
 
-    /// The draw of a new bank.
+    /// Enough for the five first families, whose papers stay as they were released.
+    pub fn oldest() -> &'static Self {
+        &RELEASED[0]
+    }
+
     pub fn newest() -> &'static Self {
         &RELEASED[RELEASED.len() - 1]
     }

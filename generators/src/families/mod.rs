@@ -6,10 +6,9 @@ mod order;
 mod spec;
 mod strings;
 
-use live::Key;
-
 use crate::Unit;
 use crate::draw::v1::Rng;
+use crate::draw::v2::Drawn;
 
 /// One version of a built-in family.
 #[derive(Debug)]
@@ -19,35 +18,66 @@ pub struct Family {
     /// The kind of its answers.
     pub kind: &'static str,
     pub unit: Unit,
-    /// Gives the question, without its answer-format line, and the right answer.
-    pub generate: fn(&mut Rng, level: u8) -> (String, Key),
+    /// Its highest level.
+    pub levels: u8,
+    /// The count that about doubles from each level to the next, if there is one.
+    pub work: Option<&'static str>,
+    pub generate: fn(&mut Rng, level: u8) -> Drawn,
 }
 
-macro_rules! family {
+macro_rules! unit {
+    ($id:ident, $version:ident) => {
+        Unit {
+            file: concat!("families/", stringify!($id), "/", stringify!($version), ".rs"),
+            source: include_bytes!(concat!(stringify!($id), "/", stringify!($version), ".rs")),
+        }
+    };
+}
+
+/// A family of the first release, with five levels and the types of version 1.
+macro_rules! first {
     ($id:ident, $version:ident, $kind:literal, $title:literal) => {
         Family {
             id: stringify!($id),
             title: $title,
             kind: $kind,
-            unit: Unit {
-                file: concat!("families/", stringify!($id), "/", stringify!($version), ".rs"),
-                source: include_bytes!(concat!(stringify!($id), "/", stringify!($version), ".rs")),
-            },
+            unit: unit!($id, $version),
+            levels: 5,
+            work: None,
             generate: |rng, level| {
                 let (question, key) = $id::$version::generate(rng, level);
-                (question, key.into())
+                Drawn::new(question, key.into())
             },
+        }
+    };
+}
+
+/// A family with twelve levels.
+#[allow(unused_macros)]
+macro_rules! ladder {
+    ($id:ident, $version:ident, $kind:literal, $title:literal) => {
+        Family {
+            id: stringify!($id),
+            title: $title,
+            kind: $kind,
+            unit: unit!($id, $version),
+            levels: 12,
+            work: Some($id::$version::WORK),
+            generate: $id::$version::generate,
         }
     };
 }
 
 /// Every version ever released, oldest first. Nothing is ever removed: folders depend on each one.
 static RELEASED: &[Family] = &[
-    family!(arith, v1, "integer", "Multi-step arithmetic"),
-    family!(logic, v1, "list", "Seating puzzle"),
-    family!(strings, v1, "string", "String transformations"),
-    family!(spec, v1, "javascript", "Function from a specification"),
-    family!(order, v1, "list", "Ordering from facts"),
+    first!(arith, v1, "integer", "Multi-step arithmetic"),
+    first!(logic, v1, "list", "Seating puzzle"),
+    first!(strings, v1, "string", "String transformations"),
+    first!(spec, v1, "javascript", "Function from a specification"),
+    first!(order, v1, "list", "Ordering from facts"),
+    // Following rules and reading.
+
+    // Searching, counting and inferring.
 ];
 
 /// The families of a bank that names none.

@@ -2,6 +2,11 @@
 
 pub mod v1;
 
+/// The types that the version 2 sources know. Give it copies when the live ones move on.
+pub mod v2 {
+    pub use live::{Key, Tags, Validator};
+}
+
 use std::sync::Arc;
 
 impl From<v1::Key> for live::Key {
@@ -30,7 +35,6 @@ impl TryFrom<live::Key> for v1::Key {
             live::Key::Javascript { function, cases } => {
                 Self::Javascript { function, cases: cases.into_iter().map(case).collect() }
             }
-            #[allow(unreachable_patterns, reason = "the live type grows")]
             _ => return Err("version 1 has no such kind of answer"),
         })
     }

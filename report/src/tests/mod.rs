@@ -150,7 +150,7 @@ fn only_like_is_compared_with_like() {
     assert_eq!(changed(|it| it.model.label = "renamed".into()), 1);
 
     let mut remarked = steady_then([scoring("m", 11, 20)]);
-    remarked.sittings.values_mut().next_back().unwrap().marking = "marking/2".into();
+    remarked.sittings.values_mut().next_back().unwrap().marking = "marking/99".into();
     assert_eq!(remarked.alarms(), Some(Vec::new()));
 }
 

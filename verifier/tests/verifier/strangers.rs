@@ -82,13 +82,13 @@ fn a_request_for_a_later_binder_or_later_rules_is_unknown_and_still_held_to_its_
         folder.retain(|path, _| !path.starts_with("answers/"));
         folder
     };
-    let (binder, rules) = ((r#""local""#, r#""pulsar""#), ("marking/1", "marking/2"));
+    let (binder, rules) = ((r#""local""#, r#""pulsar""#), ("marking/2", "marking/99"));
     let (api, setting) = (("openai-chat", "later-api"), (r#""stream""#, r#""speed":1,"stream""#));
     assert_eq!(lack(&verify(&bound(rewritten(&[binder])))), Lack::UnknownBinder("pulsar".into()));
     let unbound = contradiction(&verify(&rewritten(&[binder])), Disagreed::Bank);
     assert!(matches!(unbound, Contradiction::OtherFile { named_by: layout::PROOF_A, .. }));
     for change in [api, setting] {
-        let named = "marking/2".into();
+        let named = "marking/99".into();
         assert_eq!(
             lack(&verify(&bound(rewritten(&[rules, change])))),
             Lack::UnknownRules { named }

@@ -1,7 +1,6 @@
 //! Drawing questions: the built-in families, scripts and hand-written sets.
 
 use exam_bank::Family;
-use exam_format::limits;
 use serde_json::json;
 
 use super::growth::{Growth, Workload};
@@ -24,7 +23,7 @@ const EXAMPLES: [(&str, &str); 3] = [
 pub fn rows(growth: &Growth) {
     let paper = Workload::new(500, "questions", |_| site());
     for family in Family::all() {
-        for level in limits::LEVELS {
+        for level in 1..=5 {
             growth.row(
                 &format!("bank sample, {}, level {level}", family.id),
                 &paper,
