@@ -21,6 +21,7 @@ const MARKING_1: Rules = Rules {
     has_validators: false,
     complaint: wire::v1::complaint,
     dialect: wire::v1::dialect,
+    read_reply: wire::v1::read,
     mark_no_body: marking::v1::mark_no_body,
     mark_text: marking::v1::mark_text,
 };
@@ -33,6 +34,7 @@ const MARKING_2: Rules = Rules {
     kinds: &["integer", "string", "list", "javascript", "choice", "math", "text", "json"],
     has_validators: true,
     mark_text: marking::v2::mark_text,
+    read_reply: wire::v2::read::read,
     ..MARKING_1
 };
 
@@ -48,6 +50,7 @@ pub struct Rules {
     complaint: fn(&Model) -> Option<&'static str>,
     dialect: fn(Api) -> Option<wire::v1::Dialect>,
     mark_no_body: fn(&Reply) -> Option<Mark>,
+    read_reply: fn(&Model, &str) -> Reading,
     mark_text: fn(&Question, &str, &Marker) -> Result<Mark, SandboxFailure>,
 }
 
@@ -88,9 +91,7 @@ impl Rules {
     }
 
     pub fn read_reply(&self, model: &Model, body: &str) -> Reading {
-        let dialect = (self.dialect)(model.api);
-        dialect
-            .map_or_else(Reading::incomplete, |(_, read)| wire::v1::read_reply(model, body, read))
+        (self.read_reply)(model, body)
     }
 
     fn require_kind(&self, question: &Question) -> Result<(), MarkError> {

@@ -3,3 +3,4 @@
 #[cfg(test)]
 mod tests;
 pub mod v1;
+pub mod v2;

@@ -30,6 +30,10 @@ pub fn dialect(api: Api) -> Option<Dialect> {
     })
 }
 
+pub fn read(model: &Model, body: &str) -> Reading {
+    dialect(model.api).map_or_else(Reading::incomplete, |(_, read)| read_reply(model, body, read))
+}
+
 /// Reads a plain or a streamed body. The body tells which it is, as a server may ignore `stream`.
 pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
     let mut reading = Reading::incomplete();

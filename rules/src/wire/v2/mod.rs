@@ -1,0 +1,3 @@
+//! Version 2 of the request and reply bodies.
+
+pub mod read;
