@@ -4,6 +4,7 @@
 //! the evidence that each prompt says all that its answer depends on.
 
 mod arith;
+mod following;
 mod logic;
 mod order;
 mod spec;
@@ -19,7 +20,7 @@ pub fn solve(prompt: &str) -> String {
     if let Some(code) = spec::solve(prompt) {
         return format!("```javascript\n{code}\n```");
     }
-    let solvers = [arith::solve, logic::solve, strings::solve, order::solve];
+    let solvers = [arith::solve, logic::solve, strings::solve, order::solve, following::solve];
     match solvers.iter().find_map(|solve| solve(prompt)) {
         Some(answer) => format!("ANSWER: {answer}"),
         None => "I can only solve the built-in families, and this is not one of their questions."

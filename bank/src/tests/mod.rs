@@ -3,6 +3,7 @@
 mod archive;
 mod compose;
 mod controls;
+mod following;
 mod logic;
 mod open;
 mod spec;

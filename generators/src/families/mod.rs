@@ -6,6 +6,32 @@ mod order;
 mod spec;
 mod strings;
 
+// Following rules and reading.
+mod machine {
+    pub mod v1;
+}
+mod automaton {
+    pub mod v1;
+}
+mod trace {
+    pub mod v1;
+}
+mod lookup {
+    pub mod v1;
+}
+mod story {
+    pub mod v1;
+}
+mod odds {
+    pub mod v1;
+}
+mod cube {
+    pub mod v1;
+}
+mod algebra {
+    pub mod v1;
+}
+
 use crate::Unit;
 use crate::draw::v1::Rng;
 use crate::draw::v2::Drawn;
@@ -53,7 +79,6 @@ macro_rules! first {
 }
 
 /// A family with twelve levels.
-#[allow(unused_macros)]
 macro_rules! ladder {
     ($id:ident, $version:ident, $kind:literal, $title:literal) => {
         Family {
@@ -76,7 +101,14 @@ static RELEASED: &[Family] = &[
     first!(spec, v1, "javascript", "Function from a specification"),
     first!(order, v1, "list", "Ordering from facts"),
     // Following rules and reading.
-
+    ladder!(machine, v1, "list", "Machine with a drawn instruction set"),
+    ladder!(automaton, v1, "string", "Automaton with a drawn rule"),
+    ladder!(trace, v1, "list", "Reading a Python program"),
+    ladder!(lookup, v1, "list", "Look-ups in a long table"),
+    ladder!(story, v1, "list", "Word problem with distractors"),
+    ladder!(odds, v1, "math", "Exact conditional probability"),
+    ladder!(cube, v1, "list", "Cube rolled about a map"),
+    ladder!(algebra, v1, "string", "Evaluating in a drawn algebra"),
     // Searching, counting and inferring.
 ];
 
