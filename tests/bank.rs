@@ -11,11 +11,14 @@ fn cli() -> TestCli {
 }
 
 #[test]
-fn list_names_the_five_families() {
+fn list_names_each_family_with_its_highest_level() {
     let listed = cli().run("bank list --json").exits(0).json();
     let ids: Vec<_> = listed.iter().map(|family| &family["id"]).collect();
-    assert_eq!(ids, ["arith", "logic", "strings", "spec", "order"]);
-    cli().run("bank list").exits(0).says("Seating puzzle");
+    assert_eq!(ids[..5], ["arith", "logic", "strings", "spec", "order"]);
+    assert!(listed[..5].iter().all(|family| family["levels"] == 5));
+    assert!(listed[5..].iter().all(|family| family["levels"] == 12));
+    cli().run("bank list").exits(0).says("Seating puzzle").says("1-12");
+    cli().run("bank sample subset --level 12 -n 1").exits(0).says("Here are ");
 }
 
 #[test]
@@ -36,6 +39,8 @@ fn a_wrong_name_level_or_count_is_wrong_usage() {
     let cli = cli();
     cli.run("bank sample arit").exits(64).says("did you mean arith?");
     cli.run("bank sample --level 6").exits(64).says("from 1 to 5");
+    cli.run("bank sample subset logic --level 6").exits(64).says("logic has no level 6");
+    cli.run("bank sample subset --level 13").exits(64).says("from 1 to 12");
     cli.run("bank sample --count 100001").exits(64).says("1 to 100000");
     cli.run("bank sample --bank absent.csv").exits(3).says("absent.csv");
     cli.run("bank check absent.csv").exits(3).says("absent.csv");

@@ -195,7 +195,10 @@ impl<'a> Archive<'a> {
                     return Err(Disagrees(format!("the family {id:?} is really {}", family.id)));
                 }
                 if *level > family.levels {
-                    return Err(Disagrees(format!("{} has no level {level}", family.id)));
+                    let Family { id, levels, .. } = family;
+                    return Err(Disagrees(format!(
+                        "{id} has no level {level}, only from 1 to {levels}"
+                    )));
                 }
                 Ok(Generator::BuiltIn(family))
             }

@@ -7,6 +7,7 @@ mod arith;
 mod following;
 mod logic;
 mod order;
+mod search;
 mod spec;
 mod strings;
 #[cfg(test)]
@@ -17,6 +18,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The right reply to a built-in family's prompt. To any other, it says that it has no answer.
 pub fn solve(prompt: &str) -> String {
+    if let Some(reply) = search::solve(prompt) {
+        return reply;
+    }
     if let Some(code) = spec::solve(prompt) {
         return format!("```javascript\n{code}\n```");
     }

@@ -52,7 +52,7 @@ pub struct Check {
 
 #[derive(clap::Args)]
 pub struct Sample {
-    /// Built-in families, or files of your own [default: all built-in ones, unless --bank is given]
+    /// Built-in families, or files of your own [default: the default paper's five, unless --bank is given]
     #[arg(value_name = "FAMILY|PATH")]
     families: Vec<String>,
     /// A built-in family, as an option (repeatable)
@@ -61,7 +61,7 @@ pub struct Sample {
     /// A script, a directory of scripts or a hand-written set (repeatable)
     #[arg(long = "bank", value_name = "PATH")]
     banks: Vec<PathBuf>,
-    /// From 1 to 5
+    /// From 1 to the family's highest, which `exam bank list` shows
     #[arg(long, default_value_t = 1)]
     level: u8,
     /// How many questions
@@ -89,14 +89,18 @@ pub fn run(command: BankCommand) -> anyhow::Result<u8> {
 
 fn list(json: bool) {
     if json {
-        for Family { id, title, kind, unit, .. } in Family::all() {
+        for Family { id, title, kind, unit, levels, work, .. } in Family::all() {
             let (file, digest) = (unit.file, Digest::of(unit.source));
             print(
-                json!({"id": id, "title": title, "kind": kind, "file": file, "digestB64": digest}),
+                json!({"id": id, "title": title, "kind": kind, "levels": levels, "work": work, "file": file, "digestB64": digest}),
             );
         }
     } else {
-        let row = |f: &Family| [f.id, f.title, f.kind, "1-5", f.unit.file].map(String::from).into();
+        let row = |f: &Family| {
+            [f.id, f.title, f.kind, &format!("1-{}", f.levels), f.unit.file]
+                .map(String::from)
+                .into()
+        };
         print_table(&["family", "task", "answer", "levels", "source"], Family::all().map(row));
     }
 }

@@ -1,76 +1,168 @@
 //! What every family must pass, at every level.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use exam_format::{Key, Outcome};
+use exam_format::{Key, Outcome, Question};
 use rayon::prelude::*;
 
-use super::{built_in, mark, paper};
-use crate::Family;
+use super::{assert_near_zero, built_in, drawn, mark, paper};
+use crate::{Bank, BankSpec, Family};
 
-fn first_families() -> impl Iterator<Item = &'static Family> {
-    Family::all().filter(|family| family.levels == 5)
+/// Gives the test each family's questions at each level from `lowest`.
+fn at_each_level(
+    lowest: u8,
+    count: impl Fn(&Family, u8) -> u32 + Sync,
+    test: impl Fn(&Family, &str, &[Question]) + Sync,
+) {
+    let levels = |family: &'static Family| (lowest..=family.levels).map(move |l| (family, l));
+    Vec::from_iter(Family::all().flat_map(levels)).into_par_iter().for_each(|(family, level)| {
+        let questions = drawn(family.id, level, count(family, level));
+        test(family, &format!("{} at level {level}", family.id), &questions);
+    });
 }
 
-fn solver_is_always_right(questions: u32) {
-    for level in 1..=5 {
-        let parts = first_families().map(|family| built_in(family.id)).collect();
-        paper(parts, level, questions).questions().unwrap().par_iter().for_each(|question| {
+fn solver_is_always_right(count: impl Fn(&Family, u8) -> u32 + Sync) {
+    at_each_level(1, count, |_, place, questions| {
+        for question in questions {
             let reply = exam_control::solve(&question.prompt);
             let (prompt, key) = (&question.prompt, question.key.display());
-            assert_eq!(mark(question, &reply), Outcome::Correct, "{prompt}\n{reply}\n{key}");
-        });
-    }
+            assert_eq!(
+                mark(question, &reply),
+                Outcome::Correct,
+                "{place}\n{prompt}\n{reply}\n{key}"
+            );
+        }
+    });
 }
 
 #[test]
 fn the_solver_gets_everything_right_from_the_prompt_alone() {
-    solver_is_always_right(250);
+    solver_is_always_right(|family, level| if family.levels == 5 { 50 } else { 2 + (32 >> level) });
 }
 
 #[test]
-#[ignore = "needs minutes"]
-fn exhaustive_solver_gets_10_000_right_at_every_level() {
-    solver_is_always_right(10_000);
+#[ignore = "needs a minute"]
+fn exhaustive_solver_gets_everything_right() {
+    solver_is_always_right(|family, level| match family.levels {
+        5 => 2_000,
+        _ => (8_192 >> level).clamp(20, 1_000),
+    });
+}
+
+/// A guess may be right by chance at the first two levels.
+fn blind_answers_score_near_zero(count: impl Fn(&Family, u8) -> u32 + Sync) {
+    at_each_level(3, count, |_, place, questions| {
+        assert_near_zero(&format!("a guess, {place}"), questions, exam_control::guess);
+
+        let mut times = BTreeMap::<_, usize>::new();
+        questions
+            .iter()
+            .for_each(|question| *times.entry(question.key.display()).or_default() += 1);
+        let (commonest, _) = times.into_iter().max_by_key(|&(_, times)| times).unwrap();
+        let reply = |_: &str| format!("ANSWER: {commonest}");
+        assert_near_zero(&format!("the commonest answer, {place}"), questions, reply);
+    });
 }
 
 #[test]
-fn guesses_are_well_formed_and_near_chance() {
-    for level in 1..=5 {
-        let paper = paper(vec![], level, 200);
-        let marks = paper.questions().unwrap().into_iter();
-        let marks: Vec<_> = marks.map(|q| mark(q, &exam_control::guess(&q.prompt))).collect();
-        let count = |outcome| marks.iter().filter(|&&mark| mark == outcome).count();
-        assert_eq!(count(Outcome::Correct) + count(Outcome::Wrong), 200);
-        // The best odds are 1 in 720, on the 40 ordering questions of level 1.
-        assert!(count(Outcome::Correct) <= 2, "level {level}");
-    }
+fn a_guess_and_the_commonest_answer_score_near_zero() {
+    blind_answers_score_near_zero(|_, level| if level <= 5 { 100 } else { 6 });
 }
 
 #[test]
-fn questions_differ_grow_with_the_level_and_are_easy_to_mark() {
-    for family in first_families() {
-        let mut shorter = 0;
-        for level in 1..=5 {
-            let paper = paper(vec![built_in(family.id)], level, 100);
-            let questions = paper.questions().unwrap();
-            let prompts: BTreeSet<_> = questions.iter().map(|question| &question.prompt).collect();
-            assert_eq!(prompts.len(), 100);
-            let length = prompts.iter().map(|prompt| prompt.len()).sum();
-            assert!(length > std::mem::replace(&mut shorter, length), "{} {level}", family.id);
+#[ignore = "needs half a minute"]
+fn exhaustive_guesses_and_commonest_answers_score_near_zero() {
+    blind_answers_score_near_zero(|_, level| if level <= 5 { 1_000 } else { 50 });
+}
 
+/// Many questions where they are cheap to draw.
+fn sample_size(_: &Family, level: u8) -> u32 {
+    if level <= 5 { 100 } else { 4 }
+}
+
+#[test]
+fn a_guess_has_the_form_of_an_answer() {
+    at_each_level(
+        1,
+        |_, _| 2,
+        |_, place, questions| {
             for question in questions {
-                let plain = |text: &String| text.chars().all(|c| c.is_ascii_alphanumeric());
-                exam_generators::set::check((question.prompt.clone(), question.key.clone()))
-                    .unwrap();
-                assert!(question.prompt.is_ascii() && !question.prompt.contains(['<', '{']));
-                assert_eq!(serde_json::to_value(&question.key).unwrap()["kind"], family.kind);
-                match &question.key {
-                    Key::Integer(text) | Key::String(text) => assert!(plain(text)),
-                    Key::List(items) => assert!(items.iter().all(plain)),
-                    _ => {}
+                let outcome = mark(question, &exam_control::guess(&question.prompt));
+                assert!(matches!(outcome, Outcome::Correct | Outcome::Wrong), "{place}");
+            }
+        },
+    );
+}
+
+#[test]
+fn questions_differ_and_are_short_and_plain() {
+    at_each_level(1, sample_size, |family, place, questions| {
+        let prompts: BTreeSet<_> = questions.iter().map(|question| &question.prompt).collect();
+        assert_eq!(prompts.len(), questions.len(), "{place}");
+        for Question { prompt, key, .. } in questions {
+            assert!(prompt.is_ascii() && prompt.len() <= 100_000, "{place}");
+            assert_eq!(key.kind(), family.kind, "{place}");
+            let plain = |text: &str| !text.is_empty() && text.chars().all(char::is_alphanumeric);
+            let is_plain = match key {
+                Key::Integer(digits) => plain(digits.trim_start_matches('-')),
+                Key::String(text) => plain(text),
+                Key::List(items) => !items.is_empty() && items.iter().all(|item| plain(item)),
+                _ => true,
+            };
+            let is_short = family.kind == "javascript" || key.display().len() <= 600;
+            assert!(is_plain && is_short, "{place}: {}", key.display());
+        }
+    });
+}
+
+#[test]
+fn a_validator_takes_the_key_and_refuses_junk() {
+    let long = "9".repeat(10_000);
+    let junk =
+        ["", " ", "0", "-", "none", "é", "-9223372036854775808", "9223372036854775807", &long];
+    at_each_level(
+        1,
+        |_, level| if level <= 5 { 20 } else { 2 },
+        |_, place, questions| {
+            for question in questions {
+                let Some(validator) = &question.validator else { continue };
+                let key = question.key.display().to_lowercase();
+                let items: Vec<_> = key.split(", ").collect();
+                assert!(validator.accepts(&items), "{place}");
+                assert!(!validator.accepts(&[]), "{place}");
+                assert!(!validator.accepts(&[&items[..], &["junk"]].concat()), "{place}");
+                for junk in junk {
+                    assert!(
+                        !validator.accepts(&[junk]) && !validator.accepts(&[junk; 99]),
+                        "{place}"
+                    );
                 }
             }
-        }
+        },
+    );
+}
+
+#[test]
+fn a_validator_hardly_ever_takes_half_an_answer() {
+    at_each_level(3, sample_size, |_, place, questions| {
+        let takes_half = |question: &&Question| {
+            let key = question.key.display().to_lowercase();
+            let half: Vec<_> =
+                key[..key.len() / 2].trim_end_matches([',', ' ']).split(", ").collect();
+            question.validator.as_ref().is_some_and(|validator| validator.accepts(&half))
+        };
+        assert!(questions.iter().filter(takes_half).count() <= questions.len() / 50, "{place}");
+    });
+}
+
+#[test]
+fn a_paper_has_every_family_at_its_top_level_and_at_none_above() {
+    for family in Family::all() {
+        let paper = paper(vec![built_in(family.id)], family.levels, 1);
+        let question = paper.question(1).unwrap();
+        assert_eq!(mark(question, &exam_control::solve(&question.prompt)), Outcome::Correct);
+        let (level, parts) = (family.levels + 1, vec![built_in(family.id)]);
+        let error = Bank::compose(&BankSpec { questions: None, level, parts }).err().unwrap();
+        assert!(error.to_string().contains(&format!("from 1 to {}", family.levels)), "{error}");
     }
 }

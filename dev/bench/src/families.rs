@@ -1,52 +1,143 @@
-//! What it costs to draw a question at level 1, beside reasoning-gym's nearest families.
+//! What it costs to draw and mark a built-in family's question, beside reasoning-gym's nearest.
 
 use std::process::Command;
+use std::sync::Arc;
 
+use cpu_time::ProcessTime;
+use exam_bank::{Bank, BankSpec, Family, Paper, PartSource};
+use exam_format::{Digest, Key, Outcome};
+use exam_rules::{Marker, Rules};
 use exam_testkit::cli::Ran;
 
-use crate::meter::median;
 use crate::setting::peer_path;
-use crate::site::{Site, candidates};
 use crate::table::{Filter, Table, figure};
 
-const QUESTIONS: u32 = 20_000;
-
-/// Our family at level 1, the peer's, the settings that bring it nearest, and how many to draw.
-const PEERS: [(&str, &str, &str, u32); 3] = [
-    (
-        "arith",
-        "basic_arithmetic",
-        "min_terms=5, max_terms=5, min_digits=6, max_digits=9, operators=('+', '-', '*')",
-        5000,
-    ),
-    (
-        "strings",
-        "string_manipulation",
-        "min_string_length=10, max_string_length=10, min_num_rules=4, max_num_rules=4",
-        5000,
-    ),
-    ("logic", "zebra_puzzles", "num_people=7, num_characteristics=2", 10),
+/// Our family at level 1, the peer's, and the settings that bring it nearest. It has no family
+/// that asks for code.
+#[rustfmt::skip]
+const PEERS: [(&str, &str, &str); 18] = [
+    ("arith", "basic_arithmetic", "min_terms=5, max_terms=5, min_digits=6, max_digits=9, operators=('+', '-', '*')"),
+    ("strings", "string_manipulation", "min_string_length=10, max_string_length=10, min_num_rules=4, max_num_rules=4"),
+    ("logic", "zebra_puzzles", "num_people=7, num_characteristics=2"),
+    ("machine", "bf", ""),
+    ("automaton", "game_of_life", "grid_size_x=4, grid_size_y=4, filled_cells=6, simulation_steps=8"),
+    ("trace", "codeio", ""),
+    ("lookup", "needle_haystack", ""),
+    ("story", "gsm_symbolic", ""),
+    ("odds", "coin_flip", ""),
+    ("cube", "color_cube_rotation", "min_rotations=16, max_rotations=16"),
+    ("algebra", "bitwise_arithmetic", "difficulty=4"),
+    ("clauses", "knights_knaves", "n_people=6"),
+    ("subset", "countdown", "min_numbers=6, max_numbers=6"),
+    ("pegs", "n_queens", ""),
+    ("common", "palindrome_partitioning", "min_string_len=9, max_string_len=9"),
+    ("moves", "rubiks_cube", "min_scramble_steps=3, max_scramble_steps=3"),
+    ("lamp", "acre", ""),
+    ("roads", "shortest_path", "max_rows=5, max_cols=5"),
 ];
 
-/// Ours is the whole of `exam bank sample`, with its start and its printing. Theirs is drawing alone.
 pub fn run(filter: &Filter) {
-    let wanted: Vec<_> = PEERS.into_iter().filter(|(family, ..)| filter.wants(family)).collect();
+    let families: Vec<_> = Family::all().filter(|family| filter.wants(family.id)).collect();
+    if families.is_empty() {
+        return;
+    }
+    // The first function that is marked loads the engine.
+    cost("spec", 1, 1);
+    by_level(&families);
+    beside_peers(&families);
+}
+
+/// In CPU µs. The first two are means.
+#[derive(Default)]
+struct Cost {
+    draw: f64,
+    mark: f64,
+    slowest_draw: f64,
+}
+
+fn cost(id: &str, level: u8, count: u32) -> Cost {
+    let parts = vec![PartSource::BuiltIn(id.into()).into()];
+    let bank = Bank::compose(&BankSpec { questions: Some(count), level, parts }).unwrap();
+    let paper = Paper::new(Arc::new(bank), Digest::of(fastrand::u64(..).to_le_bytes()));
+    let micros = |start: ProcessTime| start.elapsed().as_secs_f64() * 1e6;
+    let mut cost = Cost::default();
+    for number in 1..=count {
+        let start = ProcessTime::now();
+        let question = paper.question(number).unwrap();
+        let draw = micros(start);
+        cost.draw += draw / f64::from(count);
+        cost.slowest_draw = cost.slowest_draw.max(draw);
+
+        let reply = match &question.key {
+            Key::Javascript { .. } => exam_control::solve(&question.prompt),
+            key => format!("ANSWER: {}", key.display()),
+        };
+        let start = ProcessTime::now();
+        let mark = Marker::uncached().mark_text(Rules::newest(), question, &reply).unwrap();
+        cost.mark += micros(start) / f64::from(count);
+        assert_eq!(mark.outcome, Outcome::Correct);
+    }
+    cost
+}
+
+fn by_level(families: &[&Family]) {
+    const FIRST: &str = "CPU µs to draw and mark";
+    const LAST: &str = "slowest draw";
+    let header = [FIRST, "level 1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", LAST];
+    let table = Table::new(header);
+    let row = |name: &str, levels: [Option<f64>; 12], slowest: f64| {
+        let figures = levels.into_iter().chain([Some(slowest)]).map(|cell| cell.map(figure));
+        let cells: Vec<_> = [Some(name.to_owned())].into_iter().chain(figures).collect();
+        table.row(std::array::from_fn(|at| cells[at].as_deref().unwrap_or_default()));
+    };
+    let (mut columns, mut slowest_of_all) = ([const { Vec::new() }; 12], 0.0_f64);
+    for family in families {
+        let (mut levels, mut slowest) = ([None; 12], 0.0_f64);
+        for (at, level) in (1..=family.levels).enumerate() {
+            let cost = cost(family.id, level, if level <= 5 { 500 } else { 50 });
+            levels[at] = Some(cost.draw + cost.mark);
+            columns[at].extend(levels[at]);
+            slowest = slowest.max(cost.slowest_draw);
+        }
+        row(family.id, levels, slowest);
+        slowest_of_all = slowest_of_all.max(slowest);
+    }
+    let mean =
+        |costs: Vec<f64>| Some(costs.iter().copied().reduce(|a, b| a + b)? / costs.len() as f64);
+    row("mean, and the slowest of all", columns.map(mean), slowest_of_all);
+}
+
+/// Both sides are timed on drawing alone.
+fn beside_peers(families: &[&Family]) {
     let Some(python) = peer_path("EXAM_GYM_PYTHON", "reasoning-gym") else { return };
-    let site = Site::new(candidates());
     let table = Table::new(["family", "CPU µs", "reasoning-gym", "CPU µs", "less CPU"]);
-    for (family, peer, settings, count) in wanted {
-        let seed = fastrand::u32(..);
-        let program = format!(
-            "import reasoning_gym, time\n\
-             items = reasoning_gym.create_dataset('{peer}', size={count}, seed={seed}, {settings})\n\
-             start = time.process_time()\n\
-             list(items)\n\
-             print((time.process_time() - start) * 1e6 / {count})"
-        );
-        let printed = Ran::of(Command::new(&python).args(["-c", &program])).exits(0).stdout;
-        let theirs: f64 = printed.trim().parse().unwrap();
-        let sample = format!("bank sample {family} --count {QUESTIONS} --seed {seed}");
-        let ours = median((0..3).map(|_| site.time(&sample))).cpu_s * 1e6 / f64::from(QUESTIONS);
-        table.row([family, &figure(ours), peer, &figure(theirs), &figure(theirs / ours)]);
+    let mut times = Vec::new();
+    for (id, peer, settings) in PEERS {
+        if families.iter().any(|family| family.id == id) {
+            let program = format!(
+                "import reasoning_gym, time\n\
+                 items = reasoning_gym.create_dataset('{peer}', size=5000, seed={}, {settings})\n\
+                 items[0]\n\
+                 start, count = time.process_time(), 0\n\
+                 while count < 4999 and time.process_time() - start < 2: count += 1; items[count]\n\
+                 print((time.process_time() - start) * 1e6 / count)",
+                fastrand::u32(..1 << 30)
+            );
+            let printed = Ran::of(Command::new(&python).args(["-c", &program])).exits(0).stdout;
+            let theirs: f64 = printed.lines().last().unwrap().parse().unwrap();
+            let ours = cost(id, 1, 2_000).draw;
+            table.row([id, &figure(ours), peer, &figure(theirs), &figure(theirs / ours)]);
+            times.push([ours, theirs]);
+        }
+    }
+    let summary = |name, [ours, theirs]: [f64; 2]| {
+        table.row([name, &figure(ours), "", &figure(theirs), &figure(theirs / ours)]);
+    };
+    let mean = |side: usize, of: fn(f64) -> f64| {
+        times.iter().map(|pair| of(pair[side])).sum::<f64>() / times.len() as f64
+    };
+    if !times.is_empty() {
+        summary("mean", [0, 1].map(|side| mean(side, f64::from)));
+        summary("geometric mean", [0, 1].map(|side| mean(side, f64::ln).exp()));
     }
 }

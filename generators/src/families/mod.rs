@@ -36,6 +36,31 @@ use crate::Unit;
 use crate::draw::v1::Rng;
 use crate::draw::v2::Drawn;
 
+mod clauses {
+    pub mod v1;
+}
+mod subset {
+    pub mod v1;
+}
+mod pegs {
+    pub mod v1;
+}
+mod common {
+    pub mod v1;
+}
+mod moves {
+    pub mod v1;
+}
+mod lamp {
+    pub mod v1;
+}
+mod roads {
+    pub mod v1;
+}
+mod leap {
+    pub mod v1;
+}
+
 /// One version of a built-in family.
 #[derive(Debug)]
 pub struct Family {
@@ -110,6 +135,14 @@ static RELEASED: &[Family] = &[
     ladder!(cube, v1, "list", "Cube rolled about a map"),
     ladder!(algebra, v1, "string", "Evaluating in a drawn algebra"),
     // Searching, counting and inferring.
+    ladder!(clauses, v1, "list", "Satisfying clauses"),
+    ladder!(subset, v1, "list", "Numbers that make a target"),
+    ladder!(pegs, v1, "integer", "Counting placements of pegs"),
+    ladder!(common, v1, "string", "Most valuable shared word"),
+    ladder!(moves, v1, "list", "Planning with drawn moves"),
+    ladder!(lamp, v1, "list", "Inferring a drawn rule"),
+    ladder!(roads, v1, "integer", "Shortest routes in a graph"),
+    ladder!(leap, v1, "javascript", "Fast function for a drawn loop"),
 ];
 
 /// The families of a bank that names none.
