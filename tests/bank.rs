@@ -38,8 +38,7 @@ fn a_sample_follows_its_seed_and_hides_answers_unless_asked() {
 fn a_wrong_name_level_or_count_is_wrong_usage() {
     let cli = cli();
     cli.run("bank sample arit").exits(64).says("did you mean arith?");
-    cli.run("bank sample --level 6").exits(64).says("from 1 to 5");
-    cli.run("bank sample subset logic --level 6").exits(64).says("logic has no level 6");
+    cli.run("bank sample subset logic --level 6").exits(64).says("logic has levels from 1 to 5");
     cli.run("bank sample subset --level 13").exits(64).says("from 1 to 12");
     cli.run("bank sample --count 100001").exits(64).says("1 to 100000");
     cli.run("bank sample --bank absent.csv").exits(3).says("absent.csv");

@@ -152,6 +152,18 @@ pub(crate) fn id_with_level(id: &str, level: u8) -> String {
     format!("{id}-level{level}")
 }
 
+/// A family's own name, without the level that its id may end in.
+pub fn family_name(entry: &BankEntry) -> &str {
+    let is_own = entry.source == Source::Set || entry.file.contains(&entry.id);
+    let suffix = id_with_level("", entry.level);
+    entry.id.strip_suffix(&suffix).filter(|_| !is_own).unwrap_or(&entry.id)
+}
+
+/// A hand-written set has none.
+pub fn level_of(entry: &BankEntry) -> Option<u8> {
+    (entry.source != Source::Set).then_some(entry.level)
+}
+
 struct Archive<'a> {
     files: BTreeMap<&'a str, &'a [u8]>,
     /// By directory, since many families may share one.

@@ -32,7 +32,7 @@ pub struct Part {
     pub level: Option<u8>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PartSource {
     BuiltIn(String),
     /// A script, a directory of scripts, or a hand-written set.
@@ -99,7 +99,9 @@ impl Bank {
                 return Err(Spec(format!("the level is {level}, and must be from 1 to 12")));
             }
             let found = match &part.source {
-                PartSource::BuiltIn(id) => vec![(id.clone(), Material::BuiltIn(built_in(id)?))],
+                PartSource::BuiltIn(id) => {
+                    vec![(id.clone(), Material::BuiltIn(built_in(id, level)?))]
+                }
                 PartSource::Path(path) => load(path, part.count, test)
                     .map_err(|fault| ComposeError::File { path: path.clone(), fault })?,
             };
@@ -157,13 +159,21 @@ fn load(path: &Path, count: Option<u32>, test: KeyTest) -> Result<Vec<(String, M
     Ok(vec![(id, Material::Set(rows))])
 }
 
-fn built_in(id: &str) -> Result<&'static Family, ComposeError> {
-    Family::named(id).ok_or_else(|| {
+/// The family of this name, which must have the level.
+pub(crate) fn built_in(id: &str, level: u8) -> Result<&'static Family, ComposeError> {
+    let family = Family::named(id).ok_or_else(|| {
         let ids: Vec<_> = Family::all().map(|family| family.id).collect();
         let nearest = exam_format::text::likely_meant(id, ids.iter().copied());
         let hint = nearest.map(|nearest| format!(" (did you mean {nearest}?)")).unwrap_or_default();
         Spec(format!("there is no built-in family {id:?}{hint}; there are {}", ids.join(", ")))
-    })
+    })?;
+    if level > family.levels {
+        return Err(Spec(format!(
+            "{id} has levels from 1 to {}, and no level {level}: `exam bank list` shows the families that go higher",
+            family.levels
+        )));
+    }
+    Ok(family)
 }
 
 /// Gives every candidate an id of its own.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use exam_format::{
-    Digest, Document, Freshness, Key, PaperDoc, PaperQuestion, Question, Source, limits,
+    BankEntry, Digest, Document, Freshness, Key, PaperDoc, PaperQuestion, Question, Source, limits,
 };
 use exam_generators::draw::v1::{self as draw, Rng, Seed, Slot};
 use exam_generators::draw::v2;
@@ -129,6 +129,11 @@ impl Paper {
             (1..=self.k()).map(unit).collect()
         });
         id.checked_sub(1).and_then(|index| units.get(index as usize)).copied().unwrap_or(id)
+    }
+
+    /// The bank's entry that a question comes from. `id` is within 1..=k.
+    pub fn entry(&self, id: u32) -> &BankEntry {
+        &self.bank.doc().families[self.slots()[id as usize - 1].0.family]
     }
 
     /// Every question in order, or the first one's error.

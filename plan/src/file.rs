@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use exam_bank::Levels;
 use exam_format::BinderKind;
 use exam_format::text::likely_meant;
 use serde::{Deserialize, Deserializer, de};
@@ -24,7 +25,11 @@ pub struct Plan {
     pub from_file: bool,
     pub name: Option<String>,
     pub questions: Option<Count>,
-    pub level: Option<Level>,
+    #[serde(deserialize_with = "crate::values::levels")]
+    pub level: Option<Levels>,
+    /// Built-in families that need no count or level of their own.
+    #[serde(deserialize_with = "one_or_many")]
+    pub family: Vec<String>,
     pub bank: Option<PathBuf>,
     pub families: Vec<FamilyPlan>,
     pub binder: Option<BinderKind>,
@@ -114,6 +119,10 @@ fn pasting_hint(line: &str) -> &'static str {
         "\nThe line has curly quotes: type straight ones"
     } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         "\nThe line has a no-break or other special space: type a plain one"
+    } else if line.trim() == "[[family]]" {
+        "\nDid you mean [[families]]?"
+    } else if line.starts_with("level") && line.contains('-') && !line.contains(['"', '\'']) {
+        "\nA range of levels goes in quotes"
     } else {
         ""
     }
@@ -226,6 +235,8 @@ mod tests {
             ("level = 2\nname = “a”", "curly quotes"),
             ("level\u{a0}= 2", "no-break"),
             ("budget = '5'", "without quotes"),
+            ("level = 1-12", "goes in quotes"),
+            ("[[family]]\nfamily = 'logic'", "[[families]]"),
         ] {
             assert!(problem(plan).contains(advice), "{}", problem(plan));
         }
@@ -233,7 +244,7 @@ mod tests {
 
     #[test]
     fn a_value_out_of_range_names_its_line() {
-        assert_eq!(problem("\nlevel = 13"), "line 2: expected a whole number from 1 to 12");
+        assert!(problem("\nlevel = 13").starts_with("line 2: expected a level from 1 to 12"));
         assert_eq!(problem("questions = 0"), "line 1: expected a whole number from 1 to 100000");
         assert!(problem("timeout = 'soon'").starts_with("line 1: expected a time"));
     }

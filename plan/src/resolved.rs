@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use exam_bank::{Bank, BankSpec, ComposeError, Part, PartSource};
+use exam_bank::{Bank, BankSpec, ComposeError, Levels, Part, PartSource};
 use exam_format::{BinderKind, Model, Request, Source};
 use exam_rules::Rules;
 
@@ -199,31 +199,31 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
             level: level(entry.level),
         });
     }
+    parts.extend(plan.family.iter().map(|id| Part::from(PartSource::BuiltIn(id.clone()))));
     if let Some(path) = &plan.bank {
         parts.push(PartSource::Path(path.clone()).into());
     }
-    let mut spec = BankSpec {
-        questions: plan.questions.map(|count| count.0),
-        level: level(plan.level).unwrap_or(1),
-        parts,
-    };
+    let mut spec =
+        BankSpec { questions: plan.questions.map(|count| count.0), parts, ..BankSpec::default() };
+    let mut levels = plan.level;
     if let Some(bank) = inherited {
         let doc = bank.doc();
         let k = *spec.questions.get_or_insert(doc.k);
         if k != doc.k {
             return refuse_change(name, &format!("it has {} questions, not {k}", doc.k));
         }
+        let stored = Levels::spanning(&doc.families);
         if spec.parts.is_empty() {
-            if plan.level.is_some() && doc.families.iter().any(|family| family.level != spec.level)
-            {
-                return refuse_change(name, &format!("its level is not {}", spec.level));
+            // A paper of one question has only the lowest level of its range.
+            let shown = |asked: Levels| if k == 1 { (*asked.each().start()).into() } else { asked };
+            if let Some((stored, asked)) = stored.zip(levels).filter(|it| it.0 != shown(it.1)) {
+                return refuse_change(name, &format!("its level is not {asked}, but {stored}"));
             }
             return Ok(bank.clone());
         }
-        spec.level =
-            level(plan.level).or(doc.families.first().map(|family| family.level)).unwrap_or(1);
+        levels = levels.or(stored);
     }
-    match exam_authoring::compose(&spec) {
+    match spec.at(levels.unwrap_or_default()).and_then(|spec| exam_authoring::compose(&spec)) {
         Err(ComposeError::Spec(problem)) => bail!(BadPlan(problem)),
         bank => Ok(Arc::new(bank?)),
     }

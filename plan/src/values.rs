@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use exam_bank::Levels;
 use exam_format::limits;
 use serde::{Deserialize, Deserializer, de};
 
@@ -51,10 +52,21 @@ impl FromStr for Span {
 
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text.parse(),
-            other => other.to_string().parse(),
-        }
-        .map_err(de::Error::custom)
+        as_in_a_flag(deserializer)
     }
+}
+
+pub(crate) fn levels<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Levels>, D::Error> {
+    as_in_a_flag(from).map(Some)
+}
+
+/// A number or a string, read as a flag's value is.
+fn as_in_a_flag<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
+    from: D,
+) -> Result<T, D::Error> {
+    match toml::Value::deserialize(from)? {
+        toml::Value::String(text) => text.parse(),
+        other => other.to_string().parse(),
+    }
+    .map_err(de::Error::custom)
 }

@@ -4,8 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use exam_bank::{Bank, BankSpec, ComposeError, Family, Paper, Part, PartSource, script};
-use exam_format::{Digest, Question};
+use exam_bank::{
+    Bank, BankSpec, ComposeError, Family, Levels, Paper, Part, PartSource, family_name, level_of,
+    script,
+};
+use exam_format::{BankEntry, Digest, Question};
 use serde_json::json;
 
 use crate::common::{print, print_table, show};
@@ -39,9 +42,9 @@ pub enum BankCommand {
 pub struct Check {
     /// A script, a directory of scripts or a hand-written set
     path: PathBuf,
-    /// Try only this level (repeatable) [default: all five]
-    #[arg(long = "level", value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(1..=5))]
-    levels: Vec<u8>,
+    /// Try this level, or a range such as 1-12 (repeatable)
+    #[arg(long = "level", value_name = "L|A-B", default_value = "1-5")]
+    levels: Vec<Levels>,
     /// How many questions to draw from each script at each level
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     samples: u32,
@@ -52,18 +55,18 @@ pub struct Check {
 
 #[derive(clap::Args)]
 pub struct Sample {
-    /// Built-in families, or files of your own [default: the default paper's five, unless --bank is given]
+    /// Built-in families, or files of your own [default: those of `exam run`, unless --bank is given]
     #[arg(value_name = "FAMILY|PATH")]
     families: Vec<String>,
-    /// A built-in family, as an option (repeatable)
-    #[arg(long, value_name = "FAMILY", hide = true)]
+    /// A built-in family, as an option (repeatable, or with commas)
+    #[arg(long, value_name = "NAME|all", value_delimiter = ',')]
     family: Vec<String>,
     /// A script, a directory of scripts or a hand-written set (repeatable)
     #[arg(long = "bank", value_name = "PATH")]
     banks: Vec<PathBuf>,
-    /// From 1 to the family's highest, which `exam bank list` shows
-    #[arg(long, default_value_t = 1)]
-    level: u8,
+    /// From 1 to 12, or a range such as 1-12
+    #[arg(long, value_name = "L|A-B", default_value_t)]
+    level: Levels,
     /// How many questions
     #[arg(long, short = 'n', visible_alias = "questions", default_value_t = 5)]
     count: u32,
@@ -105,10 +108,12 @@ fn list(json: bool) {
     }
 }
 
-fn compose(spec: &BankSpec) -> anyhow::Result<Arc<Bank>> {
-    exam_authoring::draft(spec).map(Arc::new).map_err(|error| match error {
-        ComposeError::Spec(fault) => UsageError(fault).into(),
-        ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
+fn compose(spec: BankSpec, levels: Levels) -> anyhow::Result<Arc<Bank>> {
+    spec.at(levels).and_then(|spec| exam_authoring::draft(&spec)).map(Arc::new).map_err(|error| {
+        match error {
+            ComposeError::Spec(fault) => UsageError(fault).into(),
+            ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
+        }
     })
 }
 
@@ -121,7 +126,7 @@ impl Check {
             show(self.json, json!(report), lines(&report));
             return Ok(report.problems.is_empty());
         }
-        let levels = if self.levels.is_empty() { (1..=5).collect() } else { self.levels.clone() };
+        let levels: Vec<_> = self.levels.iter().flat_map(|levels| levels.each()).collect();
         match exam_authoring::check_script(&self.path, &levels, self.samples) {
             Ok(reports) => {
                 reports.iter().for_each(|report| show(self.json, json!(report), lines(report)));
@@ -151,16 +156,20 @@ impl Sample {
             });
         let sources = named.chain(self.banks.iter().cloned().map(PartSource::Path));
         let parts = sources.map(Part::from).collect();
-        let bank = compose(&BankSpec { questions: Some(self.count), level: self.level, parts })?;
-        for question in Paper::new(bank, Digest::of(&self.seed)).questions()? {
-            show(self.json, self.as_json(question), lines(self.as_text(question)));
+        let spec = BankSpec { questions: Some(self.count), parts, ..BankSpec::default() };
+        let paper = Paper::new(compose(spec, self.level)?, Digest::of(&self.seed));
+        for question in paper.questions()? {
+            let entry = paper.entry(question.id);
+            show(self.json, self.as_json(entry, question), lines(self.as_text(entry, question)));
         }
         Ok(())
     }
 
-    fn as_json(&self, Question { id, family, prompt, key, .. }: &Question) -> serde_json::Value {
+    fn as_json(&self, entry: &BankEntry, question: &Question) -> serde_json::Value {
+        let Question { id, prompt, key, .. } = question;
+        let (family, level) = (family_name(entry), level_of(entry));
         let (mut line, mut key) =
-            (json!({"id": id, "family": family, "prompt": prompt}), json!(key));
+            (json!({"id": id, "family": family, "level": level, "prompt": prompt}), json!(key));
         line["kind"] = key["kind"].take();
         if self.answers {
             match key["answer"].take() {
@@ -173,8 +182,10 @@ impl Sample {
         line
     }
 
-    fn as_text(&self, Question { id, family, prompt, key, .. }: &Question) -> String {
-        let mut text = format!("--- {id}. {family} ---\n{prompt}\n");
+    fn as_text(&self, entry: &BankEntry, Question { id, prompt, key, .. }: &Question) -> String {
+        let level = level_of(entry).filter(|_| self.level.is_range());
+        let level = level.map(|level| format!(", level {level}")).unwrap_or_default();
+        let mut text = format!("--- {id}. {}{level} ---\n{prompt}\n", family_name(entry));
         if self.answers {
             text += &format!("\nRight answer: {}\n", key.display());
         }

@@ -149,7 +149,7 @@ fn wrong_usage_exits_64_and_names_the_cause() {
         ("run --model gpt-5", "PROVIDER/ID"),
         ("run --model antropic/claude", "\"anthropic\""),
         ("run --model control/solver --questions 100001", "1 to 100000"),
-        ("run --model control/solver --level 6", "1 to 5"),
+        ("run --model control/solver --family logic --level 6", "1 to 5"),
         ("run --model control/solver --model control/solver", "two models have the label"),
         ("run --model control/solver --name ../out", "--store"),
         ("run --model control/solver --concurrency 0", "--concurrency"),

@@ -5,6 +5,7 @@ mod compose;
 mod controls;
 mod following;
 mod gallery;
+mod ladder;
 mod logic;
 mod open;
 mod search;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use exam_bank::Levels;
 use exam_coordinator::{SittingPaths, Step};
 use exam_format::BinderKind;
-use exam_plan::{Count, Level, ModelPlan, PACING, Plan, Span};
+use exam_plan::{Count, ModelPlan, PACING, Plan, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -50,12 +51,15 @@ pub struct Args {
     #[command(flatten)]
     pub trust: TrustArgs,
 
-    /// How many questions [default: 20, or all of a hand-written set]
+    /// How many questions [default: 20, all of a hand-written set, or 10 or more at each level of a range]
     #[arg(long, value_name = "K", help_heading = PAPER)]
     questions: Option<Count>,
-    /// Difficulty, from 1 to 5 [default: 1]
-    #[arg(long, value_name = "L", help_heading = PAPER)]
-    level: Option<Level>,
+    /// Difficulty from 1 to 12, or a range such as 1-12, which finds each model's reach [default: 1]
+    #[arg(long, value_name = "L|A-B", help_heading = PAPER)]
+    level: Option<Levels>,
+    /// A family from `exam bank list` (repeatable, or with commas) [default: the first five, or for a range or a level above 5 those with twelve levels]
+    #[arg(long, value_name = "NAME|all", value_delimiter = ',', help_heading = PAPER)]
+    family: Vec<String>,
     /// Your own questions: a .js file, a directory of them, or a .jsonl or .csv set
     #[arg(long, value_name = "PATH", help_heading = PAPER)]
     bank: Option<PathBuf>,
@@ -113,8 +117,9 @@ impl Args {
         plan.deadline = self.deadline.or(plan.deadline);
         plan.budget = self.budget.or(plan.budget);
         plan.allow_errors_by_flag = self.allow_errors.clone();
-        if self.bank.is_some() {
+        if self.bank.is_some() || !self.family.is_empty() {
             (plan.bank, plan.families) = (self.bank.clone(), Vec::new());
+            plan.family = self.family.clone();
         }
         if !self.binder_url.is_empty() {
             plan.binder_url = self.binder_url.clone();
