@@ -60,7 +60,8 @@ worker:
   # Secrets whose keys become environment variables, such as OPENAI_API_KEY.
   existingSecrets: []
   env: {}
-  # The [endpoints.NAME] tables, in TOML.
+  # The [endpoints.NAME] tables, in TOML. Their key_env and headers_env name variables from existingSecrets.
+  # The image holds no program but exam, so give a short-lived token by token_file, on one of extraVolumes.
   endpoints: ""
   # As long as the default timeout of one reply.
   graceSeconds: 1800

@@ -22,9 +22,9 @@ pub async fn resolve(
         bail!(BadPlan(no_model(store, plan, paths)));
     }
     let earlier = match &stored {
-        Some(StoredOpening { request, bank, rules, .. }) => {
+        Some(StoredOpening { request, bank, rules, addressed, .. }) => {
             let pacing = records::read(store, &paths.pacing()).await?.unwrap_or_default();
-            Some(Earlier { request, bank, rules, pacing })
+            Some(Earlier { request, bank, rules, pacing, addressed })
         }
         None => None,
     };

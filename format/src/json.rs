@@ -79,6 +79,20 @@ pub trait Document: Serialize + DeserializeOwned {
     }
 }
 
+/// About how many values a JSON text holds, without parsing it.
+pub fn count_values(json: &[u8]) -> usize {
+    let (mut values, mut in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => values += 1,
+            _ => {}
+        }
+    }
+    values
+}
+
 /// The `version` member of any JSON object.
 pub fn version_of(bytes: &[u8]) -> Option<String> {
     #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 mod bank;
 mod digest;
+mod extra;
 pub mod json;
 pub mod layout;
 pub mod limits;
@@ -21,6 +22,7 @@ pub mod text;
 
 pub use bank::{BankDoc, BankEntry, Freshness, Source};
 pub use digest::Digest;
+pub use extra::Extra;
 pub use json::{Document, ParseError};
 pub use model::{Api, Model, Settings, Thinking};
 pub use outcome::{Outcome, Outcomes, Usage};

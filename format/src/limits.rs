@@ -24,7 +24,15 @@ pub const PANEL: usize = 10_000;
 pub const LABEL_BYTES: usize = 120;
 pub const PROMPT_BYTES: usize = MIB;
 
+pub const SYSTEM_BYTES: usize = 64 * KIB;
+pub const STOP_SEQUENCES: usize = 16;
+pub const STOP_BYTES: usize = 128;
+pub const EXTRA_BYTES: usize = 16 * KIB;
+pub const EXTRA_DEPTH: usize = 16;
+
 pub const REQUEST_BYTES: usize = 8 * MIB;
+/// As [`crate::json::count_values`] counts. But for `stop` and `extra`, a model takes at most 16.
+pub const REQUEST_VALUES: usize = 16 * PANEL;
 pub const BANK_BYTES: usize = MIB;
 pub const GENERATOR_BYTES: usize = 64 * MIB;
 pub const PAPER_BYTES: usize = 1024 * MIB;

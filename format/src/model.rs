@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::limits;
+use crate::{Extra, limits};
 
 /// One member of the panel: all that a request to it may hold, but for the prompt.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,13 @@ pub struct Settings {
     /// The one host that OpenRouter may use.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<Arc<str>>,
+    /// Sequences at which a reply ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extra: Option<Extra>,
     pub stream: bool,
 }
 
@@ -63,6 +72,29 @@ impl Settings {
     pub fn thinking_budget(&self) -> Option<u32> {
         if let Some(Thinking::Budget(most)) = self.thinking { Some(most) } else { None }
     }
+
+    /// The most that the settings add to each prompt: a provider may count extra members as input.
+    pub fn input_bytes(&self) -> u64 {
+        let extra = self.extra.as_ref().filter(|extra| !extra.unknown_members().is_empty());
+        let system = self.system.as_ref().map_or(0, |system| system.len());
+        (system + extra.map_or(0, |extra| extra.to_string().len())) as u64
+    }
+
+    fn validate_texts(&self) -> Result<(), String> {
+        use limits::{STOP_BYTES, STOP_SEQUENCES, SYSTEM_BYTES};
+        if self.system.as_ref().is_some_and(|it| !(1..=SYSTEM_BYTES).contains(&it.len())) {
+            return Err(format!("a system prompt has 1 to {SYSTEM_BYTES} bytes"));
+        }
+        if let Some(stop) = &self.stop
+            && !((1..=STOP_SEQUENCES).contains(&stop.len())
+                && stop.iter().all(|it| (1..=STOP_BYTES).contains(&it.len())))
+        {
+            return Err(format!(
+                "stop takes 1 to {STOP_SEQUENCES} sequences of 1 to {STOP_BYTES} bytes"
+            ));
+        }
+        self.extra.as_ref().map_or(Ok(()), Extra::validate)
+    }
 }
 
 impl Model {
@@ -70,8 +102,8 @@ impl Model {
         self.api == Api::Control
     }
 
-    /// Refuses what a request may not hold. Each text that reaches a provider is one short word,
-    /// so that a setting cannot carry a hint.
+    /// Refuses what a request may not hold. But for `system`, `stop` and `extra`, of which a claim
+    /// tells, each text that reaches a provider is one short word, and so cannot carry a hint.
     pub fn validate(&self) -> Result<(), String> {
         let label = &self.label;
         let plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
@@ -100,6 +132,6 @@ impl Model {
                 ));
             }
         }
-        Ok(())
+        self.settings.validate_texts()
     }
 }

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::json::document;
-use crate::{Digest, Model, limits};
+use crate::{Digest, Model, Settings, limits};
 
 /// `request/request.json`: all that can move a score, fixed before any question exists.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,13 @@ pub struct Request {
 document!(Request, canonical,
     "exam.request/2" => _,
     "exam.request/1" => Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
-    if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings: _ }| true)
+    if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings }| matches!(
+        settings,
+        Settings {
+            max_tokens: _, temperature: _, top_p: _, seed: _, effort: _, thinking: _, host: _, stream: _,
+            system: None, stop: None, extra: None,
+        }
+    ))
 );
 
 /// The binder, with what it must fix beforehand.

@@ -119,6 +119,27 @@ proptest! {
 }
 
 #[test]
+fn version_1_of_a_request_cannot_hold_later_settings() {
+    for later in [r#""extra":{"top_k":1}"#, r#""stop":["x"]"#, r#""system":"x""#] {
+        let text = format!(
+            r#"{{"label":"m","provider":"p","api":"google","id":"m","settings":{{{later},"stream":false}}}}"#
+        );
+        let parsed = |version: &str| {
+            let request = Request {
+                version: version.into(),
+                sitting_id: String::new(),
+                bank_digest: Digest::of(""),
+                marking: String::new(),
+                binder: BinderTerms::Bitgraph,
+                panel: vec![serde_json::from_str(&text).unwrap()],
+            };
+            Request::parse(&request.to_bytes())
+        };
+        assert!(parsed("exam.request/2").is_ok() && parsed("exam.request/1").is_err(), "{later}");
+    }
+}
+
+#[test]
 fn frozen_limits_keep_their_values() {
     assert_eq!([1, 2048, 2049, 100_000].map(limits::answer_bytes), [16_384, 16_384, 16_376, 335]);
 }

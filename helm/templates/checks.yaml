@@ -3,8 +3,8 @@
 {{- $top := include "exam.planTop" . }}
 {{- $job := .Values.coordinator }}
 {{- $extraArgs := join " " $job.extraArgs }}
-{{- if regexMatch "(?m)(^|[{,.])\\s*(url|key_env)\\s*=" $plan }}
-{{- fail "plan: an endpoint's url and key_env belong in worker.endpoints, so that they reach only the workers; keep its api and limits in the plan" }}
+{{- if regexMatch "(?m)(^|[{,.])\\s*(url|key_env|token_command|token_file|headers_env)\\s*[=.\\]]" $plan }}
+{{- fail "plan: an endpoint's url, key_env, token and headers_env belong in worker.endpoints, so that they reach only the workers; keep its api and limits in the plan" }}
 {{- end }}
 {{- if not (or (regexMatch "(?m)^\\s*name\\s*=[^#\\n]*\\{date\\}" $top) (contains "{date}" $extraArgs)) }}
 {{- fail "plan: it needs a name with {date} above its first table, such as name = \"nightly/{date}\", so that each night is a new sitting and a retried job resumes it" }}
@@ -12,8 +12,8 @@
 {{- if and (regexMatch "(?m)(^|[{,])\\s*patience\\s*=" $plan) (not (include "exam.isGiven" (list . "patience"))) }}
 {{- fail "plan: coordinator.patienceHours would outrank a model's own patience; give the plan a patience above its first table, for the other models" }}
 {{- end }}
-{{- if regexMatch "(?m)(^|[{,])\\s*(bank|path)\\s*=\\s*[\"'][^/]" (trimPrefix "\ufeff" $plan) }}
-{{- fail "plan: a bank's files are not beside the plan in the pod; mount them with extraVolumes and extraVolumeMounts, and give their absolute path" }}
+{{- if regexMatch "(?m)(^|[{,])\\s*(bank|path|prices)\\s*=\\s*[\"'][^/]" (trimPrefix "\ufeff" $plan) }}
+{{- fail "plan: a bank's files and a price table are not beside the plan in the pod; mount them with extraVolumes and extraVolumeMounts, and give their absolute path" }}
 {{- end }}
 {{- if and .Values.verify.enabled (not .Values.trust) (or (regexMatch "(?m)^\\s*binder\\s*=\\s*.local" $top) (regexMatch "--binder[= ]local" $extraArgs)) }}
 {{- fail "trust: with the local binder, re-verification needs the file that `exam key` prints: --set-file trust.operator=FILE" }}

@@ -79,8 +79,10 @@ pub enum WorkerLack {
     Endpoint(String),
     #[error("there is no key for {provider}: set {variable}{}", if *is_default { ", or give a server that needs no key with --endpoint URL" } else { "" })]
     Key { provider: String, variable: String, is_default: bool },
-    #[error("there is no address for {provider}: set {variable}")]
+    #[error("there is no address for {provider}: set {variable}, or correct it")]
     Address { provider: String, variable: String },
+    #[error("there is no value for the header {header} of {provider}: set {variable}")]
+    Header { provider: String, header: String, variable: String },
     #[error("{origin} {problem}")]
     ValidAddress { origin: String, problem: String },
     #[error("{origin} holds a character that no header may have: copy it again")]
@@ -114,6 +116,8 @@ pub enum FailureKind {
     TooLarge,
     // The model cannot go on.
     BadKey,
+    /// The command or the file that should give a token gives none.
+    NoToken,
     Forbidden,
     NoModel,
     NoRoute,

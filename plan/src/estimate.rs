@@ -60,9 +60,10 @@ impl Estimate {
                 .iter()
                 .filter(|other| other.model.provider == member.model.provider)
                 .count();
+            let added = member.model.settings.input_bytes() / PROMPT_BYTES_A_TOKEN;
             ModelEstimate {
                 dearest_call: member.dearest_call(longest),
-                ..estimate(member, k, input, output, sharing)
+                ..estimate(member, k, input + added, output, sharing)
             }
         });
         Ok(Self { questions: k, models: models.collect() })

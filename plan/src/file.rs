@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use exam_bank::Levels;
-use exam_format::BinderKind;
 use exam_format::text::likely_meant;
+use exam_format::{BinderKind, Extra};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::endpoint::Endpoint;
 use crate::error::BadPlan;
-use crate::model::ModelPlan;
+use crate::model::{ModelPlan, extra_in_plan, stop_in_plan};
 use crate::values::{Count, Level, Span};
 
 const PLAN_BYTES: u64 = 8 << 20;
@@ -40,10 +41,17 @@ pub struct Plan {
     pub rpm: Option<NonZeroU32>,
     pub tpm: Option<NonZeroU32>,
     pub max_tokens: Option<NonZeroU32>,
+    pub system: Option<Arc<str>>,
+    #[serde(deserialize_with = "stop_in_plan")]
+    pub stop: Option<Vec<String>>,
+    #[serde(deserialize_with = "extra_in_plan")]
+    pub extra: Option<Extra>,
     pub timeout: Option<Span>,
     pub patience: Option<Span>,
     pub deadline: Option<Span>,
     pub budget: Option<f64>,
+    /// LiteLLM's price table.
+    pub prices: Option<PathBuf>,
     #[serde(deserialize_with = "one_or_many")]
     pub allow_errors: Vec<String>,
     #[serde(skip)]
@@ -78,21 +86,11 @@ impl Plan {
         let mut plan: Self =
             text.parse().map_err(|problem| BadPlan(format!("{shown}, {problem}")))?;
         let paths = plan.families.iter_mut().filter_map(|family| family.path.as_mut());
-        for relative in paths.chain(&mut plan.bank) {
+        let token_files = plan.endpoints.values_mut().filter_map(|it| it.token_file.as_mut());
+        for relative in paths.chain(&mut plan.bank).chain(&mut plan.prices).chain(token_files) {
             *relative = path.with_file_name("").join(&relative);
         }
         Ok(plan)
-    }
-
-    /// Vendors beside a server of one's own keep their addresses, so that it never gets their keys.
-    pub(crate) fn send_to(&mut self, address: &str) {
-        let named = self.models.iter().filter_map(|entry| Some(entry.model.split_once('/')?.0));
-        let (hosted, own): (Vec<_>, Vec<_>) = named
-            .filter(|provider| *provider != exam_providers::CONTROL)
-            .partition(|provider| exam_providers::named(provider).is_hosted);
-        for provider in if own.is_empty() { hosted } else { own } {
-            self.endpoints.entry(provider.into()).or_default().url = Some(address.into());
-        }
     }
 }
 
@@ -162,6 +160,10 @@ fn with_suggestion(message: &str) -> String {
         "key" | "api_key" => Some(
             "never goes in a plan: keep it in a variable, and name that with `key_env` in [endpoints.NAME]",
         ),
+        "store" | "queue" => Some("is not part of a plan: give it as a flag"),
+        "headers" => Some(
+            "never go in a plan: name each value's variable, as in `headers_env = { x-team = \"TEAM_ID\" }` in [endpoints.NAME]",
+        ),
         _ => None,
     };
     if let Some(advice) = misplaced {
@@ -173,7 +175,9 @@ fn with_suggestion(message: &str) -> String {
     format!("unknown {what} `{typed}`.{guess}\nThe {what}s here are: {}", valid.join(", "))
 }
 
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn one_or_many<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
     enum OneOrMany {
@@ -225,7 +229,8 @@ mod tests {
     fn a_key_that_is_no_typo_gets_no_wild_guess() {
         assert!(problem("temperature = 0").contains("move it under each [[models]]"));
         assert!(problem("[endpoints.lab]\napi_key = 'k'").contains("`key_env`"));
-        assert!(problem("store = 's3://b'").starts_with("line 1: unknown key `store`.\nThe keys"));
+        assert!(problem("store = 's3://b'").contains("give it as a flag"));
+        assert!(problem("zone = 'b'").starts_with("line 1: unknown key `zone`.\nThe keys"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Plans, endpoints and the estimate. Nothing here touches the store.
 
+mod address;
 mod endpoint;
 mod error;
 mod estimate;
@@ -7,7 +8,10 @@ mod file;
 mod member;
 mod model;
 mod pacing;
+mod prices;
 mod resolved;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use endpoint::Endpoint;

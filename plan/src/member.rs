@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use exam_format::text::{likely_meant, nearest};
-use exam_format::{Api, Model, Price, Request, Settings, Usage, limits};
+use exam_format::{Api, Model, Price, Request, Settings, Usage, json, limits};
 use exam_messages::{Limits, Pace};
 use exam_rules::Rules;
 use merge::Merge;
@@ -18,11 +18,15 @@ const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);
 /// What a chat template and a provider's own framing add to a prompt.
 const FRAMING_TOKENS: u64 = 64;
+/// The most bytes and JSON values that a request has beside its panel.
+const REST_OF_REQUEST: (usize, usize) = (1024, 16);
 
 /// A member of the panel, with what may change from one run to the next.
 #[derive(Debug, Clone)]
 pub struct PanelMember {
     pub model: Model,
+    /// Nobody chose its `max_tokens`, so the check before A may lower that to the model's ceiling.
+    pub limit_is_default: bool,
     pub pace: Pace,
     pub price: Option<Price>,
     pub allow_errors: AllowErrors,
@@ -43,7 +47,7 @@ impl PanelMember {
     /// The most that one call can cost.
     pub fn dearest_call(&self, prompt_bytes: u64) -> f64 {
         // No token is shorter than a byte.
-        let input = prompt_bytes + FRAMING_TOKENS;
+        let input = prompt_bytes + self.model.settings.input_bytes() + FRAMING_TOKENS;
         let output = self.model.settings.max_tokens.map_or(0, u64::from);
         self.cost(Usage { input, output, ..Usage::default() })
     }
@@ -58,14 +62,19 @@ impl PanelMember {
     }
 }
 
+/// `stored` gives what flags alone leave out, and `bound` is the panel of the sitting being resumed.
 pub fn members(
     plan: &Plan,
     flags: &ModelPlan,
     stored: &[ModelPlan],
+    bound: &[Model],
     rules: &Rules,
 ) -> Result<Vec<PanelMember>, BadPlan> {
     let top = ModelPlan {
         max_tokens: plan.max_tokens,
+        system: plan.system.clone(),
+        stop: plan.stop.clone(),
+        extra: plan.extra.clone(),
         concurrency: plan.concurrency,
         rpm: plan.rpm,
         tpm: plan.tpm,
@@ -77,14 +86,15 @@ pub fn members(
     for entry in &mut entries {
         let same =
             stored.iter().find(|stored| stored.model == entry.model && entry.label.is_none());
-        let mut merged = ModelPlan { model: entry.model.clone(), ..flags.clone() };
+        let mut merged = ModelPlan { model: entry.model.clone(), price: None, ..flags.clone() };
         merged.merge(std::mem::take(entry));
         merged.merge(same.unwrap_or(&top).clone());
         *entry = merged;
     }
     let mut members =
-        entries.iter().map(|entry| member(plan, entry, rules)).collect::<Result<Vec<_>, _>>()?;
+        entries.iter().map(|entry| member(plan, entry)).collect::<Result<Vec<_>, _>>()?;
     label(&mut members, &entries);
+    complete(&mut members, &entries, bound, rules)?;
     let panel: Vec<_> = members.iter().map(|member| member.model.clone()).collect();
     Request::validate_panel(&panel)
         .map_err(|problem| BadPlan(format!("{problem}. A plan can give each model a `label`")))?;
@@ -106,7 +116,48 @@ pub fn members(
     Ok(members)
 }
 
-fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, BadPlan> {
+/// Fills in the token limit and streaming, and refuses settings that would not hold. A model that is
+/// bound keeps what it was bound with, whatever is now the default or known of its service.
+fn complete(
+    members: &mut [PanelMember],
+    entries: &[ModelPlan],
+    bound: &[Model],
+    rules: &Rules,
+) -> Result<(), BadPlan> {
+    let bound: HashMap<_, _> = bound.iter().map(|model| (&model.label, &model.settings)).collect();
+    let limit = exam_providers::default_limit(members.iter().map(|member| &member.model.settings));
+    let (mut bytes, mut values) = REST_OF_REQUEST;
+    for (PanelMember { model, limit_is_default, .. }, entry) in members.iter_mut().zip(entries) {
+        let bad = |problem| BadPlan(format!("the model {:?}: {problem}", entry.model));
+        let was = bound.get(&model.label);
+        if !model.is_control() {
+            *limit_is_default = model.settings.max_tokens.is_none() && was.is_none();
+            let default = was.map_or(Some(limit), |was| was.max_tokens);
+            model.settings.max_tokens = model.settings.max_tokens.or(default);
+            let default = was.map_or(exam_providers::needs_stream(model), |was| was.stream);
+            model.settings.stream = entry.stream.unwrap_or(default);
+        }
+        // This problem names the model itself.
+        rules.validate(model).map_err(BadPlan)?;
+        if was.is_some() {
+            continue;
+        }
+        exam_providers::ignored_setting(model).map_or(Ok(()), |problem| Err(bad(problem)))?;
+        let written = json::canonical(model);
+        (bytes, values) = (bytes + written.len() + 1, values + json::count_values(&written) + 1);
+        if bytes > limits::REQUEST_BYTES || values > limits::REQUEST_VALUES {
+            return Err(BadPlan(format!(
+                "the panel is too large for one request of {} MiB and {} JSON values: \
+                 each model has its own copy of system, stop and extra",
+                limits::REQUEST_BYTES >> 20,
+                limits::REQUEST_VALUES
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
     let bad = |problem: String| BadPlan(format!("the model {:?}: {problem}", entry.model));
     let Some((provider, id)) = entry.model.split_once('/') else {
         return Err(bad(format!(
@@ -115,7 +166,7 @@ fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, 
         )));
     };
     let endpoint = plan.endpoints.get(provider);
-    let api = match exam_providers::default_api(provider) {
+    let api = match exam_providers::default_api(provider, id) {
         Some(Api::Control) => Some(Api::Control),
         usual => entry.api.or(endpoint.and_then(|endpoint| endpoint.api)).or(usual),
     };
@@ -149,10 +200,12 @@ fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, 
             effort: entry.effort.clone(),
             thinking: entry.thinking,
             host: entry.host.clone(),
+            // An empty value lets one model do without the panel's.
+            system: entry.system.clone().filter(|system| !system.is_empty()),
+            stop: entry.stop.clone().filter(|stop| !stop.is_empty()),
+            extra: entry.extra.clone().filter(|extra| !extra.members().is_empty()),
             stream: false,
         };
-        exam_providers::complete(&mut model);
-        model.settings.stream = entry.stream.unwrap_or(model.settings.stream);
     }
     if [entry.temperature, entry.top_p].iter().flatten().any(|number| !number.is_finite()) {
         return Err(bad("temperature and top_p must be numbers".into()));
@@ -164,8 +217,6 @@ fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, 
         return Err(bad("the timeout must be above 0".into()));
     }
     model.validate().map_err(bad)?;
-    // This problem names the model itself.
-    rules.validate(&model).map_err(BadPlan)?;
     let pace = Pace {
         model: Limits {
             concurrency: number(entry.concurrency),
@@ -179,6 +230,7 @@ fn member(plan: &Plan, entry: &ModelPlan, rules: &Rules) -> Result<PanelMember, 
     Ok(PanelMember {
         price: entry.price.filter(|_| !model.is_control()),
         model,
+        limit_is_default: false,
         pace,
         allow_errors: AllowErrors::No,
         expect_tokens: number(entry.expect_tokens),

@@ -2,11 +2,13 @@
 //! as a flag for every model.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
-use exam_format::{Api, Model, Price, Thinking};
+use exam_format::{Api, Extra, Model, Price, Thinking};
 use merge::Merge;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
+use crate::file::one_or_many;
 use crate::values::Span;
 
 const SETTINGS: &str = "Settings for every model (fixed once A is bound)";
@@ -24,7 +26,7 @@ pub struct ModelPlan {
     #[arg(skip)]
     pub label: Option<String>,
 
-    /// The most tokens in a reply, reasoning included
+    /// The most tokens in a reply, reasoning included [default: 32000, or more if any model is to reason hard]
     #[arg(long, value_name = "N", help_heading = SETTINGS)]
     pub max_tokens: Option<NonZeroU32>,
     /// How hard to reason, in the provider's own word, such as low or high
@@ -36,6 +38,17 @@ pub struct ModelPlan {
     /// The sampling temperature [default: the provider's]
     #[arg(long, value_name = "X", help_heading = SETTINGS)]
     pub temperature: Option<f64>,
+    /// A system prompt, which the folder makes public
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = SETTINGS)]
+    pub system: Option<Arc<str>>,
+    /// End a reply at this text (repeatable)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = SETTINGS)]
+    #[serde(default, deserialize_with = "stop_in_plan")]
+    pub stop: Option<Vec<String>>,
+    /// Members to add to each request's body, such as '{"top_k": 20}'
+    #[arg(long, value_name = "JSON", value_parser = extra, help_heading = SETTINGS)]
+    #[serde(default, deserialize_with = "extra_in_plan")]
+    pub extra: Option<Extra>,
     /// anthropic, openai-chat, openai-responses or google [default: the provider's]
     #[arg(long, value_parser = api, help_heading = SETTINGS)]
     pub api: Option<Api>,
@@ -70,7 +83,7 @@ pub struct ModelPlan {
     /// How long a typical reply takes, for the estimate
     #[arg(long, value_name = "T", help_heading = PACING)]
     pub expect_time: Option<Span>,
-    /// What a million input and output tokens cost
+    /// What a million input and output tokens cost; beside paid models, self-hosted ones stay free
     #[arg(long, value_name = "IN,OUT", value_parser = price, help_heading = PACING)]
     pub price: Option<Price>,
 }
@@ -89,6 +102,9 @@ impl From<&Model> for ModelPlan {
             effort: settings.effort,
             thinking: settings.thinking,
             host: settings.host,
+            system: settings.system,
+            stop: settings.stop,
+            extra: settings.extra,
             stream: Some(settings.stream),
             ..Self::default()
         }
@@ -97,6 +113,37 @@ impl From<&Model> for ModelPlan {
 
 fn thinking(text: &str) -> Result<Thinking, &'static str> {
     serde_json::from_str(text).map_err(|_| "expected true, false or a number of tokens")
+}
+
+fn extra(text: &str) -> Result<Extra, String> {
+    let members = serde_json::from_str(text)
+        .map_err(|error| format!(r#"expected a JSON object, such as {{"top_k": 20}} ({error})"#))?;
+    Extra::new(members)
+}
+
+/// A table, or JSON in a string.
+pub(crate) fn extra_in_plan<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Extra>, D::Error> {
+    fn is_json(value: &toml::Value) -> bool {
+        match value {
+            toml::Value::Float(number) => number.is_finite(),
+            toml::Value::Datetime(_) => false,
+            toml::Value::Array(items) => items.iter().all(is_json),
+            toml::Value::Table(members) => members.values().all(is_json),
+            _ => true,
+        }
+    }
+    let parsed = match toml::Value::deserialize(from)? {
+        toml::Value::String(text) => extra(&text),
+        value if is_json(&value) => extra(&serde_json::json!(value).to_string()),
+        _ => Err("extra cannot hold a date, nan or inf, which JSON lacks".into()),
+    };
+    parsed.map(Some).map_err(de::Error::custom)
+}
+
+pub(crate) fn stop_in_plan<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    one_or_many(from).map(Some)
 }
 
 fn api(text: &str) -> Result<Api, &'static str> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use exam_bank::{Bank, BankSpec, ComposeError, Levels, Part, PartSource};
+use exam_format::text::excerpt;
 use exam_format::{BinderKind, Model, Request, Source};
 use exam_rules::Rules;
 
@@ -14,6 +15,7 @@ use crate::file::Plan;
 use crate::member::{PanelMember, members};
 use crate::model::ModelPlan;
 use crate::pacing::Pacing;
+use crate::prices;
 use crate::values::Level;
 
 pub struct ResolvedPlan {
@@ -29,6 +31,7 @@ pub struct ResolvedPlan {
     pub addressed: Vec<String>,
     /// A is stored already.
     pub resumes: bool,
+    price_notes: Vec<String>,
 }
 
 /// What the store holds of a sitting that is being resumed.
@@ -37,6 +40,8 @@ pub struct Earlier<'a> {
     pub bank: &'a Arc<Bank>,
     pub rules: &'static Rules,
     pub pacing: Pacing,
+    /// The providers that had an address of their own.
+    pub addressed: &'a [String],
 }
 
 impl ResolvedPlan {
@@ -56,16 +61,19 @@ impl ResolvedPlan {
             earlier.pacing.keep_limits(plan);
         }
         if let Some(address) = address {
-            plan.send_to(address);
+            plan.send_to(address, stored.as_ref().map(|stored| stored.addressed))?;
         }
         let addressed = plan.endpoints.iter().filter(|(_, endpoint)| endpoint.url.is_some());
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
         let rules = stored.as_ref().map_or(Rules::newest(), |stored| stored.rules);
-        let mut members = members(plan, flags, &stored_panel, rules)?;
+        let bound = stored.as_ref().map_or(&[][..], |stored| &stored.request.panel);
+        let mut members = members(plan, flags, &stored_panel, bound, rules)?;
+        prices::apply(plan, flags.price, &mut members)?;
         if let Some(stored) = &stored {
             stored.pacing.keep_money(&mut plan.budget, &mut members);
         }
         let resolved = Self {
+            price_notes: prices::settle(plan, &mut members),
             members,
             rules,
             bank: bank(plan, inherited.map(|stored| stored.bank), name)?,
@@ -103,7 +111,7 @@ impl ResolvedPlan {
             "control/solver knows only the built-in families, so it is no ceiling on this bank"
                 .into()
         });
-        shortfall.into_iter().chain(no_ceiling).collect()
+        shortfall.into_iter().chain(no_ceiling).chain(self.price_notes.clone()).collect()
     }
 
     /// Each outage is waited out for as long as the most patient member would.
@@ -141,7 +149,7 @@ impl ResolvedPlan {
         {
             let needed = match (price, model.settings.max_tokens) {
                 (None, _) => {
-                    "a price: give `price = { input = .., output = .. }` in the plan, or --price"
+                    "a price: give `price = { input = .., output = .. }` in the plan, --price, or --prices with a table that lists it"
                 }
                 (_, None) => {
                     "a limit on each reply: give `max_tokens` in the plan, or --max-tokens"
@@ -164,6 +172,7 @@ fn refuse_change<T>(name: &str, change: &str) -> Result<T> {
 fn panel_change(was: &[Model], now: &[Model]) -> Option<String> {
     let describe = |model: &Model| {
         let settings = serde_json::to_string(&model.settings).expect("settings are plain data");
+        let settings = excerpt(&settings, 600);
         format!("{}/{} by {:?} with {settings}", model.provider, model.id, model.api)
     };
     let mut unmatched: HashMap<_, _> = was.iter().map(|model| (&model.label, model)).collect();

@@ -1,13 +1,14 @@
 use exam_format::{Api, Model};
 use url::Url;
 
-use crate::provider::{LookUp, Provider, Variables};
+use crate::provider::{FromVariables, LookUp, Provider, Variables};
 use crate::routes;
 
 pub const PROVIDER: Provider = Provider {
     name: "azure",
     url_variable: "AZURE_OPENAI_ENDPOINT",
-    is_hosted: true,
+    domains: &[".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"],
+    closed_ids: &[""],
     key_variables: &["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
     token_variable: Some("AZURE_OPENAI_AD_TOKEN"),
     key_header: Some("api-key"),
@@ -15,15 +16,17 @@ pub const PROVIDER: Provider = Provider {
     look_up: LookUp::Call,
     missing_path,
     ask_url,
-    ..Provider::USUAL
+    ..Provider::HOSTED
 };
 
-fn missing_path(path: &str) -> &'static str {
-    match path {
-        _ if path.contains("/deployments/") => "",
+fn missing_path(api: Api, path: &str, _: Variables) -> FromVariables {
+    let missing = match api {
+        Api::Anthropic | Api::Google => routes::missing_version(api, path),
+        _ if routes::has_version(path) || path.contains("/deployments/") => "",
         _ if path.ends_with("/openai") => "/v1",
         _ => "/openai/v1",
-    }
+    };
+    Ok(missing.into())
 }
 
 /// With a version set, Chat Completions is called on the older, dated route.

@@ -1,32 +1,24 @@
-//! The built-in providers, a module each. No I/O happens here. A request records the defaults that
-//! were used, so they may change from one release to the next.
+//! The built-in providers. No I/O happens here. A request records the defaults that were used, so
+//! they may change from one release to the next.
 
-mod anthropic;
 mod azure;
-mod google;
-mod ollama;
-mod openai;
-mod openrouter;
+mod bedrock;
+mod ignored;
 mod provider;
 mod routes;
-mod vllm;
+mod table;
+mod token_limit;
+mod vertex;
 
-use exam_format::{Api, Model};
+use exam_format::Api;
+pub use ignored::ignored_setting;
 pub use provider::{LookUp, Provider, Variables};
-pub use routes::{below, model_path, parse_url};
+pub use routes::{below, is_private, model_path, parse_url};
+pub use table::BUILT_IN;
+pub use token_limit::{default_limit, needs_stream};
 
 /// The provider of the two controls, which answer in the worker and call no server.
 pub const CONTROL: &str = "control";
-
-pub static BUILT_IN: &[Provider] = &[
-    anthropic::PROVIDER,
-    openai::PROVIDER,
-    google::PROVIDER,
-    openrouter::PROVIDER,
-    azure::PROVIDER,
-    ollama::PROVIDER,
-    vllm::PROVIDER,
-];
 
 pub fn built_in(name: &str) -> Option<&'static Provider> {
     BUILT_IN.iter().find(|provider| provider.name == name)
@@ -38,13 +30,8 @@ pub fn named(name: &str) -> &'static Provider {
 }
 
 /// `None` for a name that is not built in.
-pub fn default_api(name: &str) -> Option<Api> {
-    if name == CONTROL { Some(Api::Control) } else { built_in(name).map(|provider| provider.api) }
-}
-
-/// Fills in the default token limit, and turns streaming on where the API needs it.
-pub fn complete(model: &mut Model) {
-    named(&model.provider).complete(model);
+pub fn default_api(name: &str, id: &str) -> Option<Api> {
+    if name == CONTROL { Some(Api::Control) } else { built_in(name).map(|it| (it.api)(id)) }
 }
 
 pub fn names<'a>() -> Vec<&'a str> {

@@ -1,7 +1,9 @@
 //! Each API's routes, whoever serves it.
 
 use exam_format::{Api, Model};
-use url::Url;
+use url::{Host, Url};
+
+use crate::provider::{FromVariables, Variables};
 
 /// The error completes a sentence about the address, and does not quote it.
 pub fn parse_url(text: &str) -> Result<Url, String> {
@@ -10,6 +12,47 @@ pub fn parse_url(text: &str) -> Result<Url, String> {
         return Err("must start with http:// or https://".into());
     }
     Url::parse(text).map_err(|problem| format!("is not valid: {problem}"))
+}
+
+/// Whether only this machine or its own network can have the address.
+pub fn is_private(url: &Url) -> bool {
+    let endings = [".localhost", ".local", ".internal", ".lan", ".svc"];
+    match url.host() {
+        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_private() || ip.is_unspecified(),
+        Some(Host::Ipv6(ip)) => ip.is_loopback() || ip.is_unique_local(),
+        Some(Host::Domain(name)) => {
+            !name.contains('.') || endings.iter().any(|ending| name.ends_with(ending))
+        }
+        None => false,
+    }
+}
+
+pub fn has_version(path: &str) -> bool {
+    ["/v1", "/v1beta", "/v1beta1", "/v1alpha"].iter().any(|version| path.ends_with(version))
+}
+
+pub fn missing_version(api: Api, path: &str) -> &'static str {
+    match api {
+        _ if has_version(path) => "",
+        Api::Google => "/v1beta",
+        _ if api == Api::Anthropic || path.is_empty() => "/v1",
+        _ => "",
+    }
+}
+
+/// A region or a project, from the first of the variables that is set. It becomes part of an address,
+/// so anything but a plain name counts as missing.
+pub fn name_in(
+    variables: Variables,
+    names: &[&'static str],
+    default: Option<&str>,
+) -> FromVariables {
+    let is_plain = |value: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    match names.iter().find_map(|&name| Some((name, variables(name)?))) {
+        Some((_, value)) if is_plain(&value) => Ok(value),
+        Some((name, _)) => Err(name),
+        None => default.map(String::from).ok_or(names[0]),
+    }
 }
 
 pub fn ask_url(model: &Model, base: &Url) -> Url {

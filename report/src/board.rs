@@ -78,10 +78,13 @@ impl<'a> Board<'a> {
         self.rows.iter().all(|row| row.entry.metering.is_whole())
     }
 
-    /// A row's settings, if its label alone does not tell it from another.
+    /// A row's settings, if its label alone does not tell it from another, or else what they add to the prompts.
     pub fn settings(&self, row: &BoardRow) -> Option<String> {
         let model = &row.entry.model;
-        self.namesakes.contains(&*model.label).then(|| show::settings(model))
+        self.namesakes
+            .contains(&*model.label)
+            .then(|| show::settings(model))
+            .or_else(|| show::additions(model))
     }
 
     /// When a row sat, if before the board's newest sitting, and the settings that tell namesakes apart.

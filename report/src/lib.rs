@@ -30,3 +30,4 @@ pub use collect::{Report, Unranked, UnrankedState};
 pub use gates::{GateFailure, GateJudgement, Gates};
 pub use page::{audit_junit, audit_page, folder_page};
 pub use score::Score;
+pub use show::settings as settings_text;

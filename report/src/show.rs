@@ -1,7 +1,7 @@
 //! Numbers, times and models in words.
 
 use exam_format::text::{excerpt, printable};
-use exam_format::{BankEntry, Model, Source, Thinking};
+use exam_format::{BankEntry, Digest, Extra, Model, Source, Thinking};
 use jiff::Timestamp;
 
 /// A share from 0 to 1. Only none is 0% and only all is 100%.
@@ -86,9 +86,39 @@ pub fn settings(model: &Model) -> String {
         set.effort.as_ref().map(|effort| format!("effort {effort}")),
         thinking,
         set.host.as_ref().map(|host| format!("host {host}")),
+        set.system
+            .as_ref()
+            .map(|system| format!("system prompt {}", abridged(&format!("{system:?}")))),
+        set.stop.as_ref().map(|stop| format!("stop {}", abridged(&format!("{stop:?}")))),
+        set.extra.as_ref().map(|it| format!("extra {}{}", abridged(&it.to_string()), caution(it))),
     ];
     let given: Vec<_> = parts.into_iter().flatten().collect();
     if given.is_empty() { "default settings".into() } else { given.join(", ") }
+}
+
+/// What the operator sent along with each question, in few enough words to stand beside a score.
+pub fn additions(model: &Model) -> Option<String> {
+    let set = &model.settings;
+    let parts = [
+        set.system.as_ref().map(|_| "system prompt".into()),
+        set.stop.as_ref().map(|_| "stop sequences".into()),
+        set.extra.as_ref().map(|extra| format!("extra members{}", caution(extra))),
+    ];
+    parts.into_iter().flatten().reduce(|all, part| all + ", " + &part)
+}
+
+fn caution(extra: &Extra) -> &'static str {
+    if extra.unknown_members().is_empty() { "" } else { " (may turn on tools or search)" }
+}
+
+/// The start of a long text, and a digest that tells it from others that start alike.
+fn abridged(text: &str) -> String {
+    const MOST_BYTES: usize = 80;
+    let shown = printable(&excerpt(text, MOST_BYTES));
+    match text.len() {
+        ..=MOST_BYTES => shown,
+        _ => format!("{shown} #{}", &Digest::of(text).to_hex()[..8]),
+    }
 }
 
 /// The first few names, each cut short: they may come from replies, and be as many.

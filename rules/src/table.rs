@@ -19,7 +19,8 @@ const MARKING_1: Rules = Rules {
     settings: wire::v1::SETTINGS,
     kinds: &["integer", "string", "list", "javascript"],
     has_validators: false,
-    complaint: wire::v1::complaint,
+    complaint: |model| wire::v1::complaint(model).map(Into::into),
+    request_body: wire::v1::request_body,
     dialect: wire::v1::dialect,
     read_reply: wire::v1::read,
     mark_no_body: marking::v1::mark_no_body,
@@ -32,6 +33,9 @@ const MARKING_2: Rules = Rules {
     adapter_hash: "U7F8aX+GTaiduPtYVY0IXslPQ7YUbEn5DEVmqBmqJQc=",
     judge_hash: "MJCNowx8ccUB6yC+t5A0Ai3oeFAa+vZtSj25ojt/f3c=",
     kinds: &["integer", "string", "list", "javascript", "choice", "math", "text", "json"],
+    settings: wire::v2::write::SETTINGS,
+    complaint: wire::v2::write::complaint,
+    request_body: wire::v2::write::request_body,
     has_validators: true,
     mark_text: marking::v2::mark_text,
     read_reply: wire::v2::read::read,
@@ -47,7 +51,8 @@ pub struct Rules {
     settings: &'static [&'static str],
     kinds: &'static [&'static str],
     has_validators: bool,
-    complaint: fn(&Model) -> Option<&'static str>,
+    complaint: fn(&Model) -> Option<String>,
+    request_body: fn(&Model, &str) -> String,
     dialect: fn(Api) -> Option<wire::v1::Dialect>,
     mark_no_body: fn(&Reply) -> Option<Mark>,
     read_reply: fn(&Model, &str) -> Reading,
@@ -80,14 +85,13 @@ impl Rules {
         if (self.dialect)(model.api).is_none() {
             return refuse(&format!("{} does not have this API", self.name));
         }
-        (self.complaint)(model).map_or(Ok(()), refuse)
+        (self.complaint)(model).map_or(Ok(()), |complaint| refuse(&complaint))
     }
 
     /// The one body that may be sent to this model for this prompt. It is empty for an API that
     /// `validate` refuses.
     pub fn request_body(&self, model: &Model, prompt: &str) -> String {
-        let dialect = (self.dialect)(model.api);
-        dialect.map(|(write, _)| write(model, prompt).finish()).unwrap_or_default()
+        (self.request_body)(model, prompt)
     }
 
     pub fn read_reply(&self, model: &Model, body: &str) -> Reading {
@@ -109,7 +113,7 @@ impl Rules {
             lockfile,
             adapter: digest(self.adapter_hash),
             judge: digest(self.judge_hash),
-            system_prompt: Digest::of(""),
+            system_prompt: Digest::of(model.settings.system.as_deref().unwrap_or_default()),
             template: Digest::of(self.request_body(model, "{prompt}")),
         }
     }

@@ -26,7 +26,7 @@ pub enum Command {
     #[command(after_help = sit::EXAMPLES)]
     Run(Box<sit::Args>),
     /// First step of run: check the models, bind A and derive the paper
-    #[command(after_help = "Example:\n  exam paper --model openai/gpt-5 --name tuesday")]
+    #[command(after_help = "Example:\n  exam paper --model openai/gpt-6-sol --name tuesday")]
     Paper(Box<sit::Args>),
     /// Second step of run: ask the questions that have no reply
     #[command(after_help = "Example:\n  exam ask --name tuesday")]

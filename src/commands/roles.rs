@@ -15,7 +15,7 @@ Examples:
   OPENAI_API_KEY=... exam worker --queue amqp://rabbitmq --store s3://exams
   exam worker --queue amqp://rabbitmq --store s3://exams --endpoints plan.toml
 
-A worker takes addresses and keys only from its own variables and from --endpoints, never from a task.";
+A worker takes addresses, keys, headers and token commands only from its own variables and from --endpoints, never from a task.";
 
 pub const GRADER_EXAMPLES: &str =
     "Example:\n  exam grader --queue amqp://rabbitmq --store s3://exams --metrics 0.0.0.0:9090";

@@ -142,7 +142,7 @@ fn wrong_usage_exits_64_and_names_the_cause() {
         ("run", "--model"),
         ("run --name tusday", "no sitting named \"tusday\""),
         ("run --model control/solver control/guess", "Each model needs its own --model"),
-        ("run --model together/llama", "The built-in ones are"),
+        ("run --model nebius/llama", "The built-in ones are"),
         ("run set.csv --model control/guess", "--bank set.csv"),
         ("run empty.toml", "[[models]]"),
         ("run wide.toml", "UTF-8"),
@@ -187,7 +187,7 @@ fn a_vendor_beside_ones_own_server_keeps_its_address_and_key() {
         None => Answer::solve(call),
         Some(_) => Answer::Error(401),
     }));
-    let sit = "run --binder local --questions 2 --model openai/a --model lab/b --endpoint";
+    let sit = "run --binder local --questions 2 --model openai/gpt-6-sol --model lab/b --endpoint";
     run(&cli, &vendor, &format!("{sit} {}", own.url())).exits(0);
     assert_eq!((vendor.stats().paid, own.stats().paid), (2, 2));
     run(&cli, &vendor, &format!("{sit} localhost:1")).exits(64);

@@ -1,5 +1,6 @@
 //! What ACCEPT says and does not say, worded for the binder and the bank.
 
+use exam_format::text::{excerpt, printable};
 use exam_format::{BinderTerms, Freshness, Model, Request};
 use exam_proof::Binding;
 use serde::Serialize;
@@ -109,11 +110,36 @@ impl Grounds<'_> {
         fixed.map(String::from).chain(ceiling).collect()
     }
 
+    /// What the operator sent along with each question. It was fixed before the nonce, and so can
+    /// hold the answers only to questions that were known then.
+    fn added_to_prompts(&self) -> Vec<String> {
+        let settings = &self.model.settings;
+        let help = match self.freshness {
+            Freshness::Proven => "methods or hints",
+            _ => "hints or the answers",
+        };
+        let system = settings.system.as_ref().map(|system| {
+            format!(
+                "that the model had only the questions: the operator's system prompt ({} bytes, in the request) may hold {help}",
+                system.len()
+            )
+        });
+        let unknown = settings.extra.as_ref().map(|extra| extra.unknown_members());
+        let extra = unknown.filter(|unknown| !unknown.is_empty()).map(|unknown| {
+            format!(
+                "that tools and search were off: each request adds {}, which may turn them on or pass on {help}",
+                printable(&excerpt(&unknown.join(", "), 200))
+            )
+        });
+        extra.into_iter().chain(system).collect()
+    }
+
     fn does_not_prove(&self) -> Vec<String> {
         let control = "anything about a language model: this is a control";
         let local = "that the nonce was unknown beforehand, or that the times are true: only the operator vouches for them";
         let mut limits = Vec::from_iter(self.model.is_control().then(|| control.to_owned()));
         limits.extend(self.is_local().then(|| local.to_owned()));
+        limits.extend(self.added_to_prompts());
         let novelty = match self.freshness {
             Freshness::Proven => "that the families are unfamiliar to the model",
             Freshness::Derived => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use exam_bank::{Bank, OpenError};
-use exam_format::json::version_of;
+use exam_format::json::{count_values, version_of};
 use exam_format::{BankDoc, BinderKind, Digest, Document, Request, layout, limits};
 use exam_proof::{Binding, Verdict};
 use exam_rules::Rules;
@@ -16,9 +16,6 @@ use crate::finding::require;
 use crate::inquiry::Inquiry;
 
 use crate::{Contradiction, Finding, Lack, VerifyError};
-
-/// A member of the panel takes at most 15 JSON values.
-const MOST_VALUES: usize = 16 * limits::PANEL;
 
 /// All that was fixed before the questions, as far as the folder shows it.
 pub(crate) struct RequestEvidence {
@@ -116,16 +113,7 @@ impl Inquiry<'_> {
 /// Some members are held as a tree before their shape is known, at forty times the size of their
 /// text, so the values are counted first.
 pub(crate) fn parse_request(file: &EvidenceFile) -> Result<Request, Finding> {
-    let (mut values, mut in_string, mut bytes) = (0, false, file.bytes.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            b',' | b'[' | b'{' if !in_string => values += 1,
-            _ => {}
-        }
-    }
-    if values <= MOST_VALUES {
+    if count_values(&file.bytes) <= limits::REQUEST_VALUES {
         return file.parse().or_else(|unfit| check_names(&file.bytes).and(Err(unfit)));
     }
     let is_newer = version_of(&file.bytes).is_some_and(|version| !Request::has_version(&version));

@@ -44,6 +44,11 @@ impl ServedModel {
         let Worker { endpoints, connections, pacer, .. } = &*sitting.worker;
         let Assignment { model, pace, .. } = assignment;
         let client = ModelClient::new(rules, model, pace.timeout, endpoints, connections)?;
+        if !model.is_control()
+            && let Some(to) = endpoints.destination(model, true)
+        {
+            tracing::info!(model = model.label, "its prompts go to {to}");
+        }
         let metrics = Metrics::of(&model.label);
         Ok(Self {
             limiters: pacer.limiters(

@@ -179,7 +179,7 @@ impl Provider {
         for hosted in exam_providers::BUILT_IN.iter().filter(|provider| provider.is_hosted) {
             command.env(hosted.url_variable, self.url()).env(hosted.key_variables[0], KEY);
         }
-        command
+        command.env("GOOGLE_CLOUD_PROJECT", "stand-in")
     }
 
     pub fn stats(&self) -> Stats {

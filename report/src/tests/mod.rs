@@ -147,6 +147,7 @@ fn only_like_is_compared_with_like() {
     };
     assert_eq!(changed(|it| it.bank = sums(200, 2)), 0);
     assert_eq!(changed(|it| it.model.settings.max_tokens = Some(10)), 0);
+    assert_eq!(changed(|it| it.model.settings.system = Some("Be brief.".into())), 0);
     assert_eq!(changed(|it| it.model.label = "renamed".into()), 1);
 
     let mut remarked = steady_then([scoring("m", 11, 20)]);

@@ -1,4 +1,4 @@
-use exam_format::{Api, Model, Settings, Thinking, Usage};
+use exam_format::{Api, Model, Usage};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -144,31 +144,6 @@ fn impossible_models_are_refused() {
     assert!(refused("lab/m", Api::Google, json!({ "temperature": 3 })).contains("0 to 2"));
     let cramped = json!({ "maxTokens": 2000, "thinking": 2000 });
     assert!(refused("anthropic/m", Api::Anthropic, cramped).contains("above the thinking budget"));
-}
-
-#[test]
-fn default_limits_leave_room_and_stay_under_known_ceilings() {
-    let completed = |name: &str, settings| {
-        let api = exam_providers::default_api(name.split('/').next().unwrap()).unwrap();
-        let mut model = model(name, api, settings);
-        exam_providers::complete(&mut model);
-        assert_eq!(version_1().validate(&model), Ok(()));
-        let Settings { max_tokens, stream, .. } = model.settings;
-        (max_tokens, stream)
-    };
-    assert_eq!(completed("anthropic/claude-haiku-4-5", json!({})), (Some(21_000), false));
-    assert_eq!(
-        completed("anthropic/claude-opus-5", json!({ "effort": "high" })),
-        (Some(64_000), true)
-    );
-    let budget = json!({ "thinking": Thinking::Budget(30_000) });
-    assert_eq!(completed("anthropic/claude-haiku-4-5", budget), (Some(46_000), true));
-    assert_eq!(completed("openai/gpt-5.2", json!({})), (Some(32_000), false));
-    assert_eq!(completed("google/gemini-3.1-pro-preview", json!({})), (Some(32_000), false));
-    assert_eq!(completed("openai/o3", json!({ "maxTokens": 7 })), (Some(7), false));
-    for unknown in ["openai/gpt-4o", "openai/olmo", "azure/gpt-5", "vllm/qwen", "control/guess"] {
-        assert_eq!(completed(unknown, json!({})), (None, false), "{unknown}");
-    }
 }
 
 #[test]

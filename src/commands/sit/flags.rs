@@ -27,7 +27,7 @@ pub struct Args {
     /// A plan file, which flags outrank; or the name of a sitting to carry on
     #[arg(value_name = "PLAN.toml|NAME")]
     plan: Option<PathBuf>,
-    /// A model to examine, such as openai/gpt-5 or control/solver (repeatable, or with commas)
+    /// A model to examine, such as openai/gpt-6-sol or control/solver (repeatable, or with commas)
     #[arg(long = "model", value_name = "PROVIDER/ID", value_delimiter = ',')]
     models: Vec<String>,
     /// The provider of every --model, which is then the bare id
@@ -79,6 +79,9 @@ pub struct Args {
     /// The most that the whole sitting may cost, in the currency of the prices
     #[arg(long, value_name = "AMOUNT", help_heading = PACING)]
     budget: Option<f64>,
+    /// LiteLLM's price table (model_prices_and_context_window.json), for models with no price of their own
+    #[arg(long, value_name = "FILE", help_heading = PACING)]
+    prices: Option<PathBuf>,
     /// If the sitting would cross BitGraph's daily epoch change, wait and start after it
     #[arg(long, help_heading = PACING)]
     pub wait_for_epoch: bool,
@@ -116,6 +119,7 @@ impl Args {
         plan.lead = self.lead.or(plan.lead);
         plan.deadline = self.deadline.or(plan.deadline);
         plan.budget = self.budget.or(plan.budget);
+        plan.prices = self.prices.clone().or(plan.prices);
         plan.allow_errors_by_flag = self.allow_errors.clone();
         if self.bank.is_some() || !self.family.is_empty() {
             (plan.bank, plan.families) = (self.bank.clone(), Vec::new());

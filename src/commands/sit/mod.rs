@@ -1,6 +1,7 @@
 //! `run` and its steps: wires the coordinator to a store, a queue and, on a laptop, the other roles.
 
 mod closing;
+mod destinations;
 mod dry_run;
 mod flags;
 mod progress;
@@ -14,7 +15,6 @@ use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
 use exam_coordinator::{Coordinator, Overdue, RunState, STALL, SittingPaths, SittingStatus, Step};
 use exam_grader::Grader;
-use exam_plan::Plan;
 use exam_proof::ProofChecker;
 use exam_registry::Log;
 use exam_rules::Marker;
@@ -33,7 +33,7 @@ use crate::role;
 pub const EXAMPLES: &str = "\
 Examples:
   exam run --binder local --model control/solver --model control/guess
-  exam run --model anthropic/claude-haiku-4-5 --model openai/gpt-5 --questions 200 --level 3
+  exam run --model anthropic/claude-haiku-4-5 --model openai/gpt-6-sol --questions 200 --level 3
   exam run --endpoint http://localhost:8000/v1 --provider vllm --model Qwen/Qwen3-32B
   exam run nightly.toml --dry-run
   exam run --name tuesday            # resumes that sitting";
@@ -62,6 +62,12 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         None => resolve.await?,
     };
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
+    let broker = args.queue.as_deref().filter(|url| !url.is_empty());
+    let endpoints = broker.is_none().then(|| Endpoints::new(plan.endpoints.clone())).transpose()?;
+    let progress = Arc::new(Progress::new(&resolved));
+    if step.asks() || !resolved.resumes {
+        destinations::lines(&resolved, endpoints.as_ref()).iter().for_each(|it| progress.note(it));
+    }
     if args.dry_run {
         return dry_run::print(&resolved, args.json);
     }
@@ -75,7 +81,6 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         home: default_home(),
         lead: plan.lead.map(|lead| lead.0),
     };
-    let broker = args.queue.as_deref().filter(|url| !url.is_empty());
     let (queue, marker) = match broker {
         Some(url) => (role::connect(url).await?, Marker::new()),
         None => (Queue::in_process(), Marker::for_a_sitting()),
@@ -86,7 +91,6 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         );
     }
     args.job.serve(Some((queue.clone(), store.clone()))).await?;
-    let progress = Arc::new(Progress::new(&resolved));
     let coordinator = Arc::new(Coordinator {
         binder: Binder::new(resolved.binder, options, checker.clone())?
             .with_patience(resolved.patience())
@@ -112,7 +116,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         queue,
     });
 
-    let sat = sit(&coordinator, plan, marker.clone(), &progress).await;
+    let sat = sit(&coordinator, endpoints, marker.clone(), &progress).await;
     progress.finish();
     let paths = &coordinator.paths;
     let code = match sat {
@@ -168,7 +172,7 @@ fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error
 /// there is no broker.
 async fn sit(
     coordinator: &Arc<Coordinator>,
-    plan: Plan,
+    endpoints: Option<Endpoints>,
     marker: Marker,
     progress: &Progress,
 ) -> Result<SittingStatus> {
@@ -176,8 +180,7 @@ async fn sit(
     let interrupted = role::signal()?;
     let stop = CancellationToken::new();
     let mut worker = None;
-    if coordinator.workers_use_plan {
-        let endpoints = Endpoints::new(plan.endpoints)?;
+    if let Some(endpoints) = endpoints {
         worker = Some(tokio::spawn(exam_worker::serve(
             queue.clone(),
             store.clone(),

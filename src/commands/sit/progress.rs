@@ -121,6 +121,6 @@ impl Progress {
     }
 }
 
-fn is_logging() -> bool {
+pub fn is_logging() -> bool {
     tracing::enabled!(tracing::Level::INFO)
 }

@@ -2,6 +2,9 @@
 
 use exam_coordinator::SittingPaths;
 
+/// Their values are in the request, which cannot change, so even an address in one stays whole.
+const TEXT_FLAGS: [&str; 3] = ["--system", "--stop", "--extra"];
+
 /// This very command, with the sitting's name pinned and, if given, another step in place of its own.
 pub fn command(paths: &SittingPaths, step: Option<&str>) -> String {
     reworded(typed(), &paths.name, step)
@@ -30,6 +33,9 @@ fn reworded(mut typed: Vec<String>, name: &str, mut step: Option<&str>) -> Strin
             step.take_if(|_| ["run", "paper", "ask", "grade", "export"].contains(&&*word))
         {
             words.push(step.to_owned());
+        } else if TEXT_FLAGS.contains(&word.split('=').next().unwrap_or_default()) {
+            let value = if word.contains('=') { None } else { typed.next() };
+            words.extend([word].into_iter().chain(value));
         } else if !word.starts_with("--name=") {
             words.push(with_placeholders(&word));
         }
@@ -71,6 +77,12 @@ mod tests {
             resumed("exam paper --name=x --provider ask", "x", Some("ask")),
             ["exam", "ask", "--provider", "ask", "--name", "x"]
         );
+    }
+
+    #[test]
+    fn a_setting_s_text_is_kept_whole() {
+        let typed = "exam run --system https://h/?q --stop --name --stop=https://h/?q --name x";
+        assert_eq!(resumed(typed, "x", None).join(" "), typed);
     }
 
     #[test]

@@ -85,6 +85,8 @@ fn print_verification(folder: &str, verification: &Verification) {
         (None, Some(disagreed)) => format!("{headline} ({disagreed}): {reason}"),
         (None, None) => format!("{headline}: {reason}"),
     });
+    let model = verification.accepted().map(|it| it.model()).filter(|model| !model.is_control());
+    lines.extend(model.map(|model| format!("Settings: {}", exam_report::settings_text(model))));
     print_lines(lines);
     if let Some(accepted) = verification.accepted() {
         print_claim(accepted.claim());

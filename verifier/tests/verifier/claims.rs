@@ -68,3 +68,24 @@ fn a_control_is_called_one() {
     assert_eq!(accepted.model_name(), "control/solver (a control, not a model)");
     assert!(accepted.claim().does_not_prove[0].contains("control"));
 }
+
+#[test]
+fn a_system_prompt_and_members_that_may_turn_on_tools_weaken_the_claim() {
+    let limits = |bank: &Arc<Bank>, settings: &str| {
+        let model = Model { settings: serde_json::from_str(settings).unwrap(), ..model("m") };
+        accepted(&OPERATOR, bank, model).claim().does_not_prove.join("\n")
+    };
+    let (fresh, set) =
+        (bank(1), own_bank("set.jsonl", r#"{"prompt":"2+2?","kind":"integer","answer":"4"}"#));
+    let system = r#"{"system":"Be brief.","stream":false}"#;
+    assert!(
+        limits(&fresh, system).contains("system prompt (9 bytes, in the request) may hold methods")
+    );
+    assert!(limits(&set, system).contains("may hold hints or the answers"));
+    let search = limits(&fresh, r#"{"extra":{"top_k":5,"web_search_options":{}},"stream":false}"#);
+    assert!(search.contains("tools and search were off: each request adds web_search_options,"));
+    assert_eq!(
+        limits(&fresh, r#"{"extra":{"top_k":5},"stream":false}"#),
+        limits(&fresh, r#"{"stream":false}"#)
+    );
+}

@@ -56,6 +56,7 @@ fn a_request_may_have_the_values_of_the_largest_panel_and_no_more() {
         thinking: Some(Thinking::Switch(true)),
         host: Some("host".into()),
         stream: true,
+        ..Settings::default()
     };
     request.panel = vec![full; limits::PANEL];
     let largest = with(layout::REQUEST, |_| request.to_bytes());

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use exam_format::Model;
 use exam_messages::{Limits, WorkerLack};
 use exam_plan::{BadPlan, Endpoint};
-use exam_providers::parse_url;
+use exam_providers::{BUILT_IN, Provider, parse_url};
+use url::Url;
 
-use super::route::{Access, ApiKey, Route};
+use super::route::{Access, ApiKey, Header, Route};
+use super::token::{Token, TokenSource};
 
 type ReadVariable = dyn Fn(&str) -> Option<String> + Send + Sync;
 
@@ -17,6 +19,14 @@ type ReadVariable = dyn Fn(&str) -> Option<String> + Send + Sync;
 pub struct Endpoints {
     named: BTreeMap<String, Endpoint>,
     variables: Arc<ReadVariable>,
+    tokens: BTreeMap<String, Arc<Token>>,
+}
+
+struct Address {
+    url: Url,
+    /// Names the address without showing one of the user's.
+    source: String,
+    is_default: bool,
 }
 
 impl Endpoints {
@@ -26,7 +36,18 @@ impl Endpoints {
                 .validate(name)
                 .map_err(|problem| BadPlan(format!("the endpoint {name:?} {problem}")))?;
         }
-        Ok(Self { named, variables: Arc::new(|name| std::env::var(name).ok()) })
+        let usual = BUILT_IN.iter().filter_map(|provider| {
+            Some((provider.name, TokenSource::Command(provider.token_command?.into())))
+        });
+        let own = named.iter().filter_map(|(name, endpoint)| {
+            let command = endpoint.token_command.clone().map(TokenSource::Command);
+            Some((name.as_str(), command.or(endpoint.token_file.clone().map(TokenSource::File))?))
+        });
+        let mut tokens = BTreeMap::new();
+        for (name, source) in usual.chain(own) {
+            tokens.insert(name.to_owned(), Arc::new(Token::new(source)));
+        }
+        Ok(Self { named, tokens, variables: Arc::new(|name| std::env::var(name).ok()) })
     }
 
     /// Reads these in place of the process's environment.
@@ -45,50 +66,102 @@ impl Endpoints {
         (!value.is_empty()).then(|| value.to_owned())
     }
 
+    /// Where the model's prompts go, or `None` if it has no address. A log is kept, so there a host
+    /// of the user's is named only by the setting that gives it.
+    pub fn destination(&self, model: &Model, is_for_log: bool) -> Option<String> {
+        let Address { url, source, is_default } = self.address(&model.provider).ok()?;
+        let origin = url.origin().ascii_serialization();
+        Some(match (is_default, is_for_log) {
+            (true, _) => origin,
+            (false, true) => source,
+            (false, false) => format!("{origin} ({source})"),
+        })
+    }
+
     pub(super) fn route(&self, model: &Model) -> Result<Route, WorkerLack> {
         let provider = &model.provider;
         let (usual, named) = (exam_providers::named(provider), self.named.get(provider));
-        let own_url = named.and_then(|named| named.url.clone());
-        let needs_key = usual.is_hosted && own_url.is_none();
-        let variable = usual.url_variable;
-        let (url, url_source) = match (own_url, exam_providers::built_in(provider)) {
-            (Some(url), _) => (url, format!("the address of the endpoint {provider}")),
-            (None, None) => return Err(WorkerLack::Endpoint(provider.clone())),
-            _ if let Some(url) = self.variable(variable) => {
-                (url, format!("the address in {variable}"))
-            }
-            _ if let Some(url) = usual.url => (url.into(), format!("the address {url}")),
-            _ => {
-                return Err(WorkerLack::Address {
-                    provider: provider.clone(),
-                    variable: variable.into(),
-                });
-            }
-        };
+        let variables = |name: &str| self.variable(name);
+        let Address { url, source: url_source, .. } = self.address(provider)?;
+        // What a vendor's variables hold goes only where the vendor or those variables say.
+        let is_elsewhere = usual.is_hosted && !usual.owns(&url, &variables);
+        let usual_access = if is_elsewhere { &Provider::USUAL } else { usual };
+
+        let mut headers = self.usual_headers(usual_access)?;
+        for (header, variable) in named.iter().flat_map(|named| &named.headers_env) {
+            let value = self.variable(variable).ok_or_else(|| WorkerLack::Header {
+                provider: provider.clone(),
+                header: header.clone(),
+                variable: variable.clone(),
+            })?;
+            headers.push(Header { name: header.clone(), value, variable: variable.clone() });
+        }
+
         let key_env = named.and_then(|named| named.key_env.as_deref());
-        let key_variables = key_env.map_or(usual.key_variables.to_vec(), |name| vec![name]);
+        let has_own = named.is_some_and(Endpoint::has_credential);
+        let key_variables =
+            if has_own { Vec::from_iter(key_env) } else { usual_access.key_variables.to_vec() };
         let key = key_variables.iter().find_map(|&variable| {
-            let is_token =
-                exam_providers::BUILT_IN.iter().any(|it| it.token_variable == Some(variable));
+            let is_token = BUILT_IN.iter().any(|it| it.token_variable == Some(variable));
             Some(ApiKey { value: self.variable(variable)?, variable: variable.into(), is_token })
         });
-        if key.is_none() && (key_env.is_some() || needs_key) {
+        let is_signed = headers.iter().any(Header::is_credential);
+        let takes_token =
+            key.is_none() && key_env.is_none() && (has_own || !is_elsewhere && !is_signed);
+        let token = self.tokens.get(provider).filter(|_| takes_token).cloned();
+        let needs_key = usual.is_hosted && named.is_none_or(|it| it.url.is_none()) && !is_signed;
+        if key.is_none() && token.is_none() && (key_env.is_some() || needs_key) {
             let (provider, variable) = (provider.clone(), key_variables[0].into());
             return Err(WorkerLack::Key { provider, variable, is_default: key_env.is_none() });
         }
-        let headers =
-            usual.headers.iter().filter_map(|&(name, from)| Some((name, self.variable(from)?)));
-        let access = Access {
-            provider: usual,
-            url: parse_url(&url).map_err(|problem| WorkerLack::ValidAddress {
-                origin: url_source.clone(),
-                problem,
-            })?,
-            url_source,
-            key,
-            key_variable: key_variables.first().map(|&name| name.into()),
-            headers: headers.collect(),
+        let key_variable = key_variables.first().map(|&name| name.into());
+        let access = Access { provider: usual, url, url_source, key, key_variable, token, headers };
+        Route::new(model, access, &variables)
+    }
+
+    fn address(&self, provider: &str) -> Result<Address, WorkerLack> {
+        let own_url = self.named.get(provider).and_then(|named| named.url.clone());
+        let (url, source, is_default) = match (own_url, exam_providers::built_in(provider)) {
+            (Some(url), _) => (url, format!("the address of the endpoint {provider}"), false),
+            (None, None) => return Err(WorkerLack::Endpoint(provider.into())),
+            (None, Some(usual)) if let Some(url) = self.variable(usual.url_variable) => {
+                (url, format!("the address in {}", usual.url_variable), false)
+            }
+            (None, Some(usual)) => {
+                let url = usual.default_url(&|name| self.variable(name)).map_err(|variable| {
+                    WorkerLack::Address { provider: provider.into(), variable: variable.into() }
+                })?;
+                (url.clone(), format!("the address {url}"), true)
+            }
         };
-        Route::new(model, access, &|name| self.variable(name))
+        match parse_url(&url) {
+            Ok(url) => Ok(Address { url, source, is_default }),
+            Err(problem) => Err(WorkerLack::ValidAddress { origin: source, problem }),
+        }
+    }
+
+    /// Those that the vendor's own clients take from variables.
+    fn usual_headers(&self, usual: &Provider) -> Result<Vec<Header>, WorkerLack> {
+        let header = |name: &str, value: &str, variable: &str| Header {
+            name: name.trim().into(),
+            value: value.trim().into(),
+            variable: variable.into(),
+        };
+        let single = usual.headers.iter();
+        let mut headers: Vec<_> = single
+            .filter_map(|(name, variable)| Some(header(name, &self.variable(variable)?, variable)))
+            .collect();
+        if let Some(variable) = usual.headers_variable {
+            let lines = self.variable(variable).unwrap_or_default();
+            for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+                let (name, value) =
+                    line.split_once(':').ok_or_else(|| WorkerLack::ValidAddress {
+                        origin: variable.into(),
+                        problem: "must hold lines of the form `Name: value`".into(),
+                    })?;
+                headers.push(header(name, value, variable));
+            }
+        }
+        Ok(headers)
     }
 }

@@ -4,11 +4,12 @@ use std::io;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use bytes::Bytes;
 use exam_messages::{FailureKind, WorkerLack};
 use exam_transport::http::{client, root_cause};
-use reqwest::Client;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
+use reqwest::{Client, RequestBuilder};
 use tokio::sync::SemaphorePermit;
 use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
@@ -71,12 +72,31 @@ impl Route {
         timeout: Duration,
         most_bytes: usize,
     ) -> Result<Received, CallFailure> {
-        let deadline = crate::runtime::after(Instant::now(), timeout);
-        let request = match body {
-            Some(body) => client.post(url).body(body),
-            None => client.get(url),
+        let body = body.map(Bytes::from);
+        let request = || {
+            let request = match body.clone() {
+                Some(body) => client.post(url.clone()).body(body),
+                None => client.get(url.clone()),
+            };
+            request.headers(self.headers.clone())
         };
-        let sent = timeout_at(deadline, request.headers(self.headers.clone()).send()).await;
+        let exchange = |request| self.exchange(request, timeout, most_bytes);
+        match self.token() {
+            Some(token) => {
+                Box::pin(token.authorize(|it| exchange(request().bearer_auth(it)))).await
+            }
+            None => exchange(request()).await,
+        }
+    }
+
+    async fn exchange(
+        &self,
+        request: RequestBuilder,
+        timeout: Duration,
+        most_bytes: usize,
+    ) -> Result<Received, CallFailure> {
+        let deadline = crate::runtime::after(Instant::now(), timeout);
+        let sent = timeout_at(deadline, request.send()).await;
         let mut response = self.judge(sent, timeout)?;
         let is_success = response.status().is_success();
         let most = if is_success { most_bytes } else { ERROR_BYTES };

@@ -9,6 +9,7 @@ mod http;
 mod route;
 mod secrets;
 mod spool;
+mod token;
 
 pub use client::{Answered, ModelClient, TRIAL_PROMPT};
 pub use endpoints::Endpoints;

@@ -1,14 +1,17 @@
 //! The addresses and headers for one model, and what to tell the operator when they fail.
 
+use std::sync::Arc;
+
 use exam_format::{Api, Model};
 use exam_messages::FailureKind::*;
 use exam_messages::WorkerLack;
 use exam_providers::{Provider, Variables, below};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::failure::CallFailure;
 use super::secrets::Secrets;
+use super::token::Token;
 
 /// The version under which Anthropic still takes sampling settings, and that other servers know.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
@@ -22,7 +25,22 @@ pub struct Access {
     pub key: Option<ApiKey>,
     /// Where a key would be looked for.
     pub key_variable: Option<String>,
-    pub headers: Vec<(&'static str, String)>,
+    pub token: Option<Arc<Token>>,
+    /// A later one replaces an earlier one of the same name.
+    pub headers: Vec<Header>,
+}
+
+pub struct Header {
+    pub name: String,
+    pub value: String,
+    pub variable: String,
+}
+
+impl Header {
+    pub fn is_credential(&self) -> bool {
+        let names = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
+        names.iter().any(|name| name.eq_ignore_ascii_case(&self.name))
+    }
 }
 
 pub struct ApiKey {
@@ -42,12 +60,23 @@ pub struct Route {
 
 impl Route {
     pub fn new(model: &Model, access: Access, variables: Variables) -> Result<Self, WorkerLack> {
-        let base = access.provider.base_url(model.api, &access.url);
+        let base =
+            access.provider.base_url(model.api, &access.url, variables).map_err(|variable| {
+                WorkerLack::Address { provider: model.provider.clone(), variable: variable.into() }
+            })?;
         let ask = (access.provider.ask_url)(model, &base, variables);
-        let values = access.headers.iter().map(|(_, value)| value);
-        let secrets =
-            Secrets::of(&access.url, values.chain(access.key.iter().map(|key| &key.value)));
+        // A server may echo a credential without the scheme before it.
+        let values = access.headers.iter().map(|header| match header.value.split_once(' ') {
+            Some(("Bearer" | "Basic", credential)) => credential.to_owned(),
+            _ => header.value.clone(),
+        });
+        let values: Vec<_> = values.chain(access.key.iter().map(|key| key.value.clone())).collect();
+        let secrets = Secrets::of(&access.url, values.iter()).with_token(access.token.clone());
         Ok(Self { base, ask, headers: headers(model, &access)?, secrets, access })
+    }
+
+    pub fn token(&self) -> Option<&Token> {
+        self.access.token.as_deref()
     }
 
     pub fn below(&self, path: &str) -> Url {
@@ -59,6 +88,13 @@ impl Route {
         let Model { provider, id, .. } = model;
         let address = &self.access.url_source;
         match failure.kind {
+            NoToken => {
+                format!("there is no token for {provider} ({failure}): mend that, or give it a key")
+            }
+            BadKey if let Some(token) = self.token() => format!(
+                "{provider} refused the token from {} ({failure}): check that it is one for {address}",
+                token.origin()
+            ),
             BadKey => {
                 match (self.access.key.as_ref().map(|key| &key.variable), &self.access.key_variable)
                 {
@@ -68,6 +104,10 @@ impl Route {
                     (None, Some(variable)) => {
                         format!("{provider} wants a key ({failure}): set {variable}")
                     }
+                    (None, None) if self.access.provider.is_hosted => format!(
+                        "{address} wants a key ({failure}), and {} goes only to its vendor: to send it there, give the address in {}, or name a key's variable with key_env in a plan's [endpoints.{provider}]",
+                        self.access.provider.key_variables[0], self.access.provider.url_variable
+                    ),
                     (None, None) => format!(
                         "{provider} wants a key ({failure}): name its variable with key_env in a plan's [endpoints.{provider}], or use the provider vllm and set HOSTED_VLLM_API_KEY"
                     ),
@@ -125,23 +165,24 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, WorkerLack> {
     if model.api == Api::Anthropic {
         headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
     }
-    let mut insert = |name: &'static str, value: &str, source: &str| {
+    let mut insert = |name: &str, value: &str, source: &str| {
         let parsed = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii());
-        let mut value = parsed.ok_or(WorkerLack::ValidHeader { origin: source.into() })?;
+        let parsed = HeaderName::try_from(name).ok().zip(parsed);
+        let (name, mut value) = parsed.ok_or(WorkerLack::ValidHeader { origin: source.into() })?;
         value.set_sensitive(true);
         headers.insert(name, value);
         Ok::<_, WorkerLack>(())
     };
-    for (name, value) in &access.headers {
-        insert(name, value, &format!("the variable for {name}"))?;
-    }
     if let Some(ApiKey { value, variable, is_token }) = &access.key {
         match (model.api, access.provider.key_header) {
             (Api::Anthropic, _) if !is_token => insert("x-api-key", value, variable)?,
-            (Api::Google, _) => insert("x-goog-api-key", value, variable)?,
+            (Api::Google, _) if !is_token => insert("x-goog-api-key", value, variable)?,
             (_, Some(name)) if !is_token => insert(name, value, variable)?,
             _ => insert("authorization", &format!("Bearer {value}"), variable)?,
         }
+    }
+    for Header { name, value, variable } in &access.headers {
+        insert(name, value, variable)?;
     }
     Ok(headers)
 }

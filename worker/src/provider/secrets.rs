@@ -1,6 +1,10 @@
 //! Keeps keys and private addresses out of what is stored or shown, even if a server echoes them.
 
+use std::sync::Arc;
+
 use url::{Host, Url};
+
+use super::token::Token;
 
 const HIDDEN: &str = "[hidden]";
 
@@ -9,6 +13,7 @@ pub struct Secrets {
     /// Every spelling to hide, the longest first.
     all: Vec<String>,
     host: String,
+    token: Option<Arc<Token>>,
 }
 
 impl Secrets {
@@ -25,14 +30,25 @@ impl Secrets {
         all.extend(url.port().map(|port| format!("{host}:{port}")));
         all.extend((host.contains('.') && !is_loopback(url)).then(|| host.clone()));
         all.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { keys, all, host }
+        Self { keys, all, host, token: None }
+    }
+
+    /// Hides each token that it gives, too.
+    pub fn with_token(self, token: Option<Arc<Token>>) -> Self {
+        Self { token, ..self }
+    }
+
+    fn tokens(&self) -> Vec<String> {
+        let issued = self.token.iter().flat_map(|token| token.issued());
+        let secret = issued.filter(|token| !could_be_an_answer(token));
+        secret.flat_map(|token| [token.replace('/', "\\/"), token]).collect()
     }
 
     pub fn hide(&self, text: String) -> String {
         let hide = |text: String, secret: &String| {
             if text.contains(secret) { text.replace(secret, HIDDEN) } else { text }
         };
-        self.all.iter().fold(text, hide)
+        self.tokens().iter().chain(&self.all).fold(text, hide)
     }
 
     /// For a library's message, in which even a plain host name can only be the address.
@@ -41,7 +57,7 @@ impl Secrets {
     }
 
     pub fn has_key(&self, text: &str) -> bool {
-        self.keys.iter().any(|key| text.contains(key))
+        self.keys.iter().chain(&self.tokens()).any(|key| text.contains(key))
     }
 }
 

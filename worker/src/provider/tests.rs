@@ -109,6 +109,43 @@ fn each_vendor_gets_its_own_key_at_its_own_address() {
             "https://z.example/openai/deployments/m/chat/completions?api-version=2024-10-21 api-key: z",
         ),
         ("ollama/m", Api::OpenaiChat, KEYS, "http://localhost:11434/v1/chat/completions"),
+        ("lmstudio/m", Api::OpenaiChat, KEYS, "http://localhost:1234/v1/chat/completions"),
+        (
+            "deepinfra/a/m",
+            Api::OpenaiChat,
+            "DEEPINFRA_API_KEY=d",
+            "https://api.deepinfra.com/v1/openai/chat/completions authorization: Bearer d",
+        ),
+        (
+            "bedrock/m",
+            Api::Anthropic,
+            "AWS_BEARER_TOKEN_BEDROCK=b AWS_DEFAULT_REGION=eu-west-1",
+            "https://bedrock-mantle.eu-west-1.api.aws/anthropic/v1/messages authorization: Bearer b",
+        ),
+        (
+            "bedrock/m",
+            Api::OpenaiResponses,
+            "AWS_BEARER_TOKEN_BEDROCK=b AWS_REGION=us-east-1",
+            "https://bedrock-mantle.us-east-1.api.aws/openai/v1/responses authorization: Bearer b",
+        ),
+        (
+            "vertex/m",
+            Api::Google,
+            "GOOGLE_OAUTH_ACCESS_TOKEN=t GOOGLE_CLOUD_PROJECT=p",
+            "https://aiplatform.googleapis.com/v1beta1/projects/p/locations/global/publishers/google/models/m:generateContent authorization: Bearer t",
+        ),
+        (
+            "vertex/m",
+            Api::Google,
+            "VERTEX_API_KEY=v GOOGLE_CLOUD_PROJECT=p GOOGLE_CLOUD_LOCATION=eu",
+            "https://aiplatform.eu.rep.googleapis.com/v1beta1/projects/p/locations/eu/publishers/google/models/m:generateContent x-goog-api-key: v",
+        ),
+        (
+            "vertex/streamed",
+            Api::Anthropic,
+            "ANTHROPIC_VERTEX_PROJECT_ID=p CLOUD_ML_REGION=us-east5",
+            "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5/publishers/anthropic/models/streamed:streamRawPredict",
+        ),
     ];
     for (name, api, variables, expected) in cases {
         assert_eq!(sent(name, api, None, variables), expected);
@@ -124,6 +161,57 @@ fn a_named_endpoint_gets_no_vendor_s_key() {
     let no_key =
         WorkerLack::Key { provider: "lab".into(), variable: "LAB_KEY".into(), is_default: false };
     assert_eq!(lack("lab/m", keyed, KEYS), no_key);
+}
+
+#[test]
+fn a_vendor_s_key_and_headers_go_only_where_they_are_tied() {
+    let variables = format!("{KEYS} OPENAI_ORG_ID=org OPENAI_BASE_URL=http://gateway:1/v1");
+    let carries_key = |name, url| {
+        let sent = sent(name, Api::OpenaiChat, at(url), &variables);
+        assert_eq!(sent.contains("org"), sent.contains("Bearer o"));
+        sent.contains(' ')
+    };
+    for url in ["https://api.openai.com/v1", "https://eu.api.openai.com/v1", "http://gateway:1/a"] {
+        assert!(carries_key("openai/m", url), "{url}");
+    }
+    for url in
+        ["http://lab", "http://gateway:2", "http://api.openai.com", "https://notapi.openai.com"]
+    {
+        assert!(!carries_key("openai/m", url), "{url}");
+    }
+    assert!(carries_key("azure/m", "https://z.openai.azure.com"));
+    assert!(!carries_key("azure/m", "https://z.example"));
+    let elsewhere = route("vertex/m", Api::Google, at("http://lab"), "GOOGLE_CLOUD_PROJECT=p");
+    assert!(elsewhere.unwrap().token().is_none());
+    let region = lack("bedrock/m", None, "AWS_BEARER_TOKEN_BEDROCK=b AWS_REGION=lab.example/");
+    assert!(region.to_string().contains("AWS_REGION"));
+}
+
+#[test]
+fn headers_come_from_variables_and_are_hidden() {
+    let with = |header: &str, variable: &str| {
+        let headers_env = [(header.to_owned(), variable.to_owned())].into();
+        Some(Endpoint { headers_env, ..Endpoint::default() })
+    };
+    let variables = "ANTHROPIC_API_KEY=a ANTHROPIC_CUSTOM_HEADERS=X-A:1\nx-b:2 TEAM=team-secret-1";
+    let route_with =
+        |header, variable| route("anthropic/m", Api::Anthropic, with(header, variable), variables);
+    let Route { headers, secrets, .. } = route_with("X-B", "TEAM").unwrap();
+    assert_eq!(
+        [&headers["x-api-key"], &headers["x-a"], &headers["x-b"]],
+        ["a", "1", "team-secret-1"]
+    );
+    assert_eq!(secrets.hide("team-secret-1".into()), "[hidden]");
+    for (header, variable, cause) in [
+        ("x-b", "UNSET", "set UNSET"),
+        ("x-b", "pasted-secret", "the name of a variable"),
+        ("Host", "TEAM", "cannot set"),
+        ("x: pasted-secret", "TEAM", "no header may have"),
+    ] {
+        let problem = route_with(header, variable).err().unwrap().to_string();
+        assert!(problem.contains(cause) && !problem.contains("secret"), "{problem}");
+    }
+    assert!(route("openai/m", Api::OpenaiChat, with("Authorization", "T"), "T=t").is_ok());
 }
 
 #[test]
@@ -175,7 +263,7 @@ fn what_is_missing_or_wrong_is_named_and_not_quoted() {
 fn secrets_are_hidden_but_a_stand_in_key_is_left_alone() {
     let hidden = |key: &str, text: &str| {
         let url = at("http://user:pass-word@gpu.corp:8000/v1");
-        route("openai/m", Api::OpenaiChat, url, &format!("OPENAI_API_KEY={key}"))
+        route("vllm/m", Api::OpenaiChat, url, &format!("HOSTED_VLLM_API_KEY={key}"))
             .unwrap()
             .secrets
             .hide(text.into())

@@ -134,6 +134,7 @@ impl Run<'_> {
                 id: String::new(),
                 settings,
             },
+            limit_is_default: false,
             pace: Pace { model: limits, endpoint: limits, timeout: TIMEOUT, patience: PATIENCE },
             price: Some(Price { input: 0.0, output: 1e6 / f64::from(MAX_TOKENS), cached: None }),
             allow_errors: self.command.allow_errors,

@@ -20,11 +20,14 @@ pub fn parse(request: Request<Bytes>) -> Option<Call> {
     let path = head.uri.path();
     let (mut model, mut stream) = (body["model"].as_str(), body["stream"] == true);
     let (api, prompt) = if path.ends_with("/chat/completions") {
-        (Api::OpenaiChat, &body["messages"][0]["content"])
+        (Api::OpenaiChat, &body["messages"].as_array()?.last()?["content"])
     } else if path.ends_with("/messages") {
         (Api::Anthropic, &body["messages"][0]["content"])
     } else if path.ends_with("/responses") {
         (Api::OpenaiResponses, &body["input"])
+    } else if path.ends_with("awPredict") {
+        model = Some(path.split_once("/models/")?.1.rsplit_once(':')?.0);
+        (Api::Anthropic, &body["messages"][0]["content"])
     } else {
         let (id, method) = path.split_once("/models/")?.1.rsplit_once(':')?;
         (model, stream) = (Some(id), method == "streamGenerateContent");

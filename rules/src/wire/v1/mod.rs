@@ -19,6 +19,11 @@ use crate::reading::{End, Reading, ReplyFault};
 pub type Dialect = (fn(&Model, &str) -> ObjectWriter, ReadPart);
 type ReadPart = fn(&mut PartialReading, JsonSlice) -> Result<(), ReplyFault>;
 
+/// Empty for an API that this version lacks.
+pub fn request_body(model: &Model, prompt: &str) -> String {
+    dialect(model.api).map(|(write, _)| write(model, prompt).finish()).unwrap_or_default()
+}
+
 pub fn dialect(api: Api) -> Option<Dialect> {
     Some(match api {
         Api::Anthropic => (anthropic::request, anthropic::read),
