@@ -5,10 +5,11 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
+use exam_testkit::archive::{self, Archive};
 use exam_testkit::beacon::{self, Authority, Relay};
 use exam_testkit::calendar;
 use exam_testkit::cli::{Ran, TestCli};
-use exam_testkit::http::{Server, reply};
+use exam_testkit::http::{Server, reply, serve_files};
 use serde_json::{Value, json};
 
 const RUN: &str = "run --binder local --model control/solver --model control/guess --questions 5";
@@ -34,11 +35,7 @@ fn entries(cli: &TestCli) -> u64 {
 
 /// A static web server over the test's directory.
 fn publish(cli: &TestCli) -> Server {
-    let top = cli.path("");
-    Server::start(move |request| {
-        let file = fs::read(top.join(request.uri().path().trim_start_matches('/')));
-        async move { file.map_or(reply(404, ""), |file| reply(200, file)) }
-    })
+    serve_files(cli.path(""))
 }
 
 fn statuses(assurance: &Value) -> Vec<&str> {
@@ -297,6 +294,25 @@ fn a_stamp_is_failed_or_pending_until_a_block_is_named() {
 
     cli.write("exam-registry/anchors/1/checkpoint", "another");
     check().exits(1);
+}
+
+#[test]
+fn the_archive_is_asked_only_on_request_and_its_failure_fails_the_command() {
+    let cli = cli();
+    register(&cli, 0..1);
+    let (site, archive) = (publish(&cli), Archive::start(cli.path("")));
+    let calendar = calendar::serve(Arc::new(404.into()));
+    let anchor = |more: &str, key: &str| {
+        let mut command =
+            cli.command(&format!("registry anchor --calendar {} {more}", calendar.url()));
+        Ran::of(command.env("EXAM_ARCHIVE_URL", archive.server.url()).env("EXAM_ARCHIVE_KEY", key))
+    };
+    anchor("", archive::KEY).exits(0);
+    assert!(archive.state().saves.is_empty());
+    let public = format!("--archive {}", site.url());
+    anchor(&public, "").exits(3).says("pending").says("checkpoint: failed");
+    anchor(&public, archive::KEY).exits(0).says("checkpoint: kept at");
+    assert_eq!(entries(&cli), 1);
 }
 
 #[test]

@@ -32,6 +32,11 @@ pub fn anchor(number: u32) -> String {
     format!("anchors/{number}")
 }
 
+/// What became of the Internet Archive's copy of a bundle, or of the checkpoint at a size.
+pub fn snapshot(kind: &str, number: u64) -> String {
+    format!("snapshots/{kind}-{number:012}.json")
+}
+
 /// Whether a log has been begun here, even if most of its files are gone.
 pub async fn is_begun(log: &Store) -> Result<bool> {
     Ok(log.exists(CHECKPOINT).await?

@@ -48,8 +48,9 @@ impl TestCli {
         command.args(arguments.split_whitespace()).current_dir(self.path("")).stdin(Stdio::null());
         command.env_clear().env("EXAM_HOME", self.root.path().join("home"));
         let providers = exam_providers::BUILT_IN.iter().map(|provider| provider.url_variable);
-        for address in providers.chain(["AWS_ENDPOINT", "AWS_METADATA_ENDPOINT", "EXAM_BINDER_URL"])
-        {
+        let others =
+            ["AWS_ENDPOINT", "AWS_METADATA_ENDPOINT", "EXAM_ARCHIVE_URL", "EXAM_BINDER_URL"];
+        for address in providers.chain(others) {
             command.env(address, self.nowhere.url());
         }
         command.envs([("AWS_ACCESS_KEY_ID", "dummy"), ("AWS_SECRET_ACCESS_KEY", "dummy")]);

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -64,6 +65,14 @@ impl Server {
 
 pub fn reply(status: u16, body: impl Into<Bytes>) -> Response<Full<Bytes>> {
     Response::builder().status(status).body(Full::new(body.into())).unwrap()
+}
+
+/// A static web server over a directory.
+pub fn serve_files(top: PathBuf) -> Server {
+    Server::start(move |request| {
+        let file = std::fs::read(top.join(request.uri().path().trim_start_matches('/')));
+        async move { file.map_or(reply(404, ""), |file| reply(200, file)) }
+    })
 }
 
 /// A loopback port that was free a moment ago.

@@ -1,5 +1,6 @@
 //! Stand-in services on loopback, for tests and benchmarks.
 
+pub mod archive;
 pub mod beacon;
 pub mod calendar;
 pub mod cli;

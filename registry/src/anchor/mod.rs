@@ -1,7 +1,9 @@
 //! Stamps a log's checkpoints with OpenTimestamps, which shows that they existed by some time.
 
+mod archive;
 mod calendars;
 mod ots;
+mod snapshots;
 
 use exam_format::{Digest, json};
 use exam_proof::Verdict;
@@ -12,8 +14,10 @@ use serde::Serialize;
 
 pub use url::Url;
 
+pub use self::archive::Archive;
 pub use self::calendars::Calendars;
 pub use self::ots::{BitcoinBlock, OtsFlaw, OtsProof};
+pub use self::snapshots::{PublicAddress, Snapshot, SnapshotStatus, snapshot};
 use crate::LogReader;
 use crate::error::Result;
 use crate::layout::{self, CHECKPOINT, small_file};

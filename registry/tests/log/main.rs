@@ -4,6 +4,7 @@ mod appends;
 mod breaks;
 mod folders;
 mod interop;
+mod snapshots;
 mod witness;
 
 use std::fs;

@@ -1,10 +1,13 @@
 //! `exam registry anchor`
 
 use exam_registry::LogReader;
-use exam_registry::anchor::{AnchorStatus, BitcoinBlock, Calendars, Url, anchor};
+use exam_registry::anchor::{
+    AnchorStatus, Archive, BitcoinBlock, Calendars, PublicAddress, Snapshot, SnapshotStatus, Url,
+    anchor, snapshot,
+};
 
 use super::args::PlaceArgs;
-use crate::common::{note, print, print_json};
+use crate::common::{note, print, print_json, show};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -20,7 +23,19 @@ pub struct Args {
         value_delimiter = ','
     )]
     calendars: Vec<Url>,
-    /// Print one JSON object for each stamp
+    /// Also have the Internet Archive keep the log that is published at this address
+    #[arg(long = "archive", value_name = "URL")]
+    public: Option<String>,
+    /// Where the Internet Archive is. Your account's keys go in EXAM_ARCHIVE_KEY, as ACCESS:SECRET
+    #[arg(
+        long,
+        env = "EXAM_ARCHIVE_URL",
+        hide_env_values = true,
+        value_name = "URL",
+        default_value = "https://web.archive.org"
+    )]
+    archive_url: Url,
+    /// Print one JSON object for each stamp and each copy
     #[arg(long)]
     json: bool,
 }
@@ -29,12 +44,17 @@ const EXAMPLES: &str = "\
 Examples:
   exam registry anchor
   exam registry anchor s3://bucket/exams --calendar https://calendar.example.org
+  exam registry anchor --archive https://example.org/exams
 
-Run it again some hours later to upgrade what is pending. It exits 3 if no calendar took the stamp.";
+Run it again some hours later to upgrade what is pending. It exits 3 if no calendar took the stamp,
+or if the Internet Archive did not keep a file.";
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let calendars = Calendars::new(args.calendars)?;
-    let mut failed = false;
+    let public = args.public.as_deref().map(PublicAddress::new).transpose()?;
+    let key = std::env::var("EXAM_ARCHIVE_KEY").ok().filter(|key| !key.is_empty());
+    let archive = public.is_some().then(|| Archive::new(args.archive_url, key)).transpose()?;
+    let (mut failed, mut unkept) = (false, false);
     for mut log in LogReader::open_all(&args.place.open()?).await? {
         let anchors = anchor(&mut log, &calendars).await?;
         for it in &anchors {
@@ -47,11 +67,19 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             }
         }
         failed |= anchors.last().is_some_and(|head| head.status == AnchorStatus::Failed);
+        if let Some((public, archive)) = public.as_ref().zip(archive.as_ref()) {
+            let each = |it: &Snapshot| {
+                unkept |= it.status == SnapshotStatus::Failed;
+                show(args.json, it, [archive.describe(it)]);
+            };
+            snapshot(&mut log, public, archive, each).await?;
+        }
     }
     anyhow::ensure!(
         !failed,
         "the checkpoint was not stamped: try again later, or give another --calendar"
     );
+    anyhow::ensure!(!unkept, "the Internet Archive did not keep every file: try again later");
     Ok(0)
 }
 
