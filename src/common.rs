@@ -9,6 +9,7 @@ use anyhow::{Context, anyhow};
 use exam_bank::Papers;
 use exam_format::text::printable;
 use exam_proof::{ProofChecker, Trust};
+use exam_report::Table;
 use exam_rules::Marker;
 use exam_transport::Store;
 use exam_verifier::Verifier;
@@ -116,11 +117,21 @@ pub fn note(text: impl Display) {
 }
 
 /// Prints rows in aligned columns on standard output, with escape codes spelled out.
-pub fn print_table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+pub fn print_table(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
     let mut table = comfy_table::Table::new();
+    let header = header.iter().map(|name| printable(name.as_ref()));
     table.load_style(comfy_table::presets::NOTHING).set_header(header);
     for row in rows {
         table.add_row(row.iter().map(|cell| printable(cell)));
     }
     print(table.trim_fmt());
+}
+
+/// Prints an empty line, and the table between its title and its key.
+pub fn print_titled(Table { title, header, rows, key }: Table) {
+    print_lines(["", &title]);
+    print_table(&header, rows);
+    if !key.is_empty() {
+        print_lines([key]);
+    }
 }

@@ -16,7 +16,7 @@ mod values;
 
 pub use endpoint::Endpoint;
 pub use error::BadPlan;
-pub use estimate::{Estimate, ModelEstimate};
+pub use estimate::{Estimate, LevelEstimate, ModelEstimate};
 pub use file::Plan;
 pub use member::{AllowErrors, PanelMember};
 pub use model::{ModelPlan, PACING};

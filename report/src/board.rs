@@ -2,28 +2,26 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use exam_format::Outcome;
 
+use crate::breakdown::{Breakdown, Room};
 use crate::collect::Report;
+use crate::score::ScoreText;
 use crate::series::{Series, group};
 use crate::show;
 use crate::sitting::{ReportedSitting, Sat, SheetResult};
+use crate::table::Table;
 
-/// The headings of a leaderboard in a terminal or a job summary.
-pub const COLUMNS: [&str; 11] = [
-    "#",
-    "model",
-    "score",
-    "95% interval",
-    "wrong",
-    "unanswered",
-    "truncated",
-    "refused",
-    "error",
-    "tokens",
-    "cost",
-];
+/// One bank's results, for a terminal.
+pub struct Leaderboard {
+    pub standings: Table,
+    /// Reach, and the results by level, family and group, where the paper has them.
+    pub breakdown: Vec<Table>,
+    /// On a ladder, the levels that would place every model more closely.
+    pub worth_asking: Option<RangeInclusive<u8>>,
+}
 
 pub struct Board<'a> {
     /// The newest that any row sat.
@@ -41,6 +39,12 @@ pub struct BoardRow<'a> {
     pub rank: Option<usize>,
     pub sitting: &'a ReportedSitting,
     pub entry: &'a SheetResult,
+}
+
+impl<'a> BoardRow<'a> {
+    pub fn sat(self) -> Sat<'a> {
+        Sat { sitting: self.sitting, entry: self.entry }
+    }
 }
 
 impl<'a> Board<'a> {
@@ -94,13 +98,31 @@ impl<'a> Board<'a> {
         [older, self.settings(row)].into_iter().flatten().reduce(|a, b| a + "; " + &b)
     }
 
-    /// One for each of [`COLUMNS`].
-    pub fn cells(&self, row: &BoardRow) -> Vec<String> {
-        let SheetResult { model, score, usage, cost, metering, .. } = row.entry;
-        let rank = row.rank.map(show::number).unwrap_or_default();
+    /// The label, the role of a control and the remark.
+    pub fn name(&self, row: &BoardRow) -> String {
         let remark = self.remark(row).map(|it| format!(" ({it})")).unwrap_or_default();
-        let mut cells =
-            vec![rank, show::name(model) + &remark, score.cell(), score.interval_text()];
+        show::name(&row.entry.model) + &remark
+    }
+
+    /// "pass@N", if each question has several samples.
+    pub fn pass_heading(&self) -> Option<String> {
+        Some(self.rows[0].entry.score.pass_text()?.0)
+    }
+
+    /// The headings in a terminal or a job summary.
+    pub fn columns(&self) -> Vec<String> {
+        let first = ["#", "model", "score", "95% interval"].map(String::from);
+        let others = Outcome::ALL.into_iter().filter(|outcome| *outcome != Outcome::Correct);
+        let last = others.map(|it| it.into_str()).chain(["tokens", "cost"]).map(String::from);
+        first.into_iter().chain(self.pass_heading()).chain(last).collect()
+    }
+
+    /// One for each of the columns.
+    pub fn cells(&self, row: &BoardRow) -> Vec<String> {
+        let SheetResult { score, usage, cost, metering, .. } = row.entry;
+        let rank = row.rank.map(show::number).unwrap_or_default();
+        let mut cells = vec![rank, self.name(row), score.cell(), score.interval_text()];
+        cells.extend(score.pass_text().map(|(_, share)| share));
         let others = score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
         cells.extend(others.map(|(_, count)| count.to_string()));
         cells.push(metering.qualify(show::number(usage.input.saturating_add(usage.output))));
@@ -118,17 +140,21 @@ impl Report {
         boards
     }
 
-    /// Each bank's leaderboard under a title, newest first.
-    pub fn leaderboards(&self) -> Vec<(String, Vec<Vec<String>>)> {
-        let titled = |board: Board| {
-            let title = format!("{}, {}", board.sitting.paper(), board.sitting.time());
-            (title, board.rows.iter().map(|row| board.cells(row)).collect())
+    /// Newest first. One sitting has one.
+    pub fn leaderboards(&self) -> Vec<Leaderboard> {
+        let leaderboard = |board: Board| {
+            let breakdown = Breakdown::of_board(&board);
+            Leaderboard {
+                standings: Table {
+                    title: format!("{}, {}", board.sitting.paper(), board.sitting.time()),
+                    header: board.columns(),
+                    rows: board.rows.iter().map(|row| board.cells(row)).collect(),
+                    key: String::new(),
+                },
+                breakdown: breakdown.tables(Room::TERMINAL),
+                worth_asking: breakdown.worth_asking(),
+            }
         };
-        self.boards().into_iter().map(titled).collect()
-    }
-
-    /// The rows of all the leaderboards. One sitting has one board.
-    pub fn standings(&self) -> Vec<Vec<String>> {
-        self.leaderboards().into_iter().flat_map(|(_, rows)| rows).collect()
+        self.boards().into_iter().map(leaderboard).collect()
     }
 }

@@ -6,6 +6,7 @@ use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Outcome};
 use exam_verifier::{Accepted, Marked};
 
+use crate::show;
 use crate::sitting::SittingKey;
 use crate::text::{ends, fair_length};
 
@@ -30,7 +31,7 @@ pub struct Browser {
 
 pub struct BrowsedQuestion {
     pub id: u32,
-    pub family: String,
+    pub origin: String,
     pub text: String,
     pub expected: String,
 }
@@ -63,7 +64,7 @@ fn prompts(marked: &[Marked]) -> Vec<BrowsedQuestion> {
     let most = longest(lengths, PROMPT_BUDGET);
     let prompts = texts.map(|(question, texts)| BrowsedQuestion {
         id: question.id,
-        family: printable(&question.family),
+        origin: show::origin(question),
         text: ends(&texts.prompt, most).into(),
         expected: ends(&texts.expected, most).into(),
     });

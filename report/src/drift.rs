@@ -1,12 +1,13 @@
 //! Whether a model's rates have changed over its sittings, or differ between its hosts.
 
+use exam_stats::{self as stats, Alarm, Monitor};
+
 use crate::collect::Report;
 use crate::hosts::{self, HostPair};
 use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::Series;
 use crate::show;
 use crate::sitting::Sat;
-use crate::stats::{self, Alarm, Monitor};
 
 /// The drop, and the longest wait, for which a page says how soon it would be seen.
 const DROP: f64 = 0.1;
@@ -66,7 +67,7 @@ impl<'a> Trend<'a> {
                 Some(Change { rate, began: tested[alarm.after], raised: sat, alarm })
             });
             if rate == ACCURACY && change.is_none() {
-                let k = series.newest().sitting.k;
+                let k = series.newest().entry.score.distinct;
                 sittings_to_see = monitor.sittings_to_see(-DROP, k, threshold, YEAR);
             }
             changes.extend(change);

@@ -1,9 +1,11 @@
 //! Conditions on scores and drift that a job can be made to fail by.
 
 use exam_audit::Conclusion;
+use exam_stats::Score;
 
+use crate::score::ScoreText;
 use crate::sitting::SheetResult;
-use crate::{Report, Score, UnrankedState, show};
+use crate::{Report, UnrankedState, show};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Gates {

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use exam_format::Model;
+use exam_stats::{Discord, HitCount, HostMonitor};
 use exam_verifier::Accepted;
 
 use crate::collect::Report;
-use crate::compare::Pair;
 use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::{Series, group};
 use crate::show;
 use crate::sitting::{Sat, SettingsId};
-use crate::stats::{HitCount, HostMonitor};
 
 /// Beyond this many hosts of one model, each is compared with the first only.
 const MOST_HOSTS: usize = 20;
@@ -71,7 +70,7 @@ impl<'a> HostPair<'a> {
 impl Side<'_> {
     pub fn accuracy(&self) -> String {
         let counts = self.sittings.iter().map(|&sat| ACCURACY.count(sat));
-        show::percent(counts.fold(HitCount::default(), |sum, count| sum + count).rate())
+        show::percent(counts.sum::<HitCount>().rate())
     }
 }
 
@@ -87,9 +86,11 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
         let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
         totals = [totals[0] + counts[0], totals[1] + counts[1]];
         if let [Some(first), Some(second)] = sats {
-            let pair = Pair::of(&first.entry.outcomes, &second.entry.outcomes, rate.hit);
-            test.discordant = test.discordant
-                + HitCount::new(pair.only_first, pair.only_first + pair.only_second);
+            let [first, second] =
+                [first, second].map(|it| Vec::from_iter(it.marks().shares(rate.hit)));
+            let Discord { only_first, only_second, .. } = Discord::of(&first, &second);
+            test.discordant =
+                test.discordant + HitCount { hits: only_first, of: only_first + only_second };
         } else {
             test.apart = [test.apart[0] + counts[0], test.apart[1] + counts[1]];
         }

@@ -3,6 +3,7 @@
 mod assurance;
 mod board;
 mod boundary;
+mod breakdown;
 mod browse;
 mod collect;
 mod compare;
@@ -19,15 +20,19 @@ mod score;
 mod series;
 mod show;
 mod sitting;
-pub mod stats;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod unmarked;
 
 pub use assurance::{Assurance, Evidence};
-pub use board::COLUMNS;
+pub use board::Leaderboard;
+pub use breakdown::folder_tables;
 pub use collect::{Report, Unranked, UnrankedState};
 pub use gates::{GateFailure, GateJudgement, Gates};
 pub use page::{audit_junit, audit_page, folder_page};
-pub use score::Score;
+pub use score::score_line;
 pub use show::settings as settings_text;
+pub use table::Table;
+pub use unmarked::why_unmarked;

@@ -1,9 +1,9 @@
 //! The rates that are watched for drift.
 
 use exam_format::Outcome;
+use exam_stats::HitCount;
 
 use crate::sitting::Sat;
-use crate::stats::HitCount;
 
 /// A rate that is watched: how often a question that got a reply ends this way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub const RATES: [Rate; 2] = [ACCURACY, REFUSALS];
 
 impl Rate {
     pub fn count(self, sat: Sat) -> HitCount {
-        let score = sat.entry.score;
-        HitCount::new(score.outcomes.count(self.hit), score.k() - score.outcomes.error)
+        let own = RATES.into_iter().zip(sat.entry.rates).filter(|(rate, _)| *rate == self);
+        own.map(|(_, count)| count).sum()
     }
 }

@@ -1,50 +1,35 @@
-//! A score with what must stand beside it.
+//! A score in words, with what must stand beside it.
 
-use exam_format::{Outcome, Outcomes};
+use exam_format::Outcome;
+use exam_stats::Score;
 use exam_verifier::Accepted;
 
-use crate::{show, stats};
+use crate::show;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Score {
-    pub outcomes: Outcomes,
+pub trait ScoreText: Copy {
+    fn counts(self) -> [(Outcome, u32); 6];
+    fn percent(self) -> String;
+    fn interval_text(self) -> String;
+    /// The score as a cell of a plain table.
+    fn cell(self) -> String;
+    /// With several samples, such as "pass@4" and "80.0%".
+    fn pass_text(self) -> Option<(String, String)>;
 }
 
-impl Score {
-    pub fn k(self) -> u32 {
-        self.outcomes.total() as u32
-    }
-
-    /// correct / k.
-    pub fn value(self) -> f64 {
-        self.share(self.outcomes.correct)
-    }
-
-    /// The 95% Wilson interval.
-    pub fn interval(self) -> (f64, f64) {
-        stats::wilson(self.outcomes.correct, self.k())
-    }
-
-    /// Where the score would lie had the errors been answered. `None` if there were none.
-    pub fn possible(self) -> Option<(f64, f64)> {
-        let Outcomes { correct, error, .. } = self.outcomes;
-        (error > 0).then(|| (self.value(), self.share(correct + error)))
-    }
-
-    pub(crate) fn counts(self) -> [(Outcome, u32); 6] {
+impl ScoreText for Score {
+    fn counts(self) -> [(Outcome, u32); 6] {
         Outcome::ALL.map(|outcome| (outcome, self.outcomes.count(outcome)))
     }
 
-    pub(crate) fn percent(self) -> String {
+    fn percent(self) -> String {
         show::percent(self.value())
     }
 
-    pub(crate) fn interval_text(self) -> String {
+    fn interval_text(self) -> String {
         show::range(self.interval())
     }
 
-    /// The score as a cell of a plain table.
-    pub(crate) fn cell(self) -> String {
+    fn cell(self) -> String {
         let score = format!("{}/{} {}", self.outcomes.correct, self.k(), self.percent());
         match self.possible() {
             Some((_, most)) => format!("{score} (errors: up to {})", show::percent(most)),
@@ -52,21 +37,18 @@ impl Score {
         }
     }
 
-    fn share(self, count: u32) -> f64 {
-        f64::from(count) / f64::from(self.k().max(1))
+    fn pass_text(self) -> Option<(String, String)> {
+        self.pass_at.map(|(samples, share)| (format!("pass@{samples}"), show::percent(share)))
     }
+}
 
-    /// The score on each family of the bank, in the bank's order.
-    pub(crate) fn by_family(accepted: &Accepted) -> Vec<Self> {
-        let families = accepted.families();
-        let mut scores = vec![Self::default(); families.len()];
-        for question in accepted.questions() {
-            if let Some(place) = families.iter().position(|it| it.id == question.family) {
-                scores[place].outcomes.add(question.outcome);
-            }
-        }
-        scores
-    }
+/// A folder's score with its interval and its paper, in one line.
+pub fn score_line(accepted: &Accepted) -> String {
+    let score = accepted.marks().score();
+    let pass = score.pass_text().map(|(name, share)| format!(", {name} {share}"));
+    let paper = show::paper(accepted.outline(), accepted.families());
+    let (percent, interval) = (score.percent(), score.interval_text());
+    format!("{percent} (95% interval {interval}){} on {paper}", pass.unwrap_or_default())
 }
 
 /// How long replies took, as the worker recorded it, ready to show.

@@ -63,12 +63,15 @@ impl<'a> Series<'a> {
     }
 
     /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
-    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not.
+    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not, nor
+    /// of a ladder, whose hardest questions are the first to time out.
     pub fn tested(&self) -> Vec<Sat<'a>> {
         let errors = |sat: &Sat| sat.entry.score.outcomes.error;
         let usual = self.0.iter().map(errors).min().unwrap_or(0);
-        let fair =
-            |sat: &Sat| sat.sitting.fixed.is_empty() || errors(sat) <= usual + sat.sitting.k / 100;
+        let fair = |sat: &Sat| {
+            (sat.sitting.fixed.is_empty() && !sat.sitting.is_ladder)
+                || errors(sat) <= usual + sat.sitting.k / 100
+        };
         let counts =
             |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
         self.0.iter().copied().filter(counts).collect()

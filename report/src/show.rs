@@ -2,12 +2,20 @@
 
 use exam_format::text::{excerpt, printable};
 use exam_format::{BankEntry, Digest, Extra, Model, Source, Thinking};
+use exam_stats::{Crossing, Reach};
+use exam_verifier::{Marked, Outline};
 use jiff::Timestamp;
 
 /// A share from 0 to 1. Only none is 0% and only all is 100%.
 pub fn percent(share: f64) -> String {
     let exact = share == 0.0 || share == 1.0;
     format!("{:.1}%", if exact { share * 100.0 } else { (share * 100.0).clamp(0.1, 99.9) })
+}
+
+/// With no sign, for a narrow cell.
+pub fn whole_percent(share: f64) -> String {
+    let exact = share == 0.0 || share == 1.0;
+    format!("{:.0}", if exact { share * 100.0 } else { (share * 100.0).clamp(1.0, 99.0) })
 }
 
 pub fn range((low, high): (f64, f64)) -> String {
@@ -132,24 +140,71 @@ pub fn few(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-pub fn source(family: &BankEntry) -> String {
-    match family.source {
-        Source::BuiltIn => format!("built in, level {}", family.level),
-        Source::Script => format!("the operator's generator, level {}", family.level),
-        Source::Set => "hand-written set".into(),
+/// Where the family of this name comes from.
+pub fn source(name: &str, families: &[BankEntry]) -> String {
+    let own: Vec<_> = families.iter().filter(|entry| entry.id == name).cloned().collect();
+    match own.first().map(|entry| entry.source) {
+        Some(Source::BuiltIn) => format!("built in, {}", levels(&own)),
+        Some(Source::Script) => format!("the operator's generator, {}", levels(&own)),
+        Some(Source::Set) | None => "hand-written set".into(),
     }
 }
 
-/// "200 questions, level 3".
-pub fn paper(k: u32, families: &[BankEntry]) -> String {
+fn levels(families: &[BankEntry]) -> String {
     let levels = families.iter().filter(|family| family.source != Source::Set);
     let levels = levels.map(|family| family.level);
-    let level = match levels.clone().min().zip(levels.max()) {
+    match levels.clone().min().zip(levels.max()) {
         None => "hand-written".into(),
         Some((low, high)) if low == high => format!("level {low}"),
         Some((low, high)) => format!("levels {low} to {high}"),
-    };
-    format!("{}, {level}", counted(k, "question"))
+    }
+}
+
+/// "200 questions, level 3", with any repeats, samples and worked examples.
+pub fn paper(outline: &Outline, families: &[BankEntry]) -> String {
+    let Outline { samples, examples, .. } = *outline;
+    let (questions, distinct) = (outline.k() / samples, outline.distinct());
+    let parts = [
+        Some(counted(questions, "question")),
+        (distinct < questions).then(|| format!("{} distinct", number(distinct))),
+        (samples > 1).then(|| format!("{samples} samples of each")),
+        (examples > 0).then(|| counted(examples, "worked example")),
+        Some(levels(families)),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(", ")
+}
+
+/// A question's family, and its level, group and id if it has them.
+pub fn origin(question: &Marked) -> String {
+    let level = question.level.map(|level| format!("level {level}"));
+    let parts =
+        [Some(&question.family), level.as_ref(), question.group.as_ref(), question.row_id.as_ref()];
+    few(&Vec::from_iter(parts.into_iter().flatten()))
+}
+
+pub fn reach(reach: Reach) -> String {
+    match reach.level {
+        Crossing::At(level) => format!("{level:.1}"),
+        Crossing::Above(level) => format!("above {level}"),
+        Crossing::Below(level) => format!("below {level}"),
+        Crossing::Unknown => "unknown".into(),
+    }
+}
+
+/// Rounded outwards.
+pub fn reach_interval(Reach { low, high, .. }: Reach) -> String {
+    let tenths = |level: f64| (level * 100.0).round() / 10.0;
+    match (low.map(|it| tenths(it).floor() / 10.0), high.map(|it| tenths(it).ceil() / 10.0)) {
+        (Some(low), Some(high)) => format!("{low:.1}–{high:.1}"),
+        (Some(low), None) => format!("{low:.1} or more"),
+        (None, Some(high)) => format!("{high:.1} or less"),
+        (None, None) => "any level".into(),
+    }
+}
+
+pub fn token_limit(model: &Model) -> String {
+    let unset = if model.is_control() { "–" } else { "not set" };
+    model.settings.max_tokens.map_or(unset.into(), number)
 }
 
 #[cfg(test)]

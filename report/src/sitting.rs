@@ -6,11 +6,13 @@ use exam_format::text::printable;
 use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Settings, Source, Usage, json,
 };
-use exam_verifier::Accepted;
+use exam_stats::{HitCount, Marks, Score};
+use exam_verifier::{Accepted, Outline};
 
 use crate::boundary::Boundary;
 use crate::metering::Metering;
-use crate::score::{Latency, Score};
+use crate::rate::RATES;
+use crate::score::Latency;
 use crate::show;
 
 /// Tells sittings apart, and orders them by the time of A.
@@ -36,6 +38,8 @@ pub struct ReportedSitting {
     pub bank: Digest,
     pub marking: String,
     pub families: Vec<BankEntry>,
+    pub outline: Outline,
+    pub is_ladder: bool,
     pub k: u32,
     pub panel: Vec<String>,
     pub binder: BinderKind,
@@ -59,7 +63,8 @@ pub struct SheetResult {
     /// What the replies called the model, sorted and ready to show.
     pub versions: String,
     pub score: Score,
-    pub by_family: Vec<Score>,
+    /// One for each of [`RATES`].
+    pub rates: [HitCount; RATES.len()],
     pub outcomes: Vec<Outcome>,
     pub usage: Usage,
     pub cost: Option<f64>,
@@ -74,6 +79,12 @@ pub struct Sat<'a> {
     pub entry: &'a SheetResult,
 }
 
+impl Sat<'_> {
+    pub fn marks(self) -> Marks {
+        self.sitting.outline.marks(&self.entry.outcomes)
+    }
+}
+
 impl ReportedSitting {
     pub fn new(key: SittingKey, accepted: &Accepted) -> Self {
         let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
@@ -85,6 +96,8 @@ impl ReportedSitting {
             bank: accepted.request().bank_digest,
             marking: accepted.request().marking.clone(),
             families: accepted.families().to_vec(),
+            outline: accepted.outline().clone(),
+            is_ladder: accepted.marks().is_ladder(),
             k: accepted.k(),
             panel: accepted.request().panel.iter().map(|model| model.label.clone()).collect(),
             binder: accepted.request().binder.kind(),
@@ -116,12 +129,13 @@ impl ReportedSitting {
     }
 
     pub fn paper(&self) -> String {
-        show::paper(self.k, &self.families)
+        show::paper(&self.outline, &self.families)
     }
 }
 
 impl SheetResult {
     pub fn new(folder: &str, accepted: &Accepted) -> Self {
+        let marks = accepted.marks();
         Self {
             folder: printable(folder),
             copies: Vec::new(),
@@ -129,9 +143,9 @@ impl SheetResult {
             model: accepted.model().clone(),
             settings: SettingsId::of(&accepted.model().settings),
             versions: show::few(&Vec::from_iter(BTreeSet::from_iter(accepted.reported_versions()))),
-            score: Score { outcomes: accepted.outcomes() },
-            by_family: Score::by_family(accepted),
-            outcomes: accepted.questions().iter().map(|question| question.outcome).collect(),
+            score: marks.score(),
+            rates: RATES.map(|rate| marks.hits(rate.hit)),
+            outcomes: accepted.each_outcome().to_vec(),
             usage: accepted.usage(),
             cost: accepted.price().map(|price| price.cost(accepted.usage())),
             metering: Metering::of(accepted),

@@ -8,7 +8,7 @@ use anyhow::Context;
 use exam_audit::{Audit, AuditSummary, Audited};
 use exam_proof::Trust;
 use exam_registry::Registry;
-use exam_report::{COLUMNS, Report, export};
+use exam_report::{Leaderboard, Report, export};
 use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
@@ -16,7 +16,7 @@ use jiff::civil::Date;
 
 use super::folders::{Advice, none_found, once_each};
 use super::gates::GateArgs;
-use crate::common::{TrustArgs, create_output, note, print, print_table};
+use crate::common::{TrustArgs, create_output, note, print, print_table, print_titled};
 
 const DEFAULT_OUT: &str = "exam-report";
 
@@ -167,9 +167,10 @@ async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Regi
 
 fn print_findings(report: &Report) {
     let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
-    for (title, rows) in report.leaderboards() {
-        print(format_args!("{title}{caution}"));
-        print_table(&COLUMNS, rows);
+    for Leaderboard { standings, breakdown, .. } in report.leaderboards() {
+        print(format_args!("{}{caution}", standings.title));
+        print_table(&standings.header, standings.rows);
+        breakdown.into_iter().for_each(print_titled);
     }
     for alarm in report.alarms().unwrap_or_default() {
         print(format_args!("drift in {alarm}"));

@@ -2,6 +2,7 @@
 
 mod documented;
 mod giving_up;
+mod ladder;
 mod money;
 mod resuming;
 mod running;

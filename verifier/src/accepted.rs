@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use exam_format::{
-    BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Request, Run, Usage,
+    BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Outcomes, Price, Request, Run, Usage,
 };
+use exam_stats::Marks;
 use serde::Serialize;
 
 use crate::checklist::Passed;
 use crate::claim::Grounds;
 use crate::extras::Extras;
 use crate::grade::Grade;
+use crate::outline::{Outline, reported_name};
 use crate::paper::KnownPaper;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
@@ -24,6 +26,7 @@ pub struct Accepted {
     paper_digest: Digest,
     sheet_digest: Digest,
     families: Vec<BankEntry>,
+    outline: Outline,
     model: Model,
     a: Moment,
     b: Moment,
@@ -45,9 +48,14 @@ impl Accepted {
     ) -> Passed<Self> {
         let ((request, request_digest), a, bank) = (opening.request?, opening.a?, opening.bank?);
         let paper = paper?;
-        let (freshness, freshness_reason) = paper.freshness?;
+        let (freshness, freshness_reason) = paper.freshness.clone()?;
         let ((_, sheet_digest), b, model) = (closing.sheet?, closing.b?, closing.model?);
         let (grade, run) = graded?;
+        let drawn = paper.drawn().expect("a paper whose freshness is known was drawn");
+        let reported = |entry: &BankEntry| BankEntry {
+            id: reported_name(entry, &request.marking).to_owned(),
+            ..entry.clone()
+        };
         let grounds = Grounds {
             request: &request,
             model: &model,
@@ -60,11 +68,12 @@ impl Accepted {
         };
         Ok(Self {
             claim: grounds.claim(),
+            families: bank.doc().families.iter().map(reported).collect(),
+            outline: Outline::of(drawn, &request.marking),
             request,
             request_digest,
             paper_digest: paper.digest?,
             sheet_digest,
-            families: bank.doc().families.clone(),
             model,
             a: Moment { proof_hash: a.proof_hash, time_ms: a.time_ms, facts: a.facts },
             b: Moment { proof_hash: b.proof_hash, time_ms: b.time_ms, facts: b.facts },
@@ -92,8 +101,22 @@ impl Accepted {
         self.sheet_digest
     }
 
+    /// An entry for each family and level, under the name that results give the family.
     pub fn families(&self) -> &[BankEntry] {
         &self.families
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    /// In the paper's order.
+    pub fn each_outcome(&self) -> &[Outcome] {
+        &self.grade.each_outcome
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.outline.marks(self.each_outcome())
     }
 
     pub fn model(&self) -> &Model {

@@ -15,9 +15,16 @@ pub enum Detail {
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Marked {
     pub id: u32,
+    /// The `id` of the first question on the paper that is the same as this one.
+    pub unit: u32,
     pub family: String,
+    pub level: Option<u8>,
+    /// What a set or a script calls the question.
+    pub row_id: Option<String>,
+    pub group: Option<String>,
     pub outcome: Outcome,
     pub answer: String,
     #[serde(skip)]

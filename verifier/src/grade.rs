@@ -24,6 +24,8 @@ const MOST_REPORTED_VERSIONS: usize = 32;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Grade {
     pub outcomes: Outcomes,
+    /// In the paper's order.
+    pub each_outcome: Vec<Outcome>,
     pub usage: Usage,
     /// How many marks were taken from the sheet under the near-limit rule.
     pub near_limit: u32,
@@ -157,6 +159,7 @@ impl Marking {
         let Some(graded) = examined.graded else { return };
         let grade = &mut self.grade;
         grade.outcomes.add(graded.outcome);
+        grade.each_outcome.push(graded.outcome);
         grade.usage += graded.usage;
         grade.near_limit += u32::from(graded.near_limit);
         grade.questions.extend(graded.marked);

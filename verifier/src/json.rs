@@ -1,6 +1,7 @@
 //! A verification as the object that `--json` prints and `verdict.json` holds.
 
 use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Run, Usage};
+use exam_stats::{Marks, Reach};
 use serde::Serialize;
 
 use crate::{Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, Verification};
@@ -32,9 +33,51 @@ struct ScoreJson {
     k: u32,
 }
 
+/// What stands beside a score.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Statistics {
+    distinct: u32,
+    interval: Interval,
+    pass_at_n: Option<f64>,
+    reach: Option<Reach>,
+}
+
+#[derive(Serialize)]
+struct Interval {
+    low: f64,
+    high: f64,
+}
+
+/// The results on one level, family or group.
+#[derive(Serialize)]
+struct PartJson<'a> {
+    #[serde(flatten)]
+    name: PartName<'a>,
+    score: ScoreJson,
+    outcomes: Outcomes,
+    #[serde(flatten)]
+    statistics: Statistics,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum PartName<'a> {
+    Level(u8),
+    Family(&'a str),
+    Group(&'a str),
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct AcceptedMembers<'a> {
+    samples: u32,
+    examples: u32,
+    #[serde(flatten)]
+    statistics: Statistics,
+    by_level: Vec<PartJson<'a>>,
+    by_family: Vec<PartJson<'a>>,
+    by_group: Vec<PartJson<'a>>,
     model: &'a Model,
     control: bool,
     reported_versions: &'a [String],
@@ -82,8 +125,40 @@ pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a
     VerdictJson { version: VERSION, folder, verdict, reason, ..VerdictJson::default() }
 }
 
+fn statistics(marks: &Marks) -> Statistics {
+    // The last digits of a function's value may differ from machine to machine.
+    let rounded = |share: f64| (share * 1e6).round() / 1e6;
+    let score = marks.score();
+    let (low, high) = score.interval();
+    Statistics {
+        distinct: score.distinct,
+        interval: Interval { low: rounded(low), high: rounded(high) },
+        pass_at_n: score.pass_at.map(|(_, share)| rounded(share)),
+        reach: marks.reach(),
+    }
+}
+
+fn parts<'a, K>(
+    parts: impl IntoIterator<Item = (K, Marks)>,
+    name: fn(K) -> PartName<'a>,
+) -> Vec<PartJson<'a>> {
+    let part = |(key, marks): (K, Marks)| {
+        let outcomes = marks.score().outcomes;
+        let score = ScoreJson { correct: outcomes.correct, k: outcomes.total() as u32 };
+        PartJson { name: name(key), score, outcomes, statistics: statistics(&marks) }
+    };
+    parts.into_iter().map(part).collect()
+}
+
 fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
+    let (outline, marks) = (accepted.outline(), accepted.marks());
     AcceptedMembers {
+        samples: outline.samples,
+        examples: outline.examples,
+        statistics: statistics(&marks),
+        by_level: parts(marks.by_level(), PartName::Level),
+        by_family: parts(outline.by_family(&marks), PartName::Family),
+        by_group: parts(outline.by_group(&marks), PartName::Group),
         model: accepted.model(),
         control: accepted.model().is_control(),
         reported_versions: accepted.reported_versions(),

@@ -34,6 +34,11 @@ enum QuestionSource {
 }
 
 impl KnownPaper {
+    /// Without it nothing is marked.
+    pub fn drawn(&self) -> Option<&Paper> {
+        if let QuestionSource::Drawn(paper) = &self.questions { Some(paper) } else { None }
+    }
+
     /// The prompt, and the whole question if it can be drawn. `id` is within 1..=k.
     pub fn question(&self, id: u32) -> OrFinding<(&str, Option<&Question>)> {
         Ok(match &self.questions {

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use exam_bank::{Paper, level_of};
 use exam_format::text::excerpt;
 use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
 use exam_rules::{Mark, MarkError, Marker, Rules};
 
 use crate::file::EvidenceFile;
 use crate::finding::require;
+use crate::outline::reported_name;
 use crate::paper::KnownPaper;
 use crate::{Contradiction, Detail, Finding, Folder, Marked, Texts, VerifyError};
 
@@ -89,7 +91,10 @@ impl Examiner<'_> {
         require(is_plain, || Contradiction::OtherRequestBody { id })?;
         examined.passed += 1;
 
-        let (Some(question), Some(answer)) = (question, answer) else { return Ok(()) };
+        let drawn = paper.and_then(KnownPaper::drawn);
+        let (Some(paper), Some(question), Some(answer)) = (drawn, question, answer) else {
+            return Ok(());
+        };
         let mark =
             self.marker.mark(rules, question, model, &raw.reply).map_err(|error| match error {
                 MarkError::NotInRules(what) => {
@@ -99,7 +104,7 @@ impl Examiner<'_> {
             })?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
-        examined.graded = Some(self.keep(question, mark, answer, raw.latency_ms));
+        examined.graded = Some(self.keep(paper, rules, question, mark, answer, raw.latency_ms));
         Ok(())
     }
 
@@ -127,7 +132,15 @@ impl Examiner<'_> {
         require(stands || sheet == reply, || Contradiction::OtherOutcome { id, sheet, reply })
     }
 
-    fn keep(&self, question: &Question, mark: Mark, answer: &Answer, latency_ms: u32) -> Graded {
+    fn keep(
+        &self,
+        paper: &Paper,
+        rules: &Rules,
+        question: &Question,
+        mark: Mark,
+        answer: &Answer,
+        latency_ms: u32,
+    ) -> Graded {
         let texts = self.shown.as_ref().map(|shown| {
             let copy = || (question.prompt.as_str().into(), question.key.display().into());
             let (prompt, expected) = shown[question.id as usize - 1].get_or_init(copy).clone();
@@ -137,9 +150,14 @@ impl Examiner<'_> {
             let note = mark.note.map(|note| excerpt(&note, most));
             Texts { prompt, expected, reply: two_ends(mark.text, most), note }
         });
+        let entry = paper.entry(question.id);
         let marked = (self.detail >= Detail::Questions).then(|| Marked {
             id: question.id,
-            family: question.family.clone(),
+            unit: paper.unit(question.id),
+            family: reported_name(entry, rules.name()).to_owned(),
+            level: level_of(entry),
+            row_id: question.tags.id.clone(),
+            group: question.tags.group.clone(),
             outcome: answer.outcome,
             answer: answer.answer.clone(),
             usage: mark.usage,

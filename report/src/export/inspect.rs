@@ -1,15 +1,16 @@
 //! Inspect AI's `.eval` log: a ZIP of a header, a file for each sample, and their summaries.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use exam_format::{Digest, Outcome, Usage};
+use exam_stats::Marks;
 use exam_verifier::{Accepted, Marked};
 use serde_json::{Value, json};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::metering::{Metering, is_unmetered};
-use crate::score::Score;
 use crate::show;
 
 const TASK: &str = "exam";
@@ -78,12 +79,31 @@ fn reported(accepted: &Accepted, question: &Marked) -> Option<Usage> {
     (!is_unmetered(accepted.model(), question)).then_some(question.usage)
 }
 
+/// Inspect's metrics are numbers, so one that has none is left out.
+fn metrics(marks: &Marks) -> Value {
+    let (score, reach) = (marks.score(), marks.reach().unwrap_or_default());
+    let (low, high) = score.interval();
+    let metrics = [
+        ("accuracy", Some(score.value())),
+        ("wilson_low", Some(low)),
+        ("wilson_high", Some(high)),
+        ("pass_at_n", score.pass_at.map(|(_, share)| share)),
+        ("reach", reach.level.on_paper()),
+        ("reach_low", reach.low),
+        ("reach_high", reach.high),
+    ];
+    let metric = |(name, value): (&'static str, Option<f64>)| {
+        Some((name, json!({ "name": name, "value": value? })))
+    };
+    metrics.into_iter().filter_map(metric).collect()
+}
+
 fn header(folder: &str, accepted: &Accepted) -> Value {
     let [began, ended] =
         [accepted.a(), accepted.b()].map(|it| show::timestamp(it.time_ms).to_string());
-    let score = Score { outcomes: accepted.outcomes() };
-    let (low, high) = score.interval();
-    let metric = |name: &str, value: f64| json!({ "name": name, "value": value });
+    let (outline, marks) = (accepted.outline(), accepted.marks());
+    let families = outline.by_family(&marks).into_iter();
+    let reaches = families.filter_map(|(name, marks)| Some((name, marks.reach()?)));
     let settings = &accepted.model().settings;
     json!({
         "version": 2,
@@ -94,7 +114,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
             "task_id": id(accepted.sheet_digest()),
             "created": began,
             "task": TASK,
-            "dataset": { "name": show::paper(accepted.k(), accepted.families()), "samples": accepted.k() },
+            "dataset": { "name": show::paper(outline, accepted.families()), "samples": accepted.k() },
             "model": model(accepted),
             "model_generate_config": {
                 "max_tokens": settings.max_tokens,
@@ -112,6 +132,10 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
                 "freshness": accepted.freshness(),
                 "outcomes": accepted.outcomes(),
                 "claim": accepted.claim(),
+                "samples": outline.samples,
+                "examples": outline.examples,
+                "reach": marks.reach(),
+                "reachByFamily": BTreeMap::from_iter(reaches),
             },
         },
         "plan": {},
@@ -122,11 +146,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
                 "name": TASK,
                 "scorer": TASK,
                 "scored_samples": accepted.k(),
-                "metrics": {
-                    "accuracy": metric("accuracy", score.value()),
-                    "wilson_low": metric("wilson_low", low),
-                    "wilson_high": metric("wilson_high", high),
-                },
+                "metrics": metrics(&marks),
             }],
         },
         "stats": {
@@ -152,7 +172,14 @@ fn summary(accepted: &Accepted, question: &Marked, most: usize) -> Value {
         "epoch": 1,
         "input": cut(texts.map_or("", |texts| &texts.prompt)),
         "target": cut(texts.map_or("", |texts| &texts.expected)),
-        "metadata": { "family": question.family, "outcome": question.outcome },
+        "metadata": {
+            "family": question.family,
+            "level": question.level,
+            "id": question.row_id,
+            "group": question.group,
+            "unit": question.unit,
+            "outcome": question.outcome,
+        },
         "scores": { TASK: {
             "value": value,
             "answer": cut(&question.answer),

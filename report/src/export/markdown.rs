@@ -3,11 +3,13 @@
 use askama::Template;
 use exam_format::text::printable;
 
-use crate::board::{Board, BoardRow, COLUMNS};
+use crate::board::{Board, BoardRow};
+use crate::breakdown::{Breakdown, Room};
 use crate::collect::{Report, Unranked};
 use crate::compare::Comparison;
 use crate::drift::Drift;
 use crate::show;
+use crate::table::Table;
 use crate::text::render;
 
 /// GitHub shows a summary of up to 1 MiB.
@@ -51,6 +53,15 @@ fn prose(text: &str) -> String {
         }
     };
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn table(Table { title, header, rows, key }: &Table) -> String {
+    let line = |cells: &Vec<String>| {
+        format!("| {} |\n", Vec::from_iter(cells.iter().map(|cell| prose(cell))).join(" | "))
+    };
+    let rule = "--:|".repeat(header.len() - 1);
+    let rows: String = rows.iter().map(line).collect();
+    format!("#### {title}\n\n{}|---|{rule}\n{rows}\n{key}\n", line(header))
 }
 
 fn cells(board: &Board, row: &BoardRow) -> String {

@@ -1,9 +1,11 @@
 //! CSV and JSON Lines, with a row for each model and question.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use exam_format::Outcome;
+use exam_stats::Crossing;
 use exam_verifier::Accepted;
 use serde::Serialize;
 use serde_json::ser::Formatter;
@@ -39,6 +41,20 @@ struct ExportRow<'a> {
     latency_ms: u32,
     prompt: Cow<'a, str>,
     reply: Cow<'a, str>,
+    level: Option<u8>,
+    id: Option<Cow<'a, str>>,
+    group: Option<Cow<'a, str>>,
+    unit: u32,
+    samples: u32,
+    examples: u32,
+    pass_at_n: Option<f64>,
+    max_tokens: Option<u32>,
+    reach: Crossing,
+    reach_low: Option<f64>,
+    reach_high: Option<f64>,
+    family_reach: Crossing,
+    family_reach_low: Option<f64>,
+    family_reach_high: Option<f64>,
 }
 
 /// Each text passes through `text`.
@@ -49,7 +65,13 @@ fn each_row(
     mut write: impl FnMut(ExportRow) -> io::Result<()>,
 ) -> io::Result<()> {
     let (time, model) = (show::timestamp(accepted.a().time_ms).to_string(), accepted.model());
+    let (outline, marks) = (accepted.outline(), accepted.marks());
+    let (score, reach) = (marks.score(), marks.reach().unwrap_or_default());
+    let families = outline.by_family(&marks).into_iter();
+    let reaches: HashMap<_, _> =
+        families.map(|(name, marks)| (name, marks.reach().unwrap_or_default())).collect();
     accepted.questions().iter().try_for_each(|question| {
+        let family_reach = reaches[&*question.family];
         let (texts, usage) = (question.texts.as_ref(), question.usage);
         let price = accepted.price().filter(|_| !is_unmetered(model, question));
         write(ExportRow {
@@ -77,6 +99,20 @@ fn each_row(
             latency_ms: question.latency_ms,
             prompt: text(texts.map_or("", |texts| &texts.prompt)),
             reply: text(texts.map_or("", |texts| &texts.reply)),
+            level: question.level,
+            id: question.row_id.as_deref().map(text),
+            group: question.group.as_deref().map(text),
+            unit: question.unit,
+            samples: outline.samples,
+            examples: outline.examples,
+            pass_at_n: score.pass_at.map(|(_, share)| share),
+            max_tokens: model.settings.max_tokens,
+            reach: reach.level,
+            reach_low: reach.low,
+            reach_high: reach.high,
+            family_reach: family_reach.level,
+            family_reach_low: family_reach.low,
+            family_reach_high: family_reach.high,
         })
     })
 }

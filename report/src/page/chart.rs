@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use exam_stats::wilson;
+
 use crate::board::{Board, BoardRow};
 use crate::drift::Trend;
 use crate::rate::{ACCURACY, REFUSALS};
+use crate::score::ScoreText;
+use crate::show;
 use crate::sitting::{Sat, SheetResult};
-use crate::{show, stats};
 
 /// An axis of fewer points would make noise look like change.
 const LEAST_SPAN: u32 = 40;
@@ -34,6 +37,8 @@ pub struct ScoreAxis {
 }
 
 impl ScoreAxis {
+    pub const WHOLE: Self = Self { low: 0, high: 100, step: 25 };
+
     fn covering(shares: impl Iterator<Item = f64>) -> Self {
         let (low, high) = shares.fold((1.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
         let step = if high - low > 0.5 { 20 } else { 10 };
@@ -42,7 +47,7 @@ impl ScoreAxis {
         Self { low: (steps(low).floor() as u32 * step).min(high - LEAST_SPAN), high, step }
     }
 
-    fn at(&self, share: f64) -> AxisPlace {
+    pub fn at(&self, share: f64) -> AxisPlace {
         AxisPlace(100.0 * (f64::from(self.high) - share * 100.0) / f64::from(self.high - self.low))
     }
 
@@ -164,7 +169,7 @@ impl TrendChart {
         let marks: Vec<_> = replied
             .map(|(place, &sat)| {
                 let count = ACCURACY.count(sat);
-                let (low, high) = stats::wilson(count.hits as u32, count.of as u32);
+                let (low, high) = wilson(count);
                 (x(place), [count.rate(), low, high, REFUSALS.count(sat).rate()])
             })
             .collect();
@@ -196,6 +201,6 @@ impl Dot<'_> {
     }
 }
 
-fn points(points: impl IntoIterator<Item = (AxisPlace, AxisPlace)>) -> String {
+pub fn points(points: impl IntoIterator<Item = (AxisPlace, AxisPlace)>) -> String {
     points.into_iter().map(|(x, y)| format!("{x},{y}")).collect::<Vec<_>>().join(" ")
 }

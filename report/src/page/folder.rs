@@ -4,10 +4,13 @@ use std::borrow::Cow;
 
 use askama::Template;
 use exam_format::text::printable;
-use exam_format::{BankEntry, BinderKind, Outcome, layout};
+use exam_format::{BinderKind, Outcome, layout};
+use exam_stats::Score;
 use exam_verifier::{Accepted, Marked, Moment, Verification};
 
-use crate::score::Score;
+use super::breakdown::BreakdownPart;
+use crate::breakdown::Breakdown;
+use crate::score::ScoreText;
 use crate::show;
 use crate::sitting::SheetResult;
 use crate::text::{ends, fair_length, render};
@@ -66,8 +69,13 @@ impl<'a> SheetView<'a> {
         ends(text, self.longest.unwrap_or(usize::MAX))
     }
 
-    fn families(&self) -> impl Iterator<Item = (&'a BankEntry, Score)> {
-        self.accepted.families().iter().zip(self.result.by_family.iter().copied())
+    fn families(&self) -> impl Iterator<Item = (&'a str, Score)> {
+        let families = self.accepted.outline().by_family(&self.accepted.marks());
+        families.into_iter().map(|(name, marks)| (name, marks.score()))
+    }
+
+    fn breakdown(&self) -> BreakdownPart<'a> {
+        BreakdownPart::new(Breakdown::of_folder(self.accepted))
     }
 
     fn moments(&self) -> [(&'static str, &'a Moment); 2] {

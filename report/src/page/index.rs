@@ -5,14 +5,18 @@ use std::cmp::Ordering;
 use askama::Template;
 use exam_format::text::{excerpt, printable};
 use exam_format::{Outcome, layout};
+use exam_stats::Score;
 
+use super::breakdown::BreakdownPart;
 use super::chart::{CostChart, TrendChart};
 use super::questions::{FurtherPage, QuestionPages, QuestionsPart};
 use crate::board::{Board, BoardRow};
+use crate::breakdown::Breakdown;
 use crate::collect::{Report, Unranked};
 use crate::compare::{Comparison, Pair};
 use crate::drift::Drift;
 use crate::flips::Flip;
+use crate::score::ScoreText;
 use crate::show;
 use crate::sitting::ReportedSitting;
 use crate::text::render;
@@ -79,8 +83,11 @@ impl IndexPage<'_> {
         Some(excerpt(prompt.text.lines().next()?, 80))
     }
 
-    fn heat(row: &BoardRow) -> impl Iterator<Item = (String, crate::Score)> {
-        row.entry.by_family.iter().map(|&score| (format!("{:.0}", score.value() * 100.0), score))
+    /// Each family's name, the shade of its cell and the score.
+    fn heat<'a>(row: &BoardRow<'a>) -> Vec<(&'a str, String, Score)> {
+        let families = row.sitting.outline.by_family(&row.sat().marks()).into_iter();
+        let scores = families.map(|(name, marks)| (name, marks.score()));
+        scores.map(|(name, score)| (name, show::whole_percent(score.value()), score)).collect()
     }
 
     /// A cell of the grid of pairs: its class, its sign and the pair.

@@ -1,6 +1,7 @@
 //! The HTML pages. Their templates escape every value.
 
 mod audit;
+mod breakdown;
 mod chart;
 mod folder;
 mod index;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use ed25519_dalek::SigningKey;
-use exam_bank::{Bank, BankSpec, Papers, PartSource};
+use exam_bank::{Bank, BankSpec, Paper, Papers, PartSource};
 use exam_fixtures::{Draft, Local, Notary, Sitting};
 use exam_format::{Api, Digest, Document, Model, Outcome, Price, Raw, Reply, Settings, layout};
 use exam_proof::ProofChecker;
@@ -68,6 +68,18 @@ pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> ModelNight {
     }
 }
 
+/// Each question of this bank's paper ends as `end` says.
+pub fn sheet_on(
+    bank: &Arc<Bank>,
+    label: &str,
+    night: i64,
+    end: impl Fn(&Paper, u32) -> Outcome,
+) -> ModelNight {
+    let blank = ModelNight { bank: bank.clone(), ..sheet(label, night, &[(Outcome::Wrong, 1)]) };
+    let paper = blank.open().paper;
+    ModelNight { outcomes: (1..=paper.k()).map(|id| end(&paper, id)).collect(), ..blank }
+}
+
 impl ModelNight {
     pub fn verified(&self) -> Verification {
         static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
@@ -101,8 +113,14 @@ impl ModelNight {
         let outcome = self.outcomes[id as usize - 1];
         let right = sitting.paper.question(id).unwrap().key.display();
         let slip = if outcome == Outcome::Correct { "" } else { "1" };
-        let message = json!({"content": format!("{}\nANSWER: {right}{slip}", self.preamble)});
-        let end = if outcome == Outcome::Refused { "content_filter" } else { "stop" };
+        let answer = format!("\nANSWER: {right}{slip}");
+        let answer = if outcome == Outcome::Unanswered { "" } else { &answer };
+        let message = json!({"content": format!("{}{answer}", self.preamble)});
+        let end = match outcome {
+            Outcome::Refused => "content_filter",
+            Outcome::Truncated => "length",
+            _ => "stop",
+        };
         let body = json!({
             "model": self.version,
             "choices": [{"index": 0, "message": message, "finish_reason": end}],

@@ -1,5 +1,6 @@
 //! Reports on folders that are made in memory and verified.
 
+mod breakdown;
 mod folders;
 
 use std::sync::LazyLock;
@@ -12,6 +13,10 @@ use self::folders::{ModelNight, set, sheet, sums};
 use crate::{GateFailure, Gates, Report, UnrankedState, export, folder_page};
 
 impl Report {
+    fn standings(&self) -> Vec<Vec<String>> {
+        self.leaderboards().into_iter().flat_map(|board| board.standings.rows).collect()
+    }
+
     fn html(&self) -> String {
         self.pages().next().unwrap().1
     }

@@ -1,21 +1,26 @@
 //! How a run ends: it verifies what is sealed, writes the pages, and says what is still open.
 
 use std::io::IsTerminal;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
+use exam_bank::{Bank, Family, Levels};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
 use exam_format::{BinderKind, layout};
 use exam_plan::AllowErrors;
-use exam_report::{COLUMNS, Report};
+use exam_report::{Leaderboard, Report, Table, why_unmarked};
 use exam_verifier::{AcceptedClaim, Detail, Verifier};
 use futures::{StreamExt, stream};
 
 use super::flags::Args;
 use super::resume;
 use crate::commands::{status, verify};
-use crate::common::{note, print, print_table};
+use crate::common::{note, print, print_table, print_titled};
 use crate::role::job;
+
+/// In a large panel, only this many models have their unmarked replies explained.
+const MOST_EXPLAINED: usize = 3;
 
 pub async fn close(
     coordinator: &Coordinator,
@@ -44,12 +49,15 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let (report, claim, mut conclusion) =
+    let Verified { report, claim, unmarked, mut conclusion } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
     let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
     if !args.json && !sealed.is_empty() {
-        print("");
-        print_standings(&report);
+        for Leaderboard { standings, breakdown, worth_asking } in report.leaderboards() {
+            print_standings(standings);
+            breakdown.into_iter().for_each(print_titled);
+            worth_asking.into_iter().for_each(|levels| suggest(levels, &resolved.bank));
+        }
         let page = paths.index().unwrap_or_else(|| format!("{}/{}", sealed[0], layout::REPORT));
         let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
         print(format_args!("\n{verb} {}", store.locate(&page)));
@@ -57,6 +65,7 @@ pub async fn close(
         let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
         print(format_args!("For drift, the log and exports: exam report {all}{trust}"));
     }
+    print_unmarked(&unmarked);
     if !unfinished.is_empty() {
         if !args.json {
             print("");
@@ -80,16 +89,25 @@ pub async fn close(
     Ok(conclusion.exit_code())
 }
 
-/// Gives the report, the headline and claim of the first accepted folder, and the conclusion.
+struct Verified {
+    report: Report,
+    /// The headline and the claim of the first accepted folder.
+    claim: Option<(String, AcceptedClaim)>,
+    /// For each model with many replies that held no answer, the lines that say why.
+    unmarked: Vec<Vec<String>>,
+    conclusion: Conclusion,
+}
+
 async fn verify_sealed(
     coordinator: &Coordinator,
     folders: &[String],
     verifier: Verifier,
     as_json: bool,
-) -> Result<(Report, Option<(String, AcceptedClaim)>, Conclusion)> {
+) -> Result<Verified> {
     let Coordinator { store, paths, .. } = coordinator;
     let (mut report, mut summary, mut claim) = (Report::default(), AuditSummary::default(), None);
     report.links = true;
+    let mut unmarked = Vec::new();
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
     while let Some((audited, path)) = results.next().await {
@@ -105,6 +123,7 @@ async fn verify_sealed(
                 let (headline, reason) = (verification.headline(), verification.reason());
                 match verification.accepted() {
                     Some(it) => {
+                        unmarked.extend(Some(why_unmarked(it)).filter(|lines| !lines.is_empty()));
                         claim = claim.or_else(|| Some((headline.to_string(), it.claim().clone())))
                     }
                     None => note(format!("{folder}: {headline}: {}", reason.unwrap_or_default())),
@@ -120,20 +139,41 @@ async fn verify_sealed(
             root.put(&path, page.into()).await?;
         }
     }
-    Ok((report, claim, summary.conclusion()))
+    Ok(Verified { report, claim, unmarked, conclusion: summary.conclusion() })
 }
 
 /// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
-fn print_standings(report: &Report) {
-    let rows = report.standings();
+fn print_standings(Table { title, header, rows, .. }: Table) {
+    print(format_args!("\n{title}"));
     let holds_something =
         |column: usize| rows.iter().any(|row| !["", "0", "-"].contains(&&*row[column]));
     let is_narrow = std::io::stdout().is_terminal();
     let shown: Vec<_> =
-        (0..COLUMNS.len()).filter(|&column| !is_narrow || holds_something(column)).collect();
-    let header: Vec<_> = shown.iter().map(|&column| COLUMNS[column]).collect();
-    let cells = |row: &Vec<String>| shown.iter().map(|&column| row[column].clone()).collect();
-    print_table(&header, rows.iter().map(cells));
+        (0..header.len()).filter(|&column| !is_narrow || holds_something(column)).collect();
+    let cells = |row: &Vec<String>| Vec::from_iter(shown.iter().map(|&column| row[column].clone()));
+    print_table(&cells(&header), rows.iter().map(cells));
+}
+
+fn suggest(levels: RangeInclusive<u8>, bank: &Bank) {
+    let ((low, high), families) = (levels.into_inner(), &bank.doc().families);
+    let stops_short = |file: &str| Family::in_file(file).is_some_and(|it| it.levels < high);
+    let advice = if families.iter().all(|entry| stops_short(&entry.file)) {
+        ", of families that go that high (leave out --family)"
+    } else if Levels::spanning(families).is_some_and(|asked| asked.each() == (low..=high)) {
+        " again; more --questions narrow the intervals"
+    } else {
+        ""
+    };
+    print(format_args!("\nThe range worth asking next is --level {low}-{high}{advice}."));
+}
+
+fn print_unmarked(unmarked: &[Vec<String>]) {
+    for lines in unmarked.iter().take(MOST_EXPLAINED) {
+        note(format_args!("\nwarning: {}", lines.join("\n")));
+    }
+    if let more @ 1.. = unmarked.len().saturating_sub(MOST_EXPLAINED) {
+        note(format_args!("The like holds for {more} more; each folder's page has the replies."));
+    }
 }
 
 fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use exam_plan::{Estimate, ResolvedPlan};
-use exam_report::stats::smallest_gap;
+use exam_plan::{Estimate, LevelEstimate, ResolvedPlan};
+use exam_stats::smallest_gap;
 use humantime::format_duration;
 use serde_json::json;
 
@@ -13,14 +13,16 @@ use crate::common::{self, print_table};
 pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
     let estimate = Estimate::of(resolved)?;
     let models = resolved.members.iter().filter(|member| !member.model.is_control()).count();
-    let (k, gap) = (estimate.questions, smallest_gap(estimate.questions, models));
+    // More samples of a question are no more questions.
+    let k = estimate.questions / resolved.bank.doc().samples.unwrap_or(1);
+    let gap = smallest_gap(k, models);
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();
     let excess = resolved.budget.and_then(|budget| estimate.excess(budget));
     if as_json {
         let cost = (unpriced == 0).then(|| estimate.cost());
         let seconds = estimate.time().as_secs();
         common::print(
-            json!({ "questions": k, "models": estimate.models, "cost": cost, "seconds": seconds, "smallestGap": gap, "overBudget": excess.is_some() }),
+            json!({ "questions": estimate.questions, "models": estimate.models, "levels": estimate.levels, "cost": cost, "seconds": seconds, "smallestGap": gap, "overBudget": excess.is_some() }),
         );
         return Ok(0);
     }
@@ -29,11 +31,14 @@ pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
             model.label.clone(),
             model.input_tokens.to_string(),
             model.output_tokens.to_string(),
-            model.cost.map_or("no price".into(), |cost| format!("{cost:.4}")),
+            cost_cell(model.cost),
             format_duration(Duration::from_secs(model.seconds.ceil() as u64)).to_string(),
         ]
     });
     print_table(&["model", "input tokens", "output tokens", "cost", "time"], rows);
+    if estimate.levels.len() > 1 {
+        print_levels(&estimate.levels);
+    }
     let cost = match unpriced {
         0 => format!("{:.4}", estimate.cost()),
         _ if estimate.cost() == 0.0 => "unknown without prices (see --price)".into(),
@@ -56,6 +61,21 @@ pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
     ));
     if let Some(excess) = excess {
         common::print(format_args!("The run would be refused: {excess}."));
+    } else if let Some(first_pass) = estimate.first_pass() {
+        common::print(format_args!("{first_pass}."));
     }
     Ok(0)
+}
+
+fn print_levels(levels: &[LevelEstimate]) {
+    let rows = levels.iter().map(|it| {
+        let counts = [it.level.into(), it.questions.into(), it.input_tokens, it.output_tokens];
+        counts.iter().map(u64::to_string).chain([cost_cell(it.cost)]).collect()
+    });
+    common::print("\nThe whole panel, by level");
+    print_table(&["level", "questions", "input tokens", "output tokens", "cost"], rows);
+}
+
+fn cost_cell(cost: Option<f64>) -> String {
+    cost.map_or("no price".into(), |cost| format!("{cost:.4}"))
 }

@@ -10,7 +10,7 @@ use futures::StreamExt;
 use super::args::Args;
 use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found};
-use crate::common::{note, print, print_lines};
+use crate::common::{note, print, print_lines, print_titled};
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
@@ -89,6 +89,8 @@ fn print_verification(folder: &str, verification: &Verification) {
     lines.extend(model.map(|model| format!("Settings: {}", exam_report::settings_text(model))));
     print_lines(lines);
     if let Some(accepted) = verification.accepted() {
+        print_lines([format!("That is {}.", exam_report::score_line(accepted))]);
+        exam_report::folder_tables(accepted).into_iter().for_each(print_titled);
         print_claim(accepted.claim());
     }
 }

@@ -4,6 +4,7 @@
 //! the greatest likelihood that any one rate has. That is at most the ratio to the true rate, a
 //! supermartingale, so Ville's inequality bounds it without a baseline being known.
 
+use std::iter::Sum;
 use std::ops::{Add, Sub};
 
 use statrs::function::beta::ln_beta;
@@ -13,7 +14,8 @@ const HORIZON: f64 = 30.0;
 /// Each of this many newest sittings may be where a change began; older ones are thinned out.
 const RECENT: usize = 16;
 
-/// How many of the questions that got a reply were hits, such as correct or refused.
+/// How many of the questions that got a reply were hits, such as correct or refused. One
+/// that was asked several times counts once, as the share of its replies that were hits.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct HitCount {
     pub hits: f64,
@@ -46,6 +48,12 @@ impl Add for HitCount {
 
     fn add(self, other: Self) -> Self {
         Self { hits: self.hits + other.hits, of: self.of + other.of }
+    }
+}
+
+impl Sum for HitCount {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        counts.fold(Self::default(), Add::add)
     }
 }
 

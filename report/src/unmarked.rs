@@ -1,0 +1,64 @@
+//! Why many of a model's replies had no answer to mark.
+
+use std::cmp::Reverse;
+
+use exam_format::Outcome;
+use exam_format::text::{excerpt, printable};
+use exam_verifier::{Accepted, Marked};
+
+use crate::series::group;
+use crate::show;
+
+/// One reply in this many is enough to move a score.
+const MANY: usize = 10;
+const QUOTED_BYTES: usize = 160;
+
+/// For each way in which many replies ended, the cause and one of them, as printable lines. It needs
+/// a folder that was verified with its texts.
+pub fn why_unmarked(accepted: &Accepted) -> Vec<String> {
+    let outcomes = [Outcome::Unanswered, Outcome::Truncated].into_iter();
+    outcomes.filter_map(|outcome| explain(accepted, outcome)).flatten().collect()
+}
+
+fn note(question: &Marked) -> Option<&str> {
+    question.texts.as_ref()?.note.as_deref()
+}
+
+fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
+    let (model, k) = (accepted.model(), accepted.k());
+    let count = accepted.outcomes().count(outcome) as usize;
+    if model.is_control() || count * MANY < k as usize {
+        return None;
+    }
+    let ended = accepted.questions().iter().filter(|question| question.outcome == outcome);
+    let commonest = group(ended, note).into_iter().min_by_key(|alike| Reverse(alike.len()))?;
+    let cause = match (outcome, model.settings.max_tokens) {
+        (Outcome::Truncated, Some(limit)) => format!(
+            "cut off before the end. The token limit is {}; a new sitting can raise it with --max-tokens",
+            show::number(limit)
+        ),
+        (Outcome::Truncated, None) => {
+            "cut off at the server's own token limit; a new sitting can set one with --max-tokens"
+                .into()
+        }
+        _ => "no answer was found in the form that the prompt asks for".into(),
+    };
+    let (shown, alike) = (commonest[0], commonest.len());
+    let note =
+        note(shown).map(|it| format!(". For {alike} of them: {}", excerpt(it, QUOTED_BYTES)));
+    let reply = shown.texts.as_ref()?.reply.trim_end();
+    let quote = match reply.ceil_char_boundary(reply.len().saturating_sub(QUOTED_BYTES)) {
+        _ if reply.is_empty() => "has no text".into(),
+        0 => format!("is \"{reply}\""),
+        start => format!("ends \"…{}\"", &reply[start..]),
+    };
+    let lines = [
+        format!(
+            "{}: {count} of {k} replies are {outcome}: {cause}{}",
+            model.label,
+            note.unwrap_or_default()
+        ),
+        format!("  The reply to question {} {quote}", shown.id),
+    ];
+    Some(lines.map(|line| printable(&line)))
+}

@@ -1,0 +1,85 @@
+//! What each question of a paper is, apart from its text: all that scores are broken down by.
+
+use std::collections::{BTreeSet, HashMap};
+
+use exam_bank::{Paper, family_name, level_of};
+use exam_format::{BankEntry, Outcome};
+use exam_stats::{Marks, Place};
+
+/// Folders under these rules were released with the level in a family's name, and keep it.
+const FIRST_MARKING: &str = "marking/1";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outline {
+    /// How many times each question is on the paper.
+    pub samples: u32,
+    /// How many worked examples each prompt holds.
+    pub examples: u32,
+    /// Each name once, in the bank's order.
+    families: Vec<String>,
+    groups: Vec<String>,
+    /// In the paper's order.
+    places: Vec<Place>,
+}
+
+/// What results call the family of this entry.
+pub(crate) fn reported_name<'a>(entry: &'a BankEntry, marking: &str) -> &'a str {
+    if marking == FIRST_MARKING { &entry.id } else { family_name(entry) }
+}
+
+impl Outline {
+    /// Every question has been drawn and marked.
+    pub(crate) fn of(paper: &Paper, marking: &str) -> Self {
+        let (doc, ids) = (paper.bank().doc(), 1..=paper.k());
+        let (mut families, mut numbers) = (Vec::new(), HashMap::new());
+        for name in doc.families.iter().map(|entry| reported_name(entry, marking)) {
+            numbers.entry(name).or_insert_with(|| {
+                families.push(name.to_owned());
+                families.len() as u32 - 1
+            });
+        }
+        let group = |id| paper.question(id).ok()?.tags.group.as_ref();
+        let groups: Vec<_> =
+            BTreeSet::from_iter(ids.clone().filter_map(group)).into_iter().cloned().collect();
+        let places = ids.map(|id| Place {
+            unit: paper.unit(id),
+            family: numbers[reported_name(paper.entry(id), marking)],
+            level: level_of(paper.entry(id)),
+            group: group(id).and_then(|name| groups.binary_search(name).ok()).map(|at| at as u32),
+        });
+        let places = places.collect();
+        let (samples, examples) = (doc.samples.unwrap_or(1), doc.examples.unwrap_or(0));
+        Self { samples, examples, families, groups, places }
+    }
+
+    /// From a sheet's outcomes in the paper's order.
+    pub fn marks(&self, outcomes: &[Outcome]) -> Marks {
+        Marks::new(self.places.iter().copied().zip(outcomes.iter().copied()), self.samples)
+    }
+
+    pub fn by_family(&self, marks: &Marks) -> Vec<(&str, Marks)> {
+        named(&self.families, marks, |place| Some(place.family))
+    }
+
+    /// In order of name. Questions that have no group are in none.
+    pub fn by_group(&self, marks: &Marks) -> Vec<(&str, Marks)> {
+        named(&self.groups, marks, |place| place.group)
+    }
+
+    /// How many of the paper's questions differ.
+    pub fn distinct(&self) -> u32 {
+        (1..).zip(&self.places).filter(|(id, place)| place.unit == *id).count() as u32
+    }
+
+    pub fn k(&self) -> u32 {
+        self.places.len() as u32
+    }
+}
+
+fn named<'a>(
+    names: &'a [String],
+    marks: &Marks,
+    number: fn(&Place) -> Option<u32>,
+) -> Vec<(&'a str, Marks)> {
+    marks.split(number).into_iter().map(|(it, marks)| (&*names[it as usize], marks)).collect()
+}
