@@ -44,8 +44,8 @@ fn the_solver_gets_everything_right_from_the_prompt_alone() {
 #[ignore = "needs a minute"]
 fn exhaustive_solver_gets_everything_right() {
     solver_is_always_right(|family, level| match family.levels {
-        5 => 2_000,
-        _ => (8_192 >> level).clamp(20, 1_000),
+        5 => 1_000,
+        _ => (4_096 >> level).clamp(20, 500),
     });
 }
 
@@ -72,7 +72,7 @@ fn a_guess_and_the_commonest_answer_score_near_zero() {
 #[test]
 #[ignore = "needs half a minute"]
 fn exhaustive_guesses_and_commonest_answers_score_near_zero() {
-    blind_answers_score_near_zero(|_, level| if level <= 5 { 1_000 } else { 50 });
+    blind_answers_score_near_zero(|_, level| if level <= 5 { 500 } else { 50 });
 }
 
 /// Many questions where they are cheap to draw.

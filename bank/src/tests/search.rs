@@ -227,7 +227,7 @@ fn every_round(prompt: &str) -> String {
         for (words, symbols) in [
             ("If ", "if ("),
             (" is odd", " % 2"),
-            (" is ", " == "),
+            (" is below ", " < "),
             (", set", ")"),
             ("Set", ""),
             (" to ", " = "),
@@ -242,9 +242,12 @@ fn every_round(prompt: &str) -> String {
         code
     });
     let returned = prompt.split_once("the array ").unwrap().1.split_once(" after").unwrap().0;
+    let clock =
+        prompt.split_once(", t is ").map_or("0", |(_, rest)| rest.split('.').next().unwrap());
     format!(
-        "```js\nconst ones = (i) => i.toString(2).split('1').length - 1;\n\
-         function after(n) {{ let {starts}; for (let i = 0; i < n; i++) {{ {} }} return {returned}; }}\n```",
+        "```js\nfunction after(n) {{ let {starts};\n\
+         for (let i = 0; i < n; i++) {{ const t = {}; {} }}\nreturn {returned}; }}\n```",
+        clock.replace("mod", "%"),
         String::from_iter(steps)
     )
 }
@@ -267,7 +270,7 @@ fn running_every_round_is_right_on_short_loops_and_has_no_fuel_for_long_ones() {
 
 #[test]
 fn a_fast_loop_that_drops_a_step_is_wrong() {
-    for question in drawn("leap", 5, 3) {
+    for question in drawn("leap", 6, 3) {
         for prompt in without_each_step(&question.prompt) {
             assert_eq!(mark(&question, &exam_control::solve(&prompt)), Outcome::Wrong, "{prompt}");
         }

@@ -33,10 +33,10 @@ const MEASURES: &[(&str, Measure)] = &[
     ("roads", |prompt| first(prompt) * (first(prompt) - 1.0) / 2.0),
     ("leap", |prompt| {
         let variables = prompt.split_once('.').unwrap().0.matches('=').count();
-        let divisor = |test| prompt.split_once(test).map_or(1.0, |(_, rest)| first(rest));
+        let spans = 1 + prompt.matches("If t is below").count();
         let parities = if prompt.contains("is odd") { 4.0 } else { 1.0 };
         let terms: f64 = [2.0, 3.0, 7.0, 14.0][variables - 1];
-        terms * terms * divisor("If i mod") * divisor("If ones(i) mod") * parities
+        terms * terms * spans as f64 * parities
     }),
 ];
 

@@ -85,26 +85,31 @@ fn by_level(families: &[&Family]) {
     const LAST: &str = "slowest draw";
     let header = [FIRST, "level 1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", LAST];
     let table = Table::new(header);
-    let row = |name: &str, levels: [Option<f64>; 12], slowest: f64| {
-        let figures = levels.into_iter().chain([Some(slowest)]).map(|cell| cell.map(figure));
+    let row = |name: &str, levels: [Option<f64>; 12], slowest: Option<f64>| {
+        let figures = levels.into_iter().chain([slowest]).map(|cell| cell.map(figure));
         let cells: Vec<_> = [Some(name.to_owned())].into_iter().chain(figures).collect();
         table.row(std::array::from_fn(|at| cells[at].as_deref().unwrap_or_default()));
     };
-    let (mut columns, mut slowest_of_all) = ([const { Vec::new() }; 12], 0.0_f64);
+    let mut rows = Vec::new();
     for family in families {
         let (mut levels, mut slowest) = ([None; 12], 0.0_f64);
         for (at, level) in (1..=family.levels).enumerate() {
             let cost = cost(family.id, level, if level <= 5 { 500 } else { 50 });
             levels[at] = Some(cost.draw + cost.mark);
-            columns[at].extend(levels[at]);
             slowest = slowest.max(cost.slowest_draw);
         }
-        row(family.id, levels, slowest);
-        slowest_of_all = slowest_of_all.max(slowest);
+        row(family.id, levels, Some(slowest));
+        rows.push(levels);
     }
-    let mean =
-        |costs: Vec<f64>| Some(costs.iter().copied().reduce(|a, b| a + b)? / costs.len() as f64);
-    row("mean, and the slowest of all", columns.map(mean), slowest_of_all);
+    let means = |rows: &[[Option<f64>; 12]]| {
+        std::array::from_fn(|at| {
+            let costs: Vec<_> = rows.iter().filter_map(|levels| levels[at]).collect();
+            (!costs.is_empty()).then(|| costs.iter().sum::<f64>() / costs.len() as f64)
+        })
+    };
+    row("mean of all", means(&rows), None);
+    rows.retain(|levels| levels[11].is_some());
+    row("mean of those with twelve levels", means(&rows), None);
 }
 
 /// Both sides are timed on drawing alone.
@@ -120,11 +125,12 @@ fn beside_peers(families: &[&Family]) {
                  items[0]\n\
                  start, count = time.process_time(), 0\n\
                  while count < 4999 and time.process_time() - start < 2: count += 1; items[count]\n\
-                 print((time.process_time() - start) * 1e6 / count)",
+                 print('', (time.process_time() - start) * 1e6 / count)",
                 fastrand::u32(..1 << 30)
             );
             let printed = Ran::of(Command::new(&python).args(["-c", &program])).exits(0).stdout;
-            let theirs: f64 = printed.lines().last().unwrap().parse().unwrap();
+            // Some of its families print as they draw.
+            let theirs: f64 = printed.split_whitespace().last().unwrap().parse().unwrap();
             let ours = cost(id, 1, 2_000).draw;
             table.row([id, &figure(ours), peer, &figure(theirs), &figure(theirs / ours)]);
             times.push([ours, theirs]);

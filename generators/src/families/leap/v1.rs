@@ -1,23 +1,25 @@
 //! `leap`, version 1: write a function that gives the result of a drawn loop after billions of
 //! rounds, which is far more than the sandbox has fuel to run.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
 
 use crate::draw::v1::Rng;
 use crate::draw::v2::Drawn;
 use crate::types::v2::{Case, Key};
 
-pub const WORK: &str = "matrix entries that describe a run of rounds";
+pub const WORK: &str = "matrix entries that describe all kinds of round";
 
-/// The number of variables; the divisors in the tests of the round's number and of its count of
-/// binary ones (1 for no test); and whether a step tests x or y. Levels 2, 3, 4, 6, 7 and 9 each
-/// need an idea that the levels below them do not.
+/// The number of variables, the least period of the clock `t`, how many steps test `t`, and whether
+/// some test x or y. A long period cannot be multiplied out, products of variables are not linear,
+/// and a test of x or y seems to depend on the whole state: each needs an idea of its own.
 #[rustfmt::skip]
-const LEVELS: [(usize, u32, u32, bool); 12] = [
-    (1, 1, 1, false), (2, 1, 1, false), (2, 2, 1, false), (2, 1, 3, false),
-    (2, 3, 2, false), (3, 1, 2, false), (3, 1, 1, true), (3, 1, 2, true),
-    (4, 1, 1, true), (4, 1, 2, true), (4, 1, 3, true), (4, 3, 2, true),
+const LEVELS: [(usize, i64, usize, bool); 12] = [
+    (1, 1, 0, false), (2, 1, 0, false), (2, 5, 1, false), (2, 20, 3, false),
+    (2, 20, 1, true), (3, LONG, 2, false), (3, LONG, 1, true), (3, LONG, 2, true),
+    (4, LONG, 1, true), (4, LONG, 2, true), (4, LONG, 3, true), (4, LONG, 5, true),
 ];
+const LONG: i64 = 1_000_000_000;
 
 /// Twice a prime. It is even so that the next parities follow from the last ones, and small so that
 /// a sum of 14 products is exact in JavaScript.
@@ -42,28 +44,46 @@ type Matrix = Vec<Vec<u64>>;
 #[derive(Clone, Copy)]
 enum When {
     Always,
-    Round(u32),
-    Ones(u32),
+    Below(i64),
     Odd(usize),
 }
 
+/// The rounds that bring the clock back below a bound. They take the same steps from any time in
+/// `from`, given the parities.
+struct Run {
+    from: Range<i64>,
+    parities: u32,
+    /// What they add to the clock.
+    shift: i64,
+    rounds: i64,
+    matrix: Matrix,
+}
+
 struct Loop {
-    period: u32,
-    ones: u32,
+    period: i64,
+    stride: i64,
     tests_parity: bool,
     steps: Vec<(When, Matrix)>,
-    /// By the run's length in bits, and all else that decides which steps it takes.
-    runs: BTreeMap<[u32; 4], Matrix>,
+    /// Those found so far, by depth. A clock returns to an interval in only a few ways.
+    runs: [Vec<Rc<Run>>; 33],
 }
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
-    let (variables, period, ones, tests_parity) = LEVELS[usize::from(level) - 1];
+    let (variables, least_period, thresholds, tests_parity) = LEVELS[usize::from(level) - 1];
+    // A continued fraction with small terms, so that the clock never nearly repeats early.
+    let (mut period, mut stride) = (1, 0);
+    while period < least_period {
+        (period, stride) = (rng.between(1, 3) * period + stride, period);
+    }
     let terms = &TERMS[..=OWN[variables - 1]];
     let mut plan: Vec<_> = (0..variables).map(|variable| (When::Always, variable)).collect();
-    for variable in [rng.int(2), variables - 1] {
-        plan.extend((period > 1).then(|| (When::Round(rng.u32() % period), variable)));
-        plan.extend((ones > 1).then(|| (When::Ones(rng.u32() % ones), variable)));
-        plan.extend(tests_parity.then_some((When::Odd(usize::from(variable == 0)), variable)));
+    for nth in 0..thresholds {
+        let variable = rng.int(if nth == 0 { 2 } else { variables });
+        plan.push((When::Below(rng.between(1, period - 1)), variable));
+    }
+    if tests_parity {
+        let variables = [rng.int(2), variables - 1];
+        plan.extend(variables.map(|variable| (When::Odd(usize::from(variable == 0)), variable)));
     }
     rng.shuffle(&mut plan);
 
@@ -77,8 +97,7 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
         }
         let opening = match when {
             When::Always => "Set".to_owned(),
-            When::Round(r) => format!("If i mod {period} is {r}, set"),
-            When::Ones(r) => format!("If ones(i) mod {ones} is {r}, set"),
+            When::Below(threshold) => format!("If t is below {threshold}, set"),
             When::Odd(other) => format!("If {} is odd, set", NAMES[other]),
         };
         let written = Vec::from_iter(sum.iter().map(product)).join(" + ");
@@ -90,30 +109,28 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     let start = NAMES.map(|_| rng.int(MODULUS as usize) as u64);
     let value = |term: &Term| factors(*term).fold(1, |value, v| value * start[v] % MODULUS);
     let first: Matrix = terms.iter().map(|term| vec![value(term)]).collect();
-    let mut program = Loop { period, ones, tests_parity, steps, runs: BTreeMap::new() };
-    let ranges = [(0, 0), (2, 99), (1 << 30, 1 << 31), (1 << 31, 4_000_000_000)];
+    let runs = std::array::from_fn(|_| Vec::new());
+    let mut program = Loop { period, stride, tests_parity, steps, runs };
+    let ranges = [(0, 9), (100, 999), (1 << 30, 1 << 31), (1 << 31, 4_000_000_000)];
     let cases = ranges.map(|(low, high)| {
-        let n = rng.between(low, high) as u32;
-        let (mut state, mut done) = (first.clone(), 0);
-        for bits in (0..32).rev().filter(|bits| n >> bits & 1 == 1) {
-            state = multiply(program.run(bits, done, parities(&state)), &state);
-            done += 1 << bits;
-        }
+        let n = rng.between(low, high);
+        let state = program.after(n, first.clone());
         let results: Vec<_> = OWN[..variables].iter().map(|&own| state[own][0]).collect();
         Case { args: vec![n.into()], returns: results.into() }
     });
 
     let starts = (0..variables).map(|v| format!("{} = {}", NAMES[v], start[v]));
+    let clock = format!(" In round i, t is ({stride}*i) mod {period}.");
     let text = format!(
-        "A loop starts with {}. It runs n rounds, for i = 0, 1, ..., n - 1. Each round takes these \
-         steps in order, and each step sees the values that the last one left:\n\n{lines}\n\
-         All arithmetic is on exact integers.{}\n\n\
+        "A loop starts with {}. It runs n rounds, for i = 0, 1, ..., n - 1.{} Each round takes \
+         these steps in order, and each step sees the values that the last one left:\n\n{lines}\n\
+         All arithmetic is on exact integers.\n\n\
          Write a JavaScript function `after(n)` that returns the array [{}] after n rounds. The \
          argument is a Number, a whole one from 0 to 4000000000. The function is called four times \
          in a slow interpreter, which stops after about 20 million simple operations in all, so \
          running every round is far too slow.",
         Vec::from_iter(starts).join(", "),
-        if ones > 1 { " ones(i) is the number of ones in the binary form of i." } else { "" },
+        if period > 1 { &clock } else { "" },
         NAMES[..variables].join(", ")
     );
     Drawn::new(text, Key::Javascript { function: "after".to_owned(), cases: cases.into() })
@@ -159,29 +176,72 @@ fn parities_after(matrix: &Matrix, before: u32) -> u32 {
 }
 
 impl Loop {
-    /// The matrix of 2^`bits` rounds from round `i`, which is a multiple of that.
-    fn run(&mut self, bits: u32, i: u32, parities: u32) -> &Matrix {
-        let parities = if self.tests_parity { parities } else { 0 };
-        let key = [bits, i % self.period, i.count_ones() % self.ones, parities];
-        if !self.runs.contains_key(&key) {
-            let matrix = if let Some(half) = bits.checked_sub(1) {
-                let first = self.run(half, i, parities).clone();
-                multiply(self.run(half, i + (1 << half), parities_after(&first, parities)), &first)
-            } else {
-                let size = self.steps[0].1.len();
-                let unit = (0..size).map(|i| (0..size).map(|j| u64::from(i == j)).collect());
-                self.steps.iter().fold(unit.collect(), |done, (when, step)| {
-                    let is_taken = match *when {
-                        When::Always => true,
-                        When::Round(remainder) => key[1] == remainder,
-                        When::Ones(remainder) => key[2] == remainder,
-                        When::Odd(variable) => parities_after(&done, parities) >> variable & 1 == 1,
-                    };
-                    if is_taken { multiply(step, &done) } else { done }
-                })
-            };
-            self.runs.insert(key, matrix);
+    fn after(&mut self, mut rounds: i64, mut state: Matrix) -> Matrix {
+        let mut time = 0;
+        for depth in (0..self.runs.len()).rev() {
+            while let run = self.run(depth, time, parities(&state))
+                && run.rounds <= rounds
+            {
+                state = multiply(&run.matrix, &state);
+                time += run.shift;
+                rounds -= run.rounds;
+            }
         }
-        &self.runs[&key]
+        state
+    }
+
+    /// The bound is the period halved `depth` times. Once it is 1, each depth doubles the run.
+    fn run(&mut self, depth: usize, time: i64, parities: u32) -> Rc<Run> {
+        let parities = if self.tests_parity { parities } else { 0 };
+        let fits = |run: &&Rc<Run>| run.parities == parities && run.from.contains(&time);
+        if let Some(run) = self.runs[depth].iter().find(fits) {
+            return run.clone();
+        }
+        let (bound, size) = ((self.period >> depth).max(1), self.steps[0].1.len());
+        let matrix = (0..size).map(|i| (0..size).map(|j| u64::from(i == j)).collect()).collect();
+        let mut run = Run { from: 0..bound, parities, shift: 0, rounds: 0, matrix };
+        if depth == 0 {
+            self.take_round(&mut run, time);
+        }
+        let mut returns = if depth == 0 { 0 } else { 1 + u32::from(self.period >> depth == 0) };
+        while returns > 0 {
+            let next = self.run(depth - 1, time + run.shift, parities_after(&run.matrix, parities));
+            run.is_below(time, next.from.start);
+            run.is_below(time, next.from.end);
+            run.shift += next.shift;
+            run.rounds += next.rounds;
+            run.matrix = multiply(&next.matrix, &run.matrix);
+            returns -= u32::from(run.is_below(time, bound));
+        }
+        let run = Rc::new(run);
+        self.runs[depth].push(run.clone());
+        run
+    }
+
+    fn take_round(&self, run: &mut Run, time: i64) {
+        for (when, step) in &self.steps {
+            let is_taken = match *when {
+                When::Always => true,
+                When::Below(threshold) => run.is_below(time, threshold),
+                When::Odd(variable) => {
+                    parities_after(&run.matrix, run.parities) >> variable & 1 == 1
+                }
+            };
+            if is_taken {
+                run.matrix = multiply(step, &run.matrix);
+            }
+        }
+        let wraps = !run.is_below(time, self.period - self.stride);
+        (run.shift, run.rounds) = (self.stride - i64::from(wraps) * self.period, 1);
+    }
+}
+
+impl Run {
+    /// Whether the clock is now below `mark`, having started at `time`. Keeps only the starts that
+    /// give the same answer.
+    fn is_below(&mut self, time: i64, mark: i64) -> bool {
+        let (Range { start, end }, cut) = (self.from.clone(), mark - self.shift);
+        self.from = if time < cut { start..end.min(cut) } else { start.max(cut)..end };
+        time < cut
     }
 }
