@@ -43,3 +43,23 @@ fn a_guess_takes_the_form_that_the_last_line_asks_for() {
     assert_eq!(answer("Give only your answer.").len(), 8);
     assert_eq!(guess(SEATING), guess(SEATING));
 }
+
+#[test]
+fn a_guess_picks_evenly_among_the_options_in_any_style() {
+    for (options, count) in [
+        ("\nA) tin\nB) zinc\nC) lead\nD) iron", 4),
+        ("\n(a) tin\n(b) zinc\n(c) lead", 3),
+        ("\n- **A.** J. A. Smith\n- **B.** vitamin C.", 2),
+        ("(A) tin (B) zinc (C) lead (D) iron (E) gold", 5),
+        ("\nA: 1\nB: 2\nC: 3\n\nAnd now?\nA: 1\nB: 2", 2),
+        ("with no list", 4),
+    ] {
+        let form = "Give only the letter of the right option.";
+        let mut picks = vec![0_usize; count];
+        for number in 0..400 * count {
+            let reply = guess(&format!("Question {number}: which? {options}\n\n{form}"));
+            picks[usize::from(reply.as_bytes()["ANSWER: ".len()] - b'A')] += 1;
+        }
+        assert!(picks.iter().all(|picks| picks.abs_diff(400) < 80), "{options}: {picks:?}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod families;
 mod fleet;
+mod math;
 mod meter;
 mod node;
 mod pacing;
@@ -20,7 +21,7 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 7] = [
+const JOBS: [(&str, Benchmark); 8] = [
     ("scale", scale::run),
     ("peers", peers::run),
     ("pacing", pacing::run),
@@ -29,6 +30,7 @@ const JOBS: [(&str, Benchmark); 7] = [
     ("sandbox", sandbox::run),
     ("verify", verify::run),
     ("families", families::run),
+    ("math", math::run),
 ];
 
 fn main() -> ExitCode {

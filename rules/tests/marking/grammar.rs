@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 /// Each `%x` stands for one of the alternatives of the rule `x`, which `¦` divides.
-const RULES: [(char, &str); 16] = [
+const RULES: [(char, &str); 19] = [
     ('R', "%L %V¦%P\n%L %V%E¦%L %V\n%P\n%L %V¦%L %V %L %V¦%T%R%T%R¦%R\n%P¦%L\n%V\n%V¦%L %V %A: %V"),
     ('L', "ANSWER:¦ANSWER:¦%Q%W%A:¦ANSWER %A:¦**%Q%W:**¦%M%Q%W%M:¦%Q%W is:¦## %Q%W\n¦%W：¦%M%W:"),
     ('W', "ANSWER¦Answer¦answer"),
@@ -28,6 +28,21 @@ const RULES: [(char, &str); 16] = [
         'T',
         "<think>¦</think>¦<THINKING>¦</thinking>¦[think]¦[/think]¦◁think▷¦◁/think▷¦\"<think>\"¦\
          <|channel|>analysis<|message|>¦<|channel|>final<|message|>¦analysis¦assistantfinal¦\n%T",
+    ),
+    (
+        'U',
+        "%R¦%L %X¦%X¦%P\n\\boxed{%X}%E¦<answer>%X</answer>¦#### %X¦Ответ: %X¦答案是：%X¦%U\n%U¦\
+         The answer is %X. %P¦So it is %X.¦%U\nQuestion: %P\n%U¦%U\nHow many of them are there?\n%U",
+    ),
+    (
+        'X',
+        "%V¦%Y¦%Y¦B¦(B) %X¦A) a\nB) b¦Option %X¦Paris¦The capital is %X¦%X, %X¦%X or %X¦not %X¦\
+         {\"a\": [%N, \"%S\"]}¦[%X]¦%M%X%M¦%X%E",
+    ),
+    (
+        'Y',
+        "3/8¦%N¦\\frac{%Y}{%Y}¦%Y^%Y¦9^{999}¦\\sqrt[%Y]{%Y}¦(%Y, %Y]¦%Y \\pm %Y¦x = %Y¦%Y < x¦-%Y¦\
+         \\sin %Y¦0.\\overline{3}¦%Y \\text{ cm}^2¦%Y \\cup %Y¦\\begin{pmatrix} %Y & 0 \\\\ %Y \\end{pmatrix}",
     ),
     (
         'C',
@@ -60,6 +75,10 @@ pub static LABELLED: LazyLock<Vec<[String; 3]>> = LazyLock::new(|| {
 /// The kinds of answer, each with the key that the grammar's values aim at.
 pub const KEYS: [[&str; 2]; 4] =
     [["integer", "42"], ["string", "a_b"], ["list", "Ana, Ben, Cy"], ["javascript", "sum"]];
+
+/// The same for the kinds that came with `marking/2`.
+pub const LATER_KEYS: [[&str; 2]; 4] =
+    [["choice", "B"], ["math", "3/8"], ["text", "Paris"], ["json", r#"{"a": [42, "a_b"]}"#]];
 
 pub fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())].clone()
@@ -105,4 +124,18 @@ pub fn reply(rng: &mut Rng) -> [String; 3] {
         damage(rng, &mut case[2]);
     }
     case
+}
+
+/// The same, with the kinds and the forms that only `marking/2` knows.
+pub fn later_reply(rng: &mut Rng) -> [String; 3] {
+    let [kind, expected, mut text] = reply(rng);
+    if kind == "javascript" {
+        return [kind, expected, if rng.bool() { text.replace("```", "") } else { text }];
+    }
+    if rng.u8(..4) > 0 {
+        text = expand(rng, "%U", 5);
+        damage(rng, &mut text);
+    }
+    let [kind, expected] = pick(rng, &[&KEYS[..3], &LATER_KEYS].concat());
+    [kind.to_owned(), expected.to_owned(), text]
 }

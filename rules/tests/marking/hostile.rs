@@ -7,8 +7,8 @@ use exam_format::{Api, Key, Model, Outcome};
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::grammar::{self, KEYS, expand, fragment};
-use crate::{key, mark, model, version_1};
+use crate::grammar::{self, KEYS, LATER_KEYS, expand, fragment};
+use crate::{key, mark, mark_under, model, version_1, version_2};
 
 const SMALL_BYTES: usize = 1 << 12;
 /// Work that is linear grows by this factor, and work that is quadratic by its square.
@@ -39,13 +39,14 @@ fn stretch(parts: &[impl AsRef<str>], bytes: usize) -> String {
 }
 
 fn assert_marked_in_linear_time([kind, expected]: [&str; 2], parts: &[impl AsRef<str>]) {
-    assert_linear(
-        &format!("the {kind} {:?}", Vec::from_iter(parts.iter().map(AsRef::as_ref))),
-        |bytes| {
+    let is_first_kind = KEYS.iter().any(|[first, _]| *first == kind);
+    for rules in is_first_kind.then(version_1).into_iter().chain([version_2()]) {
+        let shown = Vec::from_iter(parts.iter().map(AsRef::as_ref));
+        assert_linear(&format!("the {kind} {shown:?} under {}", rules.name()), |bytes| {
             let (key, reply) = (key(kind, expected), stretch(parts, bytes));
-            move || drop(mark(&key, &reply))
-        },
-    );
+            move || drop(mark_under(rules, &key, &reply))
+        });
+    }
 }
 
 #[test]
@@ -63,10 +64,11 @@ fn a_label_may_stand_within_the_aside_of_another() {
 #[test]
 fn every_reply_of_the_grammar_gets_a_mark() {
     let mut rng = Rng::with_seed(1);
-    for _ in 0..10_000 {
-        let [kind, expected, reply] = grammar::reply(&mut rng);
-        let marked = std::panic::catch_unwind(|| mark(&key(&kind, &expected), &reply));
-        assert!(marked.is_ok(), "the {kind} {reply:?}");
+    let first = Vec::from_iter((0..10_000).map(|_| (version_1(), grammar::reply(&mut rng))));
+    let later = (0..4_000).map(|_| (version_2(), grammar::later_reply(&mut rng)));
+    for (rules, [kind, expected, reply]) in first.into_iter().chain(later) {
+        let marked = std::panic::catch_unwind(|| mark_under(rules, &key(&kind, &expected), &reply));
+        assert!(marked.is_ok(), "the {kind} {reply:?} under {}", rules.name());
     }
 }
 
@@ -78,6 +80,20 @@ fn repeated_fragments_of_the_grammar_take_linear_time() {
         parts.extend((0..4).map(|_| fragment(&mut rng)));
         assert_marked_in_linear_time(key, &parts);
     }
+}
+
+#[test]
+fn the_later_forms_and_kinds_take_linear_time() {
+    let mut rng = Rng::with_seed(1);
+    for key in LATER_KEYS.into_iter().chain([KEYS[0]]).cycle().take(15) {
+        let parts = ["%U", "%X", "%U", "%U\n"].map(|pattern| expand(&mut rng, pattern, 3));
+        assert_marked_in_linear_time(key, &parts);
+    }
+    let units = [r"\boxed{", r"\boxed{1} ", "</answer>", "#### ", "Ответ:", "A. ", "Q:\n", "[\n"];
+    for (unit, key) in units.into_iter().zip(LATER_KEYS.into_iter().cycle()) {
+        assert_marked_in_linear_time(key, &["", unit]);
+    }
+    assert_marked_in_linear_time(KEYS[3], &["", "let a = 1;\nprose\n"]);
 }
 
 #[test]
@@ -97,7 +113,11 @@ fn a_long_list_in_another_case_takes_linear_time() {
     assert_linear("a list", |bytes| {
         let key = Key::List(vec!["Ana".to_owned(); bytes / 5]);
         let reply = format!("ANSWER: {}", key.display().to_lowercase());
-        move || assert_eq!(mark(&key, &reply).outcome, Outcome::Correct)
+        move || {
+            for rules in [version_1(), version_2()] {
+                assert_eq!(mark_under(rules, &key, &reply).outcome, Outcome::Correct);
+            }
+        }
     });
 }
 

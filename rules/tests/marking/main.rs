@@ -14,9 +14,14 @@ mod grammar;
 mod hostile;
 mod released;
 mod text;
+mod v2;
 
 fn version_1() -> &'static Rules {
     Rules::named("marking/1").unwrap()
+}
+
+fn version_2() -> &'static Rules {
+    Rules::named("marking/2").unwrap()
 }
 
 fn question(key: Key) -> Question {
@@ -28,6 +33,10 @@ fn key(kind: &str, expected: &str) -> Key {
         "integer" => Key::Integer(expected.into()),
         "string" => Key::String(expected.into()),
         "list" => Key::List(expected.split(", ").map(Into::into).collect()),
+        "choice" => Key::Choice { options: Vec::new(), right: expected.as_bytes()[0] - b'A' },
+        "math" => Key::Math { value: expected.into(), tolerance: None },
+        "text" => Key::Text(vec![expected.into()]),
+        "json" => Key::Json(serde_json::from_str(expected).unwrap()),
         "steps" => {
             let (args, returns) = (vec![json!([1, 2, -10, -3])], json!([-271, 464, -263]));
             Key::Javascript { function: expected.into(), cases: vec![Case { args, returns }] }
@@ -40,8 +49,13 @@ fn key(kind: &str, expected: &str) -> Key {
     }
 }
 
+/// Under `marking/1`, as are all the tests outside `v2` that name no version.
 fn mark(key: &Key, reply: &str) -> Mark {
-    Marker::uncached().mark_text(version_1(), &question(key.clone()), reply).unwrap()
+    mark_under(version_1(), key, reply)
+}
+
+fn mark_under(rules: &Rules, key: &Key, reply: &str) -> Mark {
+    Marker::uncached().mark_text(rules, &question(key.clone()), reply).unwrap()
 }
 
 /// Fails with every reply that does not get the outcome.
@@ -182,13 +196,27 @@ proptest! {
 
     #[test]
     fn any_string_written_as_asked_is_correct(expected in "[!-~é→日]([ -~é→日]{0,12}[!-~])?") {
-        let mark = mark(&Key::String(expected.clone()), &format!("So:\nANSWER: {expected}"));
+        let (key, reply) = (Key::String(expected.clone()), format!("So:\nANSWER: {expected}"));
+        prop_assert_eq!(mark_under(version_2(), &key, &reply).outcome, Outcome::Correct);
+        let mark = mark(&key, &reply);
         prop_assert_eq!((mark.outcome, mark.answer), (Outcome::Correct, expected));
     }
 
     #[test]
     fn any_list_written_as_asked_is_correct(items in prop::collection::vec("[!-~é]([ -~]{0,5}[!-~])?", 1..5)) {
         let reply = format!("ANSWER: {}", items.join(", "));
-        prop_assert_eq!(mark(&Key::List(items), &reply).outcome, Outcome::Correct);
+        for rules in [version_1(), version_2()] {
+            prop_assert_eq!(mark_under(rules, &Key::List(items.clone()), &reply).outcome, Outcome::Correct);
+        }
+    }
+
+    #[test]
+    fn any_key_of_a_later_kind_written_as_asked_is_correct(text in "[!-~é√日]([ -~é√日]{0,12}[!-~])?") {
+        let options = vec!["other".to_owned(), text.clone()];
+        let json = Key::Json(json!({ "answer": [text] }));
+        for key in [key("math", &text), key("text", &text), Key::Choice { options, right: 1 }, json] {
+            let mark = mark_under(version_2(), &key, &format!("ANSWER: {}", key.display()));
+            prop_assert_eq!(mark.outcome, Outcome::Correct, "{:?} gives {}", key, mark.answer);
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::words::{HEDGING, among, doubts, says, words};
 
 /// With one of these beside it, the digits are not the number that is meant.
 #[rustfmt::skip]
-const ALTERING: &[&str] = &[
+pub const ALTERING: &[&str] = &[
     "about", "above", "almost", "approx", "approximately", "around", "below", "billion", "cannot",
     "cubed", "dozen", "factorial", "half", "hundred", "isn", "k", "least", "million", "most",
     "nearly", "never", "not", "or", "over", "plus", "roughly", "squared", "than", "thousand",
@@ -14,8 +14,16 @@ const ALTERING: &[&str] = &[
 const DRESSING: [char; 15] =
     [' ', '*', '_', '`', '$', '"', '\'', '{', '}', '(', ')', '[', ']', '€', '£'];
 
+/// A test of the text before a number's digits, and of the text after them.
+pub type Sides = fn(&str, &str) -> bool;
+
 /// Decimal digits with no leading zero, after `-` if below zero.
 pub fn read(value: &str) -> Option<String> {
+    read_between(value, |_, _| true)
+}
+
+/// The same, for a number that also passes the test.
+pub fn read_between(value: &str, sides: Sides) -> Option<String> {
     let value = plain(&peel::bare(value));
     let clause = || {
         value
@@ -28,13 +36,13 @@ pub fn read(value: &str) -> Option<String> {
         opening.is_some_and(|word| among(word, &["after", "applying", "following", "with"]))
     };
     if let Some((_, rest)) = clause().filter(|(head, _)| leads_in(head) && !doubts(head)) {
-        return equation(rest);
+        return equation(rest, sides);
     }
     if let Some((head, remark)) = peel::split_remark(&value).or_else(clause)
-        && let Some(number) = equation(head)
+        && let Some(number) = equation(head, sides)
     {
         let doubts = doubts(remark);
-        let offers_another = match alone(remark) {
+        let offers_another = match alone(remark, |_, _| true) {
             Some(other) if words(remark).all(|word| word.parse::<u128>().is_ok()) => {
                 other != number
             }
@@ -43,7 +51,7 @@ pub fn read(value: &str) -> Option<String> {
         };
         return (!offers_another).then_some(number);
     }
-    equation(&value)
+    equation(&value, sides)
 }
 
 /// With ASCII digits, and without LaTeX's styles and spaces.
@@ -64,19 +72,22 @@ fn plain(value: &str) -> String {
 }
 
 /// A number, or one side of an equation that is a number.
-fn equation(text: &str) -> Option<String> {
-    let Some((left, right)) = text.rsplit_once('=') else { return alone(text) };
+fn equation(text: &str, sides: Sides) -> Option<String> {
+    let Some((left, right)) = text.rsplit_once('=') else { return alone(text, sides) };
     if says(text, HEDGING) || left.contains([';', '!', '<', '>']) || left.contains(", ") {
         return None;
     }
-    alone(right).or_else(|| alone(left))
+    alone(right, sides).or_else(|| alone(left, sides))
 }
 
 /// The only number in the text, among nothing but words that leave it as it is.
-fn alone(text: &str) -> Option<String> {
+fn alone(text: &str, sides: Sides) -> Option<String> {
     let is_digit = |c: char| c.is_ascii_digit();
     let (first, last) = (text.find(is_digit)?, text.rfind(is_digit)?);
     let (before, after) = (&text[..first], &text[last + 1..]);
+    if !sides(before, after) {
+        return None;
+    }
     let glued = |c: char| c.is_ascii_alphabetic();
     if before.ends_with(glued) || before.ends_with(['.', ',']) || after.starts_with(glued) {
         return None;

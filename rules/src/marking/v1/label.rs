@@ -28,6 +28,8 @@ pub struct AnswerLine<'a> {
     pub end: usize,
     /// Written `ANSWER`, as the prompt asks.
     pub exact: bool,
+    /// Not a heading, or a label within a sentence.
+    pub states: bool,
     pub value: String,
     /// The text after the value's line.
     pub more: &'a str,
@@ -53,8 +55,9 @@ pub fn lines(text: &str) -> impl Iterator<Item = AnswerLine<'_>> {
             break;
         }
     }
-    let labels = if stated.is_empty() { mentioned } else { stated };
-    labels.into_iter().filter_map(|label| line(text, &label))
+    let states = !stated.is_empty();
+    let labels = if states { stated } else { mentioned };
+    labels.into_iter().filter_map(move |label| line(text, &label, states))
 }
 
 /// The label that ends with the colon at `colon..end`, and whether it states an answer. A heading
@@ -108,7 +111,7 @@ fn label_at(text: &str, colon: usize, end: usize) -> Option<(Label<'_>, bool)> {
     Some((Label { start, end, clause }, states))
 }
 
-fn line<'a>(text: &'a str, label: &Label) -> Option<AnswerLine<'a>> {
+fn line<'a>(text: &'a str, label: &Label, states: bool) -> Option<AnswerLine<'a>> {
     let (mut value, mut more) = split_line(&text[label.end..]);
     // Marks that opened before the label close before its colon, just after it, or after the value.
     let mut before_colon = &text[label.start + "answer".len()..label.end];
@@ -142,7 +145,7 @@ fn line<'a>(text: &'a str, label: &Label) -> Option<AnswerLine<'a>> {
     }
     let exact = text[label.start..].starts_with("ANSWER");
     let value = value.trim().to_owned();
-    Some(AnswerLine { start: label.start, end: label.end, exact, value, more })
+    Some(AnswerLine { start: label.start, end: label.end, exact, states, value, more })
 }
 
 /// What closes the marks that are still open at the end of the clause, innermost first.
@@ -190,7 +193,7 @@ pub fn is_filler(line: &str) -> bool {
             .is_some_and(|tag| tag.trim_start_matches('`').bytes().all(|b| b.is_ascii_alphabetic()))
 }
 
-fn split_line(text: &str) -> (&str, &str) {
+pub fn split_line(text: &str) -> (&str, &str) {
     let (line, more) = text.split_once('\n').unwrap_or((text, ""));
     (&line[..line.floor_char_boundary(LINE_BYTES)], more)
 }

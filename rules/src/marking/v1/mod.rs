@@ -82,7 +82,7 @@ pub fn mark_text(question: &Question, text: &str, marker: &Marker) -> Result<Mar
     Ok(Mark { answer: stated.text, ..Mark::new(outcome, note.map(str::to_owned)) })
 }
 
-fn judged(answer: String, Judgement { fault, overruled, near_limit }: Judgement) -> Mark {
+pub fn judged(answer: String, Judgement { fault, overruled, near_limit }: Judgement) -> Mark {
     let outcome = if fault.is_none() { Outcome::Correct } else { Outcome::Wrong };
     Mark { answer, near_limit, ..Mark::new(outcome, fault.or(overruled)) }
 }

@@ -2,7 +2,7 @@
 
 use exam_format::Key;
 
-use super::label::{self, AnswerLine, LINE_BYTES};
+use super::label::{self, LINE_BYTES};
 use super::words::{CORRECTING, HEDGING, among, finds_fault, recants, says, says_only, words};
 use super::{integer, list, peel};
 
@@ -73,11 +73,12 @@ pub fn find(text: &str, key: &Key) -> Option<Stated> {
             return Some(hedge(&earlier, &last));
         }
     }
-    match afterthought(&last_line, &last, key)
-        .filter(|other| size(other) == size(&last) && !agree(other, &last))
+    match afterthought(last_line.more, &last.text, matches!(key, Key::Integer(_)))
+        .map(|other| read(other, "", key))
+        .filter(|other| other.well_formed && size(other) == size(&last) && !agree(other, &last))
     {
         Some(other) => Some(hedge(&last, &other)),
-        None if withdraws(last_line.more, &last) => {
+        None if withdraws(last_line.more, &last.text) => {
             Some(Stated { equals_key: false, hedged: true, ..last })
         }
         None => Some(last),
@@ -120,7 +121,7 @@ fn read(value: &str, more: &str, key: &Key) -> Stated {
     }
 }
 
-fn is_placeholder(value: &str) -> bool {
+pub fn is_placeholder(value: &str) -> bool {
     let value = value.trim_start_matches(['*', '`', '"', '\'', '$']);
     let bracketed = [('<', '>'), ('[', ']'), ('{', '}')]
         .iter()
@@ -151,7 +152,7 @@ fn restates(last: &Stated, earlier: &Stated, gap: &str) -> bool {
 }
 
 /// Whether the text from one label's colon to the next label sets the two side by side.
-fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
+pub fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
     let (first_line, between) = gap.split_once('\n').unwrap_or((gap, ""));
     let may_offer = rivals && !says(gap, CORRECTING) && !gap.split(['\n', '.']).any(finds_fault);
     let is_idle = |word| among(word, NEUTRAL) || word.parse::<u8>().is_ok();
@@ -183,9 +184,9 @@ fn offers_both(gap: &str, rivals: bool, alike: bool) -> bool {
 
 /// A second value after the last label: "or possibly 412" just below it, or a change of mind in
 /// prose, as in "Wait, the answer is 412".
-fn afterthought(line: &AnswerLine, last: &Stated, key: &Key) -> Option<Stated> {
-    let more = &line.more[..line.more.floor_char_boundary(HEDGE_BYTES)];
-    let next = more.trim_start_matches([' ', '\r', '\n', '(']);
+pub fn afterthought<'a>(more: &'a str, stated: &str, is_integer: bool) -> Option<&'a str> {
+    let near = &more[..more.floor_char_boundary(HEDGE_BYTES)];
+    let next = near.trim_start_matches([' ', '\r', '\n', '(']);
     let mut rest = next.trim_end().trim_end_matches([')', '.']);
     if among(words(next).next()?, &["or", "alternatively"]) {
         while let Some((_, after)) =
@@ -193,16 +194,15 @@ fn afterthought(line: &AnswerLine, last: &Stated, key: &Key) -> Option<Stated> {
         {
             rest = after;
         }
-    } else if !is_bare_number(more.lines().next()?, key) {
-        rest = second_thought(line.more, &last.text)?;
+    } else if !(is_integer && is_bare_number(near.lines().next()?)) {
+        rest = second_thought(more, stated)?;
     }
-    let rest = rest.lines().next().filter(|rest| !says_only(rest, HEDGING))?;
-    Some(read(rest, "", key)).filter(|other| other.well_formed)
+    rest.lines().next().filter(|rest| !says_only(rest, HEDGING))
 }
 
-fn is_bare_number(line: &str, key: &Key) -> bool {
+fn is_bare_number(line: &str) -> bool {
     let line = line.trim();
-    matches!(key, Key::Integer(_)) && !line.is_empty() && line.bytes().all(|b| b.is_ascii_digit())
+    !line.is_empty() && line.bytes().all(|b| b.is_ascii_digit())
 }
 
 /// The text from the last value that the prose gives as the answer, if it has corrected itself.
@@ -229,10 +229,10 @@ fn second_thought<'a>(more: &'a str, stated: &str) -> Option<&'a str> {
 }
 
 /// Whether the next sentence calls the answer wrong, and nothing after it goes back on that.
-fn withdraws(more: &str, stated: &Stated) -> bool {
+pub fn withdraws(more: &str, stated: &str) -> bool {
     let next = more.trim_start().split_inclusive(['\n', '.', '!', '?']).next().unwrap_or("");
     let disowns = says(next, &["incorrect", "wrong"]) && says_only(next, DISOWNING);
-    disowns && !next.ends_with('?') && !says(more, CONFIRMING) && !more.contains(&stated.text)
+    disowns && !next.ends_with('?') && !says(more, CONFIRMING) && !more.contains(stated)
 }
 
 fn hedge(first: &Stated, second: &Stated) -> Stated {

@@ -1,0 +1,35 @@
+//! All that finding an answer may know of a question. There is no room here for the right answer.
+
+use exam_format::{Key, Question};
+
+use super::choice;
+
+pub enum Asked<'a> {
+    Integer,
+    String,
+    List,
+    Javascript,
+    /// With the options as they were shown, or none if the prompt has no list that can be read.
+    Choice(Vec<&'a str>),
+    Math,
+    Text,
+    Json,
+}
+
+impl<'a> Asked<'a> {
+    pub fn of(Question { prompt, key, .. }: &'a Question) -> Self {
+        match key {
+            Key::Integer(_) => Self::Integer,
+            Key::String(_) => Self::String,
+            Key::List(_) => Self::List,
+            Key::Javascript { .. } => Self::Javascript,
+            Key::Choice { options, .. } if options.is_empty() => {
+                Self::Choice(choice::listed(prompt))
+            }
+            Key::Choice { options, .. } => Self::Choice(options.iter().map(|it| &**it).collect()),
+            Key::Math { .. } => Self::Math,
+            Key::Text(_) => Self::Text,
+            Key::Json(_) => Self::Json,
+        }
+    }
+}

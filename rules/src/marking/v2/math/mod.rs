@@ -1,0 +1,98 @@
+//! Numbers, formulas, tuples and intervals, in LaTeX or in plain text.
+
+mod formula;
+mod number;
+mod shape;
+mod tokens;
+
+use shape::Shape;
+use tokens::Token;
+
+use super::boxes;
+use super::words::{CONCLUDING, asserts, complement};
+use crate::marking::v1::peel;
+use crate::marking::v1::words::{among, doubts};
+
+/// A longer value is compared as it is written. This bounds all the arithmetic.
+const VALUE_BYTES: usize = 8192;
+
+pub struct Math {
+    /// Without spaces, styles and units.
+    written: String,
+    /// `None` for words, and for notation that is not known.
+    shape: Option<Shape>,
+    is_percentage: bool,
+    has_words: bool,
+}
+
+impl Math {
+    /// The value itself, or failing that the value in a sentence or before a remark.
+    pub fn read(value: &str) -> Self {
+        // Peeling would take the `\\` between the rows of a matrix for an escape.
+        let value = peel::bare(&value.replace("\\\\", ";"));
+        let whole = Self::parse(&value);
+        if whole.shape.is_some() {
+            return whole;
+        }
+        let before_remark = |value: &str| {
+            let (head, remark) = peel::split_remark(value).or(value.split_once(", "))?;
+            let is_prose = Self::parse(remark).has_words && !doubts(remark);
+            is_prose.then(|| Self::parse(&peel::bare(head)))
+        };
+        let boxed = boxes::last(&value).filter(|it| !it.altered && !doubts(it.more));
+        let lead_in = value.split_once(": ").filter(|(lead, _)| asserts(lead));
+        let lead_in = lead_in.or(value.split_once(", ").filter(|it| among(it.0, CONCLUDING)));
+        let inner = boxed
+            .map(|it| it.value)
+            .or_else(|| complement(&value).or(lead_in.map(|(_, value)| value)).map(peel::bare));
+        let parts = [
+            inner.as_deref().map(Self::parse),
+            before_remark(&value),
+            inner.as_deref().and_then(before_remark),
+        ];
+        let is_value = |part: &Self| part.is_formula() || !part.written.contains(' ');
+        let parts = parts.into_iter().flatten().filter(is_value);
+        parts.min_by_key(|part| part.shape.is_none()).unwrap_or(whole)
+    }
+
+    fn parse(value: &str) -> Self {
+        if value.len() > VALUE_BYTES {
+            let written = value.to_owned();
+            return Self { written, shape: None, is_percentage: false, has_words: true };
+        }
+        let mut tokens = tokens::read(value);
+        let is_percentage = tokens.contains(&Token::Mark('%'));
+        tokens.retain(|token| *token != Token::Mark('%'));
+        let has_words = tokens.iter().any(|token| matches!(token, Token::Word(_)));
+        let (written, shape) = (tokens::written(&tokens), Shape::read(&tokens));
+        Self { written, shape, is_percentage, has_words }
+    }
+
+    /// A plain number is spelled as a whole number, or as a fraction in its lowest terms.
+    pub fn spelling(&self) -> String {
+        let plain = self.shape.as_ref().and_then(Shape::plain_spelling);
+        plain.unwrap_or_else(|| self.written.clone()) + if self.is_percentage { "%" } else { "" }
+    }
+
+    pub fn is_formula(&self) -> bool {
+        self.shape.is_some()
+            || !self.has_words && self.written.contains(|c: char| c.is_ascii_digit())
+    }
+
+    /// Not symmetric: where the key is a plain number, a sum that is not worked out is no answer.
+    pub fn equals(&self, key: &Self, tolerance: Option<f64>) -> bool {
+        let (Some(given), Some(right)) = (&self.shape, &key.shape) else {
+            return self.written == key.written;
+        };
+        // "50%" may be the answer to "what percentage" or to "what fraction".
+        let as_fractions = || {
+            let fraction = |math: &Self, shape: &Shape| {
+                let scalar = shape.scalar()?;
+                if math.is_percentage { scalar.percent() } else { Some(scalar.clone()) }
+            };
+            let both = fraction(self, given).zip(fraction(key, right));
+            both.is_some_and(|(given, right)| given.equals(&right, tolerance))
+        };
+        given.equals(right, tolerance) || self.is_percentage != key.is_percentage && as_fractions()
+    }
+}
