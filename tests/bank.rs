@@ -75,8 +75,11 @@ fn check_names_what_is_wrong_with_a_set() {
 #[test]
 fn check_warns_of_what_a_set_may_not_mean() {
     let cli = cli();
-    cli.write("a.csv", "prompt,context,answer\nx,a story,007\ny,,1024\nz,,TRUE\n");
-    let ran = cli.run("bank check a.csv").exits(0).says("no model sees them: context");
+    cli.write(
+        "a.csv",
+        "prompt,scene,kind,answer\nx,a story of some length,,007\ny,,,1024\nz,,,TRUE\n",
+    );
+    let ran = cli.run("bank check a.csv").exits(0).says("warning: no model sees scene");
     ran.says("question 2 is 1024, as a string").says("question 3 is TRUE");
 }
 

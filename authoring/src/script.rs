@@ -96,7 +96,7 @@ struct Survey {
 }
 
 fn sample(script: &Script, level: u8, samples: u32) -> Result<ScriptReport, ScriptError> {
-    let family = ScriptFamily::new(script.clone().into(), level, 1);
+    let family = ScriptFamily::new(script.clone(), level, 1);
     let entry = &script.entry;
     let mut survey = Survey::default();
     match (0..samples).try_for_each(|number| survey.draw(&family, entry, number)) {
@@ -246,6 +246,7 @@ fn mark(question: &Question, answer: &Key) -> Result<Mark, ScriptError> {
                 "```js\nconst $results = {results};\nconst {function} = () => $results.shift();\n```"
             )
         }
+        Key::Choice { right, .. } => format!("ANSWER: {}", Key::letter(usize::from(*right))),
         _ => format!("ANSWER: {}", answer.display()),
     };
     Marker::uncached().mark_text(Rules::newest(), question, &reply).map_err(|error| match error {

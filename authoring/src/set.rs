@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use exam_bank::set::{SetFile, read_file};
+use exam_bank::set::{Reading, SetFile, SetRow, read_file};
 use exam_format::text::{excerpt, printable};
 use exam_format::{Key, Outcome, Question};
 use exam_rules::{Marker, Rules};
@@ -13,25 +13,28 @@ use serde::Serialize;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct SetReport {
     pub questions: usize,
+    /// How the file was read, and its first row.
+    pub reading: Vec<String>,
     /// These would stop a sitting or mark it wrongly.
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-pub fn check_set(path: &Path) -> SetReport {
-    let SetFile { rows, ignored } = match read_file(path, can_be_marked_right) {
+pub fn check_set(path: &Path, reading: &Reading) -> SetReport {
+    let SetFile { rows, summary } = match read_file(path, reading, can_be_marked_right) {
         Ok(set) => set,
         Err(fault) => return SetReport { problems: vec![fault], ..SetReport::default() },
     };
-    let (mut problems, mut warnings) = (Vec::new(), Vec::new());
-    if !ignored.is_empty() {
-        let names = excerpt(&Vec::from_iter(ignored).join(", "), 200);
-        warnings.push(format!("these columns are ignored, and no model sees them: {names}"));
-    }
+    let (mut problems, mut warnings) = (Vec::new(), summary.warnings);
     let first_string = |is_doubtful: fn(&str) -> bool| {
-        let at =
-            rows.iter().position(|row| matches!(&row.1, Key::String(text) if is_doubtful(text)))?;
-        Some(format!("the answer to question {} is {}", at + 1, excerpt(&rows[at].1.display(), 60)))
+        let at = rows
+            .iter()
+            .position(|row| matches!(&row.key, Key::String(text) if is_doubtful(text)))?;
+        Some(format!(
+            "the answer to question {} is {}",
+            at + 1,
+            excerpt(&rows[at].key.display(), 60)
+        ))
     };
     warnings.extend(first_string(is_long_number).map(|first| {
         first + ", as a string, so a reply with thousands separators is wrong: set the kind to integer"
@@ -40,20 +43,28 @@ pub fn check_set(path: &Path) -> SetReport {
         first + ", as spreadsheets write it, and letter case counts: ask for capitals in the prompt"
     }));
     let mut firsts = HashMap::new();
-    for (id, (prompt, key)) in (1..).zip(&rows) {
-        let (first, its_key) = *firsts.entry(prompt).or_insert((id, key));
+    for (id, SetRow { text, key, .. }) in (1..).zip(&rows) {
+        let (options, right) = match key {
+            Key::Choice { options, right } => (&options[..], options.get(usize::from(*right))),
+            _ => (&[][..], None),
+        };
+        let (first, its_key) = *firsts.entry((text, options)).or_insert((id, key));
         if its_key != key {
             problems.push(format!("question {id} repeats question {first} with another answer"));
         } else if first != id {
             warnings.push(format!("question {id} repeats question {first}"));
         }
+        if options.iter().filter(|option| Some(*option) == right).count() > 1 {
+            warnings.push(format!("question {id} has its right option twice, and only one counts"));
+        }
     }
-    SetReport { questions: rows.len(), problems, warnings }
+    let reading = [summary.lines, summary.first].concat();
+    SetReport { questions: rows.len(), reading, problems, warnings }
 }
 
 /// Some text, such as a label of its own, does not survive being extracted from a reply.
 pub(crate) fn can_be_marked_right(key: &Key) -> bool {
-    if let Key::Integer(_) | Key::Javascript { .. } = key {
+    if let Key::Integer(_) | Key::Javascript { .. } | Key::Choice { .. } = key {
         return true;
     }
     let question = Question::new(0, String::new(), String::new(), key.clone());
@@ -76,6 +87,7 @@ impl fmt::Display for SetReport {
             )?,
             _ => f.write_str("FAILED")?,
         }
+        self.reading.iter().try_for_each(|line| write!(f, "\n  {}", printable(line)))?;
         for (kind, texts) in [("problem", &self.problems), ("warning", &self.warnings)] {
             texts.iter().try_for_each(|text| write!(f, "\n  {kind}: {}", printable(text)))?;
         }
@@ -91,9 +103,9 @@ mod tests {
     fn an_answer_that_marking_would_misread_is_refused_with_its_line() {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join("a.csv");
-        std::fs::write(&path, "prompt,answer\na,ANSWER: 3\n").unwrap();
+        std::fs::write(&path, "prompt,kind,answer\na,string,ANSWER: 3\n").unwrap();
         let fault = "line 2: a reply that gives the answer \"ANSWER: 3\" would be read as something else: reword it";
-        assert_eq!(super::check_set(&path).problems, [fault]);
+        assert_eq!(super::check_set(&path, &Default::default()).problems, [fault]);
         let spec = BankSpec { parts: vec![PartSource::Path(path).into()], ..BankSpec::default() };
         assert!(crate::compose(&spec).unwrap_err().to_string().ends_with(fault));
     }

@@ -7,18 +7,16 @@ use exam_format::text::excerpt;
 use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Script, Source, limits};
 use exam_generators::Unit;
 use exam_generators::draw::Draw;
-use exam_generators::families::Family;
-use exam_generators::script::{self, ScriptFamily};
-use exam_generators::set::{self, SetRow};
+use exam_generators::families::{self, Family};
+use exam_generators::script::ScriptFamily;
+use exam_generators::set::SetRow;
 use exam_sandbox::v1::Modules;
 
 use crate::archive;
+use crate::set::Summary;
 
 /// The `version` of the original sealed-exam tool's banks.
 const ORIGINAL: &str = "exam-bank/1";
-
-/// `generator.tar` keeps each part's scripts in a numbered directory under this one.
-pub(crate) const SCRIPTS: &str = "scripts/v1/";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OpenError {
@@ -40,6 +38,7 @@ pub struct Bank {
     pub(crate) draw: &'static Draw,
     /// One for each of the document's families.
     pub(crate) generators: Vec<Generator>,
+    pub(crate) summaries: Vec<Summary>,
 }
 
 pub(crate) enum Generator {
@@ -75,12 +74,20 @@ impl Bank {
         let draw = known.ok_or_else(|| unknown("the draw", &doc.draw))?;
         let files = archive::unpack(tar)
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
-        let mut files = Archive { files, modules: BTreeMap::new() };
+        let mut files = Archive { draw, files, modules: BTreeMap::new() };
         draw.units.iter().try_for_each(|unit| files.compare(unit))?;
         let generators = doc.families.iter().map(|entry| files.generator(entry, doc.k));
         let generators = generators.collect::<Result<_, _>>()?;
         let digest = Digest::of(json);
-        Ok(Self { doc, json: json.to_vec(), tar: tar.to_vec(), digest, draw, generators })
+        Ok(Self {
+            doc,
+            json: json.to_vec(),
+            tar: tar.to_vec(),
+            digest,
+            draw,
+            generators,
+            summaries: Vec::new(),
+        })
     }
 
     pub fn doc(&self) -> &BankDoc {
@@ -99,6 +106,11 @@ impl Bank {
 
     pub fn digest(&self) -> Digest {
         self.digest
+    }
+
+    /// How each set's file was read, if the bank was composed here. No folder holds this.
+    pub fn summaries(&self) -> &[Summary] {
+        &self.summaries
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = (&BankEntry, &ScriptFamily)> {
@@ -165,6 +177,7 @@ pub fn level_of(entry: &BankEntry) -> Option<u8> {
 }
 
 struct Archive<'a> {
+    draw: &'static Draw,
     files: BTreeMap<&'a str, &'a [u8]>,
     /// By directory, since many families may share one.
     modules: BTreeMap<String, Arc<Modules>>,
@@ -193,15 +206,20 @@ impl<'a> Archive<'a> {
             let not_text = |_| Disagrees(format!("{file:?} is not UTF-8"));
             modules.insert(name.to_owned(), str::from_utf8(content).map_err(not_text)?.to_owned());
         }
-        Ok(self.modules.entry(directory).or_insert(Arc::new(modules)).clone())
+        let modules = Arc::new((self.draw.scripts.prepare)(modules));
+        Ok(self.modules.entry(directory).or_insert(modules).clone())
     }
 
     fn generator(&mut self, entry: &BankEntry, k: u32) -> Result<Generator, OpenError> {
         let BankEntry { id, source, file, level, count } = entry;
         let content = self.get(file)?;
+        let Draw { sets, scripts, .. } = self.draw;
         match source {
             Source::BuiltIn => {
-                let family = Family::in_file(file).ok_or_else(|| unknown("the family", file))?;
+                let is_first_draw = self.draw.name == Draw::oldest().name;
+                let family = Family::in_file(file)
+                    .filter(|family| !is_first_draw || families::DEFAULT.contains(&family.id))
+                    .ok_or_else(|| unknown("the family", file))?;
                 self.compare(&family.unit)?;
                 if id != family.id && *id != id_with_level(family.id, *level) {
                     return Err(Disagrees(format!("the family {id:?} is really {}", family.id)));
@@ -215,10 +233,10 @@ impl<'a> Archive<'a> {
                 Ok(Generator::BuiltIn(family))
             }
             Source::Set => {
-                if !file.starts_with(set::DIRECTORY) {
+                if !file.starts_with(sets.directory) {
                     return Err(unknown("the form of the set", file));
                 }
-                self.compare(&set::UNIT)?;
+                sets.units.iter().try_for_each(|unit| self.compare(unit))?;
                 let fault = |fault| Disagrees(format!("the set {id:?}: {fault}"));
                 let rows = content.iter().filter(|&&byte| byte == b'\n').count();
                 if rows != *count as usize || !content.ends_with(b"\n") {
@@ -226,16 +244,17 @@ impl<'a> Archive<'a> {
                         "it does not have the {count} rows that bank.json gives it"
                     )));
                 }
-                set::read(content).map(Generator::Set).map_err(fault)
+                (sets.read)(content).map(Generator::Set).map_err(fault)
             }
             Source::Script => {
-                let place = file.strip_prefix(SCRIPTS).and_then(|rest| rest.split_once('/'));
+                let place =
+                    file.strip_prefix(scripts.directory).and_then(|rest| rest.split_once('/'));
                 let (number, name) =
                     place.ok_or_else(|| unknown("the form of the script", file))?;
-                script::UNITS.iter().try_for_each(|unit| self.compare(unit))?;
-                let files = self.modules(format!("{SCRIPTS}{number}/"))?;
+                scripts.units.iter().try_for_each(|unit| self.compare(unit))?;
+                let files = self.modules(format!("{}{number}/", scripts.directory))?;
                 let script = Script { entry: name.to_owned(), files };
-                Ok(Generator::Script(ScriptFamily::new(script.into(), *level, k)))
+                Ok(Generator::Script((scripts.family)(script, *level, k)))
             }
         }
     }

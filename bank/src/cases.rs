@@ -19,12 +19,17 @@ pub fn check_digits(cases: &str) -> Result<(), String> {
     let cases: Vec<CaseSource> = serde_json::from_str(cases).map_err(|error| error.to_string())?;
     let rounded = cases.iter().find_map(|CaseSource { args, returns }| {
         first_outside(args.get(), -LARGEST_ARGUMENT, LARGEST_ARGUMENT)
-            .or_else(|| first_outside(returns.get(), i64::MIN.into(), u64::MAX.into()))
+            .or_else(|| rounded_in(returns.get()))
     });
     rounded.map_or(Ok(()), |number| {
         let number = excerpt(&number, 60);
         Err(format!("the number {number} in the cases would be rounded: make it a string"))
     })
+}
+
+/// The first whole number in this JSON that a parsed value would not keep.
+pub(crate) fn rounded_in(json: &str) -> Option<String> {
+    first_outside(json, i64::MIN.into(), u64::MAX.into()).map(|number| excerpt(&number, 60))
 }
 
 fn first_outside(json: &str, low: i128, high: i128) -> Option<String> {

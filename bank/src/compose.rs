@@ -7,10 +7,10 @@ use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
 use exam_generators::Unit;
 use exam_generators::draw::Draw;
 use exam_generators::families::{self, Family};
-use exam_generators::set::{self, SetRow};
+use exam_generators::set;
 
-use crate::bank::{Bank, SCRIPTS, id_with_level};
-use crate::set::{KeyTest, read_file};
+use crate::bank::{Bank, id_with_level};
+use crate::set::{KeyTest, Reading, SetFile, asked, read_file};
 use crate::shares::{self, Demand};
 use crate::{archive, script};
 
@@ -30,6 +30,8 @@ pub struct Part {
     /// The families in a directory share its count.
     pub count: Option<u32>,
     pub level: Option<u8>,
+    /// Only a set has use for this.
+    pub reading: Reading,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +49,7 @@ impl Default for BankSpec {
 
 impl From<PartSource> for Part {
     fn from(source: PartSource) -> Self {
-        Self { source, count: None, level: None }
+        Self { source, count: None, level: None, reading: Reading::default() }
     }
 }
 
@@ -77,7 +79,7 @@ struct Candidate {
 enum Material {
     BuiltIn(&'static Family),
     Script(Script),
-    Set(Vec<SetRow>),
+    Set(SetFile),
 }
 
 type ArchiveFiles = BTreeMap<String, Vec<u8>>;
@@ -102,14 +104,14 @@ impl Bank {
                 PartSource::BuiltIn(id) => {
                     vec![(id.clone(), Material::BuiltIn(built_in(id, level)?))]
                 }
-                PartSource::Path(path) => load(path, part.count, test)
+                PartSource::Path(path) => load(path, part, test)
                     .map_err(|fault| ComposeError::File { path: path.clone(), fault })?,
             };
             let among = found.len();
             for (index, (id, material)) in found.into_iter().enumerate() {
                 let (rows, level) = match &material {
                     // A set has no levels.
-                    Material::Set(rows) => (Some(rows.len() as u64), 1),
+                    Material::Set(set) => (Some(set.rows.len() as u64), 1),
                     _ => (None, level),
                 };
                 let count = part.count.map(|count| shares::share(count.into(), among, index));
@@ -122,11 +124,15 @@ impl Bank {
 
         let is_first = |candidate: &Candidate| matches!(candidate.material, Material::BuiltIn(family) if families::DEFAULT.contains(&family.id));
         let draw = if candidates.iter().all(is_first) { Draw::oldest() } else { Draw::newest() };
-        let mut files = ArchiveFiles::new();
+        let summaries = candidates.iter().filter_map(|candidate| match &candidate.material {
+            Material::Set(set) => Some(set.summary.clone()),
+            _ => None,
+        });
+        let (summaries, mut files) = (summaries.collect(), ArchiveFiles::new());
         draw.units.iter().for_each(|unit| add_unit(&mut files, unit));
         let asked = candidates.into_iter().zip(counts).filter(|&(_, count)| count > 0);
         let families: Vec<_> =
-            asked.map(|(candidate, count)| candidate.store(count, &mut files)).collect();
+            asked.map(|(candidate, count)| candidate.store(count, draw, &mut files)).collect();
         if let Some(name) = files.keys().find(|name| !archive::is_valid_name(name)) {
             return Err(Spec(format!("an archive cannot hold the name {name:?}: rename the file")));
         }
@@ -141,22 +147,25 @@ impl Bank {
             examples: None,
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
-        Self::open(&doc.to_bytes(), &tar).map_err(|error| Spec(error.to_string()))
+        let mut bank =
+            Self::open(&doc.to_bytes(), &tar).map_err(|error| Spec(error.to_string()))?;
+        bank.summaries = summaries;
+        Ok(bank)
     }
 }
 
 /// The families in a file or a directory, each with its id.
-fn load(path: &Path, count: Option<u32>, test: KeyTest) -> Result<Vec<(String, Material)>, String> {
+fn load(path: &Path, part: &Part, test: KeyTest) -> Result<Vec<(String, Material)>, String> {
     if script::is_script(path) {
         let scripts = script::load(path).map_err(|error| error.to_string())?.into_iter();
         return Ok(scripts.map(|found| (script::id(&found), Material::Script(found))).collect());
     }
-    let rows = read_file(path, test)?.rows;
-    if let Some(count) = count.filter(|&count| count as usize > rows.len()) {
-        return Err(format!("its count is {count}, and it has only {} questions", rows.len()));
+    let set = read_file(path, &part.reading, test)?;
+    if let Some(count) = part.count.filter(|&count| count as usize > set.rows.len()) {
+        return Err(format!("its count is {count}, and it has only {} questions", set.rows.len()));
     }
     let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(vec![(id, Material::Set(rows))])
+    Ok(vec![(id, Material::Set(set))])
 }
 
 /// The family of this name, which must have the level.
@@ -204,27 +213,27 @@ fn add_unit(files: &mut ArchiveFiles, unit: &Unit) {
 
 impl Candidate {
     /// Adds the candidate's files to the archive.
-    fn store(self, count: u32, files: &mut ArchiveFiles) -> BankEntry {
-        let part = self.part;
+    fn store(self, count: u32, draw: &Draw, files: &mut ArchiveFiles) -> BankEntry {
+        let (part, Draw { sets, scripts, .. }) = (self.part, draw);
         let (source, file) = match self.material {
             Material::BuiltIn(family) => {
                 add_unit(files, &family.unit);
                 (Source::BuiltIn, family.unit.file.to_owned())
             }
             Material::Script(Script { entry, files: modules }) => {
-                exam_generators::script::UNITS.iter().for_each(|unit| add_unit(files, unit));
+                scripts.units.iter().for_each(|unit| add_unit(files, unit));
+                let directory = scripts.directory;
                 for (name, source) in &*modules {
-                    let file = format!("{SCRIPTS}{part}/{name}");
+                    let file = format!("{directory}{part}/{name}");
                     files.entry(file).or_insert_with(|| source.clone().into());
                 }
-                (Source::Script, format!("{SCRIPTS}{part}/{entry}"))
+                (Source::Script, format!("{directory}{part}/{entry}"))
             }
-            Material::Set(rows) => {
-                let file = format!("{}{part}.jsonl", set::DIRECTORY);
-                add_unit(files, &set::UNIT);
+            Material::Set(SetFile { rows, .. }) => {
+                let file = format!("{}{part}.jsonl", sets.directory);
+                sets.units.iter().for_each(|unit| add_unit(files, unit));
                 // Rows that are not asked are not published.
-                let stored = set::write(rows.into_iter().take(count as usize));
-                files.insert(file.clone(), stored.expect("each row was checked as it was read"));
+                files.insert(file.clone(), set::write(asked(&rows, count as usize)));
                 (Source::Set, file)
             }
         };

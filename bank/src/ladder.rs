@@ -116,9 +116,9 @@ impl BankSpec {
             match part.count {
                 Some(count) => parts.extend(deal(count as usize, &climbers, own)),
                 None if own.is_range() => uncounted.extend(climbers),
-                None => {
-                    parts.extend(climbers.into_iter().map(|it| Part { source: it.source, ..part }))
-                }
+                None => parts.extend(
+                    climbers.into_iter().map(|it| Part { source: it.source, ..part.clone() }),
+                ),
             }
         }
         // A level that no family has would be missing from the paper.
@@ -181,9 +181,9 @@ fn deal(questions: usize, climbers: &[Climber], levels: Levels) -> Vec<Part> {
     }
     let parts = climbers.iter().zip(dealt).flat_map(|(climber, cells)| {
         cells.into_iter().map(|(level, count)| Part {
-            source: climber.source.clone(),
             count: Some(count),
             level: Some(level),
+            ..climber.source.clone().into()
         })
     });
     parts.collect()

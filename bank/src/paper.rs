@@ -101,12 +101,9 @@ impl Paper {
                 if !within_share {
                     self.overspent.fetch_min(id, Ordering::Relaxed);
                 }
-                return Ok(question.into());
+                return Ok(question);
             }
-            Generator::Set(rows) => {
-                let (text, key) = rows[slot.ordinal].clone();
-                v2::Drawn::new(text, key)
-            }
+            Generator::Set(rows) => rows[slot.ordinal].draw(&slot.seed),
         };
         let prompt = (self.bank.draw.prompt)(&text, &key).ok_or_else(|| {
             let draw = self.bank.draw.name;
@@ -198,12 +195,12 @@ impl Paper {
         let mut scripted = BTreeMap::<usize, Vec<_>>::new();
         for (id, (slot, _)) in (1..).zip(self.slots()) {
             if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
-                scripted.entry(slot.family).or_default().push(self.question(id)?.into());
+                scripted.entry(slot.family).or_default().push(self.question(id)?);
             }
         }
         for (&index, drawn) in &scripted {
             if let Generator::Script(family) = &self.bank.generators[index]
-                && let Some(reason) = family.repeats(self.seed(), &Vec::from_iter(drawn))?
+                && let Some(reason) = family.repeats(self.seed(), drawn)?
             {
                 return Ok((Freshness::None, Some(reason)));
             }

@@ -20,8 +20,11 @@ export interface Rng {
 type Scalar = string | number | bigint;
 
 /** What `generate` returns. `data` is any JSON, kept for `check` and never shown to the model. */
-export type Question = { prompt: string; data?: unknown } & (
-  | { kind?: "integer" | "string" | "list"; answer: Scalar | Scalar[] }
+export type Question = { prompt: string; data?: unknown; id?: Scalar; group?: Scalar } & (
+  | { kind?: "integer" | "string" | "list" | "text"; answer: Scalar | Scalar[] }
+  | { kind?: "choice"; choices?: Scalar[]; answer: Scalar }
+  | { kind: "math"; answer: Scalar; tolerance?: number }
+  | { kind: "json"; answer: unknown }
   | { kind?: "javascript"; function: string; cases: { args: unknown[]; returns: unknown }[] }
 );
 

@@ -25,6 +25,7 @@ const rowsOf = (grid) => grid.map((row) => row.join(""));
 
 /** @type {import("./exam").Generate} */
 export function generate(rng, level) {
+  if (level > SIZES.length) throw new RangeError(`this family has levels 1 to ${SIZES.length}`);
   const n = SIZES[level - 1];
   const steps = STEPS[level - 1];
   for (;;) {

@@ -29,6 +29,7 @@ function place(rng, columns) {
 
 /** @type {import("./exam").Generate} */
 export function generate(rng, level) {
+  if (level > SIZES.length) throw new RangeError(`this family has levels 1 to ${SIZES.length}`);
   const n = SIZES[level - 1];
   const columns = Array.from({ length: n }, (_, at) => at + 1);
   const answer = place(rng, columns);

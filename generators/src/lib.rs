@@ -10,7 +10,7 @@ extern crate self as exam_sandbox;
 
 use live::Digest;
 use sandbox::SandboxFailure as HostError;
-use sandbox::v1::{Draws, Execution as Run, Job, Task, run};
+use sandbox::v1::{Draws, Execution as Run, Job, Modules, Task, run};
 use types::v1::{Case, Checker, Key, Question, Script};
 
 pub mod draw;

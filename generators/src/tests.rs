@@ -25,7 +25,7 @@ fn released_sources_never_change() {
             .unwrap()
             .units
             .iter()
-            .chain(script::UNITS)
+            .chain(script::FORM_1.units)
             .find(|unit| unit.file == file);
         let unit = shared.or(Family::in_file(file).map(|family| &family.unit)).expect(file);
         assert_eq!(Digest::of(unit.source).to_hex(), digest, "{file}");

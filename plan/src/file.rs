@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use exam_bank::Levels;
+use exam_bank::set::{ColumnChoice, Kind, Reading};
 use exam_format::text::likely_meant;
 use exam_format::{BinderKind, Extra};
 use serde::{Deserialize, Deserializer, de};
@@ -32,6 +33,10 @@ pub struct Plan {
     #[serde(deserialize_with = "one_or_many")]
     pub family: Vec<String>,
     pub bank: Option<PathBuf>,
+    pub kind: Option<Kind>,
+    #[serde(default, alias = "column", deserialize_with = "crate::reading::columns")]
+    pub columns: Vec<ColumnChoice>,
+    pub shuffle: Option<bool>,
     pub families: Vec<FamilyPlan>,
     pub binder: Option<BinderKind>,
     #[serde(deserialize_with = "one_or_many")]
@@ -69,6 +74,10 @@ pub struct FamilyPlan {
     pub path: Option<PathBuf>,
     pub count: Option<Count>,
     pub level: Option<Level>,
+    pub kind: Option<Kind>,
+    #[serde(default, alias = "column", deserialize_with = "crate::reading::columns")]
+    pub columns: Vec<ColumnChoice>,
+    pub shuffle: Option<bool>,
 }
 
 impl Plan {
@@ -91,6 +100,11 @@ impl Plan {
             *relative = path.with_file_name("").join(&relative);
         }
         Ok(plan)
+    }
+
+    /// How its sets are read, where a set's own entry does not say.
+    pub fn reading(&self) -> Reading {
+        Reading { kind: self.kind, columns: self.columns.clone(), shuffle: self.shuffle }
     }
 }
 

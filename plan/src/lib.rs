@@ -9,6 +9,7 @@ mod member;
 mod model;
 mod pacing;
 mod prices;
+mod reading;
 mod resolved;
 #[cfg(test)]
 mod tests;
@@ -21,5 +22,6 @@ pub use file::Plan;
 pub use member::{AllowErrors, PanelMember};
 pub use model::{ModelPlan, PACING};
 pub use pacing::Pacing;
+pub use reading::ReadingArgs;
 pub use resolved::{Earlier, ResolvedPlan};
 pub use values::{Count, Level, Span};

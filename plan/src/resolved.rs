@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use exam_bank::draw::Draw;
+use exam_bank::set::Reading;
 use exam_bank::{Bank, BankSpec, ComposeError, Levels, Part, PartSource};
 use exam_format::text::excerpt;
 use exam_format::{BinderKind, Model, Request, Source};
@@ -32,6 +34,7 @@ pub struct ResolvedPlan {
     /// A is stored already.
     pub resumes: bool,
     price_notes: Vec<String>,
+    keeps_older_bank: bool,
 }
 
 /// What the store holds of a sitting that is being resumed.
@@ -72,11 +75,17 @@ impl ResolvedPlan {
         if let Some(stored) = &stored {
             stored.pacing.keep_money(&mut plan.budget, &mut members);
         }
+        let mut bank = bank(plan, inherited.map(|stored| stored.bank), name)?;
+        let kept = stored.as_ref().filter(|stored| is_same_but_newer(&bank, stored.bank));
+        if let Some(stored) = kept {
+            bank = stored.bank.clone();
+        }
         let resolved = Self {
             price_notes: prices::settle(plan, &mut members),
             members,
             rules,
-            bank: bank(plan, inherited.map(|stored| stored.bank), name)?,
+            bank,
+            keeps_older_bank: kept.is_some(),
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
             budget: plan.budget,
@@ -111,7 +120,15 @@ impl ResolvedPlan {
             "control/solver knows only the built-in families, so it is no ceiling on this bank"
                 .into()
         });
-        shortfall.into_iter().chain(no_ceiling).chain(self.price_notes.clone()).collect()
+        let older = self.keeps_older_bank.then(|| {
+            "an earlier release began this sitting, so it keeps the questions that it stored, whatever the files say now".into()
+        });
+        shortfall
+            .into_iter()
+            .chain(no_ceiling)
+            .chain(older)
+            .chain(self.price_notes.clone())
+            .collect()
     }
 
     /// Each outage is waited out for as long as the most patient member would.
@@ -162,6 +179,16 @@ impl ResolvedPlan {
     }
 }
 
+/// Version 1 read and stored files in another way, so only the families' names and counts compare.
+fn is_same_but_newer(composed: &Bank, stored: &Bank) -> bool {
+    let is_first = |bank: &Bank| bank.doc().draw == Draw::oldest().name;
+    let outline = |bank: &Bank| {
+        let families = bank.doc().families.iter();
+        Vec::from_iter(families.map(|it| (it.id.clone(), it.source, it.level, it.count)))
+    };
+    is_first(stored) && !is_first(composed) && outline(stored) == outline(composed)
+}
+
 fn refuse_change<T>(name: &str, change: &str) -> Result<T> {
     bail!(
         "the sitting {:?} exists, and its request cannot change: {change}. Resume it as it was, or choose another --name",
@@ -206,12 +233,18 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
             source,
             count: entry.count.map(|count| count.0),
             level: level(entry.level),
+            reading: Reading {
+                kind: entry.kind,
+                columns: entry.columns.clone(),
+                shuffle: entry.shuffle,
+            },
         });
     }
     parts.extend(plan.family.iter().map(|id| Part::from(PartSource::BuiltIn(id.clone()))));
     if let Some(path) = &plan.bank {
         parts.push(PartSource::Path(path.clone()).into());
     }
+    exam_bank::set::apply(&plan.reading(), &mut parts).map_err(BadPlan)?;
     let mut spec =
         BankSpec { questions: plan.questions.map(|count| count.0), parts, ..BankSpec::default() };
     let mut levels = plan.level;

@@ -8,10 +8,11 @@ use exam_bank::{
     Bank, BankSpec, ComposeError, Family, Levels, Paper, Part, PartSource, family_name, level_of,
     script,
 };
-use exam_format::{BankEntry, Digest, Question};
+use exam_format::{BankEntry, Digest, Key, Question};
+use exam_plan::ReadingArgs;
 use serde_json::json;
 
-use crate::common::{print, print_table, show};
+use crate::common::{note, print, print_table, show};
 use crate::exit::UsageError;
 
 pub const EXAMPLES: &str = "\
@@ -51,6 +52,8 @@ pub struct Check {
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: ReadingArgs,
 }
 
 #[derive(clap::Args)]
@@ -79,6 +82,8 @@ pub struct Sample {
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: ReadingArgs,
 }
 
 pub fn run(command: BankCommand) -> anyhow::Result<u8> {
@@ -122,10 +127,12 @@ impl Check {
         let context = || format!("cannot read {}", self.path.display());
         self.path.metadata().with_context(context)?;
         if !script::is_script(&self.path) {
-            let report = exam_authoring::check_set(&self.path);
+            let report = exam_authoring::check_set(&self.path, &self.reading.reading());
             show(self.json, json!(report), lines(&report));
             return Ok(report.problems.is_empty());
         }
+        let script = PartSource::Path(self.path.clone());
+        exam_bank::set::apply(&self.reading.reading(), &mut [script.into()]).map_err(UsageError)?;
         let levels: Vec<_> = self.levels.iter().flat_map(|levels| levels.each()).collect();
         match exam_authoring::check_script(&self.path, &levels, self.samples) {
             Ok(reports) => {
@@ -155,9 +162,11 @@ impl Sample {
                 false => PartSource::BuiltIn(name.clone()),
             });
         let sources = named.chain(self.banks.iter().cloned().map(PartSource::Path));
-        let parts = sources.map(Part::from).collect();
+        let mut parts: Vec<_> = sources.map(Part::from).collect();
+        exam_bank::set::apply(&self.reading.reading(), &mut parts).map_err(UsageError)?;
         let spec = BankSpec { questions: Some(self.count), parts, ..BankSpec::default() };
         let paper = Paper::new(compose(spec, self.level)?, Digest::of(&self.seed));
+        paper.bank().summaries().iter().flat_map(|summary| summary.shown(false)).for_each(note);
         for question in paper.questions()? {
             let entry = paper.entry(question.id);
             show(self.json, self.as_json(entry, question), lines(self.as_text(entry, question)));
@@ -166,18 +175,29 @@ impl Sample {
     }
 
     fn as_json(&self, entry: &BankEntry, question: &Question) -> serde_json::Value {
-        let Question { id, prompt, key, .. } = question;
+        let Question { id, prompt, key, tags, .. } = question;
         let (family, level) = (family_name(entry), level_of(entry));
-        let (mut line, mut key) =
-            (json!({"id": id, "family": family, "level": level, "prompt": prompt}), json!(key));
-        line["kind"] = key["kind"].take();
-        if self.answers {
-            match key["answer"].take() {
-                serde_json::Value::Object(code) => {
-                    code.into_iter().for_each(|(name, value)| line[name] = value)
-                }
-                answer => line["answer"] = answer,
+        let mut line = json!({"id": id, "family": family, "level": level, "prompt": prompt, "kind": key.kind()});
+        let mut add = |name: &str, value: serde_json::Value| line[name] = value;
+        tags.id.iter().for_each(|id| add("rowId", json!(id)));
+        tags.group.iter().for_each(|group| add("group", json!(group)));
+        if let Key::Choice { options, .. } = key {
+            add("choices", json!(options));
+        }
+        // As a row of a set would give it.
+        match key {
+            _ if !self.answers => {}
+            Key::Javascript { function, cases } => {
+                add("function", json!(function));
+                add("cases", json!(cases));
             }
+            Key::Choice { right, .. } => add("answer", json!(Key::letter(usize::from(*right)))),
+            Key::Math { value, tolerance } => {
+                add("answer", json!(value));
+                tolerance.iter().for_each(|tolerance| add("tolerance", json!(tolerance)));
+            }
+            Key::Text(accepted) if accepted.len() == 1 => add("answer", json!(accepted[0])),
+            _ => add("answer", json!(key)["answer"].take()),
         }
         line
     }

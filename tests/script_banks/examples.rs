@@ -13,7 +13,7 @@ fn the_examples_pass_their_check() {
 
 fn examples(file: &str, level: u8) -> impl Iterator<Item = Question> {
     let family = family(&Path::new(EXAMPLES).join(file), level, 20);
-    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap().0.into())
+    (0..20).map(move |seed| family.draw(1, "example", [seed; 32]).unwrap().0)
 }
 
 /// The numbers after these words, up to the end of their sentence or line.

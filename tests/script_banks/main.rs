@@ -1,6 +1,7 @@
 //! Families written in JavaScript, from the file to the verdict.
 
 mod examples;
+mod kinds;
 
 use std::path::Path;
 
@@ -33,12 +34,12 @@ fn with_family(source: &str) -> TestCli {
 }
 
 fn family(path: &Path, level: u8, k: u32) -> ScriptFamily {
-    ScriptFamily::new(script::load(path).unwrap().remove(0).into(), level, k)
+    ScriptFamily::new(script::load(path).unwrap().remove(0), level, k)
 }
 
 fn drawn(source: &str) -> Question {
     let seed = std::array::from_fn(|at| at as u8);
-    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap().0.into()
+    family(&with_family(source).path("f.js"), 1, 1).draw(1, "f", seed).unwrap().0
 }
 
 fn outcome(question: &Question, reply: &str) -> Outcome {
@@ -300,11 +301,8 @@ fn a_directory_publishes_its_families_and_their_imports_alone() {
         }
         let scripts = script::load(&cli.path("bank")).unwrap();
         assert_eq!(scripts.iter().map(script::id).collect::<Vec<_>>(), ["a", "b"]);
-        let question: Question = ScriptFamily::new(scripts[0].clone().into(), 1, 1)
-            .draw(1, "a", [0; 32])
-            .unwrap()
-            .0
-            .into();
+        let question: Question =
+            ScriptFamily::new(scripts[0].clone(), 1, 1).draw(1, "a", [0; 32]).unwrap().0;
         assert_eq!(question.key, Key::String("yes".into()));
         scripts[0].files.clone()
     };

@@ -1,9 +1,95 @@
-//! Hand-written question sets, from the files that people save.
+//! Sets of questions, from the files that people save and that benchmarks are published in.
+//!
+//! `formats` turns any file into a `Table` of cells, and `layout` says what each column is for.
+//! `choices` and `inference` then look at all the answers together, so that one rule reads the
+//! whole file, and `rows` makes each question.
 
-mod file;
-mod row;
+mod answer;
+mod cell;
+mod chat;
+mod choices;
+mod formats;
+mod inference;
+mod layout;
+mod names;
+mod numbers;
+mod options;
+mod reading;
+mod rows;
+mod summary;
+mod table;
 #[cfg(test)]
 mod tests;
 
-pub use file::{SetFile, read_file};
-pub use row::KeyTest;
+use std::path::Path;
+
+use exam_format::Key;
+use exam_generators::draw::v1::Rng;
+pub use exam_generators::set::SetRow;
+pub use reading::{ColumnChoice, Kind, Reading};
+pub use summary::Summary;
+
+use crate::script::is_script;
+use crate::{Part, PartSource};
+
+/// Whether a reply that gives this answer would be marked right.
+pub type KeyTest = fn(&Key) -> bool;
+
+#[derive(Debug)]
+pub struct SetFile {
+    /// In file order.
+    pub rows: Vec<SetRow>,
+    pub summary: Summary,
+}
+
+/// An error names the line and the cause.
+pub fn read_file(path: &Path, reading: &Reading, test: KeyTest) -> Result<SetFile, String> {
+    let mut table = formats::read(path, reading)?;
+    let require_rows = |table: &table::Table| match table.rows().len() {
+        0 => Err("there are no questions in it"),
+        _ => Ok(()),
+    };
+    require_rows(&table)?;
+    let layout = layout::Layout::of(&mut table, reading)?;
+    let filled = Vec::from_iter(table.rows().map(|row| !layout.is_blank(row)));
+    if let blank @ 1.. = filled.iter().filter(|&&filled| !filled).count() {
+        table
+            .remarks
+            .push(format!("rows with neither a question nor an answer are left out: {blank}"));
+        table.keep_rows(filled);
+    }
+    require_rows(&table)?;
+    let mut set = rows::read(&table, &layout, reading, test)?;
+    let (count, path) = (set.rows.len(), path.display());
+    set.summary.title =
+        format!("Read {count} question{} from {path}", if count == 1 { "" } else { "s" });
+    Ok(set)
+}
+
+/// Fills in what each set's own reading leaves open. A reading that no set would use is a mistake.
+pub fn apply(reading: &Reading, parts: &mut [Part]) -> Result<(), String> {
+    let is_set = |part: &Part| matches!(&part.source, PartSource::Path(path) if !is_script(path));
+    let says_nothing = |reading: &Reading| *reading == Reading::default();
+    if !says_nothing(reading) && !parts.iter().any(is_set) {
+        return Err(
+            "--kind, --column and --shuffle are for a file of questions, and the bank has none"
+                .into(),
+        );
+    } else if parts.iter().any(|part| !is_set(part) && !says_nothing(&part.reading)) {
+        return Err(
+            "only the entry of a file of questions takes `kind`, `columns` or `shuffle`".into()
+        );
+    }
+    for part in parts.iter_mut().filter(|part| is_set(part)) {
+        part.reading = part.reading.clone().or(reading);
+    }
+    Ok(())
+}
+
+/// The rows that a paper of `count` asks: one from each of that many stretches of the file, and
+/// the same ones every time. Even steps would miss half of a file whose rows alternate.
+pub(crate) fn asked(rows: &[SetRow], count: usize) -> impl Iterator<Item = &SetRow> {
+    let mut rng = Rng::reading_ahead(b"exam/rows");
+    let start = move |stretch: usize| (stretch as u64 * rows.len() as u64 / count as u64) as usize;
+    (0..count).map(move |at| &rows[start(at) + rng.int(start(at + 1) - start(at))])
+}

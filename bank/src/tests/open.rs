@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use exam_format::{BankDoc, Digest, Document, Source};
-use exam_generators::set;
+use exam_generators::draw::Draw;
 
 use crate::{Bank, BankSpec, OpenError, archive};
 
@@ -37,7 +37,7 @@ fn disagrees(opened: Result<Bank, OpenError>, words: &str) {
 #[test]
 fn generators_that_this_release_lacks_are_unknown() {
     is_unknown(Bank::open(br#"{"version": "exam-bank/1", "k": 20}"#, b""), "original");
-    is_unknown(Bank::open(br#"{"version":"exam.bank/2"}"#, b""), "exam.bank/2");
+    is_unknown(Bank::open(br#"{"version":"exam.bank/3"}"#, b""), "exam.bank/3");
     is_unknown(open_edited(|doc, _| doc.draw = "draw/0".into()), "draw/0");
     is_unknown(
         open_edited(|_, files| files.get_mut("draw/v1.rs").unwrap().push(b' ')),
@@ -66,23 +66,56 @@ fn a_bank_that_contradicts_itself_disagrees() {
     disagrees(open_edited(|_, files| drop(files.remove("draw/v1.rs"))), "lacks");
 }
 
+/// The default bank under this draw, with a set in place of its first family.
+fn with_set(draw: &Draw, file: &str, rows: String) -> Result<Bank, OpenError> {
+    open_edited(|doc, files| {
+        (doc.version, doc.draw) = (draw.document.into(), draw.name.into());
+        (doc.families[0].source, doc.families[0].file) = (Source::Set, file.into());
+        files.insert(file.into(), rows.into());
+        let Draw { units, sets, .. } = Draw::newest();
+        files.extend(units.iter().chain(sets.units).map(|it| (it.file.into(), it.source.into())));
+    })
+}
+
 #[test]
 fn a_stored_set_must_have_its_count_of_sound_rows() {
-    let with_rows = |rows: String| {
-        open_edited(|doc, files| {
-            (doc.families[0].source, doc.families[0].file) =
-                (Source::Set, "sets/v1/1.jsonl".into());
-            files.insert("sets/v1/1.jsonl".into(), rows.into());
-            files.insert(set::UNIT.file.into(), set::UNIT.source.into());
-        })
-    };
-    let row = "[\"2 + 2?\",{\"kind\":\"integer\",\"answer\":\"4\"}]\n";
-    assert!(with_rows(row.repeat(4)).is_ok());
-    disagrees(with_rows(row.repeat(3)), "the 4 rows");
-    disagrees(
-        with_rows(row.repeat(4).replace("\"4\"", "\"04\"")),
-        "row 1: the answer is not an integer",
-    );
+    let key = r#"{"kind":"integer","answer":"4"}"#;
+    for (draw, file, row) in [
+        (Draw::oldest(), "sets/v1/1.jsonl", format!("[\"2 + 2?\",{key}]\n")),
+        (Draw::newest(), "sets/v2/1.jsonl", format!("{{\"text\":\"2 + 2?\",\"key\":{key}}}\n")),
+    ] {
+        assert!(with_set(draw, file, row.repeat(4)).is_ok());
+        disagrees(with_set(draw, file, row.repeat(3)), "the 4 rows");
+        let padded = row.repeat(4).replace("\"4\"", "\"04\"");
+        disagrees(with_set(draw, file, padded), "row 1: the answer is not an integer");
+    }
+    for (row, fault) in [
+        (r#"{"kind":"choice","answer":{"options":["a","b"],"right":2}}"#, "not one of the options"),
+        (r#"{"kind":"choice","answer":{"options":[],"right":0}},"shuffle":true"#, "only options"),
+        (r#"{"kind":"text","answer":[]}"#, "one line"),
+        (r#"{"kind":"math","answer":{"value":"1","tolerance":-1}}"#, "0 or more"),
+        (r#"{"kind":"json","answer":1},"later":true"#, "malformed"),
+    ] {
+        let rows = format!("{{\"text\":\"Q\",\"key\":{row}}}\n").repeat(4);
+        disagrees(with_set(Draw::newest(), "sets/v2/1.jsonl", rows), fault);
+    }
+}
+
+#[test]
+fn a_bank_of_version_1_holds_nothing_of_version_2() {
+    let rows = "{\"text\":\"Q\",\"key\":{\"kind\":\"json\",\"answer\":1}}\n".repeat(4);
+    is_unknown(with_set(Draw::oldest(), "sets/v2/1.jsonl", rows.clone()), "the form of the set");
+    disagrees(with_set(Draw::oldest(), "sets/v1/1.jsonl", rows), "row 1 is malformed");
+    let later = crate::Family::all().find(|family| family.levels > 5).unwrap();
+    for (source, file) in
+        [(Source::Script, "scripts/v2/1/a.js"), (Source::BuiltIn, later.unit.file)]
+    {
+        let opened = open_edited(|doc, files| {
+            (doc.families[0].source, doc.families[0].file) = (source, file.into());
+            files.insert(file.into(), later.unit.source.into());
+        });
+        is_unknown(opened, file);
+    }
 }
 
 #[test]

@@ -8,3 +8,4 @@ pub mod enclave;
 pub mod http;
 pub mod provider;
 pub mod services;
+pub mod sets;

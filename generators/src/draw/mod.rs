@@ -9,6 +9,8 @@ pub mod v2;
 use live::Key;
 
 use crate::Unit;
+use crate::script::{self, ScriptForm};
+use crate::set::{self, SetForm};
 use crate::types::v1 as types;
 
 #[derive(Debug)]
@@ -22,6 +24,9 @@ pub struct Draw {
     pub units: &'static [Unit],
     /// The question with its answer-format line, unless this version lacks the kind of answer.
     pub prompt: fn(question: &str, &Key) -> Option<String>,
+    /// The only forms of sets and scripts that its banks may hold.
+    pub sets: SetForm,
+    pub scripts: ScriptForm,
 }
 
 const UNIT_1: Unit = Unit { file: "draw/v1.rs", source: include_bytes!("v1.rs") };
@@ -29,13 +34,23 @@ const UNIT_2: Unit = Unit { file: "draw/v2.rs", source: include_bytes!("v2.rs") 
 
 /// Oldest first.
 static RELEASED: &[Draw] = &[
-    Draw { name: "draw/1", document: "exam.bank/1", levels: 5, units: &[UNIT_1], prompt: prompt_1 },
+    Draw {
+        name: "draw/1",
+        document: "exam.bank/1",
+        levels: 5,
+        units: &[UNIT_1],
+        prompt: prompt_1,
+        sets: set::FORM_1,
+        scripts: script::FORM_1,
+    },
     Draw {
         name: "draw/2",
         document: "exam.bank/2",
         levels: 12,
         units: &[UNIT_1, UNIT_2],
         prompt: v2::prompt,
+        sets: set::FORM_2,
+        scripts: script::FORM_2,
     },
 ];
 

@@ -1,29 +1,33 @@
-//! A hand-written set as `generator.tar` stores it.
+//! A set of questions as `generator.tar` stores it.
 
 #[rustfmt::skip]
+#[expect(dead_code, reason = "sets are no longer written in this form")]
 pub(crate) mod v1;
+pub(crate) mod v2;
+
+pub use v2::{MOST_OPTIONS, Row as SetRow, TAG_BYTES, write};
 
 use crate::Unit;
 
-pub const UNIT: Unit = Unit { file: "set/v1.rs", source: include_bytes!("v1.rs") };
-/// Where `generator.tar` keeps the sets that are stored in that form.
-pub const DIRECTORY: &str = "sets/v1/";
+pub(crate) const UNIT_1: Unit = Unit { file: "set/v1.rs", source: include_bytes!("v1.rs") };
+pub(crate) const UNIT_2: Unit = Unit { file: "set/v2.rs", source: include_bytes!("v2.rs") };
 
-/// A question, without its answer-format line, and the right answer.
-pub type SetRow = (String, live::Key);
-
-/// Gives the row back, unless no reply could get it right or any reply would.
-pub fn check((question, key): SetRow) -> Result<SetRow, &'static str> {
-    let row = (question, key.try_into()?);
-    v1::check(&row)?;
-    Ok((row.0, row.1.into()))
+/// One version of the stored set. Each draw has one, and [`write`] writes the newest.
+#[derive(Debug)]
+pub struct SetForm {
+    /// Where `generator.tar` keeps such sets.
+    pub directory: &'static str,
+    pub units: &'static [Unit],
+    pub read: fn(&[u8]) -> Result<Vec<SetRow>, String>,
 }
 
-pub fn write(rows: impl IntoIterator<Item = SetRow>) -> Result<Vec<u8>, &'static str> {
-    let rows = rows.into_iter().map(|(question, key)| Ok((question, key.try_into()?)));
-    rows.collect::<Result<Vec<_>, _>>().map(|rows| v1::write(&rows))
-}
+pub(crate) const FORM_1: SetForm = SetForm {
+    directory: "sets/v1/",
+    units: &[UNIT_1],
+    read: |stored| {
+        Ok(v1::read(stored)?.into_iter().map(|(text, key)| SetRow::new(text, key.into())).collect())
+    },
+};
 
-pub fn read(stored: &[u8]) -> Result<Vec<SetRow>, String> {
-    Ok(v1::read(stored)?.into_iter().map(|(question, key)| (question, key.into())).collect())
-}
+pub(crate) const FORM_2: SetForm =
+    SetForm { directory: "sets/v2/", units: &[UNIT_1, UNIT_2], read: v2::read };

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use exam_bank::Levels;
+use exam_bank::set::Reading;
 use exam_coordinator::{SittingPaths, Step};
 use exam_format::BinderKind;
-use exam_plan::{Count, ModelPlan, PACING, Plan, Span};
+use exam_plan::{Count, ModelPlan, PACING, Plan, ReadingArgs, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -60,7 +61,7 @@ pub struct Args {
     /// A family from `exam bank list` (repeatable, or with commas) [default: the first five, or for a range or a level above 5 those with twelve levels]
     #[arg(long, value_name = "NAME|all", value_delimiter = ',', help_heading = PAPER)]
     family: Vec<String>,
-    /// Your own questions: a .js file, a directory of them, or a .jsonl or .csv set
+    /// Your own questions: a .js file, a directory of them, or a set in JSON, CSV, Parquet or xlsx
     #[arg(long, value_name = "PATH", help_heading = PAPER)]
     bank: Option<PathBuf>,
     /// Who supplies the nonce: bitgraph, beacon or local [default: bitgraph]
@@ -69,6 +70,9 @@ pub struct Args {
     /// How far ahead a beacon request names its round
     #[arg(long, value_name = "T", help_heading = PAPER)]
     lead: Option<Span>,
+
+    #[command(flatten)]
+    reading: ReadingArgs,
 
     #[command(flatten)]
     pub for_every_model: ModelPlan,
@@ -125,6 +129,8 @@ impl Args {
             (plan.bank, plan.families) = (self.bank.clone(), Vec::new());
             plan.family = self.family.clone();
         }
+        Reading { kind: plan.kind, columns: plan.columns, shuffle: plan.shuffle } =
+            self.reading.reading().or(&plan.reading());
         if !self.binder_url.is_empty() {
             plan.binder_url = self.binder_url.clone();
         }
@@ -142,7 +148,7 @@ impl Args {
     fn plan_or_name(&self, word: &Path, step: Step) -> Result<Plan> {
         let shown = word.display();
         match word.extension().and_then(|end| end.to_str()) {
-            Some("csv" | "jsonl" | "js") if word.is_file() => {
+            Some("csv" | "jsonl" | "json" | "parquet" | "xlsx" | "gz" | "js") if word.is_file() => {
                 bail!(UsageError(format!("{shown} is no plan: give questions as --bank {shown}")))
             }
             // A pipe is a plan too, as in `exam run <(make-plan)`.

@@ -61,6 +61,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         Some(at) => timeout_at(at + STALL, resolve).await.map_err(|_| Overdue::Deadline)??,
         None => resolve.await?,
     };
+    resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     let broker = args.queue.as_deref().filter(|url| !url.is_empty());
     let endpoints = broker.is_none().then(|| Endpoints::new(plan.endpoints.clone())).transpose()?;

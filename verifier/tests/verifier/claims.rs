@@ -19,7 +19,7 @@ fn own_bank(name: &str, text: &str) -> Arc<Bank> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     std::fs::write(&path, text).unwrap();
-    let parts = vec![Part { source: PartSource::Path(path), count: None, level: None }];
+    let parts = vec![Part::from(PartSource::Path(path))];
     Arc::new(Bank::compose(&BankSpec { questions: Some(1), level: 1, parts }).unwrap())
 }
 

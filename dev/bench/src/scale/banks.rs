@@ -1,7 +1,7 @@
 //! Drawing questions: the built-in families, scripts and hand-written sets.
 
 use exam_bank::Family;
-use serde_json::json;
+use exam_testkit::sets;
 
 use super::growth::{Growth, Workload};
 use super::inputs::{TRUST, fresh, site};
@@ -74,33 +74,37 @@ fn with_scripts(_: u32) -> Site {
 }
 
 fn sets(growth: &Growth) {
-    let long = Workload::new(10_000, "rows", with_sets);
-    for file in ["set.csv", "set.jsonl"] {
-        growth.row(&format!("sets, bank check, {file}"), &long, |site, _| {
-            site.time(&format!("bank check {file}"))
+    for format in sets::FORMATS {
+        let file = format!("set.{format}");
+        let long = Workload::new(10_000, "rows", |rows| with_set(format, rows));
+        growth.row(&format!("sets, load, {file}"), &long, |site, _| {
+            sample(site, &format!("--bank {file}"), 1)
         });
-        growth.row(&format!("sets, bank sample, {file}"), &long, |site, rows| {
-            sample(site, &format!("--bank {file}"), rows)
-        });
+        if ["csv", "jsonl"].contains(&format) {
+            growth.row(&format!("sets, bank check, {file}"), &long, |site, _| {
+                site.time(&format!("bank check {file}"))
+            });
+            growth.row(&format!("sets, bank sample, {file}"), &long, |site, rows| {
+                sample(site, &format!("--bank {file}"), rows)
+            });
+        }
     }
     growth.rows(
         ["sets, run", "sets, verify"],
-        &Workload::new(1_000, "rows", with_sets),
+        &Workload::new(1_000, "rows", |rows| with_set("csv", rows)),
         |site, rows| sit_and_verify(site, "set.csv", rows),
     );
 }
 
-fn with_sets(rows: u32) -> Site {
-    let (mut csv, mut jsonl) = (String::from("prompt,kind,answer\n"), String::new());
-    for row in 0..u64::from(rows) {
+fn with_set(format: &str, rows: u32) -> Site {
+    let row = |row: u64| {
         let term = fastrand::u64(..1 << 40);
-        let (prompt, answer) = (format!("What is {row} + {term}?"), row + term);
-        csv += &format!("{prompt},integer,{answer}\n");
-        jsonl += &format!("{}\n", json!({ "prompt": prompt, "kind": "integer", "answer": answer }));
-    }
+        vec![format!("What is {row} + {term}?"), "integer".into(), (row + term).to_string()]
+    };
+    let header = ["prompt", "kind", "answer"].map(String::from).into();
+    let table = Vec::from_iter([header].into_iter().chain((0..rows.into()).map(row)));
     let site = site();
-    site.cli.write("set.csv", csv);
-    site.cli.write("set.jsonl", jsonl);
+    site.cli.write(&format!("set.{format}"), sets::write(format, &table));
     site
 }
 

@@ -1,14 +1,14 @@
+//! The same rows, as editors and spreadsheets save them or damage them.
+
 use exam_format::{Case, Key};
-use exam_generators::set::{self, SetRow};
+use exam_generators::set;
 use serde_json::json;
 
-use super::read_file;
+use crate::set::SetRow;
 
-fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<SetRow>, String> {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join(name);
-    std::fs::write(&path, content).unwrap();
-    read_file(&path, |_| true).map(|set| set.rows)
+fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<(String, Key)>, String> {
+    let rows = super::read(name, content, "")?.rows;
+    Ok(rows.into_iter().map(|row| (row.text, row.key)).collect())
 }
 
 const CSV: &str = r#"prompt,kind,answer,function,cases
@@ -25,7 +25,7 @@ const JSONL: &str = r#"{"prompt": "Two lines,\none \"é\"", "answer": "007"}
 {"prompt": "Add.", "kind": "javascript", "function": "add", "cases": [{"args": [1, 2.5], "returns": null}]}
 "#;
 
-fn clean() -> Vec<SetRow> {
+fn clean() -> Vec<(String, Key)> {
     let cases = vec![Case { args: vec![json!(1), json!(2.5)], returns: json!(null) }];
     vec![
         ("Two lines,\none \"é\"".into(), Key::String("007".into())),
@@ -36,14 +36,23 @@ fn clean() -> Vec<SetRow> {
 }
 
 #[test]
-fn the_stored_form_is_pinned() {
-    let stored = r#"["Two lines,\none \"é\"",{"kind":"string","answer":"007"}]
+fn the_stored_forms_are_pinned() {
+    use exam_generators::draw::Draw;
+    let rows = Vec::from_iter(clean().into_iter().map(|(text, key)| SetRow::new(text, key)));
+    let first = r#"["Two lines,\none \"é\"",{"kind":"string","answer":"007"}]
 ["Big?",{"kind":"integer","answer":"-123456789012345678901234567890"}]
 ["Order?",{"kind":"list","answer":["a","02"]}]
 ["Add.",{"kind":"javascript","answer":{"function":"add","cases":[{"args":[1,2.5],"returns":null}]}}]
 "#;
-    assert_eq!(set::write(clean()).unwrap(), stored.as_bytes());
-    assert_eq!(set::read(stored.as_bytes()), Ok(clean()));
+    assert_eq!((Draw::oldest().sets.read)(first.as_bytes()), Ok(rows));
+
+    let second = r#"{"text":"A","key":{"kind":"choice","answer":{"options":["x","y"],"right":1}},"shuffle":true,"tags":{"id":"7","group":"g"}}
+{"text":"B","key":{"kind":"math","answer":{"value":"1/3","tolerance":0.01}}}
+{"text":"C","key":{"kind":"text","answer":["a","b"]}}
+{"text":"D","key":{"kind":"json","answer":null}}
+"#;
+    let rows = (Draw::newest().sets.read)(second.as_bytes()).unwrap();
+    assert_eq!(set::write(&rows), second.as_bytes());
 }
 
 #[test]
@@ -89,7 +98,7 @@ fn files_as_people_save_them_give_the_clean_rows() {
 
 #[test]
 fn a_number_where_text_was_expected_keeps_its_digits() {
-    let rows = read("a.jsonl", r#"{"prompt": 12, "answer": 1.50}"#);
+    let rows = read("a.jsonl", r#"{"prompt": 12, "kind": "string", "answer": 1.50}"#);
     assert_eq!(rows, Ok(vec![("12".into(), Key::String("1.50".into()))]));
 }
 
@@ -132,7 +141,7 @@ fn round_numbers_and_tight_lists_are_not_taken_for_damage() {
 #[test]
 fn a_no_break_space_in_an_answer_is_a_space() {
     let rows = read("a.csv", "prompt,answer\nWhere?,New\u{a0}York");
-    assert_eq!(rows, Ok(vec![("Where?".into(), Key::String("New York".into()))]));
+    assert_eq!(rows, Ok(vec![("Where?".into(), Key::Text(vec!["New York".into()]))]));
 }
 
 #[test]
@@ -197,12 +206,16 @@ fn a_fault_is_named_with_its_line() {
         ("a.csv", "prompt;kind;answer\na;list;1,000, 2,000\n", "thousands separators"),
         ("a.csv", "a,1\n", "line 1: there is no header row"),
         ("a.csv", "prompt,answer\n", "there are no questions"),
-        ("a.jsonl", "\n{\"prompt\": \"a\", \"answer\": [1]}", "line 2: the answer is an array"),
-        ("a.jsonl", r#"{"prompt": "a", "answer": 12.0}"#, "line 1: the answer is the number 12.0"),
+        ("a.jsonl", "\n{\"prompt\": \"a\", \"answer\": [1, 2]}", "line 2: the answer is an array"),
+        (
+            "a.jsonl",
+            r#"{"prompt": "a", "kind": "string", "answer": 12.0}"#,
+            "line 1: the answer is the number 12.0",
+        ),
         (
             "a.jsonl",
             r#"{"input": "a", "choices": ["x"], "target": "A"}"#,
-            "line 1: choices are not",
+            "line 1: there must be 2 to 26 options",
         ),
         (
             "a.jsonl",
@@ -220,7 +233,9 @@ fn a_fault_is_named_with_its_line() {
             r#"{"prompt":"a","kind":"javascript","function":"f","cases":[{"args":[]}]}"#,
             "returns",
         ),
-        ("a.xlsx", "PK", "save a spreadsheet as CSV"),
+        ("a.xlsx", "PK", "not an .xlsx workbook"),
+        ("a.parquet", "PAR1", "not Parquet"),
+        ("a.ods", "PK", "save another spreadsheet as"),
     ];
     for (name, content, expected) in faults {
         let fault = read(name, content).unwrap_err();
