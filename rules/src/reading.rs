@@ -8,12 +8,14 @@ pub struct Reading {
     pub text: String,
     pub usage: Usage,
     pub reported_version: Option<String>,
+    /// What a reader of the text alone could not tell.
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum End {
     Finished,
-    /// Cut off, or stopped for a reason that is not known to mean success.
+    /// Cut off. Version 1 also ends so for any reason that it does not know.
     Truncated,
     Refused,
     /// Not a final reply.
@@ -28,6 +30,9 @@ pub enum ReplyFault {
     /// The provider gave this stop reason, which means a fault of its own.
     #[error("the provider halted the reply ({0})")]
     Halted(String),
+    /// The provider goes on if it gets the same request with this token.
+    #[error("the provider paused the reply")]
+    Paused(String),
     /// Not a reply of this API, or a stream that broke off.
     #[error("the reply is incomplete or of another API")]
     Incomplete,
@@ -36,7 +41,7 @@ pub enum ReplyFault {
 impl Reading {
     /// Of a body that says nothing.
     pub(crate) fn incomplete() -> Self {
-        let (text, usage, reported_version) = Default::default();
-        Self { end: End::Failed(ReplyFault::Incomplete), text, usage, reported_version }
+        let (text, usage, reported_version, note) = Default::default();
+        Self { end: End::Failed(ReplyFault::Incomplete), text, usage, reported_version, note }
     }
 }

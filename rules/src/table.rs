@@ -39,6 +39,7 @@ const MARKING_2: Rules = Rules {
     has_validators: true,
     mark_text: marking::v2::mark_text,
     read_reply: wire::v2::read::read,
+    mark_no_body: wire::v2::read::mark_no_body,
     ..MARKING_1
 };
 
@@ -132,14 +133,15 @@ impl Marker {
         let Reply::Body(body) = reply else {
             return (rules.mark_no_body)(reply).ok_or(MarkError::NotInRules("kind of reply"));
         };
-        let Reading { end, text, usage, reported_version } = rules.read_reply(model, body);
+        let Reading { end, text, usage, reported_version, note } = rules.read_reply(model, body);
         let mark = match end {
             End::Finished => self.mark_text(rules, question, &text)?,
             End::Truncated => Mark::new(Outcome::Truncated, None),
             End::Refused => Mark::new(Outcome::Refused, None),
             End::Failed(fault) => Mark::new(Outcome::Error, Some(fault.to_string())),
         };
-        Ok(Mark { text, usage, reported_version, ..mark })
+        let note = note.into_iter().chain(mark.note).reduce(|ours, its| format!("{ours}; {its}"));
+        Ok(Mark { text, usage, reported_version, note, ..mark })
     }
 
     /// Marks text as if it were a finished reply's. The mark's own `text` is left empty.

@@ -161,6 +161,7 @@ fn anthropic_gives_its_text_blocks_and_counts_cached_tokens_as_input() {
     ];
     let expected = Reading {
         end: End::Finished,
+        note: None,
         text: "ab".into(),
         usage: usage(10, 3, 9, 4),
         reported_version: Some("m-1".into()),
@@ -235,6 +236,7 @@ data: {"choices":[],"usage":{"prompt_tokens":5,"completion_tokens":9,"prompt_tok
 data: [DONE]"#;
     let expected = Reading {
         end: End::Finished,
+        note: None,
         text: "ab".into(),
         usage: usage(5, 3, 9, 4),
         reported_version: Some("m-1".into()),

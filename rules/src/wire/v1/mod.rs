@@ -39,41 +39,41 @@ pub fn read(model: &Model, body: &str) -> Reading {
     dialect(model.api).map_or_else(Reading::incomplete, |(_, read)| read_reply(model, body, read))
 }
 
-/// Reads a plain or a streamed body. The body tells which it is, as a server may ignore `stream`.
 pub fn read_reply(model: &Model, body: &str, read_part: ReadPart) -> Reading {
     let mut reading = Reading::incomplete();
     let mut partial =
         PartialReading { reading: &mut reading, model, refused: false, stop_reason: None };
-    let body = body.strip_prefix('\u{feff}').unwrap_or(body);
-    let mut take = |part: &str| match JsonSlice::parse(part) {
-        Some(part) => read_part(&mut partial, part),
-        None => Err(ReplyFault::Incomplete),
-    };
-    let plain = body.trim_start_matches([' ', '\t', '\r', '\n']).starts_with('{');
-    if let Err(fault) = if plain { take(body) } else { each_event(body, take) } {
+    if let Err(fault) = each_part(body, |part| read_part(&mut partial, part)) {
         reading.end = End::Failed(fault);
     }
     reading
 }
 
-/// Gives the data of each server-sent event, up to `[DONE]`. The last needs no blank line after it.
-fn each_event(
+/// Gives a plain body, or each event of a stream. The body tells which it is, as a server may ignore
+/// `stream`. True if it is surely whole: it is plain, or ends in `[DONE]`.
+pub fn each_part(
     body: &str,
-    mut take: impl FnMut(&str) -> Result<(), ReplyFault>,
-) -> Result<(), ReplyFault> {
+    mut read_part: impl FnMut(JsonSlice) -> Result<(), ReplyFault>,
+) -> Result<bool, ReplyFault> {
+    let body = body.strip_prefix('\u{feff}').unwrap_or(body);
+    let mut take = |part: &str| read_part(JsonSlice::parse(part).ok_or(ReplyFault::Incomplete)?);
+    if body.trim_start_matches([' ', '\t', '\r', '\n']).starts_with('{') {
+        return take(body).map(|()| true);
+    }
     let mut data = String::new();
+    // The last event needs no blank line after it.
     for line in body.lines().flat_map(|line| line.split('\r')).chain([""]) {
         if let Some(more) = line.strip_prefix("data:") {
             data.push_str(more);
             data.push('\n');
         } else if line.is_empty() {
             match data.trim_matches([' ', '\t', '\n']) {
-                "[DONE]" => break,
+                "[DONE]" => return Ok(true),
                 "" => {}
                 event => take(event)?,
             }
             data.clear();
         }
     }
-    Ok(())
+    Ok(false)
 }
