@@ -56,6 +56,7 @@ impl RoleArgs {
             stop.cancel();
             let _ = tokio::time::timeout(self.grace, told_again).await;
             tracing::warn!("left work unfinished: it goes back to its queue");
+            dropped_calls().iter().for_each(|words| tracing::warn!("{words}"));
             Ok(())
         };
         let served = tokio::select! {
@@ -72,6 +73,18 @@ impl RoleArgs {
         store.probe().await?;
         Ok((queue, store))
     }
+}
+
+/// What to say if the process ends now, with calls in flight.
+pub fn dropped_calls() -> Option<String> {
+    let calls = match exam_worker::calls_in_flight() {
+        0 => return None,
+        1 => "1 call".into(),
+        calls => format!("{calls} calls"),
+    };
+    Some(format!(
+        "dropped {calls} in flight, which the provider may bill and which must be made again"
+    ))
 }
 
 /// Connects to a broker. A malformed address is wrong usage.

@@ -1,6 +1,5 @@
 //! `exam run` against a stand-in for every provider.
 
-use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -33,6 +32,11 @@ impl Sitting {
         Self::with(Script::answering(answer))
     }
 
+    /// The trivial prompt gets its answer from there too.
+    fn answering_all(answer: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+        Self::with(Script::answering(answer).with_trials())
+    }
+
     /// The third question gets this answer, and the others the right one.
     fn third(answer: Answer) -> Self {
         Self::answering(
@@ -57,6 +61,10 @@ impl Sitting {
         outcomes
     }
 
+    fn stored(&self) -> u64 {
+        std::fs::read_dir(self.cli.path("s.exam/raw")).map_or(0, Iterator::count) as u64
+    }
+
     fn is_bound(&self) -> bool {
         self.cli.path("s.exam/request/proof.json").exists()
     }
@@ -64,17 +72,7 @@ impl Sitting {
     #[track_caller]
     fn assert_nowhere(&self, ran: &Ran, secret: &str) {
         assert!(!ran.stdout.contains(secret) && !ran.stderr.contains(secret), "{ran:?}");
-        assert_not_under(&self.cli.path(""), secret);
-    }
-}
-
-fn assert_not_under(path: &Path, secret: &str) {
-    match std::fs::read_dir(path) {
-        Ok(entries) => entries.for_each(|entry| assert_not_under(&entry.unwrap().path(), secret)),
-        Err(_) => {
-            let content = std::fs::read(path).unwrap();
-            assert!(!String::from_utf8_lossy(&content).contains(secret), "{path:?} holds {secret}");
-        }
+        self.cli.assert_not_stored(secret);
     }
 }
 
@@ -106,8 +104,7 @@ fn a_panel_of_every_provider_sits_a_fresh_paper() {
     let folders = Ran::of(provider.serve(&mut cli.command("run plan.toml --json"))).exits(0).json();
     assert_eq!(folders.len(), 14);
     assert!(folders.iter().all(|folder| folder["score"]["correct"] == 5), "{folders:?}");
-    // Azure can be checked only by a call.
-    assert_eq!(provider.stats().calls, 14 * 5 + 4);
+    assert_eq!((provider.stats().calls, provider.stats().trials), (14 * 5, 14));
 }
 
 #[test]
@@ -165,28 +162,45 @@ fn a_missing_key_a_bad_key_and_a_mistyped_model_stop_the_run_before_anything_is_
 #[test]
 fn a_setting_that_the_model_refuses_stops_the_run_before_anything_is_bound() {
     for (flag, name) in [("--temperature 0", "temperature"), ("--effort low", "effort")] {
-        let sitting = Sitting::answering(move |call| match call.body.to_string().contains(name) {
-            true => error(400, json!({ "code": "unsupported_value", "param": name })),
-            false => right(),
-        });
+        let sitting =
+            Sitting::answering_all(move |call| match call.body.to_string().contains(name) {
+                true => error(400, json!({ "code": "unsupported_value", "param": name })),
+                false => right(),
+            });
         let ran = sitting.run(&format!("openai/m {flag}")).exits(3);
         ran.says(&format!("does not take this {name}")).says("Nothing was bound");
         assert!(!sitting.is_bound());
         sitting.run("openai/m").exits(0);
-        assert_eq!(sitting.provider.stats().paid, ROWS, "a model with no settings gets no trial");
+        assert_eq!(sitting.provider.stats().paid, ROWS + 1);
     }
 }
 
 #[test]
-fn a_setting_is_not_condemned_for_the_low_limit_of_its_trial() {
-    let sitting = Sitting::answering(|call| match call.body["max_tokens"].as_u64() {
-        Some(..=2048) => {
-            error(400, json!({ "message": "max_tokens must exceed thinking.budget_tokens" }))
-        }
-        _ => right(),
-    });
-    assert_eq!(sitting.outcomes("anthropic/m --thinking 2048"), json!({ "correct": ROWS }));
+fn only_a_default_limit_is_lowered_to_the_model_s_ceiling() {
+    let sitting =
+        Sitting::answering_all(|call| match call.body["max_completion_tokens"].as_u64() {
+            Some(..=16_384) => right(),
+            _ => error(400, json!({ "message": "max_tokens is too large; at most 16384" })),
+        });
+    sitting.run("openai/m --max-tokens 32000").exits(3).says("at most 16384");
+    assert!(!sitting.is_bound());
+    sitting.run("openai/m").exits(0).says("max_tokens is lowered from 32000 to 16384");
+    assert!(sitting.cli.read("s.exam/request/request.json").contains(r#""maxTokens":16384"#));
+    sitting.run("openai/m").exits(0);
     assert_eq!(sitting.provider.stats().paid, ROWS + 1);
+}
+
+#[test]
+fn a_default_limit_leaves_room_for_the_prompts_in_a_small_context() {
+    let sitting = Sitting::answering_all(|call| {
+        match call.prompt.len() as u64 + call.body["max_completion_tokens"].as_u64().unwrap() {
+            ..=4096 => right(),
+            _ => error(400, json!({ "message": "The maximum context length is 4096 tokens" })),
+        }
+    });
+    let row = json!({ "prompt": "long ".repeat(300), "kind": "integer", "answer": "1" });
+    sitting.cli.write("set.jsonl", row.to_string());
+    assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": 1 }));
 }
 
 #[test]
@@ -198,16 +212,16 @@ fn an_id_whose_first_part_was_taken_for_a_provider_is_explained() {
 }
 
 #[test]
-fn a_server_with_no_check_only_warns_and_needs_no_key() {
+fn a_server_that_lists_no_models_is_checked_all_the_same_and_needs_no_key() {
     let sitting = Sitting::with(Script { lists_models: false, ..Script::saying("ANSWER: 1") });
     for provider in ["openai", "lab"] {
         let model = format!("{provider}/m --endpoint {}", sitting.provider.url());
         let mut command = sitting.cli.command(&format!(
             "run --binder local --bank set.jsonl --name {provider} --model {model}"
         ));
-        Ran::of(&mut command).exits(0).says("unchecked");
+        Ran::of(&mut command).exits(0);
     }
-    assert_eq!(sitting.provider.stats().calls, 2 * ROWS);
+    assert_eq!((sitting.provider.stats().calls, sitting.provider.stats().trials), (2 * ROWS, 2));
 }
 
 #[test]
@@ -218,7 +232,7 @@ fn an_outage_warns_at_the_check_and_leaves_the_model_open_when_patience_ends() {
     ran.exits(3).says("unchecked").says("does not answer").says("patience");
     assert!(sitting.is_bound());
     assert!(!sitting.cli.path("s.exam/raw/q01.json").exists());
-    assert_not_under(&sitting.cli.path(""), &address);
+    sitting.cli.assert_not_stored(&address);
 }
 
 #[test]
@@ -226,8 +240,24 @@ fn a_wait_longer_than_patience_is_neither_sat_out_nor_cut_short() {
     let sitting = Sitting::answering(|_| {
         Answer::Exactly(429, vec![("retry-after", "86400".into())], String::new())
     });
-    sitting.run("openai/m --patience 1s").exits(3).says("HTTP 429");
+    sitting.run("openai/m").exits(3).says("HTTP 429").says("no call for 1day");
     assert!(sitting.provider.stats().calls <= ROWS);
+}
+
+#[test]
+fn a_wait_for_a_limit_is_shown_and_bounded_by_the_patience() {
+    let sitting = Sitting::answering(|call| match call.number {
+        0 => Answer::Exactly(429, vec![("retry-after", "3".into())], String::new()),
+        _ => right(),
+    });
+    sitting.run("openai/m").exits(0).says("Waiting 3s");
+
+    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
+    let body = json!({ "choices": [choice], "usage": { "completion_tokens": 1440 } }).to_string();
+    let one_token_a_minute = vec![("x-ratelimit-limit-tokens", "1".into())];
+    let sitting =
+        Sitting::answering(move |_| Answer::Exactly(200, one_token_a_minute.clone(), body.clone()));
+    sitting.run("openai/m --concurrency 1").exits(3).says("longer than the patience of 5m");
 }
 
 #[test]
@@ -237,25 +267,28 @@ fn what_would_hit_every_question_stops_the_model_and_stores_nothing() {
         (error(400, json!({ "code": "unsupported_value", "param": "temperature" })), "temperature"),
         (error(400, json!({ "message": "for reasons of our own" })), "rejects the requests"),
         (error(400, json!({ "code": "context_length_exceeded" })), "context"),
+        (error(400, json!({ "code": "content_filter" })), "declines the requests"),
+        (error(403, json!({ "message": "This account is flagged" })), "restricted the account"),
         (Answer::Error(401), "refused the key"),
     ];
-    for (answer, cause) in causes {
-        let sitting = Sitting::answering(move |_| answer.clone());
-        sitting.run("openai/m").exits(3).says(cause);
-        assert_eq!(
-            std::fs::read_dir(sitting.cli.path("s.exam/raw")).map_or(0, Iterator::count),
-            0,
-            "{cause}"
-        );
+    // From the check on, and after two questions were answered.
+    for ((answer, cause), calls) in causes.iter().flat_map(|it| [(it.clone(), 0), (it.clone(), 3)])
+    {
+        let sitting =
+            Sitting::answering_all(
+                move |call| if call.number < calls { right() } else { answer.clone() },
+            );
+        sitting.run("openai/m --concurrency 1").exits(3).says(cause);
+        let expected = (calls > 0, calls.saturating_sub(1));
+        assert_eq!((sitting.is_bound(), sitting.stored()), expected, "{cause}");
     }
 }
 
 #[test]
-fn an_account_that_fails_half_way_is_not_sealed_as_errors() {
-    let sitting =
-        Sitting::answering(|call| if call.number < 2 { right() } else { Answer::Error(400) });
-    sitting.run("openai/m --concurrency 1").exits(3);
-    assert_eq!(std::fs::read_dir(sitting.cli.path("s.exam/raw")).unwrap().count(), 2);
+fn a_model_that_answers_only_the_trivial_prompt_is_not_sealed_as_refusing() {
+    let sitting = Sitting::answering(|_| error(400, json!({ "code": "content_filter" })));
+    sitting.run("openai/m").exits(3).says("declines the requests");
+    assert_eq!(sitting.stored(), 0);
 }
 
 #[test]
@@ -269,6 +302,8 @@ fn a_question_that_alone_is_refused_for_good_is_sealed_with_its_status_and_code(
         (json!({ "code": "context_length_exceeded" }), "error", json!("context_length_exceeded")),
         (json!({ "code": "org-secret", "message": "org-secret" }), "error", Value::Null),
     ];
+    let waf = Sitting::third(error(403, json!({ "message": "Blocked by a firewall rule" })));
+    assert_eq!(waf.outcomes("openai/m"), json!({ "correct": ROWS - 1, "error": 1 }));
     for (body, outcome, code) in cases {
         let sitting = Sitting::third(error(400, body));
         assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": ROWS - 1, outcome: 1 }));
@@ -299,7 +334,8 @@ fn a_rejection_that_passes_costs_no_point_and_a_server_error_is_never_an_answer(
 fn one_question_that_always_fails_leaves_the_rest_stored() {
     let sitting = Sitting::third(Answer::Error(500));
     let ran = sitting.run("openai/m --concurrency 1 --patience 3s").exits(3).says("HTTP 500");
-    sitting.assert_nowhere(&ran, "org-stand-in");
+    ran.says("The server said: The request of");
+    sitting.cli.assert_not_stored("org-stand-in");
     assert_eq!(sitting.provider.stats().paid, ROWS - 1);
 }
 
@@ -328,10 +364,21 @@ fn an_echoed_key_or_address_is_neither_stored_nor_shown() {
 }
 
 #[test]
+fn a_right_answer_may_be_the_server_s_address() {
+    let sitting = Sitting::answering(|call| {
+        Answer::Text(format!("ANSWER: {}", call.headers["host"].to_str().unwrap()))
+    });
+    let answer = sitting.provider.url().trim_start_matches("http://");
+    let row = json!({ "prompt": "Where?", "kind": "string", "answer": answer });
+    sitting.cli.write("set.jsonl", row.to_string());
+    assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": 1 }));
+}
+
+#[test]
 fn a_redirect_is_not_followed() {
     let elsewhere = Provider::start(Script::default());
     let location = format!("{}/v1/chat/completions", elsewhere.url());
-    let sitting = Sitting::answering(move |_| {
+    let sitting = Sitting::answering_all(move |_| {
         Answer::Exactly(307, vec![("location", location.clone())], String::new())
     });
     sitting.run("openai/m").exits(3).says("redirects");
@@ -352,6 +399,28 @@ fn calls_at_once_keep_to_the_limit() {
         Sitting::with(Script { latency: Duration::from_millis(30), ..Script::saying("ANSWER: 1") });
     sitting.run("openai/m --concurrency 2").exits(0);
     assert!(sitting.provider.stats().peak_in_flight <= 2);
+}
+
+#[test]
+fn a_large_panel_keeps_within_the_limit_on_open_files() {
+    const MODELS: u64 = 30;
+    let sitting = Sitting::with(Script {
+        latency: Duration::from_millis(300),
+        ..Script::saying("ANSWER: 1")
+    });
+    let panel: Vec<_> = (0..MODELS).map(|number| format!("openai/m{number}")).collect();
+    let mut exam = sitting.command(&panel.join(","));
+    sitting.provider.serve(&mut exam);
+    let mut limited = std::process::Command::new("/bin/sh");
+    limited
+        .args(["-c", r#"ulimit -n 128 && exec "$0" "$@""#])
+        .arg(exam.get_program())
+        .args(exam.get_args());
+    limited.env_clear().envs(exam.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ran::of(limited.current_dir(sitting.cli.path(""))).exits(0);
+    let stats = sitting.provider.stats();
+    assert_eq!((stats.calls, stats.trials), (MODELS * ROWS, MODELS));
+    assert!(stats.peak_in_flight <= 32);
 }
 
 #[test]

@@ -5,14 +5,15 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use exam_binder::BindError;
 use exam_messages::{Announcement, MemberId, PaperRef, StopCause};
+use exam_transport::open_files;
 use futures::{StreamExt, TryStreamExt, stream};
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use crate::coordinator::Coordinator;
 use crate::dispatch::{self, Outbox};
-use crate::machine::{Action, Event, Machine, Marks, OpenMember, ProgressEvent, RunTerms};
-use crate::records;
+use crate::machine::{Action, Event, Listing, Machine, Marks, OpenMember, ProgressEvent, RunTerms};
 use crate::status::stored_replies;
 use crate::stored::OpenSitting;
 
@@ -23,6 +24,8 @@ static BACKLOG: LazyLock<IntGaugeVec> = LazyLock::new(|| {
     register_int_gauge_vec!("exam_backlog_questions", help, &["model"]).expect("registered once")
 });
 
+static SEALS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(open_files::seals()));
+
 struct Shell<'a> {
     coordinator: &'a Arc<Coordinator>,
     opened: &'a Arc<OpenSitting>,
@@ -31,7 +34,7 @@ struct Shell<'a> {
     seals: JoinSet<Result<Event>>,
 }
 
-/// Sees the open models through. `spent` is what the sealed ones cost.
+/// Sees the open models through. `spent` is what the check and the sealed ones cost.
 pub async fn drive(
     coordinator: &Arc<Coordinator>,
     opened: &Arc<OpenSitting>,
@@ -72,6 +75,7 @@ pub async fn drive(
         shell.handle(event).await?;
     }
     drop(inbox);
+    shell.machine.budget().summary().into_iter().for_each(|summary| coordinator.note(summary));
 
     // A broker takes a while over deleting queues, and the last seals need none of them.
     let last_seals = async {
@@ -125,19 +129,12 @@ async fn perform(
             return Ok(Some(Event::Inspected(outbox.inspect(watched).await?)));
         }
         Action::List(member) => {
+            let bills = coordinator.read_bills(label(member)).await?;
             let stored = stored_replies(store, &paths.folder(label(member)), resolved.k()).await?;
             coordinator.progressed();
-            return Ok(Some(Event::Listed(member, stored)));
+            return Ok(Some(Event::Listed(member, Listing { stored, bills })));
         }
         Action::LeaveOpen(member, cause) => {
-            // They leave no reply, and a later run must still count what they may have cost.
-            if let (StopCause::CallsInFlight { calls, .. }, true) =
-                (&cause, coordinator.workers_use_plan)
-            {
-                let path = paths.cut_calls(label(member));
-                let all = calls + records::read(store, &path).await?.unwrap_or(0);
-                store.put(&path, all.to_string().into()).await?;
-            }
             let words = cause.to_string();
             coordinator.tell(ProgressEvent::Stopped(member, cause));
             store.put(&paths.cause(label(member)), words.into()).await?;
@@ -163,6 +160,7 @@ async fn seal(
     member: MemberId,
     marks: Marks,
 ) -> Result<Event> {
+    let _room = SEALS.acquire().await?;
     let sealed = coordinator.seal(&opened, &coordinator.member(member).model, marks).await;
     let result = match sealed.map_err(anyhow::Error::downcast) {
         Ok(()) => Ok(()),

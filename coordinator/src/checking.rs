@@ -1,18 +1,18 @@
 //! What is tried before A, while a mistake still costs nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use exam_messages::queues::TaskQueue;
-use exam_messages::{AskTask, MemberId, RoleEvent, SittingId};
+use exam_messages::{AskTask, Ceiling, CheckReport, MemberId, RoleEvent, SittingId, TRIAL_PROMPT};
 use exam_plan::Estimate;
 use exam_proof::iso_time;
 
 use crate::coordinator::Coordinator;
 use crate::dispatch::{self, Outbox};
-use crate::machine::{Attendance, Event, INSPECT_EVERY, ProgressEvent};
+use crate::machine::{Attendance, Budget, Event, INSPECT_EVERY, ProgressEvent};
 
 /// A timer stands still while the machine is suspended, so the clock is read again this often.
 const LONGEST_NAP: Duration = Duration::from_secs(10);
@@ -80,7 +80,7 @@ impl Coordinator {
         Duration::from_millis((ms - self.now().wall_ms).try_into().unwrap_or(0))
     }
 
-    /// Has a worker try every model's key, id and settings. The caller closes the queues, while it goes on.
+    /// Has a worker make one tiny call to every model. The caller closes the queues, while it goes on.
     pub(crate) async fn check_models(&self) -> Result<Outbox> {
         // By this file a worker knows that it has the coordinator's store.
         let new_marker = || format!(".exam-scratch-check-{:016x}", fastrand::u64(..));
@@ -112,14 +112,24 @@ impl Coordinator {
         let announcement =
             self.announcement(id, marker, self.member_ids().map(|member| (member, true)));
         let (outbox, mut inbox) = dispatch::open(&self.queue, announcement).await?;
-        let mut unheard: BTreeSet<MemberId> = self.member_ids().collect();
-        for &member in &unheard {
-            outbox.ask(member, &[AskTask::Check(member)]).await?;
-        }
+        let (mut unsent, mut unheard) = (VecDeque::from_iter(self.member_ids()), BTreeSet::new());
+        let (mut budget, mut ceilings) = (Budget::new(self.resolved.budget, 0.0), Vec::new());
+        let prompt_bytes = TRIAL_PROMPT.len() as u64;
+        let dearest = |member| self.member(member).dearest_call(prompt_bytes);
         let label = |member| &self.member(member).model.label;
         let (mut problems, mut attendance) = (Vec::new(), Attendance::default());
         let mut inspected_at = self.started.elapsed();
-        while !unheard.is_empty() {
+        loop {
+            while let Some(member) = unsent.pop_front_if(|it| budget.affords(dearest(*it))) {
+                budget.rehold(dearest(member), 0, 1);
+                unheard.insert(member);
+                let may_lower_limit = self.member(member).limit_is_default;
+                outbox.ask(member, &[AskTask::Check { member, may_lower_limit }]).await?;
+            }
+            if unheard.is_empty() {
+                problems.extend(unsent.front().map(|_| budget.shortage().to_string()));
+                break;
+            }
             if self.is_past_deadline() {
                 problems.push("the deadline passed before every model was checked".into());
                 break;
@@ -127,10 +137,18 @@ impl Coordinator {
             let (event, now) = (inbox.next().await?, self.started.elapsed());
             let mut stops = Vec::new();
             match event {
-                Event::Role(RoleEvent::Checked(member, warning)) => {
-                    if let (true, Some(warning)) = (unheard.remove(&member), warning) {
+                Event::Role(RoleEvent::Checked(member, report)) if unheard.remove(&member) => {
+                    let CheckReport { warning, ceiling, bills } = report;
+                    if let Some(warning) = warning {
                         self.note(format!("warning: {}: {warning}", label(member)));
                     }
+                    budget.rehold(dearest(member), 1, 0);
+                    for bill in bills {
+                        budget.spent += self.member(member).cost_of_bill(bill, prompt_bytes);
+                        let mut all = self.state.check_bills.lock();
+                        all.entry(label(member).clone()).or_default().push(bill);
+                    }
+                    ceilings.push((member, ceiling));
                 }
                 Event::Role(RoleEvent::Stopped(member, cause)) => stops.push((member, cause)),
                 Event::Role(RoleEvent::Waiting(member, cause)) => {
@@ -157,9 +175,40 @@ impl Coordinator {
                 }
                 _ => {}
             }
-            let stops = stops.into_iter().filter(|(member, _)| unheard.remove(member));
-            problems.extend(stops.map(|(member, cause)| format!("{}: {cause}", label(member))));
+            for (member, cause) in stops.into_iter().filter(|(member, _)| unheard.remove(member)) {
+                budget.rehold(dearest(member), 1, 0);
+                problems.push(format!("{}: {}", label(member), cause.for_terminal()));
+            }
+        }
+        if problems.is_empty() {
+            problems = self.lower_limits(ceilings)?;
         }
         Ok((problems, outbox))
+    }
+
+    /// Brings each default token limit down to its model's ceiling. Gives the problems with that.
+    fn lower_limits(&self, mut ceilings: Vec<(MemberId, Ceiling)>) -> Result<Vec<String>> {
+        ceilings.retain(|(member, _)| self.member(*member).limit_is_default);
+        let longest_prompt = match ceilings.iter().any(|(_, ceiling)| ceiling.context.is_some()) {
+            true => Estimate::of(&self.resolved)?.longest_prompt,
+            false => 0,
+        };
+        let mut problems = Vec::new();
+        for (member, ceiling) in ceilings {
+            let mut model = self.member(member).model.clone();
+            let Some(most) = ceiling.lowers(&model.settings, longest_prompt) else { continue };
+            let was = model.settings.max_tokens.replace(most).unwrap_or_default();
+            let why = match ceiling.context.filter(|_| ceiling.output != Some(most)) {
+                Some(context) => format!("so that the prompts fit in its context of {context}"),
+                None => "the most that it can write".into(),
+            };
+            self.note(format!(
+                "{}: max_tokens is lowered from {was} to {most}, {why}",
+                model.label
+            ));
+            problems.extend(self.resolved.rules.validate(&model).err());
+            self.state.lowered_limits.lock().insert(member, most);
+        }
+        Ok(problems)
     }
 }

@@ -1,12 +1,14 @@
 //! What one command's coordinator has to work with.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use exam_bank::Papers;
 use exam_binder::Binder;
 use exam_format::Digest;
-use exam_messages::{Announcement, Assignment, Edition, MemberId, SittingId};
+use exam_messages::{Announcement, Assignment, Bill, Edition, MemberId, SittingId};
 use exam_plan::{PanelMember, ResolvedPlan};
 use exam_proof::ProofChecker;
 use exam_registry::Log;
@@ -72,6 +74,12 @@ pub struct RunState {
     /// The id whose queues this run made last.
     pub(crate) announced: Mutex<Option<SittingId>>,
     pub(crate) check_marker: Mutex<Option<String>>,
+    /// What the check before A was billed for, by label.
+    pub(crate) check_bills: Mutex<BTreeMap<String, Vec<Bill>>>,
+    /// The default token limits that the check lowered.
+    pub(crate) lowered_limits: Mutex<BTreeMap<MemberId, u32>>,
+    /// The plan with the limits that A has fixed.
+    pub(crate) bound: OnceLock<ResolvedPlan>,
     pub(crate) progressed_at: Mutex<Duration>,
 }
 
@@ -90,7 +98,7 @@ impl Coordinator {
     }
 
     pub(crate) fn member(&self, member: MemberId) -> &PanelMember {
-        &self.resolved.members[member.index()]
+        &self.state.bound.get().unwrap_or(&self.resolved).members[member.index()]
     }
 
     pub(crate) fn member_ids(&self) -> impl Iterator<Item = MemberId> + use<> {
@@ -133,6 +141,8 @@ impl Coordinator {
                 member,
                 model: model.clone(),
                 folder: self.paths.folder(&model.label),
+                bills: self.paths.bills(&model.label),
+                notes_every_call: self.resolved.budget.is_some() || self.resolved.resumes,
                 asking,
                 pace: *pace,
             }

@@ -200,11 +200,11 @@ impl From<DeadLetter> for RoleEvent {
     fn from(letter: DeadLetter) -> Self {
         let cause = |role, question| StopCause::DeadLetter { role, question };
         match letter {
-            DeadLetter::Ask(AskTask::Check(member)) => {
+            DeadLetter::Ask(AskTask::Check { member, .. }) => {
                 Self::Stopped(member, cause(Role::Worker, None))
             }
             // Each of its deliveries may have been paid for, so the model is asked nothing more.
-            DeadLetter::Ask(AskTask::Ask(reply) | AskTask::ReaskTorn(reply))
+            DeadLetter::Ask(AskTask::Ask(reply, _) | AskTask::ReaskTorn(reply, _))
             | DeadLetter::GiveUp(GiveUpTask { give_up: reply }) => {
                 Self::Stopped(reply.member, cause(Role::Worker, Some(reply.question)))
             }

@@ -4,6 +4,7 @@
 //! is in `machine`, which does no I/O; `asking` carries out what it says.
 
 mod asking;
+mod bills;
 mod checking;
 mod coordinator;
 mod dispatch;

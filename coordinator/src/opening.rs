@@ -26,7 +26,8 @@ impl Coordinator {
         };
         self.state.has_stored_a.store(true, Ordering::Relaxed);
         // Another coordinator may have stored its own request meanwhile.
-        self.resolved.require_same(&stored.request, &stored.bank)?;
+        let bound = self.state.bound.get_or_init(|| self.resolved.as_bound(&stored.request));
+        bound.require_same(&stored.request, &stored.bank)?;
         let request_digest = Digest::of(&stored.request_json);
         let a = self.checker.check_a(&stored.request, request_digest, &stored.proof).context(
             "the stored A cannot be used. Resume with the same --trust files and EXAM_HOME as when the sitting began",
@@ -111,6 +112,7 @@ impl Coordinator {
             proof: String::from_utf8(bound.proof)?,
             bank: String::from_utf8(self.resolved.bank.json().to_vec())?,
             addressed: self.resolved.addressed.clone(),
+            check_bills: self.state.check_bills.lock().clone(),
             generator_hex: hex::encode(self.resolved.bank.tar()),
         };
         let record = records::commit(&self.store, &paths.opening(), record).await?;
@@ -123,13 +125,17 @@ impl Coordinator {
     async fn draft(&self) -> Result<Request> {
         let mut sitting_id = [0; 16];
         getrandom::fill(&mut sitting_id)?;
+        let mut panel = self.resolved.panel();
+        for (member, limit) in self.state.lowered_limits.lock().iter() {
+            panel[member.index()].settings.max_tokens = Some(*limit);
+        }
         let mut request = Request {
             version: Request::VERSION.into(),
             sitting_id: hex::encode(sitting_id),
             bank_digest: self.resolved.bank.digest(),
             marking: self.resolved.rules.name().into(),
             binder: self.binder.terms(1),
-            panel: self.resolved.panel(),
+            panel,
         };
         let earlier = self.store.get(&self.paths.draft()).await?;
         if let Some(earlier) = earlier.and_then(|bytes| Request::parse(&bytes).ok())

@@ -60,9 +60,9 @@ impl SittingPaths {
         self.record(&format!("open/{label}.txt"))
     }
 
-    /// How many of a model's calls ended with the process that made them.
-    pub(crate) fn cut_calls(&self, label: &str) -> String {
-        self.record(&format!("cut/{label}.json"))
+    /// A directory that workers write in.
+    pub(crate) fn bills(&self, label: &str) -> String {
+        self.record(&format!("bills/{label}"))
     }
 
     pub(crate) fn pacing(&self) -> String {

@@ -1,9 +1,12 @@
 //! Each step commits as one create-only record. The folders' files are copies from the record that
 //! won, so coordinators that race cannot mix their files.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use exam_format::{Outcomes, Usage};
+use exam_messages::Bill;
 use exam_transport::Store;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,6 +20,9 @@ pub struct OpeningRecord {
     pub generator_hex: String,
     /// The providers that had an address of their own. The address itself is never stored.
     pub addressed: Vec<String>,
+    /// What the check before A was billed for, by label.
+    #[serde(default)]
+    pub check_bills: BTreeMap<String, Vec<Bill>>,
 }
 
 /// A sheet with its provenance and B.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use exam_format::layout;
-use exam_messages::{MemberId, StopCause};
+use exam_messages::{BillFile, MemberId, StopCause, TRIAL_PROMPT};
 use exam_plan::Pacing;
 use exam_transport::Lock;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -102,12 +102,8 @@ impl Coordinator {
         if store.exists(&paths.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await {
             return self.expire().await;
         }
-        let mut spent = costs.into_iter().flatten().sum();
-        for member in resolved.members.iter().filter(|_| resumes && resolved.budget.is_some()) {
-            let cut: Option<u32> =
-                records::read(store, &paths.cut_calls(&member.model.label)).await?;
-            spent += f64::from(cut.unwrap_or(0)) * member.dearest_call(opened.longest_prompt);
-        }
+        let checks = self.member_ids().flat_map(|member| self.check_costs(&opened, member));
+        let spent = checks.chain(costs.into_iter().flatten()).sum();
         asking::drive(self, &opened, open, spent, resumes).await
     }
 
@@ -125,7 +121,12 @@ impl Coordinator {
             self.store.delete(&paths.cause(label)).await?;
             return Ok(None);
         };
-        let cost = member.cost_of_all(record.usage, record.unmetered(), opened.longest_prompt);
+        let mut cost = member.cost_of_all(record.usage, record.unmetered(), opened.longest_prompt);
+        if self.resolved.budget.is_some() {
+            let bills =
+                self.read_bills(label).await?.into_values().flat_map(BillFile::into_settled);
+            cost += bills.map(|bill| member.cost_of_bill(bill, opened.longest_prompt)).sum::<f64>();
+        }
         let ceiling_wait = (self.step == Step::Export).then_some(Duration::ZERO);
         self.complete(opened, &member.model, record, ceiling_wait).await?;
         self.tell(ProgressEvent::Sealed(id));
@@ -145,7 +146,14 @@ impl Coordinator {
                 lacks_address.then(|| StopCause::AddressNotGiven { provider: provider.clone() })
             }
         };
-        OpenMember { id, member, obstacle }
+        let dearest_check = self.check_costs(opened, id).into_iter().fold(0.0, f64::max);
+        OpenMember { id, member, obstacle, dearest_check }
+    }
+
+    fn check_costs(&self, opened: &OpenSitting, id: MemberId) -> Vec<f64> {
+        let member = self.member(id);
+        let bills = opened.stored.check_bills.get(&member.model.label).into_iter().flatten();
+        bills.map(|bill| member.cost_of_bill(*bill, TRIAL_PROMPT.len() as u64)).collect()
     }
 
     async fn wait_for(&self, try_lock: impl AsyncFn() -> Result<Option<Lock>>) -> Result<Lock> {

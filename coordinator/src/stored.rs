@@ -1,12 +1,13 @@
 //! A sitting's request, A and paper, as they follow from its opening record.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use exam_bank::Bank;
 use exam_format::{Digest, Document, Request};
-use exam_messages::SittingId;
+use exam_messages::{Bill, SittingId};
 use exam_proof::Binding;
 use exam_rules::Rules;
 use exam_transport::Store;
@@ -20,6 +21,7 @@ pub struct StoredOpening {
     pub bank: Arc<Bank>,
     pub rules: &'static Rules,
     pub addressed: Vec<String>,
+    pub check_bills: BTreeMap<String, Vec<Bill>>,
     pub request_json: Bytes,
     pub proof: Bytes,
 }
@@ -62,6 +64,7 @@ impl StoredOpening {
             request,
             bank: Arc::new(bank),
             addressed: record.addressed,
+            check_bills: record.check_bills,
             request_json: record.request.into(),
             proof: record.proof.into(),
         })

@@ -60,6 +60,10 @@ pub struct Assignment {
     pub model: Model,
     /// The model's `.exam` folder within the store.
     pub folder: String,
+    /// Where its questions' [`BillFile`](crate::BillFile)s lie.
+    pub bills: String,
+    /// Whether even a question's first call is noted there before it is made.
+    pub notes_every_call: bool,
     /// False once nothing more may be asked: replies in flight are still stored and graded.
     pub asking: bool,
     pub pace: Pace,

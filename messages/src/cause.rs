@@ -26,6 +26,12 @@ pub enum StopCause {
         "another reply could pass the budget of {budget}, of which {spent:.4} is spent: raise --budget"
     )]
     Budget { budget: f64, spent: f64 },
+    #[error("question {question} has had {tries} tries and no reply{}. To try it more often, raise --tries", last.as_ref().map_or(String::new(), |last| format!("; on the last, {last}")))]
+    OutOfTries { question: QuestionId, tries: u32, last: Option<ProviderFault> },
+    #[error(
+        "the last call for question {question} ended with its process, and it has had {tries} tries. If that process ran out of memory, give it more. To try again, raise --tries"
+    )]
+    KeepsGettingLost { question: QuestionId, tries: u32 },
     #[error("{0} questions have not been asked yet")]
     NotAsked(u32),
     #[error(
@@ -70,6 +76,25 @@ pub enum StopCause {
     RepliesUnreadable,
 }
 
+impl StopCause {
+    /// With the server's own words, which `Display` leaves out so that they are never stored.
+    pub fn for_terminal(&self) -> String {
+        match self.fault().and_then(|fault| fault.server_text.as_ref()) {
+            Some(text) => format!("{self}\n  The server said: {text}"),
+            None => self.to_string(),
+        }
+    }
+
+    fn fault(&self) -> Option<&ProviderFault> {
+        match self {
+            Self::Provider(fault) => Some(fault),
+            Self::OutOfTries { last, .. } => last.as_ref(),
+            Self::CallsInFlight { after, .. } => after.fault(),
+            _ => None,
+        }
+    }
+}
+
 /// What a worker's settings lack for a model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum WorkerLack {
@@ -100,6 +125,8 @@ pub struct ProviderFault {
     pub status: Option<u16>,
     /// It names the worker's own variables, so only the worker can word it.
     pub advice: String,
+    /// One printable line with no secret. It can name the account, so it is only ever shown.
+    pub server_text: Option<String>,
 }
 
 /// What a failed call means.
@@ -109,23 +136,23 @@ pub enum FailureKind {
     Passing,
     Unreachable,
     Throttled,
-    /// The provider's policy refuses this question for good.
-    Declined,
     // The fault of one question or of all: other calls have to tell which.
+    /// With a code that says why this question gets no reply, such as a filter's.
+    Declined,
     Rejected,
     TooLarge,
+    Forbidden,
+    Setting(Setting),
+    NoModel,
+    NoRoute,
+    OverTokenRate,
+    Restricted,
     // The model cannot go on.
     BadKey,
     /// The command or the file that should give a token gives none.
     NoToken,
-    Forbidden,
-    NoModel,
-    NoRoute,
     NoCredit,
     DailyQuota,
-    OverTokenRate,
-    Restricted,
-    Setting(Setting),
     Redirect,
     Untrusted,
 }
@@ -133,6 +160,12 @@ pub enum FailureKind {
 impl FailureKind {
     pub fn is_passing(self) -> bool {
         matches!(self, Self::Passing | Self::Unreachable | Self::Throttled)
+    }
+
+    /// No prompt could have caused it.
+    pub fn stops_at_once(self) -> bool {
+        use FailureKind::*;
+        matches!(self, BadKey | NoToken | NoCredit | DailyQuota | Redirect | Untrusted)
     }
 }
 

@@ -3,7 +3,9 @@
 use exam_format::{Answer, Usage};
 use serde::{Deserialize, Serialize};
 
+use crate::bills::NewBills;
 use crate::cause::StopCause;
+use crate::check::CheckReport;
 use crate::ids::{MemberId, QuestionId};
 
 /// One question of one model.
@@ -15,11 +17,12 @@ pub struct ReplyId {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AskTask {
-    /// Try the key and the model id, as cheaply as the API allows.
-    Check(MemberId),
-    Ask(ReplyId),
+    /// Send a trivial prompt with the model's real settings.
+    Check { member: MemberId, may_lower_limit: bool },
+    /// With the number of the question's bills that the coordinator has counted.
+    Ask(ReplyId, u32),
     /// As `Ask`, after deleting the raw file if it is torn.
-    ReaskTorn(ReplyId),
+    ReaskTorn(ReplyId, u32),
 }
 
 /// Store that this question got no reply, unless it has one.
@@ -36,8 +39,9 @@ pub struct GradeTask {
 /// What a worker or a grader tells the coordinator.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum RoleEvent {
-    /// The check found nothing wrong, or could not tell and warns of that.
-    Checked(MemberId, Option<String>),
+    /// The check found nothing that stops the model.
+    Checked(MemberId, CheckReport),
+    Billed(NewBills),
     /// Trouble that is being waited out, for one model or for the whole sitting.
     Waiting(Option<MemberId>, StopCause),
     /// The model cannot go on.

@@ -34,6 +34,9 @@ pub struct Estimate {
     pub questions: u32,
     pub models: Vec<ModelEstimate>,
     pub levels: Vec<LevelEstimate>,
+    /// In bytes, among the sample's.
+    #[serde(skip)]
+    pub longest_prompt: u64,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -150,7 +153,8 @@ impl Estimate {
             }
         }
         let levels = levels.into_values().collect();
-        Ok(Self { questions: resolved.k(), models: models.collect(), levels })
+        let longest_prompt = batches.iter().map(|it| it.longest_prompt_bytes).max().unwrap_or(0);
+        Ok(Self { questions: resolved.k(), models: models.collect(), levels, longest_prompt })
     }
 
     /// For a ladder that is at least twice as long, a short paper that finds the range worth asking.

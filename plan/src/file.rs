@@ -53,6 +53,7 @@ pub struct Plan {
     pub extra: Option<Extra>,
     pub timeout: Option<Span>,
     pub patience: Option<Span>,
+    pub tries: Option<NonZeroU32>,
     pub deadline: Option<Span>,
     pub budget: Option<f64>,
     /// LiteLLM's price table.

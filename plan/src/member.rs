@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use exam_format::text::{likely_meant, nearest};
 use exam_format::{Api, Model, Price, Request, Settings, Usage, json, limits};
-use exam_messages::{Limits, Pace};
+use exam_messages::{Bill, Limits, Pace};
 use exam_rules::Rules;
 use merge::Merge;
 
@@ -16,6 +16,7 @@ use crate::model::ModelPlan;
 
 const TIMEOUT: Duration = Duration::from_mins(30);
 const PATIENCE: Duration = Duration::from_mins(5);
+const TRIES: u32 = 5;
 /// What a chat template and a provider's own framing add to a prompt.
 const FRAMING_TOKENS: u64 = 64;
 /// The most bytes and JSON values that a request has beside its panel.
@@ -28,6 +29,8 @@ pub struct PanelMember {
     /// Nobody chose its `max_tokens`, so the check before A may lower that to the model's ceiling.
     pub limit_is_default: bool,
     pub pace: Pace,
+    /// The most calls for one question that may be billed and leave no reply.
+    pub tries: u32,
     pub price: Option<Price>,
     pub allow_errors: AllowErrors,
     pub expect_tokens: Option<u32>,
@@ -57,6 +60,10 @@ impl PanelMember {
         self.cost(usage) + f64::from(unmetered) * self.dearest_call(prompt_bytes)
     }
 
+    pub fn cost_of_bill(&self, bill: Bill, prompt_bytes: u64) -> f64 {
+        bill.usage().map_or_else(|| self.dearest_call(prompt_bytes), |usage| self.cost(usage))
+    }
+
     pub fn cost(&self, usage: Usage) -> f64 {
         self.price.map_or(0.0, |price| price.cost(usage))
     }
@@ -80,6 +87,7 @@ pub fn members(
         tpm: plan.tpm,
         timeout: plan.timeout,
         patience: plan.patience,
+        tries: plan.tries,
         ..ModelPlan::default()
     };
     let mut entries = plan.models.clone();
@@ -232,6 +240,7 @@ fn member(plan: &Plan, entry: &ModelPlan) -> Result<PanelMember, BadPlan> {
         model,
         limit_is_default: false,
         pace,
+        tries: number(entry.tries).unwrap_or(TRIES),
         allow_errors: AllowErrors::No,
         expect_tokens: number(entry.expect_tokens),
         expect_time: entry.expect_time.map(|span| span.0),

@@ -77,6 +77,9 @@ pub struct ModelPlan {
     /// How long to wait out an outage [default: 5m]
     #[arg(long, value_name = "T", help_heading = PACING)]
     pub patience: Option<Span>,
+    /// The most tries of one question that may be billed and leave no reply [default: 5]
+    #[arg(long, value_name = "N", help_heading = PACING)]
+    pub tries: Option<NonZeroU32>,
     /// Output tokens in a typical reply, for the estimate
     #[arg(long, value_name = "N", help_heading = PACING)]
     pub expect_tokens: Option<NonZeroU32>,

@@ -20,6 +20,7 @@ use crate::pacing::Pacing;
 use crate::prices;
 use crate::values::Level;
 
+#[derive(Clone)]
 pub struct ResolvedPlan {
     pub name: String,
     pub bank: Arc<Bank>,
@@ -138,6 +139,18 @@ impl ResolvedPlan {
 
     pub fn panel(&self) -> Vec<Model> {
         self.members.iter().map(|member| member.model.clone()).collect()
+    }
+
+    /// With the default token limits as the check before A left them in this request.
+    pub fn as_bound(&self, request: &Request) -> Self {
+        let bound: HashMap<_, _> = request.panel.iter().map(|it| (&it.label, it)).collect();
+        let mut plan = self.clone();
+        for member in plan.members.iter_mut().filter(|member| member.limit_is_default) {
+            if let Some(model) = bound.get(&member.model.label) {
+                member.model.settings.max_tokens = model.settings.max_tokens;
+            }
+        }
+        plan
     }
 
     pub fn require_same(&self, request: &Request, bank: &Bank) -> Result<()> {

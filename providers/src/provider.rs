@@ -48,14 +48,14 @@ pub struct Provider {
     pub ask_url: fn(&Model, &Url, Variables) -> Url,
 }
 
-/// How the check before A tries a key and a model id.
+/// Where the check before A looks for a model's ceiling, and for ids to suggest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LookUp {
     /// Read the model's description.
     Model,
-    /// Read this route, which needs a key, and then the list of models.
-    KeyAt(&'static str),
-    /// Only a call can tell.
+    /// Read the list of models.
+    List,
+    /// Only its call can tell.
     Call,
 }
 

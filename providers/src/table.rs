@@ -50,8 +50,7 @@ pub static BUILT_IN: &[Provider] = &[
         url_variable: "OPENROUTER_API_BASE",
         domains: &[".openrouter.ai"],
         key_variables: &["OPENROUTER_API_KEY"],
-        // It shows its models to anyone.
-        look_up: LookUp::KeyAt("key"),
+        look_up: LookUp::List,
         ignores: &[],
         price_prefixes: &["openrouter/"],
         ..Provider::HOSTED

@@ -1,7 +1,7 @@
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
-use crate::{cli, entries, run};
+use crate::{cli, entries, finish, run, start};
 
 /// Each reply uses its whole limit, and so costs exactly 1.
 fn spendthrift() -> Provider {
@@ -102,4 +102,49 @@ fn calls_that_a_deadline_cut_off_count_against_the_budget() {
     let mended = spendthrift();
     run(&cli, &mended, &sit).exits(3).says("raise --budget");
     assert_eq!((silent.stats().calls, mended.stats().calls), (6, 4));
+}
+
+const ONE_MODEL: &str = "run --binder local --model openai/a --name n --max-tokens 1000 --price 0,1000 --expect-tokens 10";
+
+#[test]
+fn the_check_and_calls_that_fail_count_against_the_budget_in_every_run() {
+    let choice = json!({ "message": { "content": "" }, "finish_reason": "network_error" });
+    let failed = json!({ "choices": [choice], "usage": { "completion_tokens": 1000 } }).to_string();
+    let script = Script::answering(move |call| match call.number % 3 {
+        0 => reply(json!({ "completion_tokens": 1000 })),
+        1 => Answer::Exactly(200, Vec::new(), failed.clone()),
+        _ => Answer::Broken,
+    });
+    let (cli, provider) = (cli(), Provider::start(script.with_trials()));
+    for _ in 0..2 {
+        run(&cli, &provider, &format!("{ONE_MODEL} --budget 10.5"))
+            .exits(3)
+            .says("10.0000 is spent");
+        assert_eq!((provider.stats().calls, entries(&cli, "n.exam/raw").len()), (10, 3));
+    }
+}
+
+#[test]
+fn a_process_that_keeps_dying_pays_only_so_often_and_the_budget_counts_it() {
+    let (cli, silent) = (cli(), Provider::start(Script::answering(|_| Answer::Silence)));
+    let sit = format!("{ONE_MODEL} --questions 2 --tries 2 --budget 5.5");
+    for round in 1..=2 {
+        let mut child = start(&cli, &silent, &sit);
+        silent.wait_until(|stats| stats.calls == 2 * round);
+        child.kill().unwrap();
+        finish(child);
+    }
+    let mended = spendthrift();
+    run(&cli, &mended, &sit).exits(3).says("raise --tries");
+    assert_eq!(mended.stats().calls, 0);
+    run(&cli, &mended, &sit.replace("--tries 2", "--tries 3")).exits(3).says("raise --budget");
+    assert_eq!(mended.stats().calls, 1);
+}
+
+#[test]
+fn reasoning_that_is_billed_beyond_the_limit_is_foreseen() {
+    let usage = json!({ "prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 3010 });
+    let provider = Provider::start(Script::answering(move |_| reply(usage.clone())).with_trials());
+    run(&cli(), &provider, &format!("{ONE_MODEL} --budget 10")).exits(3).says("raise --budget");
+    assert_eq!(provider.stats().calls, 3);
 }

@@ -63,7 +63,7 @@ fn ctrl_c_prints_the_command_that_resumes() {
             .unwrap()
             .success()
     );
-    let stderr = finish(child).exits(3).stderr;
+    let stderr = finish(child).exits(3).says("dropped 2 calls in flight").stderr;
     let (_, arguments) = stderr.lines().last().unwrap().split_once("exam ").unwrap();
 
     let provider = Provider::start(Script::default());

@@ -3,6 +3,7 @@
 mod announcements;
 pub mod http;
 mod lock;
+pub mod open_files;
 mod pauses;
 mod queue;
 mod secrets;

@@ -3,6 +3,7 @@
 //! `following` starts the `tasks` of each `model` of each `sitting`. A `question` waits for its turn
 //! in `pace`, is sent by `provider`, and after a failure rests as `outage` says.
 
+mod bills;
 mod calls;
 mod following;
 mod giving_up;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use exam_transport::{Queue, Store};
 use tokio_util::sync::CancellationToken;
 
+pub use self::metrics::calls_in_flight;
 use self::pace::Fleet;
 pub use self::provider::Endpoints;
 use self::worker::Worker;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use exam_format::Usage;
 use exam_messages::FailureKind;
+use prometheus::core::Collector;
 use prometheus::{
     Counter, CounterVec, Histogram, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
     register_counter_vec, register_histogram_vec, register_int_counter_vec, register_int_gauge_vec,
@@ -35,6 +36,13 @@ static IN_FLIGHT: LazyLock<IntGaugeVec> = LazyLock::new(|| {
 });
 const ONCE: &str = "registered once";
 
+/// For all of this process's models. A call that was abandoned stays in the count.
+pub fn calls_in_flight() -> u64 {
+    let families = IN_FLIGHT.collect();
+    let series = families.iter().flat_map(|family| family.get_metric());
+    series.map(|one| one.get_gauge().get_value() as u64).sum()
+}
+
 /// One model's series.
 pub struct Metrics {
     latency: Histogram,
@@ -59,6 +67,10 @@ impl Metrics {
 
     pub fn answered(&self, took: Duration, usage: Usage) {
         self.latency.observe(took.as_secs_f64());
+        self.used(usage);
+    }
+
+    pub fn used(&self, usage: Usage) {
         let counts = [usage.input, usage.cached, usage.output, usage.reasoning];
         self.tokens.iter().zip(counts).for_each(|(counter, count)| counter.inc_by(count));
     }

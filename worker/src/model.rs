@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use exam_messages::{Assignment, RoleEvent, StopCause, WorkerLack};
+use exam_messages::{Assignment, FailureKind, ProviderFault, RoleEvent, StopCause, WorkerLack};
 use exam_rules::Rules;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::metrics::Metrics;
-use crate::outage::Outages;
+use crate::outage::{NEWSWORTHY, Outages};
 use crate::pace::ModelLimiters;
 use crate::provider::ModelClient;
 use crate::sitting::ServedSitting;
@@ -27,6 +28,7 @@ pub struct ServedModel {
     pub metrics: Metrics,
     pub has_answered: AtomicBool,
     pub told_of_store: AtomicBool,
+    pub told_of_rejection: AtomicBool,
     /// The start of the latest call that the model answered.
     pub worked_at: Mutex<Option<Instant>>,
     /// Held while finding out whether a rejection is one question's or every question's.
@@ -65,6 +67,7 @@ impl ServedModel {
             outages: Outages::default(),
             has_answered: false.into(),
             told_of_store: false.into(),
+            told_of_rejection: false.into(),
             worked_at: Mutex::default(),
             inquiry: Default::default(),
             has_stopped: false.into(),
@@ -77,9 +80,40 @@ impl ServedModel {
         if !self.has_stopped.swap(true, Ordering::Relaxed)
             || matches!(cause, StopCause::Store { .. })
         {
-            tracing::error!(%cause, "the model has stopped");
+            tracing::error!(cause = cause.for_terminal(), "the model has stopped");
             self.sitting.report(RoleEvent::Stopped(self.assignment.member, cause)).await;
         }
+    }
+
+    /// Shows a long wait for the provider's limits, and stops the model if it outlasts the patience.
+    pub async fn watch_limits(&self) {
+        let (wait, patience) = (self.limiters.held_for(), self.assignment.pace.patience);
+        if wait < NEWSWORTHY {
+            return;
+        }
+        let (provider, status, server_text) = (&self.assignment.model.provider, None, None);
+        let advice = format!("{provider} has a rate limit");
+        let fault = ProviderFault { kind: FailureKind::Throttled, status, advice, server_text };
+        if wait > patience {
+            self.stop(self.with_wait(fault, wait)).await;
+        } else if self.outages.is_news(Instant::now() + wait) {
+            self.report_waiting(self.with_wait(fault, wait)).await;
+        }
+    }
+
+    /// Says how long the fault makes the model wait.
+    pub fn with_wait(&self, mut fault: ProviderFault, wait: Duration) -> StopCause {
+        let patience = self.assignment.pace.patience;
+        let shown =
+            humantime::format_duration(Duration::from_secs(wait.as_secs_f64().ceil() as u64));
+        fault.advice += &match wait > patience {
+            true => format!(
+                ", and allows no call for {shown}, which is longer than the patience of {}: resume later, or raise --patience",
+                humantime::format_duration(patience)
+            ),
+            false => format!(". Waiting {shown}"),
+        };
+        fault.into()
     }
 
     pub async fn report_waiting(&self, cause: StopCause) {

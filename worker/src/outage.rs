@@ -17,7 +17,9 @@ const HOLD: Duration = Duration::from_secs(1);
 /// After so many failures, a question goes to the back of the queue between tries.
 const TRIES_IN_PLACE: u32 = 3;
 /// A shorter outage is not worth telling the operator about.
-const NEWSWORTHY: Duration = Duration::from_secs(2);
+pub const NEWSWORTHY: Duration = Duration::from_secs(2);
+/// Waits that follow a wait which was told are news again after this long.
+const RETELL: Duration = Duration::from_secs(30);
 /// Failures this far apart, with no call between them, are separate outages.
 const APART: Duration = Duration::from_secs(120);
 
@@ -34,13 +36,13 @@ pub struct Outages {
 struct OutageState {
     outage: Option<Outage>,
     failing: HashMap<QuestionId, Failing>,
+    told_until: Option<Instant>,
 }
 
 #[derive(Clone, Copy)]
 struct Outage {
     since: Instant,
     last_due: Instant,
-    told: bool,
 }
 
 struct Failing {
@@ -85,12 +87,17 @@ impl Outages {
         self.state.lock().failing.contains_key(&id)
     }
 
+    /// Whether the other questions in hand have had their turns while this one kept failing.
+    pub fn keeps_failing(&self, id: QuestionId) -> bool {
+        self.state.lock().failing.get(&id).is_some_and(|failing| failing.tries >= TRIES_IN_PLACE)
+    }
+
     /// `wait` is what the provider asked for.
     pub fn failed(&self, id: QuestionId, started: Instant, wait: Option<Duration>) -> Rest {
         let (now, wait) = (Instant::now(), wait.unwrap_or_default());
         let mut state = self.state.lock();
         let going_on = state.outage.filter(|outage| started < outage.last_due + APART);
-        let outage = going_on.unwrap_or(Outage { since: now, last_due: now, told: false });
+        let outage = going_on.unwrap_or(Outage { since: now, last_due: now });
         let failing = state.failing.entry(id).or_insert(Failing { since: now, tries: 0, due: now });
         let jitter = 1.0 - fastrand::f64() / 4.0;
         let due = now + back_off(now - failing.since.min(outage.since)).mul_f64(jitter).max(wait);
@@ -109,11 +116,15 @@ impl Outages {
         Some(Rest { until, give_way: until < due })
     }
 
-    /// True once in an outage.
-    pub fn is_news(&self) -> bool {
+    /// Whether to tell the operator of a wait that ends at `until`.
+    pub fn is_news(&self, until: Instant) -> bool {
         let mut state = self.state.lock();
-        let lasting = state.outage.as_mut().filter(|outage| outage.since.elapsed() >= NEWSWORTHY);
-        lasting.is_some_and(|outage| !std::mem::replace(&mut outage.told, true))
+        let since = state.outage.map_or_else(Instant::now, |outage| outage.since);
+        let is_news = until - since >= NEWSWORTHY && Some(until) > state.told_until;
+        if is_news {
+            state.told_until = Some(until + RETELL);
+        }
+        is_news
     }
 
     /// Whether the outage outlasts `patience` by the instant `by`. When patience ends, no new call

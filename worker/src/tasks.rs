@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use exam_format::Usage;
 use exam_messages::queues::TaskQueue;
-use exam_messages::{AskTask, Assignment, MemberId, RoleEvent, WorkerLack};
+use exam_messages::{AskTask, Assignment, MemberId, ReplyId, RoleEvent, WorkerLack};
 use exam_transport::Delivery;
 use futures::stream::{SelectAll, StreamExt};
 use tokio::task::JoinSet;
@@ -13,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, info_span};
 
 use crate::model::ServedModel;
-use crate::question;
+use crate::question::{self, Progress};
 use crate::runtime::joined;
 use crate::sitting::ServedSitting;
 
@@ -85,6 +86,7 @@ impl ServedModel {
                     None => break,
                 },
                 _ = ticks.tick() => {
+                    self.watch_limits().await;
                     if self.sitting.worker.store.is_reachable() {
                         store_seen_at = Instant::now();
                     } else if store_seen_at.elapsed() > self.assignment.pace.role_patience() {
@@ -110,31 +112,38 @@ impl ServedModel {
 
     async fn handle(self: Arc<Self>, delivery: Delivery<AskTask>) {
         let is_done = match delivery.message {
-            AskTask::Check(_) => self.check().await,
-            AskTask::Ask(reply) | AskTask::ReaskTorn(reply) => {
-                let ask = question::ask(&self, reply, &delivery);
-                let is_stored =
-                    ask.instrument(info_span!("ask", question = reply.question.0)).await;
-                if is_stored
-                    && timeout(
-                        self.assignment.pace.role_patience(),
-                        self.sitting.hand_to_graders(reply),
-                    )
-                    .await
-                    .is_err()
-                {
+            AskTask::Check { may_lower_limit, .. } => Box::pin(self.check(may_lower_limit)).await,
+            AskTask::Ask(reply, counted) | AskTask::ReaskTorn(reply, counted) => {
+                let ask = question::ask(&self, reply, counted, &delivery);
+                let progress = ask.instrument(info_span!("ask", question = reply.question.0)).await;
+                let is_done = progress.is_stored || progress.new_bills.is_some();
+                let patience = self.assignment.pace.role_patience();
+                if timeout(patience, self.pass_on(reply, progress)).await.is_err() {
                     self.leave("broker");
                 }
-                is_stored
+                is_done
             }
         };
         if is_done { delivery.ack().await } else { delivery.hand_back().await }
     }
 
-    async fn check(&self) -> bool {
-        match self.halt.run_until_cancelled(self.client.check()).await {
-            Some(Ok(warning)) => {
-                self.sitting.report(RoleEvent::Checked(self.assignment.member, warning)).await
+    async fn pass_on(&self, reply: ReplyId, Progress { is_stored, new_bills }: Progress) {
+        if let Some(new_bills) = new_bills {
+            self.sitting.report(RoleEvent::Billed(*new_bills)).await;
+        }
+        if is_stored {
+            self.sitting.hand_to_graders(reply).await;
+        }
+    }
+
+    async fn check(&self, may_lower_limit: bool) -> bool {
+        let check = async {
+            let _permit = self.limiters.shared_permit(Usage::default()).await;
+            self.client.check(may_lower_limit).await
+        };
+        match self.halt.run_until_cancelled(check).await {
+            Some(Ok(report)) => {
+                self.sitting.report(RoleEvent::Checked(self.assignment.member, report)).await
             }
             Some(Err(fault)) => self.stop(fault.into()).await,
             None => return false,

@@ -48,6 +48,8 @@ fn assignment(index: u32, id: &str, limits: Limits) -> Assignment {
             id: id.into(),
             settings,
         },
+        bills: format!("bills/{index}"),
+        notes_every_call: false,
         asking: true,
         pace: Pace { model: limits, endpoint: Limits::default(), timeout: LONG, patience: LONG },
     }
@@ -143,7 +145,7 @@ impl Rig {
     }
 
     async fn publish(&self, sitting: &str, member: u32, k: u32) {
-        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask(reply(member, id))).collect();
+        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask(reply(member, id), 0)).collect();
         self.queue.publish(&ask_queue(sitting, member), &tasks).await.unwrap();
     }
 
@@ -359,4 +361,34 @@ async fn a_question_that_another_worker_has_in_flight_waits_for_it() {
     rig.queue.broadcast(WORKER_STATUSES, &other).await;
     assert_eq!(open.replies(1).await, [GradeTask { grade: reply(0, 2) }]);
     assert_eq!(rig.provider.stats().calls, 2);
+}
+
+#[tokio::test]
+async fn a_question_that_was_billed_in_vain_waits_for_a_task_that_has_counted_the_bill() {
+    let answer = |repeat| if repeat == 0 { Answer::Broken } else { Answer::Text("1".into()) };
+    let rig = Rig::start(Script::answering(move |call| answer(call.repeat))).await;
+    let budgeted = Assignment { notes_every_call: true, ..assignment(0, "m", at_once(2)) };
+    let mut open = rig.open("s", 1, vec![budgeted], |_| {}).await;
+    for _ in 0..2 {
+        let RoleEvent::Billed(news) = open.news().await else { panic!("there is no bill") };
+        assert_eq!((news.bills, rig.provider.stats().calls), (vec![Bill::Failed(None)], 1));
+        rig.publish("s", 0, 1).await;
+    }
+    rig.queue.publish(&ask_queue("s", 0), &[AskTask::Ask(reply(0, 1), 1)]).await.unwrap();
+    open.replies(1).await;
+    assert_eq!(rig.provider.stats().calls, 2);
+}
+
+#[tokio::test]
+async fn a_call_that_ended_with_its_worker_is_billed_by_the_next() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let left = serde_json::to_vec(&BillFile { bills: Vec::new(), is_calling: true }).unwrap();
+    rig.store.put("bills/0/2.json", left.into()).await.unwrap();
+    let budgeted = Assignment { notes_every_call: true, ..assignment(0, "m", at_once(2)) };
+    let mut open = rig.open("s", 3, vec![budgeted], |_| {}).await;
+    let RoleEvent::Billed(news) = open.news().await else { panic!("there is no bill") };
+    assert_eq!((news.reply, news.bills), (reply(0, 2), vec![Bill::Lost]));
+    open.replies(2).await;
+    assert_eq!(rig.provider.stats().calls, 2);
+    assert_eq!(rig.store.list("bills/0").await.unwrap(), ["2.json"]);
 }

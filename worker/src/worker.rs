@@ -31,10 +31,10 @@ impl Worker {
     pub fn new(queue: Queue, store: Store, endpoints: Endpoints) -> Self {
         Self {
             pacer: Pacer::new(queue.is_in_process()),
+            connections: Connections::new(endpoints.most_hosts()),
             queue,
             store,
             endpoints,
-            connections: Connections::default(),
             calls: Calls::new(),
             store_trouble: Arc::default(),
         }

@@ -6,6 +6,8 @@ use exam_messages::StopCause;
 pub struct Budget {
     pub limit: Option<f64>,
     pub spent: f64,
+    /// The calls for questions that left no reply, and their part of what is spent.
+    pub wasted: (u32, f64),
     /// Set aside for questions that are out.
     held: f64,
     questions_out: u32,
@@ -13,11 +15,25 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(limit: Option<f64>, spent: f64) -> Self {
-        Self { limit, spent, held: 0.0, questions_out: 0 }
+        Self { limit, spent, ..Self::default() }
     }
 
     pub fn affords(&self, amount: f64) -> bool {
         amount == 0.0 || self.limit.is_none_or(|limit| self.spent + self.held + amount <= limit)
+    }
+
+    /// What the operator should know of the money when a run ends.
+    pub fn summary(&self) -> Option<String> {
+        let spent =
+            self.limit.map(|limit| format!("{:.4} of the budget of {limit} is spent", self.spent));
+        let wasted = match self.wasted {
+            (0, _) => None,
+            (calls, 0.0) => Some(format!("{calls} calls left no reply, and may be billed")),
+            (calls, cost) => {
+                Some(format!("{calls} calls left no reply, and may have cost {cost:.4}"))
+            }
+        };
+        spent.into_iter().chain(wasted).reduce(|spent, wasted| format!("{spent}; {wasted}"))
     }
 
     pub fn shortage(&self) -> StopCause {

@@ -1,11 +1,13 @@
 //! What goes into the machine, and what comes out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use exam_format::{Answer, Usage};
 use exam_messages::queues::TaskQueue;
-use exam_messages::{AskTask, MemberId, QuestionId, RoleEvent, StopCause, WorkInHand, WorkerId};
+use exam_messages::{
+    AskTask, BillFile, MemberId, QuestionId, RoleEvent, StopCause, WorkInHand, WorkerId,
+};
 use exam_plan::PanelMember;
 use exam_transport::Depth;
 
@@ -26,7 +28,7 @@ pub struct RunTerms {
     pub deadline: Option<Duration>,
     pub epoch_end_ms: Option<i64>,
     pub budget: Option<f64>,
-    /// By the models that are sealed already.
+    /// By the check before A, and by the models that are sealed already.
     pub spent: f64,
     pub generation: u32,
     /// See [`Queue::reaction_time`](exam_transport::Queue::reaction_time).
@@ -42,6 +44,16 @@ pub struct OpenMember {
     pub member: PanelMember,
     /// Why this run cannot ask it anything.
     pub obstacle: Option<StopCause>,
+    /// What the dearest of its calls in the check before A cost.
+    pub dearest_check: f64,
+}
+
+/// What the store has of one model.
+#[derive(Debug, Clone)]
+pub struct Listing {
+    /// The questions that have a raw file.
+    pub stored: HashSet<QuestionId>,
+    pub bills: BTreeMap<QuestionId, BillFile>,
 }
 
 /// The answer to an action comes before any other event.
@@ -53,7 +65,7 @@ pub enum Event {
     /// A worker's status. `None` once it has nothing to do with this sitting.
     Worker(WorkerId, Option<WorkInHand>),
     Inspected(Vec<(TaskQueue, Depth)>),
-    Listed(MemberId, HashSet<QuestionId>),
+    Listed(MemberId, Listing),
     /// Unlike the other answers, this one comes in its own time.
     Sealed(MemberId, Result<(), StopCause>),
 }
@@ -66,7 +78,6 @@ pub enum Action {
     /// Withdraw the model's tasks, and announce that as this revision.
     StopAsking(MemberId, u32),
     Inspect(Vec<TaskQueue>),
-    /// Find the questions that have a raw file.
     List(MemberId),
     Seal(MemberId, Marks),
     LeaveOpen(MemberId, StopCause),

@@ -11,5 +11,6 @@ mod tests;
 mod workers;
 
 pub use self::attendance::{Attendance, INSPECT_EVERY};
+pub use self::budget::Budget;
 pub use self::io::*;
 pub use self::step::Machine;

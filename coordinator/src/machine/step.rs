@@ -47,6 +47,10 @@ impl Machine {
         !self.working.is_empty()
     }
 
+    pub fn budget(&self) -> &Budget {
+        &self.run.budget
+    }
+
     pub fn step(&mut self, now: Now, event: Event) -> Vec<Action> {
         // Ticks cease only while the shell waits for the broker or the store.
         self.run.had_outage |= now.elapsed > self.run.now + INSPECT_EVERY;
@@ -60,8 +64,8 @@ impl Machine {
                 self.each(|model, run| model.end_drain_if_due(run));
             }
             Event::Inspected(depths) => self.inspected(&depths),
-            Event::Listed(member, stored) => {
-                self.with(member, |model, run| model.listed(run, &stored))
+            Event::Listed(member, listing) => {
+                self.with(member, |model, run| model.listed(run, listing))
             }
             Event::Sealed(member, result) => match result {
                 Ok(()) => self.run.tell(ProgressEvent::Sealed(member)),
@@ -113,6 +117,9 @@ impl Machine {
             }
             RoleEvent::Stopped(member, cause) => {
                 self.with(member, |model, run| model.stop(run, cause))
+            }
+            RoleEvent::Billed(news) => {
+                self.with(news.reply.member, |model, run| model.billed(run, news))
             }
             RoleEvent::Torn(reply) => {
                 self.with(reply.member, |model, run| model.torn(run, reply.question))

@@ -1,6 +1,6 @@
 //! Where each of one model's questions is, and the marks so far.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use exam_format::Outcome;
 use exam_messages::{MarkedReply, QuestionId};
@@ -18,12 +18,16 @@ pub enum Stage {
     Stored,
     /// It gets no mark in this run.
     SetAside,
+    /// It has no reply, and is not asked again in this run.
+    OutOfTries,
     Marked,
 }
 
 pub struct Tally {
     stages: Vec<Stage>,
-    counts: [u32; 6],
+    counts: [u32; 7],
+    /// How many of each question's bills are in the budget.
+    pub bills_counted: HashMap<QuestionId, u32>,
     /// In the order of asking. One whose stage has changed meanwhile is passed over.
     line: VecDeque<QuestionId>,
     marks: Marks,
@@ -40,7 +44,8 @@ impl Tally {
     pub fn new(k: u32) -> Self {
         Self {
             stages: vec![Stage::Unasked; k as usize],
-            counts: [k, 0, 0, 0, 0, 0],
+            counts: [k, 0, 0, 0, 0, 0, 0],
+            bills_counted: HashMap::new(),
             line: (1..=k).map(QuestionId).collect(),
             marks: Marks::default(),
             given_up: None,
@@ -68,7 +73,7 @@ impl Tally {
         let was = std::mem::replace(&mut self.stages[question.0 as usize - 1], stage);
         self.counts[was as usize] -= 1;
         self.counts[stage as usize] += 1;
-        if stage == Stage::Torn {
+        if stage == Stage::Torn || (was, stage) == (Stage::Asked, Stage::Unasked) {
             self.line.push_back(question);
         }
     }

@@ -42,6 +42,23 @@ impl TestCli {
             .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
+    /// No file in the directory that commands run in holds these words.
+    pub fn assert_not_stored(&self, words: &str) {
+        let mut unread = vec![self.path("")];
+        while let Some(path) = unread.pop() {
+            match std::fs::read_dir(&path) {
+                Ok(entries) => unread.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => {
+                    let content = std::fs::read(&path).unwrap();
+                    assert!(
+                        !String::from_utf8_lossy(&content).contains(words),
+                        "{path:?} holds {words}"
+                    );
+                }
+            }
+        }
+    }
+
     /// `exam` with arguments that are split at white space.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.binary);

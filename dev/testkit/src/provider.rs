@@ -2,9 +2,11 @@
 //!
 //! `Provider::start(Script::default())` answers every question rightly, at once, for any key and
 //! model. `url()` serves as any provider's base URL, and `serve(&mut command)` sets them all.
+//! The trivial prompt with which `exam` tries a model is answered and counted apart.
 
 mod bodies;
 mod call;
+pub mod scene;
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -27,6 +29,9 @@ use crate::http::Server;
 
 /// The key that [`Provider::serve`] gives to a command.
 pub const KEY: &str = "sk-stand-in-0123456789abcdef";
+
+/// A trial's reply is one word, so it comes no later than this.
+const TRIAL_LATENCY: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Clone)]
 pub enum Answer {
@@ -77,6 +82,8 @@ pub struct Script {
     /// depends only on `seed`, the model, the prompt and how often it has been asked.
     pub faults: Vec<(f64, Answer)>,
     pub seed: u64,
+    /// Whether a trial is a call like any other, and not simply answered.
+    pub scripts_trials: bool,
     pub answer: Arc<dyn Fn(&Call) -> Answer + Send + Sync>,
 }
 
@@ -97,6 +104,7 @@ impl Script {
             lists_models: true,
             faults: Vec::new(),
             seed: 0,
+            scripts_trials: false,
             answer: Arc::new(answer),
         }
     }
@@ -105,6 +113,10 @@ impl Script {
     pub fn saying(text: impl Into<String>) -> Self {
         let text = text.into();
         Self::answering(move |_| Answer::Text(text.clone()))
+    }
+
+    pub fn with_trials(self) -> Self {
+        Self { scripts_trials: true, ..self }
     }
 
     /// Every kind of passing fault, each for `share` of the calls.
@@ -122,8 +134,9 @@ impl Script {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stats {
-    /// Calls to a model, however they ended.
+    /// Calls to a model, however they ended. Trials are among them only if they are scripted.
     pub calls: u64,
+    pub trials: u64,
     /// Calls that were given a final reply: those that a provider bills.
     pub paid: u64,
     /// Paid calls that repeated the model and prompt of an earlier paid one.
@@ -223,6 +236,14 @@ impl Shared {
             return self.look_up(&request);
         }
         let Some(mut call) = bodies::parse(request) else { return whole(404, "no such route") };
+        self.update(|state| state.stats.trials += u64::from(call.is_trial()));
+        if call.is_trial() && !self.script.scripts_trials {
+            tokio::time::sleep(self.script.latency.min(TRIAL_LATENCY)).await;
+            return match self.refusal(&call) {
+                Some(status) => error(call.api, status),
+                None => whole(200, bodies::reply(&call, "OK", bodies::Stop::Finished)),
+            };
+        }
         let identity = Digest::of_parts(&[call.model.as_bytes(), b"\0", call.prompt.as_bytes()]);
         let left = self.update(|state| {
             call.number = state.stats.calls;
@@ -275,12 +296,14 @@ impl Shared {
         }
     }
 
+    fn refusal(&self, call: &Call) -> Option<u16> {
+        let bad_key = (!self.accepts_key(&call.headers)).then_some(401);
+        bad_key.or((!self.has_model(&call.model)).then_some(404))
+    }
+
     fn choose(&self, call: &Call, identity: Digest) -> Answer {
-        if !self.accepts_key(&call.headers) {
-            return Answer::Error(401);
-        }
-        if !self.has_model(&call.model) {
-            return Answer::Error(404);
+        if let Some(status) = self.refusal(call) {
+            return Answer::Error(status);
         }
         let (seed, repeat) = (self.script.seed.to_le_bytes(), call.repeat.to_le_bytes());
         let [a, b, c, d, ..] = Digest::of_parts(&[&identity.0, &seed, &repeat]).0;

@@ -219,6 +219,9 @@ async fn sit(
         _ = timeout(grace(coordinator), join(withdraw, OptionFuture::from(worker))) => {}
         () = role::signal()? => {}
     }
+    if sat.is_err() {
+        role::dropped_calls().iter().for_each(|words| progress.note(words));
+    }
     sat?;
     // Read only now, so that it counts the last replies to arrive.
     tokio::select! {

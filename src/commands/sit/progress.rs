@@ -66,13 +66,16 @@ impl Progress {
                 None => {}
             },
             ProgressEvent::Waiting(None, cause) => self.note(&cause.to_string()),
-            ProgressEvent::Waiting(Some(member), cause) => self.tell(member, &cause.to_string()),
+            ProgressEvent::Waiting(Some(member), cause) => self.tell(member, &cause.for_terminal()),
             ProgressEvent::Draining(member, cause, calls) => {
                 self.tell(member, &format!("{cause}\nWaiting for its calls in flight ({calls})"))
             }
             ProgressEvent::GivingUp(member, cause) => self.tell(
                 member,
-                &format!("{cause}\nIts questions that have no reply are sealed as errors"),
+                &format!(
+                    "{}\nIts questions that have no reply are sealed as errors",
+                    cause.for_terminal()
+                ),
             ),
             ProgressEvent::Sealed(member) => {
                 // A finished bar makes room for the others of a large panel.
@@ -81,7 +84,7 @@ impl Progress {
             }
             ProgressEvent::Stopped(member, cause) => {
                 members[member.index()].bar.iter().for_each(|bar| bar.set_message("stopped"));
-                self.tell(member, &format!("stopped: {cause}"));
+                self.tell(member, &format!("stopped: {}", cause.for_terminal()));
             }
         }
     }

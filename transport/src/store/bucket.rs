@@ -38,6 +38,7 @@ pub struct Bucket {
     pub shown: String,
     credentials: Credentials,
     health: Mutex<Health>,
+    sockets: tokio::sync::Semaphore,
 }
 
 #[derive(Default)]
@@ -51,7 +52,8 @@ struct Health {
 
 impl Bucket {
     pub fn new(client: Box<dyn ObjectStore>, shown: String, credentials: Credentials) -> Self {
-        Self { client, shown, credentials, health: Mutex::default() }
+        let sockets = tokio::sync::Semaphore::new(crate::open_files::bucket_requests());
+        Self { client, shown, credentials, health: Mutex::default(), sockets }
     }
 
     /// Only while a request is still retrying: with none, nothing would notice that the store is back.
@@ -146,7 +148,10 @@ impl Bucket {
     {
         let (mut pauses, mut waiting) = (outage_pauses().build(), None);
         loop {
-            match request().await {
+            let socket = self.sockets.acquire().await;
+            let result = request().await;
+            drop(socket);
+            match result {
                 Ok(value) => {
                     self.answered();
                     return Ok(value);

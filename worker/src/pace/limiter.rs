@@ -56,6 +56,8 @@ pub struct Limiter {
     tokens: Meter,
     opening: Meter,
     pub finder: RateFinder,
+    /// Until when the provider's own limits hold back the head of the line.
+    pub held_until: Instant,
     usual: Option<Usual>,
     answers: u32,
 }
@@ -104,11 +106,12 @@ impl Head {
     }
 
     fn pay(&mut self, limiter: &mut Limiter, now: Instant) -> Result<Duration, Duration> {
-        limiter.finder.unpaused(now)?;
+        limiter.held_until = now;
+        limiter.finder.unpaused(now).inspect_err(|wait| limiter.held_until += *wait)?;
         let paid = self.paid_tokens.map_or_else(|| limiter.pay_tokens(now, self.guess), Ok)?;
         self.paid_tokens = Some(paid);
         if !self.paid_found_rate {
-            limiter.finder.pace(now)?;
+            limiter.finder.pace(now).inspect_err(|wait| limiter.held_until += *wait)?;
             self.paid_found_rate = true;
         }
         limiter.pay_request(now).map(|()| paid)
@@ -144,6 +147,7 @@ impl Limiter {
             tokens: Meter::new(now),
             opening: Meter::new(now),
             finder: RateFinder::new(now),
+            held_until: now,
             usual: None,
             answers: 0,
         }

@@ -1,4 +1,4 @@
-//! When a call may start: the limits of its model, then those of its endpoint.
+//! When a call may start: the limits of its model, then those of its endpoint, then the process's.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,7 +9,7 @@ use exam_format::{Model, Usage};
 use exam_messages::{Limits, Pace};
 use parking_lot::Mutex;
 use prometheus::Counter;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout};
 
 use super::finder::Ticket;
@@ -25,6 +25,8 @@ pub struct Pacer {
     pub alone: bool,
     limiter_queues: Mutex<HashMap<String, Weak<LimiterQueue>>>,
     next_id: AtomicU64,
+    /// The calls at once that the limit on open files allows.
+    sockets: Arc<Semaphore>,
     /// A call waits at a limiter that has no share.
     pub demand: Arc<Notify>,
 }
@@ -42,6 +44,7 @@ pub struct ModelLimiters {
     id: u64,
     model: Arc<LimiterQueue>,
     endpoint: Arc<LimiterQueue>,
+    sockets: Arc<Semaphore>,
     output_guess: u64,
     throttled: Counter,
 }
@@ -49,8 +52,14 @@ pub struct ModelLimiters {
 /// Allows one call. It holds the call's slots until it is dropped.
 pub struct Permit<'a> {
     model: HeldSlot<'a>,
-    endpoint: Option<HeldSlot<'a>>,
+    shared: SharedPermit<'a>,
     guess: Usage,
+}
+
+/// A call's place among those of all the models.
+pub struct SharedPermit<'a> {
+    endpoint: Option<HeldSlot<'a>>,
+    _socket: SemaphorePermit<'a>,
 }
 
 struct HeldSlot<'a> {
@@ -66,6 +75,7 @@ impl Pacer {
             alone,
             limiter_queues: Mutex::default(),
             next_id: AtomicU64::new(0),
+            sockets: Semaphore::new(exam_transport::open_files::calls()).into(),
             demand: Arc::default(),
         }
     }
@@ -91,6 +101,7 @@ impl Pacer {
             id,
             model: enter(Scope::Model, format!("{} {}", model.provider, model.id), of_model),
             endpoint: enter(Scope::Endpoint, model.provider.clone(), of_endpoint),
+            sockets: self.sockets.clone(),
             output_guess: model
                 .settings
                 .max_tokens
@@ -138,12 +149,24 @@ impl ModelLimiters {
             Usage { input: prompt.len() as u64 / 4, output: self.output_guess, ..Usage::default() };
         let _head = self.model.turn.lock().await;
         let model = self.model.enter(guess, &self.throttled).await;
+        Permit { model, shared: self.shared_permit(guess).await, guess }
+    }
+
+    /// Enough for the check before A, which is the model's only call.
+    pub async fn shared_permit(&self, guess: Usage) -> SharedPermit<'_> {
         let mut endpoint = None;
         if !self.endpoint.limiter.lock().limits_nothing() {
             let _head = self.endpoint.turn.lock().await;
             endpoint = Some(self.endpoint.enter(guess, &self.throttled).await);
         }
-        Permit { model, endpoint, guess }
+        let _socket = self.sockets.acquire().await.expect("it is never closed");
+        SharedPermit { endpoint, _socket }
+    }
+
+    /// For how much longer the provider's headers or refusals hold back the next call.
+    pub fn held_for(&self) -> Duration {
+        let limiter = self.model.limiter.lock();
+        if limiter.waiting > 0 { limiter.held_until - Instant::now() } else { Duration::ZERO }
     }
 }
 
@@ -214,7 +237,7 @@ impl Permit<'_> {
         if used == Usage::default() {
             used = Usage { output: reply_bytes as u64 / 4, ..self.guess };
         }
-        for slot in [&mut self.model].into_iter().chain(&mut self.endpoint) {
+        for slot in [&mut self.model].into_iter().chain(&mut self.shared.endpoint) {
             slot.used = used.input.saturating_add(used.output);
             slot.limiter_queue.limiter.lock().learn(slot.ticket, took, used, allowance);
         }

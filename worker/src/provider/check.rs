@@ -1,67 +1,96 @@
-//! Tries a model's key, id and settings before anything is bound, for nothing where the API allows.
+//! Tries a model with its real settings before anything is bound, on a prompt that costs next to nothing.
 
 use std::time::Duration;
 
 use exam_format::text::{excerpt, nearest, printable};
-use exam_format::{Api, Model, Settings};
+use exam_format::{Api, Model};
 use exam_messages::FailureKind::*;
-use exam_messages::ProviderFault;
+use exam_messages::{Bill, CheckReport, ProviderFault, StopCause, TRIAL_PROMPT};
 use exam_providers::{LookUp, model_path};
 use serde_json::Value;
+use tokio::time::Instant;
 use url::Url;
 
-use super::client::{ModelClient, Server, TRIAL_PROMPT};
+use super::ceiling;
+use super::client::{Answered, ModelClient, Server};
 use super::failure::CallFailure;
 
-/// The check is only a courtesy, so an outage must not hold up the start for long.
+/// An outage must not hold up the start for long, and a rejection comes at once.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(15);
-/// The least that every API takes.
-const TRIAL_TOKENS: u32 = 16;
+/// A service may name a ceiling on the reply first, and then one on the context.
+const MOST_CALLS: u32 = 3;
 const LIST_BYTES: usize = 16 << 20;
 
-/// A warning if the check could not tell, or the cause that stops the model.
-type CheckResult = Result<Option<String>, ProviderFault>;
+/// What the free look-ups say. They can be wrong either way, so only a call passes or stops a model.
+#[derive(Default)]
+struct LookedUp {
+    description: Value,
+    /// The server's ids, if the model's is not among them.
+    others: Vec<String>,
+}
 
 impl ModelClient {
-    pub async fn check(&self) -> CheckResult {
-        let Some(server) = &self.server else { return Ok(None) };
-        Ok(server.key_and_id().await?.or(server.settings().await?))
+    pub async fn check(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+        match &self.server {
+            Some(server) => server.check(may_lower_limit).await,
+            None => Ok(CheckReport::default()),
+        }
     }
 }
 
 impl Server {
-    async fn key_and_id(&self) -> CheckResult {
-        let look_up = exam_providers::named(&self.model.provider).look_up;
-        let first = match look_up {
-            LookUp::Model => model_path(&self.model),
-            LookUp::KeyAt(path) => path.into(),
-            LookUp::Call => return self.try_a_call(None).await,
-        };
-        let doubted = match self.get(self.route.below(&first)).await {
-            Ok(_) if look_up != LookUp::Model => false,
-            Ok(found) if found["id"].is_string() || found["name"].is_string() => {
-                return self.fits(&found);
+    async fn check(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+        let LookedUp { description, others } = self.look_up().await;
+        let mut model = self.model.clone();
+        let mut ceiling = ceiling::of_description(model.api, &description);
+        if !may_lower_limit {
+            self.refuse_limit_above(ceiling.output)?;
+        }
+        let (mut calls, mut bills) = (0, Vec::new());
+        let result = loop {
+            let lower = ceiling.lowers(&model.settings, 0).filter(|_| may_lower_limit);
+            model.settings.max_tokens = lower.or(model.settings.max_tokens);
+            let (request, started) =
+                (self.rules.request_body(&model, TRIAL_PROMPT), Instant::now());
+            let result = self.ask(request, self.timeout.min(TRIAL_TIMEOUT)).await;
+            calls += 1;
+            bills.extend(match &result {
+                Ok(answered) => Some(Bill::Trial(answered.metered())),
+                Err(failure) => failure.bill(started.elapsed(), Bill::Trial),
+            });
+            let (Err(failure), Some(asked)) = (&result, model.settings.max_tokens) else {
+                break result;
+            };
+            ceiling = ceiling::after_failure(ceiling, failure, asked);
+            let can_lower = may_lower_limit && ceiling.lowers(&model.settings, 0).is_some();
+            if !can_lower || calls == MOST_CALLS {
+                break result;
             }
-            Ok(_) => false,
-            Err(failure) => match failure.kind {
-                // A key may be allowed to call a model and not to look it up.
-                Forbidden => return self.try_a_call(None).await,
-                NoModel => true,
-                NoRoute | Rejected | Setting(_) | Redirect => false,
-                _ => return self.judge(&failure),
+        };
+        Ok(CheckReport { warning: self.judge(result, &others)?, ceiling, bills })
+    }
+
+    async fn look_up(&self) -> LookedUp {
+        match exam_providers::named(&self.model.provider).look_up {
+            LookUp::Call => return LookedUp::default(),
+            LookUp::Model => match self.get(self.route.below(&model_path(&self.model))).await {
+                Ok(description) if id_in(&description).is_some() => {
+                    return LookedUp { description, others: Vec::new() };
+                }
+                Err(failure) if failure.kind.is_passing() => return LookedUp::default(),
+                _ => {}
             },
-        };
-        match self.list().await {
-            Ok(ids) if ids.iter().any(|listed| is_same(listed, &self.model.id)) => Ok(None),
-            Ok(ids) if !ids.is_empty() => self.try_a_call(Some(&ids)).await,
-            _ if doubted => self.try_a_call(None).await,
-            Err(failure) if failure.kind == BadKey || failure.kind.is_passing() => {
-                self.judge(&failure)
+            LookUp::List => {}
+        }
+        let listed = self.list().await.unwrap_or_default();
+        let is_it = |it: &&Value| id_in(it).is_some_and(|id| is_same(id, &self.model.id));
+        match listed.iter().find(is_it) {
+            Some(description) => LookedUp { description: description.clone(), others: Vec::new() },
+            None => {
+                let others = listed.iter().filter_map(id_in).map(String::from).collect();
+                LookedUp { description: Value::Null, others }
             }
-            _ => Ok(Some(
-                "the server lists no models, so the key and the model id are unchecked".into(),
-            )),
         }
     }
 
@@ -71,7 +100,7 @@ impl Server {
         Ok(serde_json::from_str(&self.route.secrets.hide(received.body)).unwrap_or_default())
     }
 
-    async fn list(&self) -> Result<Vec<String>, CallFailure> {
+    async fn list(&self) -> Result<Vec<Value>, CallFailure> {
         let mut url = self.route.below("models");
         let page_size = match self.model.api {
             Api::Anthropic => Some("limit"),
@@ -81,97 +110,69 @@ impl Server {
         if let Some(name) = page_size {
             url.query_pairs_mut().append_pair(name, "1000");
         }
-        let list = self.get(url).await?;
-        let models = list["data"].as_array().or(list["models"].as_array()).into_iter().flatten();
-        let ids = models.filter_map(|model| model["id"].as_str().or(model["name"].as_str()));
-        Ok(ids.map(|id| id.trim_start_matches("models/").to_owned()).collect())
+        let mut list = self.get(url).await?;
+        let take = |place| list.pointer_mut(place)?.as_array_mut().map(std::mem::take);
+        Ok(["/data", "/models", ""].into_iter().find_map(take).unwrap_or_default())
     }
 
-    fn fits(&self, description: &Value) -> CheckResult {
-        let most = description["max_tokens"].as_u64().filter(|_| self.model.api == Api::Anthropic);
-        match most.zip(self.model.settings.max_tokens) {
-            Some((most @ 1.., asked)) if u64::from(asked) > most => Err(ProviderFault {
-                kind: Setting(exam_messages::Setting::MaxTokens),
-                status: None,
-                advice: format!(
-                    "{} writes at most {most} tokens, and max_tokens is {asked}: lower it with --max-tokens",
-                    self.model.id
-                ),
-            }),
-            _ => Ok(None),
+    /// A vendor may lower such a limit without a word. A gateway's figure can be that of just one host.
+    fn refuse_limit_above(&self, most: Option<u32>) -> Result<(), ProviderFault> {
+        let Model { api, id, settings, .. } = &self.model;
+        match most.zip(settings.max_tokens) {
+            Some((most, asked)) if asked > most && matches!(api, Api::Anthropic | Api::Google) => {
+                Err(ProviderFault {
+                    kind: Setting(exam_messages::Setting::MaxTokens),
+                    status: None,
+                    advice: format!(
+                        "{id} writes at most {most} tokens, and max_tokens is {asked}: lower it with --max-tokens"
+                    ),
+                    server_text: None,
+                })
+            }
+            _ => Ok(()),
         }
     }
 
-    /// A list can lack an alias, and llama.cpp takes any name, so only a call can condemn an id.
-    async fn try_a_call(&self, listed: Option<&[String]>) -> CheckResult {
-        let result = self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..self.plain() }).await;
+    /// Gives a warning, or the fault that stops the model. An outage says nothing of the model.
+    fn judge(
+        &self,
+        result: Result<Answered, CallFailure>,
+        others: &[String],
+    ) -> Result<Option<String>, ProviderFault> {
         let Model { provider, id, .. } = &self.model;
-        match (result, listed.map(|listed| suggestion(&self.model, listed))) {
-            (Err(failure), Some(suggestion))
-                if matches!(failure.kind, NoModel | NoRoute | Rejected) =>
-            {
-                Err(failure
-                    .advise(format!("{provider} has no model {id} ({failure}): {suggestion}")))
+        let suggestion = (!others.is_empty()).then(|| suggestion(&self.model, others));
+        let failure = match result {
+            Err(failure) => failure,
+            Ok(Answered { note: Some(note), .. }) => {
+                return Ok(Some(format!("of its reply to a trivial prompt: {note}")));
             }
-            // A reasoning model can object to so low a limit, but then the key and the id were good.
-            (Ok(()) | Err(CallFailure { kind: Setting(_) | Rejected, .. }), unlisted) => {
-                Ok(unlisted
-                    .map(|it| format!("the server takes the id {id}, but does not list it: {it}")))
+            Ok(_) => {
+                let warn = |it| format!("the server takes the id {id}, but does not list it: {it}");
+                return Ok(suggestion.map(warn));
             }
-            (Err(failure), _) => self.judge(&failure),
-        }
-    }
-
-    /// No look-up tells whether a model takes a temperature or a way of reasoning, and after A it is
-    /// too late to change them.
-    async fn settings(&self) -> CheckResult {
-        let chosen = &self.model.settings;
-        if *chosen == self.plain() {
-            return Ok(None);
-        }
-        let is_objection = |failure: &CallFailure| matches!(failure.kind, Setting(_) | Rejected);
-        let mut result =
-            self.call(Settings { max_tokens: Some(TRIAL_TOKENS), ..chosen.clone() }).await;
-        // The objection may be to so low a limit, so only the very settings can be condemned.
-        if result.as_ref().is_err_and(is_objection) {
-            result = self.call(chosen.clone()).await;
-        }
-        match result {
-            Ok(()) => Ok(None),
-            Err(failure) => self.doubt(&failure, "the settings"),
-        }
-    }
-
-    /// The model's settings without those that tune its sampling, reasoning or routing.
-    fn plain(&self) -> Settings {
-        let Settings { max_tokens, stream, .. } = self.model.settings;
-        Settings { max_tokens, stream, ..Settings::default() }
-    }
-
-    async fn call(&self, settings: Settings) -> Result<(), CallFailure> {
-        let model = Model { settings, ..self.model.clone() };
-        let request = self.rules.request_body(&model, TRIAL_PROMPT);
-        self.ask(request, self.timeout.min(TRIAL_TIMEOUT)).await.map(drop)
-    }
-
-    fn judge(&self, failure: &CallFailure) -> CheckResult {
-        self.doubt(failure, "the key and the model id")
-    }
-
-    /// A failure that says nothing of what was being checked only warns.
-    fn doubt(&self, failure: &CallFailure, checked: &str) -> CheckResult {
-        let cause = self.route.explain(&self.model, failure);
-        match failure.kind {
-            Unreachable => Ok(Some(format!(
-                "{cause}, so {checked} are unchecked. The run will wait for it: if the address is \
-                 wrong, press Ctrl-C"
-            ))),
-            Passing | Throttled | Declined | TooLarge => {
-                Ok(Some(format!("{cause}, so {checked} are unchecked")))
+        };
+        let mut fault = self.explain(&failure);
+        match (failure.kind, suggestion) {
+            (NoModel | NoRoute | Rejected, Some(suggestion)) => {
+                fault.advice = format!("{provider} has no model {id} ({failure}): {suggestion}");
             }
-            _ => Err(failure.advise(cause)),
+            (kind, _) if kind.is_passing() => {
+                fault.advice += ", so the key, the id and the settings are unchecked";
+                if kind == Unreachable {
+                    fault.advice +=
+                        ". The run will wait for it: if the address is wrong, press Ctrl-C";
+                }
+                return Ok(Some(StopCause::from(fault).for_terminal()));
+            }
+            _ => {}
         }
+        Err(fault)
     }
+}
+
+fn id_in(description: &Value) -> Option<&str> {
+    let id = description["id"].as_str().or(description["name"].as_str())?;
+    Some(id.trim_start_matches("models/"))
 }
 
 /// Ollama leaves out the tag `latest`, and OpenRouter's ways of routing are not listed.

@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use exam_format::{Model, Reply, Usage, limits};
 use exam_messages::{FailureKind, ProviderFault, WorkerLack};
-use exam_rules::{End, ReplyFault, Rules};
+use exam_rules::{End, Reading, ReplyFault, Rules};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
 
+use super::continuation;
 use super::endpoints::Endpoints;
-use super::failure::CallFailure;
+use super::failure::{CallFailure, Charge};
 use super::hints::Allowance;
 use super::http::{Connections, Cut, Received};
 use super::route::Route;
 
-/// Asked to learn whether the model works at all. Its reply is never stored.
-pub const TRIAL_PROMPT: &str = "Reply with the word OK.";
+/// A provider that pauses one reply more often than this is not getting anywhere.
+const MOST_EXCHANGES: u32 = 64;
 
 pub struct ModelClient {
     rules: &'static Rules,
@@ -36,13 +37,21 @@ pub struct Answered {
     pub reply: Reply,
     pub usage: Usage,
     pub allowance: Allowance,
+    /// What the rules find odd about it.
+    pub note: Option<String>,
     /// Held until a long reply is stored.
     pub room: Option<SemaphorePermit<'static>>,
 }
 
 impl Answered {
     pub fn without_usage(reply: Reply) -> Self {
-        Self { reply, usage: Usage::default(), allowance: Allowance::default(), room: None }
+        let (usage, allowance, note, room) = Default::default();
+        Self { reply, usage, allowance, note, room }
+    }
+
+    /// Its usage, if it says how much it wrote.
+    pub fn metered(&self) -> Option<Usage> {
+        Some(self.usage).filter(|usage| usage.output > 0)
     }
 }
 
@@ -92,50 +101,87 @@ impl ModelClient {
         json!({ "object": "chat.completion", "choices": [choice] }).to_string()
     }
 
-    /// The failure with what to do about it.
     pub fn explain(&self, failure: &CallFailure) -> ProviderFault {
-        failure.advise(match &self.server {
-            Some(server) => server.route.explain(&self.model, failure),
-            None => failure.to_string(),
-        })
+        self.server.as_ref().expect("a control never fails").explain(failure)
     }
 }
 
 impl Server {
+    /// The failure with what to do about it.
+    pub fn explain(&self, failure: &CallFailure) -> ProviderFault {
+        ProviderFault {
+            kind: failure.kind,
+            status: failure.status,
+            advice: self.route.explain(&self.model, failure),
+            server_text: self.route.secrets.fit_to_show(&failure.server_text),
+        }
+    }
+
     pub async fn ask(&self, request: String, timeout: Duration) -> Result<Answered, CallFailure> {
-        let sent = self.route.send(
-            &self.http,
-            self.route.ask.clone(),
-            Some(request),
-            timeout,
-            limits::RAW_BYTES,
-        );
-        let Received { status, headers, body, cut, room } = sent.await?;
-        let broken = match cut {
-            Some(Cut::TooLong) => return Ok(Answered::without_usage(Reply::TooLong)),
-            Some(Cut::Broken(failure)) => Some(failure),
-            None => None,
+        let secrets = &self.route.secrets;
+        let (mut sent, mut earlier, mut exchanges) = (request.clone(), None::<String>, 0);
+        loop {
+            let room_left =
+                limits::RAW_BYTES.saturating_sub(earlier.as_ref().map_or(0, String::len));
+            let url = self.route.ask.clone();
+            let received = self.route.send(&self.http, url, Some(sent), timeout, room_left).await;
+            let Received { status, headers, body, cut, room } = match received {
+                Err(failure) if earlier.is_some() => return Err(failure.charged(Charge::Unknown)),
+                received => received?,
+            };
+            let broken = match cut {
+                Some(Cut::TooLong) => return Ok(Answered::without_usage(Reply::TooLong)),
+                Some(Cut::Broken(failure)) => Some(failure),
+                None => None,
+            };
+            let mut body = secrets.hide_keys(body);
+            if let Some(earlier) = &earlier {
+                body = continuation::join(earlier, &body);
+            }
+            let Reading { end, text, usage, note, .. } = self.rules.read_reply(&self.model, &body);
+            exchanges += 1;
+            let reply = match end {
+                End::Failed(ReplyFault::Paused(token))
+                    if broken.is_none() && exchanges < MOST_EXCHANGES =>
+                {
+                    (sent, earlier) = (continuation::request(&request, &token), Some(body));
+                    continue;
+                }
+                End::Failed(fault) => {
+                    // A stream that stops early has not said all that it used.
+                    let is_whole = matches!(fault, ReplyFault::Halted(_) | ReplyFault::Paused(_))
+                        || body.trim_start().starts_with('{');
+                    let has_begun = broken.is_some() || !text.is_empty() || usage.output > 0;
+                    let failure = match fault {
+                        ReplyFault::Error(error) => CallFailure::of_reply(status, &headers, &error),
+                        fault => broken.unwrap_or_else(|| self.failure_of(&fault)),
+                    };
+                    return Err(match usage.output {
+                        1.. if is_whole => failure.charged(Charge::Known(usage)),
+                        _ if has_begun => failure.charged(Charge::Unknown),
+                        _ => failure,
+                    });
+                }
+                // Split over a stream's events, or escaped, a key cannot be cut out of the body.
+                _ if secrets.has_key(&text) => {
+                    Reply::Declined { code: Some("reply_holds_key".into()), status }
+                }
+                // A reply that is whole is kept, even if the connection broke after it.
+                _ => Reply::Body(secrets.hide_address(body, &request, &text)),
+            };
+            return Ok(Answered { reply, usage, allowance: Allowance::of(&headers), note, room });
+        }
+    }
+
+    fn failure_of(&self, fault: &ReplyFault) -> CallFailure {
+        let kind = match fault {
+            ReplyFault::Halted(reason) if reason == "PUP_LIMITED_DISABLED" => {
+                FailureKind::Restricted
+            }
+            _ => FailureKind::Passing,
         };
-        let body = self.route.secrets.hide(body);
-        let reading = self.rules.read_reply(&self.model, &body);
-        let reply = match reading.end {
-            End::Failed(ReplyFault::Error(error)) => {
-                return Err(CallFailure::of_reply(status, &headers, &error));
-            }
-            End::Failed(ReplyFault::Halted(reason)) if reason == "PUP_LIMITED_DISABLED" => {
-                return Err(CallFailure::new(FailureKind::Restricted, reason));
-            }
-            End::Failed(fault) => {
-                return Err(broken
-                    .unwrap_or_else(|| CallFailure::new(FailureKind::Passing, fault.to_string())));
-            }
-            // Split over a stream's events, or escaped, a key cannot be cut out of the body.
-            _ if self.route.secrets.has_key(&reading.text) => {
-                Reply::Declined { code: Some("reply_holds_key".into()), status }
-            }
-            // A reply that is whole is kept, even if the connection broke after it.
-            _ => Reply::Body(body),
-        };
-        Ok(Answered { reply, usage: reading.usage, allowance: Allowance::of(&headers), room })
+        // The stop reason in it is the server's own word.
+        let what = self.route.secrets.fit_to_show(&fault.to_string());
+        CallFailure::new(kind, what.unwrap_or_default())
     }
 }

@@ -55,6 +55,10 @@ impl Endpoints {
         Self { variables: Arc::new(move |name| variables.get(name).cloned()), ..self }
     }
 
+    pub(crate) fn most_hosts(&self) -> usize {
+        self.named.len() + exam_providers::BUILT_IN.len()
+    }
+
     pub(crate) fn limits(&self, provider: &str) -> Limits {
         self.named.get(provider).map(Endpoint::limits).unwrap_or_default()
     }

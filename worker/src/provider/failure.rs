@@ -1,16 +1,20 @@
 //! The one place that decides what a failed call means.
 //!
-//! An error's own words can name the account or echo the key. They are searched here and then
-//! dropped: a [`CallFailure`] holds only the status and a code from this file.
+//! An error's own words can name the account or echo the key. So only the status and a code from
+//! this file are ever stored, and the words are shown once their secrets are hidden.
 
 use std::fmt;
 use std::time::Duration;
 
-use exam_messages::{FailureKind, ProviderFault, Setting};
+use exam_format::Usage;
+use exam_messages::{Bill, FailureKind, Setting};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::hints;
+
+/// A call that fails sooner than this, with no sign of a reply, cannot have written anything.
+const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CallFailure {
@@ -21,6 +25,19 @@ pub struct CallFailure {
     pub wait: Option<Duration>,
     /// What went wrong, when no status says it.
     what: String,
+    /// As it came, with any secret that it echoes.
+    pub(super) server_text: Box<str>,
+    pub(super) charge: Charge,
+}
+
+/// What a provider may bill for a failed call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Charge {
+    Nothing,
+    /// Something on the way gave up, perhaps while the model was writing.
+    IfSlow,
+    Unknown,
+    Known(Usage),
 }
 
 /// Codes that settle the matter whatever the status is, the most telling first.
@@ -53,6 +70,8 @@ const CODES: &[(FailureKind, &[&str])] = &[
             "invalid_prompt",
             "cyber_policy",
             "bio_policy",
+            "misalignment_policy_violation",
+            "refusal",
         ],
     ),
     (
@@ -104,6 +123,9 @@ const PHRASES: &[(FailureKind, &[&str])] = &[
     ),
 ];
 
+const FLAGGED_PROMPT: &[&str] = &["input was flagged", "prompt was flagged", "content was flagged"];
+const BARRED: &[&str] = &["flagged", "suspended", "deactivated", "disabled", "banned"];
+
 /// Our name for each setting, after the providers' names for it.
 const SETTINGS: &[(&[&str], Setting)] = &[
     (&["temperature"], Setting::Temperature),
@@ -111,20 +133,49 @@ const SETTINGS: &[(&[&str], Setting)] = &[
     (&["effort", "thinking_level", "thinkinglevel", "thinking level"], Setting::Effort),
     (&["thinking", "chat_template_kwargs"], Setting::Thinking),
     (
-        &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"],
+        &[
+            "max_tokens",
+            "max_completion_tokens",
+            "max_new_tokens",
+            "max_output_tokens",
+            "maxoutputtokens",
+        ],
         Setting::MaxTokens,
     ),
     (&["seed"], Setting::Seed),
     (&["stream_options", "'stream'", "to stream"], Setting::Stream),
 ];
 
+/// Ours for OpenAI's 400 in place of a reply that was cut off.
+const OUTPUT_LIMIT: &str = "output_limit_reached";
+
 impl CallFailure {
     pub fn new(kind: FailureKind, what: impl Into<String>) -> Self {
-        Self { kind, status: None, code: None, wait: None, what: what.into() }
+        let charge = if kind == FailureKind::Passing { Charge::IfSlow } else { Charge::Nothing };
+        let (status, code, wait, server_text) = Default::default();
+        Self { kind, status, code, wait, what: what.into(), server_text, charge }
     }
 
-    pub fn advise(&self, advice: String) -> ProviderFault {
-        ProviderFault { kind: self.kind, status: self.status, advice }
+    pub(super) fn charged(self, charge: Charge) -> Self {
+        Self { charge, ..self }
+    }
+
+    /// `None` if the call was free.
+    pub fn bill(&self, took: Duration, bill: fn(Option<Usage>) -> Bill) -> Option<Bill> {
+        match self.charge {
+            Charge::Nothing => None,
+            Charge::IfSlow => (took >= TIME_TO_WRITE).then(|| bill(None)),
+            Charge::Unknown => Some(bill(None)),
+            Charge::Known(usage) => Some(bill(Some(usage))),
+        }
+    }
+
+    /// Whether this can stand as a question's reply, if other questions are answered. The server's
+    /// and the account's troubles cannot, even if only one question meets them.
+    pub fn can_be_final(&self) -> bool {
+        use FailureKind::*;
+        matches!(self.kind, Declined | Rejected | TooLarge | Forbidden | Setting(_))
+            && self.status < Some(500)
     }
 
     /// `status` is 200 for an error that came in place of a reply, or within a stream.
@@ -146,7 +197,13 @@ impl CallFailure {
             _ => kind,
         };
         let code = code.or(plain.map(|(code, _)| *code));
-        Self { kind, status: Some(status), code, wait, what: String::new() }
+        let charge = match (status, kind) {
+            _ if code == Some(OUTPUT_LIMIT) => Charge::Unknown,
+            (200..300 | 408 | 504 | 524, FailureKind::Passing) => Charge::IfSlow,
+            _ => Charge::Nothing,
+        };
+        let (status, server_text) = (Some(status), error.text.into());
+        Self { kind, status, code, wait, what: String::new(), server_text, charge }
     }
 }
 
@@ -163,6 +220,8 @@ impl fmt::Display for CallFailure {
 
 struct ErrorBody {
     error: Value,
+    /// The message, or else the whole body.
+    text: String,
     /// The message and the parameter that it names, in lower case.
     words: String,
 }
@@ -176,9 +235,19 @@ impl ErrorBody {
         for wrapper in ["/0", "/error"] {
             error = error.pointer_mut(wrapper).map(Value::take).unwrap_or(error);
         }
-        let words = [&error, &error["message"], &error["param"]].map(Value::as_str);
-        let words = words.into_iter().flatten().collect::<Vec<_>>().join(" ").to_lowercase();
-        Self { error, words }
+        let join = |places: &[&Value]| {
+            places.iter().filter_map(|place| place.as_str()).collect::<Vec<_>>().join(" ")
+        };
+        let message = join(&[&error, &error["message"], &error["detail"]]);
+        let words = format!("{message} {}", join(&[&error["param"]])).to_lowercase();
+        let text = match &error {
+            Value::Null => body.to_owned(),
+            Value::Object(members) if members.is_empty() => String::new(),
+            _ if message.is_empty() => error.to_string(),
+            // OpenRouter passes on its host's own words there.
+            _ => format!("{message} {}", join(&[&error["metadata"]["raw"]])),
+        };
+        Self { error, text, words }
     }
 
     fn details(&self) -> impl Iterator<Item = &Value> {
@@ -191,6 +260,7 @@ impl ErrorBody {
             [&error["code"], &error["type"], &error["status"], &error["details"]["error_code"]];
         places
             .into_iter()
+            .chain([&error["metadata"]["error_type"]])
             .chain(self.details().map(|detail| &detail["reason"]))
             .any(|it| it == code)
     }
@@ -240,8 +310,17 @@ impl ErrorBody {
             (429, _) if self.is_daily_quota() => FailureKind::DailyQuota,
             (429, _) if self.words.starts_with("request too large") => FailureKind::OverTokenRate,
             (429, _) => FailureKind::Throttled,
-            (403, _) if metadata["reasons"].is_array() || self.says(&["flagged"]) => {
+            (413, _) if self.has_code("rate_limit_exceeded") || self.says(&["per minute"]) => {
+                FailureKind::OverTokenRate
+            }
+            (400, _) if self.says(&["output limit was reached"]) => {
+                return (FailureKind::Declined, Some(OUTPUT_LIMIT));
+            }
+            (403, _) if metadata["reasons"].is_array() || self.says(FLAGGED_PROMPT) => {
                 return (FailureKind::Declined, Some("moderation"));
+            }
+            (403, _) if self.says(&["account", "organization"]) && self.says(BARRED) => {
+                FailureKind::Restricted
             }
             (_, Some(FailureKind::Declined)) => {
                 return (FailureKind::Declined, Some("content_filter"));

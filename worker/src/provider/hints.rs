@@ -23,8 +23,14 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn of(headers: &HeaderMap) -> Self {
-        let budget = |limit, remaining| {
-            let per_minute = number(headers, limit).filter(|limit| *limit >= 1.0)?;
+        let budget = |limit: &str, remaining| {
+            let count = number(headers, limit).filter(|limit| *limit >= 1.0)?;
+            // Azure's limits can be for a window other than a minute.
+            let period = limit.strip_prefix("x-ratelimit-limit-");
+            let period =
+                period.and_then(|of| number(headers, &format!("x-ratelimit-renewalperiod-{of}")));
+            let seconds = period.filter(|seconds| *seconds > 0.0).unwrap_or(60.0);
+            let per_minute = count * 60.0 / seconds;
             Some(RateAllowance { per_minute, left: number(headers, remaining).unwrap_or(0.0) })
         };
         macro_rules! anthropic {

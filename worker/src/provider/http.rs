@@ -7,6 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use exam_messages::{FailureKind, WorkerLack};
 use exam_transport::http::{client, root_cause};
+use exam_transport::open_files;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder};
@@ -15,7 +16,7 @@ use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use super::failure::CallFailure;
+use super::failure::{CallFailure, Charge};
 use super::route::Route;
 use super::secrets::is_loopback;
 use super::spool::Spool;
@@ -26,8 +27,10 @@ const ERROR_BYTES: usize = 64 << 10;
 
 /// Pools of connections, each made on first use: loading the platform's certificates takes longer
 /// than a whole small sitting.
-#[derive(Default)]
-pub struct Connections([[OnceLock<Result<Client, WorkerLack>>; 2]; 2]);
+pub struct Connections {
+    pools: [[OnceLock<Result<Client, WorkerLack>>; 2]; 2],
+    idle_for_each_host: usize,
+}
 
 pub struct Received {
     pub status: u16,
@@ -45,12 +48,17 @@ pub enum Cut {
 }
 
 impl Connections {
+    pub fn new(most_hosts: usize) -> Self {
+        Self { pools: Default::default(), idle_for_each_host: open_files::calls() / most_hosts }
+    }
+
     pub(super) fn to(&self, url: &Url) -> Result<Client, WorkerLack> {
         let (secure, local) = (url.scheme() == "https", is_loopback(url));
         let build = || {
             // HTTP/2 would put every call on one connection, which a server caps at about 100.
             let mut builder = client(secure)
                 .http1_only()
+                .pool_max_idle_per_host(self.idle_for_each_host)
                 .redirect(Policy::none())
                 .connect_timeout(CONNECT_TIMEOUT);
             if local {
@@ -58,7 +66,7 @@ impl Connections {
             }
             builder.build().map_err(|error| WorkerLack::Http(root_cause(&error)))
         };
-        self.0[usize::from(secure)][usize::from(local)].get_or_init(build).clone()
+        self.pools[usize::from(secure)][usize::from(local)].get_or_init(build).clone()
     }
 }
 
@@ -105,6 +113,7 @@ impl Route {
                 FailureKind::Passing,
                 format!("cannot keep a long reply in TMPDIR: {}", error.kind()),
             )
+            .charged(Charge::Unknown)
         };
         let mut spool = Spool::default();
         let cut = loop {
@@ -134,10 +143,9 @@ impl Route {
     ) -> Result<T, CallFailure> {
         let Ok(result) = step else {
             let timeout = humantime::format_duration(timeout);
-            return Err(CallFailure::new(
-                FailureKind::Passing,
-                format!("timed out after {timeout}"),
-            ));
+            let failure =
+                CallFailure::new(FailureKind::Passing, format!("timed out after {timeout}"));
+            return Err(failure.charged(Charge::Unknown));
         };
         result.map_err(|error| {
             let kind =

@@ -1,7 +1,9 @@
 //! Talking to a provider: where it is, one call to it, and what its errors mean.
 
+mod ceiling;
 mod check;
 mod client;
+mod continuation;
 mod endpoints;
 mod failure;
 mod hints;
@@ -11,7 +13,7 @@ mod secrets;
 mod spool;
 mod token;
 
-pub use client::{Answered, ModelClient, TRIAL_PROMPT};
+pub use client::{Answered, ModelClient};
 pub use endpoints::Endpoints;
 pub use failure::CallFailure;
 pub use hints::Allowance;

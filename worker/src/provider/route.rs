@@ -152,9 +152,10 @@ impl Route {
             Unreachable => format!(
                 "{address} does not answer ({failure}): check its host and port, and that the server is running"
             ),
-            Passing | Throttled | Declined => {
-                format!("{provider} failed ({failure})")
-            }
+            Declined => format!(
+                "{provider} declines the requests to {id} ({failure}): check the account, the system prompt and max_tokens"
+            ),
+            Passing | Throttled => format!("{provider} failed ({failure})"),
         }
     }
 }

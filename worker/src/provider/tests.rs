@@ -276,3 +276,31 @@ fn secrets_are_hidden_but_a_stand_in_key_is_left_alone() {
         assert_eq!(hidden(key, key), key);
     }
 }
+
+fn secrets(key: &str) -> super::secrets::Secrets {
+    let endpoint = Endpoint { key_env: Some("K".into()), ..at("http://gpu.corp:8000").unwrap() };
+    route("lab/m", Api::OpenaiChat, Some(endpoint), &format!("K={key}")).unwrap().secrets
+}
+
+#[test]
+fn an_address_is_hidden_unless_that_could_change_the_answer() {
+    let stored = |prompt, text: &str| secrets("x").hide_address(text.into(), prompt, text);
+    for text in ["It is gpu.corp.\nANSWER: gpu.corp", "**Answer:**\ngpu.corp:8000", "gpu.corp"] {
+        assert_eq!(stored("Which host?", text), text);
+    }
+    let echo = "From gpu.corp:8000\nANSWER: 1\ngpu.corp";
+    assert_eq!(stored("Which?", echo), "From [hidden]\nANSWER: 1\n[hidden]");
+    assert_eq!(stored("Is gpu.corp:8000 up?", echo), echo);
+}
+
+#[test]
+fn a_server_s_words_are_shown_as_one_line_without_any_part_of_a_key() {
+    let text = "Key sk-0123456789abc,\nor sk-01234…, or sk-0***abc, at gpu.corp \x1b[2J";
+    assert_eq!(
+        secrets("sk-0123456789abc").fit_to_show(text).unwrap(),
+        r"Key [hidden], or [hidden] or [hidden] at [hidden] \u{1b}[2J"
+    );
+    assert_eq!(secrets("hunter").fit_to_show("not 'hunter'").unwrap(), "not [hidden]");
+    assert_eq!(secrets("x").fit_to_show(" \n"), None);
+    assert!(secrets("x").fit_to_show(&"é ".repeat(100_000)).unwrap().len() < 600);
+}

@@ -6,7 +6,8 @@
 //!
 //! - a reply that a worker received is not the one on the sealed sheet;
 //! - a question with no reply is sealed, and the operator did not ask for that in this command;
-//! - the replies and the calls in flight could ever cost more than the budget;
+//! - the calls, with those that failed, were lost or are in flight, could ever cost more than the budget;
+//! - a question is paid for in vain more often than its tries, and once for each later run;
 //! - a model is stopped for the budget while the money for its next reply is free;
 //! - a run does not end, or goes on long after its deadline;
 //! - a last command with nothing in its way does not seal every model.
@@ -49,6 +50,7 @@ fn run_schedule(seed: u64) -> Vec<String> {
         Habit::HidesUsage,
         Habit::FailsAfter(random.u32(..8)),
         Habit::Hangs,
+        Habit::FailsDearly,
     ];
     let habits: Vec<_> = (0..random.usize(1..4)).map(|_| random.choice(habits).unwrap()).collect();
     let (k, workers) = (random.u32(1..14), random.usize(1..4));
@@ -85,7 +87,7 @@ fn nothing_is_lost_overspent_or_stuck_on_any_schedule() {
     }
     // Else the schedules have grown too kind to prove anything.
     let endings = "Finished Killed Overdue GaveUp Provider Deadline Budget NotAsked GivenUpEarlier CallsInFlight \
-                   EpochEnded Binder Unattended MarkerPanicked Torn";
+                   EpochEnded Binder Unattended MarkerPanicked Torn OutOfTries";
     for ending in endings.split(' ') {
         assert!(met.contains(ending), "no schedule met {ending}: {met:?}");
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use exam_format::{Api, Model, Price, Settings};
-use exam_messages::{Edition, Limits, MemberId, Pace, ReplyId, StopCause};
+use exam_messages::{Bill, Edition, Limits, MemberId, Pace, ReplyId, StopCause};
 use exam_plan::{AllowErrors, PanelMember};
 
 use super::world::{Announced, Habit, MAX_TOKENS, REACTION_TIME, RawFile, TIMEOUT, World, seconds};
@@ -12,6 +12,7 @@ use crate::machine::{Action, Event, Machine, Marks, Now, OpenMember, ProgressEve
 use crate::watchdog::{has_stalled, has_waited_too_long};
 
 pub const PATIENCE: Duration = Duration::from_secs(15);
+pub const TRIES: u32 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Command {
@@ -66,6 +67,8 @@ pub fn run(world: &mut World, command: &Command) -> Outcome {
         (world.now, Duration::ZERO, Vec::new(), Outcome::default());
     let mut run = Run { world, command, started, progressed_at, seals, outcome };
     run.outcome.ending = run.drive();
+    let most_tries = TRIES + run.world.openings - 1;
+    assert!(run.world.wasted_calls.values().all(|calls| *calls <= most_tries), "it pays too often");
     if run.outcome.ending == Ending::Finished {
         run.world.announce(None);
         run.world.delete_queues(None);
@@ -136,6 +139,7 @@ impl Run<'_> {
             },
             limit_is_default: false,
             pace: Pace { model: limits, endpoint: limits, timeout: TIMEOUT, patience: PATIENCE },
+            tries: TRIES,
             price: Some(Price { input: 0.0, output: 1e6 / f64::from(MAX_TOKENS), cached: None }),
             allow_errors: self.command.allow_errors,
             expect_tokens: None,
@@ -155,12 +159,22 @@ impl Run<'_> {
             .filter(|id| !world.sealed.contains_key(id));
         let obstacle = (!asks).then_some(StopCause::NotAsked(world.k));
         let open: Vec<_> = open
-            .map(|id| OpenMember { id, member: member.clone(), obstacle: obstacle.clone() })
+            .map(|id| OpenMember {
+                id,
+                member: member.clone(),
+                obstacle: obstacle.clone(),
+                dearest_check: 0.0,
+            })
             .collect();
         let edition = Edition { generation: world.random.u32(..), revision: 0 };
         world.delete_queues(None);
         let asking = open.iter().filter(|_| asks).map(|open| open.id).collect();
         world.announce(Some(Announced { edition, asking, is_giving_up: false }));
+        world.openings += 1;
+        let of_sealed =
+            world.bills.iter().filter(|(reply, _)| world.sealed.contains_key(&reply.member));
+        let bills = of_sealed.flat_map(|(_, file)| file.clone().into_settled());
+        let replies = world.sealed.values().map(|it| member.cost_of_all(it.usage, it.unmetered, 0));
         let terms = RunTerms {
             k: world.k,
             longest_prompt: 0,
@@ -168,11 +182,7 @@ impl Run<'_> {
             deadline,
             epoch_end_ms: world.epoch_end_ms,
             budget,
-            spent: world
-                .sealed
-                .values()
-                .map(|marks| member.cost_of_all(marks.usage, marks.unmetered, 0))
-                .sum(),
+            spent: bills.map(|bill| member.cost_of_bill(bill, 0)).chain(replies).sum(),
             generation: edition.generation,
             reaction_time: REACTION_TIME,
             resumes,
@@ -227,7 +237,7 @@ impl Run<'_> {
                     queues.into_iter().map(|queue| (queue, world.depth(queue))).collect(),
                 ));
             }
-            Action::List(member) => return Some(Event::Listed(member, world.stored(member))),
+            Action::List(member) => return Some(Event::Listed(member, world.list(member))),
             Action::Seal(member, marks) => {
                 self.seals.push((now + seconds(world.random.u64(..4)), member, marks))
             }
@@ -240,8 +250,12 @@ impl Run<'_> {
             Action::Tell(ProgressEvent::GivingUp(_, cause)) => {
                 let is_the_models = matches!(
                     cause,
-                    StopCause::Provider(_) | StopCause::Deadline | StopCause::NotAsked(_)
-                );
+                    StopCause::Provider(_)
+                        | StopCause::Deadline
+                        | StopCause::NotAsked(_)
+                        | StopCause::OutOfTries { .. }
+                ) || matches!(cause, StopCause::KeepsGettingLost { .. })
+                    && self.command.allow_errors == AllowErrors::ByFlag;
                 assert!(is_the_models, "{cause:?} is charged to the model");
             }
             Action::Tell(_) | Action::Expire => {}
@@ -259,6 +273,7 @@ impl Run<'_> {
         let is_exact =
             !world.is_unruly
                 && !world.files.values().any(hides)
+                && world.bills.values().all(|it| !it.clone().into_settled().contains(&Bill::Lost))
                 && !world.habits.contains(&Habit::HidesUsage)
                 && self.outcome.left_open.values().all(|cause| {
                     matches!(cause, StopCause::Provider(_) | StopCause::Budget { .. })

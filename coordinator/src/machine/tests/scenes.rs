@@ -4,7 +4,7 @@ use exam_messages::{FailureKind, MemberId, ProviderFault, QuestionId, ReplyId, R
 use exam_plan::AllowErrors;
 use fastrand::Rng;
 
-use super::run::{Command, run};
+use super::run::{Command, Ending, TRIES, run};
 use super::world::{Habit, RawFile, World, seconds};
 
 const FIRST: MemberId = MemberId(0);
@@ -157,4 +157,34 @@ fn a_plan_does_not_charge_the_model_with_a_deadline_that_an_outage_made_it_miss(
         (&run(&mut world, &command).left_open[&FIRST], gaps(&world)),
         (&StopCause::Deadline, 0)
     );
+}
+
+#[test]
+fn a_question_that_runs_out_of_tries_holds_up_no_other_and_gets_one_more_in_each_run() {
+    let mut world = world(&[Habit::FailsDearly]);
+    let third = ReplyId { member: FIRST, question: QuestionId(3) };
+    for tries in [TRIES, TRIES + 1] {
+        let left_open = run(&mut world, &Command::PLAIN).left_open;
+        assert!(matches!(left_open[&FIRST], StopCause::OutOfTries { .. }), "{left_open:?}");
+        assert_eq!(world.wasted_calls[&third], tries);
+    }
+    world.habits[0] = Habit::Answers;
+    assert!(world.files.len() >= 13);
+    run(&mut world, &Command::PLAIN);
+    assert_eq!((world.sealed.len(), gaps(&world)), (1, 0));
+}
+
+#[test]
+fn a_worker_that_keeps_dying_pays_only_so_often_and_no_plan_blames_the_model() {
+    let mut world = World::new(Rng::with_seed(1), 1, &[Habit::Answers], 1);
+    world.latency = (60, 60);
+    let by_plan = Command { allow_errors: AllowErrors::ByPlan, ..Command::PLAIN };
+    for _ in 0..TRIES {
+        run(&mut world, &Command { deadline: Some(seconds(10)), ..Command::PLAIN });
+        (0..2).for_each(|_| world.kill_or_start_worker(0));
+    }
+    let outcome = run(&mut world, &by_plan);
+    let cause = StopCause::KeepsGettingLost { question: QuestionId(1), tries: TRIES };
+    assert_eq!((outcome.ending, &outcome.left_open[&FIRST]), (Ending::Finished, &cause));
+    assert_eq!((world.calls_made, gaps(&world)), (TRIES, 0));
 }

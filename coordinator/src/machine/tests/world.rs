@@ -1,6 +1,6 @@
 //! The store, the broker, the providers, the workers and the graders, as their contracts have them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use exam_format::{Answer, Digest, Outcome, Usage};
@@ -9,7 +9,7 @@ use exam_messages::*;
 use exam_transport::Depth;
 use fastrand::Rng;
 
-use crate::machine::{Event, Marks};
+use crate::machine::{Event, Listing, Marks};
 
 pub const STEP: Duration = Duration::from_millis(500);
 pub const REACTION_TIME: Duration = Duration::from_secs(4);
@@ -25,6 +25,8 @@ pub enum Habit {
     /// Its credit runs out after so many calls.
     FailsAfter(u32),
     Hangs,
+    /// Every third question fails after the model has written all that it may, and so do some others.
+    FailsDearly,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,8 +45,9 @@ pub struct Announced {
 
 struct Call {
     reply: ReplyId,
+    task: AskTask,
     ends_at: Duration,
-    /// `None` if it will time out.
+    /// `None` if it will fail, and cost the most.
     result: Option<RawFile>,
     /// False once the broker has taken its task back, or the queue is gone.
     holds_task: bool,
@@ -76,6 +79,13 @@ pub struct World {
     pub files: BTreeMap<ReplyId, RawFile>,
     pub sealed: BTreeMap<MemberId, Marks>,
     pub calls_made: u32,
+    /// How often a coordinator has made the queues.
+    pub openings: u32,
+    pub bills: BTreeMap<ReplyId, BillFile>,
+    /// What the calls that left no reply really cost.
+    wasted: f64,
+    /// How many of them each question had.
+    pub wasted_calls: BTreeMap<ReplyId, u32>,
     pub budget: Option<f64>,
     pub graders_are_down: bool,
     pub panics_on: Option<ReplyId>,
@@ -110,10 +120,18 @@ pub fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
 }
 
-fn reply_of(task: AskTask) -> ReplyId {
+fn parts_of(task: AskTask) -> (ReplyId, usize) {
     match task {
-        AskTask::Ask(reply) | AskTask::ReaskTorn(reply) => reply,
-        AskTask::Check(_) => unreachable!("the machine checks nothing"),
+        AskTask::Ask(reply, counted) | AskTask::ReaskTorn(reply, counted) => {
+            (reply, counted as usize)
+        }
+        AskTask::Check { .. } => unreachable!("the machine checks nothing"),
+    }
+}
+
+impl Call {
+    fn cost(&self) -> f64 {
+        self.result.map_or(1.0, RawFile::cost)
     }
 }
 
@@ -127,22 +145,28 @@ impl World {
         self.now < self.services_back_at
     }
 
-    /// What the stored replies cost, and what those in flight will.
+    /// What every call has cost, and what those in flight will.
     pub fn spend(&self) -> f64 {
-        let in_flight = self.calls().filter_map(|call| call.result);
-        self.files.values().copied().chain(in_flight).map(RawFile::cost).sum()
+        let stored = self.files.values().map(|file| file.cost());
+        stored.chain(self.calls().map(Call::cost)).sum::<f64>() + self.wasted
+    }
+
+    fn waste(&mut self, call: &Call) {
+        self.wasted += call.cost();
+        *self.wasted_calls.entry(call.reply).or_default() += 1;
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
         self.workers.iter().flat_map(|worker| &worker.calls)
     }
 
-    pub fn stored(&self, member: MemberId) -> HashSet<QuestionId> {
-        self.files
-            .keys()
-            .filter(|reply| reply.member == member)
-            .map(|reply| reply.question)
-            .collect()
+    pub fn list(&self, member: MemberId) -> Listing {
+        let stored = self.files.keys().filter(|reply| reply.member == member);
+        let bills = self.bills.iter().filter(|(reply, _)| reply.member == member);
+        Listing {
+            stored: stored.map(|reply| reply.question).collect(),
+            bills: bills.map(|(reply, file)| (reply.question, file.clone())).collect(),
+        }
     }
 
     pub fn depth(&self, queue: TaskQueue) -> Depth {
@@ -170,7 +194,7 @@ impl World {
 
     pub fn delete_queues(&mut self, of: Option<MemberId>) {
         let is_deleted = |reply: ReplyId| of.is_none_or(|member| member == reply.member);
-        self.asks.retain(|task| !is_deleted(reply_of(*task)));
+        self.asks.retain(|task| !is_deleted(parts_of(*task).0));
         let calls = self.workers.iter_mut().flat_map(|worker| &mut worker.calls);
         calls.for_each(|call| call.holds_task &= !is_deleted(call.reply));
         if of.is_none() {
@@ -225,7 +249,6 @@ impl World {
         for (_, reply) in self.grades.extract_if(.., is_due).collect::<Vec<_>>() {
             self.report(self.mark(reply));
         }
-        // Replies that were received but not stored when a worker was lost are not counted.
         assert!(
             self.budget.is_none_or(|budget| self.spend() <= budget + 1e-9),
             "the budget is passed"
@@ -272,6 +295,8 @@ impl World {
             worker.obeys = heard;
         }
         for call in worker.calls.extract_if(.., |call| call.ends_at <= now).collect::<Vec<_>>() {
+            let bills = self.bills.get_mut(&call.reply).unwrap();
+            bills.is_calling = false;
             match call.result {
                 Some(file) => {
                     assert_eq!(
@@ -281,7 +306,16 @@ impl World {
                     );
                     self.grade(call.reply);
                 }
-                None => self.stop(index, call.reply, FailureKind::Passing, call.holds_task),
+                None => {
+                    bills.bills.push(Bill::Failed(None));
+                    self.waste(&call);
+                    match self.habits[call.reply.member.index()] {
+                        Habit::Hangs => {
+                            self.stop(index, call.task, FailureKind::Passing, call.holds_task)
+                        }
+                        _ => self.report_bills(call.reply),
+                    }
+                }
             }
         }
         self.take_tasks(index);
@@ -301,12 +335,24 @@ impl World {
         self.statuses.push_back((now + STEP * self.random.u32(..4), status));
     }
 
-    fn stop(&mut self, index: usize, reply: ReplyId, kind: FailureKind, hands_back: bool) {
-        self.asks.extend(hands_back.then_some(AskTask::Ask(reply)));
+    fn report_bills(&mut self, reply: ReplyId) {
+        let bills = self.bills[&reply].bills.clone();
+        self.report(RoleEvent::Billed(NewBills {
+            reply,
+            bills,
+            is_stored: false,
+            last_fault: None,
+        }));
+    }
+
+    fn stop(&mut self, index: usize, task: AskTask, kind: FailureKind, hands_back: bool) {
+        let reply = parts_of(task).0;
+        self.asks.extend(hands_back.then_some(task));
         if hands_back && self.workers[index].has_stopped.insert(reply.member) {
             self.report(RoleEvent::Stopped(
                 reply.member,
-                ProviderFault { kind, status: None, advice: String::new() }.into(),
+                ProviderFault { kind, status: None, advice: String::new(), server_text: None }
+                    .into(),
             ));
         }
     }
@@ -321,7 +367,7 @@ impl World {
             self.grade(reply);
         }
         for task in std::mem::take(&mut self.asks) {
-            let (reply, worker) = (reply_of(task), &self.workers[index]);
+            let ((reply, counted), worker) = (parts_of(task), &self.workers[index]);
             let own_calls =
                 worker.calls.iter().filter(|call| call.reply.member == reply.member).count();
             let is_served =
@@ -333,25 +379,36 @@ impl World {
                 self.asks.push(task);
                 continue;
             }
-            if task == AskTask::ReaskTorn(reply) && self.files.get(&reply) == Some(&RawFile::Torn) {
+            if matches!(task, AskTask::ReaskTorn(..))
+                && self.files.get(&reply) == Some(&RawFile::Torn)
+            {
                 self.files.remove(&reply);
             }
             if self.files.contains_key(&reply) {
                 self.grade(reply);
+                continue;
+            }
+            let file = self.bills.entry(reply).or_default();
+            file.bills = std::mem::take(file).into_settled();
+            if file.bills.len() > counted {
+                self.report_bills(reply);
             } else {
-                self.call(index, reply);
+                file.bills.resize(counted, Bill::Lost);
+                self.call(index, task);
             }
         }
     }
 
-    fn call(&mut self, index: usize, reply: ReplyId) {
+    fn call(&mut self, index: usize, task: AskTask) {
+        let reply = parts_of(task).0;
         let habit = &mut self.habits[reply.member.index()];
         match habit {
-            Habit::FailsAfter(0) => return self.stop(index, reply, FailureKind::NoCredit, true),
+            Habit::FailsAfter(0) => return self.stop(index, task, FailureKind::NoCredit, true),
             Habit::FailsAfter(left) => *left -= 1,
             _ => {}
         }
         self.calls_made += 1;
+        self.bills.get_mut(&reply).unwrap().is_calling = true;
         let tokens = if self.random.bool() { MAX_TOKENS } else { self.random.u32(1..MAX_TOKENS) };
         let file = RawFile::Reply {
             serial: self.calls_made,
@@ -360,10 +417,16 @@ impl World {
         };
         let (latency, result) = match habit {
             Habit::Hangs => (TIMEOUT, None),
+            Habit::FailsDearly
+                if reply.question.0.is_multiple_of(3) || self.random.u8(..4) == 0 =>
+            {
+                (STEP, None)
+            }
             _ => (seconds(self.random.u64(self.latency.0..=self.latency.1)), Some(file)),
         };
         self.workers[index].calls.push(Call {
             reply,
+            task,
             ends_at: self.now + latency,
             result,
             holds_task: true,
@@ -375,12 +438,13 @@ impl World {
         let held = self.workers[index]
             .calls
             .iter_mut()
-            .filter_map(|call| std::mem::take(&mut call.holds_task).then_some(call.reply));
-        self.asks.extend(held.map(AskTask::Ask));
+            .filter_map(|call| std::mem::take(&mut call.holds_task).then_some(call.task));
+        self.asks.extend(held);
     }
 
     pub fn kill_or_start_worker(&mut self, index: usize) {
         self.requeue(index);
+        std::mem::take(&mut self.workers[index].calls).iter().for_each(|call| self.waste(call));
         let is_down = !self.workers[index].is_down;
         let unheard = (!is_down).then(|| (self.now, self.announced.clone())).into_iter().collect();
         self.workers[index] =

@@ -18,3 +18,10 @@ pub struct Call {
     pub headers: HeaderMap,
     pub body: Value,
 }
+
+impl Call {
+    /// Whether it only tries the model, before A or after a rejection.
+    pub fn is_trial(&self) -> bool {
+        self.prompt == "Reply with the word OK."
+    }
+}

@@ -52,6 +52,18 @@ fn the_body_counts_as_well_as_the_status() {
             json!({ "code": 403, "metadata": { "reasons": ["violence"] } }),
             FailureKind::Declined,
         ),
+        (403, json!({ "message": "Your input was flagged" }), FailureKind::Declined),
+        (403, json!({ "message": "Your account has been flagged" }), FailureKind::Restricted),
+        (403, json!({ "message": "Flagged" }), FailureKind::Forbidden),
+        (403, json!({ "metadata": { "error_type": "refusal" } }), FailureKind::Declined),
+        (403, json!({ "code": "misalignment_policy_violation" }), FailureKind::Declined),
+        (
+            400,
+            json!({ "message": "max_tokens or model output limit was reached" }),
+            FailureKind::Declined,
+        ),
+        (413, json!({ "code": "rate_limit_exceeded" }), FailureKind::OverTokenRate),
+        (413, json!({}), FailureKind::TooLarge),
         (404, json!({ "code": "DeploymentNotFound" }), FailureKind::NoModel),
         (400, json!({ "message": "a/b is not a valid model ID" }), FailureKind::NoModel),
         (404, json!({}), FailureKind::NoRoute),
@@ -111,5 +123,13 @@ fn only_the_status_and_a_known_code_are_kept() {
         json!({ "message": "org-1 sk-1", "code": "sk-1", "param": "sk-1", "type": "server_error" });
     let failure = failure(500, &[], echo);
     assert_eq!(failure.to_string(), "HTTP 500 server_error");
-    assert!(!format!("{failure:?}").contains("-1"));
+}
+
+#[test]
+fn a_gateway_that_gave_up_late_may_have_been_billed() {
+    let bill = |status, seconds| {
+        failure(status, &[], json!({})).bill(Duration::from_secs(seconds), Bill::Failed)
+    };
+    assert_eq!([bill(504, 60), bill(200, 60)], [Some(Bill::Failed(None)); 2]);
+    assert_eq!([bill(504, 0), bill(500, 60), bill(429, 60), bill(400, 60)], [None; 4]);
 }

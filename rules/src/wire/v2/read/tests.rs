@@ -20,13 +20,17 @@ fn stream(events: &[&Value]) -> String {
 fn replies(text: &str, reason: &str, output: u32) -> [(Api, Value); 4] {
     let choice = json!({ "message": { "content": text }, "finish_reason": reason });
     let item = json!({ "type": "message", "content": [{ "type": "output_text", "text": text }] });
-    let (block, usage) = (json!({ "type": "text", "text": text }), json!({ "output_tokens": output }));
+    let (block, usage) =
+        (json!({ "type": "text", "text": text }), json!({ "output_tokens": output }));
     let candidate = json!({ "content": { "parts": [{ "text": text }] }, "finishReason": reason });
     [
         (Api::OpenaiChat, json!({ "choices": [choice], "usage": { "completion_tokens": output } })),
         (Api::OpenaiResponses, json!({ "status": reason, "output": [item], "usage": usage })),
         (Api::Anthropic, json!({ "content": [block], "stop_reason": reason, "usage": usage })),
-        (Api::Google, json!({ "candidates": [candidate], "usageMetadata": { "thoughtsTokenCount": output } })),
+        (
+            Api::Google,
+            json!({ "candidates": [candidate], "usageMetadata": { "thoughtsTokenCount": output } }),
+        ),
     ]
 }
 
@@ -74,7 +78,8 @@ fn a_stream_with_no_reason_is_final_only_if_it_is_whole() {
     for (body, end) in cases {
         assert_eq!(read(Api::OpenaiChat, &body).end, end, "{body}");
     }
-    let text = json!({ "type": "content_block_delta", "delta": { "type": "text_delta", "text": "a" } });
+    let text =
+        json!({ "type": "content_block_delta", "delta": { "type": "text_delta", "text": "a" } });
     let stop = json!({ "type": "message_stop" });
     assert_eq!(read(Api::Anthropic, stream(&[&text])).end, incomplete);
     assert_eq!(read(Api::Anthropic, stream(&[&text, &stop])).end, End::Finished);
@@ -92,7 +97,11 @@ fn every_billed_token_is_counted() {
     assert_eq!(read(usage.clone()).usage, billed);
     usage["total_tokens"] = 2050.into();
     let reading = read(usage);
-    assert_eq!((reading.usage, reading.end), (billed, End::Finished), "it is outside the limit too");
+    assert_eq!(
+        (reading.usage, reading.end),
+        (billed, End::Finished),
+        "it is outside the limit too"
+    );
 
     let failed = json!({ "status": "failed", "error": {}, "usage": { "output_tokens": 7 } });
     assert_eq!(self::read(Api::OpenaiResponses, failed).usage.output, 7);

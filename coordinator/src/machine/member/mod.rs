@@ -3,17 +3,18 @@
 //! A model that must stop goes through `Draining`, `Listing` and `Closing`. Only after those is it
 //! known which questions have no reply, and so which money is free and what may be given up.
 
-use std::collections::HashSet;
+mod billing;
+
 use std::time::Duration;
 
 use exam_messages::queues::TaskQueue;
 use exam_messages::{
-    AskTask, Edition, Limits, MarkedReply, MemberId, QuestionId, ReplyId, Role, StopCause,
+    AskTask, Edition, Limits, MarkedReply, MemberId, NewBills, QuestionId, ReplyId, Role, StopCause,
 };
 use exam_plan::{AllowErrors, PanelMember};
 
 use super::budget::Budget;
-use super::io::{Action, OpenMember, ProgressEvent, RunTerms};
+use super::io::{Action, Listing, OpenMember, ProgressEvent, RunTerms};
 use super::tally::{Stage, Tally, is_unmetered};
 use super::workers::Workers;
 
@@ -78,6 +79,7 @@ fn blame(cause: &StopCause) -> Blame {
     use StopCause::*;
     match cause {
         Provider(_) | Deadline | NotAsked(_) | WorkerLacks(_) => Blame::Model,
+        OutOfTries { .. } | KeepsGettingLost { .. } => Blame::Model,
         Unattended(Role::Grader) | Store { role: Role::Grader, .. } | RepliesUnreadable => {
             Blame::Graders
         }
@@ -100,6 +102,8 @@ pub struct ModelRun {
     pub is_counted: bool,
     /// Why it cannot finish.
     cause: Option<StopCause>,
+    /// Of the first question that ran out of tries. It stops the model once the others are done.
+    out_of_tries: Option<StopCause>,
     /// How many of its questions the budget holds money for.
     held: u32,
     has_ask_queue: bool,
@@ -111,7 +115,7 @@ pub struct ModelRun {
 
 impl ModelRun {
     pub fn new(open: OpenMember, open_models: u32, run: &RunContext) -> Self {
-        let OpenMember { id, member, obstacle } = open;
+        let OpenMember { id, member, obstacle, dearest_check } = open;
         // Enough to keep its workers busy when half of it is done. Under a budget it is no more than
         // that, since a slow model's queued questions would hold money that the others could use.
         let Limits { concurrency, rpm, .. } = member.pace.model;
@@ -121,13 +125,14 @@ impl ModelRun {
             id,
             phase: Phase::Draining { revision: 0, since: run.now },
             tally: Tally::new(run.terms.k),
-            dearest_call: member.dearest_call(run.terms.longest_prompt),
+            dearest_call: member.dearest_call(run.terms.longest_prompt).max(dearest_check),
             window: if run.terms.budget.is_some() { enough } else { ample },
             last_mark_at: run.now,
             is_in_line: false,
             is_counted: false,
             has_ask_queue: obstacle.is_none(),
             cause: obstacle,
+            out_of_tries: None,
             held: 0,
             was_tried: false,
             told_of_drain: false,
@@ -153,8 +158,13 @@ impl ModelRun {
     pub fn ask_next(&mut self, run: &mut RunContext) -> Option<AskTask> {
         let (question, was) = self.tally.ask_next()?;
         self.rehold(run);
-        let reply = ReplyId { member: self.id, question };
-        Some(if was == Stage::Torn { AskTask::ReaskTorn(reply) } else { AskTask::Ask(reply) })
+        Some(self.task(question, was == Stage::Torn))
+    }
+
+    fn task(&self, question: QuestionId, is_torn: bool) -> AskTask {
+        let task = if is_torn { AskTask::ReaskTorn } else { AskTask::Ask };
+        let counted = self.tally.bills_counted.get(&question).copied().unwrap_or(0);
+        task(ReplyId { member: self.id, question }, counted)
     }
 
     pub fn stop(&mut self, run: &mut RunContext, cause: StopCause) {
@@ -197,16 +207,30 @@ impl ModelRun {
         run.actions.push(Action::List(self.id));
     }
 
-    pub fn listed(&mut self, run: &mut RunContext, stored: &HashSet<QuestionId>) {
+    pub fn listed(&mut self, run: &mut RunContext, listing: Listing) {
+        let Listing { stored, bills } = listing;
         let Phase::Listing { is_drained } = self.phase else {
-            // A sweep: some task or mark may have been lost.
+            // A sweep: some task, mark or bill may have been lost.
             let mut unmarked = self.tally.at(&[Stage::Asked, Stage::Stored]);
             unmarked.retain(|question| stored.contains(question));
-            return run.actions.push(Action::Grade(self.id, unmarked));
+            run.actions.push(Action::Grade(self.id, unmarked));
+            for (question, file) in bills {
+                let (reply, is_stored) =
+                    (ReplyId { member: self.id, question }, stored.contains(&question));
+                self.billed(
+                    run,
+                    NewBills { reply, bills: file.bills, is_stored, last_fault: None },
+                );
+            }
+            return;
         };
+        self.tally.move_all(&[Stage::OutOfTries], None, Stage::Unasked);
         let unknown = [Stage::Unasked, Stage::Torn, Stage::Asked];
-        let found = self.tally.move_all(&unknown, Some(stored), Stage::Stored);
+        let found = self.tally.move_all(&unknown, Some(&stored), Stage::Stored);
         run.actions.push(Action::Grade(self.id, found));
+        for (question, file) in bills {
+            self.found_bills(run, question, &file.into_settled());
+        }
         let unanswered = self.tally.move_all(&[Stage::Asked], None, Stage::Unasked);
         if !is_drained {
             run.budget.spent += self.dearest_call * unanswered.len() as f64;
@@ -230,7 +254,7 @@ impl ModelRun {
             if is_unmetered(&reply) { self.dearest_call } else { self.member.cost(reply.usage) };
         self.was_tried |= self.tally.stage(QuestionId(reply.answer.id)) == Some(Stage::Asked);
         if self.tally.record(reply) {
-            run.budget.spent += cost;
+            self.spend(run, cost);
             self.last_mark_at = run.now;
             run.tell(ProgressEvent::Marked(self.id, self.tally.count(Stage::Marked)));
             self.advance(run);
@@ -265,8 +289,7 @@ impl ModelRun {
             self.advance(run);
         } else {
             // Its money stays held: the report may be stale, and a call for it in flight.
-            let task = AskTask::ReaskTorn(ReplyId { member: self.id, question });
-            run.actions.push(Action::Ask(self.id, vec![task]));
+            run.actions.push(Action::Ask(self.id, vec![self.task(question, true)]));
         }
     }
 
@@ -285,10 +308,16 @@ impl ModelRun {
         if self.tally.count(Stage::Marked) == run.terms.k {
             return self.complete(run);
         }
-        let Some(cause) = self.cause.clone() else { return };
         let is_settled = self.tally.out() == 0;
+        let has_asked_all = self.phase == Phase::Asking && is_settled && self.tally.waiting() == 0;
+        let Some(cause) = self.cause.clone() else {
+            if let Some(cause) = self.out_of_tries.take_if(|_| has_asked_all) {
+                self.stop(run, cause);
+            }
+            return;
+        };
         match self.phase {
-            Phase::Asking if is_settled && self.tally.waiting() == 0 => self.leave_open(run, None),
+            Phase::Asking if has_asked_all => self.leave_open(run, None),
             Phase::Closing if is_settled && self.may_give_up(&cause, run.had_outage) => {
                 self.phase = Phase::GivingUp;
                 let gaps = self.tally.move_all(&[Stage::Unasked], None, Stage::Asked);
@@ -307,7 +336,7 @@ impl ModelRun {
     fn may_give_up(&self, cause: &StopCause, had_outage: bool) -> bool {
         match (self.member.allow_errors, cause) {
             (AllowErrors::ByFlag, _) => blame(cause) == Blame::Model,
-            (AllowErrors::ByPlan, StopCause::Provider(_)) => true,
+            (AllowErrors::ByPlan, StopCause::Provider(_) | StopCause::OutOfTries { .. }) => true,
             (AllowErrors::ByPlan, StopCause::Deadline) => self.was_tried && !had_outage,
             _ => false,
         }

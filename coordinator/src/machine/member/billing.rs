@@ -1,0 +1,95 @@
+//! The calls that left no reply: what they cost, and whether their question is tried again.
+//!
+//! A worker makes no further call for a question that has a bill which is not counted here. So each
+//! try goes out as the first did, with its money held.
+
+use exam_messages::{Bill, NewBills, ProviderFault, QuestionId, StopCause};
+
+use super::{ModelRun, Phase, RunContext};
+use crate::machine::io::ProgressEvent;
+use crate::machine::tally::Stage;
+
+impl ModelRun {
+    pub fn billed(&mut self, run: &mut RunContext, news: NewBills) {
+        let NewBills { reply, bills, is_stored, last_fault } = news;
+        let question = reply.question;
+        if self.phase == Phase::Ended || !self.count_bills(run, question, &bills) {
+            return;
+        }
+        self.was_tried = true;
+        let is_asked = self.tally.stage(question) == Some(Stage::Asked);
+        if self.phase == Phase::Asking && is_asked && !is_stored {
+            match self.lack_of_tries(question, &bills, last_fault) {
+                Some(cause) => self.ask_no_more(run, question, cause),
+                None => self.tally.set(question, Stage::Unasked),
+            }
+            self.advance(run);
+        }
+    }
+
+    /// For a listing when no call is in flight. The operator may have mended what made a question
+    /// fail, so each run tries it once more. Not so if its last call was lost: a process that dies
+    /// and is started again would pay for ever.
+    pub(super) fn found_bills(
+        &mut self,
+        run: &mut RunContext,
+        question: QuestionId,
+        bills: &[Bill],
+    ) {
+        self.count_bills(run, question, bills);
+        let will_ask = self.has_ask_queue && self.tally.stage(question) == Some(Stage::Unasked);
+        if let Some(cause @ StopCause::KeepsGettingLost { .. }) =
+            self.lack_of_tries(question, bills, None).filter(|_| will_ask)
+        {
+            self.ask_no_more(run, question, cause);
+        }
+    }
+
+    /// Some providers bill reasoning beyond the token limit. What one call has cost, another can.
+    pub(super) fn spend(&mut self, run: &mut RunContext, cost: f64) {
+        run.budget.spent += cost;
+        if cost > self.dearest_call {
+            run.budget.rehold(self.dearest_call, self.held, 0);
+            self.dearest_call = cost;
+            run.budget.rehold(cost, 0, self.held);
+        }
+    }
+
+    /// False if none of them is new.
+    fn count_bills(&mut self, run: &mut RunContext, question: QuestionId, bills: &[Bill]) -> bool {
+        let counted = self.tally.bills_counted.entry(question).or_default();
+        let new = bills.get(*counted as usize..).unwrap_or_default();
+        *counted += new.len() as u32;
+        for bill in new {
+            let cost = bill.usage().map_or(self.dearest_call, |usage| self.member.cost(usage));
+            self.spend(run, cost);
+            if !bill.is_trial() && bill.usage() != Some(Default::default()) {
+                let (calls, wasted) = run.budget.wasted;
+                run.budget.wasted = (calls + 1, wasted + cost);
+            }
+        }
+        !new.is_empty()
+    }
+
+    fn lack_of_tries(
+        &self,
+        question: QuestionId,
+        bills: &[Bill],
+        last: Option<ProviderFault>,
+    ) -> Option<StopCause> {
+        let mut failed = bills.iter().filter(|bill| !bill.is_trial());
+        let tries = failed.clone().count() as u32;
+        (tries >= self.member.tries).then(|| match failed.next_back() {
+            Some(Bill::Lost) => StopCause::KeepsGettingLost { question, tries },
+            _ => StopCause::OutOfTries { question, tries, last },
+        })
+    }
+
+    fn ask_no_more(&mut self, run: &mut RunContext, question: QuestionId, cause: StopCause) {
+        self.tally.set(question, Stage::OutOfTries);
+        if self.out_of_tries.is_none() {
+            run.tell(ProgressEvent::Waiting(Some(self.id), cause.clone()));
+            self.out_of_tries = Some(cause);
+        }
+    }
+}

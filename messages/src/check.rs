@@ -1,0 +1,38 @@
+//! What the check before A learns of a model.
+
+use exam_format::Settings;
+use serde::{Deserialize, Serialize};
+
+use crate::bills::Bill;
+
+/// Asked to learn whether a model works at all. Its reply is never stored.
+pub const TRIAL_PROMPT: &str = "Reply with the word OK.";
+/// Left in a context for what a chat template adds to a prompt.
+const FRAMING_TOKENS: u64 = 256;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckReport {
+    /// What the check could not tell, or found odd.
+    pub warning: Option<String>,
+    pub ceiling: Ceiling,
+    pub bills: Vec<Bill>,
+}
+
+/// A model's own limits in tokens, as far as its service has named them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ceiling {
+    pub output: Option<u32>,
+    /// For the prompt and the reply together.
+    pub context: Option<u32>,
+}
+
+impl Ceiling {
+    /// The limit that must replace the one in `settings` for prompts this long. No token is shorter
+    /// than a byte, but most are longer, so the prompt is given half the context at most.
+    pub fn lowers(self, settings: &Settings, prompt_bytes: u64) -> Option<u32> {
+        let prompt = prompt_bytes + settings.input_bytes() + FRAMING_TOKENS;
+        let beside_prompt = self.context.map(|all| all - prompt.min((all / 2).into()) as u32);
+        let most = self.output.into_iter().chain(beside_prompt).min()?;
+        (most < settings.max_tokens?).then_some(most)
+    }
+}

@@ -1,0 +1,91 @@
+//! Keeps one question's bills in the store, where they outlive this process.
+
+use exam_messages::{Assignment, Bill, BillFile, QuestionId, StopCause};
+
+use crate::worker::Worker;
+
+pub struct BillKeeper<'a> {
+    worker: &'a Worker,
+    directory: &'a str,
+    question: QuestionId,
+    /// How many of the bills the coordinator had counted when it made the task.
+    counted: usize,
+    /// Noting a call takes three uses of the store, so a first call is noted only where money is at
+    /// stake, or a process has ended already.
+    notes_calls: bool,
+    file: BillFile,
+}
+
+impl<'a> BillKeeper<'a> {
+    pub fn new(
+        worker: &'a Worker,
+        assignment: &'a Assignment,
+        question: QuestionId,
+        counted: u32,
+        is_repeat: bool,
+    ) -> Self {
+        Self {
+            worker,
+            directory: &assignment.bills,
+            question,
+            counted: counted as usize,
+            notes_calls: assignment.notes_every_call || is_repeat || counted > 0,
+            file: BillFile::default(),
+        }
+    }
+
+    /// All the bills, if the coordinator has yet to count some. Until it has, no call may be made.
+    pub fn news(&self) -> Option<&[Bill]> {
+        (self.file.bills.len() > self.counted).then_some(&self.file.bills)
+    }
+
+    pub fn trials(&self) -> u32 {
+        self.file.bills.iter().filter(|bill| bill.is_trial()).count() as u32
+    }
+
+    /// Comes before a call, when no other worker has one for this question. False if there is news.
+    pub async fn begin_call(&mut self) -> Result<bool, StopCause> {
+        if self.notes_calls {
+            self.read().await?;
+            self.file.is_calling = self.news().is_none();
+            self.write().await?;
+        }
+        Ok(self.news().is_none())
+    }
+
+    /// Comes once the call's reply is stored, or with its bill if it has one.
+    pub async fn end_call(&mut self, bill: Option<Bill>) -> Result<(), StopCause> {
+        if !std::mem::take(&mut self.file.is_calling) {
+            if bill.is_none() {
+                return Ok(());
+            }
+            self.read().await?;
+        }
+        self.file.bills.extend(bill);
+        self.write().await
+    }
+
+    fn path(&self) -> String {
+        format!("{}/{}", self.directory, BillFile::name(self.question))
+    }
+
+    async fn read(&mut self) -> Result<(), StopCause> {
+        let (worker, path) = (self.worker, self.path());
+        let stored = worker.storing(|| worker.store.get(&path)).await?;
+        let stored = stored.and_then(|bytes| serde_json::from_slice::<BillFile>(&bytes).ok());
+        let mut bills = stored.unwrap_or_default().into_settled();
+        // The coordinator may have taken a call for lost that was not, and its count never falls.
+        bills.resize(bills.len().max(self.counted), Bill::Lost);
+        self.file = BillFile { bills, is_calling: false };
+        Ok(())
+    }
+
+    async fn write(&self) -> Result<(), StopCause> {
+        let (worker, path) = (self.worker, self.path());
+        if self.file == BillFile::default() {
+            return worker.storing(|| worker.store.delete(&path)).await;
+        }
+        let bytes = serde_json::to_vec(&self.file).expect("bills are plain data");
+        worker.storing(|| worker.store.put(&path, bytes.clone().into())).await
+    }
+}
