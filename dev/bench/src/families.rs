@@ -13,15 +13,15 @@ use crate::setting::peer_path;
 use crate::table::{Filter, Table, figure};
 
 /// Our family at level 1, the peer's, and the settings that bring it nearest. It has no family
-/// that asks for code.
+/// that asks for code. Its `codeio` is left out, since that runs programs which write files.
 #[rustfmt::skip]
 const PEERS: [(&str, &str, &str); 18] = [
     ("arith", "basic_arithmetic", "min_terms=5, max_terms=5, min_digits=6, max_digits=9, operators=('+', '-', '*')"),
     ("strings", "string_manipulation", "min_string_length=10, max_string_length=10, min_num_rules=4, max_num_rules=4"),
     ("logic", "zebra_puzzles", "num_people=7, num_characteristics=2"),
-    ("machine", "bf", ""),
+    ("machine", "ab", ""),
     ("automaton", "game_of_life", "grid_size_x=4, grid_size_y=4, filled_cells=6, simulation_steps=8"),
-    ("trace", "codeio", ""),
+    ("trace", "bf", ""),
     ("lookup", "needle_haystack", ""),
     ("story", "gsm_symbolic", ""),
     ("odds", "coin_flip", ""),
