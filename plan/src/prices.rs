@@ -38,9 +38,9 @@ pub fn apply(plan: &Plan, flag: Option<Price>, members: &mut [PanelMember]) -> R
 /// Makes the self-hosted models that are still unpriced free. Gives what the operator should know.
 pub fn settle(plan: &Plan, members: &mut [PanelMember]) -> Vec<String> {
     let (mut taken_as_free, mut unlisted) = (Vec::new(), Vec::new());
-    for PanelMember { model, price, .. } in members {
-        if price.is_some() || model.is_control() {
-        } else if is_self_hosted(plan, model) {
+    let unpriced = members.iter_mut().filter(|it| it.price.is_none() && !it.model.is_control());
+    for PanelMember { model, price, .. } in unpriced {
+        if is_self_hosted(plan, model) {
             *price = Some(FREE);
             if plan.budget.is_some() && exam_providers::built_in(&model.provider).is_none() {
                 taken_as_free.push(&*model.label);
@@ -99,17 +99,12 @@ impl PriceTable {
     }
 
     fn price(&self, model: &Model) -> Option<Price> {
-        let own = format!("{}/", model.provider);
         let prefixes = exam_providers::named(&model.provider).price_prefixes;
         let id = model.id.trim_start_matches("models/");
-        let mut names = prefixes
-            .iter()
-            .chain([&&*own])
-            .map(|it| format!("{it}{id}"))
-            .collect::<Vec<_>>()
-            .into_iter();
-        let entry: Value =
-            serde_json::from_str(names.find_map(|name| self.0.get(&name))?.get()).ok()?;
+        let listed = prefixes.iter().find_map(|prefix| self.0.get(&format!("{prefix}{id}")));
+        // An endpoint may be named as the table names its host.
+        let listed = listed.or_else(|| self.0.get(&format!("{}/{id}", model.provider)))?;
+        let entry: Value = serde_json::from_str(listed.get()).ok()?;
         let tier = service_tier(model);
         let rate = |name: &str| {
             let a_token = match &tier {

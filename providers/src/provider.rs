@@ -40,7 +40,7 @@ pub struct Provider {
     pub look_up: LookUp,
     /// The settings and extra members that its Chat Completions route is not known to obey.
     pub ignores: &'static [&'static str],
-    /// What may stand before an id in LiteLLM's price table.
+    /// What may stand before an id in LiteLLM's price table, other than the provider's name.
     pub price_prefixes: &'static [&'static str],
     /// What to add to the path of an address.
     pub missing_path: fn(Api, &str, Variables) -> FromVariables,

@@ -17,7 +17,7 @@ pub static BUILT_IN: &[Provider] = &[
         headers: &[("anthropic-workspace-id", "ANTHROPIC_WORKSPACE_ID")],
         headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
         closed_ids: &[""],
-        price_prefixes: &["", "anthropic/"],
+        price_prefixes: &[""],
         ..Provider::HOSTED
     },
     Provider {
@@ -31,7 +31,7 @@ pub static BUILT_IN: &[Provider] = &[
             ("openai-project", "OPENAI_PROJECT_ID"),
         ],
         closed_ids: &["gpt-4", "gpt-5", "gpt-6", "gpt-7", "o3", "o4", "chat-latest", "ft:"],
-        price_prefixes: &["", "openai/"],
+        price_prefixes: &[""],
         ..Provider::HOSTED
     },
     Provider {
@@ -52,7 +52,6 @@ pub static BUILT_IN: &[Provider] = &[
         key_variables: &["OPENROUTER_API_KEY"],
         look_up: LookUp::List,
         ignores: &[],
-        price_prefixes: &["openrouter/"],
         ..Provider::HOSTED
     },
     azure::PROVIDER,
@@ -74,7 +73,6 @@ pub static BUILT_IN: &[Provider] = &[
         url: Some("https://api.groq.com/openai/v1"),
         url_variable: "GROQ_API_BASE",
         key_variables: &["GROQ_API_KEY"],
-        price_prefixes: &["groq/"],
         ..Provider::HOSTED
     },
     Provider {
@@ -90,7 +88,6 @@ pub static BUILT_IN: &[Provider] = &[
         url: Some("https://api.deepseek.com/v1"),
         url_variable: "DEEPSEEK_API_BASE",
         key_variables: &["DEEPSEEK_API_KEY"],
-        price_prefixes: &["deepseek/"],
         ..Provider::HOSTED
     },
     Provider {
@@ -98,7 +95,6 @@ pub static BUILT_IN: &[Provider] = &[
         url: Some("https://api.mistral.ai/v1"),
         url_variable: "MISTRAL_API_BASE",
         key_variables: &["MISTRAL_API_KEY"],
-        price_prefixes: &["mistral/"],
         ..Provider::HOSTED
     },
     Provider {
@@ -107,7 +103,6 @@ pub static BUILT_IN: &[Provider] = &[
         url_variable: "XAI_API_BASE",
         key_variables: &["XAI_API_KEY"],
         closed_ids: &["grok-"],
-        price_prefixes: &["xai/"],
         ..Provider::HOSTED
     },
     Provider {
@@ -115,7 +110,6 @@ pub static BUILT_IN: &[Provider] = &[
         url: Some("https://api.cerebras.ai/v1"),
         url_variable: "CEREBRAS_API_BASE",
         key_variables: &["CEREBRAS_API_KEY"],
-        price_prefixes: &["cerebras/"],
         ..Provider::HOSTED
     },
     Provider {
@@ -123,7 +117,6 @@ pub static BUILT_IN: &[Provider] = &[
         url: Some("https://api.deepinfra.com/v1/openai"),
         url_variable: "DEEPINFRA_API_BASE",
         key_variables: &["DEEPINFRA_API_KEY"],
-        price_prefixes: &["deepinfra/"],
         ..Provider::HOSTED
     },
     Provider {
