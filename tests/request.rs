@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use exam_format::Digest;
 use exam_testkit::cli::{Ran, TestCli};
+use exam_testkit::http::{Server, reply};
 use exam_testkit::provider::{Answer, Call, KEY, Provider, Script};
 use serde_json::{Value, json};
 
@@ -203,4 +204,61 @@ fn prices_come_from_the_table_and_are_kept_on_resuming() {
     assert_eq!(desk.json("s/listed.exam/price.json"), json!({ "input": 2.0, "output": 10.0 }));
     assert_eq!(desk.json("s/own.exam/price.json"), json!({ "input": 0.0, "output": 0.0 }));
     assert!(!desk.cli.path("s/other.exam/price.json").exists());
+}
+
+/// Has a reply for each path in `look_ups`, and answers every question with the same `message`.
+fn server(look_ups: Value, message: Value) -> Server {
+    let choice = json!({ "message": message, "finish_reason": "stop" });
+    let answer = json!({ "choices": [choice], "system_fingerprint": look_ups["fingerprint"] });
+    Server::start(move |request| {
+        std::future::ready(match &look_ups[request.uri().path()] {
+            _ if request.method() == "POST" => reply(200, answer.to_string()),
+            Value::Null => reply(404, ""),
+            found => reply(200, found.to_string()),
+        })
+    })
+}
+
+#[test]
+fn a_small_context_needs_no_flag_and_never_slides_over_the_question() {
+    let said = json!({ "content": "ANSWER: 1" });
+    let loaded = json!({ "models": [{ "name": "m:latest", "context_length": 4096 }] });
+    let ollama = server(json!({ "/api/ps": loaded, "fingerprint": "fp_ollama" }), said.clone());
+    let listed = |model: Value| server(json!({ "/v1/models": { "data": [model] } }), said.clone());
+    let vllm = listed(json!({ "id": "m", "max_model_len": 4096 }));
+    let llama = listed(json!({ "id": "m", "meta": { "n_ctx": 4096 } }));
+    for (provider, at) in
+        [("ollama", &ollama), ("lab", &ollama), ("vllm", &vllm), ("llamacpp", &llama)]
+    {
+        let desk = Desk::new();
+        let ran = desk.run(&format!("{RUN} --model {provider}/m --endpoint {}", at.url()));
+        ran.exits(0).says("in its context of 4096");
+        let limit = &desk.json("s.exam/request/request.json")["panel"][0]["settings"]["maxTokens"];
+        assert!((2048..4096).contains(&limit.as_u64().unwrap()), "{provider}: {limit}");
+    }
+
+    let desk = Desk::new();
+    let sit = format!("{RUN} --model ollama/m --endpoint {}", ollama.url());
+    for flags in ["--max-tokens 4096".into(), format!("--system {}", "x".repeat(9000))] {
+        desk.run(&format!("{sit} {flags}")).exits(3).says("raise OLLAMA_CONTEXT_LENGTH");
+    }
+    assert!(!desk.cli.path("s.exam").exists());
+    desk.run(&format!("{sit} --max-tokens 2000")).exits(0);
+    let silent = format!("run --binder local --model ollama/m --endpoint {}", vllm.url());
+    desk.run(&silent).exits(0).says("has not told its context");
+}
+
+#[test]
+fn a_thinking_switch_that_the_server_drops_stops_the_run_before_anything_is_bound() {
+    for (message, exit_code) in [
+        (json!({ "content": "OK", "reasoning_content": "Hm." }), 3),
+        (json!({ "content": "<think>Hm.</think>OK" }), 3),
+        (json!({ "content": "<think>\n\n</think>OK", "reasoning": "" }), 0),
+    ] {
+        let (desk, own) = (Desk::new(), server(json!({}), message));
+        let ran =
+            desk.run(&format!("{RUN} --model vllm/m --thinking false --endpoint {}", own.url()));
+        assert_eq!(ran.stderr.contains("in spite of thinking = false"), exit_code == 3);
+        ran.exits(exit_code);
+    }
 }

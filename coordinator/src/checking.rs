@@ -188,7 +188,8 @@ impl Coordinator {
 
     /// Brings each default token limit down to its model's ceiling. Gives the problems with that.
     fn lower_limits(&self, mut ceilings: Vec<(MemberId, Ceiling)>) -> Result<Vec<String>> {
-        ceilings.retain(|(member, _)| self.member(*member).limit_is_default);
+        ceilings
+            .retain(|(member, it)| self.member(*member).limit_is_default || it.overflows_silently);
         let longest_prompt = match ceilings.iter().any(|(_, ceiling)| ceiling.context.is_some()) {
             true => Estimate::of(&self.resolved)?.longest_prompt,
             false => 0,
@@ -196,8 +197,20 @@ impl Coordinator {
         let mut problems = Vec::new();
         for (member, ceiling) in ceilings {
             let mut model = self.member(member).model.clone();
-            let Some(most) = ceiling.lowers(&model.settings, longest_prompt) else { continue };
-            let was = model.settings.max_tokens.replace(most).unwrap_or_default();
+            let most = ceiling.lowers(&model.settings, longest_prompt);
+            let most = most.filter(|_| self.member(member).limit_is_default);
+            let was = model.settings.max_tokens.unwrap_or_default();
+            model.settings.max_tokens = most.or(model.settings.max_tokens);
+            if let Some(needed) = ceiling.needs_context(&model.settings, longest_prompt) {
+                problems.push(format!(
+                    "{}: its context of {} tokens would lose a part of the question without a word, since a prompt \
+                     and max_tokens take about {needed}: raise OLLAMA_CONTEXT_LENGTH on the server, or lower --max-tokens",
+                    model.label,
+                    ceiling.context.unwrap_or_default()
+                ));
+                continue;
+            }
+            let Some(most) = most else { continue };
             let why = match ceiling.context.filter(|_| ceiling.output != Some(most)) {
                 Some(context) => format!("so that the prompts fit in its context of {context}"),
                 None => "the most that it can write".into(),

@@ -24,6 +24,8 @@ pub struct Ceiling {
     pub output: Option<u32>,
     /// For the prompt and the reply together.
     pub context: Option<u32>,
+    /// The server drops what does not fit in the context, where others refuse it or cut the reply off.
+    pub overflows_silently: bool,
 }
 
 impl Ceiling {
@@ -34,5 +36,13 @@ impl Ceiling {
         let beside_prompt = self.context.map(|all| all - prompt.min((all / 2).into()) as u32);
         let most = self.output.into_iter().chain(beside_prompt).min()?;
         (most < settings.max_tokens?).then_some(most)
+    }
+
+    /// The context that these settings need, if the model could lose its question in the one it has.
+    /// Even a prompt full of digits spends about two bytes on a token.
+    pub fn needs_context(self, settings: &Settings, prompt_bytes: u64) -> Option<u64> {
+        let prompt = (prompt_bytes + settings.input_bytes() + FRAMING_TOKENS) / 2;
+        let needed = prompt + u64::from(settings.max_tokens?);
+        (self.overflows_silently && needed > self.context?.into()).then_some(needed)
     }
 }

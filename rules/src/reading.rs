@@ -8,6 +8,8 @@ pub struct Reading {
     pub text: String,
     pub usage: Usage,
     pub reported_version: Option<String>,
+    /// It has reasoning apart from the text. Version 1 does not look.
+    pub has_reasoned: bool,
     /// What a reader of the text alone could not tell.
     pub note: Option<String>,
 }
@@ -41,7 +43,14 @@ pub enum ReplyFault {
 impl Reading {
     /// Of a body that says nothing.
     pub(crate) fn incomplete() -> Self {
-        let (text, usage, reported_version, note) = Default::default();
-        Self { end: End::Failed(ReplyFault::Incomplete), text, usage, reported_version, note }
+        let (text, usage, reported_version, has_reasoned, note) = Default::default();
+        Self {
+            end: End::Failed(ReplyFault::Incomplete),
+            text,
+            usage,
+            reported_version,
+            has_reasoned,
+            note,
+        }
     }
 }

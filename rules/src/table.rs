@@ -133,7 +133,8 @@ impl Marker {
         let Reply::Body(body) = reply else {
             return (rules.mark_no_body)(reply).ok_or(MarkError::NotInRules("kind of reply"));
         };
-        let Reading { end, text, usage, reported_version, note } = rules.read_reply(model, body);
+        let Reading { end, text, usage, reported_version, note, .. } =
+            rules.read_reply(model, body);
         let mark = match end {
             End::Finished => self.mark_text(rules, question, &text)?,
             End::Truncated => Mark::new(Outcome::Truncated, None),

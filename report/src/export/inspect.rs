@@ -121,6 +121,9 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
                 "temperature": settings.temperature,
                 "top_p": settings.top_p,
                 "seed": settings.seed,
+                "system_message": settings.system,
+                "stop_seqs": settings.stop,
+                "extra_body": settings.extra,
             },
             "config": { "epochs": 1 },
             "metadata": {

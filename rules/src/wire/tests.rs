@@ -160,6 +160,7 @@ fn anthropic_gives_its_text_blocks_and_counts_cached_tokens_as_input() {
         json!({ "type": "message_stop" }),
     ];
     let expected = Reading {
+        has_reasoned: false,
         end: End::Finished,
         note: None,
         text: "ab".into(),
@@ -235,6 +236,7 @@ data: {"choices":[],"usage":{"prompt_tokens":5,"completion_tokens":9,"prompt_tok
 
 data: [DONE]"#;
     let expected = Reading {
+        has_reasoned: false,
         end: End::Finished,
         note: None,
         text: "ab".into(),

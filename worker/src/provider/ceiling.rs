@@ -28,7 +28,9 @@ pub fn of_description(api: Api, description: &Value) -> Ceiling {
             "/context_length",
             "/context_window",
             "/max_context_length",
+            "/meta/n_ctx",
         ]),
+        overflows_silently: false,
     }
 }
 
@@ -61,8 +63,8 @@ mod tests {
 
     #[test]
     fn a_rejection_names_the_ceiling_in_many_ways() {
-        let output = |most| Ceiling { output: Some(most), context: None };
-        let context = |all| Ceiling { output: None, context: Some(all) };
+        let output = |most| Ceiling { output: Some(most), ..Ceiling::default() };
+        let context = |all| Ceiling { context: Some(all), ..Ceiling::default() };
         let cases = [
             ("max_tokens is too large: 32000; at most 16384", output(16_384)),
             ("max_tokens: 32000 > 8,192, the most for m-2024-10-22", output(8192)),

@@ -68,7 +68,18 @@ impl Server {
                 break result;
             }
         };
-        Ok(CheckReport { warning: self.judge(result, &others)?, ceiling, bills })
+        let trial = result.as_ref().ok();
+        trial.map(|trial| self.refuse_unheeded_switch(trial)).transpose()?;
+        let is_ollama = self.is_ollama(&description, trial);
+        let mut warning = self.judge(result, &others)?;
+        if is_ollama {
+            (ceiling.context, ceiling.overflows_silently) = (self.ollama_context().await, true);
+            let unknown = "Ollama has not told its context, and drops what does not fit there: \
+                           make sure that OLLAMA_CONTEXT_LENGTH holds a prompt and max_tokens";
+            let unknown = ceiling.context.is_none().then(|| unknown.to_owned());
+            warning = warning.into_iter().chain(unknown).reduce(|first, next| first + "\n" + &next);
+        }
+        Ok(CheckReport { warning, ceiling, bills })
     }
 
     async fn look_up(&self) -> LookedUp {
@@ -94,7 +105,7 @@ impl Server {
         }
     }
 
-    async fn get(&self, url: Url) -> Result<Value, CallFailure> {
+    pub(super) async fn get(&self, url: Url) -> Result<Value, CallFailure> {
         let timeout = self.timeout.min(LOOK_UP_TIMEOUT);
         let received = self.route.send(&self.http, url, None, timeout, LIST_BYTES).await?;
         Ok(serde_json::from_str(&self.route.secrets.hide(received.body)).unwrap_or_default())
@@ -170,13 +181,13 @@ impl Server {
     }
 }
 
-fn id_in(description: &Value) -> Option<&str> {
+pub(super) fn id_in(description: &Value) -> Option<&str> {
     let id = description["id"].as_str().or(description["name"].as_str())?;
     Some(id.trim_start_matches("models/"))
 }
 
 /// Ollama leaves out the tag `latest`, and OpenRouter's ways of routing are not listed.
-fn is_same(listed: &str, id: &str) -> bool {
+pub(super) fn is_same(listed: &str, id: &str) -> bool {
     let id = id.trim_start_matches("models/");
     let routed = [":nitro", ":floor"].iter().find_map(|way| id.strip_suffix(way));
     listed == id || listed.strip_suffix(":latest") == Some(id) || routed == Some(listed)

@@ -126,7 +126,7 @@ impl Endpoints {
     fn address(&self, provider: &str) -> Result<Address, WorkerLack> {
         let own_url = self.named.get(provider).and_then(|named| named.url.clone());
         let (url, source, is_default) = match (own_url, exam_providers::built_in(provider)) {
-            (Some(url), _) => (url, format!("the address of the endpoint {provider}"), false),
+            (Some(url), _) => (url, format!("the address given for {provider}"), false),
             (None, None) => return Err(WorkerLack::Endpoint(provider.into())),
             (None, Some(usual)) if let Some(url) = self.variable(usual.url_variable) => {
                 (url, format!("the address in {}", usual.url_variable), false)

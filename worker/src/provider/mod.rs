@@ -12,6 +12,7 @@ mod route;
 mod secrets;
 mod spool;
 mod token;
+mod unheeded;
 
 pub use client::{Answered, ModelClient};
 pub use endpoints::Endpoints;

@@ -79,6 +79,13 @@ impl Route {
         self.access.token.as_deref()
     }
 
+    /// A route of the server's that lies outside the API's version.
+    pub fn beside(&self, path: &str) -> Url {
+        let mut root = self.base.clone();
+        root.set_path(self.base.path().trim_end_matches("/v1"));
+        below(&root, path)
+    }
+
     pub fn below(&self, path: &str) -> Url {
         below(&self.base, path)
     }

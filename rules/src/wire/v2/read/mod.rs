@@ -41,6 +41,7 @@ pub fn read(model: &Model, body: &str) -> Reading {
 
     let has_text = !reading.text.trim().is_empty();
     let has_reasoned = signs.has_reasoning || reading.usage.reasoning > 0;
+    reading.has_reasoned = has_reasoned;
     let reason = excerpt(signs.reason.as_deref().unwrap_or_default(), REASON_BYTES);
     let ending = signs.reason.as_deref().map(Ending::of);
     let is_closed = signs.is_closed || is_whole == Ok(true);
