@@ -1,9 +1,14 @@
-//! Tries a bank against the marking rules, so that its author learns of faults before paying.
+//! Tries a bank against the marking rules, so that its author learns of faults before paying,
+//! and marks replies against one with no sitting.
 
+mod matching;
+mod replies;
 mod script;
 mod set;
 
 use exam_bank::{Bank, BankSpec, ComposeError};
+pub use matching::Questions;
+pub use replies::{MarkedReply, mark_replies};
 pub use script::{ScriptReport, check_script};
 pub use set::{SetReport, check_set};
 

@@ -21,7 +21,7 @@ pub struct SetReport {
 }
 
 pub fn check_set(path: &Path, reading: &Reading) -> SetReport {
-    let SetFile { rows, summary } = match read_file(path, reading, can_be_marked_right) {
+    let SetFile { rows, summary, .. } = match read_file(path, reading, can_be_marked_right) {
         Ok(set) => set,
         Err(fault) => return SetReport { problems: vec![fault], ..SetReport::default() },
     };

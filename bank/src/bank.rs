@@ -1,6 +1,7 @@
 //! A bank as a folder holds it, checked against the generators that this release has.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use exam_format::text::excerpt;
@@ -76,7 +77,7 @@ impl Bank {
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
         let mut files = Archive { draw, files, modules: BTreeMap::new() };
         draw.units.iter().try_for_each(|unit| files.compare(unit))?;
-        let generators = doc.families.iter().map(|entry| files.generator(entry, doc.k));
+        let generators = doc.families.iter().map(|entry| files.generator(entry, &doc));
         let generators = generators.collect::<Result<_, _>>()?;
         let digest = Digest::of(json);
         Ok(Self {
@@ -140,6 +141,17 @@ fn check_entries(doc: &BankDoc, levels: u8) -> Result<(), String> {
     if total != u64::from(doc.k) {
         return Err(format!("the families' counts add up to {total}, and k is {}", doc.k));
     }
+    let is_within =
+        |given: Option<u32>, range: RangeInclusive<u32>| given.is_none_or(|it| range.contains(&it));
+    if !is_within(doc.samples, 2..=limits::SAMPLES)
+        || !is_within(doc.examples, 1..=limits::EXAMPLES)
+    {
+        let most = [limits::SAMPLES, limits::EXAMPLES];
+        return Err(format!(
+            "a bank that has them has 2 to {} samples and 1 to {} examples",
+            most[0], most[1]
+        ));
+    }
     let (mut ids, mut sets) = (BTreeSet::new(), BTreeSet::new());
     for BankEntry { id, source, file, level, count } in &doc.families {
         let fault =
@@ -151,6 +163,8 @@ fn check_entries(doc: &BankDoc, levels: u8) -> Result<(), String> {
                 &format!("has a level that is not from 1 to {levels}")
             } else if *count == 0 {
                 "has no questions"
+            } else if count % doc.samples.unwrap_or(1) != 0 {
+                "has a count that its samples do not divide"
             } else {
                 continue;
             };
@@ -210,10 +224,11 @@ impl<'a> Archive<'a> {
         Ok(self.modules.entry(directory).or_insert(modules).clone())
     }
 
-    fn generator(&mut self, entry: &BankEntry, k: u32) -> Result<Generator, OpenError> {
+    fn generator(&mut self, entry: &BankEntry, doc: &BankDoc) -> Result<Generator, OpenError> {
         let BankEntry { id, source, file, level, count } = entry;
         let content = self.get(file)?;
         let Draw { sets, scripts, .. } = self.draw;
+        let (samples, examples) = (doc.samples.unwrap_or(1), doc.examples.unwrap_or(0));
         match source {
             Source::BuiltIn => {
                 let is_first_draw = self.draw.name == Draw::oldest().name;
@@ -238,8 +253,9 @@ impl<'a> Archive<'a> {
                 }
                 sets.units.iter().try_for_each(|unit| self.compare(unit))?;
                 let fault = |fault| Disagrees(format!("the set {id:?}: {fault}"));
+                let count = count / samples + examples;
                 let rows = content.iter().filter(|&&byte| byte == b'\n').count();
-                if rows != *count as usize || !content.ends_with(b"\n") {
+                if rows != count as usize || !content.ends_with(b"\n") {
                     return Err(fault(format!(
                         "it does not have the {count} rows that bank.json gives it"
                     )));
@@ -254,7 +270,9 @@ impl<'a> Archive<'a> {
                 scripts.units.iter().try_for_each(|unit| self.compare(unit))?;
                 let files = self.modules(format!("{}{number}/", scripts.directory))?;
                 let script = Script { entry: name.to_owned(), files };
-                Ok(Generator::Script((scripts.family)(script, *level, k)))
+                // Examples take their fuel from the folder's too.
+                let draws = doc.k + examples * doc.families.len() as u32;
+                Ok(Generator::Script((scripts.family)(script, *level, draws)))
             }
         }
     }

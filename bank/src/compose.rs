@@ -7,10 +7,9 @@ use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
 use exam_generators::Unit;
 use exam_generators::draw::Draw;
 use exam_generators::families::{self, Family};
-use exam_generators::set;
 
 use crate::bank::{Bank, id_with_level};
-use crate::set::{KeyTest, Reading, SetFile, asked, read_file};
+use crate::set::{KeyTest, Reading, SetFile, read_file};
 use crate::shares::{self, Demand};
 use crate::{archive, script};
 
@@ -22,6 +21,10 @@ pub struct BankSpec {
     pub level: u8,
     /// Empty for the five built-in families.
     pub parts: Vec<Part>,
+    /// How many times each question is asked.
+    pub samples: u32,
+    /// How many worked examples come before each question.
+    pub examples: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,7 +46,7 @@ pub enum PartSource {
 
 impl Default for BankSpec {
     fn default() -> Self {
-        Self { questions: None, level: 1, parts: Vec::new() }
+        Self { questions: None, level: 1, parts: Vec::new(), samples: 1, examples: 0 }
     }
 }
 
@@ -94,6 +97,9 @@ impl Bank {
     pub fn compose_with(spec: &BankSpec, test: KeyTest) -> Result<Self, ComposeError> {
         let defaults = families::DEFAULT.map(|id| PartSource::BuiltIn(id.to_owned()).into());
         let parts = if spec.parts.is_empty() { &defaults[..] } else { &spec.parts };
+        if spec.examples > limits::EXAMPLES {
+            return Err(Spec(format!("a question has at most {} examples", limits::EXAMPLES)));
+        }
         let (mut candidates, mut demands) = (Vec::new(), Vec::new());
         for (number, part) in (1..).zip(parts) {
             let level = part.level.unwrap_or(spec.level);
@@ -111,7 +117,10 @@ impl Bank {
             for (index, (id, material)) in found.into_iter().enumerate() {
                 let (rows, level) = match &material {
                     // A set has no levels.
-                    Material::Set(set) => (Some(set.rows.len() as u64), 1),
+                    Material::Set(set) => (
+                        Some(set.rows.len().saturating_sub(spec.examples as usize).max(1) as u64),
+                        1,
+                    ),
                     _ => (None, level),
                 };
                 let count = part.count.map(|count| shares::share(count.into(), among, index));
@@ -120,10 +129,22 @@ impl Bank {
             }
         }
         let counts = shares::allot(spec.questions, &demands).map_err(Spec)?;
+        let (questions, most) = (counts.iter().sum::<u32>(), *limits::QUESTIONS.end());
+        if questions.saturating_mul(spec.samples) > most {
+            return Err(Spec(format!(
+                "{} samples of {questions} questions are more than the {most} that a paper may have",
+                spec.samples
+            )));
+        }
         name_apart(&mut candidates)?;
 
         let is_first = |candidate: &Candidate| matches!(candidate.material, Material::BuiltIn(family) if families::DEFAULT.contains(&family.id));
-        let draw = if candidates.iter().all(is_first) { Draw::oldest() } else { Draw::newest() };
+        let is_plain = spec.samples == 1 && spec.examples == 0;
+        let draw = if is_plain && candidates.iter().all(is_first) {
+            Draw::oldest()
+        } else {
+            Draw::newest()
+        };
         let summaries = candidates.iter().filter_map(|candidate| match &candidate.material {
             Material::Set(set) => Some(set.summary.clone()),
             _ => None,
@@ -131,8 +152,9 @@ impl Bank {
         let (summaries, mut files) = (summaries.collect(), ArchiveFiles::new());
         draw.units.iter().for_each(|unit| add_unit(&mut files, unit));
         let asked = candidates.into_iter().zip(counts).filter(|&(_, count)| count > 0);
-        let families: Vec<_> =
-            asked.map(|(candidate, count)| candidate.store(count, draw, &mut files)).collect();
+        let families: Vec<_> = asked
+            .map(|(candidate, count)| candidate.store(count, spec, draw, &mut files))
+            .collect::<Result<_, _>>()?;
         if let Some(name) = files.keys().find(|name| !archive::is_valid_name(name)) {
             return Err(Spec(format!("an archive cannot hold the name {name:?}: rename the file")));
         }
@@ -143,8 +165,8 @@ impl Bank {
             k: families.iter().map(|entry| entry.count).sum(),
             families,
             generator_digest: Digest::of(&tar),
-            samples: None,
-            examples: None,
+            samples: Some(spec.samples).filter(|&samples| samples > 1),
+            examples: Some(spec.examples).filter(|&examples| examples > 0),
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
         let mut bank =
@@ -213,7 +235,13 @@ fn add_unit(files: &mut ArchiveFiles, unit: &Unit) {
 
 impl Candidate {
     /// Adds the candidate's files to the archive.
-    fn store(self, count: u32, draw: &Draw, files: &mut ArchiveFiles) -> BankEntry {
+    fn store(
+        self,
+        count: u32,
+        spec: &BankSpec,
+        draw: &Draw,
+        files: &mut ArchiveFiles,
+    ) -> Result<BankEntry, ComposeError> {
         let (part, Draw { sets, scripts, .. }) = (self.part, draw);
         let (source, file) = match self.material {
             Material::BuiltIn(family) => {
@@ -229,14 +257,14 @@ impl Candidate {
                 }
                 (Source::Script, format!("{directory}{part}/{entry}"))
             }
-            Material::Set(SetFile { rows, .. }) => {
+            Material::Set(set) => {
                 let file = format!("{}{part}.jsonl", sets.directory);
                 sets.units.iter().for_each(|unit| add_unit(files, unit));
-                // Rows that are not asked are not published.
-                files.insert(file.clone(), set::write(asked(&rows, count as usize)));
+                let stored = set.stored(count as usize, spec.examples as usize).map_err(Spec)?;
+                files.insert(file.clone(), stored);
                 (Source::Set, file)
             }
         };
-        BankEntry { id: self.id, source, file, level: self.level, count }
+        Ok(BankEntry { id: self.id, source, file, level: self.level, count: count * spec.samples })
     }
 }

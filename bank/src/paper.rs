@@ -16,6 +16,8 @@ use crate::bank::{Bank, Generator};
 
 /// Fewer generated questions than this are drawn sooner than threads are started.
 const WORTH_THREADS: u32 = 256;
+/// In place of a question's id, while a worked example is drawn.
+const EXAMPLE: u32 = 0;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -50,6 +52,8 @@ pub struct Paper {
     slots: OnceLock<Vec<(Slot, Drawn<Question>)>>,
     freshness: Drawn<(Freshness, Option<String>)>,
     units: OnceLock<Vec<u32>>,
+    /// For each family, its examples' own prompts with their whole texts.
+    examples: Vec<Drawn<Vec<(String, String)>>>,
     /// The lowest id so far that took more than its share of fuel.
     overspent: AtomicU32,
 }
@@ -59,7 +63,8 @@ impl Paper {
         let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
         let overspent = AtomicU32::new(u32::MAX);
         let (slots, freshness, units) = Default::default();
-        Self { bank, nonce, seed, slots, freshness, units, overspent }
+        let examples = bank.generators.iter().map(|_| OnceLock::new()).collect();
+        Self { bank, nonce, seed, slots, freshness, units, examples, overspent }
     }
 
     pub fn bank(&self) -> &Arc<Bank> {
@@ -70,14 +75,20 @@ impl Paper {
         self.bank.doc().k
     }
 
+    fn samples(&self) -> u32 {
+        self.bank.doc().samples.unwrap_or(1)
+    }
+
     pub fn seed(&self) -> Digest {
         Digest(self.seed)
     }
 
     fn slots(&self) -> &[(Slot, Drawn<Question>)] {
         self.slots.get_or_init(|| {
-            let counts: Vec<_> = self.bank.doc().families.iter().map(|entry| entry.count).collect();
-            let slots = draw::slots(&self.seed, &counts);
+            let counts: Vec<_> =
+                self.bank.doc().families.iter().map(|entry| entry.count / self.samples()).collect();
+            // Each sample is the whole paper again.
+            let slots = draw::slots(&self.seed, &counts).repeat(self.samples() as usize);
             slots.into_iter().map(|slot| (slot, OnceLock::new())).collect()
         })
     }
@@ -87,18 +98,54 @@ impl Paper {
         let slot = id.checked_sub(1).and_then(|index| self.slots().get(index as usize));
         let (slot, drawn) =
             slot.ok_or_else(|| DrawError::of_bank(format!("the paper has no question {id}")))?;
-        remember(drawn, || self.draw(id, slot))
+        remember(drawn, || self.with_examples(self.draw(id, slot)?, slot.family))
+    }
+
+    fn with_examples(&self, mut question: Question, family: usize) -> Result<Question, DrawError> {
+        let examples = remember(&self.examples[family], || self.draw_examples(family))?;
+        // A script with few questions may draw this very one as an example.
+        let others = examples.iter().filter(|(prompt, _)| *prompt != question.prompt);
+        let mut before = String::from_iter(others.map(|(_, text)| text.as_str()));
+        if !before.is_empty() {
+            before += v2::AFTER_EXAMPLES;
+            question.examples_len = before.len();
+            question.prompt.insert_str(0, &before);
+        }
+        if question.prompt.len() > limits::PROMPT_BYTES {
+            let (id, most) = (question.id, limits::PROMPT_BYTES);
+            return Err(DrawError::of_bank(format!("question {id} is longer than {most} bytes")));
+        }
+        Ok(question)
+    }
+
+    fn draw_examples(&self, family: usize) -> Result<Vec<(String, String)>, DrawError> {
+        let doc = self.bank.doc();
+        let Some(count) = doc.examples else { return Ok(Vec::new()) };
+        let first = (doc.families[family].count / self.samples()) as usize;
+        let places = (first..first + count as usize).zip(v2::example_seeds(&self.seed, family));
+        let example = |(ordinal, seed)| {
+            let Question { prompt, key, .. } =
+                self.draw(EXAMPLE, &Slot { family, ordinal, seed })?;
+            let working = match &self.bank.generators[family] {
+                Generator::Set(rows) => &rows[ordinal].working,
+                _ => "",
+            };
+            Ok(v2::example(&prompt, working, &key).map(|text| (prompt, text)))
+        };
+        places.map(example).filter_map(Result::transpose).collect()
     }
 
     fn draw(&self, id: u32, slot: &Slot) -> Result<Question, DrawError> {
         let entry = &self.bank.doc().families[slot.family];
         let v2::Drawn { text, key, validator, tags } = match &self.bank.generators[slot.family] {
             Generator::BuiltIn(family) => {
-                (family.generate)(&mut Rng::reading_ahead(&slot.seed), entry.level)
+                // An example shows the task and the form of its answer, so it may as well be short.
+                let level = if id == EXAMPLE { 1 } else { entry.level };
+                (family.generate)(&mut Rng::reading_ahead(&slot.seed), level)
             }
             Generator::Script(family) => {
                 let (question, within_share) = family.draw(id, &entry.id, slot.seed)?;
-                if !within_share {
+                if !within_share && id != EXAMPLE {
                     self.overspent.fetch_min(id, Ordering::Relaxed);
                 }
                 return Ok(question);
@@ -109,10 +156,6 @@ impl Paper {
             let draw = self.bank.draw.name;
             DrawError::of_bank(format!("{draw} does not have the kind of question {id}'s answer"))
         })?;
-        if prompt.len() > limits::PROMPT_BYTES {
-            let most = limits::PROMPT_BYTES;
-            return Err(DrawError::of_bank(format!("question {id} is longer than {most} bytes")));
-        }
         Ok(Question { validator, tags, ..Question::new(id, entry.id.clone(), prompt, key) })
     }
 
@@ -193,7 +236,7 @@ impl Paper {
             return Ok((Freshness::None, Some(reason.to_owned())));
         }
         let mut scripted = BTreeMap::<usize, Vec<_>>::new();
-        for (id, (slot, _)) in (1..).zip(self.slots()) {
+        for (id, (slot, _)) in (1..=self.k() / self.samples()).zip(self.slots()) {
             if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
                 scripted.entry(slot.family).or_default().push(self.question(id)?);
             }

@@ -9,6 +9,7 @@ const USUAL_OPTIONS: u8 = 4;
 
 /// A guess in the form that the prompt asks for. One prompt always gets the same guess.
 pub fn guess(prompt: &str) -> String {
+    let prompt = text::after_examples(prompt);
     let mut hasher = DefaultHasher::new();
     prompt.hash(&mut hasher);
     let mut rng = fastrand::Rng::with_seed(hasher.finish());

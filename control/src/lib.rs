@@ -19,6 +19,7 @@ pub use guess::guess;
 
 /// The right reply to a built-in family's prompt. To any other, it says that it has no answer.
 pub fn solve(prompt: &str) -> String {
+    let prompt = text::after_examples(prompt);
     if let Some(reply) = search::solve(prompt) {
         return reply;
     }

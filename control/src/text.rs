@@ -46,3 +46,8 @@ pub fn steps(prompt: &str) -> impl Iterator<Item = &str> {
 pub fn names(prompt: &str) -> Option<Vec<&str>> {
     Some(between(prompt.strip_prefix("These ")?, ": ", ".")?.split(", ").collect())
 }
+
+/// The question itself, where worked examples come first.
+pub fn after_examples(prompt: &str) -> &str {
+    prompt.rsplit("Now answer this question.\n\n").next().unwrap_or(prompt)
+}

@@ -10,6 +10,8 @@ pub struct Question {
     pub id: u32,
     pub family: String,
     pub prompt: String,
+    /// How many bytes at the start of the prompt are worked examples.
+    pub examples_len: usize,
     pub key: Key,
     pub checker: Option<Checker>,
     pub validator: Option<Validator>,
@@ -115,7 +117,21 @@ pub struct Script {
 
 impl Question {
     pub fn new(id: u32, family: String, prompt: String, key: Key) -> Self {
-        Self { id, family, prompt, key, checker: None, validator: None, tags: Tags::default() }
+        Self {
+            id,
+            family,
+            prompt,
+            examples_len: 0,
+            key,
+            checker: None,
+            validator: None,
+            tags: Tags::default(),
+        }
+    }
+
+    /// The prompt without the worked examples before it.
+    pub fn own_prompt(&self) -> &str {
+        &self.prompt[self.examples_len..]
     }
 }
 
@@ -127,6 +143,15 @@ impl Key {
     /// The letter of an option, of which there are at most 26.
     pub fn letter(index: usize) -> char {
         ('A'..='Z').nth(index).unwrap_or('?')
+    }
+
+    /// All that a reply may give, for those who read a report or mend an export.
+    pub fn expected(&self) -> String {
+        match self {
+            Self::Math { value, tolerance: Some(most) } => format!("{value} (within {most})"),
+            Self::Text(accepted) if accepted.len() > 1 => Value::from(&accepted[..]).to_string(),
+            key => key.display(),
+        }
     }
 
     /// The right answer as a reader would write it.

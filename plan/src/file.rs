@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::endpoint::Endpoint;
 use crate::error::BadPlan;
 use crate::model::{ModelPlan, extra_in_plan, stop_in_plan};
-use crate::values::{Count, Level, Span};
+use crate::values::{Count, Level, Samples, Span};
 
 const PLAN_BYTES: u64 = 8 << 20;
 
@@ -32,6 +32,8 @@ pub struct Plan {
     /// Built-in families that need no count or level of their own.
     #[serde(deserialize_with = "one_or_many")]
     pub family: Vec<String>,
+    pub samples: Option<Samples>,
+    pub examples: Option<u32>,
     pub bank: Option<PathBuf>,
     pub kind: Option<Kind>,
     #[serde(default, alias = "column", deserialize_with = "crate::reading::columns")]

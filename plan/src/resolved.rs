@@ -107,11 +107,18 @@ impl ResolvedPlan {
 
     /// Where the sitting will not be what its plan seems to ask for.
     pub fn surprises(&self, plan: &Plan) -> Vec<String> {
-        let shortfall = plan.questions.filter(|asked| asked.0 > self.k()).map(|asked| {
+        let held = self.k() / self.bank.doc().samples.unwrap_or(1);
+        let shortfall = plan.questions.filter(|asked| asked.0 > held).map(|asked| {
+            format!("the bank holds {held} questions, so the paper has those and not {}", asked.0)
+        });
+        let is_fixed = |member: &&PanelMember| {
+            let settings = &member.model.settings;
+            settings.seed.is_some() || settings.temperature == Some(0.0)
+        };
+        let alike = self.members.iter().find(is_fixed).filter(|_| held < self.k()).map(|member| {
             format!(
-                "the bank holds {} questions, so the paper has those and not {}",
-                self.k(),
-                asked.0
+                "{} has a seed or a temperature of 0, so its samples may all be the same",
+                member.model.label
             )
         });
         let is_solver =
@@ -126,6 +133,7 @@ impl ResolvedPlan {
         });
         shortfall
             .into_iter()
+            .chain(alike)
             .chain(no_ceiling)
             .chain(older)
             .chain(self.price_notes.clone())
@@ -258,14 +266,29 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
         parts.push(PartSource::Path(path.clone()).into());
     }
     exam_bank::set::apply(&plan.reading(), &mut parts).map_err(BadPlan)?;
-    let mut spec =
-        BankSpec { questions: plan.questions.map(|count| count.0), parts, ..BankSpec::default() };
+    let stored = inherited.map(|bank| bank.doc());
+    let samples =
+        plan.samples.map(|count| count.0).or(stored.and_then(|doc| doc.samples)).unwrap_or(1);
+    let examples = plan.examples.or(stored.and_then(|doc| doc.examples)).unwrap_or(0);
+    let mut spec = BankSpec {
+        questions: plan.questions.map(|count| count.0),
+        parts,
+        samples,
+        examples,
+        ..BankSpec::default()
+    };
     let mut levels = plan.level;
     if let Some(bank) = inherited {
         let doc = bank.doc();
-        let k = *spec.questions.get_or_insert(doc.k);
-        if k != doc.k {
-            return refuse_change(name, &format!("it has {} questions, not {k}", doc.k));
+        let had_samples = doc.samples.unwrap_or(1);
+        let k = *spec.questions.get_or_insert(doc.k / had_samples);
+        let counts = [
+            ("questions", doc.k / had_samples, k),
+            ("samples", had_samples, samples),
+            ("examples", doc.examples.unwrap_or(0), examples),
+        ];
+        if let Some((what, was, now)) = counts.into_iter().find(|count| count.1 != count.2) {
+            return refuse_change(name, &format!("it has {was} {what}, not {now}"));
         }
         let stored = Levels::spanning(&doc.families);
         if spec.parts.is_empty() {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer, de};
 pub struct UpTo<const MOST: u32>(pub u32);
 
 pub type Count = UpTo<{ *limits::QUESTIONS.end() }>;
+pub type Samples = UpTo<{ limits::SAMPLES }>;
 pub type Level = UpTo<{ *limits::LEVELS.end() as u32 }>;
 
 impl<const MOST: u32> TryFrom<i64> for UpTo<MOST> {

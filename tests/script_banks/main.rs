@@ -350,7 +350,8 @@ fn a_question_a_little_over_its_share_verifies_but_is_not_put_on_a_new_paper() {
     let mut parts: Vec<Part> =
         ["f.js", "set.csv"].map(|file| PartSource::Path(cli.path(file)).into()).into();
     (parts[0].count, parts[1].count) = (Some(1), Some(k - 1));
-    let bank = Bank::compose(&BankSpec { questions: Some(k), level: 1, parts }).unwrap();
+    let bank =
+        Bank::compose(&BankSpec { questions: Some(k), parts, ..BankSpec::default() }).unwrap();
     let paper = Paper::new(bank.into(), Digest::of("nonce"));
     assert!(paper.to_json().is_ok());
     assert!(paper.to_new_json().unwrap_err().to_string().contains("more than its share of fuel"));

@@ -4,8 +4,10 @@ mod documented;
 mod giving_up;
 mod ladder;
 mod money;
+mod remarking;
 mod resuming;
 mod running;
+mod samples;
 
 use std::process::{Child, Command, Stdio};
 

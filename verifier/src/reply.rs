@@ -142,7 +142,7 @@ impl Examiner<'_> {
         latency_ms: u32,
     ) -> Graded {
         let texts = self.shown.as_ref().map(|shown| {
-            let copy = || (question.prompt.as_str().into(), question.key.display().into());
+            let copy = || (question.prompt.as_str().into(), question.key.expected().into());
             let (prompt, expected) = shown[question.id as usize - 1].get_or_init(copy).clone();
             let most =
                 (SHOWN_BYTES / self.k as usize).clamp(SHOWN_BYTES_EACH.0, SHOWN_BYTES_EACH.1);

@@ -15,18 +15,22 @@ mod names;
 mod numbers;
 mod options;
 mod reading;
+mod replies;
 mod rows;
 mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use exam_format::Key;
 use exam_generators::draw::v1::Rng;
+use exam_generators::draw::v2::example;
 pub use exam_generators::set::SetRow;
 pub use reading::{ColumnChoice, Kind, Reading};
+pub use replies::{Earlier, ReplyRow, read_replies};
 pub use summary::Summary;
 
 use crate::script::is_script;
@@ -39,6 +43,8 @@ pub type KeyTest = fn(&Key) -> bool;
 pub struct SetFile {
     /// In file order.
     pub rows: Vec<SetRow>,
+    /// For each row, the steps to its answer, or nothing.
+    workings: Vec<String>,
     pub summary: Summary,
 }
 
@@ -86,10 +92,38 @@ pub fn apply(reading: &Reading, parts: &mut [Part]) -> Result<(), String> {
     Ok(())
 }
 
-/// The rows that a paper of `count` asks: one from each of that many stretches of the file, and
-/// the same ones every time. Even steps would miss half of a file whose rows alternate.
-pub(crate) fn asked(rows: &[SetRow], count: usize) -> impl Iterator<Item = &SetRow> {
+impl SetFile {
+    /// The rows that a paper of `count` asks, and then its worked examples. No other is published.
+    pub(crate) fn stored(&self, count: usize, examples: usize) -> Result<Vec<u8>, String> {
+        let asked = Vec::from_iter(spread(self.rows.len(), count).map(|at| &self.rows[at]));
+        let mut shown = Vec::new();
+        if examples > 0 {
+            // By text, since a repeat of a row that is asked would give its answer away.
+            let texts: HashSet<_> = asked.iter().map(|row| &row.text).collect();
+            let suits =
+                |row: &SetRow| !texts.contains(&row.text) && example("", "", &row.key).is_some();
+            let spare =
+                Vec::from_iter(self.rows.iter().zip(&self.workings).filter(|it| suits(it.0)));
+            if spare.len() < examples {
+                return Err(format!(
+                    "{examples} examples need as many rows that are not asked and are not code, and there are {}: lower --questions or --examples",
+                    spare.len()
+                ));
+            }
+            let worked = |(row, working): (&SetRow, &String)| SetRow {
+                working: working.clone(),
+                ..row.clone()
+            };
+            shown.extend(spread(spare.len(), examples).map(|at| worked(spare[at])));
+        }
+        Ok(exam_generators::set::write(asked.into_iter().chain(&shown)))
+    }
+}
+
+/// One place from each of `count` stretches of `all`, and the same ones every time. Even steps
+/// would miss half of a file whose rows alternate.
+fn spread(all: usize, count: usize) -> impl Iterator<Item = usize> {
     let mut rng = Rng::reading_ahead(b"exam/rows");
-    let start = move |stretch: usize| (stretch as u64 * rows.len() as u64 / count as u64) as usize;
-    (0..count).map(move |at| &rows[start(at) + rng.int(start(at + 1) - start(at))])
+    let start = move |stretch: usize| (stretch as u64 * all as u64 / count as u64) as usize;
+    (0..count).map(move |at| start(at) + rng.int(start(at + 1) - start(at)))
 }

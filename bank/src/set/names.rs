@@ -94,3 +94,8 @@ pub fn is_remark(plain: &str) -> bool {
 pub fn is_media(plain: &str) -> bool {
     ["image", "img", "picture", "figure", "audio", "video"].iter().any(|word| plain.contains(word))
 }
+
+/// Whether it holds the steps that lead to the answer.
+pub fn is_working(plain: &str) -> bool {
+    ["solution", "rationale", "explanation", "reasoning", "cot", "cotcontent"].contains(&plain)
+}

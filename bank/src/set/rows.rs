@@ -12,7 +12,7 @@ use super::options::{Options, hard_to_cut, letter, listed_in, unix_lines};
 use super::reading::{Kind, Reading};
 use super::summary::{Findings, Summary};
 use super::table::{Row, Table};
-use super::{KeyTest, SetFile, answer, chat};
+use super::{KeyTest, SetFile, answer, chat, names, numbers};
 
 /// Leaves room for the options' letters and the answer-format line.
 const QUESTION_BYTES: usize = limits::PROMPT_BYTES - 1024;
@@ -61,7 +61,9 @@ pub fn read(
         (keys, findings.warning) = (inferred.keys.into_iter(), inferred.warning);
     }
 
-    let mut rows = Vec::with_capacity(drafts.len());
+    let (mut rows, mut workings) = (Vec::with_capacity(drafts.len()), Vec::new());
+    let is_solution = |column: &usize| names::is_working(&names::plain(&table.names[*column]));
+    let solution = layout.unused.iter().copied().find(is_solution);
     for Draft { row, text, key } in drafts {
         let (is_inferred, mut shuffle) = (matches!(key, Pending::Open(_)), false);
         let key = match key {
@@ -81,12 +83,13 @@ pub fn read(
             }
             Pending::Open(_) => keys.next().expect("one each"),
         };
-        let mut question = SetRow { text, key, shuffle, tags: tags(row, layout) };
+        let mut question = SetRow { shuffle, tags: tags(row, layout), ..SetRow::new(text, key) };
         finish(&mut question, row, layout, is_inferred, test).map_err(|fault| row.blame(fault))?;
         rows.push(question);
+        workings.push(working(row, layout, solution));
     }
     let summary = Summary::of(table, layout, reading, &rows, findings);
-    Ok(SetFile { rows, summary })
+    Ok(SetFile { rows, workings, summary })
 }
 
 fn draft<'a>(row: Row<'a>, layout: &Layout, reading: &Reading) -> Result<Draft<'a>, String> {
@@ -197,6 +200,17 @@ fn check_cuts(asked: &[Asked]) -> Result<(), String> {
         }
         None => Ok(()),
     }
+}
+
+/// The row's own solution, or else an answer that shows its working before its final value.
+fn working(row: Row, layout: &Layout, solution: Option<usize>) -> String {
+    let solution = solution.and_then(|column| row.get(column)).filter(|it| it.form != Form::Json);
+    let answers = layout.answer.iter().filter_map(|&column| row.get(column));
+    let mut worked = answers.filter(|answer| numbers::final_value(&answer.source).is_some());
+    solution.or_else(|| worked.next()).map_or_else(String::new, |cell| {
+        let steps = cell.source.rsplit_once("####").map_or(&*cell.source, |parts| parts.0);
+        unix_lines(steps.trim_end())
+    })
 }
 
 fn tags(row: Row, layout: &Layout) -> Tags {

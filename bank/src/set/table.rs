@@ -156,8 +156,12 @@ impl Table {
 impl<'a> Row<'a> {
     /// Says where in the file the fault is.
     pub fn blame(self, fault: impl std::fmt::Display) -> String {
+        format!("{}: {fault}", self.place())
+    }
+
+    pub fn place(self) -> String {
         let unit = if self.table.counts_rows { "row" } else { "line" };
-        format!("{unit} {}: {fault}", self.number)
+        format!("{unit} {}", self.number)
     }
 
     /// With their columns.

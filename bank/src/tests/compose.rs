@@ -7,7 +7,12 @@ use crate::{Bank, BankSpec, Papers, Part, PartSource};
 
 /// Each family as `id:level:count`, or the error.
 fn shares(questions: Option<u32>, parts: &[Part]) -> String {
-    match Bank::compose(&BankSpec { questions, level: 2, parts: parts.to_vec() }) {
+    match Bank::compose(&BankSpec {
+        questions,
+        level: 2,
+        parts: parts.to_vec(),
+        ..BankSpec::default()
+    }) {
         Ok(bank) => {
             let families = bank.doc().families.iter();
             let families =

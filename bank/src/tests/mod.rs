@@ -27,7 +27,13 @@ pub fn built_in(id: &str) -> Part {
 }
 
 pub fn paper(parts: Vec<Part>, level: u8, questions: u32) -> Paper {
-    let bank = Bank::compose(&BankSpec { questions: Some(questions), level, parts }).unwrap();
+    let bank = Bank::compose(&BankSpec {
+        questions: Some(questions),
+        level,
+        parts,
+        ..BankSpec::default()
+    })
+    .unwrap();
     Paper::new(Arc::new(bank), Digest::of("a nonce"))
 }
 

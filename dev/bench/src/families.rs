@@ -57,7 +57,9 @@ struct Cost {
 
 fn cost(id: &str, level: u8, count: u32) -> Cost {
     let parts = vec![PartSource::BuiltIn(id.into()).into()];
-    let bank = Bank::compose(&BankSpec { questions: Some(count), level, parts }).unwrap();
+    let bank =
+        Bank::compose(&BankSpec { questions: Some(count), level, parts, ..BankSpec::default() })
+            .unwrap();
     let paper = Paper::new(Arc::new(bank), Digest::of(fastrand::u64(..).to_le_bytes()));
     let micros = |start: ProcessTime| start.elapsed().as_secs_f64() * 1e6;
     let mut cost = Cost::default();

@@ -38,7 +38,9 @@ fn ms_each(answers: &[(Question, String)], outcome: Outcome) -> f64 {
 
 fn solved(level: u8) -> Vec<(Question, String)> {
     let parts = vec![PartSource::BuiltIn("spec".into()).into()];
-    let bank = Bank::compose(&BankSpec { questions: Some(ANSWERS), level, parts }).unwrap();
+    let bank =
+        Bank::compose(&BankSpec { questions: Some(ANSWERS), level, parts, ..BankSpec::default() })
+            .unwrap();
     let paper = Paper::new(Arc::new(bank), Digest::of(fastrand::u64(..).to_le_bytes()));
     let questions = paper.questions().unwrap().into_iter();
     questions.map(|question| (question.clone(), exam_control::solve(&question.prompt))).collect()

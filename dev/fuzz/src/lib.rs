@@ -96,7 +96,7 @@ pub fn set(data: &[u8]) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     std::fs::write(&path, data).unwrap();
-    let spec = BankSpec { questions: None, level: 1, parts: vec![PartSource::Path(path).into()] };
+    let spec = BankSpec { parts: vec![PartSource::Path(path).into()], ..BankSpec::default() };
     if let Ok(bank) = exam_authoring::compose(&spec) {
         let opened = Bank::open(bank.json(), bank.tar()).unwrap();
         let paper = |bank| Paper::new(Arc::new(bank), Digest::of("")).to_json();

@@ -1,5 +1,6 @@
 //! The draw, version 2: the random numbers of version 1, and the words for more kinds of answer.
 
+use super::v1::{Rng, Seed};
 use crate::types::v2::{Key, Tags, Validator};
 
 /// A question as its family, script or set gives it.
@@ -43,4 +44,30 @@ pub fn prompt(question: &str, key: &Key) -> Option<String> {
     };
     let form = "End your reply with a line that starts with \"ANSWER:\" and then gives only ";
     Some([&prompt, "\n\n", form, answer, "."].concat())
+}
+
+/// Parts a question from the worked examples before it.
+pub const AFTER_EXAMPLES: &str = "That is the end of the examples. Now answer this question.\n\n";
+
+/// The seeds of a family's examples. No question on the paper has one of them.
+pub fn example_seeds(paper_seed: &Seed, family: usize) -> impl Iterator<Item = Seed> {
+    let family = (family as u32).to_be_bytes();
+    let mut rng = Rng::new(&[b"exam/examples\0", &paper_seed[..], &family].concat());
+    std::iter::repeat_with(move || rng.generate())
+}
+
+/// A prompt with a right reply. Code has none, since its key holds only results.
+pub fn example(prompt: &str, working: &str, key: &Key) -> Option<String> {
+    let answer = match key {
+        Key::Integer(text) | Key::String(text) | Key::Math { value: text, .. } => text.clone(),
+        Key::List(items) => items.join(", "),
+        Key::Choice { right, .. } => ('A'..='Z').nth(usize::from(*right))?.into(),
+        Key::Text(accepted) => accepted.first()?.clone(),
+        Key::Json(value) => value.to_string(),
+        _ => return None,
+    };
+    let gap = if working.is_empty() { "" } else { "\n" };
+    Some(format!(
+        "An example question:\n{prompt}\n\nA right reply to it:\n{working}{gap}ANSWER: {answer}\n\n"
+    ))
 }

@@ -1,7 +1,7 @@
 //! A set as `generator.tar` stores it, version 2: every kind of answer, and tags.
 //!
 //! Each row is one line of JSON, ended by a line feed. The paper's nth question from the set is the
-//! nth row.
+//! nth row. The rows after those are the worked examples.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,9 @@ pub struct Row {
     pub shuffle: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub tags: Tags,
+    /// How the answer is reached. Only an example's is stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub working: String,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -52,12 +55,12 @@ pub fn read(stored: &[u8]) -> Result<Vec<Row>, String> {
 
 impl Row {
     pub fn new(text: String, key: Key) -> Self {
-        Self { text, key, shuffle: false, tags: Tags::default() }
+        Self { text, key, shuffle: false, tags: Tags::default(), working: String::new() }
     }
 
     /// Refuses a row that no reply could get right, or that any reply would.
     pub fn check(&self) -> Result<(), &'static str> {
-        let Self { text, key, shuffle, tags } = self;
+        let Self { text, key, shuffle, tags, working: _ } = self;
         let is_line = |text: &String| !text.is_empty() && !text.contains(['\n', '\r']);
         match key {
             _ if text.is_empty() => Err("the prompt is empty"),

@@ -34,7 +34,9 @@ pub struct ModelNight {
 
 pub fn sums(k: u32, level: u8) -> Arc<Bank> {
     let parts = vec![PartSource::BuiltIn("arith".into()).into()];
-    Bank::compose(&BankSpec { questions: Some(k), level, parts }).unwrap().into()
+    Bank::compose(&BankSpec { questions: Some(k), level, parts, ..BankSpec::default() })
+        .unwrap()
+        .into()
 }
 
 /// A hand-written set of these prompts, which all have one answer.
@@ -44,7 +46,7 @@ pub fn set(prompts: impl IntoIterator<Item = String>, kind: &str, answer: &str) 
     let path = directory.path().join("set.jsonl");
     std::fs::write(&path, prompts.into_iter().map(row).collect::<String>()).unwrap();
     let parts = vec![PartSource::Path(path).into()];
-    Bank::compose(&BankSpec { questions: None, level: 1, parts }).unwrap().into()
+    Bank::compose(&BankSpec { parts, ..BankSpec::default() }).unwrap().into()
 }
 
 fn model(label: &str) -> Model {

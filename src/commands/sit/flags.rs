@@ -7,7 +7,7 @@ use exam_bank::Levels;
 use exam_bank::set::Reading;
 use exam_coordinator::{SittingPaths, Step};
 use exam_format::BinderKind;
-use exam_plan::{Count, ModelPlan, PACING, Plan, ReadingArgs, Span};
+use exam_plan::{Count, ModelPlan, PACING, Plan, ReadingArgs, Samples, Span};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -64,6 +64,12 @@ pub struct Args {
     /// Your own questions: a .js file, a directory of them, or a set in JSON, CSV, Parquet or xlsx
     #[arg(long, value_name = "PATH", help_heading = PAPER)]
     bank: Option<PathBuf>,
+    /// Ask each question this many times, for a mean and pass@N [default: 1]
+    #[arg(long, value_name = "N", help_heading = PAPER)]
+    samples: Option<Samples>,
+    /// Put this many worked examples, which are not on the paper, before each question [default: 0]
+    #[arg(long, value_name = "N", help_heading = PAPER)]
+    examples: Option<u32>,
     /// Who supplies the nonce: bitgraph, beacon or local [default: bitgraph]
     #[arg(long, value_name = "B", help_heading = PAPER)]
     binder: Option<BinderKind>,
@@ -118,6 +124,8 @@ impl Args {
         let named = |id: &String| ModelPlan { model: self.qualified(id), ..ModelPlan::default() };
         plan.models.extend(self.models.iter().map(named));
         plan.questions = self.questions.or(plan.questions);
+        plan.samples = self.samples.or(plan.samples);
+        plan.examples = self.examples.or(plan.examples);
         plan.level = self.level.or(plan.level);
         plan.binder = self.binder.or(plan.binder);
         plan.lead = self.lead.or(plan.lead);

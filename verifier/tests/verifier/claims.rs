@@ -20,7 +20,7 @@ fn own_bank(name: &str, text: &str) -> Arc<Bank> {
     let path = directory.path().join(name);
     std::fs::write(&path, text).unwrap();
     let parts = vec![Part::from(PartSource::Path(path))];
-    Arc::new(Bank::compose(&BankSpec { questions: Some(1), level: 1, parts }).unwrap())
+    Arc::new(Bank::compose(&BankSpec { questions: Some(1), parts, ..BankSpec::default() }).unwrap())
 }
 
 fn claims_a_floor(accepted: &Accepted) -> bool {

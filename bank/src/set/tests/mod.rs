@@ -3,7 +3,7 @@ mod shapes;
 
 use exam_format::Key;
 
-use super::{Reading, SetFile, SetRow, asked, read_file};
+use super::{Reading, SetFile, SetRow, read_file, spread};
 
 /// `flags` are kinds, `ROLE=NAME` and `shuffle`, with spaces between them.
 fn read(name: &str, content: impl AsRef<[u8]>, flags: &str) -> Result<SetFile, String> {
@@ -23,8 +23,9 @@ fn read(name: &str, content: impl AsRef<[u8]>, flags: &str) -> Result<SetFile, S
 fn fewer_rows_come_from_all_over_the_file_and_are_always_the_same() {
     let rows =
         Vec::from_iter((0..1000).map(|at| SetRow::new(at.to_string(), Key::Json(at.into()))));
-    let places =
-        |count| Vec::from_iter(asked(&rows, count).map(|row| row.text.parse::<usize>().unwrap()));
+    let places = |count| {
+        Vec::from_iter(spread(rows.len(), count).map(|at| rows[at].text.parse::<usize>().unwrap()))
+    };
     assert_eq!(places(1000), Vec::from_iter(0..1000));
     assert_eq!(places(4), [159, 496, 643, 987]);
     let hundred = places(100);
@@ -60,7 +61,7 @@ fn options_that_depend_on_their_order_are_not_shuffled() {
 fn tags_are_kept_and_what_is_left_out_is_named() {
     let file = r#"{"question": "Why?", "answer": "025", "idx": 7, "subject": "law", "meta": {"area": "tort"},
         "scenario": "A long tale of two firms.", "explanation": "It is so for a reason.", "image": "a.png"}"#;
-    let SetFile { rows, summary } = read("a.json", file, "").unwrap();
+    let SetFile { rows, summary, .. } = read("a.json", file, "").unwrap();
     assert_eq!(
         (rows[0].tags.id.as_deref(), rows[0].tags.group.as_deref()),
         (Some("7"), Some("law"))

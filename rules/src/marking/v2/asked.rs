@@ -17,7 +17,8 @@ pub enum Asked<'a> {
 }
 
 impl<'a> Asked<'a> {
-    pub fn of(Question { prompt, key, .. }: &'a Question) -> Self {
+    pub fn of(question: &'a Question) -> Self {
+        let (prompt, key) = (question.own_prompt(), &question.key);
         match key {
             Key::Integer(_) => Self::Integer,
             Key::String(_) => Self::String,

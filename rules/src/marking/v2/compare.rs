@@ -12,7 +12,7 @@ use crate::marking::v1::peel::{bare, fold};
 use crate::marking::v1::{code, judged, list};
 
 pub fn judge(answer: Answer, question: &Question) -> Result<Mark, SandboxFailure> {
-    let Question { prompt, key, checker, validator, .. } = question;
+    let (Question { key, checker, validator, .. }, prompt) = (question, question.own_prompt());
     if let Value::Faulty(why) = answer.value {
         let note = Some(why.to_owned());
         return Ok(Mark { answer: answer.spelling, ..Mark::new(Outcome::Wrong, note) });

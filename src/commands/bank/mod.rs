@@ -1,18 +1,18 @@
 //! `exam bank`: look at questions before any model is asked them.
 
+mod mark;
+mod paper;
+
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Context;
-use exam_bank::{
-    Bank, BankSpec, ComposeError, Family, Levels, Paper, Part, PartSource, family_name, level_of,
-    script,
-};
+use exam_bank::{Family, Levels, PartSource, family_name, level_of, script};
 use exam_format::{BankEntry, Digest, Key, Question};
 use exam_plan::ReadingArgs;
+use paper::{PaperArgs, SAMPLE_LENGTH};
 use serde_json::json;
 
-use crate::common::{note, print, print_table, show};
+use crate::common::{print, print_table, show};
 use crate::exit::UsageError;
 
 pub const EXAMPLES: &str = "\
@@ -20,7 +20,8 @@ Examples:
   exam bank list
   exam bank sample logic --level 5 --answers
   exam bank sample --bank questions.csv --count 3 --json
-  exam bank check my-family.js";
+  exam bank check my-family.js
+  exam bank mark replies.jsonl --bank questions.csv";
 
 #[derive(clap::Subcommand)]
 pub enum BankCommand {
@@ -37,6 +38,9 @@ pub enum BankCommand {
     /// Look for faults in your own bank before a sitting; exits 1 if there are any
     #[command(after_help = EXAMPLES)]
     Check(Check),
+    /// Mark replies from anywhere against a bank, a sample or an export; nothing is bound or claimed
+    #[command(after_help = mark::EXAMPLES)]
+    Mark(mark::Args),
 }
 
 #[derive(clap::Args)]
@@ -58,38 +62,21 @@ pub struct Check {
 
 #[derive(clap::Args)]
 pub struct Sample {
-    /// Built-in families, or files of your own [default: those of `exam run`, unless --bank is given]
-    #[arg(value_name = "FAMILY|PATH")]
-    families: Vec<String>,
-    /// A built-in family, as an option (repeatable, or with commas)
-    #[arg(long, value_name = "NAME|all", value_delimiter = ',')]
-    family: Vec<String>,
-    /// A script, a directory of scripts or a hand-written set (repeatable)
-    #[arg(long = "bank", value_name = "PATH")]
-    banks: Vec<PathBuf>,
-    /// From 1 to 12, or a range such as 1-12
-    #[arg(long, value_name = "L|A-B", default_value_t)]
-    level: Levels,
-    /// How many questions
-    #[arg(long, short = 'n', visible_alias = "questions", default_value_t = 5)]
-    count: u32,
-    /// Any text; the same seed and options give the same questions
-    #[arg(long, default_value = "0")]
-    seed: String,
+    #[command(flatten)]
+    paper: PaperArgs,
     /// Print the right answers too
     #[arg(long)]
     answers: bool,
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    reading: ReadingArgs,
 }
 
 pub fn run(command: BankCommand) -> anyhow::Result<u8> {
     match command {
         BankCommand::List { json } => list(json),
         BankCommand::Sample(sample) => sample.print()?,
+        BankCommand::Mark(args) => mark::run(&args)?,
         BankCommand::Check(check) => return Ok(u8::from(!check.passes()?)),
     }
     Ok(0)
@@ -111,15 +98,6 @@ fn list(json: bool) {
         };
         print_table(&["family", "task", "answer", "levels", "source"], Family::all().map(row));
     }
-}
-
-fn compose(spec: BankSpec, levels: Levels) -> anyhow::Result<Arc<Bank>> {
-    spec.at(levels).and_then(|spec| exam_authoring::draft(&spec)).map(Arc::new).map_err(|error| {
-        match error {
-            ComposeError::Spec(fault) => UsageError(fault).into(),
-            ComposeError::File { .. } | ComposeError::Trial(_) => error.into(),
-        }
-    })
 }
 
 impl Check {
@@ -155,18 +133,7 @@ fn lines(text: impl ToString) -> Vec<String> {
 
 impl Sample {
     fn print(&self) -> anyhow::Result<()> {
-        // No built-in family has such a character in its name.
-        let named =
-            self.families.iter().chain(&self.family).map(|name| match name.contains(['.', '/']) {
-                true => PartSource::Path(name.into()),
-                false => PartSource::BuiltIn(name.clone()),
-            });
-        let sources = named.chain(self.banks.iter().cloned().map(PartSource::Path));
-        let mut parts: Vec<_> = sources.map(Part::from).collect();
-        exam_bank::set::apply(&self.reading.reading(), &mut parts).map_err(UsageError)?;
-        let spec = BankSpec { questions: Some(self.count), parts, ..BankSpec::default() };
-        let paper = Paper::new(compose(spec, self.level)?, Digest::of(&self.seed));
-        paper.bank().summaries().iter().flat_map(|summary| summary.shown(false)).for_each(note);
+        let paper = self.paper.draw(Some(SAMPLE_LENGTH))?;
         for question in paper.questions()? {
             let entry = paper.entry(question.id);
             show(self.json, self.as_json(entry, question), lines(self.as_text(entry, question)));
@@ -203,7 +170,7 @@ impl Sample {
     }
 
     fn as_text(&self, entry: &BankEntry, Question { id, prompt, key, .. }: &Question) -> String {
-        let level = level_of(entry).filter(|_| self.level.is_range());
+        let level = level_of(entry).filter(|_| self.paper.level.is_some_and(Levels::is_range));
         let level = level.map(|level| format!(", level {level}")).unwrap_or_default();
         let mut text = format!("--- {id}. {}{level} ---\n{prompt}\n", family_name(entry));
         if self.answers {
