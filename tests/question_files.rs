@@ -72,6 +72,8 @@ fn a_small_file_that_swells_is_refused() {
         cli.write(name, file);
         cli.run(&format!("bank check {name}")).exits(1).says("more than 256 MiB once unpacked");
     }
+    cli.write("b.csv.gz", sets::gzip(&[b'\n'; 1 << 20]).repeat(33));
+    cli.run("bank check b.csv.gz").exits(1).says("the row is longer than 32 MiB");
 }
 
 #[test]

@@ -64,9 +64,28 @@ pub fn check_set(path: &Path, reading: &Reading) -> SetReport {
 
 /// Some text, such as a label of its own, does not survive being extracted from a reply.
 pub(crate) fn can_be_marked_right(key: &Key) -> bool {
-    if let Key::Integer(_) | Key::Javascript { .. } | Key::Choice { .. } = key {
-        return true;
-    }
+    is_plain(key) || passes(key)
+}
+
+/// Whether it has nothing that marking looks for. Marking every key would take longer than reading
+/// the file does.
+fn is_plain(key: &Key) -> bool {
+    let (text, marks) = match key {
+        Key::Integer(_) | Key::Javascript { .. } | Key::Choice { .. } => return true,
+        Key::Text(accepted) => (&accepted[0], " -/'"),
+        Key::String(text) => (text, " "),
+        Key::Math { value, .. } => (value, " +-/.,^\\{}()[]"),
+        _ => return false,
+    };
+    let lower = text.to_ascii_lowercase();
+    text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '\\')
+        && text.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '}')
+        && text.matches('{').count() == text.matches('}').count()
+        && !["answer", "box", "text", "  "].iter().any(|word| lower.contains(word))
+}
+
+fn passes(key: &Key) -> bool {
     let question = Question::new(0, String::new(), String::new(), key.clone());
     let reply = format!("ANSWER: {}", key.display());
     let mark = Marker::uncached().mark_text(Rules::newest(), &question, &reply);
@@ -98,6 +117,23 @@ impl fmt::Display for SetReport {
 #[cfg(test)]
 mod tests {
     use exam_bank::{BankSpec, PartSource};
+    use exam_format::Key;
+
+    #[test]
+    fn every_plain_key_is_marked_right() {
+        let words =
+            ["the", "or", "not", "no", "is", "Antwort", "2.5", "x^2", r"\frac{1}{2}", "-", "(1,"];
+        let pairs = words.iter().flat_map(|a| words.map(|b| format!("{a} {b}")));
+        let triples = pairs.clone().flat_map(|pair| words.map(|c| format!("{pair} {c}")));
+        let keys =
+            words.map(String::from).into_iter().chain(pairs).chain(triples).flat_map(|text| {
+                let math = Key::Math { value: text.clone(), tolerance: None };
+                [math, Key::Text(vec![text.clone()]), Key::String(text)]
+            });
+        let plain = Vec::from_iter(keys.filter(super::is_plain));
+        assert!(plain.len() > 1000);
+        assert_eq!(Vec::from_iter(plain.iter().filter(|key| !super::passes(key))), [&plain[0]; 0]);
+    }
 
     #[test]
     fn an_answer_that_marking_would_misread_is_refused_with_its_line() {

@@ -1,9 +1,9 @@
 //! The kinds of answer, tags and levels that version 2 of scripts adds.
 
-use exam_format::Key;
+use exam_format::{Key, Outcome};
 use serde_json::json;
 
-use super::{drawn, family, with_family};
+use super::{drawn, family, outcome, with_family};
 
 fn returning(members: &str) -> String {
     format!("export function generate(rng, level) {{\n  return {{ prompt: 'Q', {members} }};\n}}")
@@ -33,6 +33,14 @@ fn a_script_returns_every_kind() {
     let question = drawn(&returning("choices: ['x', 'y'], answer: 0, id: 7, group: 'g'"));
     assert!(question.prompt.starts_with("Q\n\nA) x\nB) y\n\nEnd your reply"));
     assert_eq!(json!(question.tags), json!({"id": "7", "group": "g"}));
+}
+
+#[test]
+fn check_is_given_the_later_kinds_as_text() {
+    let check = "export const check = (answer, expected) => JSON.parse(answer).length === JSON.parse(expected).length;";
+    let question = drawn(&(returning("kind: 'json', answer: [1, 2]") + check));
+    assert_eq!(outcome(&question, "ANSWER: [3, 4]"), Outcome::Correct);
+    assert_eq!(outcome(&question, "ANSWER: [3]"), Outcome::Wrong);
 }
 
 #[test]

@@ -2,8 +2,13 @@
 //! record never changes.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use exam_bank::Bank;
 use exam_fixtures::{Files, RECORD_KEY, digest_of, read_folder, write_folder};
+use exam_format::{Document, Request, layout};
+use exam_plan::{Earlier, Plan, ResolvedPlan};
+use exam_rules::Rules;
 use exam_testkit::cli::TestCli;
 use serde_json::Value;
 
@@ -62,6 +67,30 @@ fn every_extra_still_supports_its_claim() {
     assert_eq!([passing("ceiling"), passing("log proofs")], [2, 12]);
     let claims = folders.iter().map(|folder| folder["claim"].to_string());
     assert_eq!(claims.filter(|claim| claim.contains("exactly one possible paper")).count(), 2);
+}
+
+#[test]
+fn its_open_sitting_keeps_its_stored_set_when_a_plan_names_the_file_again() {
+    let (cli, record) = (cli(), record());
+    let file = |name: &str| &record[&format!("store/unsealed.exam/{name}")];
+    let request = Request::parse(file(layout::REQUEST)).unwrap();
+    let bank = Arc::new(Bank::open(file(layout::BANK), file(layout::GENERATOR)).unwrap());
+    let resume = |rows: &str| {
+        cli.write("set.csv", format!("prompt,answer\n{rows}"));
+        cli.write("plan.toml", "bank = 'set.csv'\n[[models]]\nmodel = 'control/guess'");
+        let mut plan = Plan::read(&cli.path("plan.toml")).unwrap();
+        let rules = Rules::named("marking/1").unwrap();
+        let earlier = Earlier {
+            request: &request,
+            bank: &bank,
+            rules,
+            pacing: Default::default(),
+            addressed: Default::default(),
+        };
+        ResolvedPlan::new("unsealed", &mut plan, &Default::default(), None, Some(earlier))
+    };
+    assert_eq!(resume("a,1\nb,2\nc,3\nd,4").unwrap().bank.digest(), bank.digest());
+    assert!(resume("a,1").is_err());
 }
 
 #[test]

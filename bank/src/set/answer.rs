@@ -49,7 +49,8 @@ pub fn key(kind: Kind, answer: &Cell) -> Result<Key, String> {
 pub fn math(value: &str) -> Key {
     let inside = value.strip_prefix('$').and_then(|rest| rest.strip_suffix('$'));
     let value = inside.filter(|inside| !inside.contains('$')).unwrap_or(value);
-    Key::Math { value: one_line(value), tolerance: None }
+    let value = if numbers::is_scientific(value) { value.to_lowercase() } else { one_line(value) };
+    Key::Math { value, tolerance: None }
 }
 
 fn one_line(text: &str) -> String {

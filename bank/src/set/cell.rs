@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use exam_format::text::excerpt;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use serde_with::BorrowCow;
 use serde_with::de::DeserializeAsWrap;
-use serde_with::{BorrowCow, Map, Same};
+
+use super::table::MOST_COLUMNS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -37,10 +40,31 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }
 
-/// As pairs, since a map would silently keep one of two members with the same name.
-pub fn members(object: &str) -> Option<Vec<(Cow<'_, str>, &RawValue)>> {
-    let members: DeserializeAsWrap<_, Map<BorrowCow, Same>> = serde_json::from_str(object).ok()?;
-    Some(members.into_inner())
+pub type Members<'a> = Vec<(Cow<'a, str>, &'a RawValue)>;
+
+/// As pairs, since a map would silently keep one of two members with the same name. It gives up on
+/// an object with more members than a row may have.
+pub fn members(object: &str) -> Option<Members<'_>> {
+    struct Pairs;
+    impl<'a> Visitor<'a> for Pairs {
+        type Value = Members<'a>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Members<'a>, A::Error> {
+            let mut members = Members::new();
+            while members.len() <= MOST_COLUMNS
+                && let Some((name, value)) =
+                    map.next_entry::<DeserializeAsWrap<_, BorrowCow>, _>()?
+            {
+                members.push((name.into_inner(), value));
+            }
+            Ok(members)
+        }
+    }
+    serde_json::Deserializer::from_str(object).deserialize_map(Pairs).ok()
 }
 
 impl<'a> Cell<'a> {

@@ -190,6 +190,9 @@ impl Habits {
             None if is_worked || (is_math(value) && (among_numbers || is_decimal(value))) => {
                 answer::math(value)
             }
+            None if self.numbers && self.latex && value.len() <= 8 && !has_word(value) => {
+                answer::math(value)
+            }
             None if text.contains('\n') => {
                 return Err("the answer must be one line of text: a longer one needs a judge. If another column has a short one, say --column answer=NAME".into());
             }
@@ -206,6 +209,10 @@ impl Habits {
 fn truth(text: &str) -> Option<&'static str> {
     let pairs = [("true", "yes"), ("false", "no")];
     pairs.iter().find(|(word, _)| text.eq_ignore_ascii_case(word)).map(|pair| pair.1)
+}
+
+fn has_word(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 1)
 }
 
 fn is_decimal(text: &str) -> bool {

@@ -117,10 +117,15 @@ pub fn without_unit(text: &str) -> &str {
         .map_or(text, |it| it.0)
 }
 
+/// As a spreadsheet writes a number: `1.5E-03`.
+pub fn is_scientific(text: &str) -> bool {
+    (text.contains("E+") || text.contains("E-")) && text.parse::<f64>().is_ok()
+}
+
 /// Whether the text is a value or a formula, and not words, a date, a time or a code.
 pub fn is_math(text: &str) -> bool {
     const FUNCTIONS: [&str; 8] = ["sqrt", "sin", "cos", "tan", "log", "exp", "ln", "pi"];
-    if text.contains(['\\', '^']) && !text.contains(":\\") {
+    if is_scientific(text) || (text.contains(['\\', '^']) && !text.contains(":\\")) {
         return true;
     }
     let is_symbol = |c: char| c.is_ascii_alphanumeric() || " +-−*/=<>()[]{}|.,!%$°√π".contains(c);

@@ -12,10 +12,16 @@ use super::cell::{Cell, Form};
 pub const FILE_BYTES: usize = 4 * limits::GENERATOR_BYTES;
 pub const MOST_ROWS: usize = 2_000_000;
 pub const MOST_CELLS: usize = 20_000_000;
-const MOST_COLUMNS: usize = 1_000;
+pub const MOST_COLUMNS: usize = 1_000;
+/// Of a row of text, which is cut up before its cells can be counted.
+pub const ROW_BYTES: usize = 32 << 20;
 
 pub fn too_large() -> String {
     format!("it holds more than {} MiB once unpacked: split it", FILE_BYTES >> 20)
+}
+
+pub fn too_wide(line: usize) -> String {
+    format!("line {line}: the row is longer than {} MiB", ROW_BYTES >> 20)
 }
 
 pub fn too_long() -> String {

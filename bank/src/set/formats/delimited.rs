@@ -1,10 +1,12 @@
 //! CSV and its kin, as editors and spreadsheets save them.
 
+use std::io::{Read, Take};
+
 use super::Lines;
 use super::header::{self, TITLE_ROWS};
 use crate::set::cell::{Cell, Form, trim};
 use crate::set::reading::Reading;
-use crate::set::table::Table;
+use crate::set::table::{ROW_BYTES, Table, too_wide};
 
 pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
     let (delimiter, titles) = delimiter(text, reading);
@@ -15,6 +17,10 @@ pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
         let start = text.len() - text[end..].trim_start_matches(['\r', '\n']).len();
         end = (reader.position().byte() as usize).max(start);
         let line = lines.at(start);
+        if reader.get_ref().limit() == 0 {
+            return Err(too_wide(line));
+        }
+        reader.get_mut().set_limit(ROW_BYTES as u64);
         count += 1;
         if count > titles {
             check_quotes(&text[start..end], delimiter)
@@ -22,6 +28,10 @@ pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
         }
         table.start_row(line)?;
         record.iter().enumerate().try_for_each(|(column, text)| table.push(column, cell(text)))?;
+    }
+    // Empty lines can use up the limit too, which must not pass for the end.
+    if reader.get_ref().limit() == 0 {
+        return Err(too_wide(lines.at(end)));
     }
     let width = header::apply(&mut table, reading)?.unwrap_or(usize::MAX);
     // A cell under no name at the end of a row is more likely a stray separator's than a note.
@@ -37,9 +47,13 @@ pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
     Ok(table)
 }
 
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+fn reader(text: &str, delimiter: u8) -> csv::Reader<Take<&[u8]>> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .from_reader(text.as_bytes().take(ROW_BYTES as u64))
 }
 
 /// The one that shows a header soonest, with how many rows end there. With no header, it is the one

@@ -7,12 +7,10 @@ use exam_format::text::excerpt;
 use serde_json::value::RawValue;
 
 use super::Lines;
-use crate::set::cell::{Cell, members};
+use crate::set::cell::{Cell, Members, members};
 use crate::set::names;
 use crate::set::reading::{Reading, Role};
-use crate::set::table::Table;
-
-type Members<'a> = Vec<(Cow<'a, str>, &'a RawValue)>;
+use crate::set::table::{ROW_BYTES, Table, too_wide};
 
 pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
     // Files that were joined keep their byte-order marks.
@@ -29,10 +27,13 @@ pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
         }
         let mut add = |object: &RawValue| {
             let line = lines.at(object.get().as_ptr().addr() - text.as_ptr().addr());
+            if object.get().len() > ROW_BYTES {
+                return Err(too_wide(line));
+            }
             let blame = |fault: &str| format!("line {line}: {fault}");
             let own =
                 members(object.get()).filter(|members| !members.is_empty()).ok_or_else(|| {
-                    blame(r#"a row must be an object like {"prompt": "2 + 2?", "answer": "4"}"#)
+                    blame(r#"a row must be an object like {"prompt": "2 + 2?", "answer": "4"}, of at most 1000 members"#)
                 })?;
             table.start_row(line)?;
             own.iter().chain(&shared).try_for_each(|(name, value)| {

@@ -137,6 +137,7 @@ fn a_kind_is_inferred_from_the_answer_and_its_neighbours() {
         ("9 (apples)", "integer | 9", "text | 9 (apples)"),
         ("2 + 2 = 4\n#### 1,018", "integer | 1018", "integer | 1018"),
         ("2.50", "math | 2.50", "math | 2.50"),
+        ("1.5E-03", "math | 1.5e-03", "math | 1.5e-03"),
         ("p - q", "math | p - q", "text | p - q"),
         (r"$\sqrt{2}$", r"math | \sqrt{2}", r"math | \sqrt{2}"),
         ("2/2/2022", "text | 2/2/2022", "text | 2/2/2022"),
@@ -146,6 +147,7 @@ fn a_kind_is_inferred_from_the_answer_and_its_neighbours() {
     ] {
         assert_eq!([among("12", answer), among("Rome", answer)], [among_numbers, among_words]);
     }
+    assert_eq!([among(r"\pi", "i"), among(r"\pi", "52_8")], ["math | i", "math | 52_8"]);
     for doubtful in ["3,5", "0,125", "1.234,5", "1 234,5", "(12)", "12-", "NaN", "１２"] {
         assert!(among("12", doubtful).ends_with("or say --kind string"), "{doubtful}");
     }
