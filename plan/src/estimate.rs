@@ -31,7 +31,9 @@ const FIRST_PASS_A_LEVEL: u32 = 2;
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Estimate {
+    /// With every sample.
     pub questions: u32,
+    pub samples: u32,
     pub models: Vec<ModelEstimate>,
     pub levels: Vec<LevelEstimate>,
     /// In bytes, among the sample's.
@@ -154,18 +156,19 @@ impl Estimate {
         }
         let levels = levels.into_values().collect();
         let longest_prompt = batches.iter().map(|it| it.longest_prompt_bytes).max().unwrap_or(0);
-        Ok(Self { questions: resolved.k(), models: models.collect(), levels, longest_prompt })
+        let (questions, samples) = (resolved.k(), resolved.bank.doc().samples.unwrap_or(1));
+        Ok(Self { questions, samples, models: models.collect(), levels, longest_prompt })
     }
 
     /// For a ladder that is at least twice as long, a short paper that finds the range worth asking.
     pub fn first_pass(&self) -> Option<String> {
         let questions = FIRST_PASS_A_LEVEL * self.levels.len() as u32;
         let share = |it: &LevelEstimate| {
-            Some(it.cost? * f64::from(FIRST_PASS_A_LEVEL) / f64::from(it.questions))
+            Some(it.cost? * f64::from(FIRST_PASS_A_LEVEL * self.samples) / f64::from(it.questions))
         };
         let cost = self.levels.iter().map(share).sum::<Option<f64>>();
         let cost = cost.map(|cost| format!(" would cost about {cost:.4}, and")).unwrap_or_default();
-        (self.levels.len() > 2 && self.questions >= 2 * questions).then(|| {
+        (self.levels.len() > 2 && self.questions / self.samples >= 2 * questions).then(|| {
             format!("A first pass with --questions {questions}{cost} would suggest the range worth asking")
         })
     }

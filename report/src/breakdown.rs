@@ -34,9 +34,8 @@ pub struct Sitter<'a> {
     pub name: String,
     pub model: &'a Model,
     pub reach: Option<Reach>,
-    pub levels: BTreeMap<u8, Marks>,
     outline: &'a Outline,
-    marks: Marks,
+    outcomes: &'a [Outcome],
 }
 
 /// One folder's tables, for a terminal.
@@ -45,14 +44,19 @@ pub fn folder_tables(accepted: &Accepted) -> Vec<Table> {
 }
 
 impl<'a> Sitter<'a> {
-    fn new(name: String, model: &'a Model, outline: &'a Outline, marks: Marks) -> Self {
-        Self { name, model, reach: marks.reach(), levels: marks.by_level(), outline, marks }
+    fn new(name: String, model: &'a Model, outline: &'a Outline, outcomes: &'a [Outcome]) -> Self {
+        Self { name, model, reach: outline.marks(outcomes).reach(), outline, outcomes }
+    }
+
+    /// Made when needed, since a large panel's would take much memory.
+    pub fn marks(&self) -> Marks {
+        self.outline.marks(self.outcomes)
     }
 
     /// Such as "3 at level 9, 16 at 10".
     fn by_level(&self, outcome: Outcome) -> String {
-        let counts =
-            self.levels.iter().map(|(level, it)| (it.score().outcomes.count(outcome), level));
+        let levels = self.marks().by_level();
+        let counts = levels.iter().map(|(level, it)| (it.score().outcomes.count(outcome), level));
         let some =
             counts.filter(|(count, _)| *count > 0).map(|(n, level)| format!("{n} at {level}"));
         let all = some.reduce(|all, next| all + ", " + &next);
@@ -63,14 +67,24 @@ impl<'a> Sitter<'a> {
 impl<'a> Breakdown<'a> {
     pub fn of_board(board: &Board<'a>) -> Self {
         let sitters = board.rows.iter().map(|row| {
-            Sitter::new(board.name(row), &row.entry.model, &row.sitting.outline, row.sat().marks())
+            Sitter::new(
+                board.name(row),
+                &row.entry.model,
+                &row.sitting.outline,
+                &row.entry.outcomes,
+            )
         });
         Self(sitters.collect())
     }
 
     pub fn of_folder(accepted: &'a Accepted) -> Self {
         let model = accepted.model();
-        Self(vec![Sitter::new(show::name(model), model, accepted.outline(), accepted.marks())])
+        Self(vec![Sitter::new(
+            show::name(model),
+            model,
+            accepted.outline(),
+            accepted.each_outcome(),
+        )])
     }
 
     /// Controls stand in only if no model sat.
@@ -104,7 +118,7 @@ impl<'a> Breakdown<'a> {
     }
 
     pub fn reach_table(&self) -> Option<Table> {
-        let has_errors = self.0.iter().any(|it| it.marks.score().outcomes.error > 0);
+        let has_errors = self.0.iter().any(|it| it.outcomes.contains(&Outcome::Error));
         let row = |it: &Sitter| {
             let (reach, interval) = (show::reach(it.reach?), show::reach_interval(it.reach?));
             let (limit, cut_off) = (show::token_limit(it.model), it.by_level(Outcome::Truncated));
@@ -130,17 +144,17 @@ impl<'a> Breakdown<'a> {
     }
 
     fn level_table(&self) -> Option<Table> {
-        let levels = self.0.first().filter(|it| it.reach.is_some())?.levels.keys();
+        let levels = self.0.first().filter(|it| it.reach.is_some())?.marks().by_level();
         let cell = |marks: &Marks| match marks.hits(Outcome::Correct) {
             right if right.of == 0.0 => "–".into(),
             right => show::whole_percent(right.rate()),
         };
         let row = |it: &Sitter| {
-            [it.name.clone()].into_iter().chain(it.levels.values().map(cell)).collect()
+            [it.name.clone()].into_iter().chain(it.marks().by_level().values().map(cell)).collect()
         };
         Some(Table {
             title: "Percent right, by level".into(),
-            header: ["model".into()].into_iter().chain(levels.map(u8::to_string)).collect(),
+            header: ["model".into()].into_iter().chain(levels.keys().map(u8::to_string)).collect(),
             rows: self.0.iter().map(row).collect(),
             key: String::new(),
         })
@@ -157,7 +171,7 @@ impl<'a> Breakdown<'a> {
     ) -> Option<Table> {
         let models = self.models().take(room.models);
         let columns: Vec<BTreeMap<_, _>> =
-            models.clone().map(|it| split(it.outline, &it.marks).into_iter().collect()).collect();
+            models.clone().map(|it| split(it.outline, &it.marks()).into_iter().collect()).collect();
         let names: BTreeSet<_> = columns.iter().flat_map(BTreeMap::keys).collect();
         let row = |name: &&&str| {
             let cells: Vec<_> = columns.iter().map(|it| cell(it.get(*name)?)).collect();

@@ -28,5 +28,6 @@ fn a_dry_run_estimates_each_level_up_to_the_token_limit_and_offers_a_first_pass(
     assert_eq!(tokens, [15_000, 30_000, 60_000, 120_000, 160_000]);
     assert_eq!(estimate["cost"], 38.5);
     cli.run(sit).exits(0).says("--questions 10 would cost about 7.7000");
+    cli.run(&format!("{sit} --samples 2")).exits(0).says("--questions 10 would cost about 15.4000");
     cli.run(&format!("{sit} --budget 10")).exits(0).says("would be refused").says("A first pass");
 }

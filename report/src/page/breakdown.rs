@@ -44,7 +44,7 @@ struct LevelChart {
 
 impl LevelChart {
     fn new(sitter: &Sitter) -> Option<Self> {
-        let (reach, levels) = (sitter.reach?, &sitter.levels);
+        let (reach, levels) = (sitter.reach?, sitter.marks().by_level());
         let [first, last] = [levels.keys().next()?, levels.keys().last()?].map(|it| f64::from(*it));
         let x = |level: f64| AxisPlace(100.0 * (level - first) / (last - first));
         let scores = ScoreAxis::WHOLE;

@@ -7,9 +7,9 @@ use exam_format::Outcome::{self, Correct, Error, Truncated, Unanswered, Wrong};
 use exam_verifier::Verification;
 use serde_json::{Value, json};
 
-use super::folders::{ModelNight, set, sheet, sheet_on};
+use super::folders::{ModelNight, set, set_of, sheet, sheet_on};
 use super::{assert_says, report};
-use crate::{export, folder_page, why_unmarked};
+use crate::{export, folder_page, score_line, why_unmarked};
 
 /// Ten questions in each of two families at levels 1 to 5.
 fn ladder() -> Arc<Bank> {
@@ -143,6 +143,63 @@ fn ten_rows_repeated_ten_times_are_ten_questions() {
     assert_says(&often.markdown(), "are not distinguishable at 10 questions");
     assert_eq!(often.standings()[0][3], once.standings()[0][3]);
     assert_eq!(often.alarms(), Some(Vec::new()));
+}
+
+#[test]
+fn samples_give_one_row_with_the_mean_the_interval_of_the_questions_and_pass_at_n() {
+    let parts = vec![PartSource::BuiltIn("arith".into()).into()];
+    let spec = BankSpec { questions: Some(10), parts, samples: 4, examples: 2, level: 1 };
+    let bank = Bank::compose(&spec).unwrap().into();
+    // Eight of the ten questions are right in two of their four samples.
+    let night =
+        sheet_on(
+            &bank,
+            "m",
+            1,
+            |paper, id| if paper.unit(id) <= 8 && id <= 20 { Correct } else { Wrong },
+        );
+    let found = night.verified();
+    let (verdict, row) = (verdict(&found), first_row(&found));
+    assert_eq!(["samples", "examples", "distinct"].map(|it| &verdict[it]), [4, 2, 10]);
+    assert_eq!([&verdict["passAtN"], &row["passAtN"]], [0.8; 2]);
+    let metrics = &inspect_header(&found)["results"]["scores"][0]["metrics"];
+    assert_eq!(metrics["pass_at_n"]["value"], 0.8);
+
+    let asked_once = report([sheet("m", 1, &[(Correct, 4), (Wrong, 6)])]).standings();
+    let report = report([night]);
+    let [row] = &report.standings()[..] else { panic!("a model has one row") };
+    assert_eq!(row[2..5], ["16/40 40.0%", &asked_once[0][3], "80.0%"]);
+    let line = score_line(found.accepted().unwrap());
+    for text in [report.html(), report.markdown(), folder_page("m.exam", &found), line] {
+        assert_says(&text, "10 questions, 4 samples of each, 2 worked examples, level 1");
+        assert_says(&text, "pass@4");
+    }
+}
+
+#[test]
+fn ids_and_groups_reach_the_verdict_the_exports_and_the_scores_as_text() {
+    let row = |n: u32| {
+        let group = if n < 3 { "=<b>law|\x1b" } else { "maths" };
+        json!({"id": format!("row-{n}"), "group": group, "prompt": format!("Row {n}"), "answer": 1})
+    };
+    let bank = set_of((0..5).map(row));
+    let night = sheet_on(&bank, "m", 1, |_, id| if id == 1 || id > 3 { Correct } else { Wrong });
+    let found = night.verified();
+    let (verdict, row) = (verdict(&found), first_row(&found));
+    assert_eq!([&verdict["questions"][0]["rowId"], &row["id"]], ["row-0"; 2]);
+    assert_eq!([&verdict["questions"][0]["group"], &row["group"]], ["=<b>law|\x1b"; 2]);
+    assert_eq!([&verdict["questions"][0]["level"], &row["level"]], [&Value::Null; 2]);
+    assert_eq!(verdict["byGroup"][0]["score"], json!({"correct": 1, "k": 3}));
+
+    let report = report([night]);
+    assert_eq!(
+        report.leaderboards()[0].breakdown[0].rows[1],
+        ["maths", "2/2 100.0% (34.2–100.0%)"]
+    );
+    for text in [report.html(), report.markdown(), folder_page("m.exam", &found)] {
+        assert_says(&text, "1/3 33.3% (6.1–79.2%)");
+        assert!(!text.contains("<b>law") && !text.contains('\x1b'), "{text}");
+    }
 }
 
 #[test]

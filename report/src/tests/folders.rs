@@ -41,10 +41,13 @@ pub fn sums(k: u32, level: u8) -> Arc<Bank> {
 
 /// A hand-written set of these prompts, which all have one answer.
 pub fn set(prompts: impl IntoIterator<Item = String>, kind: &str, answer: &str) -> Arc<Bank> {
-    let row = |prompt| format!("{}\n", json!({"prompt": prompt, "kind": kind, "answer": answer}));
+    set_of(prompts.into_iter().map(|it| json!({"prompt": it, "kind": kind, "answer": answer})))
+}
+
+pub fn set_of(rows: impl Iterator<Item = serde_json::Value>) -> Arc<Bank> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("set.jsonl");
-    std::fs::write(&path, prompts.into_iter().map(row).collect::<String>()).unwrap();
+    std::fs::write(&path, rows.map(|row| format!("{row}\n")).collect::<String>()).unwrap();
     let parts = vec![PartSource::Path(path).into()];
     Bank::compose(&BankSpec { parts, ..BankSpec::default() }).unwrap().into()
 }

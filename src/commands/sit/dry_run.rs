@@ -14,7 +14,7 @@ pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
     let estimate = Estimate::of(resolved)?;
     let models = resolved.members.iter().filter(|member| !member.model.is_control()).count();
     // More samples of a question are no more questions.
-    let k = estimate.questions / resolved.bank.doc().samples.unwrap_or(1);
+    let k = estimate.questions / estimate.samples;
     let gap = smallest_gap(k, models);
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();
     let excess = resolved.budget.and_then(|budget| estimate.excess(budget));
