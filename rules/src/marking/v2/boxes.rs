@@ -48,15 +48,16 @@ pub fn last(text: &str) -> Option<Boxed<'_>> {
     pieces.reverse();
 
     let lead = last_sentence(text[..start].trim_end_matches(MARKS));
-    let lead = lead.rsplit([',', ';']).next()?;
-    let last_words = lead.rmatch_indices(' ').nth(2).map_or(lead, |(at, _)| &lead[at..]);
-    let altered = denies(last_words)
-        || words(lead).last().is_some_and(|word| among(word, BOUNDING))
+    let lead = lead.trim_end_matches(" equal to").trim_end_matches(" be");
+    let last_word = lead.rsplit(' ').next()?;
+    let after = text[end..].trim_start_matches(' ');
+    let divisor = after.strip_prefix('/').map(str::trim_start);
+    let altered = denies(last_word)
+        || among(last_word, BOUNDING)
         || text[..start].trim_end_matches(' ').ends_with(['+', '/', '^', '<'])
         || text[..start].ends_with('-')
-        || ["+", "/", "^2", "\\pi"]
-            .iter()
-            .any(|sign| text[end..].trim_start_matches(' ').starts_with(sign));
+        || ["+", "^2", "\\pi"].iter().any(|sign| after.starts_with(sign))
+        || divisor.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
     let more = text[end..].trim_start_matches(MARKS);
     Some(Boxed { start, value: pieces.concat().replace('\n', " "), more, altered })
 }

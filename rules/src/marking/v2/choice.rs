@@ -60,7 +60,8 @@ fn unsettles(remark: &str, option: usize, options: &[&str], may_be_text: bool) -
         let lead = sentence[..at].to_ascii_lowercase().replace("option", "");
         // An option that is not known may be "I and II" or "(i) only".
         let may_be_option = may_be_text && options.is_empty();
-        let is_numeral = sentence[at..].starts_with(['I', 'i']) || at <= 1;
+        let is_numeral =
+            sentence[at..].starts_with(['I', 'i']) || at <= 1 && words(sentence).count() > 1;
         let is_joined = says_only(&lead, &["and"]) && !sentence[at + 1..].starts_with(" is ");
         let near = lead.rsplitn(5, ' ').take(4).collect::<Vec<_>>().join(" ");
         let heads_text = sentence[at + 1..].starts_with(") ") && !denies(&near);
@@ -102,8 +103,11 @@ fn letters(text: &str) -> impl Iterator<Item = (usize, usize)> {
             && !before.ends_with("ption ");
         let is_marked = after.starts_with(')') && matches!(before, "" | "(");
         let is_initial = after.strip_prefix('.').is_some_and(|it| it.starts_with(joins));
-        let stands_alone = !before.ends_with(joins) && !after.starts_with(joins) && !is_initial;
-        let names = stands_alone && !is_word && (letter.is_ascii_uppercase() || is_marked);
+        let is_variable = after.trim_start().starts_with('=');
+        let stands_alone = !before.ends_with(joins) && !after.starts_with(joins);
+        let names = stands_alone
+            && !(is_word || is_initial || is_variable)
+            && (letter.is_ascii_uppercase() || is_marked);
         names.then(|| (at, index(letter)))
     })
 }

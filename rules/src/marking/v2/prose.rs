@@ -73,7 +73,8 @@ fn bare(asked: &Asked, text: &str) -> Option<Answer> {
     let is_bare = !only.ends_with(['.', '?', '!', ':']) && !declines(only);
     let is_free = matches!(asked, Asked::String | Asked::List | Asked::Math);
     let answer = Answer::read(asked, only, "").filter(|_| is_bare)?;
-    (is_free || answer.stands_out() || !only.contains(' ')).then_some(answer)
+    let is_one_sentence = || sentences(only).nth(1).is_none();
+    (is_free || answer.stands_out() && is_one_sentence() || !only.contains(' ')).then_some(answer)
 }
 
 /// The answer in the first sentence, and that sentence, if nothing after it unsettles the answer.
@@ -86,8 +87,13 @@ fn opening<'a>(asked: &Asked, all: &[&'a str]) -> Option<(Answer, &'a str)> {
     let has_rival = |next: &&str| !is_explained(next) && is_rival(asked, next, first, &answer);
     let goes_through_options =
         is_lettered(first) && answer.spelling == "A" && rest.iter().any(|it| is_lettered(it));
+    // A number that more numbers follow is the start of the working.
+    let is_working = matches!(asked, Asked::Integer | Asked::Math)
+        && first.contains(' ')
+        && rest.iter().any(|it| it.contains(|c: char| c.is_ascii_digit()));
     let unsettled = rest.first().is_some_and(has_rival)
         || goes_through_options
+        || is_working
         || rest.iter().any(|it| recants(it) || declines(it));
     (!unsettled).then_some((answer, first))
 }

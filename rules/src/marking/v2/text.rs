@@ -64,9 +64,17 @@ pub fn gives(text: &str, accepted: &str, prompt: &str) -> bool {
         target.starts_with(&said[from])
             && !is_mark(&said[to])
             && joined(&said[from..=to]) == target
-            && leads_up(before, &asked)
+            && leads_up(without_place(before, after), &asked)
             && leaves_alone(after, before.last().is_some_and(|word| word == "in"), &asked)
     })
+}
+
+/// In "It lies in Paris, France" the town is no rival to the country.
+fn without_place<'a>(before: &'a [String], after: &[String]) -> &'a [String] {
+    match before {
+        [lead @ .., it, _, comma] if it == "in" && comma == COMMA && after.is_empty() => lead,
+        _ => before,
+    }
 }
 
 /// Whether the words before a name neither doubt it, change it nor list another.
@@ -106,7 +114,7 @@ fn leaves_alone(after: &[String], is_place: bool, asked: &HashSet<String>) -> bo
         Some(at) if name[at].ends_with("ed") && at + 1 < after.len() => false,
         // "In Paris, France".
         Some(1) if is_place && name[0] == COMMA => name.len() > 2,
-        // "Jupiter, a gas giant with rings".
+        // "Paris, the city of light".
         Some(1) if name[0] == COMMA && end.is_some_and(|end| !among(&after[end], COPULAS)) => {
             name[1..].iter().any(|word| divides(word))
         }
@@ -184,8 +192,15 @@ fn words(text: &str) -> Vec<String> {
         let precedes_word = all.get(at + 1).is_some_and(|next| !is_mark(next));
         among(all[at], &["a", "an", "the"]) && precedes_word && (at == 0 || all[at] != "A")
     };
-    let kept = (0..all.len()).filter(|&at| !is_article(at));
-    let words: Vec<String> = kept.map(|at| all[at].chars().map(plain_letter).collect()).collect();
+    // The "a" of "Jupiter, a gas giant" begins a remark. Those of "a cat, a dog" do not.
+    let mut indefinites = (0..all.len()).filter(|&at| among(all[at], &["a", "an"]));
+    let first = indefinites.next().filter(|_| indefinites.all(|at| !divides(all[at - 1])));
+    let remark = first.filter(|&at| at > 0 && all[at - 1] == COMMA && at + 2 < all.len());
+    let word = |at: usize| match remark {
+        Some(remark) if remark == at && is_article(at) => Some(REMARK.to_owned()),
+        _ => (!is_article(at)).then(|| all[at].chars().map(plain_letter).collect()),
+    };
+    let words: Vec<_> = (0..all.len()).filter_map(word).collect();
     if words.iter().all(|word| is_mark(word)) { vec![format!("'{bare}'")] } else { words }
 }
 

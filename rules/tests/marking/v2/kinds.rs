@@ -24,6 +24,12 @@ fn an_integer_may_have_a_unit_but_is_no_part_of_an_expression() {
                 "14%",
                 "14 a day",
                 "14 times",
+                "14th",
+                "14 eggs left over",
+                "14 years older than Tom",
+                "14 cousins: 6 boys and 8 girls",
+                "Dividing by 11, we get 14",
+                r"14 \pmod{25}",
                 "14 times a week",
                 "fourteen",
                 "The square root of 196 is 14.",
@@ -55,6 +61,12 @@ fn an_integer_may_have_a_unit_but_is_no_part_of_an_expression() {
                 "7 + 7",
                 "14万",
                 "14 times x",
+                "14 more than x",
+                "ab + 14",
+                "up to 14",
+                "anything but 14",
+                "$14!$",
+                "Dividing by 14, we get 11",
                 "14 times 200",
             ],
         );
@@ -227,6 +239,11 @@ fn a_sentence_may_give_a_text_but_no_other() {
     asking("Ana and Ben raced. Who won?", "text", "Ana")
         .replies(Correct, &["The race was won by Ana."])
         .replies(Wrong, &["Ana, Ben", "Ben and Ana"]);
+    asking("In which country is the Louvre?", "text", "France")
+        .replies(Correct, &["It is in Paris, France."]);
+    asking("What do bees make?", "text", "honey")
+        .replies(Correct, &["Bees make honey, a sweet, sticky food."])
+        .replies(Wrong, &["a honey, a soft wax"]);
     asking("Which element is in diamonds?", "text", "carbon")
         .replies(Wrong, &["Carbon monoxide is in diamonds."]);
 }

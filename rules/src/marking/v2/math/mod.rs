@@ -21,6 +21,8 @@ pub struct Math {
     written: String,
     /// `None` for words, and for notation that is not known.
     shape: Option<Shape>,
+    /// The value of `1,25` where a comma is the decimal point.
+    with_decimal_comma: Option<Shape>,
     is_percentage: bool,
     has_words: bool,
 }
@@ -30,6 +32,8 @@ impl Math {
     pub fn read(value: &str) -> Self {
         // Peeling would take the `\\` between the rows of a matrix for an escape.
         let value = peel::bare(&value.replace("\\\\", ";"));
+        // Elsewhere two stars are a power.
+        let value = if value.starts_with("**") { value.replace("**", "") } else { value };
         let whole = Self::parse(&value);
         if whole.shape.is_some() {
             return whole;
@@ -56,16 +60,22 @@ impl Math {
     }
 
     fn parse(value: &str) -> Self {
-        if value.len() > VALUE_BYTES {
-            let written = value.to_owned();
-            return Self { written, shape: None, is_percentage: false, has_words: true };
-        }
-        let mut tokens = tokens::read(value);
+        let is_long = value.len() > VALUE_BYTES;
+        let mut tokens =
+            if is_long { vec![Token::Word(value.into())] } else { tokens::read(value) };
         let is_percentage = tokens.contains(&Token::Mark('%'));
         tokens.retain(|token| *token != Token::Mark('%'));
         let has_words = tokens.iter().any(|token| matches!(token, Token::Word(_)));
         let (written, shape) = (tokens::written(&tokens), Shape::read(&tokens));
-        Self { written, shape, is_percentage, has_words }
+        let with_decimal_comma = match &tokens[..] {
+            [sign @ .., Token::Number(whole), Token::Mark(','), Token::Number(fraction)]
+                if sign.len() < 2 && !value.contains(", ") =>
+            {
+                Shape::read(&[sign, &[Token::Number(format!("{whole}.{fraction}"))]].concat())
+            }
+            _ => None,
+        };
+        Self { written, shape, with_decimal_comma, is_percentage, has_words }
     }
 
     /// A plain number is spelled as a whole number, or as a fraction in its lowest terms.
@@ -93,6 +103,8 @@ impl Math {
             let both = fraction(self, given).zip(fraction(key, right));
             both.is_some_and(|(given, right)| given.equals(&right, tolerance))
         };
-        given.equals(right, tolerance) || self.is_percentage != key.is_percentage && as_fractions()
+        let mut readings = [given].into_iter().chain(&self.with_decimal_comma);
+        readings.any(|given| given.equals(right, tolerance))
+            || self.is_percentage != key.is_percentage && as_fractions()
     }
 }

@@ -4,6 +4,7 @@ use super::formula::{self, MOST_DEPTH};
 use super::number::Number;
 use super::tokens::Token::{self, Mark, Name};
 use super::tokens::{FUNCTIONS, written};
+use crate::marking::v2::words::asserts;
 
 /// With more items a list is compared as it is written, since each is compared with each.
 const MOST_ITEMS: usize = 64;
@@ -12,8 +13,9 @@ pub enum Shape {
     Scalar(Number),
     /// `x = ...` or `x \in ...`.
     Named(String, Box<Shape>),
-    /// What is zero, if one side is taken from the other.
-    Equation(Number),
+    /// The left side less the right, and the right side if the left may only be its name, as in
+    /// `a + b = 5`.
+    Equation(Number, Option<Number>),
     /// A tuple, a vector or an interval, with its brackets.
     Ordered([char; 2], Vec<Shape>),
     /// Items with only commas between them, which may be meant as a tuple or as a set.
@@ -74,7 +76,8 @@ impl Shape {
             (Named(_, given), _) => equal(given, key),
             (_, Named(_, right)) => equal(self, right),
             (Scalar(given), Scalar(right)) => given.equals(right, tolerance),
-            (Equation(given), Equation(right)) => {
+            (Equation(_, Some(given)), Scalar(right)) => given.equals(right, tolerance),
+            (Equation(given, _), Equation(right, _)) => {
                 given.equals(right, None) || given.negated().equals(right, None)
             }
             (Ordered(ours, _), Ordered(theirs, _)) if ours != theirs => false,
@@ -106,11 +109,14 @@ fn item(tokens: &[Token], sign: char, depth: u8) -> Option<Shape> {
         return item(exact, sign, depth);
     }
     if let [first, .., last] = split(tokens, "=∈≈")[..] {
-        let right = item(last, sign, depth)?;
+        let words = first.iter().filter(|token| matches!(token, Token::Word(_))).cloned();
+        let right =
+            item(last, sign, depth).filter(|_| asserts(&written(&Vec::from_iter(words))))?;
         return Some(match (name(first), formula::value(first, sign), right) {
             (Some(name), _, right) => Named(name, Box::new(right)),
             (_, Some(left), Scalar(right)) if !left.is_constant => {
-                Equation(left.plus(&right.negated()))
+                let has_numbers = first.iter().any(|token| matches!(token, Token::Number(_)));
+                Equation(left.plus(&right.negated()), (!has_numbers).then_some(right))
             }
             (.., right) => right,
         });
@@ -129,6 +135,9 @@ fn item(tokens: &[Token], sign: char, depth: u8) -> Option<Shape> {
             };
             let rows = split(inner, ";").into_iter().filter(|row| !row.is_empty());
             rows.map(|row| each(&split(row, "&")).map(vector)).collect::<Option<_>>().map(vector)
+        }
+        [Mark('⦃'), inner @ .., Mark('⦄')] if is_balanced(inner) => {
+            each(&split(inner, ",")).filter(|items| items.len() <= MOST_ITEMS).map(Set)
         }
         [Mark(open @ ('(' | '[')), inner @ .., Mark(close @ (')' | ']'))]
             if is_balanced(inner) && split(inner, ",;").len() > 1 =>

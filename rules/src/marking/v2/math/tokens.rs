@@ -25,12 +25,12 @@ pub const FUNCTIONS: &[&str] = &[
 /// In this order, each text on the left is replaced. `⦃` and `⦄` stand for the braces of a set,
 /// `⟦` and `⟧` for the ends of a matrix, and `∨` for "or".
 #[rustfmt::skip]
-const SPELLINGS: [(&str, &str); 39] = [
+const SPELLINGS: [(&str, &str); 40] = [
     ("\\{", "⦃"), ("\\}", "⦄"), ("\\(", " "), ("\\)", " "), ("\\[", " "), ("\\]", " "),
     (",\\! ", "{,}"), (",\\!", "{,}"), ("\\!", ""), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "), ("\\$", ""),
     ("\\%", "%"), ("$", " "), ("**", "^"), ("^{\\circ}", " "), ("^\\circ", " "), ("°", " "), ("€", ""),
     ("£", ""), ("²", "^2"), ("³", "^3"), ("π", "\\pi "), ("√", "\\sqrt "), ("∞", "\\infty "),
-    ("θ", "\\theta "), ("×", "*"), ("·", "*"), ("÷", "/"), ("–", "-"), ("<=", "≤"), (">=", "≥"),
+    ("θ", "\\theta "), ("×", "*"), ("·", "*"), ("÷", "/"), ("–", "-"), ("!=", "≠"), ("<=", "≤"), (">=", "≥"),
     ("+/-", "±"), ("，", ","), ("bmatrix", "pmatrix"), ("\\begin{pmatrix}", "⟦"), ("\\end{pmatrix}", "⟧"),
 ];
 /// Commands and words that stand for a mark. A space stands for nothing.
@@ -135,7 +135,7 @@ fn without_unit(item: &[Token]) -> Vec<Token> {
         Word(word) => {
             ![ALTERING, HEDGING, OPERATING, &["is", "minus"]].iter().any(|it| among(word, it))
         }
-        Name(name) => name.len() == 1 || name == "sec",
+        Name(name) => UNIT_LETTERS.contains(&&**name) || name == "a" || name == "sec",
         Number(_) => unit[..at].ends_with(&[Mark('^')]) || unit[..at].ends_with(&[Mark('{')]),
         Mark(mark) => "^/{}().".contains(*mark),
     };
