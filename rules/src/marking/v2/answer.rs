@@ -20,7 +20,7 @@ pub enum Value {
     /// The items, read with each of `ITEM_MARKS`.
     List([Vec<String>; 3]),
     Choice(usize),
-    Math(Math),
+    Math(Box<Math>),
     /// As written.
     Text(String),
     Json(serde_json::Value),
@@ -60,7 +60,7 @@ impl Answer {
             },
             Asked::Math => {
                 let math = Math::read(line);
-                (math.spelling(), Value::Math(math))
+                (math.spelling(), Value::Math(math.into()))
             }
             Asked::Text => (text::spelling(line), Value::Text(peel::bare(line))),
             Asked::Json => match json::read(line, more) {

@@ -101,6 +101,9 @@ fn math_is_equal_by_value() {
     asking("", "math", r"\cot x")
         .values(Correct, &["cot(x)"])
         .values(Wrong, &[r"\tan x", r"\cot 2x"]);
+    asking("", "math", r"\text{(E)}")
+        .values(Correct, &["E", "(E) Hyperbola"])
+        .values(Wrong, &["(E) or (D)"]);
     asking("", "math", "52_8").values(Correct, &["52_{8}", "52"]);
     asking("", "math", r"\text{even}")
         .values(Correct, &["Even", "The function is even."])

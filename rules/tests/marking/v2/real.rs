@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use exam_format::{Digest, Key, Outcome};
+use exam_rules::Mark;
 use serde_json::Value;
 
 use crate::{key, mark_under, version_2};
@@ -15,6 +16,9 @@ const TARGETS: [(&str, f64); 5] = [
     ("javascript", 0.98),
     ("other-formats", 0.95),
 ];
+
+/// Keys, and answers to them that the publisher's judge called wrong. Both read as right.
+const DISPUTED: [(&str, &str); 2] = [(r"30^\circ", "30"), (r"\text{(E)}", "E")];
 
 #[derive(Default, Debug)]
 struct Tally {
@@ -30,27 +34,33 @@ fn is_set_aside(row: &Value) -> bool {
     Digest::of(format!("{source} {id}").replace('"', "")).0[0].is_multiple_of(3)
 }
 
-fn is_credited(row: &Value) -> bool {
+fn mark(row: &Value) -> Mark {
     let text = |name| row[name].as_str().unwrap();
     let key = match serde_json::from_value(row["cases"].clone()) {
         Ok(cases) => Key::Javascript { function: text("answer").into(), cases },
         Err(_) => key(text("kind"), text("answer")),
     };
-    mark_under(version_2(), &key, text("reply")).outcome == Outcome::Correct
+    mark_under(version_2(), &key, text("reply"))
 }
 
 #[test]
 #[ignore = "needs the folder named by EXAM_INTEROP"]
 fn interop_marks_agree_with_the_labels_of_real_replies() {
     let folder = std::env::var("EXAM_INTEROP").expect("EXAM_INTEROP is set");
-    let (mut missed, mut wrong, mut wrong_credited) = (Vec::new(), 0, 0);
+    let (mut missed, mut credited) = (Vec::new(), Vec::new());
     for (file, target) in TARGETS {
         let path = Path::new(&folder).join(format!("replies/{file}.jsonl"));
         let [mut tuned, mut set_aside] = [Tally::default(), Tally::default()];
         for line in std::fs::read_to_string(path).unwrap().lines() {
             let row: Value = serde_json::from_str(line).unwrap();
             if row["sample"] == "random" {
-                let (is_right, is_credited) = (row["right"] == true, is_credited(&row));
+                let Mark { outcome, answer, .. } = mark(&row);
+                let (is_right, is_credited) = (row["right"] == true, outcome == Outcome::Correct);
+                let key = row["answer"].as_str().unwrap();
+                // In the other formats, the key itself is labelled wrong if it lacks the asked tags.
+                let is_disputed = DISPUTED.contains(&(key, &answer))
+                    || file == "other-formats" && row["reply"].as_str().unwrap().trim() == key;
+                credited.extend((is_credited && !is_right && !is_disputed).then_some(answer));
                 let tally = if is_set_aside(&row) { &mut set_aside } else { &mut tuned };
                 tally.rows += 1;
                 tally.agreed += u32::from(is_right == is_credited);
@@ -62,12 +72,7 @@ fn interop_marks_agree_with_the_labels_of_real_replies() {
         let share =
             f64::from(tuned.agreed + set_aside.agreed) / f64::from(tuned.rows + set_aside.rows);
         missed.extend((share < target).then_some(file));
-        // In the other formats, a right answer outside the asked tags is labelled wrong.
-        if file != "other-formats" {
-            wrong += tuned.wrong + set_aside.wrong;
-            wrong_credited += tuned.wrong_credited + set_aside.wrong_credited;
-        }
     }
     assert!(missed.is_empty(), "below the target: {missed:?}");
-    assert!(wrong_credited * 1000 <= wrong, "{wrong_credited} of {wrong} wrong answers scored");
+    assert!(credited.is_empty(), "these wrong answers scored: {credited:?}");
 }

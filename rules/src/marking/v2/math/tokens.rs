@@ -141,7 +141,10 @@ fn without_unit(item: &[Token]) -> Vec<Token> {
     };
     let has_value =
         value.iter().any(|token| matches!(token, Number(_))) || value.contains(&Name("pi".into()));
-    let is_unit = has_value && !unit.is_empty() && unit.iter().enumerate().all(is_part);
+    // As in "(E) hyperbola".
+    let is_option = matches!(value, [Mark('('), Name(_), Mark(')')]);
+    let is_unit =
+        (has_value || is_option) && !unit.is_empty() && unit.iter().enumerate().all(is_part);
     if is_unit { [value, end].concat() } else { item.to_vec() }
 }
 
