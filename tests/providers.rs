@@ -204,6 +204,16 @@ fn a_default_limit_leaves_room_for_the_prompts_in_a_small_context() {
 }
 
 #[test]
+fn a_server_that_speaks_no_model_s_api_stops_the_run_before_anything_is_bound() {
+    for body in ["<html>Sign in</html>", r#"{"greeting":"Sign in"}"#] {
+        let sitting =
+            Sitting::answering_all(move |_| Answer::Exactly(200, Vec::new(), body.into()));
+        sitting.run("openai/m").exits(3).says("check the address").says("Sign in");
+        assert!(!sitting.is_bound());
+    }
+}
+
+#[test]
 fn an_id_whose_first_part_was_taken_for_a_provider_is_explained() {
     let sitting =
         Sitting::with(Script { models: Some(vec!["Qwen/Q3".into()]), ..Script::default() });

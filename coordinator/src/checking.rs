@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use exam_messages::queues::TaskQueue;
-use exam_messages::{AskTask, Ceiling, CheckReport, MemberId, RoleEvent, SittingId, TRIAL_PROMPT};
+use exam_messages::{
+    AskTask, CheckReport, MemberId, RoleEvent, SittingId, TRIAL_PROMPT, TokenCeiling,
+};
 use exam_plan::Estimate;
 use exam_proof::iso_time;
 
@@ -187,7 +189,7 @@ impl Coordinator {
     }
 
     /// Brings each default token limit down to its model's ceiling. Gives the problems with that.
-    fn lower_limits(&self, mut ceilings: Vec<(MemberId, Ceiling)>) -> Result<Vec<String>> {
+    fn lower_limits(&self, mut ceilings: Vec<(MemberId, TokenCeiling)>) -> Result<Vec<String>> {
         ceilings
             .retain(|(member, it)| self.member(*member).limit_is_default || it.overflows_silently);
         let longest_prompt = match ceilings.iter().any(|(_, ceiling)| ceiling.context.is_some()) {

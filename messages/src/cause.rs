@@ -32,6 +32,10 @@ pub enum StopCause {
         "the last call for question {question} ended with its process, and it has had {tries} tries. If that process ran out of memory, give it more. To try again, raise --tries"
     )]
     KeepsGettingLost { question: QuestionId, tries: u32 },
+    #[error(
+        "workers have ended {occasions} times with its calls in flight, and lost {calls} of them. If they ran out of memory, give them more or lower --concurrency"
+    )]
+    WorkersKeepEnding { occasions: u32, calls: u32 },
     #[error("{0} questions have not been asked yet")]
     NotAsked(u32),
     #[error(

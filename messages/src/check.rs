@@ -14,13 +14,13 @@ const FRAMING_TOKENS: u64 = 256;
 pub struct CheckReport {
     /// What the check could not tell, or found odd.
     pub warning: Option<String>,
-    pub ceiling: Ceiling,
+    pub ceiling: TokenCeiling,
     pub bills: Vec<Bill>,
 }
 
 /// A model's own limits in tokens, as far as its service has named them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ceiling {
+pub struct TokenCeiling {
     pub output: Option<u32>,
     /// For the prompt and the reply together.
     pub context: Option<u32>,
@@ -28,7 +28,7 @@ pub struct Ceiling {
     pub overflows_silently: bool,
 }
 
-impl Ceiling {
+impl TokenCeiling {
     /// The limit that must replace the one in `settings` for prompts this long. No token is shorter
     /// than a byte, but most are longer, so the prompt is given half the context at most.
     pub fn lowers(self, settings: &Settings, prompt_bytes: u64) -> Option<u32> {

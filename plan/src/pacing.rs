@@ -16,19 +16,23 @@ pub struct Pacing {
     budget: Option<f64>,
     #[serde(rename = "seats")]
     by_label: BTreeMap<String, (Pace, Option<Price>)>,
+    #[serde(default)]
+    tries: BTreeMap<String, u32>,
 }
 
 impl Pacing {
     pub fn new(budget: Option<f64>, members: &[PanelMember]) -> Self {
         let entry =
             |member: &PanelMember| (member.model.label.clone(), (member.pace, member.price));
-        Self { budget, by_label: members.iter().map(entry).collect() }
+        let tries = members.iter().map(|member| (member.model.label.clone(), member.tries));
+        Self { budget, by_label: members.iter().map(entry).collect(), tries: tries.collect() }
     }
 
     /// For a sitting that is resumed by its name alone, whose `plan` holds the stored panel.
     pub(crate) fn keep_limits(&self, plan: &mut Plan) {
         let number = |limit: Option<u32>| limit.and_then(NonZeroU32::new);
         for entry in &mut plan.models {
+            entry.tries = number(entry.label.as_ref().and_then(|it| self.tries.get(it)).copied());
             if let Some((pace, _)) = entry.label.as_ref().and_then(|label| self.by_label.get(label))
             {
                 entry.concurrency = number(pace.model.concurrency);

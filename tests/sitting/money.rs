@@ -135,7 +135,9 @@ fn a_process_that_keeps_dying_pays_only_so_often_and_the_budget_counts_it() {
         finish(child);
     }
     let mended = spendthrift();
-    run(&cli, &mended, &sit).exits(3).says("raise --tries");
+    for resume in [&sit, "run n"] {
+        run(&cli, &mended, resume).exits(3).says("raise --tries");
+    }
     assert_eq!(mended.stats().calls, 0);
     run(&cli, &mended, &sit.replace("--tries 2", "--tries 3")).exits(3).says("raise --budget");
     assert_eq!(mended.stats().calls, 1);

@@ -26,13 +26,13 @@ impl Budget {
     pub fn summary(&self) -> Option<String> {
         let spent =
             self.limit.map(|limit| format!("{:.4} of the budget of {limit} is spent", self.spent));
-        let wasted = match self.wasted {
-            (0, _) => None,
-            (calls, 0.0) => Some(format!("{calls} calls left no reply, and may be billed")),
-            (calls, cost) => {
-                Some(format!("{calls} calls left no reply, and may have cost {cost:.4}"))
-            }
-        };
+        let (calls, cost) = self.wasted;
+        let calls =
+            (calls > 0).then(|| format!("{calls} call{}", if calls == 1 { "" } else { "s" }));
+        let wasted = calls.map(|calls| match cost > 0.0 {
+            true => format!("{calls} left no reply, and may have cost {cost:.4}"),
+            false => format!("{calls} left no reply, and may be billed"),
+        });
         spent.into_iter().chain(wasted).reduce(|spent, wasted| format!("{spent}; {wasted}"))
     }
 

@@ -138,7 +138,10 @@ impl Machine {
 
     fn inspected(&mut self, depths: &[(TaskQueue, Depth)]) {
         let now = self.run.now;
-        self.run.had_outage |= self.run.workers.forget_the_silent();
+        if self.run.workers.forget_the_silent() {
+            self.run.had_outage = true;
+            self.each(|model, run| model.stop_if_workers_keep_ending(run));
+        }
         for cause in self.attendance.observe(now, depths) {
             self.run.had_outage = true;
             self.run.tell(ProgressEvent::Waiting(None, cause));

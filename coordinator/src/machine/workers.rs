@@ -13,6 +13,14 @@ pub struct Workers {
     live: BTreeMap<WorkerId, (WorkInHand, u32)>,
     /// What workers had in flight when they fell silent. One that is only frozen will still store it.
     pub lost_calls: BTreeMap<MemberId, BTreeSet<QuestionId>>,
+    pub losses: BTreeMap<MemberId, Losses>,
+}
+
+/// Workers that fall silent together are one occasion.
+#[derive(Clone, Copy, Default)]
+pub struct Losses {
+    pub occasions: u32,
+    pub calls: u32,
 }
 
 impl Workers {
@@ -28,7 +36,11 @@ impl Workers {
         let known = self.live.len();
         self.live.values_mut().for_each(|(_, missed)| *missed += 1);
         let silent = self.live.extract_if(.., |_, (_, missed)| *missed >= MISSED_LIMIT);
+        let mut struck = BTreeSet::new();
         for (member, calls) in silent.flat_map(|(_, (work, _))| work.calls) {
+            let losses = self.losses.entry(member).or_default();
+            losses.occasions += u32::from(struck.insert(member));
+            losses.calls += calls.len() as u32;
             self.lost_calls.entry(member).or_default().extend(calls);
         }
         self.live.len() < known

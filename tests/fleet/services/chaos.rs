@@ -51,7 +51,7 @@ const FAULTS: [(Fault, usize); 9] = [
 ];
 
 fn plan() -> String {
-    // Plain and streamed. Azure is left out, since its check is a paid call that is no question.
+    // Plain and streamed.
     let vendors = ["openai", "anthropic", "google", "openrouter"].iter().cycle();
     let models = (0..MODELS).zip(vendors).map(|(index, vendor)| {
         format!(

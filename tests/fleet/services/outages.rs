@@ -89,6 +89,22 @@ fn one_worker_s_stop_waits_for_the_others_replies() {
 
 #[test]
 #[ignore = "needs RabbitMQ"]
+fn a_worker_that_is_killed_again_and_again_keeps_to_the_budget() {
+    let site = Site::new(Script::answering(|_| Answer::Silence));
+    let _grader = site.grader("");
+    let money = "--max-tokens 1000 --price 0,1000 --expect-tokens 10 --budget 6.5";
+    let run = site.coordinator(&format!("--model openai/m --questions 3 {money}"));
+    for round in 1..=2 {
+        let _worker = site.worker("");
+        site.provider.wait_until(|stats| stats.calls == 3 * round);
+    }
+    let _worker = site.worker("");
+    run.finish().exits(3).says("raise --budget").says("6 calls left no reply");
+    assert_eq!(site.provider.stats().calls, 6);
+}
+
+#[test]
+#[ignore = "needs RabbitMQ"]
 fn a_missing_grader_is_not_charged_to_the_model() {
     let site = Site::new(Script::default());
     let _worker = site.worker("");

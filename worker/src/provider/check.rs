@@ -13,7 +13,7 @@ use url::Url;
 
 use super::ceiling;
 use super::client::{Answered, ModelClient, Server};
-use super::failure::CallFailure;
+use super::failure::{CallFailure, NOT_A_REPLY};
 
 /// An outage must not hold up the start for long, and a rejection comes at once.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -166,6 +166,9 @@ impl Server {
         match (failure.kind, suggestion) {
             (NoModel | NoRoute | Rejected, Some(suggestion)) => {
                 fault.advice = format!("{provider} has no model {id} ({failure}): {suggestion}");
+            }
+            _ if failure.code == Some(NOT_A_REPLY) => {
+                fault.advice += ": check the address and `api`"
             }
             (kind, _) if kind.is_passing() => {
                 fault.advice += ", so the key, the id and the settings are unchecked";

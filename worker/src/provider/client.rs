@@ -138,7 +138,8 @@ impl Server {
             if let Some(earlier) = &earlier {
                 body = continuation::join(earlier, &body);
             }
-            let Reading { end, text, usage, note, .. } = self.rules.read_reply(&self.model, &body);
+            let Reading { end, text, usage, note, reported_version, .. } =
+                self.rules.read_reply(&self.model, &body);
             exchanges += 1;
             let reply = match end {
                 End::Failed(ReplyFault::Paused(token))
@@ -152,7 +153,13 @@ impl Server {
                     let is_whole = matches!(fault, ReplyFault::Halted(_) | ReplyFault::Paused(_))
                         || body.trim_start().starts_with('{');
                     let has_begun = broken.is_some() || !text.is_empty() || usage.output > 0;
+                    let is_foreign = !has_begun
+                        && reported_version.is_none()
+                        && body.trim_start().starts_with(['<', '{']);
                     let failure = match fault {
+                        ReplyFault::Incomplete if is_foreign => {
+                            CallFailure::not_a_reply(status, &body)
+                        }
                         ReplyFault::Error(error) => CallFailure::of_reply(status, &headers, &error),
                         fault => broken.unwrap_or_else(|| self.failure_of(&fault)),
                     };

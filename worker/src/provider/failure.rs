@@ -13,6 +13,8 @@ use serde_json::Value;
 
 use super::hints;
 
+/// No error that is worth reading is longer.
+const MOST_BYTES: usize = 1 << 20;
 /// A call that fails sooner than this, with no sign of a reply, cannot have written anything.
 const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 
@@ -149,11 +151,21 @@ const SETTINGS: &[(&[&str], Setting)] = &[
 /// Ours for OpenAI's 400 in place of a reply that was cut off.
 const OUTPUT_LIMIT: &str = "output_limit_reached";
 
+/// Ours for a 200 whose body is a page, or JSON of some other kind.
+pub const NOT_A_REPLY: &str = "not_a_reply";
+
 impl CallFailure {
     pub fn new(kind: FailureKind, what: impl Into<String>) -> Self {
         let charge = if kind == FailureKind::Passing { Charge::IfSlow } else { Charge::Nothing };
         let (status, code, wait, server_text) = Default::default();
         Self { kind, status, code, wait, what: what.into(), server_text, charge }
+    }
+
+    /// A proxy in trouble can send one too, so it is worth another try.
+    pub(super) fn not_a_reply(status: u16, body: &str) -> Self {
+        let server_text = body[..body.floor_char_boundary(MOST_BYTES)].into();
+        let (status, code) = (Some(status), Some(NOT_A_REPLY));
+        Self { status, code, server_text, ..Self::new(FailureKind::Passing, "") }
     }
 
     pub(super) fn charged(self, charge: Charge) -> Self {
@@ -228,7 +240,6 @@ struct ErrorBody {
 
 impl ErrorBody {
     fn parse(body: &str) -> Self {
-        const MOST_BYTES: usize = 1 << 20;
         let body = Some(body).filter(|body| body.len() <= MOST_BYTES).unwrap_or_default();
         let mut error = serde_json::from_str(body).unwrap_or(Value::Null);
         // Google wraps some errors in an array, and vLLM wraps some in nothing.

@@ -3,11 +3,14 @@
 //! A worker makes no further call for a question that has a bill which is not counted here. So each
 //! try goes out as the first did, with its money held.
 
-use exam_messages::{Bill, NewBills, ProviderFault, QuestionId, StopCause};
+use std::collections::BTreeMap;
+
+use exam_messages::{Bill, BillFile, NewBills, ProviderFault, QuestionId, StopCause};
 
 use super::{ModelRun, Phase, RunContext};
 use crate::machine::io::ProgressEvent;
 use crate::machine::tally::Stage;
+use crate::machine::workers::Losses;
 
 impl ModelRun {
     pub fn billed(&mut self, run: &mut RunContext, news: NewBills) {
@@ -20,6 +23,8 @@ impl ModelRun {
         let is_asked = self.tally.stage(question) == Some(Stage::Asked);
         if self.phase == Phase::Asking && is_asked && !is_stored {
             match self.lack_of_tries(question, &bills, last_fault) {
+                // Whatever ends the process would do so on the next questions too.
+                Some(cause @ StopCause::KeepsGettingLost { .. }) => return self.stop(run, cause),
                 Some(cause) => self.ask_no_more(run, question, cause),
                 None => self.tally.set(question, Stage::Unasked),
             }
@@ -27,21 +32,36 @@ impl ModelRun {
         }
     }
 
-    /// For a listing when no call is in flight. The operator may have mended what made a question
-    /// fail, so each run tries it once more. Not so if its last call was lost: a process that dies
-    /// and is started again would pay for ever.
+    /// For a listing when no call is in flight. Gives the cause if the model may not be asked.
+    ///
+    /// The operator may have mended what made a question fail, so each run tries it once more. Not so
+    /// if its last call was lost: a process that dies and is started again would pay for ever.
     pub(super) fn found_bills(
         &mut self,
         run: &mut RunContext,
-        question: QuestionId,
-        bills: &[Bill],
-    ) {
-        self.count_bills(run, question, bills);
-        let will_ask = self.has_ask_queue && self.tally.stage(question) == Some(Stage::Unasked);
-        if let Some(cause @ StopCause::KeepsGettingLost { .. }) =
-            self.lack_of_tries(question, bills, None).filter(|_| will_ask)
-        {
-            self.ask_no_more(run, question, cause);
+        files: BTreeMap<QuestionId, BillFile>,
+    ) -> Option<StopCause> {
+        let mut obstacle = None;
+        for (question, file) in files {
+            let bills = file.into_settled();
+            self.count_bills(run, question, &bills);
+            if self.has_ask_queue && self.tally.stage(question) == Some(Stage::Unasked) {
+                let lack = self.lack_of_tries(question, &bills, None);
+                obstacle =
+                    obstacle.or(lack.filter(|it| matches!(it, StopCause::KeepsGettingLost { .. })));
+            }
+        }
+        obstacle
+    }
+
+    /// A lost question goes to the back of the line, so on a long paper much would be paid in vain
+    /// before any one question ran out of tries.
+    pub fn stop_if_workers_keep_ending(&mut self, run: &mut RunContext) {
+        let Losses { occasions, calls } =
+            run.workers.losses.get(&self.id).copied().unwrap_or_default();
+        let is_mostly_lost = calls > self.tally.count(Stage::Marked);
+        if self.phase == Phase::Asking && occasions >= self.member.tries && is_mostly_lost {
+            self.stop(run, StopCause::WorkersKeepEnding { occasions, calls });
         }
     }
 

@@ -228,9 +228,7 @@ impl ModelRun {
         let unknown = [Stage::Unasked, Stage::Torn, Stage::Asked];
         let found = self.tally.move_all(&unknown, Some(&stored), Stage::Stored);
         run.actions.push(Action::Grade(self.id, found));
-        for (question, file) in bills {
-            self.found_bills(run, question, &file.into_settled());
-        }
+        let obstacle = self.found_bills(run, bills);
         let unanswered = self.tally.move_all(&[Stage::Asked], None, Stage::Unasked);
         if !is_drained {
             run.budget.spent += self.dearest_call * unanswered.len() as f64;
@@ -246,7 +244,10 @@ impl ModelRun {
         }
         self.is_counted = true;
         self.phase = if self.has_ask_queue { Phase::Asking } else { Phase::Closing };
-        self.advance(run);
+        match obstacle {
+            Some(cause) => self.stop(run, cause),
+            None => self.advance(run),
+        }
     }
 
     pub fn marked(&mut self, run: &mut RunContext, reply: MarkedReply) {

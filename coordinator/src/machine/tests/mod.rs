@@ -38,6 +38,7 @@ fn random_command(random: &mut Rng, budget: Option<f64>) -> Command {
         deadline: (random.u8(..3) == 0).then(|| seconds(random.u64(..25))),
         budget,
         fault_rate: random.choice([0.0, 0.02, 0.08]).unwrap(),
+        ..Command::PLAIN
     }
 }
 
@@ -67,7 +68,7 @@ fn run_schedule(seed: u64) -> Vec<String> {
         world.between_commands();
     }
     world.mend_everything();
-    let last = Command { allow_errors: AllowErrors::ByFlag, ..Command::PLAIN };
+    let last = Command { allow_errors: AllowErrors::ByFlag, tries: 1000, ..Command::PLAIN };
     // The first may still meet what was on its way when things were mended.
     let is_done = |world: &mut World| {
         run::run(world, &last).ending == Ending::Finished && world.sealed.len() == habits.len()

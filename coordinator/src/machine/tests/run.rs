@@ -21,6 +21,7 @@ pub struct Command {
     pub allow_errors: AllowErrors,
     pub deadline: Option<Duration>,
     pub budget: Option<f64>,
+    pub tries: u32,
     /// The chance of a fault in each half second.
     pub fault_rate: f64,
 }
@@ -32,6 +33,7 @@ impl Command {
         allow_errors: AllowErrors::No,
         deadline: None,
         budget: None,
+        tries: TRIES,
         fault_rate: 0.0,
     };
 }
@@ -67,7 +69,7 @@ pub fn run(world: &mut World, command: &Command) -> Outcome {
         (world.now, Duration::ZERO, Vec::new(), Outcome::default());
     let mut run = Run { world, command, started, progressed_at, seals, outcome };
     run.outcome.ending = run.drive();
-    let most_tries = TRIES + run.world.openings - 1;
+    let most_tries = command.tries + run.world.openings - 1;
     assert!(run.world.wasted_calls.values().all(|calls| *calls <= most_tries), "it pays too often");
     if run.outcome.ending == Ending::Finished {
         run.world.announce(None);
@@ -139,7 +141,7 @@ impl Run<'_> {
             },
             limit_is_default: false,
             pace: Pace { model: limits, endpoint: limits, timeout: TIMEOUT, patience: PATIENCE },
-            tries: TRIES,
+            tries: self.command.tries,
             price: Some(Price { input: 0.0, output: 1e6 / f64::from(MAX_TOKENS), cached: None }),
             allow_errors: self.command.allow_errors,
             expect_tokens: None,

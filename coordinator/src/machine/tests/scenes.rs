@@ -188,3 +188,13 @@ fn a_worker_that_keeps_dying_pays_only_so_often_and_no_plan_blames_the_model() {
     assert_eq!((outcome.ending, &outcome.left_open[&FIRST]), (Ending::Finished, &cause));
     assert_eq!((world.calls_made, gaps(&world)), (TRIES, 0));
 }
+
+#[test]
+fn workers_that_keep_dying_stop_the_model_long_before_each_question_has_had_its_tries() {
+    let mut world = World::new(Rng::with_seed(1), 200, &[Habit::Answers], 1);
+    (world.latency, world.crashes_every) = ((15, 15), Some(10_000));
+    let command = Command { allow_errors: AllowErrors::ByFlag, ..Command::PLAIN };
+    let cause = run(&mut world, &command).left_open[&FIRST].to_string();
+    assert!(cause.contains("memory") && gaps(&world) == 0, "{cause}");
+    assert!(world.calls_made <= 2 * (TRIES + 2), "{}", world.calls_made);
+}

@@ -88,6 +88,8 @@ pub struct World {
     pub wasted_calls: BTreeMap<ReplyId, u32>,
     pub budget: Option<f64>,
     pub graders_are_down: bool,
+    /// The first worker is killed and started again after each so many milliseconds.
+    pub crashes_every: Option<u128>,
     pub panics_on: Option<ReplyId>,
     pub services_back_at: Duration,
     pub announced: Option<Announced>,
@@ -236,6 +238,9 @@ impl World {
 
     pub fn step(&mut self) {
         self.now += STEP;
+        if self.crashes_every.is_some_and(|millis| self.now.as_millis().is_multiple_of(millis)) {
+            (0..2).for_each(|_| self.kill_or_start_worker(0));
+        }
         if self.services_are_away() {
             return;
         }
