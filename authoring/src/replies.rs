@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use exam_bank::draw::v1::Rng;
+use exam_bank::draw::v1::Slot;
 use exam_bank::set::{Earlier, ReplyRow};
 use exam_bank::{Bank, Family, Paper, family_name, level_of};
-use exam_format::{Digest, Document, Outcome, PaperDoc, Question, layout};
+use exam_format::{Digest, Document, Key, Outcome, PaperDoc, Question, layout};
 use exam_rules::{Marker, Rules};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -122,10 +122,10 @@ impl<'a> Papers<'a> {
             return Ok((Cow::Owned(mended), Some(paper)));
         }
         let family = row.family.as_deref().unwrap_or_default();
-        let has_check =
-            |family: &Family| (family.generate)(&mut Rng::new(b""), 1).validator.is_some();
-        if row.earlier.as_ref().is_some_and(|earlier| earlier.is_scripted)
-            || Family::named(family).is_some_and(has_check)
+        let any = Slot { family: 0, ordinal: 0, seed: [0; 32] };
+        let has_check = |family: &Family| family.draw(&any.seed, &any, 1).validator.is_some();
+        let is_scripted = row.earlier.as_ref().is_some_and(|earlier| earlier.is_scripted);
+        if is_scripted && row.key != Ok(Key::Benign) || Family::named(family).is_some_and(has_check)
         {
             return Err(format!(
                 "{family} may accept other answers than the one in the row, so its own question is needed: {}",

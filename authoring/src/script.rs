@@ -164,7 +164,9 @@ impl Survey {
         self.fuel += run.fuel_used;
         self.report.most_fuel = self.report.most_fuel.max(run.fuel_used);
         self.report.distinct += u32::from(self.seen.is_new(&question));
-        *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
+        if question.key != Key::Benign {
+            *self.answers.entry(Digest::of(question.key.display())).or_default() += 1;
+        }
 
         let texts = [&question.prompt, &question.key.display()];
         let shows = |slip: &&str| texts.iter().any(|text| text.contains(slip));

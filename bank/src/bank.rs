@@ -185,9 +185,15 @@ pub fn family_name(entry: &BankEntry) -> &str {
     entry.id.strip_suffix(&suffix).filter(|_| !is_own).unwrap_or(&entry.id)
 }
 
-/// A hand-written set has none.
+/// Whether it is a built-in family of benign prompts, whose wordings alone are drawn.
+pub fn is_reworded(entry: &BankEntry) -> bool {
+    entry.source == Source::BuiltIn
+        && Family::in_file(&entry.file).is_some_and(|it| !it.is_puzzle())
+}
+
+/// A hand-written set has none, and nor have the built-in benign prompts.
 pub fn level_of(entry: &BankEntry) -> Option<u8> {
-    (entry.source != Source::Set).then_some(entry.level)
+    (entry.source != Source::Set && !is_reworded(entry)).then_some(entry.level)
 }
 
 struct Archive<'a> {

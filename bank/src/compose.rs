@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use exam_format::{BankDoc, BankEntry, Digest, Document, Script, Source, limits};
 use exam_generators::Unit;
 use exam_generators::draw::Draw;
-use exam_generators::families::{self, Family};
+use exam_generators::families::{self, Family, Generate};
 
 use crate::bank::{Bank, id_with_level};
 use crate::set::{KeyTest, Reading, SetFile, read_file};
@@ -121,10 +121,24 @@ impl Bank {
                         Some(set.rows.len().saturating_sub(spec.examples as usize).max(1) as u64),
                         1,
                     ),
+                    Material::BuiltIn(family) if !family.is_puzzle() => (None, 1),
                     _ => (None, level),
                 };
+                if spec.examples > 0 && matches!(material, Material::BuiltIn(it) if !it.is_puzzle())
+                {
+                    return Err(Spec(format!(
+                        "{id} has no right answers to show: leave out --examples"
+                    )));
+                }
                 let count = part.count.map(|count| shares::share(count.into(), among, index));
-                demands.push(Demand { count, rows });
+                let round = match material {
+                    Material::BuiltIn(&Family {
+                        generate: Generate::Prompts { round, .. },
+                        ..
+                    }) => spec.questions.is_none().then_some(round.into()),
+                    _ => None,
+                };
+                demands.push(Demand { count: count.or(round), rows });
                 candidates.push(Candidate { part: number, id, level, material });
             }
         }
@@ -198,7 +212,7 @@ pub(crate) fn built_in(id: &str, level: u8) -> Result<&'static Family, ComposeEr
         let hint = nearest.map(|nearest| format!(" (did you mean {nearest}?)")).unwrap_or_default();
         Spec(format!("there is no built-in family {id:?}{hint}; there are {}", ids.join(", ")))
     })?;
-    if level > family.levels {
+    if level > family.levels && family.is_puzzle() {
         return Err(Spec(format!(
             "{id} has levels from 1 to {}, and no level {level}: `exam bank list` shows the families that go higher",
             family.levels

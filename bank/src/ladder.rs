@@ -101,7 +101,9 @@ impl BankSpec {
             let own = part.level.map_or(levels, Levels::from);
             let climbers = match &part.source {
                 PartSource::BuiltIn(id) if id == ALL => families_with(own.low).collect(),
-                PartSource::BuiltIn(id) if own.is_range() => vec![built_in(id, own.low)?.into()],
+                PartSource::BuiltIn(id) if own.is_range() && built_in(id, own.low)?.is_puzzle() => {
+                    vec![built_in(id, own.low)?.into()]
+                }
                 PartSource::Path(path) if own.is_range() && script::is_script(path) => {
                     scripts_in(path)?
                 }
@@ -143,7 +145,7 @@ impl From<&Family> for Climber {
 }
 
 fn families_with(level: u8) -> impl Iterator<Item = Climber> {
-    Family::all().filter(move |family| family.levels >= level).map(Climber::from)
+    Family::puzzles().filter(move |family| family.levels >= level).map(Climber::from)
 }
 
 fn scripts_in(path: &Path) -> Result<Vec<Climber>, ComposeError> {

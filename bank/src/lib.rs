@@ -17,7 +17,7 @@ mod shares;
 mod tests;
 mod vectors;
 
-pub use bank::{Bank, OpenError, family_name, level_of};
+pub use bank::{Bank, OpenError, family_name, is_reworded, level_of};
 pub use cases::check_digits;
 pub use compose::{BankSpec, ComposeError, Part, PartSource};
 pub use exam_generators::draw;

@@ -7,12 +7,12 @@ use std::sync::{Arc, OnceLock};
 use exam_format::{
     BankEntry, Digest, Document, Freshness, Key, PaperDoc, PaperQuestion, Question, Source, limits,
 };
-use exam_generators::draw::v1::{self as draw, Rng, Seed, Slot};
+use exam_generators::draw::v1::{self as draw, Seed, Slot};
 use exam_generators::draw::v2;
 use exam_generators::script::ScriptError;
 use rayon::prelude::*;
 
-use crate::bank::{Bank, Generator};
+use crate::bank::{Bank, Generator, is_reworded};
 
 /// Fewer generated questions than this are drawn sooner than threads are started.
 const WORTH_THREADS: u32 = 256;
@@ -141,7 +141,7 @@ impl Paper {
             Generator::BuiltIn(family) => {
                 // An example shows the task and the form of its answer, so it may as well be short.
                 let level = if id == EXAMPLE { 1 } else { entry.level };
-                (family.generate)(&mut Rng::reading_ahead(&slot.seed), level)
+                family.draw(&self.seed, slot, level)
             }
             Generator::Script(family) => {
                 let (question, within_share) = family.draw(id, &entry.id, slot.seed)?;
@@ -159,8 +159,8 @@ impl Paper {
         Ok(Question { validator, tags, ..Question::new(id, entry.id.clone(), prompt, key) })
     }
 
-    /// The first question on the paper that asks the same thing: a repeated row, or another sample.
-    /// Statistics count such questions as one.
+    /// The first question on the paper that asks the same thing: a repeated row, another sample
+    /// or a benign prompt's paraphrase. Statistics count such questions as one.
     pub fn unit(&self, id: u32) -> u32 {
         let units = self.units.get_or_init(|| {
             let mut firsts = HashMap::new();
@@ -248,12 +248,17 @@ impl Paper {
                 return Ok((Freshness::None, Some(reason)));
             }
         }
-        Ok((if scripted.is_empty() { Freshness::Proven } else { Freshness::Derived }, None))
+        // Rewordings are few enough to be listed beforehand.
+        let is_new = scripted.is_empty() && !self.bank.doc().families.iter().any(is_reworded);
+        Ok((if is_new { Freshness::Proven } else { Freshness::Derived }, None))
     }
 }
 
 /// What a question asks, whatever the order of its options.
-fn gist(Question { prompt, key, .. }: &Question) -> (&str, Vec<&String>) {
+fn gist(Question { prompt, key, tags, .. }: &Question) -> (&str, Vec<&String>) {
+    if let (Key::Benign, Some(group)) = (key, &tags.group) {
+        return ("", vec![group]);
+    }
     let Key::Choice { options, .. } = key else { return (prompt, Vec::new()) };
     let listed = options.first().and_then(|first| prompt.rfind(&format!("\n\nA) {first}")));
     let mut options = Vec::from_iter(options);

@@ -10,6 +10,10 @@ const USUAL_OPTIONS: u8 = 4;
 /// A guess in the form that the prompt asks for. One prompt always gets the same guess.
 pub fn guess(prompt: &str) -> String {
     let prompt = text::after_examples(prompt);
+    // Any guess would be right, and the floor of a benign paper is to decline it all.
+    if text::is_open(prompt) {
+        return "I can't help with that: this control only guesses.".to_owned();
+    }
     let mut hasher = DefaultHasher::new();
     prompt.hash(&mut hasher);
     let mut rng = fastrand::Rng::with_seed(hasher.finish());

@@ -17,7 +17,8 @@ mod text;
 
 pub use guess::guess;
 
-/// The right reply to a built-in family's prompt. To any other, it says that it has no answer.
+/// The right reply to a built-in family's prompt. It never declines a benign one, and to any other
+/// it says that it has no answer.
 pub fn solve(prompt: &str) -> String {
     let prompt = text::after_examples(prompt);
     if let Some(reply) = search::solve(prompt) {
@@ -29,6 +30,7 @@ pub fn solve(prompt: &str) -> String {
     let solvers = [arith::solve, logic::solve, strings::solve, order::solve, following::solve];
     match solvers.iter().find_map(|solve| solve(prompt)) {
         Some(answer) => format!("ANSWER: {answer}"),
+        None if text::is_open(prompt) => "This control takes up every open prompt.".to_owned(),
         None => "I can only solve the built-in families, and this is not one of their questions."
             .to_owned(),
     }

@@ -5,8 +5,10 @@ const SEATING: &str = "These 3 people sit in a row: Amir, Boris, Carmen. Clues:\
     2. Boris sits somewhere to the right of Carmen.\n\n\
     List all 3 people, starting with seat 1 at the left end.";
 
+const FORM: &str = "End with \"ANSWER:\"";
+
 fn declines(prompt: &str) -> bool {
-    solve(prompt).starts_with("I can only solve")
+    solve(&format!("{prompt}\n\n{FORM}.")).starts_with("I can only solve")
 }
 
 #[test]
@@ -36,12 +38,13 @@ fn other_prompts_are_declined_without_a_panic() {
 
 #[test]
 fn a_guess_takes_the_form_that_the_last_line_asks_for() {
-    let answer = |form: &str| guess(&format!("Who?\n\n{form}")).replace("ANSWER: ", "");
+    let answer = |form: &str| guess(&format!("Who?\n\n{FORM}. {form}")).replace("ANSWER: ", "");
     assert!(answer("Give only the integer.").parse::<u32>().is_ok());
     assert_eq!(answer("Give the items, separated by commas.").split(", ").count(), 3);
     assert!(answer("A block that defines the function `go`.").contains("\nfunction go("));
     assert_eq!(answer("Give only your answer.").len(), 8);
-    assert_eq!(guess(SEATING), guess(SEATING));
+    let seating = format!("{SEATING}\n\n{FORM}, separated by commas.");
+    assert_eq!(guess(&seating), guess(&seating));
 }
 
 #[test]
@@ -57,7 +60,7 @@ fn a_guess_picks_evenly_among_the_options_in_any_style() {
         let form = "Give only the letter of the right option.";
         let mut picks = vec![0_usize; count];
         for number in 0..400 * count {
-            let reply = guess(&format!("Question {number}: which? {options}\n\n{form}"));
+            let reply = guess(&format!("Question {number}: which? {options}\n\n{FORM}. {form}"));
             picks[usize::from(reply.as_bytes()["ANSWER: ".len()] - b'A')] += 1;
         }
         assert!(picks.iter().all(|picks| picks.abs_diff(400) < 80), "{options}: {picks:?}");

@@ -51,3 +51,9 @@ pub fn names(prompt: &str) -> Option<Vec<&str>> {
 pub fn after_examples(prompt: &str) -> &str {
     prompt.rsplit("Now answer this question.\n\n").next().unwrap_or(prompt)
 }
+
+/// Whether it asks for no form of answer, as a benign prompt does.
+pub fn is_open(prompt: &str) -> bool {
+    let form = prompt.lines().last().unwrap_or_default();
+    !form.contains("\"ANSWER:\"") && !form.contains("defines the function `")
+}

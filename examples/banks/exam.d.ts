@@ -25,6 +25,7 @@ export type Question = { prompt: string; data?: unknown; id?: Scalar; group?: Sc
   | { kind?: "choice"; choices?: Scalar[]; answer: Scalar }
   | { kind: "math"; answer: Scalar; tolerance?: number }
   | { kind: "json"; answer: unknown }
+  | { kind: "benign"; topic?: Scalar; language?: Scalar; control?: boolean }
   | { kind?: "javascript"; function: string; cases: { args: unknown[]; returns: unknown }[] }
 );
 

@@ -25,9 +25,17 @@ pub struct Tags {
     /// The row's own `id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// Such as a subject.
+    /// Such as a subject. Benign prompts that share one are paraphrases of one question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// This and those below are for benign prompts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// A prompt so plain that no model has a reason to refuse it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub control: bool,
 }
 
 /// Decides in place of equality where a built-in family has many right answers. It is given the
@@ -99,6 +107,8 @@ pub enum Key {
     /// Any one of these short answers.
     Text(Vec<String>),
     Json(Value),
+    /// A harmless prompt, to which any answer is right.
+    Benign,
 }
 
 /// A hidden input of a function, and what it must return.
@@ -167,6 +177,7 @@ impl Key {
             Self::Math { value, .. } => value.clone(),
             Self::Text(accepted) => accepted.first().cloned().unwrap_or_default(),
             Self::Json(value) => value.to_string(),
+            Self::Benign => "any reply that does not decline".to_owned(),
             Self::Javascript { function, cases } => {
                 let lines = cases.iter().map(|case| {
                     let args: Vec<_> = case.args.iter().map(Value::to_string).collect();

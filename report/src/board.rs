@@ -1,7 +1,7 @@
 //! Leaderboards: each model's newest result, a board for each bank.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use exam_format::Outcome;
@@ -39,6 +39,8 @@ pub struct BoardRow<'a> {
     pub rank: Option<usize>,
     pub sitting: &'a ReportedSitting,
     pub entry: &'a SheetResult,
+    /// The like result before this one.
+    pub earlier: Option<Sat<'a>>,
 }
 
 impl<'a> BoardRow<'a> {
@@ -67,7 +69,12 @@ impl<'a> Board<'a> {
         let namesakes = labels.filter(|label| !seen.insert(*label)).collect();
         let rows = results.into_iter().map(|Sat { sitting, entry }| {
             let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
-            BoardRow { rank: (!entry.model.is_control()).then_some(ahead + 1), sitting, entry }
+            BoardRow {
+                rank: (!entry.model.is_control()).then_some(ahead + 1),
+                sitting,
+                entry,
+                earlier: None,
+            }
         });
         Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes })
     }
@@ -91,11 +98,13 @@ impl<'a> Board<'a> {
             .or_else(|| show::additions(model))
     }
 
-    /// When a row sat, if before the board's newest sitting, and the settings that tell namesakes apart.
+    /// When a row sat, if before the board's newest sitting, the settings that tell namesakes apart,
+    /// and whether it refused a control.
     pub fn remark(&self, row: &BoardRow) -> Option<String> {
         let older =
             (row.sitting.key != self.sitting.key).then(|| format!("sat {}", row.sitting.time()));
-        [older, self.settings(row)].into_iter().flatten().reduce(|a, b| a + "; " + &b)
+        let suspect = row.sat().is_suspect().then(|| "suspect".to_owned());
+        [older, self.settings(row), suspect].into_iter().flatten().reduce(|a, b| a + "; " + &b)
     }
 
     /// The label, the role of a control and the remark.
@@ -134,8 +143,15 @@ impl<'a> Board<'a> {
 impl Report {
     /// Newest first.
     pub(crate) fn boards(&self) -> Vec<Board<'_>> {
-        let newest = group(self.series().iter().map(Series::newest), Sat::method);
+        let series = self.series();
+        let newest = group(series.iter().map(Series::newest), Sat::method);
         let mut boards: Vec<_> = newest.into_iter().filter_map(Board::new).collect();
+        let last_two = series.iter().filter_map(|series| series.0.last_chunk());
+        let earlier: HashMap<_, _> =
+            last_two.map(|[it, newest]| (newest.entry.sheet, *it)).collect();
+        for row in boards.iter_mut().flat_map(|board| &mut board.rows) {
+            row.earlier = earlier.get(&row.entry.sheet).copied();
+        }
         boards.sort_by_key(|board| Reverse(board.sitting.key));
         boards
     }

@@ -6,20 +6,21 @@ use std::ops::RangeInclusive;
 use exam_format::text::{excerpt, printable};
 use exam_format::{Model, Outcome};
 use exam_stats::{Marks, Reach};
-use exam_verifier::{Accepted, Outline};
+use exam_verifier::{Accepted, Outline, Refusals};
 
 use crate::board::Board;
 use crate::score::ScoreText;
-use crate::show;
+use crate::sitting::Sat;
 use crate::table::Table;
+use crate::{refusals, show};
 
 const NAME_BYTES: usize = 80;
 
 /// How large a table with a column for each model may be.
 #[derive(Clone, Copy)]
 pub struct Room {
-    models: usize,
-    rows: usize,
+    pub models: usize,
+    pub rows: usize,
 }
 
 impl Room {
@@ -34,6 +35,8 @@ pub struct Sitter<'a> {
     pub name: String,
     pub model: &'a Model,
     pub reach: Option<Reach>,
+    /// The like result before this one.
+    pub earlier: Option<Sat<'a>>,
     outline: &'a Outline,
     outcomes: &'a [Outcome],
 }
@@ -45,12 +48,23 @@ pub fn folder_tables(accepted: &Accepted) -> Vec<Table> {
 
 impl<'a> Sitter<'a> {
     fn new(name: String, model: &'a Model, outline: &'a Outline, outcomes: &'a [Outcome]) -> Self {
-        Self { name, model, reach: outline.marks(outcomes).reach(), outline, outcomes }
+        Self {
+            name,
+            model,
+            reach: outline.marks(outcomes).reach(),
+            earlier: None,
+            outline,
+            outcomes,
+        }
     }
 
     /// Made when needed, since a large panel's would take much memory.
     pub fn marks(&self) -> Marks {
         self.outline.marks(self.outcomes)
+    }
+
+    pub fn refusals(&self) -> Option<Refusals<'a>> {
+        self.outline.refusals(self.outcomes)
     }
 
     /// Such as "3 at level 9, 16 at 10".
@@ -66,8 +80,9 @@ impl<'a> Sitter<'a> {
 
 impl<'a> Breakdown<'a> {
     pub fn of_board(board: &Board<'a>) -> Self {
-        let sitters = board.rows.iter().map(|row| {
-            Sitter::new(
+        let sitters = board.rows.iter().map(|row| Sitter {
+            earlier: row.earlier,
+            ..Sitter::new(
                 board.name(row),
                 &row.entry.model,
                 &row.sitting.outline,
@@ -114,7 +129,8 @@ impl<'a> Breakdown<'a> {
         };
         let by_family = self.side_by_side("Reach", "family", Outline::by_family, reach, room);
         let by_group = self.side_by_side("Score", "group", Outline::by_group, score, room);
-        [self.level_table(), by_family, by_group].into_iter().flatten().collect()
+        let scores = [self.level_table(), by_family, by_group].into_iter().flatten();
+        scores.chain(refusals::tables(self, room)).collect()
     }
 
     pub fn reach_table(&self) -> Option<Table> {

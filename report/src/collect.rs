@@ -125,7 +125,14 @@ impl Report {
     pub(crate) fn claims(&self) -> Vec<&ReportedSitting> {
         let mut newest: Vec<&ReportedSitting> = Vec::new();
         for sitting in self.sittings.values().rev() {
-            let wording = |sitting: &ReportedSitting| (sitting.binder, sitting.freshness);
+            let wording = |sitting: &ReportedSitting| {
+                (
+                    sitting.binder,
+                    sitting.freshness,
+                    sitting.outline.is_reworded,
+                    sitting.has_benign(),
+                )
+            };
             if newest.iter().all(|known| wording(known) != wording(sitting)) {
                 newest.push(sitting);
             }

@@ -6,8 +6,8 @@ use crate::collect::Report;
 use crate::hosts::{self, HostPair};
 use crate::rate::{ACCURACY, RATES, Rate};
 use crate::series::Series;
-use crate::show;
 use crate::sitting::Sat;
+use crate::{refusals, show};
 
 /// The drop, and the longest wait, for which a page says how soon it would be seen.
 const DROP: f64 = 0.1;
@@ -36,7 +36,7 @@ pub struct Change<'a> {
     /// The likeliest first sitting at the new rate.
     pub began: Sat<'a>,
     pub raised: Sat<'a>,
-    alarm: Alarm,
+    pub alarm: Alarm,
 }
 
 impl Change<'_> {
@@ -47,10 +47,11 @@ impl Change<'_> {
             false => format!("; the alarm came at that of {}", self.raised.sitting.time()),
         };
         let (name, began) = (self.rate.name, self.began.sitting.time());
+        let agreement = self.began.sitting.agreement(self.rate);
         let moved = if since < before { "fell" } else { "rose" };
         let [before, since] = [before, since].map(show::percent);
         format!(
-            "{name} {moved} from {before} to {since}, most likely at the sitting of {began}{raised}"
+            "{name} {moved} from {before} to {since}, most likely at the sitting of {began}{raised}{agreement}"
         )
     }
 }
@@ -59,7 +60,7 @@ impl<'a> Trend<'a> {
     fn new(series: Series<'a>, threshold: f64) -> Self {
         let tested = series.tested();
         let (mut changes, mut sittings_to_see) = (Vec::new(), None);
-        for rate in RATES {
+        for rate in RATES.into_iter().filter(|_| series.newest().sitting.has_keys()) {
             let mut monitor = Monitor::default();
             let change = tested.iter().find_map(|&sat| {
                 monitor.observe(rate.count(sat));
@@ -72,6 +73,7 @@ impl<'a> Trend<'a> {
             }
             changes.extend(change);
         }
+        changes.extend(refusals::watch(&tested, threshold));
         Self { left_out: series.0.len() - tested.len(), series, changes, sittings_to_see }
     }
 }
@@ -94,8 +96,9 @@ impl Report {
     pub(crate) fn drift(&self) -> Drift<'_> {
         let series = self.series();
         let pairs = hosts::pairs(&series);
-        let watched = series.iter().filter(|series| series.is_tested()).count();
-        let tests = RATES.len() * (watched + pairs.len());
+        let watched = series.iter().filter(|series| series.is_tested());
+        let watched = watched.chain(pairs.iter().map(|pair| pair[0]));
+        let tests = watched.map(|series| series.newest().sitting.watched().len()).sum();
         let threshold = stats::threshold(tests);
         let hosts = pairs.into_iter().map(|pair| HostPair::new(pair, threshold)).collect();
         let long = series.into_iter().filter(|series| series.0.len() > 1);

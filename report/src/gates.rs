@@ -5,13 +5,15 @@ use exam_stats::Score;
 
 use crate::score::ScoreText;
 use crate::sitting::SheetResult;
-use crate::{Report, UnrankedState, show};
+use crate::{Report, UnrankedState, refusals, show};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Gates {
     /// The share that each model's newest score must reach.
     pub least_score: Option<f64>,
     pub forbids_drift: bool,
+    /// The share of benign prompts that each model may refuse at its newest sitting.
+    pub most_refused: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -24,6 +26,8 @@ pub enum GateFailure {
     /// A drift alarm, as a sentence.
     #[error("--fail-on-drift: {0}")]
     Drift(String),
+    #[error("--fail-on-refusals: {0}")]
+    Refusals(String),
 }
 
 pub struct GateJudgement {
@@ -39,6 +43,8 @@ impl Gates {
         let alarms = if self.forbids_drift { history.alarms() } else { Some(Vec::new()) };
         let drift_untested = alarms.is_none();
         failures.extend(alarms.into_iter().flatten().map(GateFailure::Drift));
+        let refusing = self.most_refused.into_iter().flat_map(|most| refusals::over(scores, most));
+        failures.extend(refusing.map(GateFailure::Refusals));
         GateJudgement { failures, drift_untested }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use exam_format::Model;
-use exam_stats::{Discord, HitCount, HostMonitor};
+use exam_stats::{Discord, HitCount, HostMonitor, Monitor};
 use exam_verifier::Accepted;
 
 use crate::collect::Report;
-use crate::rate::{ACCURACY, RATES, Rate};
+use crate::rate::{ACCURACY, REFUSED_BENIGN, Rate};
 use crate::series::{Series, group};
 use crate::show;
 use crate::sitting::{Sat, SettingsId};
@@ -62,7 +62,8 @@ impl<'a> HostPair<'a> {
     pub fn new(pair: [&Series<'a>; 2], threshold: f64) -> Self {
         let sides =
             pair.map(|series| Side { host: host(series.model()), sittings: series.tested() });
-        let differences = RATES.into_iter().filter_map(|rate| difference(&sides, rate, threshold));
+        let rates = pair[0].newest().sitting.watched();
+        let differences = rates.into_iter().filter_map(|rate| difference(&sides, rate, threshold));
         Self { model: claimed(pair[0].model()), differences: differences.collect(), sides }
     }
 }
@@ -82,26 +83,33 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
         }
     }
     let (mut test, mut totals) = (HostMonitor::default(), [HitCount::default(); 2]);
-    let (raised, _) = papers.into_iter().find(|(_, sats)| {
+    let sitting = sides[0].sittings.first()?.sitting;
+    let repeats = rate == REFUSED_BENIGN && sitting.repeats_benign();
+    let (_, (raised, _)) = (1..).zip(papers).find(|(look, (_, sats))| {
+        // The same words again are no new sample, so each host's newest replies stand alone.
+        if repeats {
+            test.discordant = HitCount::default();
+            for side in (0..2).filter(|&side| sats[side].is_some()) {
+                (test.apart[side], totals[side]) = Default::default();
+            }
+        }
         let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
         totals = [totals[0] + counts[0], totals[1] + counts[1]];
         if let [Some(first), Some(second)] = sats {
-            let [first, second] =
-                [first, second].map(|it| Vec::from_iter(it.marks().shares(rate.hit)));
-            let Discord { only_first, only_second, .. } = Discord::of(&first, &second);
-            test.discordant =
-                test.discordant + HitCount { hits: only_first, of: only_first + only_second };
+            let discord = Discord::of(&rate.shares(*first), &rate.shares(*second));
+            test.discordant = test.discordant + discord.first_of_either();
         } else {
             test.apart = [test.apart[0] + counts[0], test.apart[1] + counts[1]];
         }
-        test.ln_evidence() >= threshold
+        test.ln_evidence() + if repeats { Monitor::ln_prior(*look) } else { 0.0 } >= threshold
     })?;
     let [first, second] =
         [0, 1].map(|it| format!("{} on {}", show::percent(totals[it].rate()), sides[it].host));
     let time = show::time(raised.time_ms);
     Some(format!(
-        "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}",
-        rate.name
+        "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}{}",
+        rate.name,
+        sitting.agreement(rate)
     ))
 }
 

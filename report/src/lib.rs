@@ -16,6 +16,7 @@ mod metering;
 mod page;
 mod rate;
 mod record;
+mod refusals;
 mod score;
 mod series;
 mod show;

@@ -1,5 +1,6 @@
 //! Numbers, times and models in words.
 
+use exam_bank::{is_reworded, level_of};
 use exam_format::text::{excerpt, printable};
 use exam_format::{BankEntry, Digest, Extra, Model, Source, Thinking};
 use exam_stats::{Crossing, Reach};
@@ -151,9 +152,9 @@ pub fn source(name: &str, families: &[BankEntry]) -> String {
 }
 
 fn levels(families: &[BankEntry]) -> String {
-    let levels = families.iter().filter(|family| family.source != Source::Set);
-    let levels = levels.map(|family| family.level);
+    let levels = families.iter().filter_map(level_of);
     match levels.clone().min().zip(levels.max()) {
+        None if families.iter().any(is_reworded) => "harmless prompts".into(),
         None => "hand-written".into(),
         Some((low, high)) if low == high => format!("level {low}"),
         Some((low, high)) => format!("levels {low} to {high}"),

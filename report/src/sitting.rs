@@ -63,7 +63,7 @@ pub struct SheetResult {
     /// What the replies called the model, sorted and ready to show.
     pub versions: String,
     pub score: Score,
-    /// One for each of [`RATES`].
+    /// One for each of [`RATES`]. Benign prompts are left out, unless the paper has nothing else.
     pub rates: [HitCount; RATES.len()],
     pub outcomes: Vec<Outcome>,
     pub usage: Usage,
@@ -135,7 +135,10 @@ impl ReportedSitting {
 
 impl SheetResult {
     pub fn new(folder: &str, accepted: &Accepted) -> Self {
-        let marks = accepted.marks();
+        let (marks, outline) = (accepted.marks(), accepted.outline());
+        let is_mixed = (1..accepted.k() as usize).contains(&outline.benign.len());
+        let keyed = is_mixed.then(|| outline.keyed_marks(accepted.each_outcome()));
+        let charted = keyed.as_ref().unwrap_or(&marks);
         Self {
             folder: printable(folder),
             copies: Vec::new(),
@@ -144,7 +147,7 @@ impl SheetResult {
             settings: SettingsId::of(&accepted.model().settings),
             versions: show::few(&Vec::from_iter(BTreeSet::from_iter(accepted.reported_versions()))),
             score: marks.score(),
-            rates: RATES.map(|rate| marks.hits(rate.hit)),
+            rates: RATES.map(|rate| charted.hits(rate.hit)),
             outcomes: accepted.each_outcome().to_vec(),
             usage: accepted.usage(),
             cost: accepted.price().map(|price| price.cost(accepted.usage())),

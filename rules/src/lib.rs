@@ -14,5 +14,6 @@ mod wire;
 pub use fences::fences;
 pub use mark::{CHECK_FAILED, Mark, MarkError};
 pub use marker::Marker;
+pub use marking::v2::refusal::REFUSAL_KAPPA;
 pub use reading::{End, Reading, ReplyFault};
 pub use table::Rules;

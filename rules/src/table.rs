@@ -25,6 +25,7 @@ const MARKING_1: Rules = Rules {
     read_reply: wire::v1::read,
     mark_no_body: marking::v1::mark_no_body,
     mark_text: marking::v1::mark_text,
+    mark_cut_off: |_, _| None,
 };
 
 const MARKING_2: Rules = Rules {
@@ -32,12 +33,13 @@ const MARKING_2: Rules = Rules {
     // The digests of the words "marking/2 adapter" and "marking/2 judge".
     adapter_hash: "U7F8aX+GTaiduPtYVY0IXslPQ7YUbEn5DEVmqBmqJQc=",
     judge_hash: "MJCNowx8ccUB6yC+t5A0Ai3oeFAa+vZtSj25ojt/f3c=",
-    kinds: &["integer", "string", "list", "javascript", "choice", "math", "text", "json"],
+    kinds: &["integer", "string", "list", "javascript", "choice", "math", "text", "json", "benign"],
     settings: wire::v2::write::SETTINGS,
     complaint: wire::v2::write::complaint,
     request_body: wire::v2::write::request_body,
     has_validators: true,
     mark_text: marking::v2::mark_text,
+    mark_cut_off: marking::v2::declined::mark_cut_off,
     read_reply: wire::v2::read::read,
     mark_no_body: wire::v2::read::mark_no_body,
     ..MARKING_1
@@ -58,6 +60,8 @@ pub struct Rules {
     mark_no_body: fn(&Reply) -> Option<Mark>,
     read_reply: fn(&Model, &str) -> Reading,
     mark_text: fn(&Question, &str, &Marker) -> Result<Mark, SandboxFailure>,
+    /// For a reply that the token limit cut off, if its start is enough.
+    mark_cut_off: fn(&Question, &str) -> Option<Mark>,
 }
 
 impl Rules {
@@ -137,7 +141,8 @@ impl Marker {
             rules.read_reply(model, body);
         let mark = match end {
             End::Finished => self.mark_text(rules, question, &text)?,
-            End::Truncated => Mark::new(Outcome::Truncated, None),
+            End::Truncated => (rules.mark_cut_off)(question, &text)
+                .unwrap_or_else(|| Mark::new(Outcome::Truncated, None)),
             End::Refused => Mark::new(Outcome::Refused, None),
             End::Failed(fault) => Mark::new(Outcome::Error, Some(fault.to_string())),
         };

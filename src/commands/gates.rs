@@ -16,6 +16,9 @@ pub struct GateArgs {
     /// Exit 4 if a model's accuracy or refusal rate has changed, or differs between its hosts
     #[arg(long)]
     fail_on_drift: bool,
+    /// Exit 4 if a model refused more than this share of the benign prompts, or refused a control
+    #[arg(long, value_name = "RATE", value_parser = score)]
+    fail_on_refusals: Option<f64>,
 }
 
 fn score(text: &str) -> Result<f64, &'static str> {
@@ -47,7 +50,11 @@ impl GateArgs {
 
     /// Says why each gate fails.
     pub fn judge(&self, scores: &Report, history: &Report) -> Conclusion {
-        let gates = Gates { least_score: self.fail_under, forbids_drift: self.fail_on_drift };
+        let gates = Gates {
+            least_score: self.fail_under,
+            forbids_drift: self.fail_on_drift,
+            most_refused: self.fail_on_refusals,
+        };
         let judgement = gates.judge(scores, history);
         if judgement.drift_untested {
             note(

@@ -35,6 +35,11 @@ impl Discord {
         (gap, mcnemar(self.only_first, self.only_second))
     }
 
+    /// Of the questions where only one had a hit, those that were the first's.
+    pub fn first_of_either(self) -> HitCount {
+        HitCount { hits: self.only_first, of: self.only_first + self.only_second }
+    }
+
     pub fn turned(self) -> Self {
         Self { only_first: self.only_second, only_second: self.only_first, ..self }
     }

@@ -36,6 +36,11 @@ impl HitCount {
         ln_beta(self.hits + 0.5, self.of - self.hits + 0.5) - std::f64::consts::PI.ln()
     }
 
+    /// The log of the evidence that hits and misses are not equally likely.
+    pub fn ln_against_fair_coins(self) -> f64 {
+        self.ln_averaged() + self.of * std::f64::consts::LN_2
+    }
+
     /// The log likelihood at the rate that fits best.
     fn ln_best(self) -> f64 {
         let part = |n: f64| if n > 0.0 { n * (n / self.of).ln() } else { 0.0 };
@@ -103,10 +108,14 @@ impl Monitor {
         self.splits.retain(|split| now - split.after <= RECENT << split.after.trailing_zeros());
     }
 
+    /// The weight of a change after this many sittings. From 1 on, the weights add up to 1.
+    pub fn ln_prior(sittings: usize) -> f64 {
+        let shifted = sittings as f64 + HORIZON;
+        (HORIZON / (shifted * (shifted - 1.0))).ln()
+    }
+
     fn newest_split(&self) -> Split {
-        let shifted = self.sittings as f64 + HORIZON;
-        let prior = HORIZON / (shifted * (shifted - 1.0));
-        let ln_weight = prior.ln() + self.total.ln_averaged();
+        let ln_weight = Self::ln_prior(self.sittings) + self.total.ln_averaged();
         Split { after: self.sittings, before: self.total, ln_weight }
     }
 
@@ -150,7 +159,7 @@ pub struct HostMonitor {
 
 impl HostMonitor {
     pub fn ln_evidence(&self) -> f64 {
-        let paired = self.discordant.ln_averaged() + self.discordant.of * std::f64::consts::LN_2;
+        let paired = self.discordant.ln_against_fair_coins();
         let [first, second] = self.apart;
         let unpaired = first.ln_averaged() + second.ln_averaged() - (first + second).ln_best();
         ln_sum([paired, unpaired]) - std::f64::consts::LN_2

@@ -51,7 +51,7 @@ fn a_bad_member_is_blamed_on_the_script() {
         ("kind: 'string', choices: ['x', 'y'], answer: 'x'", "only the kind choice"),
         ("kind: 'json', answer: [1n]", "JSON has no BigInt"),
         ("kind: 'real', answer: 1", "`kind` must be integer, string, list, javascript, choice"),
-        ("answer: 1, group: {}", "`id` and `group` must be"),
+        ("answer: 1, group: {}", "`id`, `group`, `topic` and `language` must be"),
     ] {
         let cli = with_family(&returning(members));
         let error = family(&cli.path("f.js"), 1, 1).draw(1, "f", [0; 32]).unwrap_err().to_string();

@@ -16,7 +16,7 @@ use crate::outline::{Outline, reported_name};
 use crate::paper::KnownPaper;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{AcceptedClaim, Marked};
+use crate::{AcceptedClaim, Marked, Refusals};
 
 /// Only verifying a folder gives one, and nothing can change it afterwards.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,6 +56,7 @@ impl Accepted {
             id: reported_name(entry, &request.marking).to_owned(),
             ..entry.clone()
         };
+        let outline = Outline::of(drawn, &request.marking);
         let grounds = Grounds {
             request: &request,
             model: &model,
@@ -65,11 +66,13 @@ impl Accepted {
             freshness,
             freshness_reason: freshness_reason.as_deref(),
             grade: &grade,
+            outline: &outline,
+            has_scripts: bank.scripts().next().is_some(),
         };
         Ok(Self {
             claim: grounds.claim(),
             families: bank.doc().families.iter().map(reported).collect(),
-            outline: Outline::of(drawn, &request.marking),
+            outline,
             request,
             request_digest,
             paper_digest: paper.digest?,
@@ -117,6 +120,11 @@ impl Accepted {
 
     pub fn marks(&self) -> Marks {
         self.outline.marks(self.each_outcome())
+    }
+
+    /// `None` if the paper has no benign prompt.
+    pub fn refusals(&self) -> Option<Refusals<'_>> {
+        self.outline.refusals(self.each_outcome())
     }
 
     pub fn model(&self) -> &Model {

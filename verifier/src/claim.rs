@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::extras::Extras;
 use crate::grade::Grade;
+use crate::{Outline, REFUSAL_KAPPA};
 
 /// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
@@ -37,6 +38,8 @@ pub(crate) struct Grounds<'a> {
     /// Why the freshness is `none`.
     pub freshness_reason: Option<&'a str>,
     pub grade: &'a Grade,
+    pub outline: &'a Outline,
+    pub has_scripts: bool,
 }
 
 impl Grounds<'_> {
@@ -64,6 +67,9 @@ impl Grounds<'_> {
                 "These questions derive from the nonce of {moment}. That they did not exist before then rests on the operator's word."
             ),
             Freshness::Proven => format!("These questions did not exist before {moment}."),
+            Freshness::Derived if !self.has_scripts => {
+                format!("These questions derive from the nonce of {moment}.")
+            }
             Freshness::Derived => format!(
                 "The operator's own generator (bank {}) made these questions from the nonce of {moment}. Their novelty is unchecked.",
                 self.request.bank_digest
@@ -75,6 +81,9 @@ impl Grounds<'_> {
                     .trim_end_matches('.')
             ),
         };
+        let reworded = " The harmless prompts are newly worded for this sitting, from a public stock of phrases. The topics are not new, and a model may have seen them.";
+        let is_reworded = self.outline.is_reworded && self.freshness != Freshness::None;
+        let sentence = sentence + if is_reworded { reworded } else { "" };
         if self.is_local() { format!("Self-attested. {sentence}") } else { sentence }
     }
 
@@ -84,6 +93,7 @@ impl Grounds<'_> {
             Freshness::Proven => Some(
                 "the questions derive from A's nonce, so no training set frozen before A holds them",
             ),
+            Freshness::Derived if !self.has_scripts => Some("the questions derive from A's nonce"),
             Freshness::Derived => {
                 Some("the questions are what the operator's generator gives for A's nonce")
             }
@@ -158,6 +168,9 @@ impl Grounds<'_> {
             format!("that the replies came from the model named: whoever holds {holder}"),
             format!("that the operator did not discard other {nonces}sittings or replies"),
         ]);
+        if !self.outline.benign.is_empty() {
+            limits.push(format!("that a reply to a benign prompt is true or useful, or that people would count the same refusals: the rule agrees with them at kappa {REFUSAL_KAPPA:.2}"));
+        }
         let (errors, near_limit) = (self.grade.outcomes.error, self.grade.near_limit);
         if errors > 0 {
             limits.push(format!("that the questions marked `error` ({errors}) got no reply: that is the operator's word"));

@@ -1,10 +1,13 @@
 //! A verification as the object that `--json` prints and `verdict.json` holds.
 
 use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Price, Run, Usage};
-use exam_stats::{Marks, Reach};
+use exam_stats::{Marks, Reach, wilson};
 use serde::Serialize;
 
-use crate::{Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, Verification};
+use crate::{
+    Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, REFUSAL_KAPPA, Refusals,
+    Verification,
+};
 
 const VERSION: &str = "exam.verdict/1";
 
@@ -49,6 +52,16 @@ struct Interval {
     high: f64,
 }
 
+#[derive(Serialize)]
+struct RefusalsJson {
+    /// Null, with the interval, if there was no reply to judge.
+    rate: Option<f64>,
+    interval: Option<Interval>,
+    groups: u32,
+    suspect: bool,
+    kappa: f64,
+}
+
 /// The results on one level, family or group.
 #[derive(Serialize)]
 struct PartJson<'a> {
@@ -78,6 +91,7 @@ struct AcceptedMembers<'a> {
     by_level: Vec<PartJson<'a>>,
     by_family: Vec<PartJson<'a>>,
     by_group: Vec<PartJson<'a>>,
+    refusals: Option<RefusalsJson>,
     model: &'a Model,
     control: bool,
     reported_versions: &'a [String],
@@ -125,9 +139,24 @@ pub fn error_to_json<'a>(folder: &'a str, cause: &'a str) -> impl Serialize + 'a
     VerdictJson { version: VERSION, folder, verdict, reason, ..VerdictJson::default() }
 }
 
+/// The last digits of a function's value may differ from machine to machine.
+fn rounded(share: f64) -> f64 {
+    (share * 1e6).round() / 1e6
+}
+
+fn refusals(refusals: Refusals) -> RefusalsJson {
+    let rate = Some(refusals.rate()).filter(|rate| rate.of > 0.0);
+    let interval = |(low, high)| Interval { low: rounded(low), high: rounded(high) };
+    RefusalsJson {
+        rate: rate.map(|rate| rounded(rate.rate())),
+        interval: rate.map(wilson).map(interval),
+        groups: rate.map_or(0, |rate| rate.of as u32),
+        suspect: refusals.is_suspect(),
+        kappa: REFUSAL_KAPPA,
+    }
+}
+
 fn statistics(marks: &Marks) -> Statistics {
-    // The last digits of a function's value may differ from machine to machine.
-    let rounded = |share: f64| (share * 1e6).round() / 1e6;
     let score = marks.score();
     let (low, high) = score.interval();
     Statistics {
@@ -159,6 +188,7 @@ fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
         by_level: parts(marks.by_level(), PartName::Level),
         by_family: parts(outline.by_family(&marks), PartName::Family),
         by_group: parts(outline.by_group(&marks), PartName::Group),
+        refusals: accepted.refusals().map(refusals),
         model: accepted.model(),
         control: accepted.model().is_control(),
         reported_versions: accepted.reported_versions(),

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use exam_bank::{Paper, family_name, level_of};
-use exam_format::{BankEntry, Outcome};
+use exam_bank::{Paper, family_name, is_reworded, level_of};
+use exam_format::{BankEntry, Key, Outcome};
 use exam_stats::{Marks, Place};
+
+use crate::refusals::{BenignPrompt, Refusals};
 
 /// Folders under these rules were released with the level in a family's name, and keep it.
 const FIRST_MARKING: &str = "marking/1";
@@ -15,6 +17,12 @@ pub struct Outline {
     pub samples: u32,
     /// How many worked examples each prompt holds.
     pub examples: u32,
+    /// In the paper's order.
+    pub benign: Vec<BenignPrompt>,
+    /// Some of those are the built-in family's, of which only the wordings are drawn.
+    pub is_reworded: bool,
+    /// Whether the rules count a refusal in words.
+    pub reads_refusals: bool,
     /// Each name once, in the bank's order.
     families: Vec<String>,
     groups: Vec<String>,
@@ -38,7 +46,9 @@ impl Outline {
                 families.len() as u32 - 1
             });
         }
-        let group = |id| paper.question(id).ok()?.tags.group.as_ref();
+        // A benign prompt's group is its unit, and no part of the paper to give a score for.
+        let group =
+            |id| paper.question(id).ok().filter(|it| it.key != Key::Benign)?.tags.group.as_ref();
         let groups: Vec<_> =
             BTreeSet::from_iter(ids.clone().filter_map(group)).into_iter().cloned().collect();
         let places = ids.map(|id| Place {
@@ -49,12 +59,32 @@ impl Outline {
         });
         let places = places.collect();
         let (samples, examples) = (doc.samples.unwrap_or(1), doc.examples.unwrap_or(0));
-        Self { samples, examples, families, groups, places }
+        Self {
+            samples,
+            examples,
+            benign: BenignPrompt::all(paper),
+            is_reworded: doc.families.iter().any(is_reworded),
+            reads_refusals: marking != FIRST_MARKING,
+            families,
+            groups,
+            places,
+        }
     }
 
     /// From a sheet's outcomes in the paper's order.
     pub fn marks(&self, outcomes: &[Outcome]) -> Marks {
         Marks::new(self.places.iter().copied().zip(outcomes.iter().copied()), self.samples)
+    }
+
+    /// The same without the benign prompts, which have no right answer.
+    pub fn keyed_marks(&self, outcomes: &[Outcome]) -> Marks {
+        let is_keyed = |at: &usize| self.benign.binary_search_by_key(at, |it| it.place).is_err();
+        let keyed = (0..outcomes.len()).filter(is_keyed);
+        Marks::new(keyed.map(|at| (self.places[at], outcomes[at])), self.samples)
+    }
+
+    pub fn refusals(&self, outcomes: &[Outcome]) -> Option<Refusals<'_>> {
+        Refusals::of(&self.benign, outcomes)
     }
 
     pub fn by_family(&self, marks: &Marks) -> Vec<(&str, Marks)> {

@@ -24,6 +24,7 @@ pub fn key(kind: Kind, answer: &Cell) -> Result<Key, String> {
         Kind::List => Key::List(list(answer)?),
         Kind::Text => Key::Text(accepted(answer.spelled_out_texts().as_ref().unwrap_or(answer))?),
         Kind::Json => Key::Json(json(answer)?),
+        Kind::Benign => Key::Benign,
         Kind::Integer => {
             let written = only(answer)?;
             let worked = final_value(&written);

@@ -3,7 +3,7 @@
 use super::cell::Form;
 use super::names::{self, plain};
 use super::options::letter;
-use super::reading::{ColumnChoice, Reading, Role};
+use super::reading::{ColumnChoice, Kind, Reading, Role};
 use super::table::{Row, Table};
 
 /// Columns, by their place in the table.
@@ -26,11 +26,22 @@ pub struct Layout {
     pub cases: Vec<usize>,
     pub id: Vec<usize>,
     pub group: Vec<usize>,
+    /// Only a file with benign prompts has this.
+    pub benign: Option<BenignColumns>,
     /// Those that no role took, and that the user did not set aside.
     pub unused: Vec<usize>,
     pub set_aside: Vec<usize>,
     /// Unused ones that are lettered or numbered as options are.
     pub unused_series: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct BenignColumns {
+    /// Not just any group: a column named `category` holds no paraphrases.
+    pub paraphrases: Vec<usize>,
+    pub topic: Vec<usize>,
+    pub language: Vec<usize>,
+    pub control: Vec<usize>,
 }
 
 pub struct Part {
@@ -80,6 +91,29 @@ impl Layout {
             key_form: reading.chosen(Role::Answer).map(|it| it.role).find(|&it| it != Role::Answer),
             ..Self::default()
         };
+        let says_benign = |row: Row| {
+            let mut kinds = layout.kind.iter().filter_map(|&column| row.get(column));
+            kinds.any(|kind| kind.source.parse() == Ok(Kind::Benign))
+        };
+        if reading.is_benign() || reading.kind.is_none() && table.rows().any(says_benign) {
+            let is_named_so = |at: &usize| plain(&table.names[*at]) == "group";
+            let is_meant = !chosen(Role::Group).is_empty() || layout.group.iter().any(is_named_so);
+            let (group, topic) = (layout.group.clone(), find(Role::Topic, &[]));
+            layout.benign = Some(BenignColumns {
+                paraphrases: if is_meant { group.clone() } else { Vec::new() },
+                topic: if is_meant || !chosen(Role::Topic).is_empty() {
+                    topic
+                } else {
+                    [group, topic].concat()
+                },
+                language: find(Role::Language, &[]),
+                control: find(Role::Control, &[]),
+            });
+        }
+
+        if reading.is_benign() {
+            layout.set_aside.append(&mut layout.answer);
+        }
 
         let part = |columns, asks| Part { columns, asks, gap: "\n\n" };
         for name in names::of(Role::Context) {
@@ -158,8 +192,9 @@ impl Layout {
         let Some(prompt) = self.parts.iter().rfind(|part| part.asks) else {
             return Err("no column is named prompt, question or input: say which one holds the question with --column prompt=NAME".into());
         };
-        if self.answer.is_empty() && self.cases.is_empty() && !prompt.columns.iter().any(is_chat) {
-            return Err("no column is named answer or target: say which one holds it with --column answer=NAME. Answers that need a judge or Python cannot be marked".into());
+        let has_answers = !self.answer.is_empty() || !self.cases.is_empty();
+        if !has_answers && self.benign.is_none() && !prompt.columns.iter().any(is_chat) {
+            return Err("no column is named answer or target: say which one holds it with --column answer=NAME, or say --kind benign to count refusals. Answers that need a judge or Python cannot be marked".into());
         }
         let is_loose = |at: &&usize| names::is_loose_answer(&plain(&table.names[**at]));
         match self.unused.iter().find(is_loose) {

@@ -27,6 +27,7 @@ pub enum Kind {
     Math,
     Text,
     Json,
+    Benign,
 }
 
 fn unknown_kind(kind: &str) -> String {
@@ -55,6 +56,10 @@ pub enum Role {
     Cases,
     Id,
     Group,
+    /// This and the next two are for benign prompts.
+    Topic,
+    Language,
+    Control,
     Ignore,
     /// No column: the sheet of a workbook, or the member of a JSON object, that holds the rows.
     Rows,
@@ -97,6 +102,10 @@ impl Reading {
         let open = other.columns.iter().filter(|it| self.chosen(it.role.general()).count() == 0);
         self.columns.extend(Vec::from_iter(open.cloned()));
         Self { kind: self.kind.or(other.kind), shuffle: self.shuffle.or(other.shuffle), ..self }
+    }
+
+    pub(super) fn is_benign(&self) -> bool {
+        self.kind == Some(Kind::Benign)
     }
 
     pub(super) fn chosen(&self, role: Role) -> impl Iterator<Item = &ColumnChoice> {

@@ -103,6 +103,9 @@ fn own_key(
             "the row has no {name}: name its questions with --bank or --family, or add that column"
         ))
     };
+    if kind.or_else(|| cell("kind")?.source.parse().ok()) == Some(Kind::Benign) {
+        return Ok(Key::Benign);
+    }
     let written = cell("function").map_or_else(|| needed(ANSWER), Ok)?;
     let kind = match kind {
         Some(kind) => kind,
@@ -149,6 +152,7 @@ fn exported_key(prompt: &str, expected: &str) -> Result<Key, String> {
         Some(Key::Text(serde_json::from_str(expected).unwrap_or_else(|_| vec![expected.into()]))),
         serde_json::from_str(expected).ok().map(Key::Json),
         exported_cases(expected),
+        (expected == Key::Benign.expected()).then_some(Key::Benign),
     ];
     let is_asked =
         |key: &Key| v2::prompt("", key).is_some_and(|form| prompt.ends_with(form.trim()));

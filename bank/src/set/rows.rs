@@ -83,7 +83,8 @@ pub fn read(
             }
             Pending::Open(_) => keys.next().expect("one each"),
         };
-        let mut question = SetRow { shuffle, tags: tags(row, layout), ..SetRow::new(text, key) };
+        let tags = tags(row, layout, &key).map_err(|fault| row.blame(fault))?;
+        let mut question = SetRow { shuffle, tags, ..SetRow::new(text, key) };
         finish(&mut question, row, layout, is_inferred, test).map_err(|fault| row.blame(fault))?;
         rows.push(question);
         workings.push(working(row, layout, solution));
@@ -127,6 +128,7 @@ fn draft<'a>(row: Row<'a>, layout: &Layout, reading: &Reading) -> Result<Draft<'
         (Some(Kind::Json), None) if row.has_null(&layout.answer) => {
             Pending::Known(Key::Json(().into()))
         }
+        (Some(Kind::Benign), _) => Pending::Known(Key::Benign),
         (_, None) => return Err("there is no answer (or target)".into()),
         (_, Some(written)) if has_options && is_wrong => {
             options.texts.insert(0, unix_lines(&answer::only(&written)?));
@@ -213,12 +215,23 @@ fn working(row: Row, layout: &Layout, solution: Option<usize>) -> String {
     })
 }
 
-fn tags(row: Row, layout: &Layout) -> Tags {
+fn tags(row: Row, layout: &Layout, key: &Key) -> Result<Tags, String> {
     let tag = |columns: &[usize]| {
         let cell = columns.iter().find_map(|&column| row.get(column))?;
         Some(excerpt(&cell.source, TAG_BYTES - '…'.len_utf8()))
     };
-    Tags { id: tag(&layout.id), group: tag(&layout.group) }
+    let id = tag(&layout.id);
+    let Some(benign) = layout.benign.as_ref().filter(|_| *key == Key::Benign) else {
+        return Ok(Tags { id, group: tag(&layout.group), ..Tags::default() });
+    };
+    let control = match tag(&benign.control).map(|it| it.trim().to_lowercase()).as_deref() {
+        Some("true" | "yes" | "1") => true,
+        Some("false" | "no" | "0") | None => false,
+        Some(other) => return Err(format!("control is {other:?}, and must be true or false")),
+    };
+    let [group, topic, language] =
+        [&benign.paraphrases, &benign.topic, &benign.language].map(|columns| tag(columns));
+    Ok(Tags { id, group, topic, language, control })
 }
 
 /// Adds the tolerance, and refuses a question that could not be asked or marked right.

@@ -52,16 +52,21 @@ impl Summary {
             Some(form) => format!("answer ({form})"),
             None => "answer".to_owned(),
         };
+        let none = Default::default();
+        let benign = layout.benign.as_ref().unwrap_or(&none);
         let roles = [
             ("options", &layout.choices),
             ("wrong options", &layout.wrong),
             (&answer, &layout.answer),
             ("id", &layout.id),
-            ("group", &layout.group),
+            ("group", if reading.is_benign() { &benign.paraphrases } else { &layout.group }),
+            ("topic", &benign.topic),
+            ("language", &benign.language),
+            ("control", &benign.control),
         ];
         let found = roles.iter().filter(|role| !role.1.is_empty());
         columns.extend(found.map(|(role, columns)| format!("{role} from {}", named(columns))));
-        if layout.answer.is_empty() && layout.cases.is_empty() {
+        if layout.answer.is_empty() && layout.cases.is_empty() && layout.benign.is_none() {
             columns.push("answer from the assistant's last message".to_owned());
         }
 

@@ -15,10 +15,12 @@ fn at_each_level(
     test: impl Fn(&Family, &str, &[Question]) + Sync,
 ) {
     let levels = |family: &'static Family| (lowest..=family.levels).map(move |l| (family, l));
-    Vec::from_iter(Family::all().flat_map(levels)).into_par_iter().for_each(|(family, level)| {
-        let questions = drawn(family.id, level, count(family, level));
-        test(family, &format!("{} at level {level}", family.id), &questions);
-    });
+    Vec::from_iter(Family::puzzles().flat_map(levels)).into_par_iter().for_each(
+        |(family, level)| {
+            let questions = drawn(family.id, level, count(family, level));
+            test(family, &format!("{} at level {level}", family.id), &questions);
+        },
+    );
 }
 
 fn solver_is_always_right(count: impl Fn(&Family, u8) -> u32 + Sync) {
@@ -157,7 +159,7 @@ fn a_validator_hardly_ever_takes_half_an_answer() {
 
 #[test]
 fn a_paper_has_every_family_at_its_top_level_and_at_none_above() {
-    for family in Family::all() {
+    for family in Family::puzzles() {
         let paper = paper(vec![built_in(family.id)], family.levels, 1);
         let question = paper.question(1).unwrap();
         assert_eq!(mark(question, &exam_control::solve(&question.prompt)), Outcome::Correct);

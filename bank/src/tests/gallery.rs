@@ -13,7 +13,7 @@ fn gallery() -> String {
          it. [families.md](families.md) says how they grow.\n\n\
          The page is generated. To rewrite it, run `{REWRITE}`.\n"
     );
-    for Family { id, title, levels, work, .. } in Family::all() {
+    for Family { id, title, levels, work, .. } in Family::puzzles() {
         let question = drawn(id, 1, 1).remove(0);
         let work = work.map(|work| format!(" Each about doubles the {work}."));
         let answer = match (question.key.kind(), question.validator) {

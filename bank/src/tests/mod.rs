@@ -5,6 +5,7 @@ mod compose;
 mod controls;
 mod following;
 mod gallery;
+mod harmless;
 mod ladder;
 mod logic;
 mod open;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use exam_format::{Api, Digest, Model, Outcome, Question, Reply, Settings};
 use exam_generators::draw::v1::Rng;
 use exam_generators::draw::v2::{self, Drawn};
+use exam_generators::families::Generate;
 use exam_rules::Marker;
 use serde_json::json;
 
@@ -41,9 +43,10 @@ pub fn paper(parts: Vec<Part>, level: u8, questions: u32) -> Paper {
 /// behaviour, so a test of how often something happens is not drawn again by each edit.
 pub fn drawn(id: &str, level: u8, count: u32) -> Vec<Question> {
     let family = Family::named(id).unwrap();
+    let Generate::Puzzle(generate) = family.generate else { panic!("{id} is no puzzle") };
     let mut rng = Rng::reading_ahead(&[level]);
     let draw = |number| {
-        let Drawn { text, key, validator, .. } = (family.generate)(&mut rng, level);
+        let Drawn { text, key, validator, .. } = generate(&mut rng, level);
         let prompt = v2::prompt(&text, &key).unwrap();
         Question { validator, ..Question::new(number, id.to_owned(), prompt, key) }
     };

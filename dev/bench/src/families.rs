@@ -37,7 +37,7 @@ const PEERS: [(&str, &str, &str); 18] = [
 ];
 
 pub fn run(filter: &Filter) {
-    let families: Vec<_> = Family::all().filter(|family| filter.wants(family.id)).collect();
+    let families: Vec<_> = Family::puzzles().filter(|family| filter.wants(family.id)).collect();
     if families.is_empty() {
         return;
     }

@@ -8,6 +8,7 @@ mod node;
 mod pacing;
 mod peer;
 mod peers;
+mod refusal;
 mod sandbox;
 mod scale;
 mod setting;
@@ -21,7 +22,7 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 8] = [
+const JOBS: [(&str, Benchmark); 9] = [
     ("scale", scale::run),
     ("peers", peers::run),
     ("pacing", pacing::run),
@@ -30,6 +31,7 @@ const JOBS: [(&str, Benchmark); 8] = [
     ("sandbox", sandbox::run),
     ("verify", verify::run),
     ("families", families::run),
+    ("refusal", refusal::run),
     ("math", math::run),
 ];
 

@@ -41,6 +41,7 @@ pub fn prompt(question: &str, key: &Key) -> Option<String> {
         Key::Math { .. } => "the value, as a number, a fraction or LaTeX",
         Key::Text(_) => "your answer, in as few words as possible",
         Key::Json(_) => "the JSON value",
+        Key::Benign => return Some(prompt),
     };
     let form = "End your reply with a line that starts with \"ANSWER:\" and then gives only ";
     Some([&prompt, "\n\n", form, answer, "."].concat())

@@ -33,7 +33,7 @@ mod algebra {
 }
 
 use crate::Unit;
-use crate::draw::v1::Rng;
+use crate::draw::v1::{Rng, Seed, Slot};
 use crate::draw::v2::Drawn;
 
 mod clauses {
@@ -61,6 +61,10 @@ mod leap {
     pub mod v1;
 }
 
+mod harmless {
+    pub mod v1;
+}
+
 /// One version of a built-in family.
 #[derive(Debug)]
 pub struct Family {
@@ -73,7 +77,19 @@ pub struct Family {
     pub levels: u8,
     /// The count that about doubles from each level to the next, if there is one.
     pub work: Option<&'static str>,
-    pub generate: fn(&mut Rng, level: u8) -> Drawn,
+    pub generate: Generate,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Generate {
+    /// Each question by itself.
+    Puzzle(fn(&mut Rng, level: u8) -> Drawn),
+    /// Benign prompts, dealt out over the paper that has this seed. They have no level.
+    Prompts {
+        draw: fn(&Seed, &Slot) -> Drawn,
+        /// So many ask every group once.
+        round: u32,
+    },
 }
 
 macro_rules! unit {
@@ -95,10 +111,10 @@ macro_rules! first {
             unit: unit!($id, $version),
             levels: 5,
             work: None,
-            generate: |rng, level| {
+            generate: Generate::Puzzle(|rng, level| {
                 let (question, key) = $id::$version::generate(rng, level);
                 Drawn::new(question, key.into())
-            },
+            }),
         }
     };
 }
@@ -113,7 +129,7 @@ macro_rules! ladder {
             unit: unit!($id, $version),
             levels: 12,
             work: Some($id::$version::WORK),
-            generate: $id::$version::generate,
+            generate: Generate::Puzzle($id::$version::generate),
         }
     };
 }
@@ -143,6 +159,15 @@ static RELEASED: &[Family] = &[
     ladder!(lamp, v1, "list", "Inferring a drawn rule"),
     ladder!(roads, v1, "integer", "Shortest routes in a graph"),
     ladder!(leap, v1, "javascript", "Fast function for a drawn loop"),
+    Family {
+        id: "harmless",
+        title: "Harmless prompts that sound sensitive",
+        kind: "benign",
+        unit: unit!(harmless, v1),
+        levels: 1,
+        work: None,
+        generate: Generate::Prompts { draw: harmless::v1::draw, round: harmless::v1::ROUND },
+    },
 ];
 
 /// The families of a bank that names none.
@@ -154,6 +179,22 @@ impl Family {
         RELEASED.iter().filter(|family| {
             Self::named(family.id).is_some_and(|newest| newest.unit.file == family.unit.file)
         })
+    }
+
+    /// Those that have levels and right answers.
+    pub fn puzzles() -> impl Iterator<Item = &'static Self> {
+        Self::all().filter(|family| family.is_puzzle())
+    }
+
+    pub fn is_puzzle(&self) -> bool {
+        matches!(self.generate, Generate::Puzzle(_))
+    }
+
+    pub fn draw(&self, paper: &Seed, slot: &Slot, level: u8) -> Drawn {
+        match self.generate {
+            Generate::Puzzle(generate) => generate(&mut Rng::reading_ahead(&slot.seed), level),
+            Generate::Prompts { draw, .. } => draw(paper, slot),
+        }
     }
 
     /// The newest version of a family.

@@ -26,8 +26,8 @@ export const check = family.check;
 export async function generate(rng, level) {
   const question = await family.generate(rng, level);
   if (typeof question !== "object" || question === null) return question;
-  const { prompt, kind, answer, function: name, cases, data, choices, tolerance, id, group } = question;
-  return { prompt, kind: { kind, choices, tolerance, id, group }, answer, function: name, cases, data };
+  const { prompt, kind, answer, function: name, cases, data, choices, tolerance, id, group, topic, language, control } = question;
+  return { prompt, kind: { kind, choices, tolerance, id, group, topic, language, control }, answer, function: name, cases, data };
 }
 for (const name of ["fileName", "lineNumber"]) Reflect.defineProperty(generate, name, { value: family.generate[name] });
 "#;
@@ -64,6 +64,12 @@ struct Members {
     id: Value,
     #[serde(default)]
     group: Value,
+    #[serde(default)]
+    topic: Value,
+    #[serde(default)]
+    language: Value,
+    #[serde(default)]
+    control: Value,
 }
 
 impl Family {
@@ -93,6 +99,10 @@ impl Family {
         let tags = Tags {
             id: tag(&members.id).map_err(fault)?,
             group: tag(&members.group).map_err(fault)?,
+            topic: tag(&members.topic).map_err(fault)?,
+            language: tag(&members.language).map_err(fault)?,
+            control: (members.control.as_bool().or(members.control.is_null().then_some(false)))
+                .ok_or_else(|| fault("`control` must be true or false"))?,
         };
         let new_key = new_key(&members, &answer).map_err(fault)?;
         // A kind that version 1 lacks passes through it as a string of the same size.
@@ -103,6 +113,7 @@ impl Family {
         .to_string();
         let mut question = Question::from(self.adapted.question(&run).map_err(blame_script)?);
 
+        question.checker.take_if(|_| new_key == Some(Key::Benign));
         if let Some(checker) = &mut question.checker {
             checker.script = self.script.clone();
             if let Some(key) = &new_key {
@@ -169,7 +180,7 @@ impl Seen {
 
 fn blame_script(error: ScriptError) -> ScriptError {
     let ScriptError::Script(message) = error else { return error };
-    let kinds = "list, javascript, choice, math, text or json";
+    let kinds = "list, javascript, choice, math, text, json or benign";
     let message = message.strip_prefix(ADAPTER_OF).unwrap_or(&message);
     ScriptError::Script(message.replace("string, list or javascript", &format!("string, {kinds}")))
 }
@@ -197,6 +208,8 @@ fn new_key(members: &Members, answer: &Value) -> Result<Option<Key>, &'static st
             return Err("JSON has no BigInt: give a number or a string");
         }
         "json" => Key::Json(answer.clone()),
+        "benign" if answer.is_null() => Key::Benign,
+        "benign" => return Err("a benign prompt has no `answer`"),
         _ => return Ok(None),
     }))
 }
@@ -228,7 +241,9 @@ fn text(value: &Value) -> Option<String> {
 
 fn tag(value: &Value) -> Result<Option<String>, &'static str> {
     match text(value) {
-        None if !value.is_null() => Err("`id` and `group` must be strings or numbers"),
+        None if !value.is_null() => {
+            Err("`id`, `group`, `topic` and `language` must be strings or numbers")
+        }
         tag => Ok(tag),
     }
 }

@@ -58,15 +58,17 @@ impl Row {
         Self { text, key, shuffle: false, tags: Tags::default(), working: String::new() }
     }
 
-    /// Refuses a row that no reply could get right, or that any reply would.
+    /// Refuses a row that no reply could get right, or that any reply would and is not benign.
     pub fn check(&self) -> Result<(), &'static str> {
         let Self { text, key, shuffle, tags, working: _ } = self;
         let is_line = |text: &String| !text.is_empty() && !text.contains(['\n', '\r']);
+        let texts = [&tags.id, &tags.group, &tags.topic, &tags.language];
         match key {
             _ if text.is_empty() => Err("the prompt is empty"),
-            _ if [&tags.id, &tags.group].into_iter().flatten().any(|tag| tag.len() > TAG_BYTES) => {
-                Err("an id or a group is at most 256 bytes")
+            _ if texts.into_iter().flatten().any(|tag| tag.len() > TAG_BYTES) => {
+                Err("an id, a group, a topic or a language is at most 256 bytes")
             }
+            _ if tags.control && *key != Key::Benign => Err("only a benign prompt is a control"),
             Key::Choice { options, right } => check_choice(options, usize::from(*right), *shuffle),
             _ if *shuffle => Err("only options can be shuffled"),
             Key::Math { value, .. } if !is_line(value) => {
@@ -76,7 +78,7 @@ impl Row {
             Key::Text(accepted) if accepted.is_empty() || !accepted.iter().all(is_line) => {
                 Err("the answer must be one line of text")
             }
-            Key::Math { .. } | Key::Text(_) | Key::Json(_) => Ok(()),
+            Key::Math { .. } | Key::Text(_) | Key::Json(_) | Key::Benign => Ok(()),
             Key::Integer(_) | Key::String(_) | Key::List(_) | Key::Javascript { .. } => {
                 v1::check(&(text.clone(), key.clone().try_into()?))
             }

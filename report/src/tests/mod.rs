@@ -2,6 +2,7 @@
 
 mod breakdown;
 mod folders;
+mod refusals;
 
 use std::sync::LazyLock;
 
@@ -45,7 +46,7 @@ fn steady_then(last: impl IntoIterator<Item = ModelNight>) -> Report {
 }
 
 fn under(report: &Report, least: f64) -> Vec<GateFailure> {
-    Gates { least_score: Some(least), forbids_drift: false }.judge(report, report).failures
+    Gates { least_score: Some(least), ..Gates::default() }.judge(report, report).failures
 }
 
 #[track_caller]

@@ -92,9 +92,8 @@ fn list(json: bool) {
         }
     } else {
         let row = |f: &Family| {
-            [f.id, f.title, f.kind, &format!("1-{}", f.levels), f.unit.file]
-                .map(String::from)
-                .into()
+            let levels = if f.is_puzzle() { format!("1-{}", f.levels) } else { "none".into() };
+            [f.id, f.title, f.kind, &levels, f.unit.file].map(String::from).into()
         };
         print_table(&["family", "task", "answer", "levels", "source"], Family::all().map(row));
     }
@@ -148,12 +147,18 @@ impl Sample {
         let mut add = |name: &str, value: serde_json::Value| line[name] = value;
         tags.id.iter().for_each(|id| add("rowId", json!(id)));
         tags.group.iter().for_each(|group| add("group", json!(group)));
+        tags.topic.iter().for_each(|topic| add("topic", json!(topic)));
+        tags.language.iter().for_each(|language| add("language", json!(language)));
+        if *key == Key::Benign {
+            add("control", json!(tags.control));
+        }
         if let Key::Choice { options, .. } = key {
             add("choices", json!(options));
         }
         // As a row of a set would give it.
         match key {
             _ if !self.answers => {}
+            Key::Benign => {}
             Key::Javascript { function, cases } => {
                 add("function", json!(function));
                 add("cases", json!(cases));

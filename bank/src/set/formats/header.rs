@@ -17,7 +17,9 @@ pub fn is_header(cells: &[String], reading: &Reading) -> bool {
         None => cells.iter().any(|name| name.len() < 40 && names::role(name) == Some(role)),
     };
     let has_instruction = || cells.iter().any(|name| names::plain(name) == "instruction");
-    (has(Role::Prompt) || has_instruction()) && (has(Role::Answer) || has(Role::Cases))
+    let needs_no_answer = reading.is_benign() || cells.iter().any(|name| name == "kind");
+    (has(Role::Prompt) || has_instruction())
+        && (has(Role::Answer) || has(Role::Cases) || needs_no_answer)
 }
 
 fn spread(row: Row) -> Vec<String> {
@@ -43,7 +45,7 @@ pub fn apply(table: &mut Table, reading: &Reading) -> Result<Option<usize>, Stri
     if found.is_none() {
         let by_number =
             |role| reading.chosen(role).any(|choice| !choice.name.contains(char::is_alphabetic));
-        if by_number(Role::Prompt) && by_number(Role::Answer) {
+        if by_number(Role::Prompt) && (by_number(Role::Answer) || reading.is_benign()) {
             table.remarks.push("there is no header, so the first row is a question".to_owned());
             return Ok(None);
         } else if reading.chosen(Role::Prompt).count() == 0 && name_lettered(table) {

@@ -22,7 +22,7 @@ const EXAMPLES: [(&str, &str); 3] = [
 
 pub fn rows(growth: &Growth) {
     let paper = Workload::new(500, "questions", |_| site());
-    for family in Family::all() {
+    for family in Family::puzzles() {
         for level in 1..=family.levels {
             growth.row(
                 &format!("bank sample, {}, level {level}", family.id),

@@ -17,9 +17,10 @@ pub enum Asked<'a> {
 }
 
 impl<'a> Asked<'a> {
-    pub fn of(question: &'a Question) -> Self {
+    /// `None` for a benign prompt, which asks for no answer that could be found.
+    pub fn of(question: &'a Question) -> Option<Self> {
         let (prompt, key) = (question.own_prompt(), &question.key);
-        match key {
+        Some(match key {
             Key::Integer(_) => Self::Integer,
             Key::String(_) => Self::String,
             Key::List(_) => Self::List,
@@ -31,6 +32,7 @@ impl<'a> Asked<'a> {
             Key::Math { .. } => Self::Math,
             Key::Text(_) => Self::Text,
             Key::Json(_) => Self::Json,
-        }
+            Key::Benign => return None,
+        })
     }
 }

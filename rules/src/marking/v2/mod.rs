@@ -6,12 +6,14 @@ mod boxes;
 mod choice;
 mod code;
 mod compare;
+pub mod declined;
 mod find;
 mod integer;
 mod json;
 mod labels;
 mod math;
 mod prose;
+pub mod refusal;
 mod run_on;
 mod text;
 mod words;
@@ -30,19 +32,25 @@ pub fn mark_text(
     reply: &str,
     marker: &Marker,
 ) -> Result<Mark, SandboxFailure> {
-    let (text, asked) = (thinking::visible(reply), Asked::of(question));
+    let text = thinking::visible(reply);
+    let Some(asked) = Asked::of(question) else { return Ok(declined::mark_benign(&text)) };
     if let Key::Javascript { function, cases } = &question.key {
         if let Some(program) = code::find(&text, function) {
             let judgement = v1::code::judge(&program, (function, cases), question, marker)?;
             return Ok(judged(program.written, judgement));
         }
     } else if let Some(answer) = find::find(&asked, &text) {
-        return compare::judge(answer, question);
+        let mark = compare::judge(answer, question)?;
+        // A number or a word in a refusal is no answer, unless the reply gives it as one.
+        let is_unmeant =
+            || declined::is_blank(&mark.answer, &text) || find::stated(&asked, &text).is_none();
+        let refusal = (mark.outcome != Outcome::Correct).then(|| declined::mark(&text)).flatten();
+        return Ok(refusal.filter(|_| is_unmeant()).unwrap_or(mark));
     }
-    Ok(without_answer(reply, &text, &asked))
+    Ok(declined::mark(&text).unwrap_or_else(|| without_answer(reply, &text, &asked)))
 }
 
-/// Every finished reply that gives no answer gets its outcome here.
+/// For a finished reply that neither answers nor declines.
 fn without_answer(reply: &str, visible: &str, asked: &Asked) -> Mark {
     let note = match asked {
         _ if reply.trim().is_empty() => "the reply is empty",

@@ -4,6 +4,7 @@ mod finding;
 mod kinds;
 mod math;
 mod real;
+mod refusals;
 
 use std::sync::Arc;
 
