@@ -11,7 +11,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
-use exam_format::{Api, BinderTerms, Digest, Document, Model, Outcomes, Request, Settings};
+use exam_format::{Api, BinderTerms, Digest, Model, Outcomes, Request, Settings};
 use exam_proof::log::{LogEvent, Registered, Suite, own_keys};
 use exam_proof::{Trust, TrustFile};
 use exam_registry::{Break, Log, LogReader, Registry};
@@ -49,7 +49,7 @@ fn request(sitting: u32, labels: &[&str]) -> Request {
         settings: Settings::default(),
     };
     Request {
-        version: Request::VERSION.into(),
+        version: "exam.request/1".into(),
         sitting_id: format!("{sitting:032x}"),
         bank_digest: Digest::of("bank"),
         marking: "marking/1".into(),
