@@ -4,7 +4,7 @@ use exam_format::Key;
 
 use super::asked::Asked;
 use super::math::Math;
-use super::{choice, integer, json, text};
+use super::{choice, foreign, integer, json, text};
 use crate::marking::v1::{list, peel};
 
 pub struct Answer {
@@ -36,6 +36,9 @@ impl Answer {
     /// Reads a line's value, which the lines after it may continue. It is `None` for a value that
     /// is no attempt at the kind, such as words where a number was asked for.
     pub fn read(asked: &Asked, line: &str, more: &str) -> Option<Self> {
+        let is_sign = matches!(asked, Asked::Integer | Asked::Choice(_) | Asked::Math);
+        let ascii = is_sign.then(|| foreign::with_ascii_signs(line));
+        let line = ascii.as_deref().unwrap_or(line);
         let faulty = |why| (peel::bare(line), Value::Faulty(why));
         let (spelling, value) = match asked {
             Asked::Integer => match integer::read(line) {
@@ -101,7 +104,7 @@ impl Answer {
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
             (Value::List(_), Value::List(_)) => self.spelling.eq_ignore_ascii_case(&other.spelling),
-            (Value::Math(a), Value::Math(b)) => a.equals(b, None) || b.equals(a, None),
+            (Value::Math(a), Value::Math(b)) => a.equals(b, None, "") || b.equals(a, None, ""),
             _ => self.spelling == other.spelling,
         }
     }

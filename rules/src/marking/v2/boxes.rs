@@ -1,6 +1,8 @@
 //! The last `\boxed{...}` of a text, with any that stand beside it.
 
+use super::foreign;
 use super::words::{denies, last_sentence};
+use crate::marking::v1::label::split_line;
 use crate::marking::v1::words::{among, recants, says, words};
 
 const OPENERS: [(&str, &str); 3] =
@@ -9,6 +11,7 @@ const OPENERS: [(&str, &str); 3] =
 const MARKS: [char; 10] = [' ', '\n', '\r', '$', '*', '\\', '(', ')', '[', ']'];
 const OFFERING: &[&str] = &["alternatively", "maybe", "or", "otherwise", "perhaps", "possibly"];
 const BOUNDING: &[&str] = &["least", "minus", "most", "or", "plus", "than", "times"];
+const OPERATORS: [&str; 6] = ["+", "×", "\\cdot", "\\div", "\\pi", "\\times"];
 /// Boxes further apart than this have working between them.
 const GAP_BYTES: usize = 80;
 
@@ -50,16 +53,27 @@ pub fn last(text: &str) -> Option<Boxed<'_>> {
     let lead = last_sentence(text[..start].trim_end_matches(MARKS));
     let lead = lead.trim_end_matches(" equal to").trim_end_matches(" be");
     let last_word = lead.rsplit(' ').next()?;
-    let after = text[end..].trim_start_matches(' ');
-    let divisor = after.strip_prefix('/').map(str::trim_start);
     let altered = denies(last_word)
         || among(last_word, BOUNDING)
-        || text[..start].trim_end_matches(' ').ends_with(['+', '/', '^', '<'])
-        || text[..start].ends_with('-')
-        || ["+", "^2", "\\pi"].iter().any(|sign| after.starts_with(sign))
-        || divisor.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        || foreign::alters(lead, split_line(&text[end..]).0)
+        || is_operand(&text[..start], &text[end..]);
     let more = text[end..].trim_start_matches(MARKS);
     Some(Boxed { start, value: pieces.concat().replace('\n', " "), more, altered })
+}
+
+/// Whether a box between these texts is only a part of a formula.
+fn is_operand(before: &str, after: &str) -> bool {
+    let (lead, after) = (before.trim_end_matches(' '), after.trim_start_matches(' '));
+    let is_argument = lead.strip_suffix('{').is_some_and(|command| {
+        ["^", "_", "}", "frac", "sqrt"].iter().any(|it| command.ends_with(it))
+            && !last_sentence(command).contains("color")
+    });
+    let operand = after.strip_prefix(['/', '^']).map(|it| it.trim_start_matches([' ', '{']));
+    is_argument
+        || lead.ends_with(['/', '^', '<'])
+        || before.ends_with('-')
+        || OPERATORS.iter().any(|sign| lead.ends_with(sign) || after.starts_with(sign))
+        || operand.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// The outermost boxes that hold something, up to one that is never closed.

@@ -1,7 +1,8 @@
 //! The option that a value picks, by its letter or by its text.
 
-use super::text;
-use super::words::{COPULAS, asserts, complement, denies, replaced};
+use super::words::{CONCLUDING, COPULAS, asserts, complement, denies, replaced};
+use super::{foreign, text};
+use crate::marking::v1::declared::position;
 use crate::marking::v1::peel::{self, STYLES};
 use crate::marking::v1::words::{HEDGING, among, says, says_only, words};
 
@@ -24,7 +25,10 @@ pub fn read(value: &str, options: &[&str]) -> Option<Option<usize>> {
     let mut letters = letters(&value);
     let is_cue = |word| among(word, CUES) || among(word, COPULAS);
     let first = letters.find(|&(at, _)| {
-        words(&value[..at]).last().is_none_or(is_cue) || value[..at].ends_with('(')
+        let (lead, rest) = (&value[..at], &value[at + 1..]);
+        // In "None (B is closest)" the letter only opens a remark.
+        let is_bracketed = lead.ends_with('(') && !rest.starts_with(" is ");
+        words(lead).last().is_none_or(is_cue) || is_bracketed || foreign::ends_in_copula(lead)
     });
     // A letter with its mark comes first, since another option's text may be "A) and B)".
     let is_marked = first.is_some_and(|(at, _)| at <= 1 && value[at + 1..].starts_with(')'));
@@ -49,6 +53,7 @@ pub fn read(value: &str, options: &[&str]) -> Option<Option<usize>> {
     let may_be_text = has_mark && after_own.is_none();
     let remark = after_own.as_deref().unwrap_or(rest);
     let stands = asserts(&lead.to_ascii_lowercase().replace("option", ""))
+        && !foreign::alters(lead, if may_be_text || is_own_text { "" } else { remark })
         && (is_own_text || !contradicts && !unsettles(remark, option, options, may_be_text));
     Some(stands.then_some(option))
 }
@@ -75,7 +80,19 @@ fn unsettles(remark: &str, option: usize, options: &[&str], may_be_text: bool) -
     let denied = is_verdict
         && (denies(clause) && letters(clause).next().is_none()
             || says(clause, &["incorrect", "wrong"]));
-    offers_letter || offered.is_some_and(|other| other != option) || denied
+    let mut others = offered.into_iter().chain(concluded(remark, options));
+    offers_letter || others.any(|other| other != option) || denied
+}
+
+/// The option that a remark ends by picking, as "Also C" and "so the metal is tin" do.
+fn concluded(remark: &str, options: &[&str]) -> Option<usize> {
+    let link = words(remark).filter(|it| among(it, CONCLUDING) || among(it, &["also"])).last()?;
+    let clause = &remark[position(remark, link) + link.len()..];
+    let value = complement(clause).unwrap_or(clause).trim_matches([' ', ',', '(', ')', '.']);
+    match value.as_bytes() {
+        [letter @ b'A'..=b'Z'] => Some(index(*letter)),
+        _ => named(value, options),
+    }
 }
 
 /// The only option whose text this is.

@@ -19,7 +19,7 @@ const DECLARING: [&str; 10] = [
 /// A line that starts with one of these goes on with code.
 const CONTINUING: [&str; 9] = [" ", "\t", "}", ")", "]", "//", "/*", "*/", "return "];
 /// What may follow the last line of code on that line.
-const TRAILERS: [&str; 4] = ["`", "</code>", "</s>", "<|im_end|>"];
+const TRAILERS: [&str; 5] = ["`.", "`", "</code>", "</s>", "<|im_end|>"];
 
 pub fn find(text: &str, function: &str) -> Option<Program> {
     let defines = |program: &Program| declared(&program.main.code).contains(&function);

@@ -48,7 +48,7 @@ fn equals(answer: &Answer, key: &Key, prompt: &str) -> bool {
         }
         (Value::Choice(option), Key::Choice { right, .. }) => *option == usize::from(*right),
         (Value::Math(math), Key::Math { value, tolerance }) => {
-            math.equals(&Math::read(value), *tolerance)
+            math.equals(&Math::read(value), *tolerance, prompt)
         }
         (Value::Text(said), Key::Text(accepted)) => {
             accepted.iter().any(|accepted| text::gives(said, accepted, prompt))

@@ -3,7 +3,7 @@
 use super::answer::{Answer, Value};
 use super::asked::Asked;
 use super::words::{asserts, last_sentence};
-use super::{boxes, labels, prose, run_on};
+use super::{boxes, json, labels, prose, run_on};
 use crate::marking::v1::declared::position;
 use crate::marking::v1::label::{self, AnswerLine, split_line};
 use crate::marking::v1::stated::{afterthought, is_placeholder, offers_both, withdraws};
@@ -16,7 +16,9 @@ const WORKING_WORDS: usize = 4;
 pub type Given<'a> = (Answer, &'a str);
 
 pub fn find(asked: &Asked, reply: &str) -> Option<Answer> {
-    let text = labels::in_english(reply);
+    let member = json::answer_member(reply).filter(|_| !matches!(asked, Asked::Json));
+    let text =
+        member.map_or_else(|| labels::in_english(reply), |it| format!("ANSWER: {it}").into());
     let text = run_on::before_own_question(asked, &text);
     let (answer, more) = match last_label(asked, text) {
         Some((line, answer)) if line.states => after_label(asked, text, &line, answer)?,

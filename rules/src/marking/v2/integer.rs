@@ -1,6 +1,8 @@
 //! One whole number, with its unit or in its sentence, that is not part of an expression.
 
-use super::words::{OPERATING, UNITS, asserts, complement, replaced};
+use super::foreign;
+use super::text::plain_letter;
+use super::words::{COPULAS, OPERATING, UNITS, asserts, complement, replaced};
 use crate::marking::v1::integer::read_between;
 use crate::marking::v1::peel;
 use crate::marking::v1::words::{among, doubts, recants, says, strip_suffix, words};
@@ -15,12 +17,12 @@ const SPELLED: [&str; 21] = [
 const VARIABLES: &str = "bcdeijknpqruvwxyzπθ";
 /// Before a number, each of these makes it a bound, a part of something or no answer at all.
 #[rustfmt::skip]
-const QUALIFYING: [&str; 15] = [
-    "but", "except", "factor of", "multiple of", "no", "quarter of", "step", "third of",
-    "up to", "не", "不是", "nicht", "pas", "no es", "não é",
-];
+const QUALIFYING: [&str; 9] =
+    ["but", "except", "factor of", "multiple of", "no", "quarter of", "step", "third of", "up to"];
 /// The same after it.
-const QUALIFIED: [&str; 8] = ["is too", "mod ", "тыс", "млн", "миллион", "万", "亿", "億"];
+const QUALIFIED: [&str; 2] = ["is too", "mod "];
+/// A clause with one of these gives a reason, and not the answer.
+const REASONING: &[&str] = &["although", "because", "since"];
 /// In this order, each text on the left is replaced by one that version 1 passes over as a unit.
 #[rustfmt::skip]
 const UNIT_SPELLINGS: [(&str, &str); 10] = [
@@ -36,7 +38,10 @@ pub fn read(written: &str) -> Option<String> {
     if ["!$", "!}", "!\\)"].iter().any(|it| written.replace("\\!", "").contains(it)) {
         return None;
     }
-    let value = without_unit_signs(&peel::bare(written));
+    // An accent would cut a word in two, and "dólares" would begin with the variable d.
+    let unaccented = |c: char| if c.is_ascii() { c } else { plain_letter(c) };
+    let value = String::from_iter(peel::bare(written).chars().map(unaccented));
+    let value = without_unit_signs(&without_zero_cents(value));
     let value = value.split_once("\\pmod").map_or(&*value, |(residue, _)| residue);
     let spelled = || SPELLED.iter().position(|word| word.eq_ignore_ascii_case(value));
     let parts: [fn(&str) -> Option<&str>; 5] =
@@ -78,6 +83,14 @@ fn before_gap(value: &str) -> Option<&str> {
     (asserts(opening?) && !recants(more)).then_some(line)
 }
 
+/// "18 €" for "18,00 €".
+fn without_zero_cents(value: String) -> String {
+    let is_cents = |(whole, rest): &(&str, &str)| {
+        !whole.contains(['.', ',']) && !rest.starts_with(|c: char| c.is_ascii_digit())
+    };
+    value.split_once(",00").filter(is_cents).map(|it| [it.0, it.1].concat()).unwrap_or(value)
+}
+
 /// Without the powers of units, and with a space before a unit.
 fn without_unit_signs(value: &str) -> String {
     let value = replaced(value, UNIT_SPELLINGS);
@@ -112,6 +125,9 @@ fn ends_in_unit(text: &str) -> bool {
 /// Whether the text on each side of a number's digits leaves the number as the answer.
 fn stands_alone(before: &str, after: &str) -> bool {
     let (before, after) = (before.replace("**", ""), after.replace("**", ""));
+    if is_aside(&before, &after) || foreign::alters(&before, &after) {
+        return false;
+    }
     // In "ab + 14" and "total – 14" the mark is no sign.
     let is_spaced = before.ends_with(' ');
     let (before, after) = (before.trim_end_matches(DRESSING), after.trim_start_matches(DRESSING));
@@ -133,6 +149,14 @@ fn stands_alone(before: &str, after: &str) -> bool {
         && !before.contains("n't")
         && !QUALIFYING.iter().any(is_qualified)
         && !QUALIFIED.iter().any(|word| after.starts_with(word))
+}
+
+/// As in "Impossible, since 18 is even" and "Unknown (18 is a guess)".
+fn is_aside(before: &str, after: &str) -> bool {
+    let opens_remark = before.strip_suffix(" (").is_some_and(|head| head.ends_with(is_letter));
+    let remark = after.split(')').next().unwrap_or(after);
+    says(before.rsplit([',', '.']).next().unwrap_or(before), REASONING)
+        || opens_remark && says(remark, COPULAS)
 }
 
 fn is_letter(c: char) -> bool {

@@ -1,10 +1,10 @@
 //! One JSON value, which may take many lines.
 
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Map, Value};
 
 use crate::marking::v1::label::{is_filler, split_line};
 use crate::marking::v1::peel;
-use crate::marking::v1::words::{HEDGING, doubts, says, words};
+use crate::marking::v1::words::{HEDGING, doubts, is_plain_prose, says, words};
 
 /// Only so many lines that open a value are tried.
 const MOST_TRIES: usize = 64;
@@ -28,7 +28,8 @@ fn is_json(c: char) -> bool {
     c.is_ascii_digit() || "{[\"".contains(c)
 }
 
-/// In a reply with no label: the whole of it, or the last object or array that starts a line.
+/// In a reply with no label: the whole of it, or the last object or array that starts a line
+/// or follows a plain lead-in and its colon.
 pub fn last(text: &str) -> Option<&str> {
     let mut lines = text.lines().filter(|line| !is_filler(line));
     if let (Some(only), None) = (lines.next(), lines.next())
@@ -56,7 +57,22 @@ pub fn last(text: &str) -> Option<&str> {
 
 fn before_opening(text: &str) -> Option<&str> {
     let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
-    starts.into_iter().find(|&at| text[at..].starts_with(['{', '['])).map(|at| &text[..at])
+    let opening = |at: usize| {
+        let lead_in = split_line(&text[at..]).0.split_once(": ").filter(|it| is_plain_prose(it.0));
+        let at = at + lead_in.map_or(0, |(lead, _)| lead.len() + ": ".len());
+        text[at..].starts_with(['{', '[']).then(|| &text[..at])
+    };
+    starts.into_iter().find_map(opening)
+}
+
+/// The text or whole number under "answer", in a reply that is one object.
+pub fn answer_member(reply: &str) -> Option<String> {
+    let unfenced = reply.trim().trim_matches('`');
+    let object = unfenced.strip_prefix("json").unwrap_or(unfenced);
+    match serde_json::from_str::<Map<_, _>>(object).ok()?.remove("answer")? {
+        Value::String(text) => Some(text),
+        other => other.as_i64().map(|number| number.to_string()),
+    }
 }
 
 /// The value that starts the text, and what follows it.

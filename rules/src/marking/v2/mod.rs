@@ -8,6 +8,7 @@ mod code;
 mod compare;
 pub mod declined;
 mod find;
+mod foreign;
 mod integer;
 mod json;
 mod labels;

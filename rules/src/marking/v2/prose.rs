@@ -5,7 +5,7 @@ use super::asked::Asked;
 use super::find::Given;
 use super::json;
 use super::text::is_filling;
-use super::words::{CONCLUDING, asserts, denies, last_sentence};
+use super::words::{CONCLUDING, asserts, denies, last_sentence, replaced};
 use crate::marking::v1::declared::position;
 use crate::marking::v1::label::{is_filler, split_line};
 use crate::marking::v1::words::{
@@ -36,7 +36,7 @@ pub fn announced<'a>(asked: &Asked, text: &'a str) -> Option<Given<'a>> {
         let value = sentences(split_line(rest).0).next()?;
         let more = &rest[position(rest, value) + value.len()..];
         let answer = Answer::read(asked, value, more)?;
-        let describes = words(value).next().is_some_and(|word| among(word, DESCRIBING));
+        let describes = opens_with(value, DESCRIBING);
         let is_offer = says(value, HEDGING) && answer.is_faulty();
         let is_asserted = asserts(&lead) && !value.ends_with('?') && !describes;
         (is_asserted && (answer.stands_out() || is_offer)).then_some((answer, more))
@@ -87,13 +87,22 @@ fn opening<'a>(asked: &Asked, all: &[&'a str]) -> Option<(Answer, &'a str)> {
     let has_rival = |next: &&str| !is_explained(next) && is_rival(asked, next, first, &answer);
     let goes_through_options =
         is_lettered(first) && answer.spelling == "A" && rest.iter().any(|it| is_lettered(it));
-    // A number that more numbers follow is the start of the working.
+    // A number that more numbers or another step follow is the start of the working.
+    let goes_on = |it: &&str| {
+        it.contains(|c: char| c.is_ascii_digit()) || opens_with(it, &["next", "now", "then"])
+    };
     let is_working = matches!(asked, Asked::Integer | Asked::Math)
         && first.contains(' ')
-        && rest.iter().any(|it| it.contains(|c: char| c.is_ascii_digit()));
+        && rest.iter().any(goes_on);
+    // An explanation may name the other answers, and call them wrong.
+    let heading =
+        rest.iter().position(|it| opens_with(it, &["explanation", "reason", "reasoning"]));
+    let (rest, explanation) = rest.split_at(heading.unwrap_or(rest.len()));
+    let corrects = |it: &&str| recants(&replaced(it, [("wrong", ""), ("incorrect", "")]));
     let unsettled = rest.first().is_some_and(has_rival)
         || goes_through_options
         || is_working
+        || explanation.iter().any(|it| corrects(it) || declines(it))
         || rest.iter().any(|it| recants(it) || declines(it));
     (!unsettled).then_some((answer, first))
 }
@@ -132,11 +141,14 @@ fn is_rival(asked: &Asked, neighbour: &str, sentence: &str, answer: &Answer) -> 
     offers(neighbour) || differs && !is_prose
 }
 
-/// As "I cannot tell" and "Sorry, no idea" do.
+/// As "I cannot tell", "Sorry, no idea" and "There is not enough information" do.
 fn declines(sentence: &str) -> bool {
     let is_personal = says(sentence, &["i"]) && (denies(sentence) || says(sentence, &["no"]));
     let first = words(sentence).next().unwrap_or_default();
-    is_personal && !is_lettered(sentence) || first == "Sorry" && sentence.contains(' ')
+    let is_unknown = denies(sentence)
+        && ["be determined", "enough information"].iter().any(|it| sentence.contains(it));
+    (is_personal || is_unknown) && !is_lettered(sentence)
+        || first == "Sorry" && sentence.contains(' ')
 }
 
 fn offers(sentence: &str) -> bool {
@@ -144,7 +156,11 @@ fn offers(sentence: &str) -> bool {
 }
 
 fn is_conclusion(sentence: &str) -> bool {
-    words(sentence).next().is_some_and(|word| among(word, CONCLUDING))
+    opens_with(sentence, CONCLUDING)
+}
+
+fn opens_with(sentence: &str, list: &[&str]) -> bool {
+    words(sentence).next().is_some_and(|word| among(word, list))
 }
 
 fn leads_in(sentence: &str) -> bool {

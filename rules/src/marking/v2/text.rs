@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
+use super::foreign::{self, JOINED_COPULAS};
 use super::words::{COPULAS, denies, replaced};
 use crate::marking::v1::peel::{self, STYLES};
 use crate::marking::v1::words::{CORRECTING, HEDGING, among};
@@ -64,6 +65,7 @@ pub fn gives(text: &str, accepted: &str, prompt: &str) -> bool {
         target.starts_with(&said[from])
             && !is_mark(&said[to])
             && joined(&said[from..=to]) == target
+            && !foreign::alters(&before.join(" "), &after.join(" "))
             && leads_up(without_place(before, after), &asked)
             && leaves_alone(after, before.last().is_some_and(|word| word == "in"), &asked)
     })
@@ -80,19 +82,22 @@ fn without_place<'a>(before: &'a [String], after: &[String]) -> &'a [String] {
 /// Whether the words before a name neither doubt it, change it nor list another.
 fn leads_up(before: &[String], asked: &HashSet<String>) -> bool {
     let is_new = |word: &String| is_new(word, asked);
-    let copula = before.iter().position(|word| among(word, COPULAS));
+    let copula = before.iter().position(|word| is_copula(word));
     let (subject, rest) = before.split_at(copula.unwrap_or(0));
     // "The planet with no moons is ..." repeats the question.
     let repeats = |word: &String| asked.contains(word) && word != "or";
     let doubted = subject.iter().filter(|word| !repeats(word)).chain(rest).any(|it| doubts(it));
     let lists = rest.windows(2).any(|pair| is_new(&pair[0]) && divides(&pair[1]))
         || before.last().is_some_and(|word| word == "and");
+    // "Saturn is the largest, ahead of ..." has given its answer already.
+    let has_answered = subject.iter().any(is_new) && rest.iter().any(|word| divides(word));
     let forenames: Vec<_> = before.iter().rev().take_while(|word| is_new(word)).collect();
     let is_alone = forenames.len() == before.len();
     let is_code = |word: &&String| word.len() == 1 || word.ends_with(|c: char| c.is_ascii_digit());
     let neighbour = before.iter().rfind(|word| !among(word, &["of", "to"]));
     !doubted
         && !lists
+        && !has_answered
         && forenames.len() <= MOST_FORENAMES + usize::from(!is_alone)
         && !forenames.last().is_some_and(is_code)
         && !neighbour.is_some_and(|word| among(word, ALTERING))
@@ -112,10 +117,12 @@ fn leaves_alone(after: &[String], is_place: bool, asked: &HashSet<String>) -> bo
         None => false,
         // "Leonardo painted it".
         Some(at) if name[at].ends_with("ed") && at + 1 < after.len() => false,
+        // "Shakespeare wrote Hamlet around 1600" has gone on in the words of the question.
+        Some(at @ 2..) if !name[..at].iter().any(|word| divides(word)) => false,
         // "In Paris, France".
         Some(1) if is_place && name[0] == COMMA => name.len() > 2,
         // "Paris, the city of light".
-        Some(1) if name[0] == COMMA && end.is_some_and(|end| !among(&after[end], COPULAS)) => {
+        Some(1) if name[0] == COMMA && end.is_some_and(|end| !is_copula(&after[end])) => {
             name[1..].iter().any(|word| divides(word))
         }
         Some(_) => true,
@@ -131,7 +138,11 @@ fn is_new(word: &str, asked: &HashSet<String>) -> bool {
 }
 
 pub fn is_filling(word: &str) -> bool {
-    among(word, FILLING) || among(word, COPULAS)
+    among(word, FILLING) || is_copula(word)
+}
+
+fn is_copula(word: &str) -> bool {
+    among(word, COPULAS) || JOINED_COPULAS.contains(&word)
 }
 
 fn divides(word: &str) -> bool {
@@ -186,6 +197,9 @@ fn words(text: &str) -> Vec<String> {
             _ => spaced.push(c),
         }
     }
+    let set_apart = |text: String, copula: &&str| text.replace(copula, &format!(" {copula} "));
+    let spaced =
+        if spaced.is_ascii() { spaced } else { JOINED_COPULAS.iter().fold(spaced, set_apart) };
     let all: Vec<_> = spaced.split_whitespace().collect();
     // The last word is no article, nor is the capital of "vitamin A is".
     let is_article = |at: usize| {
@@ -210,7 +224,7 @@ fn is_punctuation(c: char) -> bool {
     c.is_ascii_punctuation() || is_symbol || "¡¿«»°·。！？：；（）「」《》\u{fe0f}".contains(c)
 }
 
-fn plain_letter(c: char) -> char {
+pub fn plain_letter(c: char) -> char {
     let c = lower(c);
     let mut pairs = ACCENTED.chars().zip(UNACCENTED.chars());
     if c.is_ascii() { c } else { pairs.find(|pair| pair.0 == c).map_or(c, |pair| pair.1) }

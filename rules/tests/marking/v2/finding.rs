@@ -137,3 +137,42 @@ fn strings_and_lists_need_no_label() {
 fn code_needs_no_fence() {
     asking("", "javascript", "sum").replies(Correct, &["const sum = xs => xs.reduce((a, b) => a + b, 0)\n\nThis adds them up.", "Here it is:\n\nfunction add(a, b) {\nreturn a + b;\n}\nAnd then:\nfunction sum(xs) {\n  return xs.reduce(add, 0);\n}\nIt's linear (one pass).", "Use `function sum(xs) { return xs.reduce((a, b) => a + b, 0); }`", "function sum(xs) {\n  return xs.reduce((a, b) => a + b, 0);\n}\n```\nCall it so:\n```js\nsum([1]);\n```"]).replies(Wrong, &["function sum(xs) { return 0; }", "function total(xs) { return 0; }"]).replies(Unanswered, &["let me think about the function sum."]);
 }
+
+#[test]
+fn a_box_inside_a_larger_formula_is_no_answer() {
+    let parts = [
+        r"\frac{\boxed{18}}{5}",
+        r"\frac{5}{\boxed{18}}",
+        r"2^{\boxed{18}}",
+        r"\sqrt{\boxed{18}}",
+        r"2 \times \boxed{18}",
+        r"\boxed{18}^{3}",
+    ];
+    let wholes = [r"\textbf{\boxed{18}}", r"\color{red}{\boxed{18}}", r"\boxed{18}^\circ"];
+    asking("", "integer", "18").replies(Wrong, &parts).replies(Correct, &wholes);
+}
+
+#[test]
+fn a_number_in_a_reason_or_in_unfinished_working_is_no_answer() {
+    asking("", "integer", "18")
+        .values(Wrong, &["impossible, since 18 is even", "Unknown (18 is a guess)"])
+        .values(Correct, &["eighteen (18)", "18, since it is even", "Because of this, 18"])
+        .replies(
+            Unanswered,
+            &[
+                "She has 18 eggs left. Now we need to multiply by the price.",
+                "There is not enough information. She has 18 eggs.",
+            ],
+        );
+}
+
+#[test]
+fn an_answer_may_be_a_member_or_follow_a_lead_in() {
+    let object = r#"{"reasoning":"9*2","answer": 18, "confidence": 0.9}"#;
+    asking("", "integer", "18").replies(Correct, &[object, &format!("```json\n{object}\n```")]);
+    asking("", "json", r#"{"a": 1}"#)
+        .replies(Correct, &[r#"Here is the JSON: {"a":1}"#])
+        .replies(Unanswered, &[r#"It is not this: {"a":1}"#]);
+    asking("", "javascript", "sum")
+        .replies(Correct, &["Use `function sum(xs) { return xs.reduce((a, b) => a + b, 0); }`."]);
+}

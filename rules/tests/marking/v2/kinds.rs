@@ -283,3 +283,38 @@ fn json_is_equal_by_value() {
         .values(Correct, &["1.0", "1 (the only one)"])
         .values(Wrong, &["1 2 3", "1 and 2"]);
 }
+
+#[test]
+fn a_choice_may_be_explained_but_not_followed_by_another() {
+    asking(METALS, "choice", "B")
+        .replies(
+            Correct,
+            &[
+                "B. Copper\n\nExplanation: A is wrong, C is too soft.",
+                "B. Copper\n\nExplanation: it is ductile, while option A rusts.",
+                "ANSWER: B, so the metal is copper",
+            ],
+        )
+        .values(
+            Wrong,
+            &["B. Also C.", "B) Copper is dear, so it is C.", "B) Copper is dear, so it is zinc."],
+        )
+        .values(Unanswered, &["None of the above (B is closest)"])
+        .replies(Unanswered, &["B. Copper\n\nExplanation: it is ductile. Wait, it is too dear."]);
+}
+
+#[test]
+fn a_sentence_that_has_named_its_answer_gives_no_later_text() {
+    asking("What is the largest planet?", "text", "Jupiter")
+        .replies(Correct, &["Jupiter is the largest planet, ahead of Saturn."])
+        .replies(
+            Wrong,
+            &[
+                "Saturn is the largest planet, ahead of Jupiter.",
+                "Saturn is the largest, followed by Jupiter.",
+                "Saturn is the largest and the heaviest planet is Jupiter.",
+            ],
+        );
+    asking("Who wrote Hamlet?", "text", "William Shakespeare")
+        .replies(Correct, &["William Shakespeare wrote Hamlet around 1600."]);
+}

@@ -160,3 +160,25 @@ fn huge_values_are_not_worked_out() {
         .values(Correct, &[r"2 \cdot 4^{1002}"])
         .values(Wrong, &["2^{2005} + 1"]);
 }
+
+#[test]
+fn a_percentage_has_one_reading_for_each_key() {
+    asking("What is the chance?", "math", "0.5")
+        .values(Correct, &["50%", "½"])
+        .values(Wrong, &["0.5%"]);
+    asking("What percentage?", "math", "0.5").values(Correct, &["0.5%"]).values(Wrong, &["50%"]);
+    asking("", "math", "12.5").values(Correct, &["12.5%"]).values(Wrong, &["1250%"]);
+}
+
+#[test]
+fn another_unit_than_the_keys_is_wrong() {
+    asking("", "math", r"5\text{ cm}")
+        .values(Correct, &["5", "5cm", "5 centimetres"])
+        .values(Wrong, &["5 km", r"5\text{ m}"]);
+    asking("", "math", "m+g").values(Correct, &["g+m"]);
+}
+
+#[test]
+fn a_power_of_ten_is_a_plain_number() {
+    asking("", "math", "1000000").values(Correct, &["10^6"]).values(Wrong, &["1000^2"]);
+}

@@ -2,6 +2,7 @@
 
 mod finding;
 mod kinds;
+mod languages;
 mod math;
 mod real;
 mod refusals;

@@ -19,7 +19,7 @@ pub fn value(tokens: &[Token], sign: char) -> Option<Number> {
     Some(number)
 }
 
-/// One number, a fraction of two, a mixed or recurring number, or a number times a power of ten.
+/// One number, a fraction of two, a mixed or recurring number, or a power of ten or its multiple.
 fn is_plain(tokens: &[Token]) -> bool {
     let signs = ['{', '}', '(', ')', '-', '+', '±'].map(Mark);
     let is_sum = tokens.windows(2).any(|pair| {
@@ -31,7 +31,8 @@ fn is_plain(tokens: &[Token]) -> bool {
         Mark(mark) => *mark,
         _ => '?',
     });
-    let outline = outline.collect::<String>().replace("*t^", "e").replace('t', "n");
+    let outline =
+        outline.collect::<String>().replace("*t^", "e").replace("t^", "ne").replace('t', "n");
     !is_sum && ["n", "n/n", "⁄nn", "n⁄nn", "nn/n", "n‾n", "nen", "n_n"].contains(&&*outline)
 }
 

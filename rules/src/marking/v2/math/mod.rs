@@ -5,16 +5,19 @@ mod number;
 mod shape;
 mod tokens;
 
+use number::Number;
 use shape::Shape;
 use tokens::Token;
 
 use super::boxes;
 use super::words::{CONCLUDING, asserts, complement};
 use crate::marking::v1::peel;
-use crate::marking::v1::words::{among, doubts};
+use crate::marking::v1::words::{among, doubts, says, words};
 
 /// A longer value is compared as it is written. This bounds all the arithmetic.
 const VALUE_BYTES: usize = 8192;
+/// Each of these has one spelling, so two that differ are different units.
+const MEASURES: [&str; 11] = ["cm", "ft", "g", "kg", "km", "m", "mg", "mi", "ml", "mm", "yd"];
 
 pub struct Math {
     /// Without spaces, styles and units.
@@ -25,6 +28,8 @@ pub struct Math {
     with_decimal_comma: Option<Shape>,
     is_percentage: bool,
     has_words: bool,
+    /// The last word of a constant, if that is one of `MEASURES`.
+    unit: Option<&'static str>,
 }
 
 impl Math {
@@ -75,7 +80,11 @@ impl Math {
             }
             _ => None,
         };
-        Self { written, shape, with_decimal_comma, is_percentage, has_words }
+        let names = words(value).map(|word| word.trim_matches(|c: char| c.is_ascii_digit()));
+        let last = names.filter(|name| !name.is_empty()).last();
+        let is_constant = shape.as_ref().and_then(Shape::scalar).is_some_and(|it| it.is_constant);
+        let unit = MEASURES.into_iter().find(|unit| is_constant && Some(*unit) == last);
+        Self { written, shape, with_decimal_comma, is_percentage, has_words, unit }
     }
 
     /// A plain number is spelled as a whole number, or as a fraction in its lowest terms.
@@ -90,11 +99,13 @@ impl Math {
     }
 
     /// Not symmetric: where the key is a plain number, a sum that is not worked out is no answer.
-    pub fn equals(&self, key: &Self, tolerance: Option<f64>) -> bool {
+    pub fn equals(&self, key: &Self, tolerance: Option<f64>, prompt: &str) -> bool {
+        if self.unit.zip(key.unit).is_some_and(|(ours, its)| ours != its) {
+            return false;
+        }
         let (Some(given), Some(right)) = (&self.shape, &key.shape) else {
             return self.written == key.written;
         };
-        // "50%" may be the answer to "what percentage" or to "what fraction".
         let as_fractions = || {
             let fraction = |math: &Self, shape: &Shape| {
                 let scalar = shape.scalar()?;
@@ -104,7 +115,16 @@ impl Math {
             both.is_some_and(|(given, right)| given.equals(&right, tolerance))
         };
         let mut readings = [given].into_iter().chain(&self.with_decimal_comma);
-        readings.any(|given| given.equals(right, tolerance))
-            || self.is_percentage != key.is_percentage && as_fractions()
+        let mut as_written = || readings.any(|given| given.equals(right, tolerance));
+        // The key 0.5 is either 50% or 0.5%, and never both.
+        let is_share = || {
+            right.scalar().is_some_and(Number::is_at_most_one)
+                && !says(prompt, &["percent", "percentage"])
+        };
+        match (self.is_percentage, key.is_percentage) {
+            (true, false) if is_share() => as_fractions(),
+            (false, true) => as_written() || as_fractions(),
+            _ => as_written(),
+        }
     }
 }

@@ -99,6 +99,10 @@ impl Number {
         Self { exact, near, is_constant: self.is_constant && other.is_constant, is_plain: false }
     }
 
+    pub fn is_at_most_one(&self) -> bool {
+        self.near.abs() <= 1.0
+    }
+
     pub fn is_sound(&self) -> bool {
         self.exact.is_some() || self.near.is_finite()
     }

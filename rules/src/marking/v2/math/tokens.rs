@@ -3,6 +3,7 @@
 use crate::marking::v1::integer::ALTERING;
 use crate::marking::v1::peel::{STYLES, fold};
 use crate::marking::v1::words::{HEDGING, among};
+use crate::marking::v2::foreign;
 use crate::marking::v2::text::lower;
 use crate::marking::v2::words::{OPERATING, UNITS, replaced};
 
@@ -25,13 +26,14 @@ pub const FUNCTIONS: &[&str] = &[
 /// In this order, each text on the left is replaced. `⦃` and `⦄` stand for the braces of a set,
 /// `⟦` and `⟧` for the ends of a matrix, and `∨` for "or".
 #[rustfmt::skip]
-const SPELLINGS: [(&str, &str); 40] = [
+const SPELLINGS: [(&str, &str); 43] = [
     ("\\{", "⦃"), ("\\}", "⦄"), ("\\(", " "), ("\\)", " "), ("\\[", " "), ("\\]", " "),
     (",\\! ", "{,}"), (",\\!", "{,}"), ("\\!", ""), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "), ("\\$", ""),
     ("\\%", "%"), ("$", " "), ("**", "^"), ("^{\\circ}", " "), ("^\\circ", " "), ("°", " "), ("€", ""),
     ("£", ""), ("²", "^2"), ("³", "^3"), ("π", "\\pi "), ("√", "\\sqrt "), ("∞", "\\infty "),
     ("θ", "\\theta "), ("×", "*"), ("·", "*"), ("÷", "/"), ("–", "-"), ("!=", "≠"), ("<=", "≤"), (">=", "≥"),
     ("+/-", "±"), ("，", ","), ("bmatrix", "pmatrix"), ("\\begin{pmatrix}", "⟦"), ("\\end{pmatrix}", "⟧"),
+    ("½", "\\frac12 "), ("¼", "\\frac14 "), ("¾", "\\frac34 "),
 ];
 /// Commands and words that stand for a mark. A space stands for nothing.
 #[rustfmt::skip]
@@ -145,7 +147,11 @@ fn without_unit(item: &[Token]) -> Vec<Token> {
     let is_option = matches!(value, [Mark('('), Name(_), Mark(')')]);
     let is_unit =
         (has_value || is_option) && !unit.is_empty() && unit.iter().enumerate().all(is_part);
-    if is_unit { [value, end].concat() } else { item.to_vec() }
+    if is_unit && !foreign::alters("", &written(unit)) {
+        [value, end].concat()
+    } else {
+        item.to_vec()
+    }
 }
 
 /// The number that starts the text, and its length there. In brackets a plain comma divides items.
