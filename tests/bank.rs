@@ -65,9 +65,10 @@ fn the_example_sets_are_sound() {
 #[test]
 fn check_names_what_is_wrong_with_a_set() {
     let cli = cli();
-    cli.write("a.csv", "prompt,answer\nx,1\nx,1\nx,2\n");
-    let ran = cli.run("bank check a.csv").exits(1);
-    ran.says("warning: question 2 repeats question 1").says("problem: question 3 repeats");
+    cli.write("a.csv", "prompt,answer\nx,1\nx,1\n");
+    cli.run("bank check a.csv").exits(0).says("warning: question 2 repeats question 1");
+    cli.write("a.csv", "prompt,answer\nx,1\nx,2\n");
+    cli.run("bank check a.csv").exits(1).says("problem: line 3: it repeats the question of line 2");
     cli.write("b.csv", "prompt,kind,answer\nx,integer,many\n");
     let report = cli.run("bank check b.csv --json").exits(1).json();
     assert_eq!(report[0]["problems"], json!(["line 2: the answer \"many\" is not an integer"]));

@@ -101,8 +101,9 @@ impl fmt::Display for SetReport {
         match &self.problems[..] {
             [] => write!(
                 f,
-                "ok: {} questions. A folder will publish them with their answers, and say `freshness: none`.",
-                self.questions
+                "ok: {} question{}. A folder will publish them with their answers, and say `freshness: none`.",
+                self.questions,
+                if self.questions == 1 { "" } else { "s" }
             )?,
             _ => f.write_str("FAILED")?,
         }

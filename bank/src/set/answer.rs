@@ -11,6 +11,8 @@ use super::options::letter;
 use super::reading::Kind;
 use crate::cases::{check_digits, rounded_in};
 
+pub const NO_ANSWER: &str = "there is no answer: give the row one or remove it, or name another column with --column answer=NAME";
+
 /// For every kind whose key is in the answer's cell alone.
 pub fn key(kind: Kind, answer: &Cell) -> Result<Key, String> {
     let quoted = |text: &str, cause: &str| format!("the answer {:?} {cause}", excerpt(text, 60));
@@ -28,12 +30,12 @@ pub fn key(kind: Kind, answer: &Cell) -> Result<Key, String> {
         Kind::Integer => {
             let written = only(answer)?;
             let worked = final_value(&written);
-            let value = without_unit(worked.unwrap_or(&written));
+            let value = without_unit(worked.as_deref().unwrap_or(&written));
             Key::Integer(numbers::integer(value, worked.is_some()).map_err(|it| quoted(value, it))?)
         }
         Kind::Math => {
             let written = only(answer)?;
-            math(without_unit(final_value(&written).unwrap_or(&written)))
+            math(without_unit(final_value(&written).as_deref().unwrap_or(&written)))
         }
         Kind::Choice => {
             let written = only(answer)?;
@@ -62,7 +64,7 @@ fn one_line(text: &str) -> String {
 pub fn only(answer: &Cell) -> Result<String, String> {
     match answer.items().transpose()?.as_deref() {
         None => Ok(intact(answer.text("the answer")?)?.to_owned()),
-        Some([]) => Err("there is no answer".into()),
+        Some([]) => Err(NO_ANSWER.into()),
         Some([one]) => Ok(intact(one.text("the answer")?)?.to_owned()),
         Some(_) => {
             Err(format!("there are several answers, {}: give one", excerpt(&answer.source, 60)))
@@ -101,7 +103,7 @@ pub fn accepted(answer: &Cell) -> Result<Vec<String>, String> {
     if all.len() > 1 {
         all.retain(|text| (!any_word || has_word(text)) && seen.insert(text.clone()));
     }
-    if all.iter().all(String::is_empty) { Err("there is no answer".into()) } else { Ok(all) }
+    if all.iter().all(String::is_empty) { Err(NO_ANSWER.into()) } else { Ok(all) }
 }
 
 /// Text that a reply must match.

@@ -34,6 +34,7 @@ struct Habits {
     numbers: bool,
     latex: bool,
     true_or_false: bool,
+    decimal_commas: bool,
 }
 
 pub struct Inferred {
@@ -46,6 +47,13 @@ pub fn infer(open: &[Open], table: &Table, layout: &Layout) -> Result<Inferred, 
     let spelled_out = open.iter().map(|it| it.answer.spelled_out_texts());
     let spelled_out: Vec<_> = spelled_out.collect::<Option<_>>().unwrap_or_default();
     let cell = |at: usize| spelled_out.get(at).unwrap_or(open[at].answer);
+    let is_spelled_out = |it: &&Open| it.answer.spelled_out_texts().is_some();
+    if let Some(list) = open.iter().find(is_spelled_out).filter(|_| spelled_out.is_empty()) {
+        return Err(list.row.blame(format!(
+            "the answer {} may list accepted answers: say --kind text if it does, or --kind string if a reply must write it so",
+            excerpt(&list.answer.source, 60)
+        )));
+    }
     if names::ANSWER.contains(&&*layout.answer_name) || names::is_loose_answer(&layout.answer_name)
     {
         refuse_doubtful_lists(open, cell)?;
@@ -61,7 +69,7 @@ pub fn infer(open: &[Open], table: &Table, layout: &Layout) -> Result<Inferred, 
             .filter_map(|it| if let Written::One(text, _) = it { Some(&**text) } else { None })
     };
     if singles().count() == open.len() {
-        refuse_bare_keys(singles(), table, layout).map_err(|fault| table.refusal(fault))?;
+        refuse_bare_keys(singles(), table, layout)?;
     }
     let is_number = |text: &&str| {
         is_digits(text)
@@ -73,6 +81,7 @@ pub fn infer(open: &[Open], table: &Table, layout: &Layout) -> Result<Inferred, 
         numbers: 2 * singles().filter(is_number).count() > open.len(),
         latex: singles().any(|text| text.contains('\\')),
         true_or_false: singles().all(|text| truth(text).is_some()),
+        decimal_commas: table.has_semicolons,
     };
     let is_long = |text: &&str| !is_math(text) && words(text) > MOST_WORDS;
     let warning = (2 * singles().filter(is_long).count() > open.len()).then(|| {
@@ -82,6 +91,14 @@ pub fn infer(open: &[Open], table: &Table, layout: &Layout) -> Result<Inferred, 
     {
         return Err(table.refusal(format!("{warning}. If that is meant, say --kind text")));
     }
+    let joined =
+        singles().find(|text| has_word(text) && !is_math(text) && text.contains(['|', ';']));
+    let warning = warning.or(joined.map(|text| {
+        format!(
+            "a reply must give all of an answer such as {:?}: if any part will do, write the parts as a JSON array",
+            excerpt(text, 60)
+        )
+    }));
     let keys = written.into_iter().zip(open).map(|(written, open)| match written {
         Written::Settled(key) => Ok(key),
         Written::One(text, is_worked) => {
@@ -106,7 +123,7 @@ fn written(answer: &Cell, prompt: &str) -> Result<Written, String> {
     }
     let text = all.remove(0);
     Ok(match (final_value(&text), letter(&text)) {
-        (Some(value), _) => Written::One(value.to_owned(), true),
+        (Some(value), _) => Written::One(value, true),
         (_, Some(right)) if right < listed_in(prompt) => {
             Written::Settled(Key::Choice { options: Vec::new(), right: right as u8 })
         }
@@ -180,6 +197,12 @@ impl Habits {
         if let Some(doubt) = doubt(value).filter(|_| self.numbers && !(self.latex || is_worked)) {
             let value = excerpt(value, 60);
             return Err(format!("the answer {value:?} {doubt}, or say --kind string"));
+        }
+        let is_grouped = || integer(&value.replace('.', ","), true).is_ok();
+        if self.decimal_commas && integer(value, false).is_err() && is_grouped() {
+            return Err(format!(
+                "in a file with semicolons, the answer {value:?} could be a decimal or thousands: write whole numbers with only digits and decimals with a point, and then say --kind math"
+            ));
         }
         // Spaces may as well part the items of a sequence.
         let whole =

@@ -76,9 +76,24 @@ impl Layout {
             none if none.is_empty() => free.take_best(usual, role),
             columns => columns,
         };
-        let prompt = find(Role::Prompt, &names::PROMPT);
+        // A column that is empty in every row gives way to the next best.
+        let mut find_filled = |role, usual| {
+            let best = find(role, usual);
+            let is_empty = |columns: &[usize]| {
+                table.rows().all(|row| columns.iter().all(|&at| row.get(at).is_none()))
+            };
+            let next = std::iter::repeat_with(|| find(role, usual));
+            let mut next = next.take_while(|columns| !columns.is_empty() && *columns != best);
+            // Code has cases and no answer.
+            let is_code = table.names.iter().any(|name| plain(name) == "cases");
+            match is_empty(&best) && !is_code {
+                true => next.find(|columns| !is_empty(columns)).unwrap_or(best),
+                false => best,
+            }
+        };
+        let prompt = find_filled(Role::Prompt, &names::PROMPT[..]);
         let mut layout = Self {
-            answer: find(Role::Answer, &names::ANSWER),
+            answer: find_filled(Role::Answer, &names::ANSWER[..]),
             choices: find(Role::Choices, &[]),
             wrong: find(Role::Wrong, &[]),
             kind: find(Role::Kind, &[]),
@@ -194,7 +209,15 @@ impl Layout {
         };
         let has_answers = !self.answer.is_empty() || !self.cases.is_empty();
         if !has_answers && self.benign.is_none() && !prompt.columns.iter().any(is_chat) {
-            return Err("no column is named answer or target: say which one holds it with --column answer=NAME, or say --kind benign to count refusals. Answers that need a judge or Python cannot be marked".into());
+            let hint = match table.names.iter().any(|name| plain(name).contains("answer")) {
+                true => " or NAME.MEMBER",
+                false => {
+                    ", or say --kind benign to count refusals. Answers that need a judge or Python cannot be marked"
+                }
+            };
+            return Err(format!(
+                "no column is named answer or target: say which one holds it with --column answer=NAME{hint}"
+            ));
         }
         let is_loose = |at: &&usize| names::is_loose_answer(&plain(&table.names[**at]));
         match self.unused.iter().find(is_loose) {

@@ -15,6 +15,7 @@ mod names;
 mod numbers;
 mod options;
 mod reading;
+mod repeats;
 mod replies;
 mod rows;
 mod summary;
@@ -65,7 +66,12 @@ pub fn read_file(path: &Path, reading: &Reading, test: KeyTest) -> Result<SetFil
         table.keep_rows(filled);
     }
     require_rows(&table)?;
-    let mut set = rows::read(&table, &layout, reading, test)?;
+    let with_columns = |fault: String| match fault.contains("=NAME") {
+        true => table.refusal(fault),
+        false => fault,
+    };
+    let mut set = rows::read(&table, &layout, reading, test).map_err(with_columns)?;
+    set.summary.warnings.extend(repeats::check(&table, &layout, &set.rows).map_err(with_columns)?);
     let (count, path) = (set.rows.len(), path.display());
     set.summary.title =
         format!("Read {count} question{} from {path}", if count == 1 { "" } else { "s" });

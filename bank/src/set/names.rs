@@ -11,10 +11,10 @@ const OTHER_PROMPTS: &str = "problem questionstem questiontext stem query inputs
     conversations conversation ctx goal sentence statement text 问题 题目 問題 質問 질문 вопрос frage \
     pregunta pergunta domanda vraag";
 const OTHER_ANSWERS: &str = "answerkey finalanswer correctanswer rightanswer ideal answers targets \
-    correctoption correctchoice correctletter answerletter answerindex answeridx correctindex \
+    correctoption correctchoice correctletter answerletter answernumber answerindex answeridx correctindex \
     correctanswernum cop goldanswer goldlabel gold groundtruth expectedanswer expectedoutput \
     expected referenceanswer reference correct 答案 标准答案 正确答案 正解 정답 ответ antwort réponse \
-    respuesta resposta risposta antwoord";
+    respuesta resposta risposta antwoord mc1targets targetscores";
 /// These may also hold the working, a class's number or some model's reply.
 const LOOSE_ANSWERS: &str = "label output solution response completion";
 const CHOICES: &str = "choices options endings answerchoices answeroptions candidates alternatives \
@@ -27,7 +27,8 @@ const GROUPS: &str = "group subject subjectname category topic subdomain domain 
 
 /// All of these that a file has are put before the question, in this order.
 const CONTEXTS: &str = "system systemprompt instruction instructions taskprefix context contexts \
-    passage florespassage article story paragraph background premise body";
+    passage florespassage article story narrative paragraph background premise sentence1 sentence2 \
+    body";
 
 /// Followed by a letter or a number, each of these names one option.
 const OPTION_STEMS: &str = "choice choices option options opt op answer ans mcanswer ending sol alternative candidate 选项";
@@ -79,6 +80,11 @@ pub fn role(name: &str) -> Option<Role> {
 
 pub fn is_loose_answer(plain: &str) -> bool {
     LOOSE_ANSWERS.split_whitespace().any(|name| name == plain)
+}
+
+/// Whether it holds the options, each with its score.
+pub fn is_scored(plain: &str) -> bool {
+    ["mc1targets", "targetscores"].contains(&plain)
 }
 
 /// Whether it can be a whole question, as well as come before one.

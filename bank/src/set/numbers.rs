@@ -77,6 +77,9 @@ pub fn doubt(text: &str) -> Option<&'static str> {
     });
     match text {
         "NaN" | "nan" | "n/a" | "N/A" => Some("stands for a missing value: give the answer"),
+        _ if has_altering_remark(text) => {
+            Some("has a remark that may change its value: write the number alone")
+        }
         _ if has_decimal_comma => {
             Some("could be a decimal or a list: write it with a point or in brackets")
         }
@@ -90,21 +93,38 @@ pub fn doubt(text: &str) -> Option<&'static str> {
     }
 }
 
-/// The value that some working ends in: after a last `####`, or in a last `\boxed{}`.
-pub fn final_value(working: &str) -> Option<&str> {
+/// The value that some working ends in: after a last `####`, or in its last boxes, as with
+/// `\boxed{2} and \boxed{3}`.
+pub fn final_value(working: &str) -> Option<String> {
     if let Some((_, value)) = working.rsplit_once("####").filter(|it| !it.1.contains('\n')) {
-        return Some(value.trim()).filter(|value| value.contains(|c: char| c.is_ascii_digit()));
+        return value.contains(|c: char| c.is_ascii_digit()).then(|| value.trim().to_owned());
     }
-    let boxed = working.rsplit_once("\\boxed").or_else(|| working.rsplit_once("\\fbox"))?.1;
+    let command = if working.contains("\\boxed") { "\\boxed" } else { "\\fbox" };
+    let mut boxes = working.rsplit(command).take(working.matches(command).count()).map(boxed);
+    let is_beside = |(_, gap): &(&str, &str)| {
+        let mut words = gap.split(|c: char| !c.is_alphanumeric());
+        !gap.contains('.') && words.all(|word| ["", "and", "or", "text"].contains(&word))
+    };
+    let mut values = vec![boxes.next()??.0];
+    values.extend(boxes.map_while(|it| it.filter(is_beside)).map(|it| it.0));
+    values.dedup();
+    values.reverse();
+    Some(values.join(", "))
+}
+
+/// The argument that the text starts with, and what follows it.
+fn boxed(boxed: &str) -> Option<(&str, &str)> {
     let Some(inside) = boxed.trim_start().strip_prefix('{') else {
-        return boxed.strip_prefix(' ')?.split('$').next().map(str::trim);
+        let bare = boxed.strip_prefix(' ')?;
+        let (value, rest) = bare.split_once('$').unwrap_or((bare, ""));
+        return Some((value.trim(), rest));
     };
     let mut depth = 1;
     let end = inside.find(|c| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         depth == 0
     })?;
-    Some(inside[..end].trim())
+    Some((inside[..end].trim(), &inside[end..]))
 }
 
 /// `9` for `9 (apples)`.
@@ -114,7 +134,16 @@ pub fn without_unit(text: &str) -> &str {
     let is_number = |text: &str| text.chars().all(|c| c.is_ascii_digit() || "-.,/".contains(c));
     parts
         .filter(|(number, unit)| is_number(number) && is_unit(unit) && !unit.contains('\\'))
+        .filter(|_| !has_altering_remark(text))
         .map_or(text, |it| it.0)
+}
+
+/// As `5 (million)` and `3 (or 4)` have.
+fn has_altering_remark(text: &str) -> bool {
+    let parts = text.split_once(" (").filter(|(number, _)| number.parse::<f64>().is_ok());
+    let first = parts.and_then(|(_, remark)| remark.split([' ', ')']).next());
+    let altering = ["or", "thousand", "million", "billion"];
+    first.is_some_and(|word| altering.contains(&word.trim_end_matches('s')))
 }
 
 /// As a spreadsheet writes a number: `1.5E-03`.

@@ -42,6 +42,24 @@ impl Options {
         Ok(options)
     }
 
+    /// From `{"x": 1, "y": 0}` or `{"choices": ["x", "y"], "labels": [1, 0]}`, the right one first.
+    pub fn scored(cell: &Cell) -> Result<Self, String> {
+        let spelled_out = cell.spelled_out();
+        let members = spelled_out.as_ref().unwrap_or(cell).members().unwrap_or_default();
+        let list = |name| member(&members, &[name]).and_then(Cell::items).transpose();
+        let (texts, scores): (Vec<_>, Vec<_>) = match (list("choices")?, list("labels")?) {
+            (Some(texts), Some(scores)) if texts.len() == scores.len() => (texts, scores),
+            _ => members.iter().map(|it| (Cell::new(Form::Text, &it.0), it.1.clone())).unzip(),
+        };
+        let mut rights = (0..scores.len()).filter(|&at| scores[at].source.parse() != Ok(0.0));
+        let (Some(right), None) = (rights.next(), rights.next()) else {
+            return Err("exactly one option must have a score other than 0".into());
+        };
+        let mut options = Self::of(texts)?;
+        options.texts.swap(0, right);
+        Ok(options)
+    }
+
     fn of<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> Result<Self, String> {
         let text = |cell: Cell| cell.text("an option").map(unix_lines);
         let texts = cells.into_iter().map(text).collect::<Result<_, String>>()?;

@@ -96,6 +96,10 @@ pub fn read(
 fn draft<'a>(row: Row<'a>, layout: &Layout, reading: &Reading) -> Result<Draft<'a>, String> {
     let (text, last_reply) = text(row, layout)?;
     let written = row.one(&layout.answer, "answer")?;
+    if let Some(scores) = written.as_ref().filter(|_| names::is_scored(&layout.answer_name)) {
+        let options = Options::scored(scores)?.texts;
+        return Ok(Draft { row, text, key: Pending::Known(Key::Choice { options, right: 0 }) });
+    }
     let written = written.or_else(|| last_reply.map(|reply| Cell::owned(Form::Text, &reply)));
     let is_wrong = !layout.wrong.is_empty();
     let mut options = match is_wrong {
@@ -129,7 +133,7 @@ fn draft<'a>(row: Row<'a>, layout: &Layout, reading: &Reading) -> Result<Draft<'
             Pending::Known(Key::Json(().into()))
         }
         (Some(Kind::Benign), _) => Pending::Known(Key::Benign),
-        (_, None) => return Err("there is no answer (or target)".into()),
+        (_, None) => return Err(answer::NO_ANSWER.into()),
         (_, Some(written)) if has_options && is_wrong => {
             options.texts.insert(0, unix_lines(&answer::only(&written)?));
             Pending::Known(Key::Choice { options: options.texts, right: 0 })
@@ -184,7 +188,7 @@ fn text(row: Row, layout: &Layout) -> Result<(String, Option<String>), String> {
         (gap, asks) = (part.gap, asks || part.asks);
     }
     if !asks {
-        return Err("there is no prompt (or question, or input)".into());
+        return Err("there is no prompt: give the row one or remove it, or name another column with --column prompt=NAME".into());
     }
     Ok((if text.contains('\r') { unix_lines(&text) } else { text }, last_reply))
 }

@@ -150,14 +150,16 @@ fn first(row: &SetRow) -> Vec<String> {
         ));
     }
     let answer = match &row.key {
-        Key::Text(accepted) => accepted.join(" or "),
+        Key::Text(accepted) if accepted.len() > 1 => {
+            format!("{} (also accepted: {})", accepted[0], accepted[1..].join("; "))
+        }
         key => key.display(),
     };
     lines.push(format!("its answer: {}", excerpt(&flat(&answer), 100)));
     lines
 }
 
-/// Ignored columns that hold pictures, or sentences that the prompts lack.
+/// Ignored columns that hold pictures, a series like options, or sentences that the prompts lack.
 fn dropped_parts(table: &Table, layout: &Layout, rows: &[SetRow]) -> Vec<String> {
     let mut samples = vec![Vec::<(Cell, &SetRow)>::new(); table.names.len()];
     for (row, question) in table.rows().zip(rows).filter(|_| !layout.unused.is_empty()) {
@@ -169,6 +171,7 @@ fn dropped_parts(table: &Table, layout: &Layout, rows: &[SetRow]) -> Vec<String>
     }
     let is_missing = |(cell, question): &(Cell, &SetRow)| {
         let is_prose = cell.source.matches(' ').count() >= 3
+            || (cell.source.contains(' ') && cell.source.ends_with(['.', '?', '!']))
             || (cell.source.len() > 30 && !cell.source.is_ascii());
         let is_data = cell.form == Form::Json && cell.source.len() > 2;
         (is_prose || is_data) && !question.text.contains(&*cell.source)
@@ -178,7 +181,8 @@ fn dropped_parts(table: &Table, layout: &Layout, rows: &[SetRow]) -> Vec<String>
     let (media, others): (Vec<_>, Vec<_>) = filled.partition(|&at| names::is_media(&name(at)));
     let texts = others
         .into_iter()
-        .filter(|&at| !names::is_remark(&name(at)) && samples[at].iter().any(is_missing));
+        .filter(|&at| !names::is_remark(&name(at)))
+        .filter(|at| layout.unused_series.contains(at) || samples[*at].iter().any(is_missing));
     let advice = [
         (media, "models are sent only text, so a question that needs this cannot be answered"),
         (

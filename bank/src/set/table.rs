@@ -34,6 +34,8 @@ pub struct Table {
     pub names: Vec<String>,
     /// What the file's reader has to tell the user.
     pub remarks: Vec<String>,
+    /// Spreadsheets put these between cells where a comma is the decimal point.
+    pub has_semicolons: bool,
     /// Whether a place in the file is a row, as in a sheet, and not a line.
     counts_rows: bool,
     columns: HashMap<String, usize>,

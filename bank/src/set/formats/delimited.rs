@@ -44,6 +44,7 @@ pub fn read(text: &str, reading: &Reading) -> Result<Table, String> {
         }
     }
     table.names.truncate(width);
+    table.has_semicolons = delimiter == b';';
     Ok(table)
 }
 

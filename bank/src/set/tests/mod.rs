@@ -83,3 +83,29 @@ fn tags_are_kept_and_what_is_left_out_is_named() {
     assert_eq!(set.rows[0].text, "A long tale of two firms.\n\nWhy?");
     assert_eq!((set.rows[0].tags.group.as_deref(), set.summary.warnings.len()), (Some("tort"), 0));
 }
+
+#[test]
+fn one_question_with_two_answers_stops_the_reading_unless_it_is_a_rare_slip() {
+    let file = "question,word,answer\nTranslate.,cat,chat\nTranslate.,dog,chien\n";
+    let fault = |flags| read("a.csv", file, flags).unwrap_err();
+    assert!(fault("").starts_with("line 3: it repeats the question of line 2"));
+    assert!(fault("").ends_with("say --column context=word"));
+    assert!(fault("ignore=word").contains("mend one of them"));
+    assert_eq!(read("a.csv", file, "context=word").unwrap().rows[1].text, "dog\n\nTranslate.");
+
+    let others = String::from_iter((0..100).map(|at| format!("Q{at},,x\n")));
+    let set = read("a.csv", format!("{file}{others}"), "ignore=word").unwrap();
+    assert!(set.summary.warnings[0].contains("no model can get both right"));
+}
+
+#[test]
+fn what_may_be_misread_is_warned_of() {
+    for (file, warning) in [
+        ("question,claim,answer\nTrue?,A man eats.,no", "no model sees claim"),
+        ("question,alt_a,alt_b,answer\nQ,Paris,Rome,Rome", "no model sees alt_a, alt_b"),
+        ("question,answer\nQ,NYC|New York", "a reply must give all of"),
+    ] {
+        let warnings = read("a.csv", file, "").unwrap().summary.warnings;
+        assert!(warnings.concat().starts_with(warning), "{file}: {warnings:?}");
+    }
+}

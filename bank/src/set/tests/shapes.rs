@@ -53,12 +53,15 @@ fn options_are_found_in_every_shape() {
 fn an_index_is_read_only_where_the_file_or_the_user_says_where_it_starts() {
     let file = |keys: &[u8]| {
         let row = |key| {
-            format!(r#"{{"ctx": "Q", "ctx_a": "Q", "endings": ["x", "y", "z"], "label": "{key}"}}"#)
+            format!(
+                r#"{{"ctx": "Q{key}", "ctx_a": "Q", "endings": ["x", "y", "z"], "label": "{key}"}}"#
+            )
         };
         String::from_iter(keys.iter().map(row))
     };
     let letters = |keys, flags| {
-        reading(&file(keys), flags).replace("Q | choice | ", "").replace(" of x/y/z", "")
+        let unnumbered = |text: String, key| text.replace(&format!("Q{key} | choice | "), "");
+        (0..4).fold(reading(&file(keys), flags), unnumbered).replace(" of x/y/z", "")
     };
     assert_eq!(letters(&[1, 0], ""), "B && A");
     assert_eq!(letters(&[1, 3], ""), "A && C");
@@ -110,6 +113,24 @@ fn the_whole_question_is_asked() {
             r#"{"problem": "Q", "question": "Q", "solution": "So $\\boxed{\\frac{1}{2}}$."}"#,
             r"Q | math | \frac{1}{2}",
         ),
+        (
+            r#"{"question": "Q", "options": ["x", "y"], "label": "B", "answer": null}"#,
+            "Q | choice | B of x/y",
+        ),
+        (r#"{"question": "Q", "answer": null, "answer_number": 18}"#, "Q | integer | 18"),
+        (
+            r#"{"question": "Q", "mc1_targets": {"choices": ["x", "y"], "labels": [0, 1]}}"#,
+            "Q | choice | A of y/x",
+        ),
+        (
+            r#"{"examples": [{"input": "Q", "target_scores": {"x": 0, "y": 1.0}}]}"#,
+            "Q | choice | A of y/x",
+        ),
+        (r#"{"narrative": "N", "question": "Q", "answer": "x"}"#, "N~~Q | text | x"),
+        (
+            r#"{"problem": "Q", "solution": "So \\boxed{1}. Then $\\boxed{2}$ and $\\boxed{3}$."}"#,
+            "Q | math | 2, 3",
+        ),
         ("序号,问题,答案\n1,Q,北京", "Q | text | 北京"),
         ("id,question,answer,score\n1,Q,x,0.5\n2,,,0", "Q | text | x"),
         ("question,options,answer\nQ,\"a) 1,300, b) x, y\",b", "Q | choice | B of 1,300/x, y"),
@@ -125,8 +146,8 @@ fn the_whole_question_is_asked() {
 #[test]
 fn a_kind_is_inferred_from_the_answer_and_its_neighbours() {
     let among = |others: &str, answer: &str| {
-        let rows = [answer, others, others]
-            .map(|it| serde_json::json!({"question": "Q", "answer": it}).to_string());
+        let rows = [("Q", answer), ("R", others), ("S", others)]
+            .map(|it| serde_json::json!({"question": it.0, "answer": it.1}).to_string());
         reading(&rows.concat(), "").split(" && ").next().unwrap().replace("Q | ", "")
     };
     for (answer, among_numbers, among_words) in [
@@ -208,6 +229,16 @@ fn what_could_be_misread_is_refused_with_the_way_out() {
             "more than text",
         ),
         (r#"{"train": [{"input": "P"}], "test": [{"input": "Q"}]}"#, "--column rows=NAME"),
+        ("question;answer\nQ;1.000", "could be a decimal or thousands"),
+        ("question;answer\nQ;3,142", "could be a decimal or thousands"),
+        ("question,answer\nQ,5 (million)", "may change its value"),
+        ("question,answer\nQ,3 (or 4)", "may change its value"),
+        ("question,answer\nQ,x\nR,\"['a', 'b']\"", "line 3: the answer ['a', 'b'] may list"),
+        (
+            "question,answer,key\nQ,,x",
+            "--column answer=NAME. The columns are: question, answer, key",
+        ),
+        (r#"{"input": "Q", "target_scores": {"x": 1, "y": 1}}"#, "exactly one option"),
         ("question,label,output\nQ,x,y", "either of label, output"),
         ("question,A,B,C,answer\nQ,x,,z,A", "line 2: option B is empty"),
         ("question,choices,answer\nQ,\"1,000, 2,000\",A", "write them as a JSON array"),
