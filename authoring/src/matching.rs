@@ -12,7 +12,11 @@ use crate::replies::Papers;
 
 /// What replies are marked against.
 pub enum Questions {
-    Drawn(Box<Paper>),
+    Drawn {
+        paper: Box<Paper>,
+        /// Whether the user gave the seed, and so vouches for the order of shuffled options.
+        is_seeded: bool,
+    },
     Exported(Vec<Question>),
 }
 
@@ -38,14 +42,21 @@ impl Questions {
         Ok(Self::Exported(questions))
     }
 
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Drawn { paper, .. } => paper.k() as usize,
+            Self::Exported(questions) => questions.len(),
+        }
+    }
+
     pub(crate) fn paper(&self) -> Option<&Paper> {
-        if let Self::Drawn(paper) = self { Some(paper) } else { None }
+        if let Self::Drawn { paper, .. } = self { Some(paper) } else { None }
     }
 
     /// One for each row.
     pub(crate) fn find<'r>(&self, rows: &'r [ReplyRow]) -> Result<Vec<Cow<'_, Question>>, String> {
         let all = match self {
-            Self::Drawn(paper) => paper.questions().map_err(|error| error.to_string())?,
+            Self::Drawn { paper, .. } => paper.questions().map_err(|error| error.to_string())?,
             Self::Exported(questions) => questions.iter().collect(),
         };
         let has_set =
@@ -59,7 +70,18 @@ impl Questions {
             let at = *places.entry(label).and_modify(|at| *at += 1).or_default();
             // Order shows the question only if none is left out.
             let at = Some(at).filter(|_| counts[label] == index.all.len());
-            index.find(row, at).map_err(|fault| format!("{place}: {fault}"))
+            let question = index.find(row, at).map_err(|fault| format!("{place}: {fault}"))?;
+            let shows_order = || as_shown(&question, row.prompt.as_deref()?).map(drop);
+            match self {
+                Self::Drawn { paper, is_seeded: false }
+                    if paper.is_shuffled(question.id) && shows_order().is_none() =>
+                {
+                    Err(format!(
+                        "{place}: its options are shuffled, and their order is not known: add the prompt as it was sent, give the sitting's export as --bank, or give the sample's --seed"
+                    ))
+                }
+                _ => Ok(question),
+            }
         };
         rows.iter().map(find).collect()
     }

@@ -171,6 +171,12 @@ impl Paper {
         id.checked_sub(1).and_then(|index| units.get(index as usize)).copied().unwrap_or(id)
     }
 
+    /// Whether the order of a question's options follows from the nonce. `id` is within 1..=k.
+    pub fn is_shuffled(&self, id: u32) -> bool {
+        let slot = &self.slots()[id as usize - 1].0;
+        matches!(&self.bank.generators[slot.family], Generator::Set(rows) if rows[slot.ordinal].shuffle)
+    }
+
     /// The bank's entry that a question comes from. `id` is within 1..=k.
     pub fn entry(&self, id: u32) -> &BankEntry {
         &self.bank.doc().families[self.slots()[id as usize - 1].0.family]

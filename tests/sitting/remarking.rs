@@ -104,3 +104,15 @@ fn a_mended_key_moves_only_its_own_mark_however_the_options_were_shuffled() {
     });
     assert_eq!(right.iter().filter(|&&right| right).count(), 1);
 }
+
+#[test]
+fn shuffled_options_need_their_order_and_the_coverage_is_stated() {
+    let cli = cli();
+    let row = |id| json!({"id": id, "question": id, "choices": ["tin", "gold"], "answer": "gold"});
+    write(&cli, "set.jsonl", ["p", "q", "r"].map(row));
+    write(&cli, "ids.jsonl", ["q", "q"].map(|id| json!({"id": id, "reply": "B"})));
+    let mark = "bank mark ids.jsonl --bank set.jsonl";
+    cli.run(mark).exits(0).says("2/2").says("cover: 1 of 3");
+    cli.run(&format!("{mark} --shuffle")).exits(3).says("their order is not known");
+    cli.run(&format!("{mark} --shuffle --seed 0")).exits(0);
+}

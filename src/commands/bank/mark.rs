@@ -1,6 +1,6 @@
 //! `exam bank mark`: marks replies that came from anywhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -56,7 +56,8 @@ pub fn run(args: &Args) -> Result<()> {
             Some(exported.map_err(unusable(path))?)
         }
         sets => {
-            Some(Questions::Drawn(args.paper.draw(sets.is_none().then_some(SAMPLE_LENGTH))?.into()))
+            let paper = args.paper.draw(sets.is_none().then_some(SAMPLE_LENGTH))?.into();
+            Some(Questions::Drawn { paper, is_seeded: args.paper.seed.is_some() })
         }
     };
     let rules = args.marking.unwrap_or(Rules::newest());
@@ -66,6 +67,10 @@ pub fn run(args: &Args) -> Result<()> {
     } else {
         print_scores(&marked);
         print_changes(&marked);
+    }
+    if let Some(questions) = questions {
+        let covered = BTreeSet::from_iter(marked.iter().map(|reply| reply.question)).len();
+        note(format!("Questions that the replies cover: {covered} of {}.", questions.count()));
     }
     note(format!(
         "Marked under {}. Nothing was bound, so this proves nothing about where the replies came from.",

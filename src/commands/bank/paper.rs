@@ -31,7 +31,7 @@ pub struct PaperArgs {
     count: Option<u32>,
     /// Any text; the same seed and options give the same questions [default: 0]
     #[arg(long)]
-    seed: Option<String>,
+    pub seed: Option<String>,
     /// Put this many worked examples before each question
     #[arg(long, value_name = "N", default_value_t)]
     examples: u32,
