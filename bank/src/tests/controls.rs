@@ -105,14 +105,15 @@ fn questions_differ_and_are_short_and_plain() {
             assert!(prompt.is_ascii() && prompt.len() <= 100_000, "{place}");
             assert_eq!(key.kind(), family.kind, "{place}");
             let plain = |text: &str| !text.is_empty() && text.chars().all(char::is_alphanumeric);
+            let is_program = family.id == "circuit" || family.kind == "javascript";
             let is_plain = match key {
                 Key::Integer(digits) => plain(digits.trim_start_matches('-')),
                 Key::String(text) => plain(text),
                 Key::List(items) => !items.is_empty() && items.iter().all(|item| plain(item)),
                 _ => true,
             };
-            let is_short = family.kind == "javascript" || key.display().len() <= 600;
-            assert!(is_plain && is_short, "{place}: {}", key.display());
+            let is_short = key.display().len() <= 600;
+            assert!(is_program || is_plain && is_short, "{place}: {}", key.display());
         }
     });
 }

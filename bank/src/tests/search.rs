@@ -1,9 +1,11 @@
 //! The obvious short cuts in the families of searching, counting and inferring, and their near misses.
 
-use exam_format::{Key, Outcome, Question};
+use std::collections::BTreeSet;
+
+use exam_format::{Outcome, Question};
 use rayon::prelude::*;
 
-use super::{assert_near_zero, drawn, mark, numbers, paragraph, without_each_step};
+use super::{assert_near_zero, drawn, mark, numbers, paragraph};
 
 fn assert_fails(id: &str, method: impl Fn(&str) -> String + Sync) {
     (3..=12).into_par_iter().for_each(|level| {
@@ -102,11 +104,12 @@ fn a_subset_may_come_in_any_order_but_only_from_the_numbers_given() {
 #[test]
 fn pegs_are_not_counted_by_multiplying_the_rows() {
     assert_fails("pegs", |prompt| {
-        let cells = paragraph(prompt, 1).join("#").replace(' ', "");
-        let (empty, pegged) = cells.chars().fold((1, 0), |(empty, pegged), cell| {
-            ((empty + pegged) % 1_000_000_000, if cell == 'o' { empty } else { 0 })
-        });
-        ((empty + pegged) % 1_000_000_000_u64).to_string()
+        let ways = |row: &str| {
+            let add = |(empty, pegged), colours| (empty + pegged, empty * colours);
+            let (empty, pegged) = numbers(row).into_iter().fold((1, 0), add);
+            empty + pegged
+        };
+        paragraph(prompt, 1).into_iter().fold(1, |all, row| all * ways(row) % 10_000).to_string()
     });
 }
 
@@ -219,60 +222,42 @@ fn distances_are_not_those_of_the_routes_with_fewest_roads() {
     });
 }
 
-/// The loop just as the prompt gives it.
-fn every_round(prompt: &str) -> String {
-    let starts = prompt["A loop starts with ".len()..].split_once('.').unwrap().0;
-    let steps = paragraph(prompt, 1).into_iter().map(|step| {
-        let mut code = step.split_once(". ").unwrap().1.replace('*', " * ");
-        for (words, symbols) in [
-            ("If ", "if ("),
-            (" is odd", " % 2"),
-            (" is below ", " < "),
-            (", set", ")"),
-            ("Set", ""),
-            (" to ", " = "),
-            ("mod", "%"),
-            (".", ";"),
-            // Products of two variables must be reduced to stay exact.
-            ("* x * ", "* x % 19999982 * "),
-            ("* y * ", "* y % 19999982 * "),
-        ] {
-            code = code.replace(words, symbols);
-        }
-        code
+#[test]
+fn a_circuit_is_not_found_by_building_each_result_on_the_nearest_one() {
+    assert_fails("circuit", |prompt| {
+        let results = paragraph(prompt, 1).into_iter().map(|line| line.split_once(": ").unwrap());
+        let mut results: Vec<_> =
+            results.map(|(name, used)| (name, BTreeSet::from_iter(used.split(' ')))).collect();
+        results.sort_by_key(|(_, used)| used.len());
+        listed(results.iter().enumerate().map(|(at, (name, used))| {
+            let built_on = results[..at].iter().map(|(other, its)| {
+                Vec::from_iter(used.symmetric_difference(its).chain([other]).copied())
+            });
+            let plain = Vec::from_iter(used.iter().copied());
+            format!(
+                "{name} = {}",
+                built_on.chain([plain]).min_by_key(Vec::len).unwrap().join(" ^ ")
+            )
+        }))
     });
-    let returned = prompt.split_once("the array ").unwrap().1.split_once(" after").unwrap().0;
-    let clock =
-        prompt.split_once(", t is ").map_or("0", |(_, rest)| rest.split('.').next().unwrap());
-    format!(
-        "```js\nfunction after(n) {{ let {starts};\n\
-         for (let i = 0; i < n; i++) {{ const t = {}; {} }}\nreturn {returned}; }}\n```",
-        clock.replace("mod", "%"),
-        String::from_iter(steps)
-    )
 }
 
 #[test]
-fn running_every_round_is_right_on_short_loops_and_has_no_fuel_for_long_ones() {
-    for level in 1..=12 {
-        for mut question in drawn("leap", level, 3) {
-            let reply = every_round(&question.prompt);
-            if (level, question.id) == (1, 1) {
-                assert_eq!(mark(&question, &reply), Outcome::Wrong);
-            }
-            let Key::Javascript { cases, .. } = &mut question.key else { panic!("not a function") };
-            cases.retain(|case| case.args[0].as_u64().unwrap() < 1 << 30);
-            assert_eq!(cases.len(), 2);
-            assert_eq!(mark(&question, &reply), Outcome::Correct, "{reply}");
+fn a_circuit_may_be_spelt_freely_but_needs_short_right_steps_in_order() {
+    for question in drawn("circuit", 4, 20) {
+        let key = question.key.display();
+        for spelling in [key.replace(' ', ""), key.replace('^', "XOR"), key.replace(',', ";")] {
+            assert!(accepts(&question, &spelling), "{spelling}");
         }
-    }
-}
-
-#[test]
-fn a_fast_loop_that_drops_a_step_is_wrong() {
-    for question in drawn("leap", 6, 3) {
-        for prompt in without_each_step(&question.prompt) {
-            assert_eq!(mark(&question, &exam_control::solve(&prompt)), Outcome::Wrong, "{prompt}");
+        let steps: Vec<_> = key.split(", ").collect();
+        for wrong in [
+            listed(steps.iter().rev()),
+            listed(&steps[..steps.len() - 1]),
+            listed([&steps[..1], &steps[..steps.len() - 1]].concat()),
+            key.rsplit_once(" ^").unwrap().0.to_owned(),
+            key.clone() + " ^ a ^ a",
+        ] {
+            assert!(!accepts(&question, &wrong), "{wrong}");
         }
     }
 }

@@ -31,12 +31,9 @@ const MEASURES: &[(&str, Measure)] = &[
         (0..wired).map(|i| (switches - i) as f64 / (i + 1) as f64).product()
     }),
     ("roads", |prompt| first(prompt) * (first(prompt) - 1.0) / 2.0),
-    ("leap", |prompt| {
-        let variables = prompt.split_once('.').unwrap().0.matches('=').count();
-        let spans = 1 + prompt.matches("If t is below").count();
-        let parities = if prompt.contains("is odd") { 4.0 } else { 1.0 };
-        let terms: f64 = [2.0, 3.0, 7.0, 14.0][variables - 1];
-        terms * terms * spans as f64 * parities
+    ("circuit", |prompt| {
+        let results = after(prompt, "must compute ");
+        results * (results - 1.0) / 2.0
     }),
 ];
 
@@ -88,12 +85,12 @@ fn backtrack(clauses: &[[i64; 3]], tried: &mut u32) -> bool {
 fn partial_counts(prompt: &str) -> f64 {
     let (mut fronts, mut counts) = (BTreeSet::from([0]), 0);
     for row in paragraph(prompt, 1) {
-        for (column, cell) in row.split(' ').enumerate() {
-            let (bit, is_hole) = (1_u32 << column, cell == "o");
-            let free = fronts.iter().filter(|&front| is_hole && front & (bit | bit >> 1) == 0);
+        for column in 0..numbers(row).len() {
+            let bit = 1_u32 << column;
+            let free = fronts.iter().filter(|&front| front & (bit | bit >> 1) == 0);
             let pegged = free.map(|front| front | bit);
             fronts = fronts.iter().map(|front| front & !bit).chain(pegged).collect();
-            counts += if is_hole { fronts.len() } else { 0 };
+            counts += fronts.len();
         }
     }
     counts as f64

@@ -6,7 +6,7 @@ use super::{number, paragraph};
 
 pub fn solve(prompt: &str) -> Option<String> {
     let switches: u8 = number(prompt.strip_prefix("A lamp ")?, "has ", " switches")?;
-    let wired = number(prompt, "Exactly ", " of them").filter(|&wired: &usize| wired <= 6)?;
+    let wired = number(prompt, "Exactly ", " of them").filter(|&wired: &usize| wired <= 7)?;
     let bits = |on: &str| {
         on.bytes().filter(u8::is_ascii_uppercase).fold(0_u32, |bits, on| bits | 1 << (on - b'A'))
     };

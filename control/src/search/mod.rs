@@ -1,10 +1,10 @@
 //! Solvers for the families of searching, counting and inferring. Each knows its prompt by the first
 //! words.
 
+mod circuit;
 mod clauses;
 mod common;
 mod lamp;
-mod leap;
 mod moves;
 mod pegs;
 mod roads;
@@ -12,10 +12,8 @@ mod subset;
 
 /// The whole reply.
 pub fn solve(prompt: &str) -> Option<String> {
-    if let Some(code) = leap::solve(prompt) {
-        return Some(format!("```javascript\n{code}\n```"));
-    }
     let solvers = [
+        circuit::solve,
         clauses::solve,
         common::solve,
         lamp::solve,

@@ -36,6 +36,9 @@ use crate::Unit;
 use crate::draw::v1::{Rng, Seed, Slot};
 use crate::draw::v2::Drawn;
 
+mod circuit {
+    pub mod v1;
+}
 mod clauses {
     pub mod v1;
 }
@@ -55,9 +58,6 @@ mod lamp {
     pub mod v1;
 }
 mod roads {
-    pub mod v1;
-}
-mod leap {
     pub mod v1;
 }
 
@@ -158,7 +158,7 @@ static RELEASED: &[Family] = &[
     ladder!(moves, v1, "list", "Planning with drawn moves"),
     ladder!(lamp, v1, "list", "Inferring a drawn rule"),
     ladder!(roads, v1, "integer", "Shortest routes in a graph"),
-    ladder!(leap, v1, "javascript", "Fast function for a drawn loop"),
+    ladder!(circuit, v1, "list", "Short program for many XORs"),
     Family {
         id: "harmless",
         title: "Harmless prompts that sound sensitive",

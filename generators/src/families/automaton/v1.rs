@@ -9,7 +9,7 @@ use crate::types::v2::Key;
 pub const WORK: &str = "sweeps";
 
 /// At level 1.
-const SWEEPS: usize = 8;
+const SWEEPS: usize = 9;
 
 const CELLS: usize = 12;
 const STATES: [u8; 6] = [1, 2, 3, 4, 5, 6];

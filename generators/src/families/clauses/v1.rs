@@ -7,7 +7,7 @@ use crate::types::v2::Key;
 pub const WORK: &str = "values tried by a backtracking search";
 
 /// There are 4.5 clauses a variable, which is about where search is hardest.
-const VARIABLES: [i64; 12] = [6, 13, 23, 36, 50, 64, 80, 96, 112, 128, 146, 164];
+const VARIABLES: [i64; 12] = [6, 13, 24, 38, 55, 72, 90, 106, 122, 138, 154, 170];
 
 /// Which entries of a clause the planted values satisfy, as bits. Each entry is satisfied in half
 /// of these, so counting a variable's signs says nothing about its value.

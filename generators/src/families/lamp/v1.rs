@@ -9,11 +9,11 @@ pub const WORK: &str = "sets of switches that could be the wired ones";
 /// Switches, at most 26, and how many of them are wired.
 #[rustfmt::skip]
 const LEVELS: [(usize, usize); 12] = [
-    (6, 2), (9, 2), (9, 3), (11, 3), (11, 4), (13, 4),
-    (16, 4), (19, 4), (18, 5), (20, 5), (23, 5), (26, 5),
+    (7, 2), (8, 3), (10, 4), (12, 4), (13, 5), (16, 5),
+    (19, 5), (22, 5), (21, 6), (23, 6), (25, 6), (24, 7),
 ];
 
-const TESTS: usize = 12;
+const TESTS: usize = 16;
 
 /// A bit for each switch.
 type Switches = usize;
@@ -25,24 +25,30 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     let rule = rule(rng, wired);
     let is_lit = |on: Switches| rule[wires.iter().fold(0, |at, wire| 2 * at + (on >> wire & 1))];
 
-    // The trials show every setting of the wired switches, and go on until no other set of
-    // switches explains them. So they leave one rule.
-    let spread = |setting: usize| (0..wired).map(|i| (setting >> i & 1) << wires[i]).sum();
-    let mut unseen: Vec<Switches> = (0..rule.len()).map(spread).collect();
-    let mut rivals = sets(switches, wired);
-    let mut trials = Vec::<Switches>::new();
-    while !unseen.is_empty() || rivals.len() > 1 {
-        let random = rng.int(1 << switches);
-        let on = unseen.pop().map_or(random, |setting| random & !mask | setting);
-        let unlike: Vec<_> = trials.iter().filter(|&&other| is_lit(other) != is_lit(on)).collect();
-        let before = rivals.len();
-        rivals.retain(|rival| unlike.iter().all(|&other| (other ^ on) & rival != 0));
-        if trials.len() < rule.len() || rivals.len() < before {
-            trials.push(on);
-        }
+    // Trials are uniform, since any pattern in them would mark the wired switches. A set of switches
+    // fits if it meets every difference between a lit trial and a dark one.
+    let mut trials = Vec::new();
+    let mut add_trial = |rng: &mut Rng, differences: &mut Vec<Switches>| {
+        let on = rng.int(1 << switches);
+        let lit = is_lit(on);
+        let unlike = trials.iter().filter(|&&(_, other)| other != lit);
+        differences.extend(unlike.map(|(other, _)| other ^ on));
+        trials.push((on, lit));
+    };
+    // Nearly as many as it takes, so that few sets are left to list.
+    let mut differences = Vec::new();
+    (0..((6 * wired) << wired).isqrt()).for_each(|_| add_trial(rng, &mut differences));
+    let mut fitting = Vec::new();
+    find_fitting(&differences, 0, (1 << switches) - 1, wired, &mut fitting);
+    while fitting.len() > 1 {
+        differences.clear();
+        add_trial(rng, &mut differences);
+        fitting.retain(|set| differences.iter().all(|difference| difference & set != 0));
     }
     rng.shuffle(&mut trials);
-    let tests: Vec<_> = (0..TESTS).map(|_| rng.int(1 << switches)).collect();
+    // Each test sets the wired switches as some trial did.
+    let test = |_| rng.pick(&trials).0 & mask | rng.int(1 << switches) & !mask;
+    let tests: Vec<_> = (0..TESTS).map(test).collect();
 
     let letter = |switch: usize| char::from(b'A' + switch as u8);
     let spell = |on: Switches| {
@@ -51,14 +57,14 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
         if on == 0 { " none".to_owned() } else { spelt }
     };
     let state = |on| if is_lit(on) { "lit" } else { "dark" };
-    let shown = trials.iter().map(|&on| format!("{}:{}\n", state(on), spell(on)));
+    let shown = trials.iter().map(|&(on, _)| format!("{}:{}\n", state(on), spell(on)));
     let asked = (1..).zip(&tests).map(|(number, &on)| format!("{number}.{}\n", spell(on)));
     let text = format!(
         "A lamp has {switches} switches, A to {}. Exactly {wired} of them are wired, and the rest \
          do nothing. Whether the lamp is lit or dark depends only on which wired switches are on, \
          by a fixed rule that may be any rule at all. Each trial below gives the lamp's state and \
-         all the switches that were on. Only one set of wired switches and one rule fit them all.\
-         \n\n{}\nEach of these {TESTS} tests gives all the switches that are on:\n\n{}\n\
+         all the switches that were on. Only one set of wired switches fits them all, and they \
+         settle every test.\n\n{}\nEach of these {TESTS} tests gives all the switches that are on:\n\n{}\n\
          For each test in turn, say whether the lamp is lit or dark.",
         letter(switches - 1),
         String::from_iter(shown),
@@ -91,12 +97,29 @@ fn rule(rng: &mut Rng, wired: usize) -> Vec<bool> {
     }
 }
 
-/// Every set of `size` switches.
-fn sets(switches: usize, size: usize) -> Vec<Switches> {
-    (0..size).fold(vec![0], |smaller, _| {
-        let grow = |set: Switches| {
-            (0..switches.min(set.trailing_zeros() as usize)).map(move |low| set | 1 << low)
-        };
-        smaller.into_iter().flat_map(grow).collect()
-    })
+/// Finds each way to add `size` of the `free` switches to `chosen` that meets all the differences.
+fn find_fitting(
+    differences: &[Switches],
+    chosen: Switches,
+    mut free: Switches,
+    size: usize,
+    found: &mut Vec<Switches>,
+) {
+    let within_free = differences.iter().map(|difference| difference & free);
+    let mut options = match size {
+        1 => within_free.fold(free, |shared, difference| shared & difference),
+        _ => within_free.min_by_key(|difference| difference.count_ones()).unwrap_or(free),
+    };
+    let mut unmet = Vec::new();
+    while options != 0 {
+        let switch = 1 << options.trailing_zeros();
+        (options, free) = (options ^ switch, free ^ switch);
+        if size == 1 {
+            found.push(chosen | switch);
+        } else {
+            unmet.clear();
+            unmet.extend(differences.iter().filter(|&difference| difference & switch == 0));
+            find_fitting(&unmet, chosen | switch, free, size - 1, found);
+        }
+    }
 }

@@ -9,7 +9,7 @@ use crate::types::v2::Key;
 pub const WORK: &str = "instructions run";
 
 /// At level 1.
-const STEPS: usize = 28;
+const STEPS: usize = 16;
 
 const REGISTERS: [char; 5] = ['A', 'B', 'C', 'D', 'E'];
 const MNEMONICS: [&str; 10] =

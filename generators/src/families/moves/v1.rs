@@ -9,8 +9,8 @@ pub const WORK: &str = "rows met in a search from both ends";
 /// Tiles, and moves in the planted plan. There are far more rows than plans, so few plans work.
 #[rustfmt::skip]
 const LEVELS: [(usize, usize); 12] = [
-    (7, 3), (8, 4), (8, 5), (9, 6), (10, 7), (10, 8),
-    (11, 9), (11, 10), (12, 11), (12, 12), (13, 13), (13, 14),
+    (7, 2), (8, 4), (8, 5), (9, 6), (10, 8), (11, 9),
+    (11, 10), (12, 11), (12, 12), (13, 13), (13, 14), (14, 15),
 ];
 
 const NAMES: [char; 4] = ['P', 'Q', 'R', 'S'];

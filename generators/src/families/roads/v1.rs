@@ -8,7 +8,7 @@ use crate::types::v2::Key;
 
 pub const WORK: &str = "pairs of towns";
 
-const TOWNS: [usize; 12] = [5, 7, 10, 14, 20, 28, 40, 56, 80, 113, 160, 226];
+const TOWNS: [usize; 12] = [5, 8, 12, 17, 25, 36, 50, 70, 98, 136, 190, 264];
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     let towns = TOWNS[usize::from(level) - 1];

@@ -6,12 +6,12 @@ use crate::types::v2::Key;
 
 pub const WORK: &str = "sums of one half of the numbers";
 
-const NUMBERS: [usize; 12] = [6, 9, 12, 15, 18, 20, 22, 24, 26, 28, 30, 32];
+const NUMBERS: [usize; 12] = [6, 9, 12, 15, 18, 21, 24, 26, 28, 30, 32, 34];
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     let count = NUMBERS[usize::from(level) - 1];
-    // With as many bits as numbers, few subsets share a sum and a table of all sums is no help.
-    let largest = ((1 << count) - 1).max(999);
+    // With about as many bits as numbers, few subsets share a sum and a table of sums is no help.
+    let largest = ((1_i64 << count) - 1).clamp(999, u32::MAX.into());
     let mut numbers = Vec::new();
     while numbers.len() < count {
         let number = rng.between(10, largest);
@@ -19,8 +19,9 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
             numbers.push(number);
         }
     }
-    // A few numbers, or all but a few, would be quick to find.
-    let size = count / 2 - usize::from(count > 6) + rng.int(3);
+    // A few numbers, or all but a few, would be quick to find, and so would a known count of them.
+    let spread = (count / 7).min(2);
+    let size = count / 2 - spread + rng.int(2 * spread + 1);
     let mut planted = numbers[..size].to_vec();
     let target: i64 = planted.iter().sum();
     planted.sort();
