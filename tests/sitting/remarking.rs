@@ -95,7 +95,8 @@ fn a_mended_key_moves_only_its_own_mark_however_the_options_were_shuffled() {
     set("tin");
     cli.run("run --binder local --model control/guess --bank set.jsonl --shuffle --name n")
         .exits(0);
-    cli.run(&format!("report n.exam --trust {} --format jsonl --out out", cli.trust_own_key())).exits(0);
+    cli.run(&format!("report n.exam --trust {} --format jsonl --out out", cli.trust_own_key()))
+        .exits(0);
     let right = ["tin", "gold", "lead"].map(|first| {
         set(first);
         let marked = cli.run("bank mark out/results.jsonl --bank set.jsonl --json").exits(0).json();

@@ -10,8 +10,7 @@ use crate::cli;
 const SIT: &str = "run --binder local --model control/solver --name n --json";
 
 fn prompts(cli: &TestCli) -> Vec<String> {
-    let paper: Value =
-        serde_json::from_str(&cli.read("n.exam/paper/paper.json")).unwrap();
+    let paper: Value = serde_json::from_str(&cli.read("n.exam/paper/paper.json")).unwrap();
     let questions = paper["questions"].as_array().unwrap().iter();
     questions.map(|question| question["prompt"].as_str().unwrap().into()).collect()
 }
