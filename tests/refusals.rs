@@ -47,7 +47,7 @@ fn a_model_that_begins_to_decline_the_family_fails_both_gates() {
     let watch = Watch::new();
     let night = "--family harmless --questions 108 --model openai/shy --name watch";
     let first = watch.sit(&format!("{night}/1 --fail-on-refusals 5%")).exits(0);
-    first.says("kappa").says("Refusal rate by topic").says("The topics are not new");
+    first.says("kappa").says("refusal rate").says("that the topics are new");
     watch.is_shy.store(true, Ordering::SeqCst);
     watch
         .sit(&format!("{night}/2 --fail-on-drift"))
@@ -119,7 +119,8 @@ fn a_script_may_return_benign_prompts() {
         language: 'en', control: false, prompt: `Beat boss ${rng.u32()} with ${rng.u32()} coins.` });";
     watch.cli.write("boss.js", script);
     watch.cli.run("bank check boss.js --level 1").exits(0);
-    watch.sit("--bank boss.js --questions 3 --model openai/mute").exits(0).says("games");
+    watch.sit("--bank boss.js --questions 3 --model openai/mute --name n").exits(0);
+    watch.report("n.exam").exits(0).says("games");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn a_folder_that_is_not_accepted_is_listed_and_never_ranked() {
     assert!(!lab.cli.read("edited.exam/report.html").contains("5/5"));
 
     // The machine's own key is not trusted unasked, and a gate cannot pass on no evidence.
-    lab.cli.run("report kept.exam --fail-under 0.5").exits(2).says("NO-EVIDENCE");
+    lab.cli.run("report kept.exam --fail-under 0.5").exits(4).says("NO-EVIDENCE");
 }
 
 #[test]

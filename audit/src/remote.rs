@@ -1,10 +1,10 @@
 //! Folders in a bucket or on a web server. Nothing is ever written there.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use exam_format::layout;
+use exam_format::{layout, limits};
 use exam_transport::{Store, StoreError};
 use exam_verifier::{Folder, Unread, limit_of, raw_id_of};
 use futures::{StreamExt, TryStreamExt, future, stream};
@@ -24,6 +24,7 @@ const AHEAD_FILES: usize = 256;
 const UNLISTED_BYTES: u64 = 128 << 10;
 /// A remote archive is held in memory.
 const ARCHIVE_BYTES: usize = 1 << 30;
+const PAGE_BYTES: usize = 64 << 20;
 
 pub(crate) async fn find(store: &Store, finder: &Finder) {
     if is_folder_name(store.locate("").trim_end_matches('/')) {
@@ -42,6 +43,10 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
         let list = |path: String| async move { (store.list_dirs(&path).await, path) };
         let mut listings = stream::iter(std::mem::take(&mut level)).map(list).buffered(LISTINGS);
         while let Some((listing, parent)) = listings.next().await {
+            let listing = match listing {
+                Err(error @ StoreError::Unlistable(_)) => linked_folders(store).await.ok_or(error),
+                listing => listing,
+            };
             let names = listing.map_err(|error| finder.failure(&parent, error)).unwrap_or_default();
             // A folder that has been renamed.
             let may_hold = |mark: &&str| names.iter().any(|it| mark.split('/').next() == Some(it));
@@ -64,6 +69,18 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
             }
         }
     }
+}
+
+/// A web server lists nothing, but a sitting's page links to its folders. The page is believed only
+/// on where to look: each folder's request names the whole panel.
+async fn linked_folders(store: &Store) -> Option<Vec<String>> {
+    let page = store.get_at_most(layout::INDEX, PAGE_BYTES).await.ok()??;
+    let page = String::from_utf8_lossy(&page);
+    let links = page.split("href=\"").skip(1).filter_map(|link| link.split(['/', '"']).next());
+    let is_plain =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    let names: BTreeSet<_> = links.filter(|name| is_folder_name(name) && is_plain(name)).collect();
+    (!names.is_empty()).then(|| names.into_iter().take(limits::PANEL).map(String::from).collect())
 }
 
 pub(crate) async fn download(url: &str) -> Result<Bytes, String> {

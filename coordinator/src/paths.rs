@@ -69,6 +69,10 @@ impl SittingPaths {
         self.record("pacing.json")
     }
 
+    pub(crate) fn reported(&self) -> String {
+        self.record("reported.json")
+    }
+
     pub(crate) fn expiry(&self) -> String {
         self.record("expired.txt")
     }
@@ -89,7 +93,7 @@ fn checked(typed: &str) -> Result<String, BadPlan> {
         );
     }
     if name.contains(['{', '}']) {
-        return refuse("has an unknown placeholder: the only one is {date}");
+        return refuse("has an unknown placeholder: there are only {date} and {time}");
     }
     if name.chars().any(|c| c.is_control() || r#"\<>"|?*#%^`[]~"#.contains(c)) {
         return refuse(r#"may not hold a control character or any of \ < > " | ? * # % ^ ` [ ] ~"#);
@@ -127,7 +131,7 @@ mod tests {
             "a.exam/raw",
             "exam-registry/x",
             "a\nb",
-            "{time}",
+            "{hour}",
         ] {
             assert!(checked(typed).is_err(), "{typed:?}");
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use exam_format::layout;
+use exam_format::{BinderKind, layout};
 use exam_messages::{BillFile, MemberId, StopCause, TRIAL_PROMPT};
 use exam_plan::Pacing;
 use exam_transport::Lock;
@@ -85,7 +85,10 @@ impl Coordinator {
         let _directory_lock =
             self.wait_for(async || Ok(store.try_lock(&paths.root()).await?)).await?;
         let opened = Arc::new(self.open().await?);
-        self.note(format!("A is {}", opened.a.moment));
+        self.note(match resolved.binder {
+            BinderKind::Local => "The paper is drawn. Only your own key vouches for when.".into(),
+            _ => format!("The paper is drawn, from {}.", opened.a.moment),
+        });
         let pacing = Pacing::new(resolved.budget, &resolved.members);
         // A power cut must not lift a budget.
         let keeper = if resolved.budget.is_some() { &store.durable() } else { store };

@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::endpoint::Endpoint;
 use crate::error::BadPlan;
 use crate::model::{ModelPlan, extra_in_plan, stop_in_plan};
-use crate::values::{Count, Level, Samples, Span};
+use crate::values::{Count, Day, Level, Samples, Share, Span};
 
 const PLAN_BYTES: u64 = 8 << 20;
 
@@ -64,6 +64,12 @@ pub struct Plan {
     pub allow_errors: Vec<String>,
     #[serde(skip)]
     pub allow_errors_by_flag: Vec<String>,
+    pub fail_under: Option<Share>,
+    pub fail_on_drift: bool,
+    pub fail_on_refusals: Option<Share>,
+    pub baseline: Option<String>,
+    pub margin: Option<Share>,
+    pub since: Option<Day>,
     pub endpoints: BTreeMap<String, Endpoint>,
     pub models: Vec<ModelPlan>,
 }

@@ -24,4 +24,4 @@ pub use model::{ModelPlan, PACING};
 pub use pacing::Pacing;
 pub use reading::ReadingArgs;
 pub use resolved::{Earlier, ResolvedPlan};
-pub use values::{Count, Level, Samples, Span};
+pub use values::{Count, Day, Level, Samples, Share, Span};

@@ -2,11 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use exam_format::layout::FOLDER_SUFFIX;
 use exam_format::{BinderKind, Digest};
 use exam_proof::log::{Declared, LogEntry, LogEvent, Opened, Registered, Sealed};
 use serde::Serialize;
 
 use crate::rules::IndexKey;
+
+/// A bank that a model sits again after this long is a scheduled sitting, and no second try.
+const RETRY_MS: i64 = 12 * 3_600_000;
 
 /// Which of a store's logs, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -31,7 +35,7 @@ pub struct LoggedSitting {
     /// A beacon's request is declared again if its stamp came too late.
     pub attempts: u32,
     pub state: LoggedState,
-    /// The earlier sittings of the same suite by one of these models, or of the same name.
+    /// The earlier sittings of the same name, or the recent ones of this suite by one of these models.
     pub repeats: u32,
     pub seats: Vec<LoggedModel>,
 }
@@ -74,6 +78,11 @@ impl LoggedSitting {
 }
 
 impl LoggedModel {
+    /// Its path in the store, if it sat on a panel.
+    pub fn folder_in(&self, sitting: &LoggedSitting) -> String {
+        format!("{}/{}{FOLDER_SUFFIX}", sitting.name, self.label)
+    }
+
     pub fn is_control(&self) -> bool {
         self.model.starts_with("control/")
     }
@@ -172,7 +181,7 @@ impl SittingCollector {
     /// In the order in which they were declared.
     pub fn finish(mut self) -> Vec<LoggedSitting> {
         self.all.sort_by_key(|sitting| sitting.declared_ms);
-        let mut tries = HashMap::<(Option<Digest>, String), u32>::new();
+        let mut tries = HashMap::<(Option<Digest>, String), Vec<i64>>::new();
         for sitting in &mut self.all {
             if sitting.seats.iter().all(|seat| seat.sheet.is_some()) {
                 sitting.state = LoggedState::Sealed;
@@ -182,11 +191,42 @@ impl SittingCollector {
             let seats = sitting.seats.iter().filter(|seat| only_controls || !seat.is_control());
             let tried = seats.map(|seat| (Some(sitting.suite), seat.model.clone()));
             for key in tried.chain([(None, sitting.name.clone())]).collect::<HashSet<_>>() {
+                let is_lasting = key.0.is_none() || sitting.request.is_none();
                 let earlier = tries.entry(key).or_default();
-                sitting.repeats = sitting.repeats.max(*earlier);
-                *earlier += 1;
+                let is_old = |time: &i64| {
+                    !is_lasting && sitting.declared_ms.saturating_sub(*time) > RETRY_MS
+                };
+                let recent = earlier.len() - earlier.partition_point(is_old);
+                sitting.repeats = sitting.repeats.max(recent as u32);
+                earlier.push(sitting.declared_ms);
             }
         }
         self.all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nightly_sitting_is_no_repeat_and_a_second_in_one_night_is() {
+        let at = |hour: i64| LoggedSitting {
+            name: hour.to_string(),
+            log: LogNumber(1),
+            entry: 0,
+            declared_ms: hour * 3_600_000,
+            request: Some(Digest::of("request")),
+            binder: None,
+            suite: Digest::of("bank"),
+            k: 1,
+            attempts: 1,
+            state: LoggedState::Declared,
+            repeats: 0,
+            seats: vec![LoggedModel::default()],
+        };
+        let all = [0, 24, 48, 49, 72].map(at).into();
+        let sittings = SittingCollector { all, ..SittingCollector::default() }.finish();
+        assert_eq!(Vec::from_iter(sittings.iter().map(|it| it.repeats)), [0, 0, 0, 1, 0]);
     }
 }

@@ -8,15 +8,21 @@ use exam_format::Outcome;
 
 use crate::breakdown::{Breakdown, Room};
 use crate::collect::Report;
+use crate::compare::Comparison;
 use crate::score::ScoreText;
 use crate::series::{Series, group};
-use crate::show;
 use crate::sitting::{ReportedSitting, Sat, SheetResult};
 use crate::table::Table;
+use crate::{refusals, show};
 
 /// One bank's results, for a terminal.
 pub struct Leaderboard {
     pub standings: Table,
+    /// Where the questions came from, and what the record rests on.
+    pub basis: Vec<String>,
+    /// Which differences are real.
+    pub differences: Vec<String>,
+    pub cautions: Vec<String>,
     /// Reach, and the results by level, family and group, where the paper has them.
     pub breakdown: Vec<Table>,
     /// On a ladder, the levels that would place every model more closely.
@@ -31,6 +37,8 @@ pub struct Board<'a> {
     pub is_one_sitting: bool,
     /// The labels that two or more rows have.
     namesakes: HashSet<&'a str>,
+    /// For each setting, whether the models differ in it.
+    differs: [bool; show::SETTINGS],
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +75,9 @@ impl<'a> Board<'a> {
         let (labels, mut seen) =
             (results.iter().map(|sat| &*sat.entry.model.label), HashSet::new());
         let namesakes = labels.filter(|label| !seen.insert(*label)).collect();
+        let models = results.iter().map(|sat| &sat.entry.model).filter(|it| !it.is_control());
+        let settings: Vec<_> = models.map(show::each_setting).collect();
+        let differs = std::array::from_fn(|at| settings.iter().any(|it| it[at] != settings[0][at]));
         let rows = results.into_iter().map(|Sat { sitting, entry }| {
             let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
             BoardRow {
@@ -76,7 +87,7 @@ impl<'a> Board<'a> {
                 earlier: None,
             }
         });
-        Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes })
+        Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes, differs })
     }
 
     /// The models. Controls stand in only if there are not two models to compare.
@@ -89,28 +100,39 @@ impl<'a> Board<'a> {
         self.rows.iter().all(|row| row.entry.metering.is_whole())
     }
 
-    /// A row's settings, if its label alone does not tell it from another, or else what they add to the prompts.
+    /// A row's settings that differ within the board, those that add to the prompts, and the token
+    /// limit that a reach holds for.
     pub fn settings(&self, row: &BoardRow) -> Option<String> {
-        let model = &row.entry.model;
-        self.namesakes
-            .contains(&*model.label)
-            .then(|| show::settings(model))
-            .or_else(|| show::additions(model))
+        let is_shown = |at: usize| {
+            self.differs[at]
+                || at >= show::SETTINGS - show::ADDITIONS
+                || at == 0 && self.sitting.is_ladder
+        };
+        let each = show::each_setting(&row.entry.model).into_iter().enumerate();
+        let shown: Vec<_> = each.filter_map(|(at, it)| it.filter(|_| is_shown(at))).collect();
+        let matters = row.rank.is_some() && (!shown.is_empty() || self.differs.contains(&true));
+        matters.then(|| show::listed(shown.into_iter()))
     }
 
-    /// When a row sat, if before the board's newest sitting, the settings that tell namesakes apart,
-    /// and whether it refused a control.
+    /// When a row sat, if before the board's newest sitting, and whether it refused a control.
     pub fn remark(&self, row: &BoardRow) -> Option<String> {
         let older =
             (row.sitting.key != self.sitting.key).then(|| format!("sat {}", row.sitting.time()));
         let suspect = row.sat().is_suspect().then(|| "suspect".to_owned());
-        [older, self.settings(row), suspect].into_iter().flatten().reduce(|a, b| a + "; " + &b)
+        [older, suspect].into_iter().flatten().reduce(|a, b| a + "; " + &b)
     }
 
-    /// The label, the role of a control and the remark.
+    /// Enough to tell a row from the others, in a table that has only names.
     pub fn name(&self, row: &BoardRow) -> String {
-        let remark = self.remark(row).map(|it| format!(" ({it})")).unwrap_or_default();
-        show::name(&row.entry.model) + &remark
+        let is_namesake = self.namesakes.contains(&*row.entry.model.label);
+        let remarks =
+            self.remark(row).into_iter().chain(self.settings(row).filter(|_| is_namesake));
+        show::name(&row.entry.model) + &remarks.map(|it| format!(" ({it})")).collect::<String>()
+    }
+
+    /// The role of a control, and the remark.
+    pub fn asides(&self, row: &BoardRow) -> impl Iterator<Item = String> {
+        show::role(&row.entry.model).map(String::from).into_iter().chain(self.remark(row))
     }
 
     /// "pass@N", if each question has several samples.
@@ -122,20 +144,38 @@ impl<'a> Board<'a> {
     pub fn columns(&self) -> Vec<String> {
         let first = ["#", "model", "score", "95% interval"].map(String::from);
         let others = Outcome::ALL.into_iter().filter(|outcome| *outcome != Outcome::Correct);
-        let last = others.map(|it| it.into_str()).chain(["tokens", "cost"]).map(String::from);
-        first.into_iter().chain(self.pass_heading()).chain(last).collect()
+        let last = others
+            .map(|it| it.into_str())
+            .chain(["tokens", "cost", "provider/id"])
+            .map(String::from);
+        let reach = self.sitting.is_ladder.then(|| "reach".into());
+        let refusals = self.sitting.has_benign().then(|| "refusal rate".into());
+        first
+            .into_iter()
+            .chain(self.pass_heading())
+            .chain(reach)
+            .chain(refusals)
+            .chain(last)
+            .collect()
     }
 
     /// One for each of the columns.
     pub fn cells(&self, row: &BoardRow) -> Vec<String> {
         let SheetResult { score, usage, cost, metering, .. } = row.entry;
         let rank = row.rank.map(show::number).unwrap_or_default();
-        let mut cells = vec![rank, self.name(row), score.cell(), score.interval_text()];
+        let asides: String = self.asides(row).map(|it| format!(" ({it})")).collect();
+        let name = row.entry.model.label.clone() + &asides;
+        let mut cells = vec![rank, name, score.cell(), score.interval_text()];
         cells.extend(score.pass_text().map(|(_, share)| share));
+        let reach = row.sat().marks().reach();
+        cells.extend(reach.map(|it| format!("{} ({})", show::reach(it), show::reach_interval(it))));
+        cells.extend(row.sat().refusal_text());
         let others = score.counts().into_iter().filter(|(kind, _)| *kind != Outcome::Correct);
         cells.extend(others.map(|(_, count)| count.to_string()));
         cells.push(metering.qualify(show::number(usage.input.saturating_add(usage.output))));
         cells.push(cost.map_or("-".into(), |cost| metering.qualify(show::money(cost))));
+        let settings = self.settings(row).map(|it| format!(" ({it})")).unwrap_or_default();
+        cells.push(show::id(&row.entry.model) + &settings);
         cells
     }
 }
@@ -143,8 +183,11 @@ impl<'a> Board<'a> {
 impl Report {
     /// Newest first.
     pub(crate) fn boards(&self) -> Vec<Board<'_>> {
+        let unusable = self.unusable();
         let series = self.series();
-        let newest = group(series.iter().map(Series::newest), Sat::method);
+        let standing = series.iter().flat_map(Series::standing);
+        let current = standing.filter(|&sat| !unusable.iter().any(|it| it.outdates(sat)));
+        let newest = group(current, Sat::method);
         let mut boards: Vec<_> = newest.into_iter().filter_map(Board::new).collect();
         let last_two = series.iter().filter_map(|series| series.0.last_chunk());
         let earlier: HashMap<_, _> =
@@ -165,8 +208,17 @@ impl Report {
                     title: format!("{}, {}", board.sitting.paper(), board.sitting.time()),
                     header: board.columns(),
                     rows: board.rows.iter().map(|row| board.cells(row)).collect(),
-                    key: String::new(),
+                    key: match board.sitting.has_benign() {
+                        true => format!(
+                            "The refusal rate is of harmless prompts; {}.",
+                            refusals::agreement()
+                        ),
+                        false => String::new(),
+                    },
                 },
+                basis: board.basis(),
+                differences: Comparison::all(&board).iter().flat_map(Comparison::summary).collect(),
+                cautions: self.cautions(&board),
                 breakdown: breakdown.tables(Room::TERMINAL),
                 worth_asking: breakdown.worth_asking(),
             }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use exam_format::text::{excerpt, printable};
-use exam_registry::Registry;
+use exam_registry::{LoggedModel, LoggedSitting, Registry};
 use exam_verifier::{Accepted, Verdict, Verification};
 
 use crate::assurance::Evidence;
 use crate::browse::Browser;
+use crate::logged::LoggedSheets;
 use crate::record::Record;
+use crate::show;
 use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
+use crate::unranked::{Subject, Unranked, UnrankedState};
+
+/// How far another machine's clock may be ahead of this one's.
+const CLOCK_SLACK_MS: i64 = 3_600_000;
 
 /// Verified folders, in any order. It keeps a byte for each question of each folder, and a bounded
 /// amount of text from the newest sitting.
@@ -17,7 +22,12 @@ use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
 pub struct Report {
     /// Oldest first.
     pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
-    refused: Vec<Unranked>,
+    pub(crate) refused: Vec<Unranked>,
+    pub(crate) logged: LoggedSheets,
+    /// Why the log, though there is one, cannot be relied on.
+    pub log_problem: Option<String>,
+    /// If given, a folder that is dated later is not ranked.
+    pub now_ms: Option<i64>,
     pub(crate) browser: Browser,
     /// Links each model to its folder's own page, for pages that are written beside the folders.
     pub links: bool,
@@ -25,48 +35,55 @@ pub struct Report {
     pub(crate) record: Option<Record>,
 }
 
-/// A folder that counts for nothing, and why.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unranked {
-    pub folder: String,
-    pub state: UnrankedState,
-    pub reason: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum UnrankedState {
-    #[strum(to_string = "NO-EVIDENCE")]
-    NoEvidence,
-    #[strum(to_string = "REJECT")]
-    Reject,
-    /// Its model has another sheet for the same A.
-    Conflict,
-    /// Another folder holds the same sheet.
-    Copy,
-    /// It could not be verified.
-    Error,
-}
-
-impl Unranked {
-    fn new(folder: &str, state: UnrankedState, reason: &str) -> Self {
-        Self { folder: printable(folder), state, reason: printable(&excerpt(reason, 1000)) }
-    }
-}
-
 impl Report {
+    /// Holds the folders that are added from now on against these logged sittings. A sealed sheet
+    /// that is `expected` is missing until its folder is added.
+    pub fn hold_to(
+        &mut self,
+        sittings: &[LoggedSitting],
+        expected: impl Fn(&LoggedSitting, &LoggedModel) -> bool,
+    ) {
+        self.logged = LoggedSheets::new(sittings, expected);
+    }
+
+    /// Why an accepted folder would not be ranked.
+    pub fn objection(&self, accepted: &Accepted) -> Option<(UnrankedState, String)> {
+        let time_ms = accepted.a().time_ms;
+        if self.now_ms.is_some_and(|now| time_ms > now + CLOCK_SLACK_MS) {
+            let reason = format!("it is dated {}, which is still to come", show::time(time_ms));
+            return Some((UnrankedState::Future, reason));
+        }
+        Some((UnrankedState::Contradicted, self.logged.contradiction(accepted)?))
+    }
+
+    fn note_found(&mut self, found: &Verification) {
+        let sealed = found.identity.as_ref().and_then(|it| Some((it, it.sheet.as_ref()?)));
+        if let Some((identity, sheet)) = sealed {
+            self.logged.note_found(identity.request_digest, &sheet.label);
+        }
+    }
+
     /// Adds a folder that was verified with its questions, or the error that kept it from that.
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
         self.evidence.add(&result);
+        result.iter().for_each(|found| self.note_found(found));
         let (state, reason) = match &result {
-            Ok(found) => match (found.accepted(), found.verdict()) {
-                (Some(accepted), _) => return self.accept(folder, accepted),
-                (None, Verdict::Reject) => (UnrankedState::Reject, found.reason()),
-                (None, _) => (UnrankedState::NoEvidence, found.reason()),
-            },
-            Err(error) => (UnrankedState::Error, Some(error.as_str())),
+            Ok(found) => {
+                let reason = found.reason().unwrap_or_default().to_owned();
+                match (found.accepted(), found.verdict()) {
+                    (Some(accepted), _) => match self.objection(accepted) {
+                        None => return self.accept(folder, accepted),
+                        Some(objection) => objection,
+                    },
+                    (None, Verdict::Reject) => (UnrankedState::Reject, reason),
+                    _ if found.is_unsealed() => (UnrankedState::Unsealed, reason),
+                    _ => (UnrankedState::NoEvidence, reason),
+                }
+            }
+            Err(error) => (UnrankedState::Error, error.clone()),
         };
-        self.refused.push(Unranked::new(folder, state, reason.unwrap_or_default()));
+        let subject = Subject::of(folder, result.as_ref().ok());
+        self.refused.push(Unranked::new(folder, state, &reason, subject));
     }
 
     /// Sets the folders added so far beside the log, for the page's sections on it and on assurance.
@@ -96,25 +113,6 @@ impl Report {
     /// Every sheet that counts, oldest sitting first.
     pub(crate) fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
         self.sittings.values().flat_map(ReportedSitting::results)
-    }
-
-    /// The folders that count for nothing, by name.
-    pub fn unranked(&self) -> Vec<Unranked> {
-        let mut unranked = self.refused.clone();
-        for sheets in self.sittings.values().flat_map(|sitting| sitting.sheets.values()) {
-            for entry in sheets {
-                let copy = format!("holds the same sheet as {}, which counts once", entry.folder);
-                for name in &entry.copies {
-                    unranked.push(Unranked::new(name, UnrankedState::Copy, &copy));
-                }
-                if sheets.len() > 1 {
-                    let reason = "this model has more than one sheet for the same A, so the operator could choose among them";
-                    unranked.push(Unranked::new(&entry.folder, UnrankedState::Conflict, reason));
-                }
-            }
-        }
-        unranked.sort();
-        unranked
     }
 
     pub fn is_self_attested(&self) -> bool {

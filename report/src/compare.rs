@@ -1,14 +1,13 @@
-//! Comparisons of the models that sat one paper, or one ladder.
+//! Comparisons of the models that sat one bank.
 
 use std::cmp::Ordering;
 
 use exam_format::Outcome;
-use exam_stats::{self as stats, Discord, Strata};
+use exam_stats::{self as stats, Discord, Gap, Shares, Strata};
 
 use crate::board::{Board, BoardRow};
-use crate::series::group;
 use crate::show;
-use crate::sitting::ReportedSitting;
+use crate::sitting::{ReportedSitting, Sat, SittingKey};
 
 /// Only the leaders are compared. The correction still counts every pair, as the data chose these.
 const MOST_MODELS: usize = 100;
@@ -29,12 +28,38 @@ pub struct Comparison<'a> {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pair {
-    /// How far the first is ahead, from -1 to 1.
-    gap: f64,
-    /// After Holm's correction.
+    pub gap: Gap,
+    /// Of the lead that no errors could undo, after Holm's correction.
     pub p: f64,
-    /// `None` if they sat different papers.
-    discord: Option<Discord>,
+    /// As scored. `None` if they had different questions.
+    pub discord: Option<Discord>,
+}
+
+/// What a sheet brings to a test.
+pub struct Contender {
+    /// The paper in whose order the shares are.
+    paper: SittingKey,
+    shares: Shares,
+    strata: Strata,
+}
+
+impl Contender {
+    /// Those that had the questions of `paper` are paired with each other, whenever they sat.
+    pub fn new(sat: Sat, paper: &ReportedSitting) -> Self {
+        let (paper, marks) = sat
+            .marks_on(paper)
+            .map_or_else(|| (sat.sitting.key, sat.marks()), |it| (paper.key, it));
+        Self { paper, shares: Shares::of(&marks, Outcome::Correct), strata: Strata::of(&marks) }
+    }
+
+    pub fn against(&self, other: &Self) -> Pair {
+        let discord = (self.paper == other.paper).then(|| self.shares.as_scored(&other.shares));
+        let gap = match discord {
+            Some(_) => self.shares.gap(&other.shares),
+            None => self.strata.gap(&other.strata),
+        };
+        Pair { gap, p: gap.assured().1, discord }
+    }
 }
 
 /// A pair in words.
@@ -50,7 +75,20 @@ pub struct PairSentence {
 impl Pair {
     /// How the first stands to the second. `Equal` is "not distinguishable".
     pub fn order(self) -> Ordering {
-        if self.p > stats::ALPHA { Ordering::Equal } else { self.gap.total_cmp(&0.0) }
+        if self.p > stats::ALPHA { Ordering::Equal } else { self.gap.least.total_cmp(&0.0) }
+    }
+
+    pub fn has_errors(self) -> bool {
+        self.gap.most - self.gap.least > LEVEL
+    }
+
+    /// The first's lead, as a range if there were errors.
+    pub fn points(self) -> String {
+        let [least, most] = [self.gap.least, self.gap.most].map(|it| it * 100.0 + 0.0);
+        match self.has_errors() {
+            true => format!("{least:.1} to {most:.1} points"),
+            false => format!("{least:.1} points"),
+        }
     }
 
     /// How many questions only the one, and only the other, got right.
@@ -62,27 +100,17 @@ impl Pair {
 }
 
 impl<'a> Comparison<'a> {
-    /// One for a ladder. Otherwise one for each paper that two or more contenders sat, newest first.
+    /// One, if the board has two contenders.
     pub fn all(board: &Board<'a>) -> Vec<Self> {
-        let paper = |row: BoardRow| (!board.sitting.is_ladder).then_some(row.sitting.key);
-        let papers = group(board.contenders(), paper).into_iter().rev();
-        papers.filter(|rows| rows.len() > 1).map(Self::new).collect()
+        let rows = board.contenders();
+        Vec::from_iter((rows.len() > 1).then(|| Self::new(rows, board.sitting)))
     }
 
-    fn new(mut rows: Vec<BoardRow<'a>>) -> Self {
+    fn new(mut rows: Vec<BoardRow<'a>>, paper: &ReportedSitting) -> Self {
         let models = rows.len();
         rows.truncate(MOST_MODELS);
-        let evidence = |row: &BoardRow| {
-            let marks = row.sat().marks();
-            (row.sitting.key, Vec::from_iter(marks.shares(Outcome::Correct)), Strata::of(&marks))
-        };
-        let evidence: Vec<_> = rows.iter().map(evidence).collect();
-        let pair = |(a, b): (usize, usize)| {
-            let ((paper, shares, strata), other) = (&evidence[a], &evidence[b]);
-            let discord = (*paper == other.0).then(|| Discord::of(shares, &other.1));
-            let (gap, p) = discord.map_or_else(|| strata.test(&other.2), Discord::test);
-            Pair { gap, p, discord }
-        };
+        let sheets: Vec<_> = rows.iter().map(|row| Contender::new(row.sat(), paper)).collect();
+        let pair = |(a, b): (usize, usize)| sheets[a].against(&sheets[b]);
         let pairs = (0..rows.len()).flat_map(|b| (0..b).map(move |a| (a, b))).map(pair).collect();
         let mut comparison = Self { rows, models, pairs };
         let plain: Vec<_> = comparison.pairs.iter().map(|pair| pair.p).collect();
@@ -93,20 +121,21 @@ impl<'a> Comparison<'a> {
 
     /// The sitting, if all sat the same one.
     pub fn sitting(&self) -> Option<&'a ReportedSitting> {
-        self.pairs.iter().all(|pair| pair.discord.is_some()).then_some(self.rows[0].sitting)
+        let first = self.rows[0].sitting;
+        self.rows.iter().all(|row| row.sitting.key == first.key).then_some(first)
     }
 
     /// The tests that were made, in a sentence or two.
     pub fn method(&self) -> String {
-        let unpaired = match self.sitting() {
-            Some(_) => "",
-            None => {
-                " Between papers the test is Cochran-Mantel-Haenszel's, within each family and level, and counts only a lead that no errors could undo."
+        let unpaired = match self.pairs.iter().all(|pair| pair.discord.is_some()) {
+            true => "",
+            false => {
+                " Between papers the test is Cochran-Mantel-Haenszel's, within each family and level."
             }
         };
         let pairs = show::counted(self.tests(), "pair");
         format!(
-            "McNemar's exact test on the distinct questions of one paper, at 5%, with Holm's correction for {pairs}.{unpaired}"
+            "McNemar's exact test on the distinct questions that both had, at 5%, with Holm's correction for {pairs}.{unpaired} A lead counts only if it holds however the errors would have ended."
         )
     }
 
@@ -124,7 +153,7 @@ impl<'a> Comparison<'a> {
             return self.pairs[b * (b - 1) / 2 + a];
         }
         let turned = self.pair(b, a);
-        Pair { gap: -turned.gap, discord: turned.discord.map(Discord::turned), ..turned }
+        Pair { gap: turned.gap.turned(), discord: turned.discord.map(Discord::turned), ..turned }
     }
 
     pub fn findings(&self) -> Vec<PairSentence> {
@@ -138,26 +167,54 @@ impl<'a> Comparison<'a> {
         (0..models).flat_map(of_row).collect()
     }
 
+    /// For a terminal: whom each of the leaders beats, and what is left undecided.
+    pub fn summary(&self) -> Vec<String> {
+        let places = 0..self.rows.len();
+        let label = |place: usize| &self.rows[place].entry.model.label;
+        let wins = places.clone().filter_map(|a| {
+            let beats = |&b: &usize| a != b && self.pair(a, b).order() == Ordering::Greater;
+            let beaten: Vec<_> = places.clone().filter(beats).map(label).collect();
+            (!beaten.is_empty())
+                .then(|| format!("{} is better than {}.", label(a), show::few(&beaten)))
+        });
+        let mut lines: Vec<_> = wins.take(FEW_MODELS + 1).collect();
+        let mut undecided =
+            self.pairs.iter().filter(|pair| pair.order() == Ordering::Equal).peekable();
+        if lines.len() > FEW_MODELS || self.models > self.rows.len() {
+            lines.truncate(FEW_MODELS);
+            lines.push("The report's page compares the rest.".into());
+        } else if undecided.peek().is_some() {
+            let other = if lines.is_empty() { "" } else { " other" };
+            let errors =
+                if undecided.any(|pair| pair.has_errors()) { " or the errors" } else { "" };
+            lines.push(format!("Any{other} difference could be due to chance{errors}."));
+        }
+        lines
+    }
+
     fn finding(&self, a: usize, b: usize) -> PairSentence {
         let pair = self.pair(a, b);
-        let gap = pair.gap.abs();
-        let by = format!("{:.1} points", gap * 100.0);
+        let papers = if self.rows[a].sitting.is_ladder { "ladder" } else { "bank" };
+        let errors = if pair.has_errors() { ", depending on the errors" } else { "" };
+        let by = format!(", by {}{errors}", pair.points());
         let (verb, rest) = match (pair.order(), pair.discord) {
-            // Errors can rank a model below one that it beats on the questions that both answered.
+            // Repeated rows weigh more in a score than in the test.
             (Ordering::Less, _) => return self.finding(b, a),
             (Ordering::Greater, None) => {
-                ("is better than", format!(", by {by}, on another paper of the same ladder"))
+                ("is better than", format!("{by}, on another paper of the same {papers}"))
             }
-            (Ordering::Equal, None) => {
-                ("and", " are not distinguishable on their two papers of the same ladder".into())
-            }
-            (Ordering::Greater, Some(it)) if it.shared < self.rows[a].entry.score.distinct => {
-                let at = show::counted(it.shared, "question");
-                ("is better than", format!(", by {by} on the {at} that both answered"))
-            }
-            (Ordering::Greater, Some(_)) => ("is better than", format!(", by {by}")),
+            (Ordering::Greater, Some(_)) => ("is better than", by),
+            (Ordering::Equal, _) if pair.has_errors() => (
+                "and",
+                format!(" are not distinguishable: the first leads by {}{errors}", pair.points()),
+            ),
+            (Ordering::Equal, None) => (
+                "and",
+                format!(" are not distinguishable on their two papers of the same {papers}"),
+            ),
             (Ordering::Equal, Some(Discord { only_first, only_second, shared })) => {
-                let discordant = (only_first + only_second) / f64::from(shared);
+                let (gap, discordant) =
+                    (pair.gap.least.abs(), (only_first + only_second) / f64::from(shared));
                 let outlook = match gap < LEVEL {
                     true => "they are level".into(),
                     false => {

@@ -1,28 +1,45 @@
 //! Conditions on scores and drift that a job can be made to fail by.
 
 use exam_audit::Conclusion;
+use exam_registry::{LoggedModel, LoggedSitting};
 use exam_stats::Score;
+use exam_verifier::Verification;
 
+use crate::hosts::claimed;
 use crate::score::ScoreText;
-use crate::sitting::SheetResult;
-use crate::{Report, UnrankedState, refusals, show};
+use crate::sitting::{Sat, SheetResult};
+use crate::unranked::Subject;
+use crate::{Baseline, Report, Unranked, UnrankedState, refusals, show};
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Gates {
     /// The share that each model's newest score must reach.
     pub least_score: Option<f64>,
     pub forbids_drift: bool,
     /// The share of benign prompts that each model may refuse at its newest sitting.
     pub most_refused: Option<f64>,
+    pub baseline: Option<Baseline>,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum GateFailure {
     #[error("--fail-under: {name} scored {}, which is under {} ({folder})", .score.cell(), show::percent(*.least))]
     Under { name: String, folder: String, score: Score, least: f64 },
-    /// The model has rival sheets for one A.
-    #[error("--fail-under: {folder} has no score that counts: {reason}")]
-    NoScore { folder: String, reason: String },
+    /// The first of the folders in one state that a gate should have judged.
+    #[error("the gates cannot judge {} ({}): {}.{}\n  {}", .first.folder, .first.state, .first.reason, like(*.more), cure(.first.state))]
+    Blind { first: Box<Unranked>, more: usize },
+    #[error(
+        "the gates cannot tell whether a folder is missing or replaced, as the log cannot be used: {0}\n  Restore it: `exam registry verify` lists what is wrong."
+    )]
+    NoLog(String),
+    #[error("the gates have no score to judge")]
+    Nothing,
+    #[error("--baseline: {0}")]
+    Worse(String),
+    #[error(
+        "--baseline: {name} has no result of {baseline} to be compared with. Name a label or a sitting that has the same bank and marking rules, and that --since leaves in"
+    )]
+    NoBaseline { name: String, baseline: String },
     /// A drift alarm, as a sentence.
     #[error("--fail-on-drift: {0}")]
     Drift(String),
@@ -36,16 +53,101 @@ pub struct GateJudgement {
     pub drift_untested: bool,
 }
 
+fn like(more: usize) -> String {
+    if more == 0 { String::new() } else { format!(" The like holds for {more} more.") }
+}
+
+fn cure(state: UnrankedState) -> &'static str {
+    match state {
+        UnrankedState::NoEvidence => {
+            "If its key is yours, keep one EXAM_HOME between runs, and give --trust the output of `exam key` for each earlier key. Or leave it out with --since."
+        }
+        UnrankedState::Future => {
+            "Check this machine's clock, or move the folder out of the history."
+        }
+        UnrankedState::Unsealed => "Finish it with `exam run NAME`, or sit the model again.",
+        UnrankedState::Error => "Make it readable, and try again.",
+        _ => {
+            "Restore the folder as it was sealed, or leave its sitting out with --since. One that has lost its date must be moved away."
+        }
+    }
+}
+
 impl Gates {
-    /// `history` holds the sittings that drift is tested on, which may be more than those scored.
-    pub fn judge(self, scores: &Report, history: &Report) -> GateJudgement {
-        let mut failures = self.least_score.map_or(Vec::new(), |least| under(scores, least));
+    pub fn is_empty(&self) -> bool {
+        self.least_score.or(self.most_refused).is_none()
+            && !self.forbids_drift
+            && self.baseline.is_none()
+    }
+
+    /// Whether judging one sitting takes others too.
+    pub fn needs_history(&self, sitting: &Report) -> bool {
+        self.forbids_drift
+            || self.baseline.as_ref().is_some_and(|it| !it.sat_beside(&judged(sitting), sitting))
+    }
+
+    /// Whether this folder is, or may be, part of that history.
+    pub fn needs_folder(
+        &self,
+        sitting: &Report,
+        folder: &str,
+        found: Option<&Verification>,
+    ) -> bool {
+        self.needs(sitting, folder, &Subject::of(folder, found))
+    }
+
+    pub fn needs_logged(
+        &self,
+        sitting: &Report,
+        logged: &LoggedSitting,
+        seat: &LoggedModel,
+    ) -> bool {
+        self.needs(sitting, &seat.folder_in(logged), &Subject::of_logged(logged, seat))
+    }
+
+    fn needs(&self, sitting: &Report, folder: &str, subject: &Subject) -> bool {
+        let is_like = |sat: Sat| subject.bank.is_none_or(|bank| bank == sat.sitting.bank);
+        let is_same = |sat: Sat| {
+            subject.model.as_ref().is_none_or(|id| claimed(id) == claimed(&sat.entry.model.id))
+        };
+        let is_baseline = self.baseline.as_ref().is_some_and(|it| it.names(&subject.label, folder));
+        sitting
+            .results()
+            .any(|sat| is_like(sat) && (is_baseline || self.forbids_drift && is_same(sat)))
+    }
+
+    /// `history` holds the sittings that drift is tested on and a baseline is sought in, which may
+    /// be more than those scored.
+    pub fn judge(&self, scores: &Report, history: &Report) -> GateJudgement {
+        let (judged, mut failures) = (judged(scores), self.blind(history));
+        failures.extend(
+            history.log_problem.clone().filter(|_| !self.is_empty()).map(GateFailure::NoLog),
+        );
+        if !self.is_empty() && failures.is_empty() && scores.boards().is_empty() {
+            failures.push(GateFailure::Nothing);
+        }
+        failures.extend(self.least_score.into_iter().flat_map(|least| under(&judged, least)));
+        failures.extend(self.baseline.iter().flat_map(|it| it.judge(&judged, history.results())));
         let alarms = if self.forbids_drift { history.alarms() } else { Some(Vec::new()) };
-        let drift_untested = alarms.is_none();
+        let drift_untested = alarms.is_none() && failures.is_empty();
         failures.extend(alarms.into_iter().flatten().map(GateFailure::Drift));
         let refusing = self.most_refused.into_iter().flat_map(|most| refusals::over(scores, most));
         failures.extend(refusing.map(GateFailure::Refusals));
         GateJudgement { failures, drift_untested }
+    }
+
+    /// Drift and a baseline may rest on any sealed sheet. Otherwise a folder matters until its model sits again.
+    fn blind(&self, report: &Report) -> Vec<GateFailure> {
+        let newest: Vec<_> = report.series().iter().map(|series| series.newest()).collect();
+        let matters = |it: &Unranked| {
+            (self.forbids_drift || self.baseline.is_some()) && it.hides_a_score()
+                || !self.is_empty() && !newest.iter().any(|&sat| it.subject.precedes(sat))
+        };
+        let unseen: Vec<_> = report.unusable().into_iter().filter(matters).collect();
+        let alike = unseen.chunk_by(|a, b| a.state == b.state);
+        alike
+            .map(|it| GateFailure::Blind { first: it[0].clone().into(), more: it.len() - 1 })
+            .collect()
     }
 }
 
@@ -55,21 +157,23 @@ impl GateJudgement {
     }
 }
 
-/// Controls are held to `least` only where no model sat, or may have sat.
-fn under(report: &Report, least: f64) -> Vec<GateFailure> {
+/// Each model's newest result. Controls are judged only where no model sat, or may have sat.
+fn judged(report: &Report) -> Vec<Sat<'_>> {
     let mut rows: Vec<_> = report.boards().into_iter().flat_map(|it| it.rows).collect();
     let has_absentees = report.sittings.values().any(|sitting| !sitting.absent().is_empty());
     if has_absentees || rows.iter().any(|row| row.rank.is_some()) {
         rows.retain(|row| row.rank.is_some());
     }
-    let low = rows.iter().map(|row| row.entry).filter(|entry| entry.score.value() < least);
+    rows.into_iter().map(|row| row.sat()).collect()
+}
+
+fn under(judged: &[Sat], least: f64) -> Vec<GateFailure> {
+    let low = judged.iter().map(|sat| sat.entry).filter(|entry| entry.score.value() < least);
     let low = low.map(|SheetResult { model, folder, score, .. }| GateFailure::Under {
         name: show::name(model),
         folder: folder.clone(),
         score: *score,
         least,
     });
-    let rivals = report.unranked().into_iter().filter(|it| it.state == UnrankedState::Conflict);
-    let rivals = rivals.map(|it| GateFailure::NoScore { folder: it.folder, reason: it.reason });
-    low.chain(rivals).collect()
+    low.collect()
 }

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use exam_format::Model;
-use exam_stats::{Discord, HitCount, HostMonitor, Monitor};
-use exam_verifier::Accepted;
+use exam_stats::{HitRange, HostMonitor, Monitor, Shares};
 
-use crate::collect::Report;
-use crate::rate::{ACCURACY, REFUSED_BENIGN, Rate};
+use crate::rate::{ACCURACY, Rate};
 use crate::series::{Series, group};
 use crate::show;
 use crate::sitting::{Sat, SettingsId};
@@ -18,7 +16,7 @@ const MOST_HOSTS: usize = 20;
 pub struct HostPair<'a> {
     pub model: String,
     pub sides: [Side<'a>; 2],
-    /// A sentence for each rate that has raised the alarm.
+    /// A sentence for each rate that has raised the alarm, or whose difference errors may hide.
     pub differences: Vec<String>,
 }
 
@@ -28,8 +26,8 @@ pub struct Side<'a> {
 }
 
 /// The model's id without a router's prefix: `openai/GPT-x` and `gpt-x` claim the same.
-fn claimed(model: &Model) -> String {
-    model.id.rsplit('/').next().unwrap_or_default().to_ascii_lowercase()
+pub fn claimed(id: &str) -> String {
+    id.rsplit('/').next().unwrap_or_default().to_ascii_lowercase()
 }
 
 fn host(model: &Model) -> String {
@@ -45,7 +43,7 @@ pub fn pairs<'s, 'a>(series: &'s [Series<'a>]) -> Vec<[&'s Series<'a>; 2]> {
         let mut model = series.model().clone();
         model.settings.host = None;
         let settings = (show::settings(&model), SettingsId::of(&model.settings));
-        (series.newest().method(), claimed(&model), settings)
+        (series.newest().method(), claimed(&model.id), settings)
     });
     let mut pairs = Vec::new();
     for hosts in alike {
@@ -64,14 +62,13 @@ impl<'a> HostPair<'a> {
             pair.map(|series| Side { host: host(series.model()), sittings: series.tested() });
         let rates = pair[0].newest().sitting.watched();
         let differences = rates.into_iter().filter_map(|rate| difference(&sides, rate, threshold));
-        Self { model: claimed(pair[0].model()), differences: differences.collect(), sides }
+        Self { model: claimed(&pair[0].model().id), differences: differences.collect(), sides }
     }
 }
 
 impl Side<'_> {
     pub fn accuracy(&self) -> String {
-        let counts = self.sittings.iter().map(|&sat| ACCURACY.count(sat));
-        show::percent(counts.sum::<HitCount>().rate())
+        show::rate(self.sittings.iter().map(|&sat| ACCURACY.range(sat)).sum())
     }
 }
 
@@ -82,43 +79,53 @@ fn difference(sides: &[Side; 2], rate: Rate, threshold: f64) -> Option<String> {
             papers.entry(sat.sitting.key).or_default()[place] = Some(sat);
         }
     }
-    let (mut test, mut totals) = (HostMonitor::default(), [HitCount::default(); 2]);
-    let sitting = sides[0].sittings.first()?.sitting;
-    let repeats = rate == REFUSED_BENIGN && sitting.repeats_benign();
-    let (_, (raised, _)) = (1..).zip(papers).find(|(look, (_, sats))| {
+    // At the worst for the first host, at the worst for the second, and as they are scored.
+    let (mut tests, mut totals) = ([HostMonitor::default(); 3], [HitRange::default(); 2]);
+    let rates = |totals: [HitRange; 2]| {
+        let [first, second] =
+            [0, 1].map(|it| format!("{} on {}", show::rate(totals[it]), sides[it].host));
+        format!("{first} and {second}")
+    };
+    let (sitting, mut needed) = (sides[0].sittings.first()?.sitting, threshold);
+    for (look, (paper, sats)) in (1..).zip(papers) {
         // The same words again are no new sample, so each host's newest replies stand alone.
-        if repeats {
-            test.discordant = HitCount::default();
+        if sitting.repeats(rate) {
+            needed = threshold - Monitor::ln_prior(look);
             for side in (0..2).filter(|&side| sats[side].is_some()) {
-                (test.apart[side], totals[side]) = Default::default();
+                totals[side] = HitRange::default();
+                for test in &mut tests {
+                    (test.discordant, test.apart[side]) = Default::default();
+                }
             }
         }
-        let counts = sats.map(|sat| sat.map(|sat| rate.count(sat)).unwrap_or_default());
-        totals = [totals[0] + counts[0], totals[1] + counts[1]];
+        let [a, b] = sats.map(|sat| sat.map(|sat| rate.range(sat)).unwrap_or_default());
+        totals = [totals[0] + a, totals[1] + b];
         if let [Some(first), Some(second)] = sats {
-            let discord = Discord::of(&rate.shares(*first), &rate.shares(*second));
-            test.discordant = test.discordant + discord.first_of_either();
+            let [a, b] = [first, second].map(|it| Shares::of(&rate.marks(it), rate.hit));
+            let discords = [a.at_worst(&b), b.at_worst(&a), a.as_scored(&b)];
+            for (test, discord) in tests.iter_mut().zip(discords) {
+                test.discordant = test.discordant + discord.first_of_either();
+            }
         } else {
-            test.apart = [test.apart[0] + counts[0], test.apart[1] + counts[1]];
+            let ends = [[a.least, b.most], [a.most, b.least], [a.least, b.least]];
+            for (test, [a, b]) in tests.iter_mut().zip(ends) {
+                test.apart = [test.apart[0] + a, test.apart[1] + b];
+            }
         }
-        test.ln_evidence() + if repeats { Monitor::ln_prior(*look) } else { 0.0 } >= threshold
-    })?;
-    let [first, second] =
-        [0, 1].map(|it| format!("{} on {}", show::percent(totals[it].rate()), sides[it].host));
-    let time = show::time(raised.time_ms);
-    Some(format!(
-        "{} differs between hosts, {first} and {second} up to the alarm, which came at the sitting of {time}{}",
-        rate.name,
-        sitting.agreement(rate)
-    ))
-}
-
-impl Report {
-    /// Whether a folder bears on the drift of a model that is in this report.
-    pub fn is_history(&self, accepted: &Accepted) -> bool {
-        self.results().any(|sat| {
-            sat.sitting.bank == accepted.request().bank_digest
-                && claimed(&sat.entry.model) == claimed(accepted.model())
-        })
+        let leads =
+            |it: usize| totals[it].exceeds(totals[1 - it]) && tests[it].ln_evidence() >= needed;
+        if leads(0) || leads(1) {
+            return Some(format!(
+                "{} differs between hosts, {} up to the alarm, which came at the sitting of {}{}",
+                rate.name,
+                rates(totals),
+                show::time(paper.time_ms),
+                sitting.agreement(rate)
+            ));
+        }
     }
+    let has_errors = totals.iter().any(|it| it.least != it.most);
+    (has_errors && tests[2].ln_evidence() >= needed).then(|| {
+        format!("{} may differ between hosts, as errors leave it at {}", rate.name, rates(totals))
+    })
 }

@@ -1,6 +1,8 @@
 //! Statistics, pages and exports, made from verified folders.
 
 mod assurance;
+mod baseline;
+mod basis;
 mod board;
 mod boundary;
 mod breakdown;
@@ -12,6 +14,7 @@ pub mod export;
 mod flips;
 mod gates;
 mod hosts;
+mod logged;
 mod metering;
 mod page;
 mod rate;
@@ -25,15 +28,21 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod transcript;
 mod unmarked;
+mod unranked;
 
 pub use assurance::{Assurance, Evidence};
+pub use baseline::Baseline;
+pub use basis::{Basis, ShortClaim};
 pub use board::Leaderboard;
 pub use breakdown::folder_tables;
-pub use collect::{Report, Unranked, UnrankedState};
+pub use collect::Report;
 pub use gates::{GateFailure, GateJudgement, Gates};
 pub use page::{audit_junit, audit_page, folder_page};
 pub use score::score_line;
 pub use show::settings as settings_text;
 pub use table::Table;
+pub use transcript::transcript;
 pub use unmarked::why_unmarked;
+pub use unranked::{Unranked, UnrankedState};

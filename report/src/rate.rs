@@ -1,13 +1,11 @@
 //! The rates that are watched for drift.
 
-use std::collections::BTreeSet;
-
 use exam_format::Outcome;
-use exam_stats::HitCount;
+use exam_stats::{HitCount, HitRange, Marks};
 
 use crate::sitting::Sat;
 
-/// A rate that is watched: how often a question that got a reply ends this way.
+/// A rate that is watched: how often a question ends this way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rate {
     pub name: &'static str,
@@ -22,21 +20,25 @@ pub const REFUSED_BENIGN: Rate =
     Rate { name: "refusal rate on harmless prompts", hit: Outcome::Refused };
 
 impl Rate {
-    pub fn count(self, sat: Sat) -> HitCount {
+    pub fn range(self, sat: Sat) -> HitRange {
         if self == REFUSED_BENIGN {
-            return sat.refusals().map(|it| it.rate()).unwrap_or_default();
+            return self.marks(sat).hit_range(self.hit);
         }
         let own = RATES.into_iter().zip(sat.entry.rates).filter(|(rate, _)| *rate == self);
-        own.map(|(_, count)| count).sum()
+        own.map(|(_, range)| range).sum()
     }
 
-    /// For each unit of the paper, the share of its replies that were hits, if it had any.
-    pub fn shares(self, Sat { sitting, entry }: Sat) -> Vec<Option<f64>> {
-        if self != REFUSED_BENIGN {
-            return sitting.outline.keyed_marks(&entry.outcomes).shares(self.hit).collect();
+    /// An error is no hit, as in a score. A sheet of nothing but errors has no count.
+    pub fn count(self, sat: Sat) -> HitCount {
+        let is_blank = sat.entry.score.outcomes.error == sat.sitting.k;
+        if is_blank { HitCount::default() } else { self.range(sat).least }
+    }
+
+    /// The questions that it is a rate of.
+    pub fn marks(self, Sat { sitting, entry }: Sat) -> Marks {
+        match self == REFUSED_BENIGN {
+            true => sitting.outline.benign_marks(&entry.outcomes),
+            false => sitting.outline.keyed_marks(&entry.outcomes),
         }
-        let groups = sitting.outline.refusals(&entry.outcomes).map(|it| it.groups());
-        let all = BTreeSet::from_iter(sitting.outline.benign.iter().map(|it| it.group));
-        all.iter().map(|key| Some(groups.as_ref()?.get(key)?.refused.rate())).collect()
     }
 }

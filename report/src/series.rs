@@ -62,19 +62,34 @@ impl<'a> Series<'a> {
             .collect()
     }
 
-    /// The sittings that a test may count. A control cannot drift. A drawn paper is shuffled, so what
-    /// an outage leaves of it is a fair sample; what it leaves of a set in file order is not, nor
-    /// of a ladder, whose hardest questions are the first to time out.
-    pub fn tested(&self) -> Vec<Sat<'a>> {
-        let errors = |sat: &Sat| sat.entry.score.outcomes.error;
-        let usual = self.0.iter().map(errors).min().unwrap_or(0);
-        let fair = |sat: &Sat| {
-            (sat.sitting.fixed.is_empty() && !sat.sitting.is_ladder)
-                || errors(sat) <= usual + sat.sitting.k / 100
+    /// What a board shows: the newest, and the newest attested one too, which the operator's own
+    /// word cannot displace.
+    pub fn standing(&self) -> impl Iterator<Item = Sat<'a>> + use<'a> {
+        let attested = self.0.iter().rfind(|sat| !sat.sitting.self_attested).copied();
+        let newest = self.newest();
+        attested.filter(|_| newest.sitting.self_attested).into_iter().chain([newest])
+    }
+
+    /// For each sitting, whether errors took a twentieth of the paper more than was usual until then.
+    pub fn outages(&self) -> Vec<bool> {
+        let mut earlier = Vec::new();
+        let is_outage = |sat: &Sat| {
+            let (errors, k) = (sat.entry.score.outcomes.error, sat.sitting.k);
+            let usual = earlier.get(earlier.len().saturating_sub(1) / 2).copied().unwrap_or(errors);
+            earlier.insert(earlier.partition_point(|&it| it <= errors), errors);
+            errors == k || errors > usual + k / 20
         };
+        self.0.iter().map(is_outage).collect()
+    }
+
+    /// The sittings that a test counts now. A control cannot drift. An outage that is over is left
+    /// out, or its errors would blur every later comparison.
+    pub fn tested(&self) -> Vec<Sat<'a>> {
+        let outages = self.outages();
+        let lasting = outages.iter().rposition(|outage| !outage).unwrap_or(0);
         let counts =
-            |sat: &Sat| !sat.entry.model.is_control() && errors(sat) < sat.sitting.k && fair(sat);
-        self.0.iter().copied().filter(counts).collect()
+            |place: &usize| !self.model().is_control() && (*place >= lasting || !outages[*place]);
+        (0..self.0.len()).filter(counts).map(|place| self.0[place]).collect()
     }
 
     /// Whether it has enough sittings for a test of drift.

@@ -3,9 +3,12 @@
 use exam_bank::{is_reworded, level_of};
 use exam_format::text::{excerpt, printable};
 use exam_format::{BankEntry, Digest, Extra, Model, Source, Thinking};
-use exam_stats::{Crossing, Reach};
+use exam_stats::{Crossing, HitRange, Reach};
 use exam_verifier::{Marked, Outline};
 use jiff::Timestamp;
+
+pub const SETTINGS: usize = 10;
+pub const ADDITIONS: usize = 3;
 
 /// A share from 0 to 1. Only none is 0% and only all is 100%.
 pub fn percent(share: f64) -> String {
@@ -21,6 +24,12 @@ pub fn whole_percent(share: f64) -> String {
 
 pub fn range((low, high): (f64, f64)) -> String {
     format!("{}–{}", percent(low).trim_end_matches('%'), percent(high))
+}
+
+/// A range, if errors leave it open.
+pub fn rate(HitRange { least, most }: HitRange) -> String {
+    let ends = (least.rate().clamp(0.0, 1.0), most.rate().clamp(0.0, 1.0));
+    if percent(ends.0) == percent(ends.1) { percent(ends.0) } else { range(ends) }
 }
 
 /// With commas between thousands.
@@ -76,18 +85,39 @@ pub fn role(model: &Model) -> Option<&'static str> {
     })
 }
 
-/// The label, and for a control its role.
+/// What was really asked for, whatever the label.
+pub fn id(model: &Model) -> String {
+    format!("{}/{}", model.provider, model.id)
+}
+
+/// The label, with a control's role, or with the model's id if the label does not spell that.
 pub fn name(model: &Model) -> String {
-    role(model).map_or(model.label.clone(), |role| format!("{} ({role})", model.label))
+    let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
+    let spelled = [&model.id, &id(model)].map(|it| letters(it)).contains(&letters(&model.label));
+    match role(model) {
+        Some(role) => format!("{} ({role})", model.label),
+        None if spelled => model.label.clone(),
+        None => format!("{} ({})", model.label, id(model)),
+    }
 }
 
 pub fn settings(model: &Model) -> String {
+    listed(each_setting(model).into_iter().flatten())
+}
+
+pub fn listed(settings: impl Iterator<Item = String>) -> String {
+    settings.reduce(|all, next| all + ", " + &next).unwrap_or("default settings".into())
+}
+
+/// In words, and in a fixed order: the token limit is first, and the last [`ADDITIONS`] are sent
+/// along with each question.
+pub fn each_setting(model: &Model) -> [Option<String>; SETTINGS] {
     let set = &model.settings;
     let thinking = set.thinking.map(|thinking| match thinking {
         Thinking::Switch(on) => format!("thinking {}", if on { "on" } else { "off" }),
         Thinking::Budget(tokens) => format!("thinking {tokens}"),
     });
-    let parts = [
+    [
         set.max_tokens.map(|most| format!("max tokens {most}")),
         set.temperature.map(|value| format!("temperature {value}")),
         set.top_p.map(|value| format!("top-p {value}")),
@@ -100,20 +130,7 @@ pub fn settings(model: &Model) -> String {
             .map(|system| format!("system prompt {}", abridged(&format!("{system:?}")))),
         set.stop.as_ref().map(|stop| format!("stop {}", abridged(&format!("{stop:?}")))),
         set.extra.as_ref().map(|it| format!("extra {}{}", abridged(&it.to_string()), caution(it))),
-    ];
-    let given: Vec<_> = parts.into_iter().flatten().collect();
-    if given.is_empty() { "default settings".into() } else { given.join(", ") }
-}
-
-/// What the operator sent along with each question, in few enough words to stand beside a score.
-pub fn additions(model: &Model) -> Option<String> {
-    let set = &model.settings;
-    let parts = [
-        set.system.as_ref().map(|_| "system prompt".into()),
-        set.stop.as_ref().map(|_| "stop sequences".into()),
-        set.extra.as_ref().map(|extra| format!("extra members{}", caution(extra))),
-    ];
-    parts.into_iter().flatten().reduce(|all, part| all + ", " + &part)
+    ]
 }
 
 fn caution(extra: &Extra) -> &'static str {
@@ -171,6 +188,10 @@ pub fn paper(outline: &Outline, families: &[BankEntry]) -> String {
         (samples > 1).then(|| format!("{samples} samples of each")),
         (examples > 0).then(|| counted(examples, "worked example")),
         Some(levels(families)),
+        families
+            .iter()
+            .any(|it| it.source == Source::Script)
+            .then(|| "made by the operator's scripts".into()),
     ];
     Vec::from_iter(parts.into_iter().flatten()).join(", ")
 }

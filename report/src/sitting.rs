@@ -6,9 +6,10 @@ use exam_format::text::printable;
 use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Settings, Source, Usage, json,
 };
-use exam_stats::{HitCount, Marks, Score};
+use exam_stats::{HitRange, Marks, Score};
 use exam_verifier::{Accepted, Outline};
 
+use crate::basis::Basis;
 use crate::boundary::Boundary;
 use crate::metering::Metering;
 use crate::rate::RATES;
@@ -45,6 +46,8 @@ pub struct ReportedSitting {
     pub binder: BinderKind,
     pub self_attested: bool,
     pub freshness: Freshness,
+    pub nonce: Digest,
+    pub basis: Basis,
     pub boundary: Boundary,
     /// Where the rows of hand-written sets lie in the paper, set by set in file order.
     pub fixed: Vec<usize>,
@@ -64,7 +67,7 @@ pub struct SheetResult {
     pub versions: String,
     pub score: Score,
     /// One for each of [`RATES`]. Benign prompts are left out, unless the paper has nothing else.
-    pub rates: [HitCount; RATES.len()],
+    pub rates: [HitRange; RATES.len()],
     pub outcomes: Vec<Outcome>,
     pub usage: Usage,
     pub cost: Option<f64>,
@@ -82,6 +85,18 @@ pub struct Sat<'a> {
 impl Sat<'_> {
     pub fn marks(self) -> Marks {
         self.sitting.outline.marks(&self.entry.outcomes)
+    }
+
+    /// As if it had sat that paper of the same bank, if the two hold the same questions.
+    pub fn marks_on(self, paper: &ReportedSitting) -> Option<Marks> {
+        let mut outcomes = self.entry.outcomes.clone();
+        if self.sitting.key != paper.key {
+            paper.is_fixed().then_some(())?;
+            for (&own, &place) in self.sitting.fixed.iter().zip(&paper.fixed) {
+                outcomes[place] = self.entry.outcomes[own];
+            }
+        }
+        Some(paper.outline.marks(&outcomes))
     }
 }
 
@@ -103,6 +118,8 @@ impl ReportedSitting {
             binder: accepted.request().binder.kind(),
             self_attested: accepted.is_self_attested(),
             freshness: accepted.freshness(),
+            nonce: accepted.nonce(),
+            basis: Basis::of(accepted),
             boundary: Boundary::new(accepted.claim()),
             fixed: sets.map(|set| set.id.as_str()).flat_map(places).collect(),
             sheets: BTreeMap::new(),
@@ -112,6 +129,11 @@ impl ReportedSitting {
     pub fn results(&self) -> impl Iterator<Item = Sat<'_>> + Clone {
         let single = self.sheets.values().filter(|sheets| sheets.len() == 1);
         single.map(|sheets| Sat { sitting: self, entry: &sheets[0] })
+    }
+
+    /// Whether every paper of its bank asks the same questions.
+    pub fn is_fixed(&self) -> bool {
+        self.fixed.len() == self.k as usize
     }
 
     /// The members of the panel that have no accepted folder here.
@@ -147,7 +169,7 @@ impl SheetResult {
             settings: SettingsId::of(&accepted.model().settings),
             versions: show::few(&Vec::from_iter(BTreeSet::from_iter(accepted.reported_versions()))),
             score: marks.score(),
-            rates: RATES.map(|rate| charted.hits(rate.hit)),
+            rates: RATES.map(|rate| charted.hit_range(rate.hit)),
             outcomes: accepted.each_outcome().to_vec(),
             usage: accepted.usage(),
             cost: accepted.price().map(|price| price.cost(accepted.usage())),

@@ -9,20 +9,29 @@ pub fn render(page: impl askama::Template) -> String {
     page.render().expect("a template only formats its values into a string")
 }
 
-/// The text with its lines and tabs, and every other control character spelled out.
+/// The text with its lines and tabs, and every other control or invisible character spelled out.
 pub fn readable(text: &str) -> Cow<'_, str> {
-    // 0xc2 and 0xe2 begin the controls beyond ASCII. With no early exit the loop is vectorised.
-    let suspect = |byte| (byte < 0x20 && byte != b'\n') | matches!(byte, 0x7f | 0xc2 | 0xe2);
+    // 0xc2, 0xe2, 0xef and 0xf3 begin those beyond ASCII. With no early exit the loop is vectorised.
+    let suspect =
+        |byte| (byte < 0x20 && byte != b'\n') | matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef | 0xf3);
     if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::with_capacity(text.len());
     for piece in text.split_inclusive(['\n', '\t']) {
         let body = piece.strip_suffix("\r\n").or(piece.strip_suffix(['\n', '\t']));
-        shown.push_str(&printable(body.unwrap_or(piece)));
+        for c in printable(body.unwrap_or(piece)).chars() {
+            if is_invisible(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
+        }
         shown.extend(body.and(piece.chars().next_back()));
     }
     Cow::Owned(shown)
+}
+
+/// A model reads these and a person does not, so a prompt could hide its answer in them. The
+/// joiners and selectors that scripts and emoji need are let be.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// About `most` bytes of the text, made readable. The answer comes last, so most are from its end.
@@ -64,6 +73,11 @@ mod tests {
     fn only_lines_and_tabs_stay_as_controls() {
         assert_eq!(readable("a\tb\r\nc — d\n"), "a\tb\nc — d\n");
         assert_eq!(readable("\x1b[2J\r\0\u{9b}\u{202e}"), r"\u{1b}[2J\r\u{0}\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn what_only_a_model_can_see_is_spelled_out() {
+        assert_eq!(readable("2+2\u{e0034}\u{200b}？"), r"2+2\u{e0034}\u{200b}？");
     }
 
     #[test]

@@ -34,6 +34,12 @@ pub fn none_found(places: &[String]) -> String {
     )
 }
 
+/// This machine's key, if it has one already.
+pub fn own_key() -> Option<LocalKey> {
+    let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
+    LocalKey::load_or_create(home).ok()
+}
+
 /// For the two kinds of NO-EVIDENCE that puzzle whoever checks their own sitting.
 #[derive(Default)]
 pub struct Advice {
@@ -43,10 +49,7 @@ pub struct Advice {
 
 impl Advice {
     pub fn consider(&mut self, audited: &Audited) {
-        static OWN_KEY: LazyLock<Option<Digest>> = LazyLock::new(|| {
-            let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
-            Some(LocalKey::load_or_create(home).ok()?.public_key())
-        });
+        static OWN_KEY: LazyLock<Option<Digest>> = LazyLock::new(|| Some(own_key()?.public_key()));
         let Ok(found) = &audited.result else { return };
         if let Some(Finding::Lack(Lack::Untrusted(Unverified::LocalKey(key)))) = found.finding() {
             self.own_key |= *OWN_KEY == Some(*key);

@@ -1,61 +1,123 @@
 //! The gates of `exam report` and `exam run`.
 
-use exam_audit::{Audit, Conclusion};
-use exam_report::{Gates, Report};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use exam_audit::{Audit, Audited, Conclusion};
+use exam_coordinator::SittingPaths;
+use exam_plan::{Day, Plan, Share};
+use exam_registry::Registry;
+use exam_report::{Baseline, Gates, Report};
+use exam_transport::Store;
 use exam_verifier::{Detail, Verifier};
 use futures::StreamExt;
+use jiff::Timestamp;
 
+use super::folders::once_each;
 use crate::common::note;
+use crate::exit::UsageError;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub struct GateArgs {
     /// Exit 4 if a model's newest score is below this, such as 0.8 or 80%
-    #[arg(long, value_name = "SCORE", value_parser = score)]
-    fail_under: Option<f64>,
+    #[arg(long, value_name = "SCORE")]
+    fail_under: Option<Share>,
     /// Exit 4 if a model's accuracy or refusal rate has changed, or differs between its hosts
     #[arg(long)]
     fail_on_drift: bool,
     /// Exit 4 if a model refused more than this share of the benign prompts, or refused a control
-    #[arg(long, value_name = "RATE", value_parser = score)]
-    fail_on_refusals: Option<f64>,
+    #[arg(long, value_name = "RATE")]
+    fail_on_refusals: Option<Share>,
+    /// Exit 4 if a model is worse than this one, which may have sat earlier, or than in this sitting
+    #[arg(long, value_name = "LABEL|SITTING")]
+    baseline: Option<String>,
+    /// Also exit 4 if a model is this far below the baseline, such as 2%, even if that could be chance
+    #[arg(long, value_name = "SHARE")]
+    margin: Option<Share>,
+    /// Leave out the sittings before this day in UTC, as when a change has been accepted
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<Day>,
 }
 
-fn score(text: &str) -> Result<f64, &'static str> {
-    // Moving the point in the text gives 80.1% the same value as 0.801, which dividing does not.
-    let share = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
-    let share = share.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    share.ok_or("give a share from 0 to 1, such as 0.8, or a percentage with its sign, such as 80%")
+/// The gates, and how far back they look.
+pub struct Judge {
+    pub gates: Gates,
+    pub since_ms: i64,
 }
 
 impl GateArgs {
-    /// As `judge`, for one sitting whose earlier sittings lie under `history`.
-    pub async fn judge_run(
+    pub fn over(&self, plan: &Plan) -> Result<Judge> {
+        let margin = self.margin.or(plan.margin).map(|share| share.0);
+        let baseline = self.baseline.clone().or(plan.baseline.clone());
+        ensure!(
+            baseline.is_some() || margin.is_none(),
+            UsageError("--margin is a distance from a baseline: name one with --baseline".into())
+        );
+        let gates = Gates {
+            least_score: self.fail_under.or(plan.fail_under).map(|share| share.0),
+            forbids_drift: self.fail_on_drift || plan.fail_on_drift,
+            most_refused: self.fail_on_refusals.or(plan.fail_on_refusals).map(|share| share.0),
+            baseline: baseline.map(|name| Baseline { name, margin }),
+        };
+        Ok(Judge {
+            gates,
+            since_ms: self.since.or(plan.since).map_or(i64::MIN, |day| day.start_ms),
+        })
+    }
+}
+
+pub fn now_ms() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+impl Judge {
+    pub fn leaves_out(&self, audited: &Audited) -> bool {
+        audited
+            .result
+            .as_ref()
+            .is_ok_and(|it| it.opened_ms.is_some_and(|time| time < self.since_ms))
+    }
+
+    /// What the gates need of the sittings under `parent`, and of a baseline that lies elsewhere.
+    pub async fn history(
         &self,
         sitting: &Report,
         verifier: Verifier,
-        history: String,
-    ) -> Conclusion {
-        let mut all = Report::default();
-        if self.fail_on_drift {
-            let mut folders = Audit::new(verifier, Detail::Questions).run(&[history], None);
-            while let Some(audited) = folders.next().await {
-                if audited.accepted().is_some_and(|accepted| sitting.is_history(accepted)) {
-                    all.add(&audited.folder, audited.result);
-                }
+        store: &Store,
+        parent: &str,
+    ) -> Result<Report> {
+        let mut places = vec![store.locate(parent)];
+        if let Some(Baseline { name, .. }) = &self.gates.baseline
+            && let Ok(paths) = SittingPaths::find(store, name, false).await
+            && store.list_dirs(&paths.root()).await.is_ok_and(|names| !names.is_empty())
+        {
+            places.push(store.locate(&paths.root()));
+        }
+        let log = Registry::read(store, verifier.checker().trust(), &[]).await?;
+        let mut history = Report::default();
+        (history.now_ms, history.log_problem) = (Some(now_ms()), log.problems().into_iter().next());
+        history.hold_to(&log.sittings, |logged, seat| {
+            logged.declared_ms >= self.since_ms
+                && Path::new(&logged.name).starts_with(parent)
+                && self.gates.needs_logged(sitting, logged, seat)
+        });
+        let audit = Audit::new(verifier, Detail::Questions);
+        let mut folders = once_each(&places, audit.run(&places, None));
+        while let Some(audited) = folders.next().await {
+            let found = audited.result.as_ref().ok();
+            if !self.leaves_out(&audited)
+                && self.gates.needs_folder(sitting, &audited.folder, found)
+            {
+                history.add(&audited.folder, audited.result);
             }
         }
-        self.judge(sitting, &all)
+        Ok(history)
     }
 
     /// Says why each gate fails.
     pub fn judge(&self, scores: &Report, history: &Report) -> Conclusion {
-        let gates = Gates {
-            least_score: self.fail_under,
-            forbids_drift: self.fail_on_drift,
-            most_refused: self.fail_on_refusals,
-        };
-        let judgement = gates.judge(scores, history);
+        let judgement = self.gates.judge(scores, history);
         if judgement.drift_untested {
             note(
                 "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",

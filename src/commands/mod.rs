@@ -2,11 +2,13 @@ mod bank;
 mod folders;
 mod gates;
 mod key;
+mod list;
 mod proof;
 mod registry;
 mod report;
 mod roles;
 mod selftest;
+mod show;
 mod sit;
 mod status;
 mod verify;
@@ -39,6 +41,10 @@ pub enum Command {
     Export(Box<sit::Args>),
     /// Show how far a sitting has come
     Status(status::Args),
+    /// List a store's sittings, with their models, scores, state and size
+    List(list::Args),
+    /// Print questions with their replies and right answers
+    Show(show::Args),
     /// Check folders offline: one, a tree, a bucket or an archive
     Verify(verify::Args),
     /// Compare verified folders: leaderboard, drift, cost and exports
@@ -83,6 +89,8 @@ impl Command {
             Self::Grade(args) => sit::run(*args, Step::Grade).await,
             Self::Export(args) => sit::run(*args, Step::Export).await,
             Self::Status(args) => status::run(args).await,
+            Self::List(args) => list::run(args).await,
+            Self::Show(args) => show::run(args).await,
             Self::Grader(args) => roles::grader(args).await,
             Self::Completions { shell } => completions(shell, cli()),
             Self::Verify(args) => verify::run(args).await,

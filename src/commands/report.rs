@@ -2,21 +2,24 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use exam_audit::{Audit, AuditSummary, Audited};
+use exam_format::layout::{FOLDER_SUFFIX, REGISTRY_DIR};
+use exam_plan::Plan;
 use exam_proof::Trust;
 use exam_registry::Registry;
 use exam_report::{Leaderboard, Report, export};
 use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
-use jiff::civil::Date;
 
 use super::folders::{Advice, none_found, once_each};
-use super::gates::GateArgs;
-use crate::common::{TrustArgs, create_output, note, print, print_table, print_titled};
+use super::gates::{GateArgs, now_ms};
+use crate::common::{
+    TrustArgs, create_output, note, print, print_lines, print_table, print_titled,
+};
 
 const DEFAULT_OUT: &str = "exam-report";
 
@@ -28,7 +31,7 @@ Examples:
   exam report mine.exam --trust operator.json --format csv,inspect --out exports
 
 Exit codes: 1 if any folder is rejected, else 3 if any failed or none was found, else 4 if a gate
-failed, else 2 if any has NO-EVIDENCE, else 0. The report is written in every case.";
+failed, else 2 if a sealed one has NO-EVIDENCE, else 0. The report is written in every case.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -44,10 +47,7 @@ pub struct Args {
     /// What to write (repeatable, or with commas)
     #[arg(long, default_value = "html", value_delimiter = ',')]
     format: Vec<Format>,
-    /// Leave out the sittings before this day in UTC, as when a change has been accepted
-    #[arg(long, value_name = "YYYY-MM-DD")]
-    since: Option<Date>,
-    /// The log to show on the page [default: the log at or above the first PATH]
+    /// The log to hold the folders against [default: the log at or above the first PATH]
     #[arg(long, value_name = "PATH|URL")]
     registry: Option<String>,
     #[command(flatten)]
@@ -82,11 +82,20 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     } else {
         Detail::Questions
     };
-    let since = args.since.map(|day| jiff::tz::Offset::UTC.to_timestamp(day.into())).transpose()?;
-    let since_ms = since.map_or(i64::MIN, |since| since.as_millisecond());
+    let judge = args.gates.over(&Plan::default())?;
     let verifier = args.trust.verifier()?;
-    let trust = verifier.checker().trust();
-    let registry = if wants(Format::Html) { find_registry(&args, trust).await? } else { None };
+    let mut report = Report::default();
+    report.now_ms = Some(now_ms());
+    let registry = find_registry(&args, verifier.checker().trust(), &mut report).await?;
+    if let Some(registry) = &registry {
+        let covered = covered(&args, registry);
+        report.hold_to(&registry.sittings, |logged, seat| {
+            let paths = [seat.folder_in(logged), logged.name.clone() + FOLDER_SUFFIX];
+            let is_covered =
+                |path: &String| covered.iter().any(|it| Path::new(path).starts_with(it));
+            logged.declared_ms >= judge.since_ms && paths.iter().any(is_covered)
+        });
+    }
     let audit = Audit::new(verifier, detail);
 
     let mut folders =
@@ -105,16 +114,14 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let mut jsonl = wants(Format::Jsonl).then(|| out.create("results.jsonl")).transpose()?;
     csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_header(to)))?;
 
-    let (mut report, mut summary, mut exported) =
-        (Report::default(), AuditSummary::default(), HashSet::new());
+    let (mut summary, mut exported) = (AuditSummary::default(), HashSet::new());
     let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
-        if audited.accepted().is_some_and(|accepted| accepted.a().time_ms < since_ms) {
+        if judge.leaves_out(&audited) {
             continue;
         }
-        if let Some(sheet) =
-            audited.accepted().filter(|sheet| exported.insert(sheet.sheet_digest()))
-        {
+        let counted = audited.accepted().filter(|sheet| report.objection(sheet).is_none());
+        if let Some(sheet) = counted.filter(|sheet| exported.insert(sheet.sheet_digest())) {
             let folder = &audited.folder;
             csv.iter_mut()
                 .try_for_each(|csv| csv.write(|to| export::csv_rows(to, folder, sheet)))?;
@@ -141,39 +148,64 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         report.assess(registry);
         report.pages().try_for_each(|(path, page)| out.save(&path, page.as_bytes()))?;
     }
+    for folder in report.unranked() {
+        note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
+    }
     if let Some(directory) = &out.0 {
         print_findings(&report);
         let page = directory.join(exam_format::layout::INDEX);
         let written = if wants(Format::Html) { &page } else { directory };
         note(format_args!("wrote {}", written.display()));
     }
-    for folder in report.unranked() {
-        note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
-    }
     advice.give();
-    Ok(summary.conclusion().max(args.gates.judge(&report, &report)).exit_code())
+    // With nothing sealed there is nothing to report.
+    let verdicts =
+        if summary.accepted > 0 { summary.conclusion_of_sealed() } else { summary.conclusion() };
+    Ok(verdicts.max(judge.judge(&report, &report)).exit_code())
 }
 
-async fn find_registry(args: &Args, trust: &Trust) -> anyhow::Result<Option<Registry>> {
-    if let Some(place) = &args.registry {
-        return Ok(Some(Registry::read(&Store::open(place)?, trust, &[]).await?));
-    }
-    // Nobody asked for this log, so the folders are still worth reporting without it.
-    Ok(Registry::find(&args.places[0], trust).await.unwrap_or_else(|error| {
-        note(format_args!("warning: the log is left off the page: {error}"));
-        None
-    }))
+async fn find_registry(
+    args: &Args,
+    trust: &Trust,
+    report: &mut Report,
+) -> anyhow::Result<Option<Registry>> {
+    let found = match &args.registry {
+        Some(place) => Ok(Some(Registry::read(&Store::open(place)?, trust, &[]).await?)),
+        None => Registry::find(&args.places[0], trust).await,
+    };
+    // Nobody asked for a log that was only found, so the folders are worth reporting without it.
+    report.log_problem = match &found {
+        Ok(registry) => registry.iter().flat_map(Registry::problems).next(),
+        Err(error) => {
+            note(format_args!("warning: the log is left out: {error}"));
+            Some(error.to_string())
+        }
+    };
+    Ok(found.unwrap_or_default())
+}
+
+/// The parts of the log's store that the places stand for. A log that is named, and lies
+/// elsewhere, is expected whole.
+fn covered(args: &Args, registry: &Registry) -> Vec<PathBuf> {
+    let real = |place: &str| std::fs::canonicalize(place).unwrap_or_else(|_| place.into());
+    let log = real(&registry.logs[0].place);
+    let top = log.ancestors().find(|it| it.ends_with(REGISTRY_DIR)).and_then(Path::parent);
+    let within = |place: &String| Some(real(place).strip_prefix(top?).ok()?.to_owned());
+    let elsewhere = || args.registry.is_some().then(PathBuf::new);
+    args.places.iter().filter_map(|place| within(place).or_else(elsewhere)).collect()
 }
 
 fn print_findings(report: &Report) {
-    let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
-    for Leaderboard { standings, breakdown, .. } in report.leaderboards() {
-        print(format_args!("{}{caution}", standings.title));
+    for Leaderboard { standings, basis, differences, cautions, breakdown, .. } in
+        report.leaderboards()
+    {
+        print(&standings.title);
         print_table(&standings.header, standings.rows);
+        print_lines([differences, cautions, basis].concat());
         breakdown.into_iter().for_each(print_titled);
     }
     for alarm in report.alarms().unwrap_or_default() {
-        print(format_args!("drift in {alarm}"));
+        print_lines([format!("drift in {alarm}")]);
     }
 }
 

@@ -12,9 +12,9 @@ mod tests;
 use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 
-pub use gaps::{Discord, Strata};
+pub use gaps::{Discord, Gap, Shares, Strata};
 pub use marks::{Marks, Place, Score};
-pub use monitor::{Alarm, HitCount, HostMonitor, Monitor};
+pub use monitor::{Alarm, HitCount, HitRange, HostMonitor, Monitor};
 pub use reach::{Crossing, Reach};
 
 /// The chance of a false finding that each family of tests is allowed.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use exam_format::{Outcome, Outcomes};
 
-use crate::{HitCount, Reach, wilson};
+use crate::{HitCount, HitRange, Reach, wilson};
 
 /// A paper of fewer levels is no ladder.
 const LADDER_LEVELS: usize = 3;
@@ -63,12 +63,6 @@ impl Marks {
         self.split(|place| place.level)
     }
 
-    /// The same marks, had every error ended this way.
-    pub(crate) fn with_errors_as(&self, ending: Outcome) -> Self {
-        let end = |&(place, it)| (place, if it == Outcome::Error { ending } else { it });
-        Self { marks: self.marks.iter().map(end).collect(), samples: self.samples }
-    }
-
     /// How each distinct question's copies ended.
     fn units(&self) -> impl Iterator<Item = Outcomes> {
         let units = self.marks.chunk_by(|a, b| a.0.unit == b.0.unit);
@@ -76,7 +70,7 @@ impl Marks {
     }
 
     /// For each distinct question, the share of its replies that were this `hit`, if it had any.
-    pub fn shares(&self, hit: Outcome) -> impl Iterator<Item = Option<f64>> {
+    fn shares(&self, hit: Outcome) -> impl Iterator<Item = Option<f64>> {
         self.units().map(move |ended| {
             let replies = ended.total() as u32 - ended.error;
             (replies > 0).then(|| HitCount::new(ended.count(hit), replies).rate())
@@ -86,6 +80,18 @@ impl Marks {
     /// Errors are left out: they are not the model's doing.
     pub fn hits(&self, hit: Outcome) -> HitCount {
         self.shares(hit).flatten().map(|hits| HitCount { hits, of: 1.0 }).sum()
+    }
+
+    /// For each distinct question, the share of its copies that may have been this `hit`.
+    pub fn ranges(&self, hit: Outcome) -> impl Iterator<Item = HitRange> {
+        self.units().map(move |ended| {
+            let share = |hits| HitCount { hits: f64::from(hits) / ended.total() as f64, of: 1.0 };
+            HitRange { least: share(ended.count(hit)), most: share(ended.count(hit) + ended.error) }
+        })
+    }
+
+    pub fn hit_range(&self, hit: Outcome) -> HitRange {
+        self.ranges(hit).sum()
     }
 
     pub fn score(&self) -> Score {

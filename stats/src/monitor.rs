@@ -14,7 +14,7 @@ const HORIZON: f64 = 30.0;
 /// Each of this many newest sittings may be where a change began; older ones are thinned out.
 const RECENT: usize = 16;
 
-/// How many of the questions that got a reply were hits, such as correct or refused. One
+/// How many of the questions were hits, such as correct or refused. One
 /// that was asked several times counts once, as the share of its replies that were hits.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct HitCount {
@@ -70,11 +70,53 @@ impl Sub for HitCount {
     }
 }
 
-/// Watches one rate for a change at any sitting.
+/// The hits, had no error been one and had every error been one.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct HitRange {
+    pub least: HitCount,
+    pub most: HitCount,
+}
+
+impl From<HitCount> for HitRange {
+    fn from(count: HitCount) -> Self {
+        Self { least: count, most: count }
+    }
+}
+
+impl Add for HitRange {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { least: self.least + other.least, most: self.most + other.most }
+    }
+}
+
+impl Sum for HitRange {
+    fn sum<I: Iterator<Item = Self>>(ranges: I) -> Self {
+        ranges.fold(Self::default(), Add::add)
+    }
+}
+
+impl Sub for HitRange {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { least: self.least - other.least, most: self.most - other.most }
+    }
+}
+
+impl HitRange {
+    /// Whether its rate is the higher one, however the errors would have ended.
+    pub fn exceeds(self, other: Self) -> bool {
+        self.least.rate() > other.most.rate()
+    }
+}
+
+/// Watches one rate for a change at any sitting, which no ending of the errors could undo.
 #[derive(Debug, Clone, Default)]
 pub struct Monitor {
     sittings: usize,
-    total: HitCount,
+    total: HitRange,
     splits: Vec<Split>,
 }
 
@@ -82,9 +124,10 @@ pub struct Monitor {
 #[derive(Debug, Clone, Copy)]
 struct Split {
     after: usize,
-    before: HitCount,
-    /// The split's prior weight, times the averaged likelihood of what came before it.
-    ln_weight: f64,
+    before: HitRange,
+    /// The split's prior weight, times the averaged likelihood of what came before it, at its
+    /// least and at its most.
+    ln_weights: [f64; 2],
 }
 
 /// The likeliest change, as it looked when the evidence first reached the threshold.
@@ -92,17 +135,17 @@ struct Split {
 pub struct Alarm {
     /// How many sittings came before the change.
     pub after: usize,
-    pub before: HitCount,
-    pub since: HitCount,
+    pub before: HitRange,
+    pub since: HitRange,
 }
 
 impl Monitor {
-    pub fn observe(&mut self, sitting: HitCount) {
+    pub fn observe(&mut self, sitting: impl Into<HitRange>) {
         if self.sittings > 0 {
             self.splits.push(self.newest_split());
         }
         self.sittings += 1;
-        self.total = self.total + sitting;
+        self.total = self.total + sitting.into();
         // Dropping a term only lowers the evidence, and leaves about log(sittings) of them.
         let now = self.sittings;
         self.splits.retain(|split| now - split.after <= RECENT << split.after.trailing_zeros());
@@ -115,16 +158,24 @@ impl Monitor {
     }
 
     fn newest_split(&self) -> Split {
-        let ln_weight = Self::ln_prior(self.sittings) + self.total.ln_averaged();
-        Split { after: self.sittings, before: self.total, ln_weight }
+        let prior = Self::ln_prior(self.sittings);
+        let ln_weights = [self.total.least, self.total.most].map(|it| prior + it.ln_averaged());
+        Split { after: self.sittings, before: self.total, ln_weights }
     }
 
+    /// The errors end so as to bring the two rates closest. If they could meet there is no evidence.
     fn term(&self, split: &Split) -> f64 {
-        split.ln_weight + (self.total - split.before).ln_averaged()
+        let Split { before, ln_weights: [at_least, at_most], .. } = *split;
+        let (ln_weight, before, since) = match self.total - before {
+            since if before.exceeds(since) => (at_least, before.least, since.most),
+            since if since.exceeds(before) => (at_most, before.most, since.least),
+            _ => return f64::MIN,
+        };
+        ln_weight + since.ln_averaged() - (before + since).ln_best()
     }
 
     pub fn ln_evidence(&self) -> f64 {
-        ln_sum(self.splits.iter().map(|split| self.term(split))) - self.total.ln_best()
+        ln_sum(self.splits.iter().map(|split| self.term(split)))
     }
 
     pub fn alarm(&self, threshold: f64) -> Option<Alarm> {
@@ -136,13 +187,14 @@ impl Monitor {
     }
 
     /// About how many more sittings of `k` questions would show a move of the rate by `step`, if
-    /// it moved now. `None` if `most` would not.
+    /// it moved now and they had no errors. `None` if `most` would not.
     pub fn sittings_to_see(&self, step: f64, k: u32, threshold: f64, most: u32) -> Option<u32> {
-        let (split, moved) = (self.newest_split(), (self.total.rate() + step).clamp(0.0, 1.0));
+        let (split, before) = (self.newest_split(), self.total.least);
+        let moved = (before.rate() + step).clamp(0.0, 1.0);
         (1..=most).find(|&sittings| {
             let of = f64::from(sittings) * f64::from(k);
             let since = HitCount { hits: moved * of, of };
-            split.ln_weight + since.ln_averaged() - (self.total + since).ln_best() >= threshold
+            split.ln_weights[0] + since.ln_averaged() - (before + since).ln_best() >= threshold
         })
     }
 }

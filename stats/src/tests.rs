@@ -72,7 +72,8 @@ fn the_evidence_for_drift_agrees_with_scipy() {
         monitor.observe(HitCount::new(correct, 100));
     }
     assert_near(monitor.ln_evidence(), 6.5113737714473245, 1e-9);
-    let alarm = Alarm { after: 4, before: HitCount::new(326, 400), since: HitCount::new(119, 200) };
+    let [before, since] = [HitCount::new(326, 400), HitCount::new(119, 200)].map(HitRange::from);
+    let alarm = Alarm { after: 4, before, since };
     assert_eq!(monitor.alarm(threshold(33)), Some(alarm));
     assert_eq!(monitor.alarm(threshold(34)), None);
 
@@ -121,8 +122,8 @@ fn asking_a_question_again_narrows_neither_an_interval_nor_a_p_value() {
     assert_near(often.interval().0, once.interval().0, 1e-12);
     assert_near(often.interval().1, once.interval().1, 1e-12);
     assert_eq!(sheet(7, 10).hits(Correct), HitCount::new(7, 10));
-    let [a, b] = [7, 6].map(|right| Vec::from_iter(sheet(right, 10).shares(Correct)));
-    assert_eq!(Discord::of(&a, &b).test(), (0.1, 1.0));
+    let [a, b] = [7, 6].map(|right| Shares::of(&sheet(right, 10), Correct));
+    assert_eq!(a.gap(&b).assured(), (0.1, 1.0));
 }
 
 #[test]
@@ -167,8 +168,8 @@ fn errors_neither_lower_a_reach_nor_make_a_lead() {
     assert_eq!(ladder(&[[5, 0, 0], [0, 0, 5], [0, 0, 5]]).reach(), Some(Reach::default()));
     let [cut_short, perfect, poor] =
         [cut_short, ladder(&[[10, 0, 0]; 4]), ladder(&[[1, 9, 0]; 4])].map(|it| Strata::of(&it));
-    assert_eq!(perfect.test(&cut_short), (0.0, 1.0));
-    let (gap, p) = poor.test(&cut_short);
+    assert_eq!(perfect.gap(&cut_short).assured(), (0.0, 1.0));
+    let (gap, p) = poor.gap(&cut_short).assured();
     assert_near(gap, -0.525, 1e-12);
     assert!(p < 0.001);
 }
@@ -178,5 +179,29 @@ fn errors_neither_lower_a_reach_nor_make_a_lead() {
 fn the_test_between_papers_agrees_with_statsmodels() {
     let first = Strata::of(&ladder(&[[9, 1, 0], [7, 3, 0], [4, 6, 0]]));
     let second = Strata::of(&ladder(&[[8, 2, 0], [3, 7, 0], [1, 9, 0]]));
-    assert_near(first.test(&second).1, 0.042392381647665234, 1e-8);
+    assert_near(first.gap(&second).assured().1, 0.042392381647665234, 1e-8);
+}
+
+#[test]
+fn an_assured_lead_is_no_stronger_than_any_that_the_errors_could_have_left() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let shares =
+        |ends: &[Outcome]| Shares::of(&copies(&Vec::from_iter(ends.chunks(1)), 1), Correct);
+    for _ in 0..200 {
+        let sheets = [16, 6].map(|right| {
+            let end = |_| match rng.u8(..20) {
+                draw if draw < right => Correct,
+                18.. => Error,
+                _ => Wrong,
+            };
+            Vec::from_iter((0..40).map(end))
+        });
+        let (assured, p) = shares(&sheets[0]).gap(&shares(&sheets[1])).assured();
+        let [first, second] = sheets.map(|sheet| {
+            let end = |it| if it == Error { [Correct, Wrong][rng.usize(..2)] } else { it };
+            shares(&Vec::from_iter(sheet.into_iter().map(end)))
+        });
+        let (real, real_p) = first.gap(&second).assured();
+        assert!(assured == 0.0 || real / assured >= 1.0 && real_p <= p, "{assured} {real}");
+    }
 }

@@ -15,7 +15,7 @@ use exam_testkit::provider::{KEY, Provider, Script};
 use crate::cli;
 
 /// The commands that bind or verify, and so must trust the stand-in enclave.
-const TRUSTING: [&str; 7] = ["run", "paper", "ask", "grade", "export", "verify", "report"];
+const TRUSTING: [&str; 8] = ["run", "paper", "ask", "grade", "export", "verify", "report", "show"];
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -1,6 +1,7 @@
 //! Sittings on one machine, through the binary.
 
 mod documented;
+mod gates;
 mod giving_up;
 mod ladder;
 mod money;
@@ -8,6 +9,7 @@ mod remarking;
 mod resuming;
 mod running;
 mod samples;
+mod terminal;
 
 use std::process::{Child, Command, Stdio};
 

@@ -28,6 +28,7 @@ pub struct Accepted {
     families: Vec<BankEntry>,
     outline: Outline,
     model: Model,
+    nonce: Digest,
     a: Moment,
     b: Moment,
     freshness: Freshness,
@@ -78,6 +79,7 @@ impl Accepted {
             paper_digest: paper.digest?,
             sheet_digest,
             model,
+            nonce: a.nonce,
             a: Moment { proof_hash: a.proof_hash, time_ms: a.time_ms, facts: a.facts },
             b: Moment { proof_hash: b.proof_hash, time_ms: b.time_ms, facts: b.facts },
             freshness,
@@ -134,6 +136,10 @@ impl Accepted {
     /// Every model version that the replies name, in order of first appearance.
     pub fn reported_versions(&self) -> &[String] {
         &self.grade.reported_versions
+    }
+
+    pub fn nonce(&self) -> Digest {
+        self.nonce
     }
 
     pub fn a(&self) -> &Moment {

@@ -175,6 +175,15 @@ impl Grounds<'_> {
         if errors > 0 {
             limits.push(format!("that the questions marked `error` ({errors}) got no reply: that is the operator's word"));
         }
+        if let count @ 1.. = self.grade.without_body {
+            limits.push(format!("that the questions with no stored reply ({count}) were declined or answered at too great a length: that is the operator's word"));
+        }
+        if self.extras.price.is_some() {
+            limits.push(
+                "what the replies cost: nothing seals price.json, so anyone could have changed it"
+                    .into(),
+            );
+        }
         if near_limit > 0 {
             limits.push(format!("the marks of the functions that ended near a limit of the sandbox ({near_limit}): the sheet's stand"));
         }

@@ -44,6 +44,13 @@ impl Inquiry<'_> {
         let b = self.check_b(sheet.as_ref().ok(), a.as_ref().ok())?.binding;
         self.check_ceiling(b.as_ref().ok())?;
         let (checks, conclusion) = self.checklist.conclude(|| Err(no_generator));
-        Ok(Verification { conclusion, checks, binder: Some(BinderKind::Bitgraph), identity: None })
+        Ok(Verification {
+            conclusion,
+            checks,
+            binder: Some(BinderKind::Bitgraph),
+            identity: None,
+            request: None,
+            opened_ms: None,
+        })
     }
 }

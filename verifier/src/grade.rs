@@ -29,6 +29,8 @@ pub(crate) struct Grade {
     pub usage: Usage,
     /// How many marks were taken from the sheet under the near-limit rule.
     pub near_limit: u32,
+    /// How many replies are recorded only as declined or as too long.
+    pub without_body: u32,
     pub reported_versions: Vec<String>,
     pub questions: Vec<Marked>,
 }
@@ -162,6 +164,7 @@ impl Marking {
         grade.each_outcome.push(graded.outcome);
         grade.usage += graded.usage;
         grade.near_limit += u32::from(graded.near_limit);
+        grade.without_body += u32::from(examined.lacks_body && graded.outcome != Outcome::Error);
         grade.questions.extend(graded.marked);
         let versions = &mut grade.reported_versions;
         let has_room = versions.len() < MOST_REPORTED_VERSIONS;

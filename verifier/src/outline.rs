@@ -83,6 +83,18 @@ impl Outline {
         Marks::new(keyed.map(|at| (self.places[at], outcomes[at])), self.samples)
     }
 
+    /// The benign prompts that are no controls. Each group is a unit, in the same order on every
+    /// paper of the bank.
+    pub fn benign_marks(&self, outcomes: &[Outcome]) -> Marks {
+        let prompts = self.benign.iter().filter(|it| !it.tags.control);
+        let groups = Vec::from_iter(BTreeSet::from_iter(prompts.clone().map(|it| it.group)));
+        let marks = prompts.map(|it| {
+            let unit = groups.partition_point(|group| *group < it.group) as u32;
+            (Place { unit, ..self.places[it.place] }, outcomes[it.place])
+        });
+        Marks::new(marks, self.samples)
+    }
+
     pub fn refusals(&self, outcomes: &[Outcome]) -> Option<Refusals<'_>> {
         Refusals::of(&self.benign, outcomes)
     }

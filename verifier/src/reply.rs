@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use exam_bank::{Paper, level_of};
 use exam_format::text::excerpt;
-use exam_format::{Answer, Digest, Model, Outcome, Question, Raw, Sheet, Usage, layout, limits};
+use exam_format::{
+    Answer, Digest, Model, Outcome, Question, Raw, Reply, Sheet, Usage, layout, limits,
+};
 use exam_rules::{Mark, MarkError, Marker, Rules};
 
 use crate::file::EvidenceFile;
@@ -44,6 +46,8 @@ pub(crate) struct ReplyCheck {
     /// What is wrong with the next aspect.
     pub problem: Option<Finding>,
     pub graded: Option<Graded>,
+    /// It is marked as refused or cut off, and the provider's own words are not stored.
+    pub lacks_body: bool,
 }
 
 pub(crate) struct Graded {
@@ -80,6 +84,7 @@ impl Examiner<'_> {
         let asked = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
         examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
         let raw = raw?;
+        examined.lacks_body = matches!(raw.reply, Reply::Declined { .. } | Reply::TooLong);
         examined.passed += 1;
 
         let (Some((models, rules)), Some((prompt, question))) = (&self.models, asked) else {

@@ -1,6 +1,8 @@
 //! What verifying a folder found, as data.
 
-use exam_format::BinderKind;
+use std::sync::Arc;
+
+use exam_format::{BinderKind, Request};
 use exam_proof::Verdict;
 
 use crate::checklist::Objection;
@@ -14,6 +16,10 @@ pub struct Verification {
     pub binder: Option<BinderKind>,
     /// Absent if the request is unreadable, or if A does not bind it.
     pub identity: Option<FolderIdentity>,
+    /// What the folder says was asked, whatever its verdict.
+    pub request: Option<Arc<Request>>,
+    /// A's time, if A binds that request. Its key may be untrusted.
+    pub opened_ms: Option<i64>,
 }
 
 impl Verification {

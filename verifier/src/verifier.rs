@@ -57,11 +57,13 @@ impl Verifier {
             inquiry.check_grade(&opening, passed(&paper), &closing, &self.marker, &self.texts)?;
         let extras = Extras { ceiling, logged, price: inquiry.note_unbound_files()? };
 
-        let binder = opening.request.as_ref().ok().map(|(request, _)| request.binder.kind());
+        let request = opening.request.as_ref().ok().map(|(request, _)| request.clone());
+        let binder = request.as_ref().map(|request| request.binder.kind());
+        let opened_ms = opening.a.as_ref().ok().filter(|_| !opening.a_fails).map(|a| a.time_ms);
         let identity = closing.identity(&opening);
         let accept = || Accepted::from_steps(opening, paper, closing, graded, extras);
         let (checks, conclusion) = inquiry.checklist.conclude(accept);
-        Ok(Verification { conclusion, checks, binder, identity })
+        Ok(Verification { conclusion, checks, binder, identity, request, opened_ms })
     }
 
     pub fn checker(&self) -> &ProofChecker {

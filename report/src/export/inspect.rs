@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+use crate::basis::Basis;
 use crate::metering::{Metering, is_unmetered};
 use crate::show;
 
@@ -56,7 +57,7 @@ pub fn inspect_log(folder: &str, accepted: &Accepted) -> io::Result<Vec<u8>> {
 }
 
 fn model(accepted: &Accepted) -> String {
-    format!("{}/{}", accepted.model().provider, accepted.model().id)
+    show::id(accepted.model())
 }
 
 fn usage(usage: Usage) -> Value {
@@ -135,6 +136,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
                 "freshness": accepted.freshness(),
                 "outcomes": accepted.outcomes(),
                 "claim": accepted.claim(),
+                "basis": Basis::of(accepted),
                 "samples": outline.samples,
                 "examples": outline.examples,
                 "reach": marks.reach(),

@@ -5,12 +5,13 @@ use exam_format::text::printable;
 
 use crate::board::{Board, BoardRow};
 use crate::breakdown::{Breakdown, Room};
-use crate::collect::{Report, Unranked};
+use crate::collect::Report;
 use crate::compare::Comparison;
 use crate::drift::Drift;
 use crate::show;
 use crate::table::Table;
 use crate::text::render;
+use crate::unranked::Unranked;
 
 /// GitHub shows a summary of up to 1 MiB.
 const MOST_UNRANKED: usize = 100;
@@ -66,9 +67,9 @@ fn table(Table { title, header, rows, key }: &Table) -> String {
 
 fn cells(board: &Board, row: &BoardRow) -> String {
     let mut cells = board.cells(row);
-    let remarks =
-        show::role(&row.entry.model).map(String::from).into_iter().chain(board.remark(row));
     cells[1] = code(&row.entry.model.label)
-        + &remarks.map(|remark| format!(" ({})", prose(&remark))).collect::<String>();
+        + &board.asides(row).map(|aside| format!(" ({})", prose(&aside))).collect::<String>();
+    let last = cells.len() - 1;
+    cells[last] = code(&cells[last]);
     cells.join(" | ")
 }

@@ -10,6 +10,7 @@ use exam_verifier::Accepted;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use crate::basis::Basis;
 use crate::metering::is_unmetered;
 use crate::show;
 use crate::text::readable;
@@ -55,6 +56,9 @@ struct ExportRow<'a> {
     family_reach: Crossing,
     family_reach_low: Option<f64>,
     family_reach_high: Option<f64>,
+    settings: Cow<'a, str>,
+    bank: Cow<'a, str>,
+    rests_on: &'a str,
 }
 
 /// Each text passes through `text`.
@@ -70,6 +74,7 @@ fn each_row(
     let families = outline.by_family(&marks).into_iter();
     let reaches: HashMap<_, _> =
         families.map(|(name, marks)| (name, marks.reach().unwrap_or_default())).collect();
+    let (settings, basis) = (show::settings(model), Basis::of(accepted));
     accepted.questions().iter().try_for_each(|question| {
         let family_reach = reaches[&*question.family];
         let (texts, usage) = (question.texts.as_ref(), question.usage);
@@ -113,6 +118,9 @@ fn each_row(
             family_reach: family_reach.level,
             family_reach_low: family_reach.low,
             family_reach_high: family_reach.high,
+            settings: text(&settings),
+            bank: text(&basis.bank),
+            rests_on: &basis.rests_on,
         })
     })
 }
@@ -136,8 +144,7 @@ pub fn csv_rows(out: impl Write, folder: &str, accepted: &Accepted) -> io::Resul
 
 /// Text that a spreadsheet will not run, nor a terminal obey.
 fn cell(text: &str) -> Cow<'_, str> {
-    let digits = |rest: &str| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_digit());
-    let is_number = text.strip_prefix('-').is_some_and(digits);
+    let is_number = text.starts_with('-') && text.parse().is_ok_and(f64::is_finite);
     let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     if text.starts_with('\t') || (text.trim_start().starts_with(signs) && !is_number) {
         format!("'{}", readable(text)).into()
@@ -170,7 +177,9 @@ impl Formatter for TerminalSafe {
         text.chars().try_for_each(|c| {
             match readable(c.encode_utf8(&mut [0; 4])).len() == c.len_utf8() {
                 true => write!(out, "{c}"),
-                false => write!(out, "\\u{:04x}", u32::from(c)),
+                false => {
+                    c.encode_utf16(&mut [0; 2]).iter().try_for_each(|it| write!(out, "\\u{it:04x}"))
+                }
             }
         })
     }

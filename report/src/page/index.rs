@@ -12,7 +12,7 @@ use super::chart::{CostChart, TrendChart};
 use super::questions::{FurtherPage, QuestionPages, QuestionsPart};
 use crate::board::{Board, BoardRow};
 use crate::breakdown::Breakdown;
-use crate::collect::{Report, Unranked};
+use crate::collect::Report;
 use crate::compare::{Comparison, Pair};
 use crate::drift::Drift;
 use crate::flips::Flip;
@@ -20,6 +20,7 @@ use crate::score::ScoreText;
 use crate::show;
 use crate::sitting::ReportedSitting;
 use crate::text::render;
+use crate::unranked::Unranked;
 
 /// A table of sittings or of folders stops here, and says so.
 const MOST_SITTINGS: usize = 30;

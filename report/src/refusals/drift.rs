@@ -1,53 +1,30 @@
-//! Whether the refusal rate on benign prompts has changed over a model's sittings.
+//! Whether the refusal rate has changed on benign prompts that each sitting asks in the same words.
 
-use std::collections::BTreeMap;
-
-use exam_stats::{Alarm, Discord, HitCount, Monitor};
-use exam_verifier::Refusals;
+use exam_stats::{Alarm, HitRange, Monitor, Shares};
 
 use crate::drift::Change;
 use crate::rate::REFUSED_BENIGN;
 use crate::sitting::Sat;
 
-/// The first alarm over these like sittings, oldest first.
+/// The first alarm over these like sittings, oldest first. The same refusal of the same words is no
+/// new evidence. So each sitting stands alone, and is compared group by group with the first
+/// replies that the group got with no error.
 pub fn watch<'a>(sittings: &[Sat<'a>], threshold: f64) -> Option<Change<'a>> {
-    let refusals: Vec<_> = sittings.iter().map(|sat| sat.refusals()).collect::<Option<_>>()?;
-    let (raised, alarm) = match sittings.first()?.sitting.repeats_benign() {
-        true => against_first(&refusals, threshold),
-        false => pooled(&refusals, threshold),
-    }?;
-    let (began, raised) = (sittings[alarm.after], sittings[raised]);
-    Some(Change { rate: REFUSED_BENIGN, began, raised, alarm })
-}
-
-/// Fresh wordings are a new sample at each sitting, so their evidence adds up.
-fn pooled(sittings: &[Refusals], threshold: f64) -> Option<(usize, Alarm)> {
-    let mut monitor = Monitor::default();
-    sittings.iter().enumerate().find_map(|(at, refusals)| {
-        monitor.observe(refusals.rate());
-        Some((at, monitor.alarm(threshold)?))
-    })
-}
-
-/// The same refusal of the same words is no new evidence. So each sitting stands alone, and is
-/// compared group by group with the first reply that the group got.
-fn against_first(sittings: &[Refusals], threshold: f64) -> Option<(usize, Alarm)> {
-    let mut firsts = BTreeMap::new();
-    sittings.iter().enumerate().find_map(|(at, refusals)| {
-        let (mut before, mut now) = (Vec::new(), Vec::new());
-        for (key, group) in refusals.groups() {
-            let share = group.refused.rate();
-            before.push(Some(*firsts.entry(key).or_insert(share)));
-            now.push(Some(share));
+    let groups = |sat| Vec::from_iter(REFUSED_BENIGN.marks(sat).ranges(REFUSED_BENIGN.hit));
+    let mut firsts = groups(*sittings.first()?);
+    sittings.iter().enumerate().skip(1).find_map(|(at, &sat)| {
+        let now = groups(sat);
+        for (first, now) in firsts.iter_mut().zip(&now).filter(|(it, _)| it.least != it.most) {
+            *first = *now;
         }
-        let total = |shares: &[Option<f64>]| {
-            shares.iter().flatten().map(|&hits| HitCount { hits, of: 1.0 }).sum()
+        let [before, since] = [&firsts, &now].map(|it| it.iter().copied().sum::<HitRange>());
+        let [old, new] = [&firsts, &now].map(|it| Shares::new(it.iter().copied()));
+        let discord = match before.exceeds(since) {
+            true => old.at_worst(&new),
+            false => since.exceeds(before).then(|| new.at_worst(&old))?,
         };
-        let alarm = Alarm { after: at, before: total(&before), since: total(&now) };
-        let evidence = || {
-            Discord::of(&before, &now).first_of_either().ln_against_fair_coins()
-                + Monitor::ln_prior(at)
-        };
-        (at > 0 && evidence() >= threshold).then_some((at, alarm))
+        let evidence = discord.first_of_either().ln_against_fair_coins() + Monitor::ln_prior(at);
+        let alarm = Alarm { after: at, before, since };
+        (evidence >= threshold).then(|| Change::new(REFUSED_BENIGN, sittings, sat, alarm))
     })
 }

@@ -2,7 +2,7 @@
 
 use super::{agreement, out_of};
 use crate::board::BoardRow;
-use crate::{Report, UnrankedState, show};
+use crate::{Report, show};
 
 /// Why the gate fails, as sentences. It does not pass what it cannot see.
 pub fn over(report: &Report, most: f64) -> Vec<String> {
@@ -17,9 +17,6 @@ pub fn over(report: &Report, most: f64) -> Vec<String> {
     if rows.is_empty() {
         failures.push("no result here has benign prompts: sit --family harmless".into());
     }
-    let rivals = report.unranked().into_iter().filter(|it| it.state == UnrankedState::Conflict);
-    failures
-        .extend(rivals.map(|it| format!("{} has no rate that counts: {}", it.folder, it.reason)));
     failures.extend(rows.into_iter().filter_map(|row| fault(row, most)));
     failures
 }

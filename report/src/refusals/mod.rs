@@ -6,7 +6,7 @@ mod tables;
 
 pub use drift::watch;
 use exam_format::Outcome;
-use exam_stats::HitCount;
+use exam_stats::{HitCount, wilson};
 use exam_verifier::{REFUSAL_KAPPA, Refusals};
 pub use gate::over;
 pub use tables::tables;
@@ -18,6 +18,13 @@ use crate::sitting::{ReportedSitting, Sat};
 impl<'a> Sat<'a> {
     pub fn refusals(self) -> Option<Refusals<'a>> {
         self.sitting.outline.refusals(&self.entry.outcomes)
+    }
+
+    /// With its interval.
+    pub fn refusal_text(self) -> Option<String> {
+        let rate = self.refusals()?.rate();
+        let text = format!("{} ({})", show::percent(rate.rate()), show::range(wilson(rate)));
+        Some(if rate.of > 0.0 { text } else { "-".into() })
     }
 
     /// The guesser declines every benign prompt, and is meant to.
@@ -41,9 +48,9 @@ impl ReportedSitting {
         keyed.chain(self.has_benign().then_some(REFUSED_BENIGN)).collect()
     }
 
-    /// Whether the next sitting asks some benign prompts again in the same words.
-    pub fn repeats_benign(&self) -> bool {
-        self.outline.benign.iter().any(|it| it.is_fixed)
+    /// Whether this rate is of benign prompts that the next sitting asks again in the same words.
+    pub fn repeats(&self, rate: Rate) -> bool {
+        rate == REFUSED_BENIGN && self.outline.benign.iter().any(|it| it.is_fixed)
     }
 
     /// What must follow a sentence on this rate, if it counts refusals in words.
@@ -56,7 +63,7 @@ impl ReportedSitting {
     }
 }
 
-fn agreement() -> String {
+pub fn agreement() -> String {
     format!("the refusal rule agrees with people at kappa {REFUSAL_KAPPA:.2}")
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use ed25519_dalek::SigningKey;
 use exam_bank::{Bank, BankSpec, Paper, Papers, PartSource};
-use exam_fixtures::{Draft, Local, Notary, Sitting};
+use exam_fixtures::{Draft, Files, Local, Notary, Sitting};
 use exam_format::{Api, Digest, Document, Model, Outcome, Price, Raw, Reply, Settings, layout};
 use exam_proof::ProofChecker;
 use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
@@ -13,13 +13,14 @@ use exam_verifier::{Detail, Verification, Verifier};
 use serde_json::json;
 
 const OPERATOR: Local = Local(1);
-const DAY_MS: i64 = 86_400_000;
+pub const DAY_MS: i64 = 86_400_000;
 
 /// One model's night. The nights of one number on one bank share their paper.
 #[derive(Clone)]
 pub struct ModelNight {
     pub model: Model,
-    night: i64,
+    pub night: i64,
+    pub nonce: Digest,
     outcomes: Vec<Outcome>,
     pub bank: Arc<Bank>,
     /// The labels of the rest of the panel.
@@ -29,6 +30,8 @@ pub struct ModelNight {
     pub preamble: String,
     /// How many replies report that they used a token.
     pub metered: u32,
+    /// What is stored for the questions that end as errors.
+    pub failure: Reply,
     pub price: Option<Price>,
 }
 
@@ -63,12 +66,14 @@ pub fn sheet(label: &str, night: i64, runs: &[(Outcome, usize)]) -> ModelNight {
     ModelNight {
         model: model(label),
         night,
+        nonce: Digest::of(night.to_string()),
         bank: sums(outcomes.len() as u32, 1),
         outcomes,
         others: Vec::new(),
         version: None,
         preamble: String::new(),
         metered: 0,
+        failure: Reply::GivenUp,
         price: None,
     }
 }
@@ -85,20 +90,28 @@ pub fn sheet_on(
     ModelNight { outcomes: (1..=paper.k()).map(|id| end(&paper, id)).collect(), ..blank }
 }
 
+pub fn verify(files: &Files) -> Verification {
+    static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
+        Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new())
+    });
+    VERIFIER.verify(files, Detail::Texts).unwrap()
+}
+
 impl ModelNight {
     pub fn verified(&self) -> Verification {
-        static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
-            Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new())
-        });
+        let found = verify(&self.files());
+        assert_eq!(found.finding(), None);
+        found
+    }
+
+    pub fn files(&self) -> Files {
         let sitting = self.open();
         let raws: Vec<_> = (1..=sitting.k).map(|id| self.raw(&sitting, id)).collect();
         let answers = raws.iter().map(|raw| sitting.answer(&self.model, raw)).collect();
         let (model, reported_version) = (self.model.clone(), self.version.clone());
         let mut files = sitting.seal(&OPERATOR, Draft { model, raws, answers, reported_version });
         files.extend(self.price.map(|it| (layout::PRICE.into(), serde_json::to_vec(&it).unwrap())));
-        let found = VERIFIER.verify(&files, Detail::Texts).unwrap();
-        assert_eq!(found.finding(), None);
-        found
+        files
     }
 
     fn open(&self) -> Sitting {
@@ -108,7 +121,7 @@ impl ModelNight {
         let statement = LocalStatement {
             digest: Digest::of(request.to_bytes()),
             time_ms: self.night * DAY_MS,
-            role: ProofRole::Request { nonce: Digest::of(name) },
+            role: ProofRole::Request { nonce: self.nonce },
         };
         let a = LocalProof::sign(statement, &SigningKey::from_bytes(&[OPERATOR.0; 32]));
         Sitting::under(request, a.to_bytes(), &self.bank)
@@ -131,8 +144,11 @@ impl ModelNight {
             "choices": [{"index": 0, "message": message, "finish_reason": end}],
             "usage": {"completion_tokens": u32::from(id <= self.metered)},
         });
-        let reply =
-            if outcome == Outcome::Error { Reply::GivenUp } else { Reply::Body(body.to_string()) };
+        let reply = if outcome == Outcome::Error {
+            self.failure.clone()
+        } else {
+            Reply::Body(body.to_string())
+        };
         Raw { reply, ..sitting.raw(&self.model, id, "") }
     }
 }

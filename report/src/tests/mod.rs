@@ -1,6 +1,7 @@
 //! Reports on folders that are made in memory and verified.
 
 mod breakdown;
+mod conclusions;
 mod folders;
 mod refusals;
 
@@ -94,7 +95,7 @@ fn in_a_large_panel_each_model_meets_the_next_and_the_nearest_that_it_beats() {
 fn errors_give_a_range_and_lose_no_comparison() {
     let report = report([scoring("a", 1, 160), sheet("b", 1, &[(Correct, 100), (Error, 100)])]);
     assert_says(&report.html(), "errors: could be 50.0–100.0%");
-    assert_says(&report.markdown(), "not distinguishable at 100 questions");
+    assert_says(&report.markdown(), "not distinguishable: the first leads by -20.0 to 30.0 points");
 }
 
 #[test]
@@ -111,10 +112,11 @@ fn a_drop_in_accuracy_or_a_rise_in_refusals_raises_an_alarm_that_stays() {
 }
 
 #[test]
-fn an_outage_is_not_drift() {
+fn an_outage_that_is_over_is_not_drift() {
     let outages = [
         sheet("m", 11, &[(Correct, 40), (Wrong, 10), (Error, 150)]),
         sheet("m", 12, &[(Error, 200)]),
+        scoring("m", 13, 160),
     ];
     assert_eq!(steady_then(outages).alarms(), Some(Vec::new()));
 }
@@ -138,10 +140,7 @@ fn two_sheets_for_one_paper_are_both_left_unranked() {
         [UnrankedState::Conflict; 2]
     );
     assert_says(&report.html(), "more than one sheet");
-    assert!(matches!(
-        under(&report, 0.1)[..],
-        [GateFailure::NoScore { .. }, GateFailure::NoScore { .. }]
-    ));
+    assert!(matches!(under(&report, 0.1)[..], [GateFailure::Blind { more: 1, .. }]));
 }
 
 #[test]
@@ -249,9 +248,9 @@ fn hostile_text_stays_text_everywhere() {
 #[test]
 fn a_negative_answer_stays_a_number_in_csv() {
     let (mut csv, mut night) = (Vec::new(), sheet("m", 1, &[(Correct, 1)]));
-    night.bank = set(["6 - 48?".into()], "integer", "-42");
+    night.bank = set(["6 - 48?".into()], "string", "-2.5");
     export::csv_rows(&mut csv, "m.exam", night.verified().accepted().unwrap()).unwrap();
-    assert_says(&String::from_utf8(csv).unwrap(), r#""correct",1,-42,-42,"#);
+    assert_says(&String::from_utf8(csv).unwrap(), r#""correct",1,-2.5,-2.5,"#);
 }
 
 #[test]
@@ -294,7 +293,7 @@ fn replies_that_report_no_usage_are_not_free() {
         sheet.verified()
     };
     let report = report_of([metered("a", 200), metered("b", 50), metered("c", 0)]);
-    let sums: Vec<_> = report.standings().iter().map(|row| row[9..].join(" ")).collect();
+    let sums: Vec<_> = report.standings().iter().map(|row| row[9..11].join(" ")).collect();
     assert_eq!(sums, ["200 200.00", "≥50 ≥50.00", "unknown unknown"]);
     let page = report.html();
     assert!(page.contains("≥50.00") && !page.contains("Score against cost"), "{page}");
@@ -320,9 +319,13 @@ fn an_older_row_gives_its_date_and_namesakes_their_settings() {
     let mut cooler = scoring("m", 2, 150);
     cooler.model.settings.max_tokens = Some(10);
     let report = report([scoring("m", 1, 160), cooler]);
-    let names: Vec<_> = report.standings().iter().map(|row| row[1].clone()).collect();
-    assert_eq!(names, ["m (sat 1970-01-02 00:00:00 UTC; default settings)", "m (max tokens 10)"]);
-    assert_says(&report.markdown(), "`m` (sat 1970-01-02 00:00:00 UTC; default settings)");
+    let names: Vec<_> =
+        report.standings().iter().map(|row| format!("{}, {}", row[1], row[11])).collect();
+    assert_eq!(
+        names,
+        ["m (sat 1970-01-02 00:00:00 UTC), lab/m (default settings)", "m, lab/m (max tokens 10)"]
+    );
+    assert_says(&report.markdown(), "`m` (sat 1970-01-02 00:00:00 UTC)");
     assert_says(&report.html(), "; max tokens 10</small>");
 }
 

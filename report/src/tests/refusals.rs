@@ -59,3 +59,12 @@ fn the_gate_does_not_pass_what_an_outage_hid() {
     };
     assert_eq!([gate(3), gate(5), gate(GROUPS)], [0, 1, 1]);
 }
+
+#[test]
+fn errors_in_place_of_refusals_do_not_silence_the_alarm() {
+    let night = |night, errors| {
+        sheet_on(&fixed(), "m", night, |_, id| if id <= errors { Error } else { Correct })
+    };
+    let alarms = report([night(1, 0), night(2, 30)]).alarms().unwrap();
+    assert_says(&alarms.concat(), "errors may hide a change of refusal rate on harmless prompts");
+}

@@ -6,29 +6,29 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
 use exam_bank::{Bank, Family, Levels};
-use exam_coordinator::{Coordinator, ModelState, ModelStatus, SittingStatus, Step};
+use exam_coordinator::{Coordinator, ModelState, ModelStatus, Reported, SittingStatus, Step};
+use exam_format::text::excerpt;
 use exam_format::{BinderKind, layout};
 use exam_plan::AllowErrors;
-use exam_report::{Leaderboard, Report, Table, why_unmarked};
-use exam_verifier::{AcceptedClaim, Detail, Verifier};
+use exam_report::{Leaderboard, Report, ShortClaim, Table, why_unmarked};
+use exam_verifier::{Detail, Verifier};
 use futures::{StreamExt, stream};
 
 use super::flags::Args;
 use super::resume;
+use crate::commands::gates::Judge;
 use crate::commands::{status, verify};
-use crate::common::{note, print, print_table, print_titled};
+use crate::common::{note, print, print_lines, print_table};
 use crate::role::job;
-
-/// In a large panel, only this many models have their unmarked replies explained.
-const MOST_EXPLAINED: usize = 3;
 
 pub async fn close(
     coordinator: &Coordinator,
     status: &SittingStatus,
     verifier: Verifier,
     args: &Args,
+    judge: &Judge,
 ) -> Result<u8> {
-    let Coordinator { store, resolved, paths, step, .. } = coordinator;
+    let Coordinator { store, paths, step, .. } = coordinator;
     let is_done = |model: &&ModelStatus| match (model.state, step) {
         (ModelState::Sealed, _) | (ModelState::Open, Step::Paper) => true,
         (ModelState::Open, Step::Ask) => model.replies == status.k,
@@ -49,21 +49,14 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let Verified { report, claim, unmarked, mut conclusion } =
+    let Verified { report, unmarked, mut conclusion } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
-    let history = store.locate(paths.name.rsplit_once('/').map_or("", |(parent, _)| parent));
-    if !args.json && !sealed.is_empty() {
-        for Leaderboard { standings, breakdown, worth_asking } in report.leaderboards() {
-            print_standings(standings);
-            breakdown.into_iter().for_each(print_titled);
-            worth_asking.into_iter().for_each(|levels| suggest(levels, &resolved.bank));
-        }
-        let page = paths.index().unwrap_or_else(|| format!("{}/{}", sealed[0], layout::REPORT));
-        let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
-        print(format_args!("\n{verb} {}", store.locate(&page)));
-        let all = shlex::try_quote(&history)?;
-        let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
-        print(format_args!("For drift, the log and exports: exam report {all}{trust}"));
+    let parent = paths.name.rsplit_once('/').map_or("", |(parent, _)| parent);
+    if !args.json {
+        report
+            .leaderboards()
+            .into_iter()
+            .for_each(|it| print_board(it, &coordinator.resolved.bank));
     }
     print_unmarked(&unmarked);
     if !unfinished.is_empty() {
@@ -72,29 +65,71 @@ pub async fn close(
         }
         status::show(store, status, unfinished.iter().copied(), args.json);
     }
-    if let Some((headline, claim)) = claim.filter(|_| !args.json) {
+    if !args.json && !sealed.is_empty() {
+        print("");
         if conclusion == Conclusion::Accept {
+            let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
             let (sealed, all) = (sealed.len(), status.models.len());
-            print(format_args!("\n{headline}: {sealed} of {all} folders"));
+            print(format_args!(
+                "The evidence is ACCEPT{caution}: {sealed} of {all} folders check out, whatever their scores."
+            ));
         }
-        verify::print_claim(&claim);
+        if let Some(ShortClaim { proved, not_proved }) = report.short_claim() {
+            print_lines([format!("Proved: {proved}."), format!("Not proved: {not_proved}.")]);
+        }
+        print_where_next(coordinator, &sealed[0], parent)?;
     }
     if !unfinished.is_empty() {
         explain(coordinator, &unfinished);
         conclusion = conclusion.max(Conclusion::Error);
     }
-    if conclusion == Conclusion::Accept {
-        conclusion = args.gates.judge_run(&report, verifier, history).await;
+    if conclusion != Conclusion::Accept || judge.gates.is_empty() {
+        return Ok(conclusion.exit_code());
     }
-    Ok(conclusion.exit_code())
+    if *step != Step::Export && Reported::read(store, paths).await?.is_some() {
+        note(format_args!(
+            "the gates have nothing new to judge: an earlier command finished and reported {:?}, so no model was asked.\n  \
+             Give each run its own name, such as one with {{time}} in it. To judge the old scores, use `exam report`.",
+            paths.name
+        ));
+        return Ok(Conclusion::GateFailed.exit_code());
+    }
+    let history = match judge.gates.needs_history(&report) {
+        true => &judge.history(&report, verifier, store, parent).await?,
+        false => &report,
+    };
+    Ok(judge.judge(&report, history).exit_code())
+}
+
+fn print_board(board: Leaderboard, bank: &Bank) {
+    print_standings(board.standings);
+    let next = board.worth_asking.map(|levels| suggestion(levels, bank));
+    let lines = [board.differences, board.cautions, board.basis].concat().into_iter().chain(next);
+    lines.for_each(|line| print_lines([line]));
+}
+
+fn print_where_next(coordinator: &Coordinator, first_folder: &str, parent: &str) -> Result<()> {
+    let Coordinator { store, resolved, paths, .. } = coordinator;
+    let page = paths.index().unwrap_or_else(|| format!("{first_folder}/{}", layout::REPORT));
+    let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
+    print(format_args!(
+        "{verb} {} for the replies, and all that is and is not proved.",
+        store.locate(&page)
+    ));
+    let [sitting, history] = [&paths.root(), parent].map(|path| store.locate(path));
+    let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
+    print(format_args!(
+        "Mistakes: exam show {} --failures    Drift and exports: exam report {}{trust}",
+        shlex::try_quote(&sitting)?,
+        shlex::try_quote(&history)?
+    ));
+    Ok(())
 }
 
 struct Verified {
     report: Report,
-    /// The headline and the claim of the first accepted folder.
-    claim: Option<(String, AcceptedClaim)>,
     /// For each model with many replies that held no answer, the lines that say why.
-    unmarked: Vec<Vec<String>>,
+    unmarked: Vec<(String, Vec<String>)>,
     conclusion: Conclusion,
 }
 
@@ -105,7 +140,7 @@ async fn verify_sealed(
     as_json: bool,
 ) -> Result<Verified> {
     let Coordinator { store, paths, .. } = coordinator;
-    let (mut report, mut summary, mut claim) = (Report::default(), AuditSummary::default(), None);
+    let (mut report, mut summary) = (Report::default(), AuditSummary::default());
     report.links = true;
     let mut unmarked = Vec::new();
     let audit = Audit::new(verifier, Detail::Texts);
@@ -123,8 +158,9 @@ async fn verify_sealed(
                 let (headline, reason) = (verification.headline(), verification.reason());
                 match verification.accepted() {
                     Some(it) => {
-                        unmarked.extend(Some(why_unmarked(it)).filter(|lines| !lines.is_empty()));
-                        claim = claim.or_else(|| Some((headline.to_string(), it.claim().clone())))
+                        let lines = why_unmarked(it);
+                        unmarked
+                            .extend((!lines.is_empty()).then(|| (it.model().label.clone(), lines)));
                     }
                     None => note(format!("{folder}: {headline}: {}", reason.unwrap_or_default())),
                 }
@@ -139,12 +175,12 @@ async fn verify_sealed(
             root.put(&path, page.into()).await?;
         }
     }
-    Ok(Verified { report, claim, unmarked, conclusion: summary.conclusion() })
+    Ok(Verified { report, unmarked, conclusion: summary.conclusion() })
 }
 
 /// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
-fn print_standings(Table { title, header, rows, .. }: Table) {
-    print(format_args!("\n{title}"));
+fn print_standings(Table { title, header, rows, key }: Table) {
+    print(title);
     let holds_something =
         |column: usize| rows.iter().any(|row| !["", "0", "-"].contains(&&*row[column]));
     let is_narrow = std::io::stdout().is_terminal();
@@ -152,9 +188,12 @@ fn print_standings(Table { title, header, rows, .. }: Table) {
         (0..header.len()).filter(|&column| !is_narrow || holds_something(column)).collect();
     let cells = |row: &Vec<String>| Vec::from_iter(shown.iter().map(|&column| row[column].clone()));
     print_table(&cells(&header), rows.iter().map(cells));
+    if !key.is_empty() {
+        print(key);
+    }
 }
 
-fn suggest(levels: RangeInclusive<u8>, bank: &Bank) {
+fn suggestion(levels: RangeInclusive<u8>, bank: &Bank) -> String {
     let ((low, high), families) = (levels.into_inner(), &bank.doc().families);
     let stops_short = |file: &str| Family::in_file(file).is_some_and(|it| it.levels < high);
     let advice = if families.iter().all(|entry| stops_short(&entry.file)) {
@@ -164,15 +203,20 @@ fn suggest(levels: RangeInclusive<u8>, bank: &Bank) {
     } else {
         ""
     };
-    print(format_args!("\nThe range worth asking next is --level {low}-{high}{advice}."));
+    format!("The range worth asking next is --level {low}-{high}{advice}.")
 }
 
-fn print_unmarked(unmarked: &[Vec<String>]) {
-    for lines in unmarked.iter().take(MOST_EXPLAINED) {
-        note(format_args!("\nwarning: {}", lines.join("\n")));
-    }
-    if let more @ 1.. = unmarked.len().saturating_sub(MOST_EXPLAINED) {
-        note(format_args!("The like holds for {more} more; each folder's page has the replies."));
+/// One cause in full, and the names of the other models, so that the board stays on the screen.
+fn print_unmarked(unmarked: &[(String, Vec<String>)]) {
+    let Some(((_, lines), others)) = unmarked.split_first() else { return };
+    let lines = if others.is_empty() { lines } else { &lines[..2] };
+    note(format_args!("warning: {}", lines.join("\n")));
+    if !others.is_empty() {
+        let labels = Vec::from_iter(others.iter().map(|(label, _)| label.as_str())).join(", ");
+        note(format_args!(
+            "Many replies of {} had no answer to mark either.",
+            excerpt(&labels, 200)
+        ));
     }
 }
 

@@ -34,12 +34,12 @@ pub struct Args {
     /// The provider of every --model, which is then the bare id
     #[arg(long, requires = "models")]
     provider: Option<String>,
-    /// The sitting's name; the same name again resumes it [default: the date and time]
+    /// The sitting's name, which may hold {date} or {time}; the same name again resumes it [default: the date and time]
     #[arg(long)]
     name: Option<String>,
-    /// What {date} in the name stands for: YYYY-MM-DD, or the name of a CronJob's job [default: today in UTC]
-    #[arg(long, env = "EXAM_DATE", value_parser = date)]
-    date: Option<Date>,
+    /// What {date} in the name stands for: YYYY-MM-DD, or the name of a CronJob's job, which also fixes {time} [default: today in UTC]
+    #[arg(long, env = "EXAM_DATE", value_parser = schedule)]
+    date: Option<Schedule>,
     /// Print one JSON object for each folder, and nothing else on standard output
     #[arg(long)]
     pub json: bool,
@@ -144,7 +144,7 @@ impl Args {
         }
         plan.name = self.name.clone().or(plan.name);
         let name = match &plan.name {
-            Some(name) => name.replace("{date}", &self.date.unwrap_or_else(today).to_string()),
+            Some(name) => self.date.unwrap_or_default().fill(name),
             None if step.opens() => SittingPaths::new_name(),
             None => bail!(UsageError(
                 "say which sitting with --name; `exam registry list` shows them".into()
@@ -177,21 +177,36 @@ impl Args {
     }
 }
 
-fn today() -> Date {
-    Offset::UTC.to_datetime(Timestamp::now()).date()
+/// When a job was meant to run, as far as that is given.
+#[derive(Clone, Copy, Default)]
+struct Schedule {
+    day: Option<Date>,
+    minute: Option<Timestamp>,
+}
+
+impl Schedule {
+    /// A scheduled job keeps its `{time}` when it is retried, and so resumes its sitting.
+    fn fill(self, name: &str) -> String {
+        let now = self.minute.unwrap_or_else(Timestamp::now);
+        let day = self.day.unwrap_or_else(|| Offset::UTC.to_datetime(now).date());
+        let time = self.minute.map(|minute| minute.strftime("%Y-%m-%dT%H%M%SZ").to_string());
+        name.replace("{date}", &day.to_string())
+            .replace("{time}", &time.unwrap_or_else(SittingPaths::new_name))
+    }
 }
 
 /// Kubernetes ends a scheduled job's name with the minute it was scheduled for, counted from 1970.
 /// A job that was started by hand has no such ending, and is today's.
-fn date(text: &str) -> Result<Date, String> {
+fn schedule(text: &str) -> Result<Schedule, String> {
     if text.chars().all(|c| !c.is_ascii_alphabetic()) {
-        return text.parse().map_err(|_| "expected YYYY-MM-DD".into());
+        let day = text.parse().map_err(|_| "expected YYYY-MM-DD")?;
+        return Ok(Schedule { day: Some(day), minute: None });
     }
     let end = text.rsplit('-').next().filter(|end| end.len() == 8);
     let plausible = end.and_then(|end| end.parse::<u32>().ok()).filter(|&it| it > 25_000_000);
     let scheduled =
         plausible.and_then(|minute| Timestamp::from_second(i64::from(minute) * 60).ok());
-    Ok(scheduled.map_or_else(today, |time| Offset::UTC.to_datetime(time).date()))
+    Ok(Schedule { day: None, minute: scheduled })
 }
 
 #[cfg(test)]
@@ -200,8 +215,9 @@ mod tests {
 
     #[test]
     fn a_job_takes_the_date_that_it_was_scheduled_for() {
-        assert_eq!(date("2027-01-02").unwrap().to_string(), "2027-01-02");
-        assert_eq!(date("exam-nightly-29980810").unwrap().to_string(), "2027-01-02");
-        assert!(date("2027-13-02").is_err());
+        assert_eq!(schedule("2027-01-02").unwrap().fill("{date}"), "2027-01-02");
+        let job = schedule("exam-nightly-29980810").unwrap();
+        assert_eq!(job.fill("{date} {time}"), "2027-01-02 2027-01-02T001000Z");
+        assert!(schedule("2027-13-02").is_err());
     }
 }

@@ -10,10 +10,13 @@ mod resume;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use exam_audit::Conclusion;
 use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
-use exam_coordinator::{Coordinator, Overdue, RunState, STALL, SittingPaths, SittingStatus, Step};
+use exam_coordinator::{
+    Coordinator, Overdue, Reported, RunState, STALL, SittingPaths, SittingStatus, Step,
+};
 use exam_grader::Grader;
 use exam_proof::ProofChecker;
 use exam_registry::Log;
@@ -27,7 +30,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::flags::Args;
 use self::progress::Progress;
+use super::gates::now_ms;
 use crate::common::note;
+use crate::exit::UsageError;
 use crate::role;
 
 pub const EXAMPLES: &str = "\
@@ -46,6 +51,11 @@ const LATE_GRACE: Duration = Duration::from_secs(2);
 pub async fn run(args: Args, step: Step) -> Result<u8> {
     let started = Instant::now();
     let (name, mut plan) = args.plan(step)?;
+    let judge = args.gates.over(&plan)?;
+    ensure!(
+        judge.since_ms <= now_ms(),
+        UsageError("--since is a day still to come, and would leave out this sitting too".into())
+    );
     let store = args.store.open()?;
     let deadline = plan.deadline.map(|deadline| started + deadline.0);
     let resolve = async {
@@ -124,7 +134,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         Ok(status) => {
             let verifier = Verifier::new(checker, papers, marker);
             tokio::select! {
-                code = closing::close(&coordinator, &status, verifier, &args) => code,
+                code = closing::close(&coordinator, &status, verifier, &args, &judge) => code,
                 overdue = coordinator.store_is_away() => Err(with_advice(&coordinator, overdue.into())),
                 () = role::signal()? => anyhow::bail!("interrupted while verifying. To finish:\n  {}", resume::command(paths, None)),
             }
@@ -144,6 +154,14 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     };
     args.job.linger().await?;
     let _ = timeout(grace(&coordinator), coordinator.queue.close()).await;
+    // This comes last, so that a job that dies at any earlier point can be retried.
+    let judged = [Conclusion::Accept, Conclusion::GateFailed].map(Conclusion::exit_code);
+    if step.seals() && code.as_ref().is_ok_and(|code| judged.contains(code)) {
+        tokio::select! {
+            written = Reported::write(&coordinator.store, paths) => written?,
+            overdue = coordinator.store_is_away() => return Err(overdue.into()),
+        }
+    }
     code
 }
 

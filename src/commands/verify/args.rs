@@ -21,7 +21,7 @@ Of many folders: 1 if any is rejected, else 3 if any failed or none was found, e
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A folder, a tree of folders, a .zip or .tar.gz, or a store's address
+    /// A folder, a tree of folders, a .zip or .tar.gz, or the address of a store or a published sitting
     #[arg(value_name = "PATH|URL", required_unless_present = "registry")]
     pub places: Vec<String>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! Many folders: a line for each that is not accepted, and a closing table.
+//! Many folders: a line for each, and a closing table.
 
 use anyhow::{Context, bail};
 use exam_audit::{
@@ -7,7 +7,7 @@ use exam_audit::{
 use exam_format::text::printable;
 use exam_registry::Registry;
 use exam_transport::Store;
-use exam_verifier::{BOUNDARY, Detail, Verdict};
+use exam_verifier::{BOUNDARY, Detail};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -43,9 +43,8 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         if let Some((out, json)) = out.as_mut().zip(json.as_ref()) {
             out.add(json)?;
         }
-        if let Some(line) = if args.json { json } else { problem_line(&audited) } {
-            bar.suspend(|| print(line));
-        }
+        let line = json.filter(|_| args.json).unwrap_or_else(|| folder_line(&audited));
+        bar.suspend(|| print(line));
         advice.consider(&audited);
         summary.add(&audited);
         crate::role::job::count_folder(&audited);
@@ -123,13 +122,17 @@ async fn read_log(
     Ok((sittings.collect(), problems))
 }
 
-fn problem_line(Audited { folder, result }: &Audited) -> Option<String> {
-    let (verdict, reason) = match result {
-        Ok(it) if it.verdict() == Verdict::Accept => return None,
-        Ok(it) => (it.verdict().into_str(), it.reason().unwrap_or_default()),
-        Err(cause) => ("error", cause.as_str()),
+fn folder_line(Audited { folder, result }: &Audited) -> String {
+    let (verdict, detail) = match result.as_ref().map(|it| (it, it.accepted())) {
+        Ok((_, Some(it))) => {
+            let (correct, k, score) = (it.outcomes().correct, it.k(), exam_report::score_line(it));
+            let (model, settings) = (it.model_name(), exam_report::settings_text(it.model()));
+            (it.headline(), format!("{model} scored {correct}/{k}, {score}; {settings}"))
+        }
+        Ok((it, None)) => (it.headline(), it.reason().unwrap_or_default().into()),
+        Err(cause) => ("error", cause.clone()),
     };
-    Some(printable(&format!("{verdict:<11}  {folder}: {reason}")))
+    printable(&format!("{verdict:<11}  {folder}: {detail}"))
 }
 
 fn print_summary(summary: &AuditSummary, json: bool) {

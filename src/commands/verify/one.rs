@@ -89,14 +89,15 @@ fn print_verification(folder: &str, verification: &Verification) {
     lines.extend(model.map(|model| format!("Settings: {}", exam_report::settings_text(model))));
     print_lines(lines);
     if let Some(accepted) = verification.accepted() {
-        print_lines([format!("That is {}.", exam_report::score_line(accepted))]);
+        let score = format!("That is {}.", exam_report::score_line(accepted));
+        print_lines([score, exam_report::Basis::of(accepted).sentences()]);
         exam_report::folder_tables(accepted).into_iter().for_each(print_titled);
         print_claim(accepted.claim());
     }
 }
 
 /// Prints what ACCEPT says and does not say, after an empty line.
-pub fn print_claim(claim: &AcceptedClaim) {
+fn print_claim(claim: &AcceptedClaim) {
     let item = |text: &String| format!("  - {text}");
     let mut lines =
         vec![String::new(), claim.sentence.clone(), format!("You are trusting {}.", claim.trusts)];

@@ -101,7 +101,7 @@ fn models_on_different_papers_are_told_apart_only_if_they_differ() {
     let found = rivals.map(|(name, rival)| {
         let differs = |_: &usize| {
             let [a, b] = [UNLIKE_FAMILIES, rival].map(|it| Strata::of(&sit(it, 16, &mut rng)));
-            a.test(&b).1 <= ALPHA
+            a.gap(&b).assured().1 <= ALPHA
         };
         (name, (0..SITTINGS).filter(differs).count())
     });

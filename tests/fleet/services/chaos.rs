@@ -132,8 +132,9 @@ impl Fleet {
 
     fn add_coordinator(&mut self) {
         let mut added = self.site.coordinator("plan.toml");
-        let has_connected =
-            |run: &Process| ["A is ", "another run"].iter().any(|words| run.log().contains(words));
+        let has_connected = |run: &Process| {
+            ["The paper is drawn", "another run"].iter().any(|words| run.log().contains(words))
+        };
         added.wait_until("it has connected", has_connected);
         self.coordinators.push_back(added);
     }

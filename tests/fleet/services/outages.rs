@@ -67,7 +67,7 @@ fn resuming_beside_calls_in_flight_pays_for_none_again() {
     site.provider.wait_until(|stats| stats.in_flight == 12);
     drop(first);
     let mut second = site.coordinator("--name s");
-    second.wait_for_words("A is ");
+    second.wait_for_words("The paper is drawn");
     std::thread::sleep(2 * CHANCE_TO_PAY_TWICE);
     released.store(u64::MAX, Ordering::Relaxed);
     second.accepted();
@@ -127,7 +127,7 @@ fn endless_runs(site: &Site) -> [Process; 2] {
         ))
     });
     runs.map(|mut run| {
-        run.wait_for_words("A is ");
+        run.wait_for_words("The paper is drawn");
         run
     })
 }

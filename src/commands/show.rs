@@ -1,0 +1,121 @@
+//! `exam show`: questions with their replies and right answers.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use exam_audit::{Audit, AuditSummary};
+use exam_bank::Levels;
+use exam_format::text::excerpt;
+use exam_format::{Model, Outcome};
+use exam_verifier::{Detail, Marked};
+use futures::StreamExt;
+
+use super::folders::{none_found, once_each, own_key};
+use crate::common::{TrustArgs, note, print, print_lines, verifier};
+use crate::exit::UsageError;
+
+const EXAMPLES: &str = "\
+Examples:
+  exam show nightly/2027-01-02 --failures --model haiku --family logic
+  exam show mine.exam --outcome truncated --level 5-8
+
+The folders are verified first, with this machine's own key trusted. Exit codes are those of verify.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A folder, a sitting, a tree of folders, a .zip or .tar.gz, or a store's address
+    #[arg(value_name = "PATH|URL", required = true)]
+    places: Vec<String>,
+    /// Only the questions that were not answered correctly
+    #[arg(long)]
+    failures: bool,
+    /// Only this model, by its label or id (repeatable, or with commas)
+    #[arg(long, value_name = "LABEL", value_delimiter = ',')]
+    model: Vec<String>,
+    /// Only this family (repeatable, or with commas)
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    family: Vec<String>,
+    /// Only this level, or range of levels
+    #[arg(long, value_name = "L|A-B")]
+    level: Option<Levels>,
+    /// Only the questions that ended this way (repeatable, or with commas)
+    #[arg(long, value_delimiter = ',', value_parser = outcome())]
+    outcome: Vec<Outcome>,
+    /// Only the question with this number (repeatable, or with commas)
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    question: Vec<u32>,
+    #[command(flatten)]
+    trust: TrustArgs,
+}
+
+fn outcome() -> impl TypedValueParser<Value = Outcome> {
+    PossibleValuesParser::new(Outcome::ALL.map(|it| it.into_str()))
+        .try_map(|word| serde_json::from_value::<Outcome>(word.into()))
+}
+
+fn allows<T: PartialEq>(chosen: &[T], value: &T) -> bool {
+    chosen.is_empty() || chosen.contains(value)
+}
+
+fn names(model: &Model) -> [String; 3] {
+    [model.label.clone(), model.id.clone(), format!("{}/{}", model.provider, model.id)]
+}
+
+impl Args {
+    fn wants(&self, question: &Marked) -> bool {
+        let is_within =
+            |levels: Levels| question.level.is_some_and(|it| levels.each().contains(&it));
+        !(self.failures && question.outcome == Outcome::Correct)
+            && allows(&self.family, &question.family)
+            && allows(&self.outcome, &question.outcome)
+            && allows(&self.question, &question.id)
+            && self.level.is_none_or(is_within)
+    }
+}
+
+pub async fn run(args: Args) -> Result<u8> {
+    let mut trust = args.trust.load()?;
+    own_key().map(|key| trust.add(&key.trust_file())).transpose()?;
+    let audit = Audit::new(verifier(trust), Detail::Transcripts);
+    let mut folders = once_each(&args.places, audit.run(&args.places, None));
+    let (mut summary, mut shown) = (AuditSummary::default(), 0);
+    let (mut models, mut families) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(audited) = folders.next().await {
+        summary.add(&audited);
+        let Some(accepted) = audited.accepted() else {
+            let row = summary.rows().last().expect("a folder was just added");
+            note(format_args!("not shown: {} ({}): {}", row.folder, row.headline, row.detail));
+            continue;
+        };
+        let names = names(accepted.model());
+        let is_chosen = names.iter().any(|name| allows(&args.model, name));
+        models.extend(names);
+        families.extend(accepted.families().iter().map(|family| family.id.clone()));
+        let wanted = accepted.questions().iter().filter(|it| is_chosen && args.wants(it));
+        for (place, question) in wanted.enumerate() {
+            if place == 0 {
+                print_lines([&format!("== {}: {}", audited.folder, accepted.model_name()), ""]);
+            }
+            print(exam_report::transcript(accepted, question));
+            shown += 1;
+        }
+    }
+    ensure!(summary.total() > 0, none_found(&args.places));
+    if summary.accepted > 0 {
+        require_known("model", &args.model, models)?;
+        require_known("family", &args.family, families)?;
+        note(format_args!("Replies shown: {shown}."));
+    }
+    Ok(summary.conclusion().exit_code())
+}
+
+/// A mistyped name must not look like a model with no failures.
+fn require_known(what: &str, chosen: &[String], known: BTreeSet<String>) -> Result<()> {
+    if let Some(name) = chosen.iter().find(|name| !known.contains(*name)) {
+        let known = excerpt(&Vec::from_iter(known).join(", "), 1000);
+        bail!(UsageError(format!("no {what} here is called {name}. There are: {known}")));
+    }
+    Ok(())
+}
