@@ -11,7 +11,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use ed25519_dalek::SigningKey;
-use exam_format::{Api, BinderTerms, Digest, Model, Outcomes, Request, Settings};
+use exam_format::{Api, BinderTerms, Digest, Document, Model, Outcomes, Request, Settings};
 use exam_proof::log::{LogEvent, Registered, Suite, own_keys};
 use exam_proof::{Trust, TrustFile};
 use exam_registry::{Break, Log, LogReader, Registry};
