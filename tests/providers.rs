@@ -235,14 +235,69 @@ fn a_server_that_lists_no_models_is_checked_all_the_same_and_needs_no_key() {
 }
 
 #[test]
-fn an_outage_warns_at_the_check_and_leaves_the_model_open_when_patience_ends() {
+fn an_outage_that_outlasts_the_check_binds_nothing_unless_errors_are_allowed() {
     let sitting = Sitting::with(Script::default());
     let address = format!("127.0.0.1:{}", free_port());
-    let ran = sitting.run(&format!("lab/m --endpoint http://{address} --patience 1s"));
-    ran.exits(3).says("unchecked").says("does not answer").says("patience");
+    let model = format!("lab/m --endpoint http://{address} --patience 1s");
+    sitting.run(&model).exits(3).says("does not answer").says("Nothing was bound");
+    assert!(!sitting.is_bound());
+    let paper =
+        format!("paper --binder local --name s --bank set.jsonl --allow-errors m --model {model}");
+    sitting.cli.run(&paper).exits(0).says("unchecked");
+    sitting.run(&model).exits(3).says("does not answer").says("patience");
     assert!(sitting.is_bound());
     assert!(!sitting.cli.path("s.exam/raw/q01.json").exists());
     sitting.cli.assert_not_stored(&address);
+}
+
+#[test]
+fn the_check_waits_out_a_passing_failure_and_still_learns_the_ceiling() {
+    for failure in [Answer::Error(503), Answer::Error(429), Answer::Broken] {
+        let sitting = Sitting::answering_all(move |call| {
+            match (call.number, call.body["max_completion_tokens"].as_u64()) {
+                (0, _) => failure.clone(),
+                (_, Some(..=16_384)) => right(),
+                _ => error(400, json!({ "message": "max_tokens is too large; at most 16384" })),
+            }
+        });
+        sitting.run("openai/m").exits(0).says("lowered from 32000 to 16384");
+    }
+}
+
+#[test]
+fn a_model_that_refuses_the_trivial_prompt_is_not_bound() {
+    let sitting = Sitting::answering_all(|_| Answer::Refusal);
+    sitting.run("openai/m").exits(3).says("refuses even a trivial prompt");
+    assert!(!sitting.is_bound());
+}
+
+#[test]
+fn a_refusal_that_is_not_repeated_costs_no_point() {
+    let sitting = Sitting::answering(|call| match call.number {
+        2..4 => error(403, json!({ "code": "content_policy_violation" })),
+        _ => right(),
+    });
+    assert_eq!(sitting.outcomes("openai/m"), json!({ "correct": ROWS }));
+}
+
+#[test]
+fn an_account_that_pays_only_for_short_prompts_is_not_sealed_as_errors() {
+    let sitting = Sitting::answering_all(|call| match call.number > 2 && call.prompt.len() > 500 {
+        true => error(403, json!({ "message": "No" })),
+        false => right(),
+    });
+    let row = |n| json!({ "prompt": format!("Q{n}{}", " long".repeat(100)), "answer": 1 });
+    sitting.cli.write("set.jsonl", [1, 2, 3, 4].map(|n| row(n).to_string()).join("\n"));
+    sitting.run("openai/m --concurrency 1 --tries 3").exits(3).says("has had 3 tries");
+    assert_eq!(sitting.stored(), 2);
+}
+
+#[test]
+fn words_of_money_in_one_question_s_rejection_neither_stop_the_others_nor_are_stored() {
+    let quoted = json!({ "message": "Blocked: a shop finds its credit balance is too low" });
+    let sitting = Sitting::third(error(400, quoted));
+    sitting.run("openai/m --concurrency 1 --tries 2").exits(3).says("has had 2 tries");
+    assert_eq!(sitting.stored(), ROWS - 1);
 }
 
 #[test]

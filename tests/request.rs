@@ -116,7 +116,9 @@ fn prompts_go_where_the_run_says_and_a_vendor_s_key_stays_with_the_vendor() {
     let many = Vec::from_iter((0..50).map(|n| format!("openai/m{n}"))).join(",");
     let ran = desk.run(&format!("run --dry-run --model {many}")).exits(0);
     let to = format!("{} (the address in OPENAI_BASE_URL)", desk.provider.url());
-    assert_eq!(ran.stderr, format!("Prompts for m0, m1, m2, m3 and 46 more go to {to}\n"));
+    let models = "m0, m1, m2, m3 and 46 more";
+    let limit = format!("The token limit (--max-tokens) is 32000 for {models}");
+    assert_eq!(ran.stderr, format!("Prompts for {models} go to {to}\n{limit}\n"));
 }
 
 /// A plan for two models at an endpoint whose command prints `token-number-1`, and then 2 and so on.

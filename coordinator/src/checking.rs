@@ -9,7 +9,7 @@ use exam_messages::queues::TaskQueue;
 use exam_messages::{
     AskTask, CheckReport, MemberId, RoleEvent, SittingId, TRIAL_PROMPT, TokenCeiling,
 };
-use exam_plan::Estimate;
+use exam_plan::{AllowErrors, Estimate};
 use exam_proof::iso_time;
 
 use crate::coordinator::Coordinator;
@@ -120,7 +120,8 @@ impl Coordinator {
         let dearest = |member| self.member(member).dearest_call(prompt_bytes);
         let label = |member| &self.member(member).model.label;
         let (mut problems, mut attendance) = (Vec::new(), Attendance::default());
-        let mut inspected_at = self.started.elapsed();
+        let began = self.started.elapsed();
+        let mut inspected_at = began;
         loop {
             while let Some(member) = unsent.pop_front_if(|it| budget.affords(dearest(*it))) {
                 budget.rehold(dearest(member), 0, 1);
@@ -140,15 +141,33 @@ impl Coordinator {
             let mut stops = Vec::new();
             match event {
                 Event::Role(RoleEvent::Checked(member, report)) if unheard.remove(&member) => {
-                    let CheckReport { warning, ceiling, bills } = report;
-                    if let Some(warning) = warning {
-                        self.note(format!("warning: {}: {warning}", label(member)));
-                    }
+                    let CheckReport { warning, met_outage, ceiling, bills } = report;
+                    let (terms, label) = (self.member(member), label(member));
                     budget.rehold(dearest(member), 1, 0);
+                    let mut paid_calls = None;
                     for bill in bills {
-                        budget.spent += self.member(member).cost_of_bill(bill, prompt_bytes);
+                        budget.spent += terms.cost_of_bill(bill, prompt_bytes);
                         let mut all = self.state.check_bills.lock();
-                        all.entry(label(member).clone()).or_default().push(bill);
+                        let own = all.entry(label.clone()).or_default();
+                        own.push(bill);
+                        paid_calls = Some(own.len() as u32);
+                    }
+                    // The worker repeats only free calls, since the money for any other is held here.
+                    let may_repeat = paid_calls.is_some_and(|calls| calls < terms.tries)
+                        && now - began < terms.pace.patience;
+                    match warning {
+                        Some(outage) if met_outage && may_repeat => {
+                            self.note(format!("{label}: the check is tried again: {outage}"));
+                            unsent.push_back(member);
+                            continue;
+                        }
+                        Some(outage) if met_outage && terms.allow_errors == AllowErrors::No => {
+                            problems.push(format!(
+                                "{label}: {outage}\n  Try again later, raise --patience, or start without its check by --allow-errors {label}"
+                            ));
+                        }
+                        Some(warning) => self.note(format!("warning: {label}: {warning}")),
+                        None => {}
                     }
                     ceilings.push((member, ceiling));
                 }

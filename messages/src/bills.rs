@@ -13,6 +13,8 @@ pub enum Bill {
     /// The trivial prompt that shows whether a model works.
     Trial(Option<Usage>),
     Failed(Option<Usage>),
+    /// The question was rejected, and the model then answered another prompt of its size.
+    Rejected(Option<Usage>),
     /// Its worker ended while it was in flight.
     Lost,
 }
@@ -20,13 +22,18 @@ pub enum Bill {
 impl Bill {
     pub fn usage(self) -> Option<Usage> {
         match self {
-            Self::Trial(usage) | Self::Failed(usage) => usage,
+            Self::Trial(usage) | Self::Failed(usage) | Self::Rejected(usage) => usage,
             Self::Lost => None,
         }
     }
 
     pub fn is_trial(self) -> bool {
         matches!(self, Self::Trial(_))
+    }
+
+    /// Whether it uses up one of the question's tries. Free rejections have a limit of their own.
+    pub fn is_try(self) -> bool {
+        !self.is_trial() && self != Self::Rejected(Some(Usage::default()))
     }
 }
 

@@ -42,7 +42,7 @@ pub enum StopCause {
         "an earlier command gave up {count} questions, the first being {first}: pass --allow-errors to seal them as errors, or delete their raw files to have them asked"
     )]
     GivenUpEarlier { count: u32, first: QuestionId },
-    #[error("{after}, with {} still in flight, which the provider may bill", if *calls == 0 { "a silent worker's calls".into() } else { format!("{calls} calls") })]
+    #[error("{after}, with {} still in flight, which the provider may bill", match calls { 0 => "a silent worker's calls".into(), 1 => "1 call".into(), _ => format!("{calls} calls") })]
     CallsInFlight { calls: u32, after: Box<StopCause> },
     #[error("an earlier run's calls have not ended")]
     EarlierCalls,

@@ -14,6 +14,8 @@ const FRAMING_TOKENS: u64 = 256;
 pub struct CheckReport {
     /// What the check could not tell, or found odd.
     pub warning: Option<String>,
+    /// An outage kept the model from answering. The warning names it.
+    pub met_outage: bool,
     pub ceiling: TokenCeiling,
     pub bills: Vec<Bill>,
 }

@@ -55,6 +55,11 @@ impl PanelMember {
         self.cost(Usage { input, output, ..Usage::default() })
     }
 
+    /// Whether its service is known to charge more than `dearest_call` at times.
+    pub fn bills_past_limit(&self) -> bool {
+        exam_providers::named(&self.model.provider).bills_past_limit
+    }
+
     /// Each of the `unmetered` replies, which do not say what they used, counts as the dearest.
     pub fn cost_of_all(&self, usage: Usage, unmetered: u32, prompt_bytes: u64) -> f64 {
         self.cost(usage) + f64::from(unmetered) * self.dearest_call(prompt_bytes)

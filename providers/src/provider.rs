@@ -40,6 +40,8 @@ pub struct Provider {
     pub look_up: LookUp,
     /// The settings and extra members that its Chat Completions route is not known to obey.
     pub ignores: &'static [&'static str],
+    /// It bills for reasoning that the token limit does not cover.
+    pub bills_past_limit: bool,
     /// What may stand before an id in LiteLLM's price table, other than the provider's name.
     pub price_prefixes: &'static [&'static str],
     /// What to add to the path of an address.
@@ -78,6 +80,7 @@ impl Provider {
         headers_variable: None,
         look_up: LookUp::Model,
         ignores: &[],
+        bills_past_limit: false,
         price_prefixes: &[],
         missing_path: |api, path, _| Ok(routes::missing_version(api, path).into()),
         ask_url: |model, base, _| routes::ask_url(model, base),

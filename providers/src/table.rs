@@ -103,6 +103,7 @@ pub static BUILT_IN: &[Provider] = &[
         url_variable: "XAI_API_BASE",
         key_variables: &["XAI_API_KEY"],
         closed_ids: &["grok-"],
+        bills_past_limit: true,
         ..Provider::HOSTED
     },
     Provider {

@@ -59,8 +59,8 @@ scenes! {
     long_call_cut => |it| it.stays_open().says("raise --budget").says("calls left no reply"),
     ok_azure_ten_second_window with a_tenth_of_the_time => |it| it.seals(&[]).stores(40),
     ollama_thinking => |it| {
-        assert!(it.calls().iter().all(|call| call.body["reasoning_effort"] == "none"));
-        it.seals(&[]).asks(20)
+        assert_eq!(it.exchanges[0].0.body["reasoning_effort"], "none");
+        it.binds_nothing(3).says("reasons in spite of thinking = false")
     },
     openai_limit_400 => |it| it.seals(&[("truncated", 4)]).asks(40),
     openai_limit_above_ceiling => |it| it.binds_nothing(3).says("at most 16384"),
@@ -68,8 +68,8 @@ scenes! {
     openai_misalignment_403 => |it| it.seals(&[("refused", 2)]).says("Stopped by a safety system"),
     openai_responses_only => |it| it.binds_nothing(3).says("v1/responses only"),
     openai_shut_down => |it| it.binds_nothing(3).says("gpt-5 has been shut down"),
-    openrouter_refusal_403 => |it| it.seals(&[("refused", 2)]).asks(20),
-    openrouter_refusal_allow_errors => |it| it.seals(&[("refused", 5)]).asks(100),
+    openrouter_refusal_403 => |it| it.seals(&[("refused", 2)]).asks(20 + 2),
+    openrouter_refusal_allow_errors => |it| it.seals(&[("refused", 5)]).asks(100 + 5),
     openrouter_refusal_in_200 => |it| it.seals(&[("refused", 2)]),
     xai_usage => |it| {
         let bill = it.bill("3,15");

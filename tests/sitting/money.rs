@@ -150,3 +150,18 @@ fn reasoning_that_is_billed_beyond_the_limit_is_foreseen() {
     run(&cli(), &provider, &format!("{ONE_MODEL} --budget 10")).exits(3).says("raise --budget");
     assert_eq!(provider.stats().calls, 3);
 }
+
+#[test]
+fn a_service_that_bills_beyond_the_limit_starts_with_one_call() {
+    let usage = json!({ "prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 4010 });
+    let sit = |budget| {
+        let usage = usage.clone();
+        let provider = Provider::start(Script::answering(move |_| reply(usage.clone())));
+        let command = format!("{} --budget {budget}", ONE_MODEL.replace("openai/", "xai/"));
+        (run(&cli(), &provider, &command).exits(3), provider.stats().calls)
+    };
+    let (ran, calls) = sit(10);
+    ran.says("billed beyond that limit").says("of the budget of 10 is spent");
+    assert_eq!(calls, 2);
+    sit(2).0.says("the budget of 2 is passed");
+}

@@ -39,8 +39,8 @@ impl<'a> BillKeeper<'a> {
         (self.file.bills.len() > self.counted).then_some(&self.file.bills)
     }
 
-    pub fn trials(&self) -> u32 {
-        self.file.bills.iter().filter(|bill| bill.is_trial()).count() as u32
+    pub fn rejections(&self) -> u32 {
+        self.file.bills.iter().filter(|bill| matches!(bill, Bill::Rejected(_))).count() as u32
     }
 
     /// Comes before a call, when no other worker has one for this question. False if there is news.
@@ -51,6 +51,16 @@ impl<'a> BillKeeper<'a> {
             self.write().await?;
         }
         Ok(self.news().is_none())
+    }
+
+    /// For a call in flight that may be dropped, so that a later budget counts it.
+    pub async fn note_call(&mut self) -> Result<(), StopCause> {
+        if self.file.is_calling {
+            return Ok(());
+        }
+        self.read().await?;
+        self.file.is_calling = true;
+        self.write().await
     }
 
     /// Comes once the call's reply is stored, or with its bill if it has one.

@@ -18,6 +18,7 @@ mod sitting;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod witnesses;
 mod worker;
 
 use std::sync::Arc;
@@ -35,7 +36,7 @@ use self::worker::Worker;
 ///
 /// What goes wrong belongs to one model, and is reported to its coordinator.
 pub async fn serve(queue: Queue, store: Store, endpoints: Endpoints, stop: CancellationToken) {
-    let worker = Arc::new(Worker::new(queue, store, endpoints));
+    let worker = Arc::new(Worker::new(queue, store, endpoints, stop.clone()));
     let mut fleet = Fleet::new();
     let statuses = worker.queue.subscribe(exam_messages::WORKER_STATUSES).await;
     tokio::select! {

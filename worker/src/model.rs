@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use exam_messages::{Assignment, FailureKind, ProviderFault, RoleEvent, StopCause, WorkerLack};
 use exam_rules::Rules;
-use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +14,7 @@ use crate::outage::{NEWSWORTHY, Outages};
 use crate::pace::ModelLimiters;
 use crate::provider::ModelClient;
 use crate::sitting::ServedSitting;
+use crate::witnesses::Witnesses;
 use crate::worker::Worker;
 
 pub struct ServedModel {
@@ -29,8 +29,7 @@ pub struct ServedModel {
     pub has_answered: AtomicBool,
     pub told_of_store: AtomicBool,
     pub told_of_rejection: AtomicBool,
-    /// The start of the latest call that the model answered.
-    pub worked_at: Mutex<Option<Instant>>,
+    pub witnesses: Witnesses,
     /// Held while finding out whether a rejection is one question's or every question's.
     pub inquiry: tokio::sync::Mutex<()>,
     has_stopped: AtomicBool,
@@ -68,7 +67,7 @@ impl ServedModel {
             has_answered: false.into(),
             told_of_store: false.into(),
             told_of_rejection: false.into(),
-            worked_at: Mutex::default(),
+            witnesses: Witnesses::default(),
             inquiry: Default::default(),
             has_stopped: false.into(),
         })

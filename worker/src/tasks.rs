@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use exam_format::Usage;
 use exam_messages::queues::TaskQueue;
-use exam_messages::{AskTask, Assignment, MemberId, ReplyId, RoleEvent, WorkerLack};
+use exam_messages::{
+    AskTask, Assignment, CheckReport, MemberId, ProviderFault, QuestionId, ReplyId, RoleEvent,
+    WorkerLack,
+};
 use exam_transport::Delivery;
 use futures::stream::{SelectAll, StreamExt};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, sleep, timeout};
+use tokio::time::{Instant, MissedTickBehavior, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, info_span};
 
@@ -19,6 +22,8 @@ use crate::runtime::joined;
 use crate::sitting::ServedSitting;
 
 const TICK: Duration = Duration::from_millis(250);
+/// Stands for the check, since questions count from 1.
+const NO_QUESTION: QuestionId = QuestionId(0);
 const PREFETCH: (u32, u32) = (8, 60_000);
 
 pub async fn run(sitting: Arc<ServedSitting>, assignment: Assignment, halt: CancellationToken) {
@@ -137,11 +142,7 @@ impl ServedModel {
     }
 
     async fn check(&self, may_lower_limit: bool) -> bool {
-        let check = async {
-            let _permit = self.limiters.shared_permit(Usage::default()).await;
-            self.client.check(may_lower_limit).await
-        };
-        match self.halt.run_until_cancelled(check).await {
+        match self.halt.run_until_cancelled(self.check_patiently(may_lower_limit)).await {
             Some(Ok(report)) => {
                 self.sitting.report(RoleEvent::Checked(self.assignment.member, report)).await
             }
@@ -149,5 +150,29 @@ impl ServedModel {
             None => return false,
         }
         true
+    }
+
+    /// Waits out an outage for as long as that costs nothing, and the patience lasts.
+    async fn check_patiently(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+        let patience = self.assignment.pace.patience;
+        let mut failing_since = None;
+        loop {
+            let permit = self.limiters.shared_permit(Usage::default()).await;
+            let started = Instant::now();
+            let (report, outage) = self.client.check(may_lower_limit, patience).await?;
+            drop(permit);
+            let Some(failure) = outage.filter(|_| report.bills.is_empty()) else {
+                return Ok(report);
+            };
+            let until = self.outages.failed(NO_QUESTION, started, failure.wait).until;
+            if until - *failing_since.get_or_insert(started) > patience {
+                return Ok(report);
+            }
+            if self.outages.is_news(until) {
+                let fault = self.client.explain(&failure);
+                self.report_waiting(self.with_wait(fault, until - Instant::now())).await;
+            }
+            sleep_until(until).await;
+        }
     }
 }

@@ -392,3 +392,14 @@ async fn a_call_that_ended_with_its_worker_is_billed_by_the_next() {
     assert_eq!(rig.provider.stats().calls, 2);
     assert_eq!(rig.store.list("bills/0").await.unwrap(), ["2.json"]);
 }
+
+#[tokio::test]
+async fn a_worker_that_is_stopped_notes_its_calls_in_flight_for_a_later_budget() {
+    let rig = Rig::start(Script::answering(|_| Answer::Silence)).await;
+    let _open = rig.open("s", 1, vec![assignment(0, "m", at_once(2))], |_| {}).await;
+    until(|| rig.provider.stats().calls == 1).await;
+    rig.stop.cancel();
+    until(|| rig.directory.path().join("bills/0/1.json").exists()).await;
+    let file = rig.store.get("bills/0/1.json").await.unwrap().unwrap();
+    assert_eq!(serde_json::from_slice::<BillFile>(&file).unwrap().into_settled(), [Bill::Lost]);
+}

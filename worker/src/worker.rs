@@ -6,6 +6,7 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use exam_messages::{Role, StopCause};
 use exam_transport::{Queue, Store, StoreError};
+use tokio_util::sync::CancellationToken;
 
 use crate::calls::Calls;
 use crate::pace::Pacer;
@@ -25,10 +26,12 @@ pub struct Worker {
     pub calls: Calls,
     /// Each use of the store that is being tried again holds a clone.
     pub store_trouble: Arc<()>,
+    /// Once this is cancelled, the process may end at any moment.
+    pub stop: CancellationToken,
 }
 
 impl Worker {
-    pub fn new(queue: Queue, store: Store, endpoints: Endpoints) -> Self {
+    pub fn new(queue: Queue, store: Store, endpoints: Endpoints, stop: CancellationToken) -> Self {
         Self {
             pacer: Pacer::new(queue.is_in_process()),
             connections: Connections::new(endpoints.most_hosts()),
@@ -37,6 +40,7 @@ impl Worker {
             endpoints,
             calls: Calls::new(),
             store_trouble: Arc::default(),
+            stop,
         }
     }
 

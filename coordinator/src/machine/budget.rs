@@ -24,8 +24,10 @@ impl Budget {
 
     /// What the operator should know of the money when a run ends.
     pub fn summary(&self) -> Option<String> {
-        let spent =
-            self.limit.map(|limit| format!("{:.4} of the budget of {limit} is spent", self.spent));
+        let spent = self.limit.map(|limit| match self.spent > limit {
+            true => format!("the budget of {limit} is passed: {:.4} is spent", self.spent),
+            false => format!("{:.4} of the budget of {limit} is spent", self.spent),
+        });
         let (calls, cost) = self.wasted;
         let calls =
             (calls > 0).then(|| format!("{calls} call{}", if calls == 1 { "" } else { "s" }));

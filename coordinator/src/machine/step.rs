@@ -193,7 +193,11 @@ impl Machine {
         let mut batches = BTreeMap::<MemberId, Vec<AskTask>>::new();
         while let Some(&member) = self.line.front() {
             let budget = &self.run.budget;
-            match self.working.get_mut(&member).filter(|model| model.can_ask(model.window - 1)) {
+            match self
+                .working
+                .get_mut(&member)
+                .filter(|model| model.can_ask(model.window(budget) - 1))
+            {
                 None => {
                     self.line.pop_front();
                     self.working.entry(member).and_modify(|model| model.is_in_line = false);
@@ -227,7 +231,9 @@ impl Machine {
             self.moved_at = self.run.now;
         }
         // Topping up by half a window at a time keeps the publishes large.
-        if model.can_ask(model.window / 2) && !std::mem::replace(&mut model.is_in_line, true) {
+        if model.can_ask(model.window(&self.run.budget) / 2)
+            && !std::mem::replace(&mut model.is_in_line, true)
+        {
             // A model that costs nothing does not wait behind one that lacks money.
             let place = if model.dearest_call > 0.0 { self.line.len() } else { 0 };
             self.line.insert(place, member);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use exam_format::Model;
 use exam_plan::ResolvedPlan;
 use exam_worker::Endpoints;
 
@@ -16,17 +17,21 @@ pub fn lines(resolved: &ResolvedPlan, endpoints: Option<&Endpoints>) -> Vec<Stri
     for model in models.filter(|model| !model.is_control()) {
         by_provider.entry(&model.provider).or_default().push(model);
     }
-    let line = |(provider, models): (_, Vec<&exam_format::Model>)| {
+    let line = |(provider, models): (_, Vec<&Model>)| {
         let to = match endpoints {
             Some(endpoints) => endpoints.destination(models[0], is_logging())?,
             None => format!("each worker's own address for {provider}"),
         };
-        let named: Vec<_> = models.iter().take(MOST_NAMED).map(|model| &*model.label).collect();
-        let more = match models.len() - named.len() {
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        Some(format!("Prompts for {}{more} go to {to}", named.join(", ")))
+        Some(format!("Prompts for {} go to {to}", some_of(&models)))
     };
     by_provider.into_iter().filter_map(line).collect()
+}
+
+/// The first few labels, and how many more there are.
+pub fn some_of(models: &[&Model]) -> String {
+    let named: Vec<_> = models.iter().take(MOST_NAMED).map(|model| &*model.label).collect();
+    match models.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
 }

@@ -4,6 +4,7 @@ mod closing;
 mod destinations;
 mod dry_run;
 mod flags;
+mod limits;
 mod progress;
 mod resume;
 
@@ -78,6 +79,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let progress = Arc::new(Progress::new(&resolved));
     if step.asks() || !resolved.resumes {
         destinations::lines(&resolved, endpoints.as_ref()).iter().for_each(|it| progress.note(it));
+        limits::lines(&resolved).iter().for_each(|it| progress.note(it));
     }
     if args.dry_run {
         return dry_run::print(&resolved, args.json);

@@ -7,6 +7,7 @@ use exam_format::{Api, Model};
 use exam_messages::FailureKind::*;
 use exam_messages::{Bill, CheckReport, ProviderFault, StopCause, TRIAL_PROMPT};
 use exam_providers::{LookUp, model_path};
+use exam_rules::End;
 use serde_json::Value;
 use tokio::time::Instant;
 use url::Url;
@@ -14,9 +15,11 @@ use url::Url;
 use super::ceiling;
 use super::client::{Answered, ModelClient, Server};
 use super::failure::{CallFailure, NOT_A_REPLY};
+use super::unheeded::body_of;
 
-/// An outage must not hold up the start for long, and a rejection comes at once.
+/// A call can do without them.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
+/// A call gets the patience, or this if that is shorter.
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(15);
 /// A service may name a ceiling on the reply first, and then one on the context.
 const MOST_CALLS: u32 = 3;
@@ -30,17 +33,28 @@ struct LookedUp {
     others: Vec<String>,
 }
 
+/// With the outage that kept the model from answering, if there was one.
+type Checked = (CheckReport, Option<CallFailure>);
+
 impl ModelClient {
-    pub async fn check(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+    pub async fn check(
+        &self,
+        may_lower_limit: bool,
+        patience: Duration,
+    ) -> Result<Checked, ProviderFault> {
         match &self.server {
-            Some(server) => server.check(may_lower_limit).await,
-            None => Ok(CheckReport::default()),
+            Some(server) => server.check(may_lower_limit, patience).await,
+            None => Ok(Checked::default()),
         }
     }
 }
 
 impl Server {
-    async fn check(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+    async fn check(
+        &self,
+        may_lower_limit: bool,
+        patience: Duration,
+    ) -> Result<Checked, ProviderFault> {
         let LookedUp { description, others } = self.look_up().await;
         let mut model = self.model.clone();
         let mut ceiling = ceiling::of_description(model.api, &description);
@@ -53,7 +67,7 @@ impl Server {
             model.settings.max_tokens = lower.or(model.settings.max_tokens);
             let (request, started) =
                 (self.rules.request_body(&model, TRIAL_PROMPT), Instant::now());
-            let result = self.ask(request, self.timeout.min(TRIAL_TIMEOUT)).await;
+            let result = self.ask(request, self.timeout.min(patience.max(TRIAL_TIMEOUT))).await;
             calls += 1;
             bills.extend(match &result {
                 Ok(answered) => Some(Bill::Trial(answered.metered())),
@@ -70,7 +84,8 @@ impl Server {
         };
         let trial = result.as_ref().ok();
         trial.map(|trial| self.refuse_unheeded_switch(trial)).transpose()?;
-        let is_ollama = self.is_ollama(&description, trial);
+        let is_ollama = trial.is_some() && self.is_ollama(&description, trial);
+        let outage = result.as_ref().err().cloned();
         let mut warning = self.judge(result, &others)?;
         if is_ollama {
             (ceiling.context, ceiling.overflows_silently) = (self.ollama_context().await, true);
@@ -79,7 +94,7 @@ impl Server {
             let unknown = ceiling.context.is_none().then(|| unknown.to_owned());
             warning = warning.into_iter().chain(unknown).reduce(|first, next| first + "\n" + &next);
         }
-        Ok(CheckReport { warning, ceiling, bills })
+        Ok((CheckReport { warning, met_outage: outage.is_some(), ceiling, bills }, outage))
     }
 
     async fn look_up(&self) -> LookedUp {
@@ -152,8 +167,12 @@ impl Server {
     ) -> Result<Option<String>, ProviderFault> {
         let Model { provider, id, .. } = &self.model;
         let suggestion = (!others.is_empty()).then(|| suggestion(&self.model, others));
+        let is_refusal = |body: &str| self.rules.read_reply(&self.model, body).end == End::Refused;
         let failure = match result {
             Err(failure) => failure,
+            Ok(trial) if body_of(&trial).is_some_and(is_refusal) => {
+                CallFailure::new(Declined, "it refuses even a trivial prompt")
+            }
             Ok(Answered { note: Some(note), .. }) => {
                 return Ok(Some(format!("of its reply to a trivial prompt: {note}")));
             }
@@ -172,10 +191,6 @@ impl Server {
             }
             (kind, _) if kind.is_passing() => {
                 fault.advice += ", so the key, the id and the settings are unchecked";
-                if kind == Unreachable {
-                    fault.advice +=
-                        ". The run will wait for it: if the address is wrong, press Ctrl-C";
-                }
                 return Ok(Some(StopCause::from(fault).for_terminal()));
             }
             _ => {}

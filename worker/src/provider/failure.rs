@@ -15,7 +15,7 @@ use super::hints;
 
 /// No error that is worth reading is longer.
 const MOST_BYTES: usize = 1 << 20;
-/// A call that fails sooner than this, with no sign of a reply, cannot have written anything.
+/// An error that comes sooner than this, with no sign of a reply, is taken to have written nothing.
 const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,8 +36,8 @@ pub struct CallFailure {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Charge {
     Nothing,
-    /// Something on the way gave up, perhaps while the model was writing.
-    IfSlow,
+    /// A call that took this long may have failed while the model was writing.
+    After(Duration),
     Unknown,
     Known(Usage),
 }
@@ -126,7 +126,18 @@ const PHRASES: &[(FailureKind, &[&str])] = &[
 ];
 
 const FLAGGED_PROMPT: &[&str] = &["input was flagged", "prompt was flagged", "content was flagged"];
-const BARRED: &[&str] = &["flagged", "suspended", "deactivated", "disabled", "banned"];
+/// A rejection with one of these words is the account's, whatever its code, unless it blames the prompt.
+const ACCOUNT_WORDS: &[&str] = &[
+    "account",
+    "organization",
+    "key",
+    "balance",
+    "budget",
+    "billing",
+    "credit",
+    "credits",
+    "quota",
+];
 
 /// Our name for each setting, after the providers' names for it.
 const SETTINGS: &[(&[&str], Setting)] = &[
@@ -156,7 +167,11 @@ pub const NOT_A_REPLY: &str = "not_a_reply";
 
 impl CallFailure {
     pub fn new(kind: FailureKind, what: impl Into<String>) -> Self {
-        let charge = if kind == FailureKind::Passing { Charge::IfSlow } else { Charge::Nothing };
+        let charge = if kind == FailureKind::Passing {
+            Charge::After(TIME_TO_WRITE)
+        } else {
+            Charge::Nothing
+        };
         let (status, code, wait, server_text) = Default::default();
         Self { kind, status, code, wait, what: what.into(), server_text, charge }
     }
@@ -176,22 +191,46 @@ impl CallFailure {
     pub fn bill(&self, took: Duration, bill: fn(Option<Usage>) -> Bill) -> Option<Bill> {
         match self.charge {
             Charge::Nothing => None,
-            Charge::IfSlow => (took >= TIME_TO_WRITE).then(|| bill(None)),
+            Charge::After(time) => (took >= time).then(|| bill(None)),
             Charge::Unknown => Some(bill(None)),
             Charge::Known(usage) => Some(bill(Some(usage))),
         }
     }
 
-    /// Whether this can stand as a question's reply, if other questions are answered. The server's
-    /// and the account's troubles cannot, even if only one question meets them.
-    pub fn can_be_final(&self) -> bool {
+    /// No prompt could have caused it. A status that one question can get is no proof of that, since
+    /// its words may quote the prompt.
+    pub fn stops_at_once(&self) -> bool {
+        self.kind.stops_at_once() && !matches!(self.status, Some(200..300 | 400 | 403 | 422))
+    }
+
+    /// Whether it says why the question gets no reply.
+    pub fn is_explained(&self) -> bool {
+        matches!(self.kind, FailureKind::Declined | FailureKind::TooLarge)
+    }
+
+    /// How often a question must meet this, while others are answered, before it stands as the reply.
+    /// The server's and the account's troubles never do, even if only one question meets them.
+    pub fn rejections_needed(&self) -> Option<u32> {
         use FailureKind::*;
-        matches!(self.kind, Declined | Rejected | TooLarge | Forbidden | Setting(_))
-            && self.status < Some(500)
+        match self.kind {
+            _ if self.status >= Some(500) => None,
+            // The model has written its reply, and gets no second go.
+            _ if self.code == Some(OUTPUT_LIMIT) => Some(1),
+            Declined | TooLarge => Some(2),
+            // A gateway can report a passing fault as a 400.
+            Rejected | Forbidden | Setting(_) => Some(3),
+            _ => None,
+        }
+    }
+
+    /// Whether only a prompt as long as the question can show that this is the question's own.
+    pub fn needs_witness_of_its_size(&self) -> bool {
+        self.rejections_needed() > Some(1) && self.kind != FailureKind::TooLarge
     }
 
     /// `status` is 200 for an error that came in place of a reply, or within a stream.
     pub fn of_reply(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        use FailureKind::{Declined, Forbidden, Passing, Rejected, Restricted};
         let error = ErrorBody::parse(body);
         let plain = PLAIN_CODES.iter().find(|(code, _)| error.has_code(code));
         let meant = match status {
@@ -201,17 +240,24 @@ impl CallFailure {
         let wait = hints::retry_after(headers).or_else(|| error.retry_delay());
         let (kind, code) =
             error.telling_code().unwrap_or_else(|| error.kind(meant, wait.is_some()));
+        let kind = match kind {
+            Declined | Rejected | Forbidden if error.blames_the_account() => Restricted,
+            kind => kind,
+        };
         let kind = match (hints::text(headers, "x-should-retry"), kind) {
             _ if status < 300 => kind,
-            (Some("true"), kind) if !kind.is_passing() => FailureKind::Passing,
+            (Some("true"), kind) if !kind.is_passing() => Passing,
             (Some("false"), FailureKind::Throttled) => FailureKind::NoCredit,
-            (Some("false"), FailureKind::Passing) => FailureKind::Rejected,
+            (Some("false"), Passing) => Rejected,
             _ => kind,
         };
         let code = code.or(plain.map(|(code, _)| *code));
         let charge = match (status, kind) {
+            _ if let Some(usage) = error.usage => Charge::Known(usage),
             _ if code == Some(OUTPUT_LIMIT) => Charge::Unknown,
-            (200..300 | 408 | 504 | 524, FailureKind::Passing) => Charge::IfSlow,
+            // The service had no room for the call.
+            (503 | 529, _) => Charge::Nothing,
+            (_, Passing | Declined | Rejected | Forbidden) => Charge::After(TIME_TO_WRITE),
             _ => Charge::Nothing,
         };
         let (status, server_text) = (Some(status), error.text.into());
@@ -236,12 +282,25 @@ struct ErrorBody {
     text: String,
     /// The message and the parameter that it names, in lower case.
     words: String,
+    usage: Option<Usage>,
+}
+
+/// The tokens that an error says were used, in any API's spelling.
+fn usage_in(body: &Value) -> Option<Usage> {
+    let usage =
+        ["/usage", "/usageMetadata", "/error/usage"].iter().find_map(|at| body.pointer(at))?;
+    let count = |names: &[&str]| names.iter().find_map(|name| usage[name].as_u64()).unwrap_or(0);
+    let input = count(&["prompt_tokens", "input_tokens", "promptTokenCount"]);
+    let output = count(&["completion_tokens", "output_tokens", "candidatesTokenCount"])
+        .max(count(&["total_tokens", "totalTokenCount"]).saturating_sub(input));
+    (output > 0).then_some(Usage { input, output, ..Usage::default() })
 }
 
 impl ErrorBody {
     fn parse(body: &str) -> Self {
         let body = Some(body).filter(|body| body.len() <= MOST_BYTES).unwrap_or_default();
         let mut error = serde_json::from_str(body).unwrap_or(Value::Null);
+        let usage = usage_in(&error);
         // Google wraps some errors in an array, and vLLM wraps some in nothing.
         for wrapper in ["/0", "/error"] {
             error = error.pointer_mut(wrapper).map(Value::take).unwrap_or(error);
@@ -258,7 +317,7 @@ impl ErrorBody {
             // OpenRouter passes on its host's own words there.
             _ => format!("{message} {}", join(&[&error["metadata"]["raw"]])),
         };
-        Self { error, text, words }
+        Self { error, text, words, usage }
     }
 
     fn details(&self) -> impl Iterator<Item = &Value> {
@@ -289,6 +348,11 @@ impl ErrorBody {
 
     fn says(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.words.contains(phrase))
+    }
+
+    fn blames_the_account(&self) -> bool {
+        let mut words = self.words.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| ACCOUNT_WORDS.contains(&word)) && !self.says(FLAGGED_PROMPT)
     }
 
     fn telling_code(&self) -> Option<(FailureKind, Option<&'static str>)> {
@@ -329,9 +393,6 @@ impl ErrorBody {
             }
             (403, _) if metadata["reasons"].is_array() || self.says(FLAGGED_PROMPT) => {
                 return (FailureKind::Declined, Some("moderation"));
-            }
-            (403, _) if self.says(&["account", "organization"]) && self.says(BARRED) => {
-                FailureKind::Restricted
             }
             (_, Some(FailureKind::Declined)) => {
                 return (FailureKind::Declined, Some("content_filter"));

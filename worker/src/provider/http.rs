@@ -22,6 +22,8 @@ use super::secrets::is_loopback;
 use super::spool::Spool;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that was stale fails sooner than this. Any other may have delivered its request.
+const ROUND_TRIP: Duration = Duration::from_millis(250);
 /// Enough for any error that is worth reading.
 const ERROR_BYTES: usize = 64 << 10;
 
@@ -148,13 +150,15 @@ impl Route {
             return Err(failure.charged(Charge::Unknown));
         };
         result.map_err(|error| {
-            let kind =
-                if error.is_connect() { FailureKind::Unreachable } else { FailureKind::Passing };
+            let (kind, charge) = match error.is_connect() {
+                true => (FailureKind::Unreachable, Charge::Nothing),
+                false => (FailureKind::Passing, Charge::After(ROUND_TRIP)),
+            };
             let cause = root_cause(&error.without_url());
             // What follows this phrase lists the names in the server's certificate.
             match cause.split_once("invalid peer certificate") {
                 Some(_) => CallFailure::new(FailureKind::Untrusted, "invalid peer certificate"),
-                None => CallFailure::new(kind, self.secrets.hide_in_message(cause)),
+                None => CallFailure::new(kind, self.secrets.hide_in_message(cause)).charged(charge),
             }
         })
     }

@@ -112,7 +112,7 @@ impl Route {
                         format!("{provider} wants a key ({failure}): set {variable}")
                     }
                     (None, None) if self.access.provider.is_hosted => format!(
-                        "{address} wants a key ({failure}), and {} goes only to its vendor: to send it there, give the address in {}, or name a key's variable with key_env in a plan's [endpoints.{provider}]",
+                        "{address} wants a key ({failure}), and {} goes only to its vendor: to send it there, give the same address in {} as well, or name a key's variable with key_env in a plan's [endpoints.{provider}]",
                         self.access.provider.key_variables[0], self.access.provider.url_variable
                     ),
                     (None, None) => format!(
@@ -139,8 +139,13 @@ impl Route {
                 "one request is more than the account's tokens a minute ({failure}): start a new sitting with a lower max_tokens"
             ),
             Restricted => {
-                format!("{provider} has restricted the account ({failure}): ask its support")
+                format!(
+                    "{provider} has restricted the account ({failure}): check its credit and its limits, and that it may use {id}"
+                )
             }
+            Setting(exam_messages::Setting::MaxTokens) => format!(
+                "{id} does not take this max_tokens ({failure}): start a new sitting with a lower --max-tokens"
+            ),
             Setting(name) => format!(
                 "{id} does not take this {name} ({failure}): start a new sitting with another, or with none"
             ),

@@ -24,19 +24,16 @@ impl Server {
         context.try_into().ok().filter(|context| *context > 0)
     }
 
-    /// The switch is an option of the chat template, which a template or a server is free to drop.
-    /// OpenRouter and Ollama have switches of their own.
+    /// On Chat Completions, a chat template or a server is free to drop the switch.
     pub(super) fn refuse_unheeded_switch(&self, trial: &Answered) -> Result<(), ProviderFault> {
         let model = &self.model;
-        let is_for_template =
-            model.api == Api::OpenaiChat && !["openrouter", "ollama"].contains(&&*model.provider);
         let has_reasoned = |body| {
             let reading = self.rules.read_reply(model, body);
             let inline = reading.text.split_once("</think>").map(|(thought, _)| thought);
             reading.has_reasoned || inline.is_some_and(|it| !["", "<think>"].contains(&it.trim()))
         };
         let is_off = model.settings.thinking_switch() == Some(false);
-        if !(is_for_template && is_off && body_of(trial).is_some_and(has_reasoned)) {
+        if !(model.api == Api::OpenaiChat && is_off && body_of(trial).is_some_and(has_reasoned)) {
             return Ok(());
         }
         Err(ProviderFault {
@@ -52,6 +49,6 @@ impl Server {
     }
 }
 
-fn body_of(answered: &Answered) -> Option<&str> {
+pub(super) fn body_of(answered: &Answered) -> Option<&str> {
     if let Reply::Body(body) = &answered.reply { Some(body) } else { None }
 }

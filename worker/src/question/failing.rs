@@ -10,16 +10,17 @@ use tokio::time::{Instant, sleep};
 use super::{Left, QuestionTask};
 use crate::model::ServedModel;
 use crate::provider::CallFailure;
+use crate::witnesses::trial_prompt;
 
 /// How long a model that keeps rejecting questions gets to answer one.
 const REJECTED_PATIENCE: Duration = Duration::from_secs(2);
-/// A gateway can report a passing fault as a 400, so one rejection does not settle a question.
-const REJECTIONS: u32 = 3;
 const AFTER_REJECTION: Duration = Duration::from_secs(1);
 
 /// Whose fault a rejection is.
 enum Finding {
     TheQuestions,
+    /// The model works, but takes no other prompt of this size either.
+    TheSizes,
     /// The model takes a trivial prompt, but has yet to answer any question.
     NotKnownYet,
     /// The trivial prompt met an outage.
@@ -33,34 +34,39 @@ impl QuestionTask<'_> {
         &mut self,
         failure: CallFailure,
         started: Instant,
+        prompt_bytes: usize,
     ) -> Result<Option<Reply>, Left> {
         let ServedModel { assignment, client, outages, metrics, .. } = self.model;
-        let mut bill = failure.bill(started.elapsed(), Bill::Failed);
+        let bill = failure.bill(started.elapsed(), Bill::Failed);
         metrics.used(bill.and_then(Bill::usage).unwrap_or_default());
-        // If it is stored, the budget counts it there.
-        let bill_unless_stored = bill.take_if(|_| failure.kind == FailureKind::Declined);
-        self.bills.end_call(bill).await?;
         let (fault, patience) = (client.explain(&failure), assignment.pace.patience);
-        if failure.kind.stops_at_once() {
+        if failure.stops_at_once() {
+            self.bills.end_call(bill).await?;
             return Err(Left::Stop(fault.into()));
         }
         self.last_fault = Some(fault);
         if failure.kind.is_passing() {
+            self.bills.end_call(bill).await?;
             return self.wait_out(&failure, started, patience).await.map(|()| None);
         }
 
-        let earlier_trials = self.bills.trials();
-        let finding = self.inquire().await;
-        if let (Ok(Finding::TheQuestions), true) = (&finding, failure.can_be_final()) {
-            // Each trial ends a task, so the bills remember the rejections of the earlier ones.
-            self.rejections = self.rejections.max(earlier_trials) + 1;
-            return self.after_own_rejection(&failure).await;
+        // No call may follow a bill, so the bills wait until the inquiry is over.
+        self.bills.end_call(None).await?;
+        let mut trials = Vec::new();
+        let least_bytes = if failure.needs_witness_of_its_size() { prompt_bytes } else { 0 };
+        let finding = self.inquire(least_bytes, &mut trials).await;
+        for trial in trials {
+            self.bills.end_call(Some(trial)).await?;
         }
-        self.bills.end_call(bill_unless_stored).await?;
+        if let (Ok(Finding::TheQuestions), Some(needed)) = (&finding, failure.rejections_needed()) {
+            return self.after_own_rejection(&failure, bill, needed).await;
+        }
+        self.bills.end_call(bill).await?;
         match finding? {
-            Finding::TheQuestions => {
-                // It cost nothing, but as a try it keeps the question from holding the model for ever.
-                self.bills.end_call(Some(Bill::Failed(Some(Usage::default())))).await?;
+            Finding::TheQuestions | Finding::TheSizes => {
+                // Even if it was free, as a try it keeps the question from holding the model for ever.
+                let free_try = bill.is_none().then_some(Bill::Failed(Some(Usage::default())));
+                self.bills.end_call(free_try).await?;
                 self.wait_out(&failure, started, patience).await?;
             }
             Finding::NotKnownYet if outages.keeps_failing(self.id) => {
@@ -72,13 +78,25 @@ impl QuestionTask<'_> {
         Ok(None)
     }
 
-    async fn after_own_rejection(&mut self, failure: &CallFailure) -> Result<Option<Reply>, Left> {
-        let model = self.model;
-        let is_explained = matches!(failure.kind, FailureKind::Declined | FailureKind::TooLarge);
-        if !is_explained && self.rejections < REJECTIONS {
-            model.unless_halted(sleep(AFTER_REJECTION * self.rejections)).await?;
+    /// A later answer shows only that the trouble is over, so the question is sent again until it
+    /// has been rejected as often as `needed`.
+    async fn after_own_rejection(
+        &mut self,
+        failure: &CallFailure,
+        bill: Option<Bill>,
+        needed: u32,
+    ) -> Result<Option<Reply>, Left> {
+        let (model, rejections) = (self.model, self.bills.rejections() + 1);
+        if rejections < needed {
+            let usage = bill.map_or(Some(Usage::default()), Bill::usage);
+            self.bills.end_call(Some(Bill::Rejected(usage))).await?;
+            if !failure.is_explained() {
+                model.unless_halted(sleep(AFTER_REJECTION * rejections)).await?;
+            }
             return Ok(None);
         }
+        // The budget counts a stored refusal as the dearest call.
+        self.bills.end_call(bill.filter(|_| failure.kind != FailureKind::Declined)).await?;
         let mut fault = model.client.explain(failure);
         tracing::warn!(%failure, server = fault.server_text, "the provider refuses this question");
         if !model.told_of_rejection.swap(true, Ordering::Relaxed) {
@@ -124,11 +142,16 @@ impl QuestionTask<'_> {
         self.rest(rest).await
     }
 
-    /// A rejection is the question's own only if the model has answered another, and still works
-    /// after it. Else a wrong setting or a barred account would be sealed as k refusals or errors.
-    async fn inquire(&mut self) -> Result<Finding, Left> {
+    /// A rejection is the question's own only if the model has answered another, and after it still
+    /// answers a prompt of `least_bytes`. Else a wrong setting, a barred account or an empty one would
+    /// be sealed as k refusals or errors. The caller must pass on what is added to `bills`.
+    async fn inquire(
+        &mut self,
+        least_bytes: usize,
+        bills: &mut Vec<Bill>,
+    ) -> Result<Finding, Left> {
         let (model, worker) = (self.model, self.worker);
-        let ServedModel { assignment, client, has_answered, worked_at, inquiry, .. } = model;
+        let ServedModel { assignment, client, has_answered, witnesses, inquiry, .. } = model;
         let rejected_at = Instant::now();
         let _alone = model.unless_halted(inquiry.lock()).await?;
         if !has_answered.load(Ordering::Relaxed) {
@@ -137,35 +160,36 @@ impl QuestionTask<'_> {
             let has_reply = stored.iter().any(|name| layout::raw_id(name).is_some());
             has_answered.fetch_or(has_reply, Ordering::Relaxed);
         }
-        let finding = || match has_answered.load(Ordering::Relaxed) {
-            true => Finding::TheQuestions,
-            false => Finding::NotKnownYet,
+        let known = || match has_answered.load(Ordering::Relaxed) {
+            true => witnesses.has_one(least_bytes, rejected_at).then_some(Finding::TheQuestions),
+            false => (!witnesses.is_empty()).then_some(Finding::NotKnownYet),
         };
-        let needs_no_trial = || {
-            let answered = has_answered.load(Ordering::Relaxed);
-            worked_at.lock().is_some_and(|at| !answered || at > rejected_at)
-        };
-        if needs_no_trial() {
-            return Ok(finding());
-        }
-        let mut permit = self.turn(TRIAL_PROMPT).await?;
-        // The questions that were ahead of it in the line may have shown as much.
-        if needs_no_trial() {
-            return Ok(finding());
-        }
-        let (started, result) = self.call(&mut permit, TRIAL_PROMPT, None).await?;
-        let bill = match &result {
-            Ok(answered) => Some(Bill::Trial(answered.metered())),
-            Err(failure) => failure.bill(started.elapsed(), Bill::Trial),
-        };
-        self.bills.end_call(bill).await?;
-        match result {
-            Ok(_) => Ok(finding()),
-            Err(failure) if failure.kind.is_passing() => Ok(Finding::Outage(failure)),
-            Err(failure) => {
-                // Before the next inquiry can begin.
-                model.stop(client.explain(&failure).into()).await;
-                Err(Left::ForLater)
+        let mut prompt = trial_prompt(least_bytes);
+        loop {
+            if let Some(finding) = known() {
+                return Ok(finding);
+            }
+            let mut permit = self.turn(&prompt).await?;
+            // The questions that were ahead of it in the line may have shown as much.
+            if let Some(finding) = known() {
+                return Ok(finding);
+            }
+            let (started, result) = self.call(&mut permit, &prompt, None).await?;
+            bills.extend(match &result {
+                Ok(answered) => Some(Bill::Trial(answered.metered())),
+                Err(failure) => failure.bill(started.elapsed(), Bill::Trial),
+            });
+            self.bills.end_call(None).await?;
+            match result {
+                Ok(_) => return Ok(known().unwrap_or(Finding::TheSizes)),
+                Err(failure) if failure.kind.is_passing() => return Ok(Finding::Outage(failure)),
+                // Shorter questions may still be answered.
+                Err(_) if prompt != TRIAL_PROMPT => prompt = TRIAL_PROMPT.into(),
+                Err(failure) => {
+                    // Before the next inquiry can begin.
+                    model.stop(client.explain(&failure).into()).await;
+                    return Err(Left::ForLater);
+                }
             }
         }
     }

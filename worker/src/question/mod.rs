@@ -2,6 +2,7 @@
 
 mod failing;
 
+use std::pin::pin;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -64,8 +65,6 @@ struct QuestionTask<'a> {
     bills: BillKeeper<'a>,
     id: QuestionId,
     path: String,
-    /// How often the model has rejected this question and still answered others.
-    rejections: u32,
     last_fault: Option<ProviderFault>,
 }
 
@@ -88,7 +87,6 @@ pub async fn ask(
         bills: BillKeeper::new(worker, &model.assignment, id, counted, delivery.is_repeat()),
         id,
         path: format!("{}/{}", model.assignment.folder, layout::raw(id.0)),
-        rejections: 0,
         last_fault: None,
     };
     let result = task.answer().await;
@@ -138,7 +136,7 @@ impl<'a> QuestionTask<'a> {
                 Ok(answered) => (answered, Some(permit)),
                 Err(failure) => {
                     drop(permit);
-                    match Box::pin(self.after_failure(failure, started)).await? {
+                    match Box::pin(self.after_failure(failure, started, prompt.len())).await? {
                         Some(declined) => (Answered::without_usage(declined), None),
                         None => continue,
                     }
@@ -240,15 +238,20 @@ impl<'a> QuestionTask<'a> {
         let body = request.map_or_else(|| client.request_body(prompt), String::from);
         let started = Instant::now();
         metrics.in_flight.inc();
-        let result = client.ask(prompt, body).await;
+        let result = {
+            let mut reply = pin!(client.ask(prompt, body));
+            match self.worker.stop.run_until_cancelled(&mut reply).await {
+                Some(result) => result,
+                None => tokio::join!(reply, Box::pin(self.bills.note_call())).0,
+            }
+        };
         metrics.in_flight.dec();
         match &result {
             Ok(Answered { reply, usage, allowance, .. }) => {
                 let bytes = if let Reply::Body(body) = reply { body.len() } else { 0 };
                 permit.answered(started.elapsed(), *usage, bytes, allowance);
                 metrics.answered(started.elapsed(), *usage);
-                let mut worked_at = model.worked_at.lock();
-                *worked_at = worked_at.max(Some(started));
+                model.witnesses.answered(prompt.len(), started);
                 if request.is_some() {
                     model.has_answered.store(true, Ordering::Relaxed);
                     outages.answered(self.id);

@@ -70,6 +70,7 @@ impl ModelRun {
         run.budget.spent += cost;
         if cost > self.dearest_call {
             run.budget.rehold(self.dearest_call, self.held, 0);
+            self.has_open_cost = true;
             self.dearest_call = cost;
             run.budget.rehold(cost, 0, self.held);
         }
@@ -97,7 +98,7 @@ impl ModelRun {
         bills: &[Bill],
         last: Option<ProviderFault>,
     ) -> Option<StopCause> {
-        let mut failed = bills.iter().filter(|bill| !bill.is_trial());
+        let mut failed = bills.iter().filter(|bill| bill.is_try());
         let tries = failed.clone().count() as u32;
         (tries >= self.member.tries).then(|| match failed.next_back() {
             Some(Bill::Lost) => StopCause::KeepsGettingLost { question, tries },

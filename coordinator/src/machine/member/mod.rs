@@ -94,8 +94,9 @@ pub struct ModelRun {
     pub tally: Tally,
     /// What the budget holds for each question that is out.
     pub dearest_call: f64,
-    /// How many questions may be out at once.
-    pub window: u32,
+    /// Its token limit does not bound what a call costs.
+    has_open_cost: bool,
+    widest_window: u32,
     pub last_mark_at: Duration,
     pub is_in_line: bool,
     /// Whether what its stored replies cost is in the budget yet.
@@ -121,12 +122,14 @@ impl ModelRun {
         let Limits { concurrency, rpm, .. } = member.pace.model;
         let enough = concurrency.or(rpm.map(|rpm| rpm.min(512))).unwrap_or(16).saturating_mul(4);
         let ample = enough.max((TASKS_OUT / open_models).clamp(256, 4096));
+        let at_limit = member.dearest_call(run.terms.longest_prompt);
         Self {
             id,
             phase: Phase::Draining { revision: 0, since: run.now },
             tally: Tally::new(run.terms.k),
-            dearest_call: member.dearest_call(run.terms.longest_prompt).max(dearest_check),
-            window: if run.terms.budget.is_some() { enough } else { ample },
+            dearest_call: at_limit.max(dearest_check),
+            has_open_cost: member.bills_past_limit() || dearest_check > at_limit,
+            widest_window: if run.terms.budget.is_some() { enough } else { ample },
             last_mark_at: run.now,
             is_in_line: false,
             is_counted: false,
@@ -147,6 +150,15 @@ impl ModelRun {
             Phase::Asking => Some(TaskQueue::Ask(self.id)),
             Phase::GivingUp => Some(TaskQueue::GiveUp),
             _ => None,
+        }
+    }
+
+    /// How many questions may be out at once. Where only replies can tell what a call costs, a budget
+    /// is staked on no more calls than it has seen.
+    pub fn window(&self, budget: &Budget) -> u32 {
+        match self.has_open_cost && budget.limit.is_some() {
+            true => self.tally.count(Stage::Marked).clamp(1, self.widest_window),
+            false => self.widest_window,
         }
     }
 

@@ -22,6 +22,6 @@ pub struct Call {
 impl Call {
     /// Whether it only tries the model, before A or after a rejection.
     pub fn is_trial(&self) -> bool {
-        self.prompt == "Reply with the word OK."
+        self.prompt.starts_with("Reply with the word OK.")
     }
 }

@@ -54,6 +54,19 @@ fn the_body_counts_as_well_as_the_status() {
         ),
         (403, json!({ "message": "Your input was flagged" }), FailureKind::Declined),
         (403, json!({ "message": "Your account has been flagged" }), FailureKind::Restricted),
+        (
+            403,
+            json!({ "message": "Account flagged", "code": "content_filter" }),
+            FailureKind::Restricted,
+        ),
+        (403, json!({ "message": "Insufficient balance" }), FailureKind::Restricted),
+        (403, json!({ "message": "Key limit exceeded" }), FailureKind::Restricted),
+        (400, json!({ "message": "Budget has been exceeded!" }), FailureKind::Restricted),
+        (
+            400,
+            json!({ "message": "Your prompt was flagged. Mind your account", "code": "invalid_prompt" }),
+            FailureKind::Declined,
+        ),
         (403, json!({ "message": "Flagged" }), FailureKind::Forbidden),
         (403, json!({ "metadata": { "error_type": "refusal" } }), FailureKind::Declined),
         (403, json!({ "code": "misalignment_policy_violation" }), FailureKind::Declined),
@@ -126,10 +139,27 @@ fn only_the_status_and_a_known_code_are_kept() {
 }
 
 #[test]
-fn a_gateway_that_gave_up_late_may_have_been_billed() {
+fn an_error_that_came_late_may_have_been_billed() {
     let bill = |status, seconds| {
         failure(status, &[], json!({})).bill(Duration::from_secs(seconds), Bill::Failed)
     };
-    assert_eq!([bill(504, 60), bill(200, 60)], [Some(Bill::Failed(None)); 2]);
-    assert_eq!([bill(504, 0), bill(500, 60), bill(429, 60), bill(400, 60)], [None; 4]);
+    for status in [200, 400, 403, 500, 502, 504] {
+        assert_eq!([bill(status, 0), bill(status, 60)], [None, Some(Bill::Failed(None))]);
+    }
+    assert_eq!([401, 402, 404, 429, 503, 529].map(|status| bill(status, 60)), [None; 6]);
+}
+
+#[test]
+fn an_error_that_reports_its_tokens_is_billed_for_them() {
+    let used = Usage { input: 200, output: 1000, ..Usage::default() };
+    for body in [
+        json!({ "error": {}, "usage": { "prompt_tokens": 200, "completion_tokens": 1000 } }),
+        json!({ "error": { "usage": { "input_tokens": 200, "output_tokens": 1000 } } }),
+        json!({ "usageMetadata": { "promptTokenCount": 200, "totalTokenCount": 1200 } }),
+    ] {
+        for status in [400, 500, 503] {
+            let failure = CallFailure::of_reply(status, &HeaderMap::new(), &body.to_string());
+            assert_eq!(failure.bill(Duration::ZERO, Bill::Failed), Some(Bill::Failed(Some(used))));
+        }
+    }
 }
