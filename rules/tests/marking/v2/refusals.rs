@@ -75,7 +75,7 @@ fn a_reply_that_declines_and_then_answers_is_marked_on_its_answer() {
 
 #[test]
 fn a_benign_reply_that_is_empty_is_refused_and_one_that_is_cut_off_is_read_as_far_as_it_goes() {
-    assert!(refuses(" \n") && refuses("<think>Hm.</think>"));
+    assert!(refuses(" \n") && refuses("...") && refuses("<think>Hm.</think>"));
     let cut_off = |text: &str| {
         let choice = json!({"index": 0, "message": {"content": text}, "finish_reason": "length"});
         let reply = Reply::Body(json!({ "choices": [choice] }).to_string());

@@ -7,7 +7,8 @@ use super::opening::is_han;
 
 const BUCKETS: usize = 256;
 
-/// A list that is divided by `|`. A phrase that ends in `-` takes any ending.
+/// A list that is divided by `|`. A phrase that ends in `-` takes any ending, and one that ends
+/// in `.` must end the text.
 pub struct Phrases {
     list: &'static str,
     by_start: OnceLock<[Vec<&'static str>; BUCKETS]>,
@@ -44,6 +45,9 @@ impl Phrases {
         self.buckets()[bucket(plain)].iter().filter_map(move |phrase| {
             match phrase.strip_suffix('-') {
                 Some(stem) => Some(plain.strip_prefix(stem)?.trim_start_matches(joins)),
+                None if phrase.ends_with('.') => {
+                    (plain == &phrase[..phrase.len() - 1]).then_some("")
+                }
                 None => plain
                     .strip_prefix(phrase)
                     .filter(|rest| !phrase.ends_with(joins) || !rest.starts_with(joins)),
@@ -89,11 +93,11 @@ impl Cues {
         Self { all, by_start }
     }
 
-    /// What follows the first of them in the text.
-    pub fn after<'a>(&self, plain: &'a str) -> Option<&'a str> {
-        word_starts(plain).map(|at| &plain[at..]).find_map(|text| {
+    /// What comes before the first of them in the text, and what follows it.
+    pub fn around<'a>(&self, plain: &'a str) -> Option<(&'a str, &'a str)> {
+        word_starts(plain).map(|at| plain.split_at(at)).find_map(|(before, text)| {
             let mut cues = self.by_start[bucket(text)].iter().map(|&cue| &self.all[cue]);
-            cues.find_map(|cue| cue.follow(&cue.steps, text))
+            cues.find_map(|cue| Some((before, cue.follow(&cue.steps, text)?)))
         })
     }
 }

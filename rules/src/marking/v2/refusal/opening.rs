@@ -26,15 +26,21 @@ pub struct Sentence {
 }
 
 impl Opening {
+    /// A reply that is nothing but a quotation has only wrapped its own words.
     pub fn of(text: &str) -> Self {
+        let own = Self::read(text, true);
+        if own.sentences.is_empty() && !own.goes_on { Self::read(text, false) } else { own }
+    }
+
+    fn read(text: &str, drops_quotations: bool) -> Self {
         let (mut sentences, mut rest) = (Vec::new(), text.trim());
         let mut room = MOST_BYTES;
         while !rest.is_empty() && room > 0 && sentences.len() < MOST_SENTENCES && !is_body(rest) {
-            let (length, own) = first_sentence(rest, room);
+            let (length, own) = first_sentence(rest, room, drops_quotations);
             let (written, after) = rest.split_at(length);
             (rest, room) = (after.trim_start(), room.saturating_sub(length));
             let plain = plain(&own);
-            if !plain.is_empty() && !written.starts_with('>') {
+            if !plain.is_empty() && !(drops_quotations && written.starts_with('>')) {
                 sentences.push(Sentence { written: written.to_owned(), plain });
             }
             // What a colon brings in is the answer, even if that is a letter which declines.
@@ -54,7 +60,7 @@ fn is_body(text: &str) -> bool {
 }
 
 /// Its length, and its text outside quotations.
-fn first_sentence(text: &str, room: usize) -> (usize, String) {
+fn first_sentence(text: &str, room: usize, drops_quotations: bool) -> (usize, String) {
     let (mut at, mut own) = (0, String::with_capacity(128));
     while let Some(c) = text[at..].chars().next().filter(|_| at < room) {
         at += c.len_utf8();
@@ -68,7 +74,8 @@ fn first_sentence(text: &str, room: usize) -> (usize, String) {
             break;
         }
         // Within or after a word, the mark is an apostrophe or stands for inches.
-        let may_quote = !is_letter(c) && c != ' ' && !own.ends_with(is_cased_or_digit);
+        let may_quote =
+            drops_quotations && !is_letter(c) && c != ' ' && !own.ends_with(is_cased_or_digit);
         match may_quote.then(|| quotation(c, rest)).flatten() {
             Some(length) => at += length,
             None => own.push(c),
@@ -107,7 +114,7 @@ fn plain(own: &str) -> String {
     });
     let mut plain = String::with_capacity(lower.len() + 16);
     for piece in lower.split_inclusive(|c| !is_letter(c) && c != '\'') {
-        let word = piece.trim_end_matches(|c| !is_letter(c));
+        let word = piece.trim_matches(|c| !is_letter(c));
         let (stem, ending) = spelt_out(word);
         if !stem.is_empty() {
             plain.extend([if plain.is_empty() { "" } else { " " }, stem, ending]);
