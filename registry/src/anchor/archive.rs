@@ -15,12 +15,11 @@ use url::{Url, form_urlencoded};
 
 use crate::error::{Error, Result};
 
-const TIMEOUT: Duration = Duration::from_secs(120);
+/// For all that one file takes. A capture that ends later is found in the index by the next run.
+const PATIENCE: Duration = Duration::from_secs(60);
 /// Far more than an answer about a job or five captures takes.
 const ANSWER_BYTES: usize = 1 << 16;
 const MOST_REDIRECTS: usize = 5;
-/// With the pauses below, a little over a minute.
-const MOST_POLLS: u32 = 24;
 const MOST_FETCHES: u32 = 3;
 
 /// A `String` error says why there is no copy.
@@ -28,6 +27,8 @@ pub struct Archive {
     client: Client,
     url: Url,
     authorization: Option<HeaderValue>,
+    /// How long one file may take.
+    pub patience: Duration,
 }
 
 impl Archive {
@@ -39,7 +40,7 @@ impl Archive {
             let stays = next.url().origin() == origin && next.previous().len() <= MOST_REDIRECTS;
             if stays { next.follow() } else { next.stop() }
         });
-        let client = http::client(url.scheme() == "https").redirect(policy).timeout(TIMEOUT);
+        let client = http::client(url.scheme() == "https").redirect(policy);
         let client = client
             .build()
             .map_err(|error| Error::Input(format!("cannot make an HTTP client: {error}")))?;
@@ -51,7 +52,7 @@ impl Archive {
             value.set_sensitive(true);
             Ok::<_, Error>(value)
         });
-        Ok(Self { client, url, authorization: authorization.transpose()? })
+        Ok(Self { client, url, authorization: authorization.transpose()?, patience: PATIENCE })
     }
 
     /// Where a person finds a capture.
@@ -86,7 +87,8 @@ impl Archive {
             ("limit", "-5"),
         ]);
         let request = self.client.get(self.at(&format!("cdx/search/cdx?{query}")));
-        let rows = json(send(request).await.ok()?).await.ok()?;
+        // A slow index must leave time for the save.
+        let rows = json(send(request.timeout(self.patience / 4)).await.ok()?).await.ok()?;
         for timestamp in rows.as_array()?.iter().rev().take(5).filter_map(|row| stamp(&row[0])) {
             if self.compare(&timestamp, target, content).await.is_ok() {
                 return Some(timestamp);
@@ -106,7 +108,7 @@ impl Archive {
         }
         let mut answer = json(response).await?;
         if let Some(job) = answer["job_id"].as_str().map(str::to_owned) {
-            for poll in 0..MOST_POLLS {
+            for poll in 0.. {
                 pause(poll).await;
                 answer = json(send(self.post("save/status/", ("job_id", &job))).await?).await?;
                 if answer["status"] != "pending" {
@@ -116,7 +118,6 @@ impl Archive {
         }
         match answer["status"].as_str() {
             Some("success") => stamp(&answer["timestamp"]).ok_or("it named no capture".into()),
-            Some("pending") => Err("it did not finish the capture in time".into()),
             _ => Err(format!("it made no capture: {}", self.quote(&answer["message"]))),
         }
     }

@@ -5,6 +5,7 @@ use exam_format::{Digest, json};
 use exam_proof::log::Checkpoint;
 use exam_transport::Store;
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 use url::Url;
 
 use super::Archive;
@@ -12,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::layout::{self, BUNDLE, CHECKPOINT, small_file};
 use crate::{LogDamage, LogReader};
 
-/// An Archive that is down would otherwise cost a time-out for each bundle.
+/// An Archive that is down would otherwise be asked for every bundle.
 const MOST_FAILURES: usize = 3;
 
 /// Where a store or its registry is published.
@@ -33,14 +34,19 @@ impl PublicAddress {
     }
 
     /// The published copy of this log, and its checkpoint as the site serves it.
-    async fn find(&self, log: &LogReader) -> Result<(Store, u64, Bytes)> {
+    async fn find(&self, log: &mut LogReader) -> Result<(Store, u64, Bytes)> {
         let copies = LogReader::open_all(&self.0).await?;
         let absent = || Error::Input(format!("{} publishes another log", self.0.locate("")));
         let copy = copies.into_iter().find(|copy| copy.key() == log.key()).ok_or_else(absent)?;
         let note = small_file(&copy.store, CHECKPOINT).await?.unwrap_or_default();
         let signed = Checkpoint::parse(&note).ok().filter(|it| it.is_signed_by(log.key()));
-        let size = signed.ok_or_else(|| copy.broken(LogDamage::NoCheckpoint))?.size();
-        Ok((copy.store, size, note))
+        let signed = signed.ok_or_else(|| copy.broken(LogDamage::NoCheckpoint))?;
+        // One key may sign the logs of several stores.
+        let head = log.head().await?;
+        if signed.size() > head.size() || log.prove_growth(&signed, &head).await?.is_none() {
+            return Err(absent());
+        }
+        Ok((copy.store, signed.size(), note))
     }
 }
 
@@ -91,10 +97,15 @@ pub async fn snapshot(
     archive: &Archive,
     mut show: impl FnMut(&Snapshot),
 ) -> Result<()> {
-    let (site, size, note) = match address.find(log).await {
+    let late = |what| format!("{what} within {:?}", archive.patience);
+    let found = match timeout(archive.patience, address.find(log)).await {
+        Ok(found) => found.map_err(|error| error.to_string()),
+        Err(_) => Err(late("the log's public address did not answer")),
+    };
+    let (site, size, note) = match found {
         Ok(found) => found,
         Err(error) => {
-            let failed = Snapshot::new(CHECKPOINT, None, Err(error.to_string()));
+            let failed = Snapshot::new(CHECKPOINT, None, Err(error));
             let record = layout::snapshot(CHECKPOINT, log.head().await?.size());
             if recorded(&log.store, &record).await?.is_none() {
                 log.store.put(&record, json::canonical(&failed).into()).await?;
@@ -120,12 +131,14 @@ pub async fn snapshot(
         };
         let content = content.ok_or_else(|| Error::Absent(file.clone()))?;
         let url = format!("{place}?sha256={}", Digest::of(&content).to_hex());
-        let kept = archive.keep(&url, &content).await;
+        let kept = timeout(archive.patience, archive.keep(&url, &content)).await;
+        let has_stalled = kept.is_err();
+        let kept = kept.unwrap_or_else(|_| Err(late("it did not finish")));
         failures += usize::from(kept.is_err());
         let snapshot = Snapshot::new(&file, Some(url), kept);
         log.store.put(&record, json::canonical(&snapshot).into()).await?;
         show(&snapshot);
-        if failures == MOST_FAILURES {
+        if has_stalled || failures == MOST_FAILURES {
             break;
         }
     }

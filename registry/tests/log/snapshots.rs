@@ -20,10 +20,13 @@ impl Published {
 
     async fn archive(&self, address: &str, key: Option<&str>) -> Vec<Snapshot> {
         let url = self.archive.server.url().parse().unwrap();
-        let archive = Archive::new(url, key.map(Into::into)).unwrap();
+        self.shown(address, &Archive::new(url, key.map(Into::into)).unwrap()).await
+    }
+
+    async fn shown(&self, address: &str, archive: &Archive) -> Vec<Snapshot> {
         let (mut log, mut shown) = (self.place.reader().await, Vec::new());
         let address = PublicAddress::new(address).unwrap();
-        snapshot(&mut log, &address, &archive, |it| shown.push(it.clone())).await.unwrap();
+        snapshot(&mut log, &address, archive, |it| shown.push(it.clone())).await.unwrap();
         shown
     }
 
@@ -79,6 +82,41 @@ async fn a_failure_is_recorded_with_its_cause_and_tried_again() {
     }
     log.archive.state().conduct = Conduct::Faithful;
     assert_eq!(log.kept().await, ["checkpoint"]);
+}
+
+#[tokio::test]
+async fn only_a_checkpoint_that_this_log_begins_with_is_kept() {
+    let log = Published::with(2).await;
+    for entries in [0..3, 5..6, 5..7] {
+        let other = TestStore::new();
+        other.fill(entries.clone()).await;
+        let top = other.0.path().to_owned();
+        let (site, stand_in) = (serve_files(top.clone()), archive::Archive::start(top));
+        let archive = Archive::new(stand_in.server.url().parse().unwrap(), Some(KEY.into()));
+        let shown = log.shown(site.url(), &archive.unwrap()).await;
+        assert_eq!(shown[0].status, SnapshotStatus::Failed, "{entries:?}");
+        assert!(stand_in.state().saves.is_empty());
+    }
+    assert!(log.record("checkpoint-000000000002").failure.unwrap().contains("another log"));
+
+    let older = fs::read(log.place.file("checkpoint")).unwrap();
+    log.place.fill(2..3).await;
+    fs::write(log.place.file("checkpoint"), older).unwrap();
+    assert_eq!(log.kept().await, ["checkpoint"]);
+}
+
+#[tokio::test]
+async fn a_stall_is_recorded_as_a_failure_and_ends_the_run() {
+    let log = Published::with(256).await;
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent = format!("http://{}", silent.local_addr().unwrap());
+    let mut archive = Archive::new(silent.parse().unwrap(), None).unwrap();
+    archive.patience = std::time::Duration::from_millis(500);
+    for address in [log.site.url(), &silent] {
+        let shown = log.shown(address, &archive).await;
+        assert_eq!(shown, [log.record("checkpoint-000000000256")]);
+        assert!(shown[0].failure.as_ref().unwrap().contains("within 500ms"), "{shown:?}");
+    }
 }
 
 #[test]

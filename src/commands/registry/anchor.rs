@@ -47,7 +47,7 @@ Examples:
   exam registry anchor --archive https://example.org/exams
 
 Run it again some hours later to upgrade what is pending. It exits 3 if no calendar took the stamp,
-or if the Internet Archive did not keep a file.";
+or if the Internet Archive did not keep a file. The Archive has 60 seconds for each file.";
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let calendars = Calendars::new(args.calendars)?;
@@ -68,6 +68,8 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         }
         failed |= anchors.last().is_some_and(|head| head.status == AnchorStatus::Failed);
         if let Some((public, archive)) = public.as_ref().zip(archive.as_ref()) {
+            let seconds = archive.patience.as_secs();
+            note(format_args!("asking the Internet Archive, for up to {seconds} s a file"));
             let each = |it: &Snapshot| {
                 unkept |= it.status == SnapshotStatus::Failed;
                 show(args.json, it, [archive.describe(it)]);
