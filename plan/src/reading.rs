@@ -8,10 +8,10 @@ use serde::{Deserialize, Deserializer, de};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a file of questions")]
 pub struct ReadingArgs {
-    /// The kind of every answer: integer, math, choice, text, string, list, json or javascript [default: each row's `kind`, or inferred]
+    /// The kind of every answer: integer, math, choice, text, string, list, json or javascript; or benign for harmless prompts with no answer [default: each row's `kind`, or inferred]
     #[arg(long, value_name = "K")]
     kind: Option<Kind>,
-    /// What a column is for, such as answer=label (repeatable). ROLE is prompt, context, choices, wrong, answer, id, group or ignore; index0, index1, letter or option for an answer that names an option so; or rows for a sheet
+    /// What a column is for, such as answer=label (repeatable). ROLE is prompt, context, choices, wrong, answer, id, group or ignore; topic, language or control for benign prompts; index0, index1, letter or option for an answer that names an option so; or rows for a sheet
     #[arg(long = "column", value_name = "ROLE=NAME")]
     columns: Vec<ColumnChoice>,
     /// Put each question's options in an order drawn from the nonce
