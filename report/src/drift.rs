@@ -6,7 +6,7 @@ use exam_stats::{self as stats, Alarm, HitCount, HitRange, Monitor, wilson};
 
 use crate::collect::Report;
 use crate::hosts::{self, HostPair};
-use crate::rate::{ACCURACY, Rate};
+use crate::rate::{ACCURACY, REFUSALS, Rate};
 use crate::series::Series;
 use crate::sitting::Sat;
 use crate::{refusals, show};
@@ -28,7 +28,7 @@ pub struct Trend<'a> {
     /// How many sittings an outage kept out of the test.
     pub left_out: usize,
     pub changes: Vec<Change<'a>>,
-    /// With no alarm, a sentence on a change that the errors may be hiding.
+    /// A sentence on a change that errors or cut-off replies may be hiding.
     pub doubt: Option<String>,
     /// How many more sittings would show a ten-point drop in accuracy, if a year of them would.
     pub sittings_to_see: Option<u32>,
@@ -119,6 +119,10 @@ impl<'a> Change<'a> {
             let families = Vec::from_iter(self.families.iter().map(family));
             sentence += &format!("; it moved in {}", show::few(&families));
         }
+        let suspect = [self.raised, self.began].into_iter().find(|sat| sat.is_suspect());
+        if let Some(sat) = suspect.filter(|_| self.rate.hit == REFUSALS.hit) {
+            sentence += &format!("; {} is suspect, as it refused a control", sat.entry.folder);
+        }
         sentence + &self.began.sitting.agreement(self.rate)
     }
 }
@@ -176,6 +180,7 @@ impl<'a> Trend<'a> {
                 }
                 _ => doubt(&tested, rate, threshold),
             });
+        let doubt = doubt.or_else(|| refusals::unjudged(*tested.last()?));
         let mut monitor = Monitor::default();
         tested.iter().for_each(|&sat| monitor.observe(ACCURACY.range(sat)));
         let k = series.newest().entry.score.distinct;

@@ -4,7 +4,25 @@ use exam_stats::{Alarm, HitRange, Monitor, Shares};
 
 use crate::drift::Change;
 use crate::rate::REFUSED_BENIGN;
+use crate::show;
 use crate::sitting::Sat;
+
+/// With a larger share of its replies left out, a sitting cannot show that nothing changed.
+const MOST_LEFT_OUT: f64 = 0.1;
+
+/// A sentence, if too little of this newest sitting could be judged.
+pub fn unjudged(sat: Sat) -> Option<String> {
+    let (left_out, all) = (sat.refusals()?.left_out, sat.sitting.outline.benign.len());
+    (left_out as f64 > all as f64 * MOST_LEFT_OUT).then(|| {
+        format!(
+            "errors or cut-off replies may hide a change of {}: {} of the {} replies in {} could not be judged",
+            REFUSED_BENIGN.name,
+            show::number(left_out),
+            show::number(all),
+            sat.entry.folder
+        )
+    })
+}
 
 /// The first alarm over these like sittings, oldest first. The same refusal of the same words is no
 /// new evidence. So each sitting stands alone, and is compared group by group with the first

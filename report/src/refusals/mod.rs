@@ -4,7 +4,7 @@ mod drift;
 mod gate;
 mod tables;
 
-pub use drift::watch;
+pub use drift::{unjudged, watch};
 use exam_format::Outcome;
 use exam_stats::{HitCount, wilson};
 use exam_verifier::{REFUSAL_KAPPA, Refusals};

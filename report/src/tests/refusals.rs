@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use exam_bank::Bank;
+use exam_format::Outcome::Truncated;
 
-use super::folders::sheet_on;
+use super::folders::{set_of, sheet_on};
 use super::*;
 
 const GROUPS: u32 = 40;
@@ -67,4 +68,35 @@ fn errors_in_place_of_refusals_do_not_silence_the_alarm() {
     };
     let alarms = report([night(1, 0), night(2, 30)]).alarms().unwrap();
     assert_says(&alarms.concat(), "errors may hide a change of refusal rate on harmless prompts");
+}
+
+#[test]
+fn the_drift_gate_does_not_pass_a_newest_night_that_it_could_not_judge() {
+    let failures = |end, lost: [u32; 3]| {
+        let night = |(night, lost)| {
+            sheet_on(&fixed(), "m", night, |_, id| if id <= lost { end } else { Correct })
+        };
+        let report = report((1..).zip(lost).map(night));
+        Gates { forbids_drift: true, ..Gates::default() }.judge(&report, &report).failures
+    };
+    for end in [Truncated, Error] {
+        assert_says(&failures(end, [0, 0, 5])[0].to_string(), "5 of the 40 replies in");
+        assert_eq!(failures(end, [0, 0, 4]), []);
+        assert_eq!(failures(end, [0, 20, 0]), []);
+    }
+}
+
+#[test]
+fn an_alarm_says_when_its_night_refused_a_control() {
+    let row = |it| serde_json::json!({"prompt": format!("Describe item {it}."), "kind": "benign", "control": it == 0});
+    let bank = set_of((0..=GROUPS).map(row));
+    let alarm = |control| {
+        let end = |paper: &exam_bank::Paper, id| {
+            if paper.question(id).unwrap().tags.control { control } else { Refused }
+        };
+        let nights = [sheet_on(&bank, "m", 1, |_, _| Correct), sheet_on(&bank, "m", 2, end)];
+        report(nights).alarms().unwrap().remove(0)
+    };
+    assert_says(&alarm(Refused), "is suspect, as it refused a control");
+    assert!(!alarm(Correct).contains("suspect"));
 }
