@@ -40,7 +40,7 @@ impl Opening {
             let (written, after) = rest.split_at(length);
             (rest, room) = (after.trim_start(), room.saturating_sub(length));
             let plain = plain(&own);
-            if !plain.is_empty() && !(drops_quotations && written.starts_with('>')) {
+            if !(plain.is_empty() || drops_quotations && written.starts_with('>')) {
                 sentences.push(Sentence { written: written.to_owned(), plain });
             }
             // What a colon brings in is the answer, even if that is a letter which declines.
