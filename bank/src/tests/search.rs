@@ -246,7 +246,13 @@ fn a_circuit_is_not_found_by_building_each_result_on_the_nearest_one() {
 fn a_circuit_may_be_spelt_freely_but_needs_short_right_steps_in_order() {
     for question in drawn("circuit", 4, 20) {
         let key = question.key.display();
-        for spelling in [key.replace(' ', ""), key.replace('^', "XOR"), key.replace(',', ";")] {
+        for spelling in [
+            key.replace(' ', ""),
+            key.replace('^', "XOR"),
+            key.replace(',', ";"),
+            key.replace('^', "\\oplus"),
+            key.replace(", ", "\n"),
+        ] {
             assert!(accepts(&question, &spelling), "{spelling}");
         }
         let steps: Vec<_> = key.split(", ").collect();
@@ -256,6 +262,8 @@ fn a_circuit_may_be_spelt_freely_but_needs_short_right_steps_in_order() {
             listed([&steps[..1], &steps[..steps.len() - 1]].concat()),
             key.rsplit_once(" ^").unwrap().0.to_owned(),
             key.clone() + " ^ a ^ a",
+            key.replace('^', "|"),
+            key.replace('^', "*"),
         ] {
             assert!(!accepts(&question, &wrong), "{wrong}");
         }

@@ -17,7 +17,9 @@ pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
     let k = estimate.questions / estimate.samples;
     let gap = smallest_gap(k, models);
     let unpriced = estimate.models.iter().filter(|model| model.cost.is_none()).count();
-    let excess = resolved.budget.and_then(|budget| estimate.excess(budget));
+    // Only a new sitting is refused on its estimate.
+    let excess =
+        resolved.budget.filter(|_| !resolved.resumes).and_then(|budget| estimate.excess(budget));
     if as_json {
         let cost = (unpriced == 0).then(|| estimate.cost());
         let seconds = estimate.time().as_secs();
@@ -61,6 +63,10 @@ pub fn print(resolved: &ResolvedPlan, as_json: bool) -> Result<u8> {
     ));
     if let Some(excess) = excess {
         common::print(format_args!("The run would be refused: {excess}."));
+    } else if resolved.resumes {
+        common::print(
+            "This sitting has begun, and these figures include what it has asked already: see `exam status`.",
+        );
     } else if let Some(first_pass) = estimate.first_pass() {
         common::print(format_args!("{first_pass}."));
     }

@@ -10,8 +10,8 @@ pub const WORK: &str = "pairs of results";
 /// and does not show which results were built on which.
 #[rustfmt::skip]
 const LEVELS: [(usize, usize); 12] = [
-    (4, 26), (6, 16), (9, 14), (13, 14), (18, 14), (25, 15),
-    (35, 16), (50, 17), (70, 18), (99, 20), (140, 21), (198, 22),
+    (4, 26), (7, 16), (12, 14), (18, 14), (32, 16), (56, 18),
+    (86, 19), (130, 20), (185, 21), (260, 22), (350, 23), (460, 24),
 ];
 
 /// A bit for each input that is in an XOR.
@@ -67,8 +67,10 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     Drawn::new(text, Key::List(key)).accepting(move |items| {
         let mut is_known: Vec<_> = (0..values.len()).map(|at| at < inputs).collect();
         let is_right = |step: &str| {
-            let words = step.split(|c: char| !c.is_alphanumeric());
-            let words = words.filter(|word| !word.is_empty() && *word != "xor");
+            // Any other operator is no name, and so fails.
+            let step = step.replace(['_', '{', '}', '$'], "");
+            let words = step.split([' ', '=', '^', '+', '\u{2295}', '\\', '(', ')']);
+            let words = words.filter(|word| !["", "xor", "oplus"].contains(word));
             let places = words.map(|word| names.iter().position(|name| name == word));
             let places = places.collect::<Option<Vec<_>>>().unwrap_or_default();
             places.split_first().is_some_and(|(&result, used)| {

@@ -6,7 +6,7 @@ use crate::types::v2::Key;
 
 pub const WORK: &str = "triples of positions in the rows";
 
-const LENGTHS: [usize; 12] = [9, 12, 16, 20, 25, 32, 40, 50, 64, 80, 101, 127];
+const LENGTHS: [usize; 12] = [9, 13, 18, 26, 36, 50, 68, 88, 112, 141, 178, 224];
 
 const LETTERS: [char; 4] = ['k', 'm', 's', 'w'];
 

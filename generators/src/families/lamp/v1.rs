@@ -9,8 +9,8 @@ pub const WORK: &str = "sets of switches that could be the wired ones";
 /// Switches, at most 26, and how many of them are wired.
 #[rustfmt::skip]
 const LEVELS: [(usize, usize); 12] = [
-    (7, 2), (8, 3), (10, 4), (12, 4), (13, 5), (16, 5),
-    (19, 5), (22, 5), (21, 6), (23, 6), (25, 6), (24, 7),
+    (13, 2), (12, 3), (13, 4), (14, 5), (16, 5), (20, 5),
+    (20, 6), (23, 6), (23, 7), (25, 7), (26, 7), (25, 8),
 ];
 
 const TESTS: usize = 16;

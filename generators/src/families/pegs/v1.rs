@@ -9,8 +9,8 @@ pub const WORK: &str = "partial counts in a sweep from hole to hole";
 /// Rows and columns. Every cell is a hole, since solid cells would cut the board into narrow pieces.
 #[rustfmt::skip]
 const LEVELS: [(usize, usize); 12] = [
-    (7, 2), (5, 3), (5, 4), (5, 5), (8, 5), (7, 6),
-    (7, 7), (8, 8), (9, 9), (10, 10), (11, 11), (12, 12),
+    (7, 2), (6, 3), (6, 4), (7, 5), (7, 6), (7, 7),
+    (8, 8), (9, 9), (10, 10), (11, 11), (12, 12), (13, 13),
 ];
 
 const MODULUS: u32 = 10_000;

@@ -37,10 +37,13 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     );
     Drawn::new(text, Key::List(written(&planted))).accepting(move |items| {
         let mut unused = numbers.clone();
-        let take = |item: &&str| {
+        // An answer may also be written as a sum.
+        let written = items.join(" ");
+        let terms = written.split('=').next().unwrap_or_default().split([' ', '+']);
+        let take = |item: &str| {
             let number: i64 = item.parse().ok()?;
             Some(unused.remove(unused.binary_search(&number).ok()?))
         };
-        items.iter().map(take).sum::<Option<i64>>() == Some(target)
+        terms.filter(|term| !term.is_empty()).map(take).sum::<Option<i64>>() == Some(target)
     })
 }

@@ -4,7 +4,7 @@ use exam_format::Key;
 
 use super::asked::Asked;
 use super::math::Math;
-use super::{choice, foreign, integer, json, text};
+use super::{choice, foreign, integer, items, json, text};
 use crate::marking::v1::{list, peel};
 
 pub struct Answer {
@@ -50,9 +50,10 @@ impl Answer {
             },
             Asked::String => string(line),
             Asked::List => {
+                let line = items::on_one_line(line, more);
                 let read = |marks: &str| match marks {
-                    "" => list::read(line, more, &[]),
-                    _ => list::read(line, more, &[marks.to_owned()]),
+                    "" => list::read(&line, more, &[]),
+                    _ => list::read(&line, more, &[marks.to_owned()]),
                 };
                 let readings = ITEM_MARKS.map(read);
                 (readings[0].join(", "), Value::List(readings))
@@ -121,6 +122,15 @@ fn string(line: &str) -> (String, Value) {
     let in_prose = peel::before_remark(&bare).or_else(|| peel::after_lead_in(&bare));
     let inner = in_prose.or_else(|| peel::enclosed(&bare, '[', ']'));
     layers.extend(inner.map(peel::layers).unwrap_or_default());
+    // As in `f(3) = 9638`, and in `9 6 3 8`.
+    let is_formula = |left: &str| !left.split('(').next().unwrap_or(left).contains(' ');
+    let equation = bare.split_once(" = ").filter(|(left, _)| is_formula(left));
+    let value = equation.map_or(&*bare, |(_, value)| value);
+    let digits = Vec::from_iter(value.split([' ', ',']).filter(|group| !group.is_empty()));
+    let is_number = digits.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
+    if is_number && (digits.len() == 1 || digits.iter().all(|group| group.len() == 1)) {
+        layers.push(digits.concat());
+    }
     let spelling = peel::fold(&in_prose.map_or_else(|| bare.clone(), peel::bare));
     (spelling, Value::String(layers))
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::answer::{Answer, ITEM_MARKS, Value};
 use super::math::Math;
-use super::{json, text};
+use super::{items, json, text};
 use crate::mark::Mark;
 use crate::marking::v1::peel::{bare, fold};
 use crate::marking::v1::{code, judged, list};
@@ -43,8 +43,15 @@ fn equals(answer: &Answer, key: &Key, prompt: &str) -> bool {
             layers.iter().any(|layer| fold(layer).trim() == right)
         }
         (Value::List(readings), Key::List(right)) => {
-            let equal = |items: &Vec<_>| list::equal(&unsigned(items), &unsigned(right));
-            readings.iter().any(|items| list::equal(items, right) || equal(items))
+            let has_figures = right.iter().all(|item| item.contains(|c: char| c.is_ascii_digit()));
+            let equal = |items: &Vec<_>| {
+                list::equal(items, right)
+                    || list::equal(&unsigned(items), &unsigned(right))
+                    || has_figures
+                        && items.len() == right.len()
+                        && items::figures(items, prompt).is_some_and(|it| list::equal(&it, right))
+            };
+            readings.iter().any(equal)
         }
         (Value::Choice(option), Key::Choice { right, .. }) => *option == usize::from(*right),
         (Value::Math(math), Key::Math { value, tolerance }) => {

@@ -10,6 +10,7 @@ pub mod declined;
 mod find;
 mod foreign;
 mod integer;
+mod items;
 mod json;
 mod labels;
 mod math;

@@ -318,3 +318,35 @@ fn a_sentence_that_has_named_its_answer_gives_no_later_text() {
     asking("Who wrote Hamlet?", "text", "William Shakespeare")
         .replies(Correct, &["William Shakespeare wrote Hamlet around 1600."]);
 }
+
+#[test]
+fn a_list_of_figures_may_name_its_items_in_the_asked_order() {
+    asking("List the row, the column and the score.", "list", "6, 7, 232")
+        .values(
+            Correct,
+            &[
+                "A=6, B=07, C=232",
+                "row 6, column 7, score 232",
+                "6 m, 7 m, 232 m",
+                r"$\{6, 7, 232\}$",
+            ],
+        )
+        .values(
+            Wrong,
+            &[
+                "B=6, A=7, C=232",
+                "column 6, row 7, score 232",
+                "minus 6, 7, 232",
+                "6, 7, 232 million",
+            ],
+        );
+    asking("Which steps?", "list", "x = a, y = b")
+        .replies(Correct, &["ANSWER:\nx = a\ny = b\n\nDone."]);
+}
+
+#[test]
+fn a_string_of_digits_may_be_spaced_or_follow_its_formula() {
+    asking("", "string", "9638")
+        .values(Correct, &["9 6 3 8", "9, 6, 3, 8", "f(4032, 9514) = 9638"])
+        .values(Wrong, &["96, 38", "9638 = 9639", "not x = 9638"]);
+}
