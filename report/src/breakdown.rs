@@ -109,7 +109,9 @@ impl<'a> Breakdown<'a> {
     }
 
     pub fn worth_asking(&self) -> Option<RangeInclusive<u8>> {
-        let ranges = self.models().filter_map(|it| it.reach?.worth_asking());
+        // A control would point past the levels that tell anything about a model that is still open.
+        let models = self.0.iter().filter(|it| !it.model.is_control());
+        let ranges = models.filter_map(|it| it.reach?.worth_asking());
         ranges.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
     }
 

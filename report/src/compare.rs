@@ -226,7 +226,19 @@ impl<'a> Comparison<'a> {
                 ("and", format!(" are not distinguishable at {at}; {outlook}"))
             }
         };
-        let name = |place: usize| show::name(&self.rows[place].entry.model);
+        let name = |place: usize| {
+            let BoardRow { entry, sitting, .. } = self.rows[place];
+            let namesakes = self.rows.iter().filter(|it| it.entry.model.label == entry.model.label);
+            let when = (namesakes.count() > 1).then(|| format!(" (sat {})", sitting.time()));
+            show::name(&entry.model) + &when.unwrap_or_default()
+        };
+        let rest = match [a, b].map(|place| self.rows[place].entry.model.settings.max_tokens) {
+            [Some(first), Some(second)] if first != second => {
+                let [first, second] = [first, second].map(show::number);
+                format!("{rest}, with token limits of {first} and {second}")
+            }
+            _ => rest,
+        };
         PairSentence { first: name(a), second: name(b), pair, verb, rest }
     }
 }

@@ -220,7 +220,7 @@ pub fn reach_interval(Reach { low, high, .. }: Reach) -> String {
         (Some(low), Some(high)) => format!("{low:.1}–{high:.1}"),
         (Some(low), None) => format!("{low:.1} or more"),
         (None, Some(high)) => format!("{high:.1} or less"),
-        (None, None) => "any level".into(),
+        (None, None) => "too few questions to bound".into(),
     }
 }
 

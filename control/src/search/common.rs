@@ -17,7 +17,7 @@ struct Search {
 pub fn solve(prompt: &str) -> Option<String> {
     let rows = paragraph(prompt.strip_prefix("Three rows have ")?, 1)?;
     let rows =
-        rows.filter(|row| row.len() < 400).map(|row| row.replace(' ', "")).collect_array()?;
+        rows.filter(|row| row.len() < 500).map(|row| row.replace(' ', "")).collect_array()?;
     let value = |text: &str| {
         let (letter, value) = text.split_once(" = ")?;
         Some((letter.parse().ok()?, value.parse().ok()?))
