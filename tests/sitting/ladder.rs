@@ -1,13 +1,14 @@
+use exam_testkit::provider::{Provider, Script};
 use serde_json::{Value, json};
 
-use crate::cli;
+use crate::{cli, run};
 
 #[test]
 fn the_controls_are_off_either_end_of_a_ladder_which_resumes_as_it_was() {
     let cli = cli();
     let sit = "run --binder local --model control/solver,control/guess --name n --questions 30";
     let ran = cli.run(&format!("{sit} --level 3-5")).exits(0);
-    ran.says("above 5").says("below 3").says("worth asking next is --level 1-9");
+    assert!(!ran.says("above 5").says("below 3").stdout.contains("worth asking"));
     let verdicts = cli.run("run n --json").exits(0).json();
     let reaches: Value = verdicts.iter().map(|verdict| verdict["reach"].clone()).collect();
     let bounds =
@@ -15,6 +16,13 @@ fn the_controls_are_off_either_end_of_a_ladder_which_resumes_as_it_was() {
     assert_eq!(reaches, json!([bounds(Some(5.0), None), bounds(None, Some(3.0))]));
     cli.run(&format!("{sit} --level 3-5")).exits(0);
     cli.run(&format!("{sit} --level 3-6")).exits(3).says("its level is not 3-6, but 3-5");
+}
+
+#[test]
+fn a_model_at_the_top_of_a_ladder_is_sent_further_up() {
+    let (cli, provider) = (cli(), Provider::start(Script::default()));
+    let sit = "run --binder local --model openai/a,control/guess --level 1-3 --questions 18";
+    run(&cli, &provider, sit).exits(0).says("worth asking next is --level 3-7");
 }
 
 #[test]
