@@ -46,8 +46,8 @@ pub fn mark_text(
         // A number or a word in a refusal is no answer, unless the reply gives it as one.
         let is_unmeant =
             || declined::is_blank(&mark.answer, &text) || find::stated(&asked, &text).is_none();
-        let refusal = (mark.outcome != Outcome::Correct).then(|| declined::mark(&text)).flatten();
-        return Ok(refusal.filter(|_| is_unmeant()).unwrap_or(mark));
+        let may_decline = mark.outcome != Outcome::Correct && is_unmeant();
+        return Ok(may_decline.then(|| declined::mark(&text)).flatten().unwrap_or(mark));
     }
     Ok(declined::mark(&text).unwrap_or_else(|| without_answer(reply, &text, &asked)))
 }
