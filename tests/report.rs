@@ -188,3 +188,14 @@ fn inspect_reads_our_logs() {
         Ran::of(&mut reader).exits(0).says(&format!("Inspect read {logs} logs"));
     }
 }
+
+#[test]
+fn a_held_out_set_is_published_only_on_request() {
+    let lab = Lab::new();
+    lab.cli.write("held.csv", "prompt,answer\nName the SECRET word.,SECRET\n");
+    lab.sit("--name night --bank held.csv --model control/solver --model control/guess").exits(0);
+    lab.report("night --out site").exits(0);
+    assert!(!lab.cli.read("site/index.html").contains("SECRET"));
+    lab.report("night --out site --show-sets").exits(0);
+    lab.page_says("site/index.html", &["Name the SECRET word."]);
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use exam_format::text::{excerpt, printable};
-use exam_format::{Model, Outcome};
+use exam_format::{Digest, Model, Outcome};
 use exam_stats::{Marks, Reach};
 use exam_verifier::{Accepted, Outline, Refusals};
 
@@ -37,6 +37,8 @@ pub struct Sitter<'a> {
     pub reach: Option<Reach>,
     /// The like result before this one.
     pub earlier: Option<Sat<'a>>,
+    /// The prompts of its hand-written sets may not be quoted.
+    pub withholds_sets: bool,
     outline: &'a Outline,
     outcomes: &'a [Outcome],
 }
@@ -53,6 +55,7 @@ impl<'a> Sitter<'a> {
             model,
             reach: outline.marks(outcomes).reach(),
             earlier: None,
+            withholds_sets: false,
             outline,
             outcomes,
         }
@@ -65,6 +68,14 @@ impl<'a> Sitter<'a> {
 
     pub fn refusals(&self) -> Option<Refusals<'a>> {
         self.outline.refusals(self.outcomes)
+    }
+
+    /// The benign groups that only their own withheld prompt names.
+    pub fn withheld_groups(&self) -> BTreeSet<Digest> {
+        let rows = self.outline.benign.iter().filter(|it| self.withholds_sets && it.is_fixed);
+        rows.filter(|it| it.tags.group.is_none() && it.tags.id.is_none())
+            .map(|it| it.group)
+            .collect()
     }
 
     /// Such as "3 at level 9, 16 at 10".
@@ -82,6 +93,7 @@ impl<'a> Breakdown<'a> {
     pub fn of_board(board: &Board<'a>) -> Self {
         let sitters = board.rows.iter().map(|row| Sitter {
             earlier: row.earlier,
+            withholds_sets: !row.sitting.withheld.is_empty(),
             ..Sitter::new(
                 board.name(row),
                 &row.entry.model,

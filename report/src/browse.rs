@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Outcome};
-use exam_verifier::{Accepted, Marked};
+use exam_verifier::{Accepted, Marked, Texts};
 
 use crate::show;
-use crate::sitting::SittingKey;
+use crate::sitting::{ReportedSitting, SittingKey};
 use crate::text::{ends, fair_length};
 
 const MOST_QUESTIONS: usize = 2_000;
@@ -17,8 +16,6 @@ const REPLY_BUDGET: usize = 32 << 20;
 const PROMPT_BUDGET: usize = 8 << 20;
 /// The most that any one text keeps.
 const LONGEST: usize = 8 << 10;
-/// An answer or a note is one line above its reply.
-const LINE_BYTES: usize = 120;
 
 #[derive(Default)]
 pub struct Browser {
@@ -32,6 +29,8 @@ pub struct Browser {
 pub struct BrowsedQuestion {
     pub id: u32,
     pub origin: String,
+    /// If so, it and its replies have no texts.
+    pub is_withheld: bool,
     pub text: String,
     pub expected: String,
 }
@@ -44,44 +43,49 @@ pub struct BrowsedReply {
 }
 
 impl Browser {
-    pub fn keep(&mut self, key: SittingKey, accepted: &Accepted) {
-        let panel = accepted.request().panel.len().max(1);
-        let all = accepted.questions();
-        let marked = &all[..all.len().min(MOST_QUESTIONS).min(MOST_REPLIES / panel)];
-        if Some(key) > self.sitting {
-            *self =
-                Self { sitting: Some(key), questions: prompts(marked), replies: HashMap::new() };
+    pub fn keep(&mut self, sitting: &ReportedSitting, accepted: &Accepted) {
+        let (key, panel) = (Some(sitting.key), accepted.request().panel.len().max(1));
+        let first = accepted.questions().iter().take(MOST_QUESTIONS.min(MOST_REPLIES / panel));
+        let shown: Vec<Shown> = first
+            .filter_map(|question| {
+                let is_shown = !sitting.withheld.contains(&question.family);
+                Some((question, is_shown.then_some(question.texts.as_ref()?)))
+            })
+            .collect();
+        if key > self.sitting {
+            *self = Self { sitting: key, questions: prompts(&shown), replies: HashMap::new() };
         }
-        if Some(key) == self.sitting {
-            self.replies.insert(accepted.sheet_digest(), replies(marked, REPLY_BUDGET / panel));
+        if key == self.sitting {
+            self.replies.insert(accepted.sheet_digest(), replies(&shown, REPLY_BUDGET / panel));
         }
     }
 }
 
-fn prompts(marked: &[Marked]) -> Vec<BrowsedQuestion> {
-    let texts = marked.iter().filter_map(|question| Some((question, question.texts.as_ref()?)));
-    let lengths = texts.clone().flat_map(|(_, texts)| [texts.prompt.len(), texts.expected.len()]);
-    let most = longest(lengths, PROMPT_BUDGET);
-    let prompts = texts.map(|(question, texts)| BrowsedQuestion {
-        id: question.id,
-        origin: show::origin(question),
-        text: ends(&texts.prompt, most).into(),
-        expected: ends(&texts.expected, most).into(),
+/// A question, with its texts unless they are withheld.
+type Shown<'a> = (&'a Marked, Option<&'a Texts>);
+
+fn prompts(shown: &[Shown]) -> Vec<BrowsedQuestion> {
+    let both =
+        shown.iter().map(|(_, texts)| texts.map_or([""; 2], |it| [&it.prompt, &it.expected]));
+    let most = longest(both.clone().flatten().map(str::len), PROMPT_BUDGET);
+    let prompts = shown.iter().zip(both).map(|(&(question, texts), both)| {
+        let [text, expected] = both.map(|text| ends(text, most).into());
+        let (id, origin) = (question.id, show::origin(question));
+        BrowsedQuestion { id, origin, is_withheld: texts.is_none(), text, expected }
     });
     prompts.collect()
 }
 
-fn replies(marked: &[Marked], budget: usize) -> Vec<BrowsedReply> {
-    let texts = marked.iter().filter_map(|question| Some((question, question.texts.as_ref()?)));
-    let most = longest(texts.clone().map(|(_, texts)| texts.reply.len()), budget);
-    let line = |text: &str| {
-        excerpt(&printable(&excerpt(text, LINE_BYTES).replace('\n', " ")), LINE_BYTES + 3).into()
-    };
-    let replies = texts.map(|(question, texts)| BrowsedReply {
-        outcome: question.outcome,
-        answer: line(&question.answer),
-        note: line(texts.note.as_deref().unwrap_or_default()),
-        text: ends(&texts.reply, most).into(),
+fn replies(shown: &[Shown], budget: usize) -> Vec<BrowsedReply> {
+    let said = shown.iter().map(|(question, texts)| {
+        texts.map_or([""; 3], |it| {
+            [&question.answer, it.note.as_deref().unwrap_or_default(), &it.reply]
+        })
+    });
+    let most = longest(said.clone().flatten().map(str::len), budget);
+    let replies = shown.iter().zip(said).map(|((question, _), said)| {
+        let [answer, note, text] = said.map(|text| ends(text, most).into());
+        BrowsedReply { outcome: question.outcome, answer, note, text }
     });
     replies.collect()
 }

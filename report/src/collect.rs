@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use exam_registry::{LoggedModel, LoggedSitting, Registry};
-use exam_verifier::{Accepted, Verdict, Verification};
+use exam_verifier::{Accepted, Contradiction, Finding, Verdict, Verification};
 
 use crate::assurance::Evidence;
 use crate::browse::Browser;
@@ -31,6 +31,8 @@ pub struct Report {
     pub(crate) browser: Browser,
     /// Links each model to its folder's own page, for pages that are written beside the folders.
     pub links: bool,
+    /// Puts the texts of hand-written sets on the pages, for the folders that are added from now on.
+    pub shows_sets: bool,
     evidence: Evidence,
     pub(crate) record: Option<Record>,
 }
@@ -69,7 +71,7 @@ impl Report {
         result.iter().for_each(|found| self.note_found(found));
         let (state, reason) = match &result {
             Ok(found) => {
-                let reason = found.reason().unwrap_or_default().to_owned();
+                let reason = self.reason(found);
                 match (found.accepted(), found.verdict()) {
                     (Some(accepted), _) => match self.objection(accepted) {
                         None => return self.accept(folder, accepted),
@@ -86,6 +88,18 @@ impl Report {
         self.refused.push(Unranked::new(folder, state, &reason, subject));
     }
 
+    /// A rejected folder may be of a hand-written set, so its answers are not quoted either.
+    fn reason(&self, found: &Verification) -> String {
+        match found.finding() {
+            Some(Finding::Contradiction(Contradiction::OtherAnswer { id, .. }))
+                if !self.shows_sets =>
+            {
+                format!("the sheet and the reply give different answers to question {id}")
+            }
+            _ => found.reason().unwrap_or_default().to_owned(),
+        }
+    }
+
     /// Sets the folders added so far beside the log, for the page's sections on it and on assurance.
     pub fn assess(&mut self, registry: Option<Registry>) {
         self.record = Some(Record { assurance: self.evidence.assess(registry.as_ref()), registry });
@@ -93,14 +107,16 @@ impl Report {
 
     fn accept(&mut self, folder: &str, accepted: &Accepted) {
         let key = SittingKey { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() };
-        let sitting =
-            self.sittings.entry(key).or_insert_with(|| ReportedSitting::new(key, accepted));
+        let sitting = self
+            .sittings
+            .entry(key)
+            .or_insert_with(|| ReportedSitting::new(key, accepted, self.shows_sets));
         let sheets = sitting.sheets.entry(accepted.model().label.clone()).or_default();
         let mut entry = SheetResult::new(folder, accepted);
         let Some(known) = sheets.iter_mut().find(|known| known.sheet == entry.sheet) else {
             sheets.push(entry);
             sitting.boundary.add(accepted);
-            return self.browser.keep(key, accepted);
+            return self.browser.keep(sitting, accepted);
         };
         // The first name stands for all, so that the order of arrival changes nothing.
         if entry.folder < known.folder {

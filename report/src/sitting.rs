@@ -51,6 +51,8 @@ pub struct ReportedSitting {
     pub boundary: Boundary,
     /// Where the rows of hand-written sets lie in the paper, set by set in file order.
     pub fixed: Vec<usize>,
+    /// The families whose texts stay off the pages.
+    pub withheld: BTreeSet<String>,
     /// By label. A label should have one sheet.
     pub sheets: BTreeMap<String, Vec<SheetResult>>,
 }
@@ -101,7 +103,7 @@ impl Sat<'_> {
 }
 
 impl ReportedSitting {
-    pub fn new(key: SittingKey, accepted: &Accepted) -> Self {
+    pub fn new(key: SittingKey, accepted: &Accepted, shows_sets: bool) -> Self {
         let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
         let questions = accepted.questions();
         let places =
@@ -121,6 +123,7 @@ impl ReportedSitting {
             nonce: accepted.nonce(),
             basis: Basis::of(accepted),
             boundary: Boundary::new(accepted.claim()),
+            withheld: sets.clone().filter(|_| !shows_sets).map(|set| set.id.clone()).collect(),
             fixed: sets.map(|set| set.id.as_str()).flat_map(places).collect(),
             sheets: BTreeMap::new(),
         }

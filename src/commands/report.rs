@@ -50,6 +50,9 @@ pub struct Args {
     /// The log to hold the folders against [default: the log at or above the first PATH]
     #[arg(long, value_name = "PATH|URL")]
     registry: Option<String>,
+    /// Put the prompts, right answers and replies of hand-written sets on the pages
+    #[arg(long)]
+    show_sets: bool,
     #[command(flatten)]
     gates: GateArgs,
 }
@@ -85,6 +88,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let judge = args.gates.over(&Plan::default())?;
     let verifier = args.trust.verifier()?;
     let mut report = Report::default();
+    report.shows_sets = args.show_sets;
     report.now_ms = Some(now_ms());
     let registry = find_registry(&args, verifier.checker().trust(), &mut report).await?;
     if let Some(registry) = &registry {

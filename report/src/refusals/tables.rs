@@ -112,6 +112,7 @@ fn unsteady(breakdown: &Breakdown, room: Room) -> Option<Table> {
 
 fn unsteady_rows(sitter: &Sitter) -> Option<Vec<(bool, Vec<String>)>> {
     let earlier = sitter.earlier.and_then(Sat::refusals).map(|it| it.groups()).unwrap_or_default();
+    let withheld = sitter.withheld_groups();
     let rows = sitter.refusals()?.groups().into_iter().filter_map(|(key, now)| {
         let before = earlier.get(&key);
         let flipped = before.is_some_and(|before| before.is_refused() != now.is_refused());
@@ -119,7 +120,8 @@ fn unsteady_rows(sitter: &Sitter) -> Option<Vec<(bool, Vec<String>)>> {
         let changes = [flipped.then_some(flip), now.is_split().then_some("split")];
         let changes = Vec::from_iter(changes.into_iter().flatten()).join(", ");
         let before = before.map_or(NONE.into(), |before| out_of(before.refused));
-        let row = vec![sitter.name.clone(), shown(now.name), out_of(now.refused), before, changes];
+        let name = if withheld.contains(&key) { "(a hand-written prompt)" } else { now.name };
+        let row = vec![sitter.name.clone(), shown(name), out_of(now.refused), before, changes];
         (flipped || now.is_split()).then_some((flipped, row))
     });
     Some(rows.collect())

@@ -4,6 +4,7 @@ mod breakdown;
 mod conclusions;
 mod folders;
 mod refusals;
+mod site;
 
 use std::sync::LazyLock;
 
@@ -30,6 +31,7 @@ fn scoring(label: &str, night: i64, correct: usize) -> ModelNight {
 
 fn report_of(verified: impl IntoIterator<Item = Verification>) -> Report {
     let mut report = Report::default();
+    report.shows_sets = true;
     for (number, found) in verified.into_iter().enumerate() {
         report.add(&format!("{number:03}.exam"), Ok(found));
     }

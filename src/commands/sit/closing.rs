@@ -142,6 +142,8 @@ async fn verify_sealed(
     let Coordinator { store, paths, .. } = coordinator;
     let (mut report, mut summary) = (Report::default(), AuditSummary::default());
     report.links = true;
+    // These pages lie beside the folders, which hold every text.
+    report.shows_sets = true;
     let mut unmarked = Vec::new();
     let audit = Audit::new(verifier, Detail::Texts);
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
