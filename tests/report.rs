@@ -96,6 +96,14 @@ fn a_folder_that_is_not_accepted_is_listed_and_never_ranked() {
     lab.cli.run("verify edited.exam --trust trust.json").exits(1);
     lab.page_says("edited.exam/report.html", &["REJECT", "has no score", "nothing is proved"]);
     assert!(!lab.cli.read("edited.exam/report.html").contains("5/5"));
+    lab.page_says("site/index.html", &["</p>\n<h1>", "<b>REJECT:"]);
+    lab.cli.run("verify . --trust trust.json --out audit").exits(1);
+    lab.page_says("audit/summary.html", &["class=\"verdict REJECT", "class=\"verdict ACCEPT"]);
+
+    let page = lab.cli.read("kept.exam/report.html");
+    let (command, _) = page.split_once("<pre>exam ").unwrap().1.split_once("</pre>").unwrap();
+    lab.cli.write("operator.json", lab.cli.run("key").stdout);
+    lab.cli.run(command).exits(0).says("ACCEPT");
 
     // The machine's own key is not trusted unasked, and a gate cannot pass on no evidence.
     lab.cli.run("report kept.exam --fail-under 0.5").exits(4).says("NO-EVIDENCE");

@@ -12,6 +12,8 @@ pub trait ScoreText: Copy {
     fn interval_text(self) -> String;
     /// The score as a cell of a plain table.
     fn cell(self) -> String;
+    /// Errors must not read as wrong answers where no counts stand beside the score.
+    fn family_cell(self) -> String;
     /// With several samples, such as "pass@4" and "80.0%".
     fn pass_text(self) -> Option<(String, String)>;
 }
@@ -34,6 +36,14 @@ impl ScoreText for Score {
         match self.possible() {
             Some((_, most)) => format!("{score} (errors: up to {})", show::percent(most)),
             None => score,
+        }
+    }
+
+    fn family_cell(self) -> String {
+        match self.possible() {
+            _ if self.outcomes.error == self.k() => "errors".into(),
+            Some(range) => show::range(range),
+            None => self.percent(),
         }
     }
 

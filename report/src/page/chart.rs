@@ -14,6 +14,10 @@ use crate::sitting::{Sat, SheetResult};
 /// An axis of fewer points would make noise look like change.
 const LEAST_SPAN: u32 = 40;
 
+/// The part of the cost axis that sets free models apart.
+const FREE_WIDTH: f64 = 18.0;
+const DOT_WIDTH: f64 = 6.5;
+
 /// A place along an axis, from 0 to 100.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct AxisPlace(pub f64);
@@ -68,7 +72,7 @@ pub struct CostChart<'a> {
     pub dots: Vec<Dot<'a>>,
     /// The line through the models that no cheaper one matches.
     pub frontier: String,
-    /// How many models have no price, cost nothing or did not report all their tokens.
+    /// How many models have no price or did not report all their tokens.
     pub left_out: usize,
 }
 
@@ -78,31 +82,34 @@ pub struct Dot<'a> {
     pub y: AxisPlace,
     pub low: AxisPlace,
     pub high: AxisPlace,
-    /// The end of its interval that has room for its name, and how far the name stands from it.
-    pub name_at: Option<(AxisPlace, i8)>,
+    /// The rank of a dot so near that this one has no room for its own.
+    pub beside: Option<usize>,
 }
 
 impl<'a> CostChart<'a> {
     /// `None` unless two models have a cost.
     pub fn new(board: &Board<'a>) -> Option<Self> {
         let models = board.rows.iter().filter(|row| row.rank.is_some());
+        // The logarithm of no cost is minus infinity.
         let cost = |row: &BoardRow<'a>| {
-            Some((row.entry.cost.filter(|cost| cost.is_normal())?.log10(), *row))
+            Some((row.entry.cost.filter(|&cost| cost == 0.0 || cost.is_normal())?.log10(), *row))
         };
         let mut priced: Vec<_> =
             models.clone().filter(|row| row.entry.metering.is_whole()).filter_map(cost).collect();
         priced.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(cheapest, _), .., (dearest, _)] = priced[..] else { return None };
-        let (left, right) = (cheapest.floor(), dearest.floor() + 1.0);
-        let x = |log: f64| AxisPlace(100.0 * (log - left) / (right - left));
-        // A name may stand below an interval.
-        let with_room = |(low, high): (f64, f64)| [(low - 0.05).max(0.0), high];
+        let (least_paid, _) = priced.iter().find(|(log, _)| log.is_finite())?;
+        let (left, right) = (least_paid.floor(), dearest.floor() + 1.0);
+        let start = if cheapest.is_finite() { 0.0 } else { FREE_WIDTH };
+        let x = |log: f64| {
+            AxisPlace((start + (100.0 - start) * (log - left) / (right - left)).max(0.0))
+        };
         let intervals = priced.iter().map(|(_, row)| row.entry.score.interval());
-        let scores = ScoreAxis::covering(intervals.flat_map(with_room));
+        let scores = ScoreAxis::covering(intervals.flat_map(<[f64; 2]>::from));
         let dot = |&(log, row): &(f64, BoardRow<'a>)| {
             let (score, (low, high)) = (row.entry.score.value(), row.entry.score.interval());
             let [y, low, high] = [score, low, high].map(|share| scores.at(share));
-            Dot { row, x: x(log), y, low, high, name_at: None }
+            Dot { row, x: x(log), y, low, high, beside: None }
         };
         let mut dots: Vec<_> = priced.iter().map(dot).collect();
 
@@ -113,37 +120,31 @@ impl<'a> CostChart<'a> {
             }
         }
         let frontier = points(leaders.iter().map(|&place| (dots[place].x, dots[place].y)));
-        name(&mut dots, &leaders);
+        mark_crowded(&mut dots);
 
-        let powers = (left as i32..=right as i32).step_by(((right - left) / 5.0).ceil() as usize);
+        let powers = (left as i32..=right as i32).step_by(((right - left) / 4.0).ceil() as usize);
         let costs = powers.map(|power| Tick {
             at: x(power.into()),
             label: format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)),
         });
+        let free = (start > 0.0).then(|| Tick { at: AxisPlace(0.0), label: "free".into() });
+        let costs = free.into_iter().chain(costs);
         let left_out = models.count() - dots.len();
         Some(Self { scores, costs: costs.collect(), dots, frontier, left_out })
     }
 }
 
-/// Names the leaders, and on a small chart the others, where a name has room at a phone's width.
-fn name(dots: &mut [Dot], leaders: &[usize]) {
-    let mut taken: Vec<(f64, f64)> = Vec::new();
-    let centres: Vec<_> = dots.iter().map(|dot| (dot.x.0, dot.y.0)).collect();
-    let others = (0..dots.len()).filter(|place| dots.len() <= 12 && !leaders.contains(place));
-    let order: Vec<_> = leaders.iter().rev().copied().chain(others).collect();
-    for place in order {
-        let dot = &mut dots[place];
-        let spot = |(end, shift): (AxisPlace, i8)| (dot.x.0, end.0 + f64::from(shift - 4) / 2.8);
-        let is_clear = |(x, y): (f64, f64)| {
-            let clears =
-                |it: &(f64, f64), width: f64| (it.0 - x).abs() > width || (it.1 - y).abs() > 5.0;
-            let mut other_dots = centres.iter().enumerate().filter(|(other, _)| *other != place);
-            taken.iter().all(|name| clears(name, 30.0))
-                && other_dots.all(|(_, dot)| clears(dot, 15.0))
-        };
-        let found = [(dot.high, -8), (dot.low, 17)].into_iter().find(|&end| is_clear(spot(end)));
-        taken.extend(found.map(spot));
-        dot.name_at = found;
+/// Where dots would overlap at a phone's width, only the best ranked keeps its number.
+fn mark_crowded(dots: &mut [Dot]) {
+    let mut ranked: Vec<_> = dots.iter_mut().collect();
+    ranked.sort_by_key(|dot| dot.row.rank);
+    let mut numbered: Vec<&Dot> = Vec::new();
+    for dot in ranked {
+        let is_near = |it: &&&Dot| (it.x.0 - dot.x.0).hypot(it.y.0 - dot.y.0) < DOT_WIDTH;
+        match numbered.iter().find(is_near) {
+            Some(near) => dot.beside = near.row.rank,
+            None => numbered.push(dot),
+        }
     }
 }
 

@@ -15,6 +15,8 @@ use crate::show;
 use crate::sitting::SheetResult;
 use crate::text::{ends, fair_length, render};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// With these a page stays near 10 MB, which a browser opens in a second or two.
 const MOST_QUESTIONS: usize = 5_000;
 const TEXT_BUDGET: usize = 8 << 20;
@@ -26,6 +28,16 @@ pub fn folder_page(folder: &str, verification: &Verification) -> String {
     let sheet = verification.accepted().map(|accepted| SheetView::new(name, accepted));
     let self_attested = verification.binder == Some(BinderKind::Local);
     render(FolderPage { folder: printable(name), verification, self_attested, sheet })
+}
+
+impl FolderPage<'_> {
+    /// It verifies the folder from the directory that holds it.
+    fn command(&self) -> String {
+        let name = if self.folder.trim_matches('.').is_empty() { "FOLDER" } else { &self.folder };
+        let path = format!("./{name}");
+        let trust = if self.self_attested { " --trust operator.json" } else { "" };
+        format!("exam verify {}{trust}", shlex::try_quote(&path).unwrap_or_default())
+    }
 }
 
 #[derive(Template)]

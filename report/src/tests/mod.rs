@@ -280,7 +280,7 @@ fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
     );
     let count = |words| pages.iter().map(|(_, page)| page.matches(words).count()).sum::<usize>();
     assert_eq!(
-        [count("<details id="), count("[… shortened …]"), count("THE END")],
+        [count("class=\"opener\""), count("[… shortened …]"), count("THE END")],
         [200, 2000, 2000]
     );
     assert_says(&pages[1].1, r#"href="../index.html#questions""#);
