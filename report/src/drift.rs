@@ -50,6 +50,12 @@ pub struct Change<'a> {
     pub families: Vec<FamilyMove<'a>>,
 }
 
+pub struct DriftAlarm {
+    pub name: String,
+    pub sentence: String,
+    pub is_improvement: bool,
+}
+
 pub struct FamilyMove<'a> {
     pub name: &'a str,
     pub before: HitRange,
@@ -95,6 +101,11 @@ impl<'a> Change<'a> {
 
     pub fn fell(&self) -> bool {
         self.before.exceeds(self.at_alarm)
+    }
+
+    /// Accuracy rose, or refusals fell.
+    pub fn is_improvement(&self) -> bool {
+        self.fell() != (self.rate == ACCURACY)
     }
 
     pub fn sentence(&self) -> String {
@@ -164,6 +175,11 @@ fn doubt(tested: &[Sat], rate: Rate, threshold: f64) -> Option<String> {
 }
 
 impl<'a> Trend<'a> {
+    pub fn has_only_improved(&self) -> bool {
+        let improved = self.changes.iter().all(Change::is_improvement);
+        improved && !self.changes.is_empty() && self.doubt.is_none()
+    }
+
     fn new(series: Series<'a>, threshold: f64) -> Self {
         let tested = series.tested();
         let sitting = series.newest().sitting;
@@ -190,15 +206,24 @@ impl<'a> Trend<'a> {
 }
 
 impl Drift<'_> {
-    /// Each as a name and a sentence. A change that errors may hide is one too.
-    pub fn alarms(&self) -> Vec<(String, String)> {
+    /// A change that errors may hide is one too.
+    pub fn alarms(&self) -> Vec<DriftAlarm> {
         let over_time = self.trends.iter().flat_map(|trend| {
             let name = show::name(trend.series.model());
-            let sentences = trend.changes.iter().map(Change::sentence).chain(trend.doubt.clone());
-            sentences.map(move |sentence| (name.clone(), sentence))
+            let changes = trend.changes.iter().map(|it| (it.sentence(), it.is_improvement()));
+            let said = changes.chain(trend.doubt.clone().map(|doubt| (doubt, false)));
+            said.map(move |(sentence, is_improvement)| DriftAlarm {
+                name: name.clone(),
+                sentence,
+                is_improvement,
+            })
         });
         let between = self.hosts.iter().flat_map(|pair| {
-            pair.differences.iter().map(|difference| (pair.model.clone(), difference.clone()))
+            pair.differences.iter().map(|difference| DriftAlarm {
+                name: pair.model.clone(),
+                sentence: difference.clone(),
+                is_improvement: false,
+            })
         });
         over_time.chain(between).collect()
     }
@@ -225,7 +250,7 @@ impl Report {
     /// A sentence for each drift alarm. `None` if no model has two sittings or two hosts to compare.
     pub fn alarms(&self) -> Option<Vec<String>> {
         let drift = self.drift();
-        let said = drift.alarms().into_iter().map(|(name, sentence)| format!("{name}: {sentence}"));
+        let said = drift.alarms().into_iter().map(|it| format!("{}: {}", it.name, it.sentence));
         (drift.tests > 0).then(|| said.collect())
     }
 }

@@ -65,3 +65,14 @@ fn the_cost_chart_keeps_free_models_and_numbers_no_dots_that_overlap() {
     assert_says(&page, "(beside or under 1)");
     assert_eq!(page.matches(r#"<text class="rank""#).count(), 2);
 }
+
+#[test]
+fn drift_gives_the_rate_since_by_family_and_only_a_fall_is_red() {
+    let fall = steady_then([scoring("m", 11, 100), scoring("m", 12, 60)]).html();
+    assert_says(&fall, r#"<th>arith</th><td class="n">80.0%</td><td class="n">40.0%</td>"#);
+    let rise = steady_then([scoring("m", 11, 200)]).html();
+    assert_says(&rise, "for the better");
+    for red in ["\"notice alarm", "\"card alarm", "\"fail\"", "\"tag fail"] {
+        assert!(fall.contains(red) && !rise.contains(red), "{red}");
+    }
+}
