@@ -70,9 +70,14 @@ fn run_and_report_write_the_same_findings() {
         .split("href=\"")
         .skip(1)
         .filter_map(|rest| rest.split('"').next())
-        .filter(|link| !link.starts_with('#'))
+        .filter(|link| !link.contains('#'))
         .collect();
     assert_eq!(links.len(), 4);
+    lab.page_says("night/index.html", &["<b>night</b>"]);
+    for link in lab.cli.read("site/index.html").split("href=\"").skip(1) {
+        let file = link.split(['#', '"']).next().unwrap();
+        assert!(lab.cli.path(format!("site/{file}")).exists(), "{file}");
+    }
     for link in links {
         lab.page_says(
             &format!("night/{link}"),

@@ -1,6 +1,6 @@
-//! The texts behind the question browser: the newest sitting's, within a fixed budget.
+//! The texts behind the question browser: the newest sittings', within a fixed budget.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use exam_format::{Digest, Outcome};
 use exam_verifier::{Accepted, Marked, Texts};
@@ -17,9 +17,21 @@ const PROMPT_BUDGET: usize = 8 << 20;
 /// The most that any one text keeps.
 const LONGEST: usize = 8 << 10;
 
+/// The newest sitting is always kept, and those before it while all are within these.
+const MOST_SITTINGS: usize = 10;
+const MOST_BYTES: usize = 48 << 20;
+/// About what a reply takes on a page, apart from its texts.
+const REPLY_MARKUP: usize = 100;
+
 #[derive(Default)]
 pub struct Browser {
-    pub sitting: Option<SittingKey>,
+    pub papers: BTreeMap<SittingKey, BrowsedPaper>,
+    /// The newest sitting that had to go, so that the order of arrival changes nothing.
+    dropped: Option<SittingKey>,
+}
+
+pub struct BrowsedPaper {
+    bytes: usize,
     /// The first questions of the paper.
     pub questions: Vec<BrowsedQuestion>,
     /// By the sheet's digest, in the order of `questions`.
@@ -28,6 +40,7 @@ pub struct Browser {
 
 pub struct BrowsedQuestion {
     pub id: u32,
+    pub family: String,
     pub origin: String,
     /// If so, it and its replies have no texts.
     pub is_withheld: bool,
@@ -44,7 +57,10 @@ pub struct BrowsedReply {
 
 impl Browser {
     pub fn keep(&mut self, sitting: &ReportedSitting, accepted: &Accepted) {
-        let (key, panel) = (Some(sitting.key), accepted.request().panel.len().max(1));
+        if Some(sitting.key) <= self.dropped {
+            return;
+        }
+        let panel = accepted.request().panel.len().max(1);
         let first = accepted.questions().iter().take(MOST_QUESTIONS.min(MOST_REPLIES / panel));
         let shown: Vec<Shown> = first
             .filter_map(|question| {
@@ -52,12 +68,28 @@ impl Browser {
                 Some((question, is_shown.then_some(question.texts.as_ref()?)))
             })
             .collect();
-        if key > self.sitting {
-            *self = Self { sitting: key, questions: prompts(&shown), replies: HashMap::new() };
+        let paper = self.papers.entry(sitting.key).or_insert_with(|| {
+            let questions = prompts(&shown);
+            let bytes = questions.iter().map(|it| it.text.len() + it.expected.len()).sum();
+            BrowsedPaper { bytes, questions, replies: HashMap::new() }
+        });
+        let replies = replies(&shown, REPLY_BUDGET / panel);
+        paper.bytes += replies.iter().map(|it| it.bytes() + REPLY_MARKUP).sum::<usize>();
+        paper.replies.insert(accepted.sheet_digest(), replies);
+        while self.is_overfull() {
+            self.dropped = self.papers.pop_first().map(|(key, _)| key);
         }
-        if key == self.sitting {
-            self.replies.insert(accepted.sheet_digest(), replies(&shown, REPLY_BUDGET / panel));
-        }
+    }
+
+    fn is_overfull(&self) -> bool {
+        let (count, bytes) = (self.papers.len(), self.papers.values().map(|it| it.bytes));
+        count > MOST_SITTINGS || count > 1 && bytes.sum::<usize>() > MOST_BYTES
+    }
+}
+
+impl BrowsedReply {
+    pub fn bytes(&self) -> usize {
+        self.answer.len() + self.note.len() + self.text.len()
     }
 }
 
@@ -71,7 +103,14 @@ fn prompts(shown: &[Shown]) -> Vec<BrowsedQuestion> {
     let prompts = shown.iter().zip(both).map(|(&(question, texts), both)| {
         let [text, expected] = both.map(|text| ends(text, most).into());
         let (id, origin) = (question.id, show::origin(question));
-        BrowsedQuestion { id, origin, is_withheld: texts.is_none(), text, expected }
+        BrowsedQuestion {
+            id,
+            family: question.family.clone(),
+            origin,
+            is_withheld: texts.is_none(),
+            text,
+            expected,
+        }
     });
     prompts.collect()
 }

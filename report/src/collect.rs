@@ -17,7 +17,7 @@ use crate::unranked::{Subject, Unranked, UnrankedState};
 const CLOCK_SLACK_MS: i64 = 3_600_000;
 
 /// Verified folders, in any order. It keeps a byte for each question of each folder, and a bounded
-/// amount of text from the newest sitting.
+/// amount of text from the newest sittings.
 #[derive(Default)]
 pub struct Report {
     /// Oldest first.
@@ -29,7 +29,7 @@ pub struct Report {
     /// If given, a folder that is dated later is not ranked.
     pub now_ms: Option<i64>,
     pub(crate) browser: Browser,
-    /// Links each model to its folder's own page, for pages that are written beside the folders.
+    /// Links each model to its folder's own page, for one sitting's pages that are written beside its folders.
     pub links: bool,
     /// Puts the texts of hand-written sets on the pages, for the folders that are added from now on.
     pub shows_sets: bool,
@@ -106,7 +106,7 @@ impl Report {
     }
 
     fn accept(&mut self, folder: &str, accepted: &Accepted) {
-        let key = SittingKey { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() };
+        let key = SittingKey::of(accepted);
         let sitting = self
             .sittings
             .entry(key)

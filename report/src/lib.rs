@@ -39,7 +39,7 @@ pub use board::Leaderboard;
 pub use breakdown::folder_tables;
 pub use collect::Report;
 pub use gates::{GateFailure, GateJudgement, Gates};
-pub use page::{audit_junit, audit_page, folder_page};
+pub use page::{audit_junit, audit_page, folder_page, site_folder_page};
 pub use score::score_line;
 pub use show::settings as settings_text;
 pub use table::Table;

@@ -1,6 +1,7 @@
 //! What a report keeps of each sitting and of each sheet.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use exam_format::text::printable;
 use exam_format::{
@@ -21,6 +22,22 @@ use crate::show;
 pub struct SittingKey {
     pub time_ms: i64,
     pub paper: Digest,
+}
+
+impl SittingKey {
+    pub fn of(accepted: &Accepted) -> Self {
+        Self { time_ms: accepted.a().time_ms, paper: accepted.paper_digest() }
+    }
+
+    pub fn day(self) -> String {
+        show::timestamp(self.time_ms).strftime("%Y-%m-%d").to_string()
+    }
+
+    /// For a file's name. It holds no text of the operator's, and is the same in every report.
+    pub fn slug(self) -> String {
+        let digest = Digest::of(format!("{} {}", self.time_ms, self.paper));
+        format!("{}-{}", self.day(), &digest.to_hex()[..16])
+    }
 }
 
 /// The digest of the settings that can move a score. A new setting counts without being listed.
@@ -146,7 +163,18 @@ impl ReportedSitting {
     }
 
     pub fn day(&self) -> String {
-        show::timestamp(self.key.time_ms).strftime("%Y-%m-%d").to_string()
+        self.key.day()
+    }
+
+    /// What its folders are filed under: `NAME/LABEL.exam`, or `NAME.exam` for one model.
+    pub fn name(&self) -> &str {
+        let name = self.sheets.values().flatten().next().and_then(|entry| {
+            let folder = Path::new(&entry.folder);
+            let stem = folder.file_stem()?;
+            let parent = folder.parent()?.file_name().filter(|_| *stem == *entry.model.label);
+            parent.unwrap_or(stem).to_str()
+        });
+        name.unwrap_or_default()
     }
 
     pub fn time(&self) -> String {

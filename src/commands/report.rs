@@ -10,7 +10,7 @@ use exam_format::layout::{FOLDER_SUFFIX, REGISTRY_DIR};
 use exam_plan::Plan;
 use exam_proof::Trust;
 use exam_registry::Registry;
-use exam_report::{Leaderboard, Report, export};
+use exam_report::{Leaderboard, Report, export, site_folder_page};
 use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
@@ -59,7 +59,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
-    /// index.html: leaderboard, comparisons, drift and a question browser
+    /// index.html: leaderboard, comparisons, drift and questions, with a page for each sitting and folder
     Html,
     /// results.csv: a row for each model and question
     Csv,
@@ -132,6 +132,12 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             jsonl
                 .iter_mut()
                 .try_for_each(|jsonl| jsonl.write(|to| export::json_lines(to, folder, sheet)))?;
+            if let Ok(found) = &audited.result
+                && wants(Format::Html)
+                && let Some((path, page)) = site_folder_page(folder, found)
+            {
+                out.save(&path, page.as_bytes())?;
+            }
             if wants(Format::Inspect) {
                 out.save(&export::inspect_name(sheet), &export::inspect_log(folder, sheet)?)?;
             }

@@ -9,10 +9,11 @@ use exam_stats::Score;
 use exam_verifier::{Accepted, Marked, Moment, Verification};
 
 use super::breakdown::BreakdownPart;
+use super::site::Site;
 use crate::breakdown::Breakdown;
 use crate::score::ScoreText;
 use crate::show;
-use crate::sitting::SheetResult;
+use crate::sitting::{SheetResult, SittingKey};
 use crate::text::{ends, fair_length, render};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -23,14 +24,30 @@ const TEXT_BUDGET: usize = 8 << 20;
 
 /// One page with no scripts, for a folder of any verdict.
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
-    // The page goes out with the folder, so it must not say where the operator keeps it.
-    let name = folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
-    let sheet = verification.accepted().map(|accepted| SheetView::new(name, accepted));
-    let self_attested = verification.binder == Some(BinderKind::Local);
-    render(FolderPage { folder: printable(name), verification, self_attested, sheet })
+    render(FolderPage::new(folder, verification, None))
 }
 
-impl FolderPage<'_> {
+/// An accepted folder's page on a report's site, with its path. Its sitting has the questions.
+pub fn site_folder_page(folder: &str, verification: &Verification) -> Option<(String, String)> {
+    let accepted = verification.accepted()?;
+    let page =
+        FolderPage::new(folder, verification, Some(Site::sitting_path(SittingKey::of(accepted))));
+    Some((Site::folder_path(accepted.sheet_digest()), render(page)))
+}
+
+impl<'a> FolderPage<'a> {
+    fn new(folder: &str, verification: &'a Verification, sitting_page: Option<String>) -> Self {
+        // The page goes out with the folder, so it must not say where the operator keeps it.
+        let name =
+            folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
+        let sheet = verification.accepted().map(|accepted| {
+            let listed = if sitting_page.is_some() { &[] } else { accepted.questions() };
+            SheetView::new(name, accepted, listed)
+        });
+        let self_attested = verification.binder == Some(BinderKind::Local);
+        Self { folder: printable(name), verification, self_attested, sheet, sitting_page }
+    }
+
     /// It verifies the folder from the directory that holds it.
     fn command(&self) -> String {
         let name = if self.folder.trim_matches('.').is_empty() { "FOLDER" } else { &self.folder };
@@ -47,6 +64,8 @@ struct FolderPage<'a> {
     verification: &'a Verification,
     self_attested: bool,
     sheet: Option<SheetView<'a>>,
+    /// Only on a report's site.
+    sitting_page: Option<String>,
 }
 
 struct SheetView<'a> {
@@ -59,8 +78,8 @@ struct SheetView<'a> {
 }
 
 impl<'a> SheetView<'a> {
-    fn new(folder: &str, accepted: &'a Accepted) -> Self {
-        let mut questions: Vec<_> = accepted.questions().iter().collect();
+    fn new(folder: &str, accepted: &'a Accepted, listed: &'a [Marked]) -> Self {
+        let mut questions: Vec<_> = listed.iter().collect();
         if questions.len() > MOST_QUESTIONS {
             questions.sort_by_key(|question| question.outcome == Outcome::Correct);
             questions.truncate(MOST_QUESTIONS);

@@ -6,9 +6,11 @@ mod chart;
 mod folder;
 mod index;
 mod questions;
+mod site;
+mod sitting;
 
 pub use audit::{audit_junit, audit_page};
-pub use folder::folder_page;
+pub use folder::{folder_page, site_folder_page};
 
 /// The style sheet that each page holds.
 const STYLE: &str = include_str!("../../templates/style.css");

@@ -1,6 +1,10 @@
 //! What the pages hold, and where they lead.
 
+use std::collections::HashMap;
+
+use super::folders::sheet_on;
 use super::*;
+use crate::site_folder_page;
 
 fn whole_site(report: &Report) -> String {
     report.pages().map(|(_, page)| page).collect()
@@ -22,7 +26,8 @@ fn a_hand_written_set_stays_off_the_pages_unless_asked_for() {
             night.verified()
         });
         let report = by_default(&nights);
-        let site = whole_site(&report) + &report.markdown();
+        let (_, folder) = site_folder_page("m.exam", &nights[1]).unwrap();
+        let site = whole_site(&report) + &report.markdown() + &folder;
         assert!(!site.contains("SECRET"), "{site}");
         assert_says(&site, "--show-sets");
         assert_says(&site, "0 of 1 correct");
@@ -75,4 +80,54 @@ fn drift_gives_the_rate_since_by_family_and_only_a_fall_is_red() {
     for red in ["\"notice alarm", "\"card alarm", "\"fail\"", "\"tag fail"] {
         assert!(fall.contains(red) && !rise.contains(red), "{red}");
     }
+}
+
+#[test]
+fn every_link_resolves_and_every_page_is_linked_to() {
+    let nights = (1..=12).flat_map(|night| {
+        ["a", "b"].map(|label| sheet(label, night, &[(Correct, 2), (Wrong, 1)]).verified())
+    });
+    let nights = Vec::from_iter(nights);
+    let folders = nights.iter().filter_map(|found| site_folder_page("m.exam", found));
+    let site: HashMap<_, _> = by_default(&nights).pages().chain(folders).collect();
+    let count = |directory| site.keys().filter(|path| path.starts_with(directory)).count();
+    assert_eq!(["sittings/", "folders/", "questions/"].map(count), [12, 24, 9]);
+
+    let mut unlinked = Vec::from_iter(site.keys().map(String::as_str));
+    for (path, page) in &site {
+        let up = if path.contains('/') { "../" } else { "" };
+        for rest in page.split("href=\"").skip(1) {
+            let link = rest.split('"').next().unwrap();
+            let (file, id) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { path } else { file.strip_prefix(up).unwrap() };
+            let target = site.get(file).unwrap_or_else(|| panic!("{path} links to {link}"));
+            assert!(id.is_empty() || target.contains(&format!("id=\"{id}\"")), "{path}: {link}");
+            unlinked.retain(|it| *it != file || it == path);
+        }
+    }
+    assert_eq!(unlinked, [""; 0]);
+}
+
+#[test]
+fn a_score_and_a_familys_cell_lead_to_just_those_failures() {
+    use exam_bank::{Bank, BankSpec, PartSource};
+    let parts = ["arith", "logic"].map(|name| PartSource::BuiltIn(name.into()).into()).into();
+    let spec = BankSpec { questions: Some(6), level: 1, parts, ..BankSpec::default() };
+    let bank = Bank::compose(&spec).unwrap().into();
+    let weak = sheet_on(&bank, "weak", 1, |paper, id| {
+        if paper.question(id).unwrap().family == "arith" { Wrong } else { Refused }
+    });
+    let mixed = sheet_on(&bank, "mixed", 1, |paper, id| {
+        if paper.question(id).unwrap().family == "arith" { Correct } else { Refused }
+    });
+    let page = report([weak, mixed]).html();
+    assert_says(&page, r#"<a href="index.html#m0">50.0%</a>"#);
+    let (before, _) =
+        page.split_once(r#"" class="view notice"><b>Failures of mixed in logic:</b> 3"#).unwrap();
+    let (_, family) = before.rsplit_once("id=\"m0-").unwrap();
+    assert_says(&page, &format!(r#"<a href="index.html#m0-{family}">0.0</a>"#));
+    assert_says(&page, &format!("[id$=-{family}]:target~.questions>:not(.{family})"));
+    assert_eq!(page.matches(&format!(r#"<details class="{family} m0 m1">"#)).count(), 3);
+    assert_eq!(page.matches(" m0 ").count(), 3);
+    assert!(!page.contains("Failures of mixed in arith"));
 }
