@@ -16,8 +16,6 @@ use crate::show;
 use crate::sitting::{SheetResult, SittingKey};
 use crate::text::{ends, fair_length, render};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
 /// With these a page stays near 10 MB, which a browser opens in a second or two.
 const MOST_QUESTIONS: usize = 5_000;
 const TEXT_BUDGET: usize = 8 << 20;
