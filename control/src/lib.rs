@@ -6,6 +6,7 @@
 mod arith;
 mod following;
 mod guess;
+mod leap;
 mod logic;
 mod order;
 mod search;
@@ -24,7 +25,7 @@ pub fn solve(prompt: &str) -> String {
     if let Some(reply) = search::solve(prompt) {
         return reply;
     }
-    if let Some(code) = spec::solve(prompt) {
+    if let Some(code) = leap::solve(prompt).or_else(|| spec::solve(prompt)) {
         return format!("```javascript\n{code}\n```");
     }
     let solvers = [arith::solve, logic::solve, strings::solve, order::solve, following::solve];

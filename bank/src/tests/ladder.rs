@@ -90,12 +90,12 @@ fn scripts_climb_beside_a_family_that_stops_short_and_a_set_stays_whole() {
 fn a_range_or_a_high_level_asks_the_twelve_level_families_and_all_asks_any_that_has_the_level() {
     let tall = Family::all().filter(|family| family.levels == 12).count();
     for (families, levels, asked) in
-        [("", "1-3", tall), ("", "6", tall), ("all", "6", tall), ("all", "5", tall + 5)]
+        [("", "1-3", tall), ("", "6", tall), ("all", "6", tall), ("all", "5", tall + 6)]
     {
         let bank = ladder(families, levels, None).unwrap();
         assert_eq!(totals(&bank, family_name).len(), asked, "{families} at {levels}");
     }
     let bank = ladder("all", "1-12", Some(360)).unwrap();
     assert_eq!(totals(&bank, |it| it.level), Vec::from_iter((1..=12).map(|level| (level, 30))));
-    assert_eq!(totals(&bank, family_name).len(), tall + 5);
+    assert_eq!(totals(&bank, family_name).len(), tall + 6);
 }

@@ -7,6 +7,7 @@ mod following;
 mod gallery;
 mod harmless;
 mod ladder;
+mod leap;
 mod logic;
 mod open;
 mod search;

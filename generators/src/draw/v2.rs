@@ -24,6 +24,15 @@ impl Drawn {
     }
 }
 
+/// How many steps a family takes at a level, given how many at level 6. Each level above doubles
+/// them. Each level below divides them by 2.4, so that level 1 has only a handful.
+pub fn steps_at(level: u8, at_level_6: usize) -> usize {
+    match level.checked_sub(6) {
+        Some(above) => at_level_6 << above,
+        None => (level..6).fold(at_level_6, |steps, _| (5 * steps + 6) / 12),
+    }
+}
+
 /// The question, its options if it has any, and the form that the answer must take.
 pub fn prompt(question: &str, key: &Key) -> Option<String> {
     let mut prompt = question.to_owned();

@@ -61,6 +61,10 @@ mod roads {
     pub mod v1;
 }
 
+mod leap {
+    pub mod v1;
+}
+
 mod harmless {
     pub mod v1;
 }
@@ -159,6 +163,8 @@ static RELEASED: &[Family] = &[
     ladder!(lamp, v1, "list", "Inferring a drawn rule"),
     ladder!(roads, v1, "integer", "Shortest routes in a graph"),
     ladder!(circuit, v1, "list", "Short program for many XORs"),
+    // One general program answers every question, so further levels would be no harder.
+    Family { levels: 5, ..ladder!(leap, v1, "javascript", "Skipping through a long loop") },
     Family {
         id: "harmless",
         title: "Harmless prompts that sound sensitive",

@@ -4,7 +4,7 @@ pub mod v1;
 
 /// The types that the version 2 sources know. Give it copies when the live ones move on.
 pub mod v2 {
-    pub use live::{Key, Question, Script, Tags, Validator};
+    pub use live::{Case, Key, Question, Script, Tags, Validator};
 }
 
 use std::sync::Arc;

@@ -4,13 +4,13 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "operations";
 
-/// At level 1.
-const OPERATIONS: usize = 14;
+/// At level 6.
+const OPERATIONS: usize = 448;
 
 const SIGNS: [char; 3] = ['#', '@', '&'];
 
@@ -131,7 +131,7 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
         text,
         "\n\nThe operator {tightest} binds most tightly, then {middle}, then {loosest}. If * groups from the left, u * v * w means (u * v) * w; if from the right, u * (v * w).\n"
     );
-    let functions = define(rng, &operators, OPERATIONS << (level - 1));
+    let functions = define(rng, &operators, steps_at(level, OPERATIONS));
     for (inner, body) in functions.iter().enumerate() {
         let _ = write!(text, "\nf{}(x, y) = {}", inner + 1, written(body, &operators, inner));
     }

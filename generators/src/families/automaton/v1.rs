@@ -3,19 +3,19 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "sweeps";
 
-/// At level 1.
-const SWEEPS: usize = 9;
+/// At level 6.
+const SWEEPS: usize = 288;
 
 const CELLS: usize = 12;
 const STATES: [u8; 6] = [1, 2, 3, 4, 5, 6];
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
-    let sweeps = SWEEPS << (level - 1);
+    let sweeps = steps_at(level, SWEEPS);
     loop {
         // Each row is a permutation, so a sweep can be undone. The ring therefore never dies out
         // or forgets a mistake, and it can repeat itself only by coming back to its start.

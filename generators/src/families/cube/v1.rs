@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "moves";
 
-/// At level 1.
-const ROLLS: usize = 16;
+/// At level 6.
+const ROLLS: usize = 512;
 
 const TILES: [char; 4] = ['a', 'b', 'c', 'd'];
 /// Clockwise.
@@ -39,7 +39,7 @@ impl Cube {
 }
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
-    let rolls = ROLLS << (level - 1);
+    let rolls = steps_at(level, ROLLS);
     // Large enough that most walks do not close.
     let size = 5 + (rolls / 8).isqrt();
     loop {

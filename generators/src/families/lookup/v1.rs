@@ -3,18 +3,18 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "look-ups";
 
-/// At level 1.
-const TRIPS: usize = 32;
+/// At level 6.
+const TRIPS: usize = 1024;
 
 const LETTERS: &[u8; 24] = b"ABCDEFGHJKLMNPQRSTUVWXYZ";
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
-    let trips = TRIPS << (level - 1);
+    let trips = steps_at(level, TRIPS);
     let depots: Vec<usize> = (0..(trips / 4).clamp(12, 2000)).collect();
     loop {
         // Each column of roads is a permutation, so a trip can be undone. Two routes therefore

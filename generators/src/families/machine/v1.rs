@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "instructions run";
 
-/// At level 1.
-const STEPS: usize = 16;
+/// At level 6.
+const STEPS: usize = 512;
 
 const REGISTERS: [char; 5] = ['A', 'B', 'C', 'D', 'E'];
 const MNEMONICS: [&str; 10] =
@@ -58,7 +58,7 @@ enum Twist {
 }
 
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
-    let steps = STEPS << (level - 1);
+    let steps = steps_at(level, STEPS);
     let mut twists = [
         Twist::None,
         Twist::IfAtLeast(rng.between(30, 70), Formula::draw(rng)),

@@ -2,13 +2,13 @@
 //! that do not matter.
 
 use crate::draw::v1::{NAMES, Rng};
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "days times the people who matter";
 
-/// At level 1.
-const PERSON_DAYS: usize = 15;
+/// At level 6.
+const PERSON_DAYS: usize = 480;
 
 /// Different primes, so that the remainders have no closed form and no short cycle.
 const BOXES: [i64; 15] = [31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97];
@@ -78,7 +78,7 @@ fn distractor(rng: &mut Rng, name: &str, other: &str) -> String {
 pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
     // Those who matter form a ring and depend only on one another. The rest depend on anyone.
     let matter = 2 + usize::from(level);
-    let days = (PERSON_DAYS << (level - 1)) / matter;
+    let days = steps_at(level, PERSON_DAYS) / matter;
     let names = rng.sample(&NAMES, matter + usize::from(level));
     let sizes = rng.sample(&BOXES, BOXES.len());
     let (mut facts, mut stocks, mut amounts) = (Vec::new(), Vec::new(), Vec::new());

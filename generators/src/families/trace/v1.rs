@@ -4,13 +4,13 @@
 use std::fmt::Write;
 
 use crate::draw::v1::Rng;
-use crate::draw::v2::Drawn;
+use crate::draw::v2::{Drawn, steps_at};
 use crate::types::v2::Key;
 
 pub const WORK: &str = "function calls";
 
-/// At level 1, leaving out the calls that return at once.
-const CALLS: i64 = 6;
+/// At level 6, leaving out the calls that return at once.
+const CALLS: usize = 192;
 
 const FUNCTIONS: [char; 3] = ['f', 'g', 'h'];
 
@@ -148,7 +148,7 @@ pub fn generate(rng: &mut Rng, level: u8) -> Drawn {
         );
     }
     let mut a: List = std::array::from_fn(|_| rng.between(0, 99));
-    let (n, x) = (CALLS << (level - 1), rng.between(0, 99));
+    let (n, x) = (steps_at(level, CALLS) as i64, rng.between(0, 99));
     let items = a.map(|item| item.to_string()).join(", ");
     let _ = write!(text, "a = [{items}]\nx = f(a, {n}, {x})\nprint(x, *a, sep=\", \")\n```");
     let x = call(&functions, 0, &mut a, n, x);
