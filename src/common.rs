@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, anyhow};
 use exam_bank::Papers;
@@ -108,8 +109,19 @@ pub fn print_json(object: impl Serialize) {
     print(serde_json::to_string(&object).expect("a result has string keys"));
 }
 
+/// Whether standard error is read as a JSON log, which a plain line would break.
+pub static LOGS_JSON: AtomicBool = AtomicBool::new(false);
+
 /// Prints progress or a problem on standard error, with escape codes spelled out.
 pub fn note(text: impl Display) {
+    if LOGS_JSON.load(Ordering::Relaxed) {
+        let text = Vec::from_iter(text.to_string().lines().map(printable)).join("\n");
+        return match text.split_once(": ") {
+            Some(("error", cause)) => tracing::error!("{cause}"),
+            Some(("warning", cause)) => tracing::warn!("{cause}"),
+            _ => tracing::info!("{text}"),
+        };
+    }
     let mut stderr = io::stderr().lock();
     for line in text.to_string().lines() {
         let _ = writeln!(stderr, "{}", printable(line));

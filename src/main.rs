@@ -6,6 +6,7 @@ mod exit;
 mod role;
 
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use clap::{CommandFactory, Parser};
 use exam_plan::BadPlan;
@@ -45,6 +46,9 @@ fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() => {
+            if std::env::var_os("EXAM_LOG").is_some_and(|format| format == "json") {
+                start_logging(LogFormat::Json);
+            }
             common::note(without_typed_secrets(error.to_string()));
             return ExitCode::from(WRONG_USAGE);
         }
@@ -103,7 +107,11 @@ fn start_logging(format: LogFormat) {
     let registry = tracing_subscriber::registry().with(ours);
     match format {
         LogFormat::Text => registry.with(layer.with_target(false)).init(),
-        LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
+        LogFormat::Json => {
+            registry.with(layer.json().flatten_event(true)).init();
+            common::LOGS_JSON.store(true, Ordering::Relaxed);
+            std::panic::set_hook(Box::new(|panic| common::note(format_args!("error: {panic}"))));
+        }
     }
 }
 

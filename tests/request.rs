@@ -60,7 +60,7 @@ fn the_system_prompt_stop_and_extra_are_sent_bound_verified_and_shown() {
     let settings = r#"--system <b>Terse --stop END --stop --- --extra {"top_k":5.0,"tools":[]}"#;
     let sit = format!("{RUN} --model openai/m {settings}");
     desk.run(&sit.replacen("run", "paper", 1)).exits(0);
-    desk.run(&sit.replace("Terse", "Wordy")).exits(3).says("cannot change");
+    desk.run(&sit.replace("Terse", "Wordy")).exits(64).says("cannot change");
     desk.run(&sit).exits(0).says("system prompt").says("may turn on tools or search");
     for Call { body, .. } in desk.calls() {
         assert_eq!(body["messages"][0], json!({ "role": "system", "content": "<b>Terse" }));

@@ -29,13 +29,15 @@ impl LocalKey {
         let path = home.as_ref().join(KEY_FILE);
         let failed = |problem| BindError::Key { path: path.clone(), problem };
         if path.symlink_metadata().is_err() {
-            let advice = "Set EXAM_HOME to a directory that can be written";
-            create(home.as_ref(), &path)
-                .map_err(|error| failed(format!("cannot be created: {error}. {advice}")))?;
+            let advice = "If you have a key, put it there under that name, since a new key starts a new log. \
+                          Otherwise set EXAM_HOME to a directory that can be written";
+            create(home.as_ref(), &path).map_err(|error| {
+                failed(format!("is missing, and cannot be created: {error}. {advice}"))
+            })?;
         }
         let file =
             std::fs::read(&path).map_err(|error| failed(format!("cannot be read: {error}")))?;
-        let bad = "is not 32 bytes in base64. Restore it, or move it away to have a new key made";
+        let bad = "is not 32 bytes in base64. Restore it. If you move it away, a new key is made, which starts a new log";
         let seed: Digest =
             exam_proof::decode_text(&file).trim().parse().map_err(|_| failed(bad.into()))?;
         Ok(Self(SigningKey::from_bytes(&seed.0)))

@@ -211,10 +211,9 @@ fn is_same_but_newer(composed: &Bank, stored: &Bank) -> bool {
 }
 
 fn refuse_change<T>(name: &str, change: &str) -> Result<T> {
-    bail!(
-        "the sitting {:?} exists, and its request cannot change: {change}. Resume it as it was, or choose another --name",
-        name
-    )
+    bail!(BadPlan(format!(
+        "the sitting {name:?} exists, and its request cannot change: {change}. Resume it as it was, or choose another --name"
+    )))
 }
 
 fn panel_change(was: &[Model], now: &[Model]) -> Option<String> {

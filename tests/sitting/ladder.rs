@@ -15,7 +15,7 @@ fn the_controls_are_off_either_end_of_a_ladder_which_resumes_as_it_was() {
         |low: Option<f64>, high: Option<f64>| json!({"level": null, "low": low, "high": high});
     assert_eq!(reaches, json!([bounds(Some(5.0), None), bounds(None, Some(3.0))]));
     cli.run(&format!("{sit} --level 3-5")).exits(0);
-    cli.run(&format!("{sit} --level 3-6")).exits(3).says("its level is not 3-6, but 3-5");
+    cli.run(&format!("{sit} --level 3-6")).exits(64).says("its level is not 3-6, but 3-5");
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn a_change_to_the_request_is_refused() {
         ("--model openai/m --model control/guess", "control-guess is not on its panel"),
     ] {
         run(&cli, &provider, &format!("run --name n {change}"))
-            .exits(3)
+            .exits(64)
             .says("cannot change")
             .says(cause);
     }

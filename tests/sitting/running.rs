@@ -8,6 +8,25 @@ use serde_json::json;
 use crate::{cli, entries, run};
 
 #[test]
+fn a_fatal_error_is_an_event_of_a_json_log() {
+    let cli = cli();
+    cli.write("file", "");
+    let mut no_key = cli.command("run --binder local --model control/solver");
+    no_key.env("EXAM_HOME", cli.path("file"));
+    for (mut command, code, cause) in
+        [(no_key, 3, "a new key starts a new log"), (cli.command("run --wrong"), 64, "--wrong")]
+    {
+        let log = Ran::of(command.env("EXAM_LOG", "json")).exits(code).stderr;
+        let mut events =
+            log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        assert!(
+            events.any(|it| it["level"] == "ERROR" && it["message"].to_string().contains(cause)),
+            "{log}"
+        );
+    }
+}
+
+#[test]
 fn a_panel_shares_one_paper_and_each_folder_stands_alone() {
     let cli = cli();
     let ran = cli

@@ -144,7 +144,7 @@ impl Args {
         }
         plan.name = self.name.clone().or(plan.name);
         let name = match &plan.name {
-            Some(name) => self.date.unwrap_or_default().fill(name),
+            Some(name) => self.date.clone().unwrap_or_default().fill(name),
             None if step.opens() => SittingPaths::new_name(),
             None => bail!(UsageError(
                 "say which sitting with --name; `exam registry list` shows them".into()
@@ -178,18 +178,20 @@ impl Args {
 }
 
 /// When a job was meant to run, as far as that is given.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Schedule {
     day: Option<Date>,
     minute: Option<Timestamp>,
+    job: Option<String>,
 }
 
 impl Schedule {
-    /// A scheduled job keeps its `{time}` when it is retried, and so resumes its sitting.
-    fn fill(self, name: &str) -> String {
+    /// A job keeps its `{time}` when it is retried, and so resumes its sitting.
+    fn fill(&self, name: &str) -> String {
         let now = self.minute.unwrap_or_else(Timestamp::now);
         let day = self.day.unwrap_or_else(|| Offset::UTC.to_datetime(now).date());
         let time = self.minute.map(|minute| minute.strftime("%Y-%m-%dT%H%M%SZ").to_string());
+        let time = time.or_else(|| Some(format!("{day}-{}", self.job.as_ref()?)));
         name.replace("{date}", &day.to_string())
             .replace("{time}", &time.unwrap_or_else(SittingPaths::new_name))
     }
@@ -200,13 +202,13 @@ impl Schedule {
 fn schedule(text: &str) -> Result<Schedule, String> {
     if text.chars().all(|c| !c.is_ascii_alphabetic()) {
         let day = text.parse().map_err(|_| "expected YYYY-MM-DD")?;
-        return Ok(Schedule { day: Some(day), minute: None });
+        return Ok(Schedule { day: Some(day), ..Schedule::default() });
     }
     let end = text.rsplit('-').next().filter(|end| end.len() == 8);
     let plausible = end.and_then(|end| end.parse::<u32>().ok()).filter(|&it| it > 25_000_000);
     let scheduled =
         plausible.and_then(|minute| Timestamp::from_second(i64::from(minute) * 60).ok());
-    Ok(Schedule { day: None, minute: scheduled })
+    Ok(Schedule { day: None, minute: scheduled, job: Some(text.into()) })
 }
 
 #[cfg(test)]
@@ -218,6 +220,7 @@ mod tests {
         assert_eq!(schedule("2027-01-02").unwrap().fill("{date}"), "2027-01-02");
         let job = schedule("exam-nightly-29980810").unwrap();
         assert_eq!(job.fill("{date} {time}"), "2027-01-02 2027-01-02T001000Z");
+        assert!(schedule("by-hand").unwrap().fill("{time}").ends_with("-by-hand"));
         assert!(schedule("2027-13-02").is_err());
     }
 }
