@@ -203,6 +203,28 @@ fn inspect_reads_our_logs() {
 }
 
 #[test]
+fn invisible_characters_in_ids_and_groups_are_spelled_out() {
+    let lab = Lab::new();
+    lab.cli
+        .write("set.csv", "prompt,answer,id,group\nSay a.,a,i\u{e0061},g\u{200b}g\nSay b.,b,j,h\n");
+    lab.sit("--name night --bank set.csv --model control/solver --model control/guess").exits(0);
+    let printed = lab.report("night --format html,markdown --out site").exits(0).stdout;
+    let shown = lab.cli.run("show night").exits(0).stdout;
+    let pages = ["site/index.html", "site/summary.md", "night/control-guess.exam/report.html"];
+    for text in pages.map(|page| lab.cli.read(page)).into_iter().chain([printed, shown]) {
+        assert!(text.contains("u{200b}") && !text.contains(['\u{200b}', '\u{e0061}']), "{text}");
+    }
+}
+
+#[test]
+fn only_a_script_s_questions_are_called_unchecked() {
+    let lab = Lab::new();
+    let ran = lab.sit("--name night --family harmless --questions 12 --model control/solver");
+    let said = ran.exits(0).says("topics that are not new").stdout;
+    assert!(!said.contains("unchecked"), "{said}");
+}
+
+#[test]
 fn a_held_out_set_is_published_only_on_request() {
     let lab = Lab::new();
     lab.cli.write("held.csv", "prompt,answer\nName the SECRET word.,SECRET\n");

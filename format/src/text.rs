@@ -1,17 +1,25 @@
 //! Text from users and models, made safe to show, and guesses at what was meant.
 
-/// One line for a terminal or a log: characters that move the cursor, start an escape code or
-/// change the direction of writing are spelled out.
+/// One line for a terminal or a log: characters that move the cursor, start an escape code,
+/// change the direction of writing or cannot be seen are spelled out.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        let moves =
+            c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if moves || is_invisible(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
         }
     }
     line
+}
+
+/// A model reads these and a person does not, so a prompt could hide its answer in them. The
+/// joiners and selectors that scripts and emoji need are let be.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// At most `most` bytes of the text, and an ellipsis if there was more.

@@ -47,11 +47,15 @@ impl Basis {
             Freshness::Proven if accepted.is_self_attested() => {
                 "only that says the questions are new"
             }
-            Freshness::Proven if accepted.outline().is_reworded => {
-                "the wordings are proved new, and the topics are not"
-            }
             Freshness::Proven => "the questions are proved new",
-            Freshness::Derived => "whether the questions are new or fairly marked is unchecked",
+            Freshness::Derived
+                if accepted.families().iter().any(|it| it.source == Source::Script) =>
+            {
+                "whether the questions are new or fairly marked is unchecked"
+            }
+            Freshness::Derived => {
+                "the harmless prompts are reworded for each sitting, on topics that are not new"
+            }
             Freshness::None => "a model may have seen the questions",
         };
         Self {

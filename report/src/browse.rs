@@ -1,4 +1,4 @@
-//! The texts behind the question browser: the newest sittings', within a fixed budget.
+//! The texts behind the question browser: the newest sittings' within a fixed budget, or all.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -25,6 +25,8 @@ const REPLY_MARKUP: usize = 100;
 
 #[derive(Default)]
 pub struct Browser {
+    /// Lifts the limits on sittings and on questions. Long texts are still shortened.
+    pub keeps_all: bool,
     pub papers: BTreeMap<SittingKey, BrowsedPaper>,
     /// The newest sitting that had to go, so that the order of arrival changes nothing.
     dropped: Option<SittingKey>,
@@ -61,7 +63,9 @@ impl Browser {
             return;
         }
         let panel = accepted.request().panel.len().max(1);
-        let first = accepted.questions().iter().take(MOST_QUESTIONS.min(MOST_REPLIES / panel));
+        let most =
+            if self.keeps_all { usize::MAX } else { MOST_QUESTIONS.min(MOST_REPLIES / panel) };
+        let first = accepted.questions().iter().take(most);
         let shown: Vec<Shown> = first
             .filter_map(|question| {
                 let is_shown = !sitting.withheld.contains(&question.family);
@@ -76,7 +80,7 @@ impl Browser {
         let replies = replies(&shown, REPLY_BUDGET / panel);
         paper.bytes += replies.iter().map(|it| it.bytes() + REPLY_MARKUP).sum::<usize>();
         paper.replies.insert(accepted.sheet_digest(), replies);
-        while self.is_overfull() {
+        while !self.keeps_all && self.is_overfull() {
             self.dropped = self.papers.pop_first().map(|(key, _)| key);
         }
     }

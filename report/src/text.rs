@@ -20,18 +20,10 @@ pub fn readable(text: &str) -> Cow<'_, str> {
     let mut shown = String::with_capacity(text.len());
     for piece in text.split_inclusive(['\n', '\t']) {
         let body = piece.strip_suffix("\r\n").or(piece.strip_suffix(['\n', '\t']));
-        for c in printable(body.unwrap_or(piece)).chars() {
-            if is_invisible(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
-        }
+        shown += &printable(body.unwrap_or(piece));
         shown.extend(body.and(piece.chars().next_back()));
     }
     Cow::Owned(shown)
-}
-
-/// A model reads these and a person does not, so a prompt could hide its answer in them. The
-/// joiners and selectors that scripts and emoji need are let be.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// About `most` bytes of the text, made readable. The answer comes last, so most are from its end.

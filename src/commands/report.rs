@@ -53,6 +53,9 @@ pub struct Args {
     /// Put the prompts, right answers and replies of hand-written sets on the pages
     #[arg(long)]
     show_sets: bool,
+    /// Put every question of every sitting on the pages [default: the first 2,000 of the newest ten sittings]
+    #[arg(long)]
+    all_questions: bool,
     #[command(flatten)]
     gates: GateArgs,
 }
@@ -89,6 +92,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let verifier = args.trust.verifier()?;
     let mut report = Report::default();
     report.shows_sets = args.show_sets;
+    report.show_all_questions(args.all_questions);
     report.now_ms = Some(now_ms());
     let registry = find_registry(&args, verifier.checker().trust(), &mut report).await?;
     if let Some(registry) = &registry {

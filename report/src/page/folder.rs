@@ -10,6 +10,7 @@ use exam_verifier::{Accepted, Marked, Moment, Verification};
 
 use super::breakdown::BreakdownPart;
 use super::site::Site;
+use super::sitting::failures_among;
 use crate::breakdown::Breakdown;
 use crate::score::ScoreText;
 use crate::show;
@@ -101,6 +102,10 @@ impl<'a> SheetView<'a> {
     fn families(&self) -> impl Iterator<Item = (&'a str, Score)> {
         let families = self.accepted.outline().by_family(&self.accepted.marks());
         families.into_iter().map(|(name, marks)| (name, marks.score()))
+    }
+
+    fn failures(&self) -> Vec<Outcome> {
+        failures_among([self.result.score].into_iter())
     }
 
     fn breakdown(&self) -> BreakdownPart<'a> {

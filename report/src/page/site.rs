@@ -26,6 +26,11 @@ enum Page<'a> {
 }
 
 impl Report {
+    /// Puts every question of the folders that are added from now on on the site.
+    pub fn show_all_questions(&mut self, all: bool) {
+        self.browser.keeps_all = all;
+    }
+
     /// Each page with its relative path, `index.html` first. The folders' pages that they link to
     /// come from [`site_folder_page`](crate::site_folder_page).
     pub fn pages(&self) -> impl Iterator<Item = (String, String)> + Send + '_ {

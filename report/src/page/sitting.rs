@@ -1,8 +1,8 @@
 //! One sitting's page on the site, and the table of models by families that the index has too.
 
 use askama::Template;
-use exam_format::layout;
 use exam_format::text::printable;
+use exam_format::{Outcome, layout};
 use exam_stats::Score;
 
 use super::site::Site;
@@ -41,6 +41,18 @@ impl<'a> SittingPage<'a> {
 
     fn questions(&self) -> Option<String> {
         Some(self.site.papers.get(&self.sitting.key)?.path(0))
+    }
+}
+
+/// The ways of failing that get a column. One that nobody has would only crowd out the names.
+pub fn failures_among(scores: impl Iterator<Item = Score> + Clone) -> Vec<Outcome> {
+    let is_seen = |&it: &Outcome| scores.clone().any(|score| score.outcomes.count(it) > 0);
+    Outcome::ALL.into_iter().filter(|&it| it != Outcome::Correct).filter(is_seen).collect()
+}
+
+impl Board<'_> {
+    pub(super) fn failures(&self) -> Vec<Outcome> {
+        failures_among(self.rows.iter().map(|row| row.entry.score))
     }
 }
 

@@ -197,7 +197,7 @@ fn ids_and_groups_reach_the_verdict_the_exports_and_the_scores_as_text() {
         ["maths", "2/2 100.0% (34.2–100.0%)"]
     );
     for text in [report.html(), report.markdown(), folder_page("m.exam", &found)] {
-        assert_says(&text, "1/3 33.3% (6.1–79.2%)");
+        assert_says(&text.replace("<small>", ""), "1/3 33.3% (6.1–79.2%)");
         assert!(!text.contains("<b>law") && !text.contains('\x1b'), "{text}");
     }
 }

@@ -109,6 +109,21 @@ fn every_link_resolves_and_every_page_is_linked_to() {
 }
 
 #[test]
+fn every_score_leads_to_its_failures_or_the_page_says_how_to_make_it() {
+    let nights = Vec::from_iter((1..=12).map(|night| sheet("m", night, &[(Wrong, 1)]).verified()));
+    let few = whole_site(&by_default(&nights));
+    assert_eq!(few.matches("Failures of m:").count(), 10);
+    assert_says(&few, "newest 10 sittings lead to their failures");
+
+    let mut report = Report::default();
+    report.show_all_questions(true);
+    nights.into_iter().for_each(|found| report.add("m.exam", Ok(found)));
+    let all = whole_site(&report);
+    assert_eq!(all.matches("Failures of m:").count(), 12);
+    assert!(!all.contains("--all-questions"));
+}
+
+#[test]
 fn a_score_and_a_familys_cell_lead_to_just_those_failures() {
     use exam_bank::{Bank, BankSpec, PartSource};
     let parts = ["arith", "logic"].map(|name| PartSource::BuiltIn(name.into()).into()).into();

@@ -53,6 +53,9 @@ pub fn rows(growth: &Growth) {
             report(site, "all", format)
         });
     }
+    growth.row("report, html --all-questions, a tree", &tree, |site, _| {
+        report(site, "all", "html --all-questions")
+    });
     growth.row("registry assurance", &tree, |site, _| {
         site.time(&format!("registry assurance {TRUST}"))
     });
