@@ -6,8 +6,8 @@
 {{- if regexMatch "(?m)(^|[{,.])\\s*(url|key_env|token_command|token_file|headers_env)\\s*[=.\\]]" $plan }}
 {{- fail "plan: an endpoint's url, key_env, token and headers_env belong in worker.endpoints, so that they reach only the workers; keep its api and limits in the plan" }}
 {{- end }}
-{{- if not (or (regexMatch "(?m)^\\s*name\\s*=[^#\\n]*\\{date\\}" $top) (contains "{date}" $extraArgs)) }}
-{{- fail "plan: it needs a name with {date} above its first table, such as name = \"nightly/{date}\", so that each night is a new sitting and a retried job resumes it" }}
+{{- if not (or (regexMatch "(?m)^\\s*name\\s*=[^#\\n]*\\{(date|time)\\}" $top) (regexMatch "\\{(date|time)\\}" $extraArgs)) }}
+{{- fail "plan: it needs a name with {date} or {time} above its first table, such as name = \"nightly/{date}\", so that each job is a new sitting and a retried job resumes it" }}
 {{- end }}
 {{- if and (regexMatch "(?m)(^|[{,])\\s*patience\\s*=" $plan) (not (include "exam.isGiven" (list . "patience"))) }}
 {{- fail "plan: coordinator.patienceHours would outrank a model's own patience; give the plan a patience above its first table, for the other models" }}
