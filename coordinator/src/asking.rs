@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use exam_binder::BindError;
-use exam_messages::{Announcement, MemberId, PaperRef, StopCause};
+use exam_messages::{Announcement, BillFile, MemberId, PaperRef, QuestionId, StopCause};
 use exam_transport::open_files;
 use futures::{StreamExt, TryStreamExt, stream};
 use prometheus::{IntGaugeVec, register_int_gauge_vec};
@@ -13,7 +13,9 @@ use tokio::task::JoinSet;
 
 use crate::coordinator::Coordinator;
 use crate::dispatch::{self, Outbox};
-use crate::machine::{Action, Event, Listing, Machine, Marks, OpenMember, ProgressEvent, RunTerms};
+use crate::machine::{
+    Action, Event, Listing, Machine, Marks, OpenMember, ProgressEvent, RunTerms, is_excusable,
+};
 use crate::status::stored_replies;
 use crate::stored::OpenSitting;
 
@@ -72,6 +74,7 @@ pub async fn drive(
             Some(sealed) = shell.seals.join_next() => sealed??,
             event = inbox.next() => event?,
         };
+        coordinator.tell_destinations(&event);
         shell.handle(event).await?;
     }
     drop(inbox);
@@ -134,7 +137,15 @@ async fn perform(
             coordinator.progressed();
             return Ok(Some(Event::Listed(member, Listing { stored, bills })));
         }
+        Action::KeepBills(member, file) => {
+            let name = BillFile::name(QuestionId::NONE);
+            let path = format!("{}/{name}", paths.bills(label(member)));
+            store.put(&path, serde_json::to_vec(&file)?.into()).await?;
+        }
         Action::LeaveOpen(member, cause) => {
+            if is_excusable(&cause) {
+                coordinator.state.excusable.get_or_init(|| member);
+            }
             let words = cause.to_string();
             coordinator.tell(ProgressEvent::Stopped(member, cause));
             store.put(&paths.cause(label(member)), words.into()).await?;

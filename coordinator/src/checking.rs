@@ -138,6 +138,7 @@ impl Coordinator {
                 break;
             }
             let (event, now) = (inbox.next().await?, self.started.elapsed());
+            self.tell_destinations(&event);
             let mut stops = Vec::new();
             match event {
                 Event::Role(RoleEvent::Checked(member, report)) if unheard.remove(&member) => {

@@ -1,6 +1,6 @@
 //! What one command's coordinator has to work with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use exam_bank::Papers;
 use exam_binder::Binder;
 use exam_format::Digest;
-use exam_messages::{Announcement, Assignment, Bill, Edition, MemberId, SittingId};
+use exam_messages::{Announcement, Assignment, Bill, Destination, Edition, MemberId, SittingId};
 use exam_plan::{PanelMember, ResolvedPlan};
 use exam_proof::ProofChecker;
 use exam_registry::Log;
@@ -16,7 +16,7 @@ use exam_transport::{Queue, Store};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::machine::{Now, ProgressEvent};
+use crate::machine::{Event, Now, ProgressEvent};
 use crate::paths::SittingPaths;
 
 /// How much of a sitting a command does.
@@ -81,12 +81,20 @@ pub struct RunState {
     /// The plan with the limits that A has fixed.
     pub(crate) bound: OnceLock<ResolvedPlan>,
     pub(crate) progressed_at: Mutex<Duration>,
+    pub(crate) told_destinations: Mutex<BTreeSet<(String, Destination)>>,
+    /// The first model that was left open for a cause that `--allow-errors` covers.
+    pub(crate) excusable: OnceLock<MemberId>,
 }
 
 impl Coordinator {
     /// Whether there is a sitting to resume.
     pub fn has_begun(&self) -> bool {
         self.resolved.resumes || self.state.has_stored_a.load(Ordering::Relaxed)
+    }
+
+    /// The label of an open model that `--allow-errors` would seal.
+    pub fn excusable(&self) -> Option<&str> {
+        self.state.excusable.get().map(|member| &*self.member(*member).model.label)
     }
 
     pub fn is_past_deadline(&self) -> bool {
@@ -121,6 +129,16 @@ impl Coordinator {
             self.progressed();
         }
         (self.on_event)(event);
+    }
+
+    /// Only the workers of a fleet know where they send prompts, and each says so before it does.
+    pub(crate) fn tell_destinations(&self, event: &Event) {
+        let (Event::Worker(_, Some(work)), false) = (event, self.workers_use_plan) else { return };
+        for (provider, to) in work.destinations.clone() {
+            if self.state.told_destinations.lock().insert((provider.clone(), to.clone())) {
+                self.tell(ProgressEvent::Destination(provider, to));
+            }
+        }
     }
 
     pub(crate) fn note(&self, text: String) {

@@ -74,7 +74,7 @@ pub async fn open(queue: &Queue, announcement: Announcement) -> Result<(Outbox, 
 
 impl Outbox {
     pub async fn ask(&self, member: MemberId, tasks: &[AskTask]) -> Result<()> {
-        // Two workers could take two copies at the same moment, and both pay.
+        // Each of two copies would pass for the only first delivery, and both be paid for.
         let name = TaskQueue::Ask(member).name(&self.sitting);
         Ok(self.queue.send(&name, tasks, Resend::Never).await?)
     }
@@ -130,7 +130,7 @@ impl Inbox {
             tokio::select! {
                 biased;
                 // First, so that no tick is judged by older news of the workers than there is.
-                WorkerStatus { worker, mut sittings } = self.statuses.next() => {
+                WorkerStatus { worker, mut sittings, .. } = self.statuses.next() => {
                     return Ok(Event::Worker(worker, sittings.remove(&self.sitting)));
                 }
                 _ = self.ticks.tick() => return Ok(Event::Tick),
@@ -204,7 +204,11 @@ impl From<DeadLetter> for RoleEvent {
                 Self::Stopped(member, cause(Role::Worker, None))
             }
             // Each of its deliveries may have been paid for, so the model is asked nothing more.
-            DeadLetter::Ask(AskTask::Ask(reply, _) | AskTask::ReaskTorn(reply, _))
+            DeadLetter::Ask(
+                AskTask::AskOnce { reply, .. }
+                | AskTask::Ask(reply, _)
+                | AskTask::ReaskTorn(reply, _),
+            )
             | DeadLetter::GiveUp(GiveUpTask { give_up: reply }) => {
                 Self::Stopped(reply.member, cause(Role::Worker, Some(reply.question)))
             }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{As, Same, VecSkipError};
 
 use crate::ids::{MemberId, QuestionId, SittingId, WorkerId};
+use crate::tasks::ReplyId;
 
 /// Coordinators repeat an [`Announcement`] here, so that workers and graders find their queues.
 pub const ANNOUNCEMENTS: &str = "exam.notices";
@@ -101,6 +102,10 @@ pub struct Limits {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorkerStatus {
     pub worker: WorkerId,
+    /// Counts this worker's statuses.
+    pub serial: u64,
+    /// The latest serial of each other worker. This status answers all that was claimed up to there.
+    pub heard: BTreeMap<WorkerId, u64>,
     pub sittings: BTreeMap<SittingId, WorkInHand>,
 }
 
@@ -110,6 +115,27 @@ pub struct WorkInHand {
     pub obeys: Option<Edition>,
     /// The calls that have begun, and whose replies are not yet stored.
     pub calls: BTreeMap<MemberId, BTreeSet<QuestionId>>,
+    /// How many of them the store knows nothing of.
+    pub unnoted: BTreeMap<MemberId, u32>,
+    /// Further questions that no other worker may ask.
+    pub claims: BTreeMap<MemberId, BTreeSet<QuestionId>>,
+    /// By provider. A status is the only message that may name a host, since no broker stores it.
+    pub destinations: BTreeMap<String, Destination>,
+}
+
+impl WorkInHand {
+    pub fn names(&self, ReplyId { member, question }: ReplyId) -> bool {
+        let lists = [&self.calls, &self.claims].map(|list| list.get(&member));
+        lists.into_iter().flatten().any(|questions| questions.contains(&question))
+    }
+}
+
+/// Where a provider's prompts go.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Destination {
+    pub for_terminal: String,
+    /// A log is kept, so there a host of the user's is named only by the setting that gives it.
+    pub for_log: String,
 }
 
 #[cfg(test)]

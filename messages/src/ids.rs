@@ -37,6 +37,11 @@ id!(
     WorkerId(u64)
 );
 
+impl QuestionId {
+    /// For a call that belongs to no known question.
+    pub const NONE: Self = Self(0);
+}
+
 impl MemberId {
     pub fn index(self) -> usize {
         self.0 as usize

@@ -19,10 +19,23 @@ pub struct ReplyId {
 pub enum AskTask {
     /// Send a trivial prompt with the model's real settings.
     Check { member: MemberId, may_lower_limit: bool },
+    /// A question with no bill counted. The coordinator sends this only once in a generation.
+    AskOnce { reply: ReplyId, generation: u32, resumes: bool },
     /// With the number of the question's bills that the coordinator has counted.
     Ask(ReplyId, u32),
     /// As `Ask`, after deleting the raw file if it is torn.
     ReaskTorn(ReplyId, u32),
+}
+
+impl AskTask {
+    /// The question, and how many of its bills are counted.
+    pub fn question(self) -> Option<(ReplyId, u32)> {
+        match self {
+            Self::Check { .. } => None,
+            Self::AskOnce { reply, .. } => Some((reply, 0)),
+            Self::Ask(reply, counted) | Self::ReaskTorn(reply, counted) => Some((reply, counted)),
+        }
+    }
 }
 
 /// Store that this question got no reply, unless it has one.

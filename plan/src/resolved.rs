@@ -32,6 +32,8 @@ pub struct ResolvedPlan {
     pub budget: Option<f64>,
     /// The providers whose address the plan or the flags give.
     pub addressed: Vec<String>,
+    /// Those that had an address of their own when the sitting began, and are now given none.
+    pub unaddressed: Vec<String>,
     /// A is stored already.
     pub resumes: bool,
     price_notes: Vec<String>,
@@ -68,6 +70,8 @@ impl ResolvedPlan {
             plan.send_to(address, stored.as_ref().map(|stored| stored.addressed))?;
         }
         let addressed = plan.endpoints.iter().filter(|(_, endpoint)| endpoint.url.is_some());
+        let addressed: Vec<_> = addressed.map(|(provider, _)| provider.clone()).collect();
+        let once_addressed = stored.iter().flat_map(|stored| stored.addressed);
         let stored_binder = stored.as_ref().map(|stored| stored.request.binder.kind());
         let rules = stored.as_ref().map_or(Rules::newest(), |stored| stored.rules);
         let bound = stored.as_ref().map_or(&[][..], |stored| &stored.request.panel);
@@ -90,7 +94,8 @@ impl ResolvedPlan {
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
             budget: plan.budget,
-            addressed: addressed.map(|(provider, _)| provider.clone()).collect(),
+            unaddressed: once_addressed.filter(|it| !addressed.contains(it)).cloned().collect(),
+            addressed,
             resumes: stored.is_some(),
             name: name.into(),
         };

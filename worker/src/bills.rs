@@ -2,6 +2,7 @@
 
 use exam_messages::{Assignment, Bill, BillFile, QuestionId, StopCause};
 
+use crate::question::History;
 use crate::worker::Worker;
 
 pub struct BillKeeper<'a> {
@@ -10,9 +11,11 @@ pub struct BillKeeper<'a> {
     question: QuestionId,
     /// How many of the bills the coordinator had counted when it made the task.
     counted: usize,
-    /// Noting a call takes three uses of the store, so a first call is noted only where money is at
+    /// Noting a call takes two more uses of the store, so a first call is noted only where money is at
     /// stake, or a process has ended already.
-    notes_calls: bool,
+    pub notes_calls: bool,
+    /// Whether `file` is as in the store. It then stays so, since no other task has the question meanwhile.
+    is_known: bool,
     file: BillFile,
 }
 
@@ -22,14 +25,15 @@ impl<'a> BillKeeper<'a> {
         assignment: &'a Assignment,
         question: QuestionId,
         counted: u32,
-        is_repeat: bool,
+        history: History,
     ) -> Self {
         Self {
             worker,
             directory: &assignment.bills,
             question,
             counted: counted as usize,
-            notes_calls: assignment.notes_every_call || is_repeat || counted > 0,
+            notes_calls: assignment.notes_every_call || history == History::Repeated,
+            is_known: history == History::New,
             file: BillFile::default(),
         }
     }
@@ -80,13 +84,16 @@ impl<'a> BillKeeper<'a> {
     }
 
     async fn read(&mut self) -> Result<(), StopCause> {
+        if self.is_known {
+            return Ok(());
+        }
         let (worker, path) = (self.worker, self.path());
         let stored = worker.storing(|| worker.store.get(&path)).await?;
         let stored = stored.and_then(|bytes| serde_json::from_slice::<BillFile>(&bytes).ok());
         let mut bills = stored.unwrap_or_default().into_settled();
         // The coordinator may have taken a call for lost that was not, and its count never falls.
         bills.resize(bills.len().max(self.counted), Bill::Lost);
-        self.file = BillFile { bills, is_calling: false };
+        (self.file, self.is_known) = (BillFile { bills, is_calling: false }, true);
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! Keeps the worker's tasks in step with what the coordinators announce.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use exam_messages::{Announcement, Assignment, Edition, MemberId};
+use exam_messages::{Announcement, Assignment, Destination, Edition, MemberId, WorkInHand};
 use exam_transport::Announcements;
 use tokio::task::JoinSet;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -17,6 +17,7 @@ use crate::{giving_up, tasks};
 struct FollowedSitting {
     sitting: Arc<ServedSitting>,
     edition: Edition,
+    destinations: BTreeMap<String, Destination>,
     /// A model that has stopped stays here, so that it is not started again.
     models: HashMap<MemberId, DropGuard>,
     giving_up: Option<DropGuard>,
@@ -42,6 +43,7 @@ pub async fn follow(worker: &Arc<Worker>, stop: CancellationToken) {
                 let mut followed = known.unwrap_or_else(|| FollowedSitting {
                     sitting: Arc::new(ServedSitting::new(worker.clone(), announcement.clone())),
                     edition,
+                    destinations: worker.destinations(&announcement),
                     models: HashMap::new(),
                     giving_up: None,
                 });
@@ -49,18 +51,32 @@ pub async fn follow(worker: &Arc<Worker>, stop: CancellationToken) {
                 sittings.insert(id, followed);
             }
             // At once, so that a coordinator knows of this worker before it can have a call in flight.
-            worker.calls.obey(sittings.iter().map(|(id, it)| (id.clone(), it.edition)).collect());
+            worker.calls.obey(sittings.iter().map(|(id, it)| (id.clone(), it.work())).collect());
             worker.calls.tell(&worker.queue).await;
         }
     };
     stop.run_until_cancelled(follow).await;
-    worker.calls.obey(HashMap::new());
+    worker.calls.obey(BTreeMap::new());
     while let Some(ended) = running.join_next().await {
         joined(ended);
     }
 }
 
+impl Worker {
+    fn destinations(&self, announcement: &Announcement) -> BTreeMap<String, Destination> {
+        let asked = announcement.assignments.iter().filter(|it| it.asking);
+        let providers: BTreeSet<_> = asked.map(|it| &it.model.provider).collect();
+        let named = |it: &String| Some((it.clone(), self.endpoints.destination(it)?));
+        providers.into_iter().filter_map(named).collect()
+    }
+}
+
 impl FollowedSitting {
+    fn work(&self) -> WorkInHand {
+        let (obeys, destinations) = (Some(self.edition), self.destinations.clone());
+        WorkInHand { obeys, destinations, ..WorkInHand::default() }
+    }
+
     fn obey(&mut self, announcement: Announcement, running: &mut JoinSet<()>) {
         self.edition = announcement.edition;
         if announcement.is_giving_up && self.giving_up.is_none() {

@@ -48,7 +48,7 @@ async fn give_up(
     let (path, file) =
         (prompt.raw_path(assignment), prompt.raw_file(assignment, request, Reply::GivenUp, 0));
     let in_hand = worker.calls.take_in_hand(&sitting.announcement.sitting, reply).await;
-    in_hand.wait_for_the_others().await;
-    in_hand.set_begun(true);
+    in_hand.hold().await;
+    in_hand.begin_call(true);
     worker.storing(|| worker.store.create(&path, file.clone())).await.map(drop)
 }

@@ -14,7 +14,7 @@ use crate::outage::{NEWSWORTHY, Outages};
 use crate::pace::ModelLimiters;
 use crate::provider::ModelClient;
 use crate::sitting::ServedSitting;
-use crate::witnesses::Witnesses;
+use crate::witnesses::{Inquiry, Witnesses};
 use crate::worker::Worker;
 
 pub struct ServedModel {
@@ -31,7 +31,7 @@ pub struct ServedModel {
     pub told_of_rejection: AtomicBool,
     pub witnesses: Witnesses,
     /// Held while finding out whether a rejection is one question's or every question's.
-    pub inquiry: tokio::sync::Mutex<()>,
+    pub inquiry: tokio::sync::Mutex<Inquiry>,
     has_stopped: AtomicBool,
 }
 
@@ -46,9 +46,9 @@ impl ServedModel {
         let Assignment { model, pace, .. } = assignment;
         let client = ModelClient::new(rules, model, pace.timeout, endpoints, connections)?;
         if !model.is_control()
-            && let Some(to) = endpoints.destination(model, true)
+            && let Some(to) = endpoints.destination(&model.provider)
         {
-            tracing::info!(model = model.label, "its prompts go to {to}");
+            tracing::info!(model = model.label, "its prompts go to {}", to.for_log);
         }
         let metrics = Metrics::of(&model.label);
         Ok(Self {

@@ -21,7 +21,7 @@ pub const NEWSWORTHY: Duration = Duration::from_secs(2);
 /// Waits that follow a wait which was told are news again after this long.
 const RETELL: Duration = Duration::from_secs(30);
 /// Failures this far apart, with no call between them, are separate outages.
-const APART: Duration = Duration::from_secs(120);
+pub const APART: Duration = Duration::from_secs(120);
 
 /// One model's failures. An outage begins with a failure, and ends with any final reply.
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub struct Rest {
 }
 
 /// Half the time spent failing so far, which makes each wait half as long again as the last.
-fn back_off(failing_for: Duration) -> Duration {
+pub fn back_off(failing_for: Duration) -> Duration {
     (failing_for / 2).clamp(SHORTEST_REST, LONGEST_REST)
 }
 

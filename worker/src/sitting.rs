@@ -18,6 +18,7 @@ pub struct ServedSitting {
     /// The first that was heard of this generation.
     pub announcement: Announcement,
     rules: OnceCell<&'static Rules>,
+    has_heard_the_others: OnceCell<()>,
     paper: OnceCell<(Digest, PaperDoc<'static>)>,
 }
 
@@ -31,7 +32,13 @@ pub struct Prompt<'a> {
 
 impl ServedSitting {
     pub fn new(worker: Arc<Worker>, announcement: Announcement) -> Self {
-        Self { worker, announcement, rules: OnceCell::new(), paper: OnceCell::new() }
+        Self {
+            worker,
+            announcement,
+            rules: OnceCell::new(),
+            has_heard_the_others: OnceCell::new(),
+            paper: OnceCell::new(),
+        }
     }
 
     /// Returns only if this worker has the sitting's rules and its store.
@@ -42,6 +49,12 @@ impl ServedSitting {
             wait_until_fit(Role::Worker, rules, &worker.queue, &worker.store, announcement)
         };
         self.rules.get_or_init(look_up).await
+    }
+
+    /// Calls of an earlier generation may still be in flight, but no new one begins.
+    pub async fn hear_of_earlier_calls(&self) {
+        let Worker { calls, queue, .. } = &*self.worker;
+        self.has_heard_the_others.get_or_init(|| calls.hear_the_others(queue)).await;
     }
 
     /// The paper is read once, from any model's folder.

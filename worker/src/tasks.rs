@@ -6,8 +6,8 @@ use std::time::Duration;
 use exam_format::Usage;
 use exam_messages::queues::TaskQueue;
 use exam_messages::{
-    AskTask, Assignment, CheckReport, MemberId, ProviderFault, QuestionId, ReplyId, RoleEvent,
-    WorkerLack,
+    AskTask, Assignment, Bill, CheckReport, MemberId, ProviderFault, QuestionId, ReplyId,
+    RoleEvent, WorkerLack,
 };
 use exam_transport::Delivery;
 use futures::stream::{SelectAll, StreamExt};
@@ -22,8 +22,6 @@ use crate::runtime::joined;
 use crate::sitting::ServedSitting;
 
 const TICK: Duration = Duration::from_millis(250);
-/// Stands for the check, since questions count from 1.
-const NO_QUESTION: QuestionId = QuestionId(0);
 const PREFETCH: (u32, u32) = (8, 60_000);
 
 pub async fn run(sitting: Arc<ServedSitting>, assignment: Assignment, halt: CancellationToken) {
@@ -116,9 +114,9 @@ impl ServedModel {
     }
 
     async fn handle(self: Arc<Self>, delivery: Delivery<AskTask>) {
-        let is_done = match delivery.message {
-            AskTask::Check { may_lower_limit, .. } => Box::pin(self.check(may_lower_limit)).await,
-            AskTask::Ask(reply, counted) | AskTask::ReaskTorn(reply, counted) => {
+        let is_done = match delivery.message.question() {
+            None => Box::pin(self.check(&delivery)).await,
+            Some((reply, counted)) => {
                 let ask = question::ask(&self, reply, counted, &delivery);
                 let progress = ask.instrument(info_span!("ask", question = reply.question.0)).await;
                 let is_done = progress.is_stored || progress.new_bills.is_some();
@@ -141,38 +139,58 @@ impl ServedModel {
         }
     }
 
-    async fn check(&self, may_lower_limit: bool) -> bool {
-        match self.halt.run_until_cancelled(self.check_patiently(may_lower_limit)).await {
-            Some(Ok(report)) => {
+    async fn check(&self, delivery: &Delivery<AskTask>) -> bool {
+        let checked = match delivery.message {
+            AskTask::Check { may_lower_limit, .. } if !delivery.was_abandoned() => {
+                self.check_patiently(may_lower_limit).await
+            }
+            // The coordinator holds the money for one call, and decides on the next.
+            _ => Ok(Some(CheckReport {
+                warning: Some("its worker ended or lost the broker during the check".into()),
+                met_outage: true,
+                bills: vec![Bill::Trial(None)],
+                ..CheckReport::default()
+            })),
+        };
+        match checked {
+            Ok(Some(report)) => {
                 self.sitting.report(RoleEvent::Checked(self.assignment.member, report)).await
             }
-            Some(Err(fault)) => self.stop(fault.into()).await,
-            None => return false,
+            Ok(None) => return false,
+            Err(fault) => self.stop(fault.into()).await,
         }
         true
     }
 
-    /// Waits out an outage for as long as that costs nothing, and the patience lasts.
-    async fn check_patiently(&self, may_lower_limit: bool) -> Result<CheckReport, ProviderFault> {
+    /// Waits out an outage for as long as that costs nothing, and the patience lasts. A halt ends it
+    /// only between calls, and gives `None`.
+    async fn check_patiently(
+        &self,
+        may_lower_limit: bool,
+    ) -> Result<Option<CheckReport>, ProviderFault> {
         let patience = self.assignment.pace.patience;
         let mut failing_since = None;
         loop {
-            let permit = self.limiters.shared_permit(Usage::default()).await;
+            let turn = self.limiters.shared_permit(Usage::default());
+            let Some(permit) = self.halt.run_until_cancelled(turn).await else { return Ok(None) };
             let started = Instant::now();
-            let (report, outage) = self.client.check(may_lower_limit, patience).await?;
+            self.metrics.in_flight.inc();
+            let checked = self.client.check(may_lower_limit, patience).await;
+            self.metrics.in_flight.dec();
             drop(permit);
+            let (report, outage) = checked?;
             let Some(failure) = outage.filter(|_| report.bills.is_empty()) else {
-                return Ok(report);
+                return Ok(Some(report));
             };
-            let until = self.outages.failed(NO_QUESTION, started, failure.wait).until;
+            let until = self.outages.failed(QuestionId::NONE, started, failure.wait).until;
             if until - *failing_since.get_or_insert(started) > patience {
-                return Ok(report);
+                return Ok(Some(report));
             }
             if self.outages.is_news(until) {
                 let fault = self.client.explain(&failure);
                 self.report_waiting(self.with_wait(fault, until - Instant::now())).await;
             }
-            sleep_until(until).await;
+            self.halt.run_until_cancelled(sleep_until(until)).await;
         }
     }
 }

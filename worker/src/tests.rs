@@ -1,5 +1,7 @@
 //! The role as a coordinator meets it: tasks in, raw files and reports out.
 
+mod rivals;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -80,17 +82,28 @@ async fn until(done: impl Fn() -> bool) {
     timeout(LONG, wait).await.unwrap();
 }
 
+async fn start_worker(
+    provider: &Provider,
+    queue: &Queue,
+    store: &Store,
+    stop: &CancellationToken,
+) -> JoinHandle<()> {
+    let lab = Endpoint { url: Some(provider.url().into()), ..Endpoint::default() };
+    let endpoints =
+        Endpoints::new([("lab".into(), lab)].into()).unwrap().with_variables(BTreeMap::new());
+    let mut hellos = queue.subscribe::<()>(HELLOS).await;
+    let serving = tokio::spawn(serve(queue.clone(), store.clone(), endpoints, stop.clone()));
+    hellos.next().await;
+    serving
+}
+
 impl Rig {
     async fn start(script: Script) -> Self {
         let (provider, queue, directory) =
             (Provider::start(script), Queue::in_process(), TempDir::new().unwrap());
         let store = Store::open(directory.path().to_str().unwrap()).unwrap();
-        let lab = Endpoint { url: Some(provider.url().into()), ..Endpoint::default() };
-        let endpoints =
-            Endpoints::new([("lab".into(), lab)].into()).unwrap().with_variables(BTreeMap::new());
-        let (stop, mut hellos) = (CancellationToken::new(), queue.subscribe::<()>(HELLOS).await);
-        let serving = tokio::spawn(serve(queue.clone(), store.clone(), endpoints, stop.clone()));
-        hellos.next().await;
+        let stop = CancellationToken::new();
+        let serving = start_worker(&provider, &queue, &store, &stop).await;
         Self { provider, queue, store, stop, serving, directory }
     }
 
@@ -145,7 +158,9 @@ impl Rig {
     }
 
     async fn publish(&self, sitting: &str, member: u32, k: u32) {
-        let tasks: Vec<_> = (1..=k).map(|id| AskTask::Ask(reply(member, id), 0)).collect();
+        let first =
+            |id| AskTask::AskOnce { reply: reply(member, id), generation: 0, resumes: false };
+        let tasks: Vec<_> = (1..=k).map(first).collect();
         self.queue.publish(&ask_queue(sitting, member), &tasks).await.unwrap();
     }
 
@@ -347,23 +362,6 @@ async fn a_worker_that_lacks_the_rules_says_so_and_takes_nothing() {
 }
 
 #[tokio::test]
-async fn a_question_that_another_worker_has_in_flight_waits_for_it() {
-    let rig = Rig::start(slowly(MOMENT)).await;
-    let calls = [(MemberId(0), [QuestionId(2)].into())].into();
-    let sittings = [(SittingId("s".into()), WorkInHand { obeys: None, calls })].into();
-    let mut other = WorkerStatus { worker: WorkerId(1), sittings };
-    rig.queue.broadcast(WORKER_STATUSES, &other).await;
-    let mut open = rig.open("s", 3, vec![assignment(0, "m", at_once(4))], |_| {}).await;
-    assert!(open.replies(2).await.iter().all(|task| task.grade != reply(0, 2)));
-
-    rig.store.put("m-0.exam/raw/q02.json", "the other's reply".into()).await.unwrap();
-    other.sittings.clear();
-    rig.queue.broadcast(WORKER_STATUSES, &other).await;
-    assert_eq!(open.replies(1).await, [GradeTask { grade: reply(0, 2) }]);
-    assert_eq!(rig.provider.stats().calls, 2);
-}
-
-#[tokio::test]
 async fn a_question_that_was_billed_in_vain_waits_for_a_task_that_has_counted_the_bill() {
     let answer = |repeat| if repeat == 0 { Answer::Broken } else { Answer::Text("1".into()) };
     let rig = Rig::start(Script::answering(move |call| answer(call.repeat))).await;
@@ -372,7 +370,7 @@ async fn a_question_that_was_billed_in_vain_waits_for_a_task_that_has_counted_th
     for _ in 0..2 {
         let RoleEvent::Billed(news) = open.news().await else { panic!("there is no bill") };
         assert_eq!((news.bills, rig.provider.stats().calls), (vec![Bill::Failed(None)], 1));
-        rig.publish("s", 0, 1).await;
+        rig.queue.publish(&ask_queue("s", 0), &[AskTask::Ask(reply(0, 1), 0)]).await.unwrap();
     }
     rig.queue.publish(&ask_queue("s", 0), &[AskTask::Ask(reply(0, 1), 1)]).await.unwrap();
     open.replies(1).await;
@@ -402,4 +400,64 @@ async fn a_worker_that_is_stopped_notes_its_calls_in_flight_for_a_later_budget()
     until(|| rig.directory.path().join("bills/0/1.json").exists()).await;
     let file = rig.store.get("bills/0/1.json").await.unwrap().unwrap();
     assert_eq!(serde_json::from_slice::<BillFile>(&file).unwrap().into_settled(), [Bill::Lost]);
+}
+
+#[tokio::test]
+async fn a_long_call_is_noted_where_no_other_process_would_count_it() {
+    let rig = Rig::start(Script::answering(|_| Answer::Silence)).await;
+    let _open = rig.open("s", 1, vec![assignment(0, "m", at_once(2))], |_| {}).await;
+    until(|| rig.directory.path().join("bills/0/1.json").exists()).await;
+}
+
+#[tokio::test]
+async fn a_check_that_ended_with_its_worker_is_billed_and_not_repeated_unbidden() {
+    let rig = Rig::start(slowly(MOMENT)).await;
+    let name = ask_queue("s", 0);
+    rig.queue.declare(&name, None).await.unwrap();
+    let check = AskTask::Check { member: MemberId(0), may_lower_limit: false };
+    rig.queue.publish(&name, &[check]).await.unwrap();
+    drop(rig.queue.consume::<AskTask>(&name, 1).await.next().await);
+    let mut open = rig.open("s", 0, vec![assignment(0, "m", at_once(2))], |_| {}).await;
+    let RoleEvent::Checked(_, report) = open.news().await else { panic!("there is no report") };
+    assert_eq!((report.met_outage, report.bills), (true, vec![Bill::Trial(None)]));
+    assert_eq!(rig.provider.stats().trials, 0);
+}
+
+#[tokio::test]
+async fn a_reply_that_a_trivial_prompt_gets_too_stops_the_model_and_is_not_stored() {
+    for trouble in [Answer::Refusal, Answer::Text("Your account is out of credit.".into())] {
+        let answer = move |number| match number {
+            0..5 => Answer::Text("ANSWER: 1".into()),
+            _ => trouble.clone(),
+        };
+        let rig = Rig::start(Script::answering(move |it| answer(it.number)).with_trials()).await;
+        let mut open = rig.open("s", 20, vec![assignment(0, "m", at_once(3))], |_| {}).await;
+        let cause = open.stop_cause().await;
+        assert!(matches!(&cause, StopCause::Provider(it) if it.kind == FailureKind::Declined));
+        rig.stop.cancel();
+        rig.serving.await.unwrap();
+        assert_eq!(rig.store.list("m-0.exam/raw").await.unwrap().len(), 5);
+        assert_eq!(rig.provider.stats().trials, 1);
+    }
+}
+
+#[tokio::test]
+async fn refusals_stand_while_a_trivial_prompt_is_answered() {
+    let rig = Rig::start(Script::answering(|_| Answer::Refusal)).await;
+    rig.open("s", 10, vec![assignment(0, "m", at_once(1))], |_| {}).await.replies(10).await;
+    assert_eq!(rig.provider.stats().calls, 10);
+}
+
+#[tokio::test]
+async fn questions_share_a_trial_that_met_an_outage() {
+    let busy = Answer::Exactly(503, vec![("retry-after", "60".into())], String::new());
+    let script = Script::answering(move |call| match call.is_trial() {
+        true => busy.clone(),
+        false => Answer::Error(400),
+    });
+    let rig = Rig::start(script.with_trials()).await;
+    let _open = rig.open("s", 16, vec![assignment(0, "m", at_once(16))], |_| {}).await;
+    until(|| rig.provider.stats().calls > 16).await;
+    sleep(10 * MOMENT).await;
+    assert_eq!(rig.provider.stats().trials, 1);
 }

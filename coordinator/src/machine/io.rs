@@ -6,7 +6,8 @@ use std::time::Duration;
 use exam_format::{Answer, Usage};
 use exam_messages::queues::TaskQueue;
 use exam_messages::{
-    AskTask, BillFile, MemberId, QuestionId, RoleEvent, StopCause, WorkInHand, WorkerId,
+    AskTask, BillFile, Destination, MemberId, QuestionId, RoleEvent, StopCause, WorkInHand,
+    WorkerId,
 };
 use exam_plan::PanelMember;
 use exam_transport::Depth;
@@ -79,6 +80,8 @@ pub enum Action {
     StopAsking(MemberId, u32),
     Inspect(Vec<TaskQueue>),
     List(MemberId),
+    /// Store these as the bills that belong to no question.
+    KeepBills(MemberId, BillFile),
     Seal(MemberId, Marks),
     LeaveOpen(MemberId, StopCause),
     /// Record that the models still open can never be sealed.
@@ -90,6 +93,8 @@ pub enum Action {
 #[derive(Debug, Clone, PartialEq)]
 pub enum ProgressEvent {
     Note(String),
+    /// A worker in a fleet sends this provider's prompts there.
+    Destination(String, Destination),
     Marked(MemberId, u32),
     /// For one model, or for the whole sitting.
     Waiting(Option<MemberId>, StopCause),

@@ -13,4 +13,5 @@ mod workers;
 pub use self::attendance::{Attendance, INSPECT_EVERY};
 pub use self::budget::Budget;
 pub use self::io::*;
+pub use self::member::is_excusable;
 pub use self::step::Machine;

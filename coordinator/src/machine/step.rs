@@ -140,7 +140,10 @@ impl Machine {
         let now = self.run.now;
         if self.run.workers.forget_the_silent() {
             self.run.had_outage = true;
-            self.each(|model, run| model.stop_if_workers_keep_ending(run));
+            self.each(|model, run| {
+                model.count_unnoted_losses(run);
+                model.stop_if_workers_keep_ending(run);
+            });
         }
         for cause in self.attendance.observe(now, depths) {
             self.run.had_outage = true;

@@ -7,6 +7,8 @@ use exam_messages::{Edition, MemberId, QuestionId, WorkInHand, WorkerId};
 /// A worker that is silent for this many inspections, about twelve seconds, is taken for dead.
 /// Inspections wait for the broker, so its outage does not count.
 const MISSED_LIMIT: u32 = 5;
+/// A live worker is never silent from one inspection to the next.
+const QUIET: u32 = 2;
 
 #[derive(Default)]
 pub struct Workers {
@@ -14,6 +16,8 @@ pub struct Workers {
     /// What workers had in flight when they fell silent. One that is only frozen will still store it.
     pub lost_calls: BTreeMap<MemberId, BTreeSet<QuestionId>>,
     pub losses: BTreeMap<MemberId, Losses>,
+    /// The lost calls that the store knows nothing of, and that are not counted yet.
+    pub unnoted_losses: BTreeMap<MemberId, u32>,
 }
 
 /// Workers that fall silent together are one occasion.
@@ -37,13 +41,25 @@ impl Workers {
         self.live.values_mut().for_each(|(_, missed)| *missed += 1);
         let silent = self.live.extract_if(.., |_, (_, missed)| *missed >= MISSED_LIMIT);
         let mut struck = BTreeSet::new();
-        for (member, calls) in silent.flat_map(|(_, (work, _))| work.calls) {
+        let silent: Vec<_> = silent.map(|(_, (work, _))| work).collect();
+        for (member, calls) in silent.iter().flat_map(|work| &work.unnoted) {
+            *self.unnoted_losses.entry(*member).or_default() += calls;
+        }
+        for (member, calls) in silent.into_iter().flat_map(|work| work.calls) {
             let losses = self.losses.entry(member).or_default();
             losses.occasions += u32::from(struck.insert(member));
             losses.calls += calls.len() as u32;
             self.lost_calls.entry(member).or_default().extend(calls);
         }
         self.live.len() < known
+    }
+
+    /// For a model that ends before a killed worker is taken for dead.
+    pub fn give_up_on_the_quiet(&mut self, member: MemberId) {
+        let quiet = self.live.values_mut().filter(|(_, missed)| *missed >= QUIET);
+        for calls in quiet.filter_map(|(work, _)| work.unnoted.remove(&member)) {
+            *self.unnoted_losses.entry(member).or_default() += calls;
+        }
     }
 
     /// If so, none will start a call that this edition forbids, and `calls` has all that they began.

@@ -9,7 +9,6 @@ use exam_bank::{Bank, Family, Levels};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, Reported, SittingStatus, Step};
 use exam_format::text::excerpt;
 use exam_format::{BinderKind, layout};
-use exam_plan::AllowErrors;
 use exam_report::{Leaderboard, Report, ShortClaim, Table, why_unmarked};
 use exam_verifier::{Detail, Verifier};
 use futures::{StreamExt, stream};
@@ -236,18 +235,9 @@ fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {
             resume::afresh()
         ));
     } else {
-        let way_out = match coordinator
-            .resolved
-            .members
-            .iter()
-            .all(|it| it.allow_errors != AllowErrors::ByFlag)
-        {
-            true => format!(
-                " If its provider or the deadline stopped a model, --allow-errors {} seals it without its missing replies.",
-                first.model.label
-            ),
-            false => String::new(),
-        };
+        let way_out = coordinator.excusable().map_or(String::new(), |label| {
+            format!(" --allow-errors {label} seals that model without its missing replies.")
+        });
         let step = (!step.asks()).then_some("run");
         note(format_args!(
             "\n{who} still open, and every stored reply is kept.{way_out} A corrected model id or setting needs a new --name.\nTo resume, once any cause above is mended:\n  {}",

@@ -184,6 +184,10 @@ fn with_advice(coordinator: &Coordinator, error: anyhow::Error) -> anyhow::Error
     } else if coordinator.has_begun() {
         let command = resume::command(&coordinator.paths, None);
         anyhow!("{error:#}\nEvery stored reply is kept. To resume:\n  {command}")
+    } else if error.is::<Interrupted>() {
+        anyhow!(
+            "{error} before the sitting began. No question was asked, and there is nothing to resume"
+        )
     } else {
         error
     }
@@ -225,11 +229,15 @@ async fn sit(
             anyhow::bail!("the worker ended before the sitting");
         }
         () = interrupted => {
-            progress.note("stopping: no new call starts, and replies in flight have a few seconds to arrive");
+            if coordinator.has_begun() {
+                progress.note("stopping: no new call starts, and replies in flight have a few seconds to arrive");
+            }
             Err(Interrupted.into())
         }
     };
     stop.cancel();
+    // The reply to a check is of no use to a later run.
+    let worker = worker.filter(|_| coordinator.has_begun());
     let withdraw = async {
         if sat.is_err() {
             let _ = coordinator.withdraw().await;

@@ -1,5 +1,6 @@
 //! A sitting's progress on standard error: bars on a terminal, plain lines elsewhere.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -9,6 +10,7 @@ use exam_messages::MemberId;
 use exam_plan::ResolvedPlan;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use super::destinations;
 use crate::common::note;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
@@ -18,6 +20,7 @@ pub struct Progress {
     name: String,
     k: u32,
     labels: Vec<String>,
+    labels_by_provider: BTreeMap<String, String>,
     terminal: Option<MultiProgress>,
     members: Mutex<Vec<MemberProgress>>,
 }
@@ -34,6 +37,7 @@ impl Progress {
             name: resolved.name.clone(),
             k: resolved.k(),
             labels: resolved.members.iter().map(|member| member.model.label.clone()).collect(),
+            labels_by_provider: destinations::by_provider(resolved),
             terminal: has_bars.then(MultiProgress::new),
             members: Mutex::new(
                 resolved
@@ -49,6 +53,12 @@ impl Progress {
         let mut members = self.members.lock().expect("no holder panics");
         match event {
             ProgressEvent::Note(text) => self.note(&text),
+            ProgressEvent::Destination(provider, to) => {
+                if let Some(labels) = self.labels_by_provider.get(&provider) {
+                    let to = destinations::shown(to);
+                    self.note(&format!("A worker sends the prompts for {labels} to {to}"));
+                }
+            }
             ProgressEvent::Marked(member, marked) => match &self.terminal {
                 Some(terminal) => {
                     let bar = members[member.index()]

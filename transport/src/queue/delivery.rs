@@ -77,11 +77,20 @@ impl<T> Delivery<T> {
         })
     }
 
-    /// It was given out before, and whoever had it may still be at work on it.
+    /// It was given out before, so another delivery of it may be live, or done already.
     pub fn is_repeat(&self) -> bool {
+        self.was_abandoned()
+            || self.receipt.as_ref().is_some_and(|receipt| match receipt {
+                Receipt::Local(receipt) => receipt.entry.is_copy,
+                Receipt::Broker(receipt) => receipt.is_copy,
+            })
+    }
+
+    /// Its last holder died, or lost the broker.
+    pub fn was_abandoned(&self) -> bool {
         self.receipt.as_ref().is_some_and(|receipt| match receipt {
             Receipt::Local(receipt) => receipt.entry.failures > 0,
-            Receipt::Broker(receipt) => receipt.is_repeat,
+            Receipt::Broker(receipt) => receipt.was_abandoned,
         })
     }
 

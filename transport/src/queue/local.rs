@@ -32,6 +32,7 @@ struct State {
 pub struct Entry {
     pub body: Bytes,
     pub failures: u32,
+    pub is_copy: bool,
 }
 
 impl Line {
@@ -60,7 +61,11 @@ impl Local {
     pub fn publish(&self, name: &str, bodies: Vec<Bytes>) -> Result<(), QueueError> {
         let line = self.line(name).ok_or_else(|| QueueError::Gone(name.to_owned()))?;
         line.update(|state| {
-            state.ready.extend(bodies.into_iter().map(|body| Entry { body, failures: 0 }))
+            state.ready.extend(bodies.into_iter().map(|body| Entry {
+                body,
+                failures: 0,
+                is_copy: false,
+            }))
         });
         Ok(())
     }
@@ -148,7 +153,7 @@ impl LocalReceipt {
     }
 
     pub fn hand_back(self) {
-        self.line.update(|state| state.ready.push_back(self.entry));
+        self.line.update(|state| state.ready.push_back(Entry { is_copy: true, ..self.entry }));
     }
 
     pub fn fail(self) {

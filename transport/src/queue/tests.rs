@@ -49,11 +49,13 @@ mod contract {
     pub async fn only_failures_use_up_deliveries(queue: Queue) {
         queue.publish(WORK, &[7]).await.unwrap();
         let mut consumer = queue.consume::<u32>(WORK, 1).await;
-        for _ in 0..2 * DELIVERY_LIMIT {
-            consumer.next().await.unwrap().hand_back().await;
+        for copies in 0..2 * DELIVERY_LIMIT {
+            let delivery = consumer.next().await.unwrap();
+            assert_eq!((delivery.is_repeat(), delivery.was_abandoned()), (copies > 0, false));
+            delivery.hand_back().await;
         }
-        for _ in 0..=DELIVERY_LIMIT {
-            drop(consumer.next().await.unwrap());
+        for failures in 0..=DELIVERY_LIMIT {
+            assert_eq!(consumer.next().await.unwrap().was_abandoned(), failures > 0);
         }
         assert_eq!(queue.consume::<u32>(DEAD, 1).await.next().await.unwrap().message, 7);
     }

@@ -7,7 +7,6 @@ use exam_format::{Api, Model};
 use exam_messages::FailureKind::*;
 use exam_messages::{Bill, CheckReport, ProviderFault, StopCause, TRIAL_PROMPT};
 use exam_providers::{LookUp, model_path};
-use exam_rules::End;
 use serde_json::Value;
 use tokio::time::Instant;
 use url::Url;
@@ -15,7 +14,6 @@ use url::Url;
 use super::ceiling;
 use super::client::{Answered, ModelClient, Server};
 use super::failure::{CallFailure, NOT_A_REPLY};
-use super::unheeded::body_of;
 
 /// A call can do without them.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -167,12 +165,8 @@ impl Server {
     ) -> Result<Option<String>, ProviderFault> {
         let Model { provider, id, .. } = &self.model;
         let suggestion = (!others.is_empty()).then(|| suggestion(&self.model, others));
-        let is_refusal = |body: &str| self.rules.read_reply(&self.model, body).end == End::Refused;
-        let failure = match result {
+        let failure = match result.and_then(Answered::of_trial) {
             Err(failure) => failure,
-            Ok(trial) if body_of(&trial).is_some_and(is_refusal) => {
-                CallFailure::new(Declined, "it refuses even a trivial prompt")
-            }
             Ok(Answered { note: Some(note), .. }) => {
                 return Ok(Some(format!("of its reply to a trivial prompt: {note}")));
             }

@@ -10,7 +10,7 @@ use tokio::sync::SemaphorePermit;
 
 use super::continuation;
 use super::endpoints::Endpoints;
-use super::failure::{CallFailure, Charge};
+use super::failure::{CallFailure, Charge, is_account_notice};
 use super::hints::Allowance;
 use super::http::{Connections, Cut, Received};
 use super::route::Route;
@@ -39,14 +39,24 @@ pub struct Answered {
     pub allowance: Allowance,
     /// What the rules find odd about it.
     pub note: Option<String>,
+    /// A refusal, or a notice that speaks of an account. A service may send either to every prompt.
+    pub is_suspect: bool,
     /// Held until a long reply is stored.
     pub room: Option<SemaphorePermit<'static>>,
 }
 
 impl Answered {
     pub fn without_usage(reply: Reply) -> Self {
-        let (usage, allowance, note, room) = Default::default();
-        Self { reply, usage, allowance, note, room }
+        let (usage, allowance, note, is_suspect, room) = Default::default();
+        Self { reply, usage, allowance, note, is_suspect, room }
+    }
+
+    /// No model has a reason to turn the trivial prompt away.
+    pub fn of_trial(self) -> Result<Self, CallFailure> {
+        let (Reply::Body(body), true) = (&self.reply, self.is_suspect) else { return Ok(self) };
+        let failure = CallFailure::new(FailureKind::Declined, "it refuses even a trivial prompt");
+        let charge = self.metered().map_or(Charge::Unknown, Charge::Known);
+        Err(failure.charged(charge).quoting(body))
     }
 
     /// Its usage, if it says how much it wrote.
@@ -141,6 +151,7 @@ impl Server {
             let Reading { end, text, usage, note, reported_version, .. } =
                 self.rules.read_reply(&self.model, &body);
             exchanges += 1;
+            let is_suspect = end == End::Refused || is_account_notice(&text);
             let reply = match end {
                 End::Failed(ReplyFault::Paused(token))
                     if broken.is_none() && exchanges < MOST_EXCHANGES =>
@@ -176,7 +187,14 @@ impl Server {
                 // A reply that is whole is kept, even if the connection broke after it.
                 _ => Reply::Body(secrets.hide_address(body, &request, &text)),
             };
-            return Ok(Answered { reply, usage, allowance: Allowance::of(&headers), note, room });
+            return Ok(Answered {
+                reply,
+                usage,
+                allowance: Allowance::of(&headers),
+                note,
+                is_suspect,
+                room,
+            });
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use exam_format::Model;
-use exam_messages::{Limits, WorkerLack};
+use exam_messages::{Destination, Limits, WorkerLack};
 use exam_plan::{BadPlan, Endpoint};
 use exam_providers::{BUILT_IN, Provider, parse_url};
 use url::Url;
@@ -70,15 +70,13 @@ impl Endpoints {
         (!value.is_empty()).then(|| value.to_owned())
     }
 
-    /// Where the model's prompts go, or `None` if it has no address. A log is kept, so there a host
-    /// of the user's is named only by the setting that gives it.
-    pub fn destination(&self, model: &Model, is_for_log: bool) -> Option<String> {
-        let Address { url, source, is_default } = self.address(&model.provider).ok()?;
+    /// `None` if the provider has no address.
+    pub fn destination(&self, provider: &str) -> Option<Destination> {
+        let Address { url, source, is_default } = self.address(provider).ok()?;
         let origin = url.origin().ascii_serialization();
-        Some(match (is_default, is_for_log) {
-            (true, _) => origin,
-            (false, true) => source,
-            (false, false) => format!("{origin} ({source})"),
+        Some(match is_default {
+            true => Destination { for_terminal: origin.clone(), for_log: origin },
+            false => Destination { for_terminal: format!("{origin} ({source})"), for_log: source },
         })
     }
 

@@ -178,9 +178,12 @@ impl CallFailure {
 
     /// A proxy in trouble can send one too, so it is worth another try.
     pub(super) fn not_a_reply(status: u16, body: &str) -> Self {
-        let server_text = body[..body.floor_char_boundary(MOST_BYTES)].into();
         let (status, code) = (Some(status), Some(NOT_A_REPLY));
-        Self { status, code, server_text, ..Self::new(FailureKind::Passing, "") }
+        Self { status, code, ..Self::new(FailureKind::Passing, "") }.quoting(body)
+    }
+
+    pub(super) fn quoting(self, body: &str) -> Self {
+        Self { server_text: body[..body.floor_char_boundary(MOST_BYTES)].into(), ..self }
     }
 
     pub(super) fn charged(self, charge: Charge) -> Self {
@@ -276,6 +279,18 @@ impl fmt::Display for CallFailure {
     }
 }
 
+/// Some gateways send their own words as the model's. This is only a reason to try a trivial prompt.
+pub(super) fn is_account_notice(reply: &str) -> bool {
+    const NOTICE_BYTES: usize = 512;
+    let short = (reply.len() <= NOTICE_BYTES).then(|| reply.to_lowercase());
+    short.is_some_and(|words| !words.contains("answer") && speaks_of_an_account(&words))
+}
+
+fn speaks_of_an_account(lower_case: &str) -> bool {
+    let mut words = lower_case.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| ACCOUNT_WORDS.contains(&word))
+}
+
 struct ErrorBody {
     error: Value,
     /// The message, or else the whole body.
@@ -351,8 +366,7 @@ impl ErrorBody {
     }
 
     fn blames_the_account(&self) -> bool {
-        let mut words = self.words.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.any(|word| ACCOUNT_WORDS.contains(&word)) && !self.says(FLAGGED_PROMPT)
+        speaks_of_an_account(&self.words) && !self.says(FLAGGED_PROMPT)
     }
 
     fn telling_code(&self) -> Option<(FailureKind, Option<&'static str>)> {

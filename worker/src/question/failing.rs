@@ -125,7 +125,7 @@ impl QuestionTask<'_> {
         if let Some(wait) = failure.wait.filter(|wait| *wait > assignment.pace.patience) {
             return Err(Left::Stop(model.with_wait(fault, wait)));
         }
-        self.in_hand.set_begun(false);
+        self.in_hand.rest();
         metrics.retried(failure.kind);
         let rest = outages.failed(self.id, started, failure.wait);
         let wait = (rest.until - Instant::now()).min(patience);
@@ -153,7 +153,7 @@ impl QuestionTask<'_> {
         let (model, worker) = (self.model, self.worker);
         let ServedModel { assignment, client, has_answered, witnesses, inquiry, .. } = model;
         let rejected_at = Instant::now();
-        let _alone = model.unless_halted(inquiry.lock()).await?;
+        let mut inquiry = model.unless_halted(inquiry.lock()).await?;
         if !has_answered.load(Ordering::Relaxed) {
             let folder = format!("{}/{}", assignment.folder, layout::RAW_DIR);
             let stored = worker.storing(|| worker.store.list(&folder)).await?;
@@ -169,6 +169,9 @@ impl QuestionTask<'_> {
             if let Some(finding) = known() {
                 return Ok(finding);
             }
+            if let Some(failure) = inquiry.outage() {
+                return Ok(Finding::Outage(failure));
+            }
             let mut permit = self.turn(&prompt).await?;
             // The questions that were ahead of it in the line may have shown as much.
             if let Some(finding) = known() {
@@ -182,7 +185,10 @@ impl QuestionTask<'_> {
             self.bills.end_call(None).await?;
             match result {
                 Ok(_) => return Ok(known().unwrap_or(Finding::TheSizes)),
-                Err(failure) if failure.kind.is_passing() => return Ok(Finding::Outage(failure)),
+                Err(failure) if failure.kind.is_passing() => {
+                    inquiry.met(failure.clone());
+                    return Ok(Finding::Outage(failure));
+                }
                 // Shorter questions may still be answered.
                 Err(_) if prompt != TRIAL_PROMPT => prompt = TRIAL_PROMPT.into(),
                 Err(failure) => {

@@ -1,5 +1,6 @@
 //! One question: from its task to a stored reply, through any number of failures that cost nothing.
 
+mod doubting;
 mod failing;
 
 use std::pin::pin;
@@ -20,10 +21,11 @@ use crate::model::ServedModel;
 use crate::outage::Rest;
 use crate::pace::Permit;
 use crate::provider::{Answered, CallFailure};
+use crate::sitting::ServedSitting;
 use crate::worker::Worker;
 
-/// After a longer wait for its turn, a question may have been answered through another task.
-const LONG_TURN: Duration = Duration::from_secs(1);
+/// Where no other process would count a lost call, one that has lasted this long is noted.
+const LONG_CALL: Duration = Duration::from_millis(250);
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
 /// What a task has come to. With neither, it has to be handed back.
@@ -31,6 +33,32 @@ const LOOK_AGAIN: Duration = Duration::from_millis(100);
 pub struct Progress {
     pub is_stored: bool,
     pub new_bills: Option<Box<NewBills>>,
+}
+
+/// What may have happened to a question before this task.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum History {
+    New,
+    /// This is its only first delivery, but an earlier run may have asked it.
+    Resumed,
+    /// Another task for it may be live.
+    Repeated,
+}
+
+impl History {
+    fn of(delivery: &Delivery<AskTask>, sitting: &ServedSitting) -> Self {
+        match delivery.message {
+            AskTask::AskOnce { generation, resumes, .. }
+                if generation == sitting.announcement.edition.generation
+                    && !delivery.is_repeat() =>
+            {
+                // With no broker, nothing keeps two runs on one bucket apart.
+                let may_be_asked = resumes || sitting.worker.queue.is_in_process();
+                if may_be_asked { Self::Resumed } else { Self::New }
+            }
+            _ => Self::Repeated,
+        }
+    }
 }
 
 /// Why a question is left without a reply for now.
@@ -78,18 +106,19 @@ pub async fn ask(
     let (worker, id) = (&*model.sitting.worker, reply.question);
     let in_hand = worker.calls.take_in_hand(&model.sitting.announcement.sitting, reply);
     let Ok(in_hand) = model.unless_halted(in_hand).await else { return Progress::default() };
+    let history = History::of(delivery, &model.sitting);
     // It stays in hand until a stop is reported, so that the coordinator hears of that first.
     let mut task = QuestionTask {
         model,
         worker,
         delivery,
         in_hand,
-        bills: BillKeeper::new(worker, &model.assignment, id, counted, delivery.is_repeat()),
+        bills: BillKeeper::new(worker, &model.assignment, id, counted, history),
         id,
         path: format!("{}/{}", model.assignment.folder, layout::raw(id.0)),
         last_fault: None,
     };
-    let result = task.answer().await;
+    let result = task.answer(history).await;
     let (is_stored, last_fault) = (result.is_ok(), task.last_fault.take());
     if let Err(Left::Stop(cause)) = result {
         model.stop(cause).await;
@@ -99,13 +128,10 @@ pub async fn ask(
 }
 
 impl<'a> QuestionTask<'a> {
-    async fn answer(&mut self) -> Result<(), Left> {
+    async fn answer(&mut self, history: History) -> Result<(), Left> {
         let model = self.model;
         let ServedModel { sitting, assignment, client, outages, .. } = model;
-        if self.delivery.is_repeat() {
-            let hear = Box::pin(self.worker.calls.hear_the_others(&self.worker.queue));
-            model.unless_halted(hear).await?;
-        }
+        model.unless_halted(self.keep_rivals_off(history)).await?;
         if let Some(rest) = outages.rest_left(self.id) {
             self.rest(rest).await?;
         }
@@ -114,25 +140,28 @@ impl<'a> QuestionTask<'a> {
         }
         let asked = model.unless_halted(sitting.prompt(&assignment.folder, self.id)).await??;
         let prompt = asked.text;
-        while !self.is_answered().await? {
+        if history != History::New && self.is_in_store().await? {
+            return Ok(());
+        }
+        loop {
             if self.bills.news().is_some() {
                 return Err(Left::ForLater);
             }
-            let queued = Instant::now();
             let mut permit = self.turn(prompt).await?;
-            if self.in_hand.is_begun_elsewhere() {
-                continue;
-            }
-            if queued.elapsed() > LONG_TURN && self.is_in_store().await? {
-                break;
-            }
             let request = client.request_body(prompt);
             // On the heap, so that the tasks that only wait for their turn stay small.
             let (started, result) =
                 Box::pin(self.call(&mut permit, prompt, Some(&request))).await?;
             let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             // The slot is held until the reply is stored, which bounds what a crash can lose.
+            let mut trial = None;
             let (Answered { reply, usage, room: _room, .. }, _permit) = match result {
+                Ok(mut answered) if answered.is_suspect => {
+                    // The trial may need either.
+                    drop((permit, answered.room.take()));
+                    trial = Box::pin(self.doubt(&answered)).await?;
+                    (answered, None)
+                }
                 Ok(answered) => (answered, Some(permit)),
                 Err(failure) => {
                     drop(permit);
@@ -146,10 +175,20 @@ impl<'a> QuestionTask<'a> {
             self.keep(asked.raw_file(assignment, request, reply, latency_ms)).await?;
             // The reply is safe. If this fails, its call is only counted twice.
             let bill = is_dropped.then_some(Bill::Failed(Some(usage)));
-            let _ = Box::pin(self.bills.end_call(bill)).await;
-            break;
+            for bill in [bill, trial] {
+                let _ = Box::pin(self.bills.end_call(bill)).await;
+            }
+            return Ok(());
         }
-        Ok(())
+    }
+
+    async fn keep_rivals_off(&self, history: History) {
+        match history {
+            History::New => {}
+            History::Resumed => Box::pin(self.model.sitting.hear_of_earlier_calls()).await,
+            History::Repeated => return Box::pin(self.in_hand.claim(&self.worker.queue)).await,
+        }
+        self.in_hand.hold().await;
     }
 
     /// The reply is paid for, so the operator gets the whole patience to mend a store that fails.
@@ -178,18 +217,11 @@ impl<'a> QuestionTask<'a> {
     /// The task may be stale, and a whole reply is never deleted.
     async fn delete_if_torn(&self) -> Result<(), Left> {
         let store = &self.worker.store;
-        self.model.unless_halted(self.in_hand.wait_for_the_others()).await?;
         let file = self.worker.storing(|| store.get(&self.path)).await?;
         if file.is_some_and(|file| matches!(Raw::parse(&file), Err(ParseError::Malformed(_)))) {
             self.worker.storing(|| store.delete(&self.path)).await?;
         }
         Ok(())
-    }
-
-    /// First lets another worker's call for this question end.
-    async fn is_answered(&self) -> Result<bool, Left> {
-        self.model.unless_halted(self.in_hand.wait_for_the_others()).await?;
-        self.is_in_store().await
     }
 
     async fn is_in_store(&self) -> Result<bool, Left> {
@@ -229,7 +261,7 @@ impl<'a> QuestionTask<'a> {
         let model = self.model;
         let ServedModel { assignment, client, outages, metrics, .. } = model;
         let _calling = model.unless_halted(outages.calling()).await?;
-        self.in_hand.set_begun(true);
+        self.in_hand.begin_call(self.bills.notes_calls);
         if !self.bills.begin_call().await? || self.delivery.is_stale() || model.halt.is_cancelled()
         {
             self.bills.end_call(None).await?;
@@ -240,18 +272,30 @@ impl<'a> QuestionTask<'a> {
         metrics.in_flight.inc();
         let result = {
             let mut reply = pin!(client.ask(prompt, body));
-            match self.worker.stop.run_until_cancelled(&mut reply).await {
+            let early = tokio::select! {
+                biased;
+                result = &mut reply => Some(result),
+                () = self.worker.stop.cancelled() => None,
+                () = sleep(LONG_CALL), if self.worker.queue.is_in_process() => None,
+            };
+            match early {
                 Some(result) => result,
-                None => tokio::join!(reply, Box::pin(self.bills.note_call())).0,
+                None => {
+                    self.in_hand.begin_call(true);
+                    tokio::join!(reply, Box::pin(self.bills.note_call())).0
+                }
             }
         };
+        let result = if request.is_some() { result } else { result.and_then(Answered::of_trial) };
         metrics.in_flight.dec();
         match &result {
-            Ok(Answered { reply, usage, allowance, .. }) => {
+            Ok(Answered { reply, usage, allowance, is_suspect, .. }) => {
                 let bytes = if let Reply::Body(body) = reply { body.len() } else { 0 };
                 permit.answered(started.elapsed(), *usage, bytes, allowance);
                 metrics.answered(started.elapsed(), *usage);
-                model.witnesses.answered(prompt.len(), started);
+                if !is_suspect {
+                    model.witnesses.answered(prompt.len(), started);
+                }
                 if request.is_some() {
                     model.has_answered.store(true, Ordering::Relaxed);
                     outages.answered(self.id);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use exam_messages::{Bill, BillFile, NewBills, ProviderFault, QuestionId, StopCause};
 
 use super::{ModelRun, Phase, RunContext};
-use crate::machine::io::ProgressEvent;
+use crate::machine::io::{Action, ProgressEvent};
 use crate::machine::tally::Stage;
 use crate::machine::workers::Losses;
 
@@ -63,6 +63,17 @@ impl ModelRun {
         if self.phase == Phase::Asking && occasions >= self.member.tries && is_mostly_lost {
             self.stop(run, StopCause::WorkersKeepEnding { occasions, calls });
         }
+    }
+
+    /// Only its last status tells of the calls that a killed worker had not noted in the store.
+    pub fn count_unnoted_losses(&mut self, run: &mut RunContext) {
+        // Until the store is listed, the earlier ones are not known.
+        let lost = self.is_counted.then(|| run.workers.unnoted_losses.remove(&self.id));
+        let Some(lost) = lost.flatten() else { return };
+        let earlier = self.tally.bills_counted.get(&QuestionId::NONE).copied().unwrap_or(0);
+        let bills = vec![Bill::Lost; (earlier + lost) as usize];
+        self.count_bills(run, QuestionId::NONE, &bills);
+        run.actions.push(Action::KeepBills(self.id, BillFile { bills, is_calling: false }));
     }
 
     /// Some providers bill reasoning beyond the token limit. What one call has cost, another can.

@@ -75,6 +75,11 @@ enum Blame {
     Graders,
 }
 
+/// Whether `--allow-errors` would seal a model that was left open for this cause.
+pub fn is_excusable(cause: &StopCause) -> bool {
+    blame(cause) == Blame::Model || matches!(cause, StopCause::GivenUpEarlier { .. })
+}
+
 fn blame(cause: &StopCause) -> Blame {
     use StopCause::*;
     match cause {
@@ -170,13 +175,17 @@ impl ModelRun {
     pub fn ask_next(&mut self, run: &mut RunContext) -> Option<AskTask> {
         let (question, was) = self.tally.ask_next()?;
         self.rehold(run);
-        Some(self.task(question, was == Stage::Torn))
+        Some(self.task(run, question, was == Stage::Torn))
     }
 
-    fn task(&self, question: QuestionId, is_torn: bool) -> AskTask {
-        let task = if is_torn { AskTask::ReaskTorn } else { AskTask::Ask };
-        let counted = self.tally.bills_counted.get(&question).copied().unwrap_or(0);
-        task(ReplyId { member: self.id, question }, counted)
+    fn task(&self, run: &RunContext, question: QuestionId, is_torn: bool) -> AskTask {
+        let RunTerms { generation, resumes, .. } = run.terms;
+        let reply = ReplyId { member: self.id, question };
+        match self.tally.bills_counted.get(&question).copied().unwrap_or(0) {
+            counted if is_torn => AskTask::ReaskTorn(reply, counted),
+            0 => AskTask::AskOnce { reply, generation, resumes },
+            counted => AskTask::Ask(reply, counted),
+        }
     }
 
     pub fn stop(&mut self, run: &mut RunContext, cause: StopCause) {
@@ -302,7 +311,8 @@ impl ModelRun {
             self.advance(run);
         } else {
             // Its money stays held: the report may be stale, and a call for it in flight.
-            run.actions.push(Action::Ask(self.id, vec![self.task(question, true)]));
+            let task = self.task(run, question, true);
+            run.actions.push(Action::Ask(self.id, vec![task]));
         }
     }
 
@@ -369,6 +379,8 @@ impl ModelRun {
     }
 
     fn finish(&mut self, run: &mut RunContext) -> Tally {
+        run.workers.give_up_on_the_quiet(self.id);
+        self.count_unnoted_losses(run);
         self.stop_asking(run);
         (self.phase, self.is_counted) = (Phase::Ended, true);
         let tally = std::mem::replace(&mut self.tally, Tally::new(0));

@@ -8,6 +8,7 @@
 //! - a question with no reply is sealed, and the operator did not ask for that in this command;
 //! - the calls, with those that failed, were lost or are in flight, could ever cost more than the budget;
 //! - a question is paid for in vain more often than its tries, and once for each later run;
+//! - a task that spares its worker the look in the store is sent twice;
 //! - a model is stopped for the budget while the money for its next reply is free;
 //! - a run does not end, or goes on long after its deadline;
 //! - a last command with nothing in its way does not seal every model.

@@ -1,10 +1,12 @@
 //! One command: the machine in a shell like the real one, with every rule checked as it acts.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use exam_format::{Api, Model, Price, Settings};
-use exam_messages::{Bill, Edition, Limits, MemberId, Pace, ReplyId, StopCause};
+use exam_messages::{
+    AskTask, Bill, Edition, Limits, MemberId, Pace, QuestionId, ReplyId, StopCause,
+};
 use exam_plan::{AllowErrors, PanelMember};
 
 use super::world::{Announced, Habit, MAX_TOKENS, REACTION_TIME, RawFile, TIMEOUT, World, seconds};
@@ -60,6 +62,7 @@ struct Run<'a> {
     started: Duration,
     progressed_at: Duration,
     seals: Vec<(Duration, MemberId, Marks)>,
+    asked_once: BTreeSet<(ReplyId, u32)>,
     outcome: Outcome,
 }
 
@@ -67,7 +70,8 @@ pub fn run(world: &mut World, command: &Command) -> Outcome {
     (world.budget, world.is_unruly) = (command.budget, command.fault_rate > 0.0);
     let (started, progressed_at, seals, outcome) =
         (world.now, Duration::ZERO, Vec::new(), Outcome::default());
-    let mut run = Run { world, command, started, progressed_at, seals, outcome };
+    let mut run =
+        Run { world, command, started, progressed_at, seals, asked_once: BTreeSet::new(), outcome };
     run.outcome.ending = run.drive();
     let most_tries = command.tries + run.world.openings - 1;
     assert!(run.world.wasted_calls.values().all(|calls| *calls <= most_tries), "it pays too often");
@@ -207,6 +211,11 @@ impl Run<'_> {
                         && self.command.deadline.is_none_or(|deadline| now < deadline),
                     "it asks when it may not"
                 );
+                for task in &tasks {
+                    if let AskTask::AskOnce { reply, generation, .. } = task {
+                        assert!(self.asked_once.insert((*reply, *generation)), "once is twice");
+                    }
+                }
                 world.asks.extend(tasks);
             }
             Action::Grade(member, questions) => {
@@ -240,6 +249,9 @@ impl Run<'_> {
                 ));
             }
             Action::List(member) => return Some(Event::Listed(member, world.list(member))),
+            Action::KeepBills(member, file) => {
+                world.bills.insert(ReplyId { member, question: QuestionId::NONE }, file);
+            }
             Action::Seal(member, marks) => {
                 self.seals.push((now + seconds(world.random.u64(..4)), member, marks))
             }

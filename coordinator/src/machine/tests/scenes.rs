@@ -198,3 +198,16 @@ fn workers_that_keep_dying_stop_the_model_long_before_each_question_has_had_its_
     assert!(cause.contains("memory") && gaps(&world) == 0, "{cause}");
     assert!(world.calls_made <= 2 * (TRIES + 2), "{}", world.calls_made);
 }
+
+#[test]
+fn first_calls_that_end_with_their_worker_are_billed_with_no_budget_too() {
+    // The shorter run ends before the worker is taken for dead.
+    for latency in [7, 19] {
+        let mut world = World::new(Rng::with_seed(1), 2, &[Habit::Answers], 1);
+        (world.latency, world.skips_first_notes) = ((latency, latency), true);
+        world.crashes_at = Some(seconds(5));
+        run(&mut world, &Command::PLAIN);
+        let lost = &world.bills[&ReplyId { member: FIRST, question: QuestionId::NONE }];
+        assert_eq!((world.calls_made, lost.bills.len(), world.sealed.len()), (4, 2, 1));
+    }
+}

@@ -87,9 +87,12 @@ pub struct World {
     /// How many of them each question had.
     pub wasted_calls: BTreeMap<ReplyId, u32>,
     pub budget: Option<f64>,
+    /// As without a budget, the store is not told of a question's first call.
+    pub skips_first_notes: bool,
     pub graders_are_down: bool,
     /// The first worker is killed and started again after each so many milliseconds.
     pub crashes_every: Option<u128>,
+    pub crashes_at: Option<Duration>,
     pub panics_on: Option<ReplyId>,
     pub services_back_at: Duration,
     pub announced: Option<Announced>,
@@ -123,12 +126,8 @@ pub fn seconds(count: u64) -> Duration {
 }
 
 fn parts_of(task: AskTask) -> (ReplyId, usize) {
-    match task {
-        AskTask::Ask(reply, counted) | AskTask::ReaskTorn(reply, counted) => {
-            (reply, counted as usize)
-        }
-        AskTask::Check { .. } => unreachable!("the machine checks nothing"),
-    }
+    let (reply, counted) = task.question().expect("the machine checks nothing");
+    (reply, counted as usize)
 }
 
 impl Call {
@@ -238,7 +237,9 @@ impl World {
 
     pub fn step(&mut self) {
         self.now += STEP;
-        if self.crashes_every.is_some_and(|millis| self.now.as_millis().is_multiple_of(millis)) {
+        if self.crashes_every.is_some_and(|millis| self.now.as_millis().is_multiple_of(millis))
+            || self.crashes_at == Some(self.now)
+        {
             (0..2).for_each(|_| self.kill_or_start_worker(0));
         }
         if self.services_are_away() {
@@ -332,6 +333,9 @@ impl World {
         };
         for Call { reply, .. } in &worker.calls {
             work.calls.entry(reply.member).or_default().insert(reply.question);
+            if !self.bills[reply].is_calling {
+                *work.unnoted.entry(reply.member).or_default() += 1;
+            }
         }
         let status = Event::Worker(
             WorkerId(worker.id),
@@ -413,7 +417,8 @@ impl World {
             _ => {}
         }
         self.calls_made += 1;
-        self.bills.get_mut(&reply).unwrap().is_calling = true;
+        self.bills.get_mut(&reply).unwrap().is_calling =
+            !self.skips_first_notes || self.wasted_calls.contains_key(&reply);
         let tokens = if self.random.bool() { MAX_TOKENS } else { self.random.u32(1..MAX_TOKENS) };
         let file = RawFile::Reply {
             serial: self.calls_made,

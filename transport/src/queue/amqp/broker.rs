@@ -27,6 +27,8 @@ const CONSUMER_TIMEOUT: Duration = Duration::from_secs(30 * 24 * 3600);
 /// The broker saves its list of quorum queues twice a second.
 pub const INFANCY: Duration = Duration::from_secs(2);
 pub const BROADCASTS: &str = "exam.broadcast";
+/// The type of a message that was handed back. If the original's acknowledgement is lost, both live on.
+pub const COPY: &str = "copy";
 const PERSISTENT: u8 = 2;
 const UNCONFIRMED_AT_ONCE: usize = 500;
 const REQUESTS_AT_ONCE: usize = 16;
@@ -159,6 +161,22 @@ impl Broker {
         bodies: &[Bytes],
         resend: Resend,
     ) -> Result<(), QueueError> {
+        self.publish_as(BasicProperties::default(), name, bodies, resend).await
+    }
+
+    pub async fn publish_copy(&self, name: &str, body: &Bytes) -> Result<(), QueueError> {
+        let properties = BasicProperties::default().with_type(COPY.into());
+        self.publish_as(properties, name, std::slice::from_ref(body), Resend::Never).await
+    }
+
+    async fn publish_as(
+        &self,
+        properties: BasicProperties,
+        name: &str,
+        bodies: &[Bytes],
+        resend: Resend,
+    ) -> Result<(), QueueError> {
+        let properties = &properties.with_delivery_mode(PERSISTENT);
         for batch in bodies.chunks(UNCONFIRMED_AT_ONCE) {
             let was_sent = &AtomicBool::new(false);
             let send = |connection: Arc<Connection>| async move {
@@ -171,7 +189,7 @@ impl Broker {
                 if was_sent.swap(true, Ordering::Relaxed) && resend == Resend::Never {
                     return Ok(false);
                 }
-                Self::send(channel, name, batch).await
+                Self::send(channel, properties, name, batch).await
             };
             if !self.link.persist(name, send).await? {
                 return Err(QueueError::Gone(name.to_owned()));
@@ -181,8 +199,12 @@ impl Broker {
     }
 
     /// False if the broker has no such queue.
-    async fn send(channel: &Channel, name: &str, bodies: &[Bytes]) -> lapin::Result<bool> {
-        let properties = &BasicProperties::default().with_delivery_mode(PERSISTENT);
+    async fn send(
+        channel: &Channel,
+        properties: &BasicProperties,
+        name: &str,
+        bodies: &[Bytes],
+    ) -> lapin::Result<bool> {
         // Without this, a message for an absent queue is confirmed and lost.
         let mandatory = BasicPublishOptions { mandatory: true, ..Default::default() };
         let confirmed = bodies.iter().map(|body| async move {

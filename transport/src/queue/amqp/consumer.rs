@@ -20,7 +20,7 @@ use lapin::{Channel, Connection};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::broker::{BROADCASTS, Broker, Resend, declare_broadcasts};
+use super::broker::{BROADCASTS, Broker, COPY, declare_broadcasts};
 use crate::QueueError;
 
 /// Only an operator can mend a refusal, such as a missing permission.
@@ -164,7 +164,8 @@ pub struct BrokerReceipt {
     attachment: Arc<Attachment>,
     tag: u64,
     pub body: Bytes,
-    pub is_repeat: bool,
+    pub was_abandoned: bool,
+    pub is_copy: bool,
 }
 
 impl BrokerReceipt {
@@ -172,7 +173,8 @@ impl BrokerReceipt {
         Self {
             attachment,
             tag: delivery.delivery_tag,
-            is_repeat: delivery.redelivered,
+            was_abandoned: delivery.redelivered,
+            is_copy: delivery.properties.kind().as_ref().is_some_and(|it| it.as_str() == COPY),
             body: delivery.data.into(),
         }
     }
@@ -193,7 +195,7 @@ impl BrokerReceipt {
             return;
         }
         let Attachment { broker, name, .. } = &*self.attachment;
-        match broker.publish(name, std::slice::from_ref(&self.body), Resend::Never).await {
+        match broker.publish_copy(name, &self.body).await {
             Ok(()) => self.ack(),
             Err(_) => self.fail(),
         }
