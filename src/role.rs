@@ -4,15 +4,18 @@ pub mod job;
 mod metrics;
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use exam_transport::{Queue, QueueError, Store};
+use exam_transport::{Queue, QueueError, Store, StoreError};
 use tokio::signal::unix::{self, SignalKind};
 use tokio_util::sync::CancellationToken;
 
-use self::metrics::serve_metrics;
+use self::metrics::{Health, serve_metrics};
 use crate::exit::UsageError;
+
+const TRY_AGAIN: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct RoleArgs {
@@ -38,15 +41,26 @@ impl RoleArgs {
         serve: impl FnOnce(Queue, Store, CancellationToken) -> F,
     ) -> anyhow::Result<u8> {
         let mut told_to_stop = std::pin::pin!(signal()?);
-        let (queue, store) = tokio::select! {
-            connected = self.connect() => connected?,
+        let (store, health) = (Store::open(&self.store)?, Arc::<Health>::default());
+        if let Some(address) = self.metrics {
+            serve_metrics(address, health.clone()).await?;
+        }
+        let start = async {
+            let queue = connect(&self.queue, Duration::MAX).await?;
+            wait_out(
+                Duration::MAX,
+                || store.probe(),
+                |error| matches!(error, StoreError::Failed { is_outage: true, .. }),
+            )
+            .await?;
+            anyhow::Ok(queue)
+        };
+        let queue = tokio::select! {
+            started = start => started?,
             () = &mut told_to_stop => return Ok(0),
         };
-        // Cancelling this also makes /readyz fail.
-        let stop = match self.metrics {
-            Some(address) => serve_metrics(address, Some((queue.clone(), store.clone()))).await?,
-            None => CancellationToken::new(),
-        };
+        health.start(Some((queue.clone(), store.clone())));
+        let stop = &health.stopping;
         tracing::info!(broker = %queue, store = store.locate(""), "ready");
 
         let out_of_time = async {
@@ -66,13 +80,6 @@ impl RoleArgs {
         queue.close().await;
         served.inspect(|()| tracing::info!("stopped")).map(|()| 0)
     }
-
-    async fn connect(&self) -> anyhow::Result<(Queue, Store)> {
-        let store = Store::open(&self.store)?;
-        let queue = connect(&self.queue).await?;
-        store.probe().await?;
-        Ok((queue, store))
-    }
 }
 
 /// What to say if the process ends now, with calls in flight.
@@ -87,9 +94,30 @@ pub fn dropped_calls() -> Option<String> {
     ))
 }
 
-/// Connects to a broker. A malformed address is wrong usage.
-pub async fn connect(url: &str) -> anyhow::Result<Queue> {
-    Queue::connect(url).await.map_err(|error| match error {
+/// A process that ended at once would be started again ever more slowly, and outlast the outage.
+async fn wait_out<T, E: std::fmt::Display, F: Future<Output = Result<T, E>>>(
+    patience: Duration,
+    attempt: impl Fn() -> F,
+    is_outage: impl Fn(&E) -> bool,
+) -> Result<T, E> {
+    let (started, mut told) = (Instant::now(), String::new());
+    loop {
+        match attempt().await {
+            Err(error) if is_outage(&error) && started.elapsed() < patience => {
+                if std::mem::replace(&mut told, error.to_string()) != told {
+                    tracing::warn!("{told}. Waiting for it");
+                }
+            }
+            result => return result,
+        }
+        tokio::time::sleep(TRY_AGAIN).await;
+    }
+}
+
+/// Connects to a broker, and waits for one that is away. A malformed address is wrong usage.
+pub async fn connect(url: &str, patience: Duration) -> anyhow::Result<Queue> {
+    let is_outage = |error: &_| matches!(error, QueueError::Unreachable { is_outage: true, .. });
+    wait_out(patience, || Queue::connect(url), is_outage).await.map_err(|error| match error {
         QueueError::Address(_) => UsageError(error.to_string()).into(),
         QueueError::Unreachable { .. } => anyhow::anyhow!(
             "{error}\nCheck that RabbitMQ is running, and the address, user and password in --queue or EXAM_QUEUE"

@@ -132,7 +132,9 @@ impl Paper {
             };
             Ok(v2::example(&prompt, working, &key).map(|text| (prompt, text)))
         };
-        places.map(example).filter_map(Result::transpose).collect()
+        let mut seen = std::collections::HashSet::new();
+        let drawn = places.map(example).filter_map(Result::transpose);
+        drawn.filter(|it| it.as_ref().map_or(true, |it| seen.insert(it.0.clone()))).collect()
     }
 
     fn draw(&self, id: u32, slot: &Slot) -> Result<Question, DrawError> {

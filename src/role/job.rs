@@ -1,7 +1,7 @@
 //! What the commands that run as scheduled jobs, `run` and `verify`, tell Prometheus of their end.
 
 use std::net::SocketAddr;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use exam_audit::Audited;
@@ -10,7 +10,7 @@ use prometheus::{
     IntCounterVec, register_int_counter_vec, register_int_gauge, register_int_gauge_vec,
 };
 
-use super::{serve_metrics, signal};
+use super::{Health, serve_metrics, signal};
 
 #[derive(clap::Args)]
 pub struct JobArgs {
@@ -25,9 +25,16 @@ pub struct JobArgs {
 impl JobArgs {
     pub async fn serve(&self, services: Option<(Queue, Store)>) -> anyhow::Result<()> {
         if let Some(address) = self.metrics {
-            serve_metrics(address, services).await?;
+            let health = Arc::<Health>::default();
+            health.start(services);
+            serve_metrics(address, health).await?;
         }
         Ok(())
+    }
+
+    /// Then no person is waiting to hear of a wrong address.
+    pub fn is_unattended(&self) -> bool {
+        self.metrics.is_some()
     }
 
     pub async fn linger(&self) -> anyhow::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -16,12 +16,21 @@ use prometheus::{IntGaugeVec, TextEncoder, register_int_gauge_vec};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-/// Serves prometheus's default registry for as long as the process lives. `/readyz` passes while the
-/// broker and the store answer, until the token that this returns is cancelled.
-pub async fn serve_metrics(
-    address: SocketAddr,
-    services: Option<(Queue, Store)>,
-) -> anyhow::Result<CancellationToken> {
+/// What `/readyz` goes by. It passes from the start until the stop, while the services answer.
+#[derive(Default)]
+pub struct Health {
+    services: OnceLock<Option<(Queue, Store)>>,
+    pub stopping: CancellationToken,
+}
+
+impl Health {
+    pub fn start(&self, services: Option<(Queue, Store)>) {
+        self.services.get_or_init(|| services);
+    }
+}
+
+/// Serves prometheus's default registry for as long as the process lives.
+pub async fn serve_metrics(address: SocketAddr, health: Arc<Health>) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot serve metrics on {address}; choose another --metrics"))?;
@@ -34,14 +43,12 @@ pub async fn serve_metrics(
         "Whether the broker or the store answers.",
         &["service"]
     )?;
-    let stopping = CancellationToken::new();
-    tokio::spawn(Arc::new(Pages { services, stopping: stopping.clone(), up }).serve(listener));
-    Ok(stopping)
+    tokio::spawn(Arc::new(Pages { health, up }).serve(listener));
+    Ok(())
 }
 
 struct Pages {
-    services: Option<(Queue, Store)>,
-    stopping: CancellationToken,
+    health: Arc<Health>,
     up: IntGaugeVec,
 }
 
@@ -83,7 +90,7 @@ impl Pages {
     }
 
     fn metrics(&self) -> (StatusCode, String) {
-        if let Some((queue, store)) = &self.services {
+        if let Some(Some((queue, store))) = self.health.services.get() {
             self.up.with_label_values(&["queue"]).set(queue.is_connected().into());
             self.up.with_label_values(&["store"]).set(store.is_reachable().into());
         }
@@ -94,8 +101,11 @@ impl Pages {
     }
 
     fn hindrance(&self) -> Option<&'static str> {
-        match &self.services {
-            _ if self.stopping.is_cancelled() => Some("stopping"),
+        let Some(services) = self.health.services.get() else {
+            return Some("waiting for the broker or the store");
+        };
+        match services {
+            _ if self.health.stopping.is_cancelled() => Some("stopping"),
             Some((queue, _)) if !queue.is_connected() => Some("the broker is away"),
             Some((_, store)) if !store.is_reachable() => Some("the store is away"),
             _ => None,

@@ -5,9 +5,11 @@ mod starting;
 
 mod services {
     mod chaos;
+    mod endpoints;
     mod metrics;
     mod outages;
     mod queue;
+    mod requests;
     mod scripts;
     mod store;
 }

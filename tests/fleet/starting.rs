@@ -10,12 +10,10 @@ const RUN: &str = "run --binder local --model control/guess";
 #[test]
 fn an_absent_broker_or_a_malformed_address_is_reported_without_the_password() {
     let (cli, port) = (cli(), free_port());
+    let absent = cli.run(&format!("{RUN} --store s --queue amqp://me:hunter2@127.0.0.1:{port}"));
+    let absent =
+        absent.exits(3).says(&format!("cannot connect to the broker at amqp://127.0.0.1:{port}"));
     for role in ["worker", "grader", RUN] {
-        let absent =
-            cli.run(&format!("{role} --store s --queue amqp://me:hunter2@127.0.0.1:{port}"));
-        let absent = absent
-            .exits(3)
-            .says(&format!("cannot connect to the broker at amqp://127.0.0.1:{port}"));
         let malformed =
             cli.run(&format!("{role} --store s --queue amqp://127.0.0.1:1/hunter2@127.0.0.1"));
         let malformed = malformed.exits(64).says("percent-encode");

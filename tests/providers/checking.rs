@@ -129,3 +129,16 @@ fn a_model_that_refuses_the_trivial_prompt_is_not_bound() {
     sitting.run("openai/m").exits(3).says("refuses even a trivial prompt");
     assert!(!sitting.is_bound());
 }
+
+#[test]
+fn an_interrupted_check_says_what_it_leaves() {
+    let sitting = Sitting::answering_all(|_| Answer::Silence);
+    let mut command = sitting.command("openai/m");
+    let run = sitting.provider.serve(&mut command).stderr(Stdio::piped()).spawn().unwrap();
+    sitting.provider.wait_until(|stats| stats.in_flight == 1);
+    signal(run.id(), Signal::INT);
+    let ended = run.wait_with_output().unwrap();
+    let said = String::from_utf8(ended.stderr).unwrap();
+    assert!(said.contains("dropped 1 call") && said.contains("nothing to resume"), "{said}");
+    assert_eq!((ended.status.code(), sitting.is_bound()), (Some(3), false));
+}

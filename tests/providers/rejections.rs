@@ -41,6 +41,22 @@ fn a_wait_longer_than_patience_is_neither_sat_out_nor_cut_short() {
 }
 
 #[test]
+fn a_limit_that_is_used_up_for_a_day_is_not_taken_for_one_of_a_minute() {
+    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
+    for (status, body) in [(200, json!({ "choices": [choice] })), (429, json!({}))] {
+        let headers = vec![
+            ("x-ratelimit-limit-requests", "10".into()),
+            ("x-ratelimit-remaining-requests", "0".into()),
+            ("x-ratelimit-reset-requests", "23h30m59.5s".into()),
+        ];
+        let sitting =
+            Sitting::answering(move |_| Answer::Exactly(status, headers.clone(), body.to_string()));
+        sitting.run("openai/m --concurrency 1").exits(3).says("no call for 23h 3");
+        assert_eq!(sitting.provider.stats().calls, 1);
+    }
+}
+
+#[test]
 fn a_wait_for_a_limit_is_shown_and_bounded_by_the_patience() {
     let sitting = Sitting::answering(|call| match call.number {
         0 => Answer::Exactly(429, vec![("retry-after", "3".into())], String::new()),

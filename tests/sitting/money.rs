@@ -37,7 +37,7 @@ fn a_budget_needs_prices_and_refuses_a_dearer_estimate_before_a() {
 fn asking_stops_before_the_budget_is_passed_and_resumes_under_a_larger_one() {
     let (cli, provider) = (cli(), spendthrift());
     let sit = |budget| run(&cli, &provider, &format!("{SIT} --expect-tokens 10 --budget {budget}"));
-    sit("12.5").exits(3).says("raise --budget");
+    assert!(!sit("12.5").exits(3).says("raise --budget").stderr.contains("--allow-errors"));
     assert_eq!(provider.stats().calls, 12);
     sit("12.5").exits(3);
     assert_eq!(provider.stats().calls, 12, "what is spent is recomputed from the stored replies");
@@ -72,7 +72,9 @@ fn a_model_that_stops_leaves_its_money_to_the_others() {
         _ => reply(json!({ "completion_tokens": 1000 })),
     }));
     let cli = cli();
-    run(&cli, &provider, &format!("{SIT} --expect-tokens 10 --budget 10.5")).exits(3);
+    run(&cli, &provider, &format!("{SIT} --expect-tokens 10 --budget 10.5"))
+        .exits(3)
+        .says("--allow-errors a seals");
     assert_eq!(entries(&cli, "n/b.exam/raw").len(), 10);
 }
 

@@ -115,7 +115,7 @@ fn a_sitting_at_its_own_address_never_resumes_at_the_vendors() {
     let endpoint = format!("--endpoint {}", own.url());
     run(&cli, &vendor, &format!("paper --binder local --model openai/m --name n {endpoint}"))
         .exits(0);
-    run(&cli, &vendor, "run --name n").exits(3).says("give --endpoint");
+    run(&cli, &vendor, "run --name n").exits(3).says("give --endpoint").says("go to no address");
     run(&cli, &vendor, &format!("run --name n {endpoint}")).exits(0);
     run(&cli, &vendor, "run --name n").exits(0);
     assert_eq!((vendor.stats().calls, own.stats().calls), (0, 20));

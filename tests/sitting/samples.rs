@@ -68,4 +68,6 @@ fn a_sets_examples_show_their_working_and_are_rows_that_are_not_asked() {
     }
     cli.write("same.jsonl", sums(1).repeat(5));
     cli.run("bank sample same.jsonl --examples 1 -n 2").exits(64).says("rows that are not asked");
+    cli.write("twice.jsonl", sums(2).repeat(3));
+    cli.run("bank sample twice.jsonl --examples 2 -n 1").exits(64).says("and there are 1");
 }

@@ -104,15 +104,17 @@ impl SetFile {
         let asked = Vec::from_iter(spread(self.rows.len(), count).map(|at| &self.rows[at]));
         let mut shown = Vec::new();
         if examples > 0 {
-            // By text, since a repeat of a row that is asked would give its answer away.
-            let texts: HashSet<_> = asked.iter().map(|row| &row.text).collect();
-            let suits =
-                |row: &SetRow| !texts.contains(&row.text) && example("", "", &row.key).is_some();
-            let spare =
-                Vec::from_iter(self.rows.iter().zip(&self.workings).filter(|it| suits(it.0)));
+            // By text, since a repeat of a row that is asked would give its answer away, and a
+            // repeat of an example shows nothing.
+            let words = |row: &SetRow| row.text.to_lowercase().replace(char::is_whitespace, "");
+            let mut texts: HashSet<_> = asked.iter().map(|row| words(row)).collect();
+            let spare = self.rows.iter().zip(&self.workings);
+            let spare = Vec::from_iter(spare.filter(|(row, _)| {
+                example("", "", &row.key).is_some() && texts.insert(words(row))
+            }));
             if spare.len() < examples {
                 return Err(format!(
-                    "{examples} examples need as many rows that are not asked and are not code, and there are {}: lower --questions or --examples",
+                    "{examples} examples need as many different rows that are not asked and are not code, and there are {}: lower --questions or --examples",
                     spare.len()
                 ));
             }

@@ -95,7 +95,11 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         lead: plan.lead.map(|lead| lead.0),
     };
     let (queue, marker) = match broker {
-        Some(url) => (role::connect(url).await?, Marker::new()),
+        Some(url) => {
+            let patience = resolved.patience().min(resolved.deadline.unwrap_or(Duration::MAX));
+            let patience = if args.job.is_unattended() { patience } else { Duration::ZERO };
+            (role::connect(url, patience).await?, Marker::new())
+        }
         None => (Queue::in_process(), Marker::for_a_sitting()),
     };
     if args.endpoint.is_some() && broker.is_some() {

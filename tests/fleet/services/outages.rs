@@ -4,10 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use exam_messages::{WORKER_STATUSES, WorkInHand, WorkerStatus};
+use exam_testkit::cli::Ran;
 use exam_testkit::provider::{Answer, Script};
-use exam_testkit::services::Rabbit;
+use exam_testkit::services::{Rabbit, Signal};
+use exam_transport::Queue;
 
-use crate::site::{Process, Site};
+use crate::site::{Process, Site, block_on};
 
 /// Past the time for which workers hold back after an outage.
 const CHANCE_TO_PAY_TWICE: Duration = Duration::from_secs(6);
@@ -101,6 +104,49 @@ fn a_worker_that_is_killed_again_and_again_keeps_to_the_budget() {
     let _worker = site.worker("");
     run.finish().exits(3).says("raise --budget").says("6 calls left no reply");
     assert_eq!(site.provider.stats().calls, 6);
+}
+
+#[test]
+#[ignore = "needs RabbitMQ"]
+fn first_calls_that_die_with_their_worker_are_counted_with_no_budget_too() {
+    let site = Site::new(Script::answering(|call| match call.repeat {
+        0 => Answer::Silence,
+        _ => Answer::solve(call),
+    }));
+    let (_grader, worker) = (site.grader(""), site.worker(""));
+    let run = site.coordinator("--model openai/m --questions 3");
+    let queue = block_on(Queue::connect(&site.vhost.url)).unwrap();
+    let mut statuses = block_on(queue.subscribe::<WorkerStatus>(WORKER_STATUSES));
+    let has_told = |it: &WorkInHand| it.unnoted.values().eq([&3]);
+    while !block_on(statuses.next()).sittings.values().any(has_told) {}
+    drop(worker);
+    let _worker = site.worker("");
+    run.finish().exits(0).says("3 calls left no reply");
+}
+
+#[test]
+#[ignore = "needs RabbitMQ and MinIO"]
+fn roles_that_start_while_the_services_are_away_wait_but_not_with_a_wrong_password() {
+    let mut rabbit = Rabbit::start();
+    let mut site = Site::on(&rabbit, Script::default()).with_bucket();
+    let mut wrong = site.command("grader");
+    wrong.env("EXAM_QUEUE", site.vhost.url.replacen('@', "x@", 1));
+    Ran::of(&mut wrong).exits(3).says("cannot connect");
+    rabbit.stop();
+    let mut run = site.coordinator("--log text --model control/solver");
+    run.wait_for_words("Waiting for it");
+    site.minio.as_mut().unwrap().stop();
+    run.signal(Signal::STOP);
+    let mut roles = ["worker", "grader"].map(|role| site.start(&mut site.command(role)));
+    for role in &mut roles {
+        role.wait_for_words("Waiting for it");
+        assert_eq!(["/healthz", "/readyz"].map(|it| role.status_of(it)), [Some(200), Some(503)]);
+    }
+    rabbit.start_again();
+    roles.iter_mut().for_each(|role| role.wait_for_words("the store does not answer"));
+    site.minio.as_mut().unwrap().start_again();
+    run.signal(Signal::CONT);
+    run.accepted();
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Queue {
         Self(Backend::Local(Arc::default()))
     }
 
-    /// Tries once, so that a wrong address or password is reported at once.
+    /// Tries once, so that the caller can report a wrong address or password at once.
     pub async fn connect(url: &str) -> Result<Self, QueueError> {
         Ok(Self(Backend::Broker(Broker::connect(url).await?.into())))
     }

@@ -12,7 +12,7 @@ pub enum QueueError {
     #[error("cannot use the broker's address: {0}")]
     Address(String),
     #[error("cannot connect to the broker at {broker}: {cause}")]
-    Unreachable { broker: String, cause: String },
+    Unreachable { broker: String, cause: String, is_outage: bool },
     #[error("the broker refused to work with {name}: {cause}")]
     Refused { name: String, cause: String },
 }

@@ -6,16 +6,15 @@ use std::time::{Duration, Instant};
 use backon::BackoffBuilder;
 use bytes::Bytes;
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
-use object_store::client::HttpError;
 use object_store::path::Path;
 use object_store::{
     Attribute, Attributes, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode,
-    PutOptions, RetryError,
+    PutOptions,
 };
 use parking_lot::Mutex;
 
 use super::backend::{EntryKind, Fetched};
-use super::error::{BackendError, chain, first_cause};
+use super::error::{BackendError, first_cause, is_outage};
 use crate::outage_pauses;
 
 type Result<T> = std::result::Result<T, BackendError>;
@@ -177,8 +176,11 @@ impl Bucket {
             return Err(BackendError::NoCredentials(self.credentials.advice));
         }
         let away = health.down_since.map_or(Duration::ZERO, |since| since.elapsed());
-        if !is_outage(error) || away >= health.patience {
+        if !is_outage(error) {
             return Err(BackendError::Other(first_cause(error)));
+        }
+        if away >= health.patience {
+            return Err(BackendError::Away(first_cause(error)));
         }
         *waiting = Some(health.waiters.clone());
         if health.down_since.is_none() {
@@ -239,12 +241,4 @@ fn if_found<T>(result: object_store::Result<T>) -> object_store::Result<Option<T
         Err(Error::NotFound { .. }) => Ok(None),
         other => other.map(Some),
     }
-}
-
-fn is_outage(error: &Error) -> bool {
-    chain(error).any(|cause| {
-        let status = cause.downcast_ref::<RetryError>().and_then(RetryError::status);
-        cause.is::<HttpError>()
-            || status.is_some_and(|status| matches!(status.as_u16(), 408 | 429 | 500 | 502..=504))
-    })
 }

@@ -1,5 +1,6 @@
 //! From a bucket's address and the vendor's environment variables to a client.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
@@ -12,6 +13,7 @@ use url::Url;
 
 use super::bucket::{Bucket, Credentials};
 use super::error::StoreError;
+use super::federation::Federation;
 use crate::without_secrets;
 
 const AWS: Credentials = Credentials {
@@ -74,7 +76,18 @@ pub fn open(url: &Url, typed: &str, settings: &[(&str, String)]) -> Result<Bucke
             (builder.build().map(boxed), AWS)
         }
         "gs" => {
-            let builder = configured!(GoogleCloudStorageBuilder, GoogleConfigKey, url, settings);
+            let mut builder =
+                configured!(GoogleCloudStorageBuilder, GoogleConfigKey, url, settings);
+            let given = |key| builder.get_config_value(&key);
+            let key = given(GoogleConfigKey::ServiceAccount)
+                .or(given(GoogleConfigKey::ServiceAccountKey));
+            if key.is_none()
+                && let Some(federation) =
+                    Federation::read(given(GoogleConfigKey::ApplicationCredentials))
+                        .map_err(|error| refuse(&error.to_string()))?
+            {
+                builder = builder.with_credentials(Arc::new(federation));
+            }
             (builder.build().map(boxed), GOOGLE)
         }
         _ => {

@@ -27,7 +27,7 @@ pub enum StoreError {
     #[error("found no credentials for {place}: {advice}")]
     NoCredentials { place: String, advice: &'static str },
     #[error("cannot {action} {place}: {cause}")]
-    Failed { action: &'static str, place: String, cause: String },
+    Failed { action: &'static str, place: String, cause: String, is_outage: bool },
 }
 
 /// What a backend reports. The store adds the place and the action.
@@ -35,6 +35,7 @@ pub(super) enum BackendError {
     ReadOnly,
     Unlistable,
     NoCredentials(&'static str),
+    Away(String),
     Other(String),
 }
 
@@ -67,10 +68,36 @@ pub(super) fn first_cause(error: &(dyn Error + 'static)) -> String {
     cause.to_string()
 }
 
+pub(super) fn is_outage(error: &(dyn Error + 'static)) -> bool {
+    chain(error).any(|cause| {
+        if let Some(reply) = cause.downcast_ref::<RetryError>() {
+            let status = reply.status().map_or(0, |status| status.as_u16());
+            return is_passing(&status.to_string())
+                || is_passing(code_in(reply.body().unwrap_or_default()));
+        }
+        // A failed part of a batch comes as a private type, whose words end in its code.
+        let words = cause.to_string();
+        let code = words.strip_suffix(')').and_then(|words| words.rsplit_once("(code: "));
+        cause.is::<HttpError>() || code.is_some_and(|(_, code)| is_passing(code))
+    })
+}
+
+/// Takes a status or a vendor's code. S3 sends some of those with status 400, and others with 200.
+pub(super) fn is_passing(code: &str) -> bool {
+    const CODES: &str = "RequestTimeout IncompleteBody OperationAborted InternalError SlowDown \
+                         ServiceUnavailable ServerBusy OperationTimedOut";
+    matches!(code.parse(), Ok(408 | 429 | 499 | 500 | 502..=504 | 520..=524))
+        || CODES.split(' ').any(|passing| passing == code)
+}
+
 /// All three vendors put a `<Code>` in the body. The rest of it can quote the key's id.
-fn refusal(status: u16, body: &str) -> String {
+fn code_in(body: &str) -> &str {
     let code = body.split_once("<Code>").and_then(|(_, rest)| rest.split_once("</Code>"));
-    let code = code.map_or("", |(code, _)| code);
+    code.map_or("", |(code, _)| code)
+}
+
+fn refusal(status: u16, body: &str) -> String {
+    let code = code_in(body);
     let reply = format!("HTTP {status} {code}");
     let (what, advice) = match (status, code) {
         (_, "NoSuchBucket" | "ContainerNotFound") => {
@@ -84,7 +111,9 @@ fn refusal(status: u16, body: &str) -> String {
             "access is denied",
             "check the credentials, and that they may read, list and, for a sitting, write there",
         ),
-        (408 | 429 | 500.., _) => ("the store is failing or busy", "try again later"),
+        _ if matches!(status, 408 | 429 | 500..) || is_passing(code) => {
+            ("the store is failing or busy", "try again later")
+        }
         _ => ("the store refused the request", "check its address and settings"),
     };
     format!("{what} ({}): {advice}", reply.trim_end())

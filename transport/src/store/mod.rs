@@ -5,6 +5,7 @@ mod bucket;
 mod cloud;
 mod directory;
 mod error;
+mod federation;
 #[cfg(test)]
 mod tests;
 mod web;
@@ -132,8 +133,8 @@ impl Store {
     pub async fn probe(&self) -> Result<()> {
         let name = format!("{SCRATCH_PREFIX}probe-{:016x}", fastrand::u64(..));
         let blame_store = |error| match error {
-            StoreError::Failed { cause, .. } => {
-                StoreError::Failed { action: "write to", place: self.locate(""), cause }
+            StoreError::Failed { cause, is_outage, .. } => {
+                StoreError::Failed { action: "write to", place: self.locate(""), cause, is_outage }
             }
             other => other,
         };
@@ -316,7 +317,10 @@ impl Store {
                 StoreError::NoCredentials { place: self.locate(""), advice }
             }
             BackendError::Other(cause) => {
-                StoreError::Failed { action, place: self.locate(path), cause }
+                StoreError::Failed { action, place: self.locate(path), cause, is_outage: false }
+            }
+            BackendError::Away(cause) => {
+                StoreError::Failed { action, place: self.locate(path), cause, is_outage: true }
             }
         })
     }

@@ -9,6 +9,7 @@ use exam_testkit::http::{Server, free_port, reply};
 use exam_testkit::services::Minio;
 use futures::TryStreamExt;
 use futures::future::join_all;
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
@@ -17,6 +18,15 @@ fn in_directory() -> (TempDir, Store) {
     let top = TempDir::new().unwrap();
     let store = Store::open(top.path().to_str().unwrap()).unwrap();
     (top, store)
+}
+
+fn azure_at(endpoint: &str) -> Store {
+    let settings = [
+        ("AZURE_STORAGE_ACCOUNT_NAME", "test".into()),
+        ("AZURE_STORAGE_ACCOUNT_KEY", "dGVzdA==".into()),
+        ("AZURE_STORAGE_ENDPOINT", endpoint.into()),
+    ];
+    Store::open_with("az://exams/runs", &settings).unwrap()
 }
 
 fn s3_at(endpoint: &str) -> Store {
@@ -189,7 +199,7 @@ async fn a_web_server_is_read_and_neither_written_nor_listed() {
             (_, false) => reply(401, ""),
             ("/runs/a%20b?token=hunter2", _) => reply(200, "content"),
             ("/runs/broken?token=hunter2", _) => reply(400, ""),
-            ("/runs/unlisted?token=hunter2", _) => reply(403, ""),
+            ("/runs/barred?token=hunter2", _) => reply(403, ""),
             _ => reply(404, ""),
         }
     });
@@ -198,15 +208,30 @@ async fn a_web_server_is_read_and_neither_written_nor_listed() {
         server.url().replace("//", "//me:hunter2@")
     ))
     .unwrap();
-    assert!(store.get("unlisted").await.is_err());
     assert_eq!(store.get("a b").await, Ok(Some("content".into())));
-    assert_eq!((store.get("absent").await, store.get("unlisted").await), (Ok(None), Ok(None)));
+    assert_eq!(store.get("absent").await, Ok(None));
+    assert!(store.get("barred").await.unwrap_err().to_string().contains("403"));
     assert_eq!(store.exists("a b").await, Ok(true));
     assert!(matches!(store.get_at_most("a b", 6).await, Err(StoreError::TooLarge { .. })));
     assert!(matches!(store.probe().await, Err(StoreError::ReadOnly(_))));
     assert!(matches!(store.list("").await, Err(StoreError::Unlistable(_))));
     let error = format!("{:?} {store:?}", store.get("broken").await.unwrap_err());
     assert!(error.contains("400") && !error.contains("hunter2"), "{error}");
+}
+
+#[tokio::test]
+async fn a_403_is_an_absence_only_while_the_server_gives_its_files_and_says_it_of_all_others() {
+    let is_open = Arc::new(AtomicBool::new(true));
+    let serves = is_open.clone();
+    let server = Server::start(move |request| {
+        let has_it = request.uri() == "/a" && serves.load(Ordering::Relaxed);
+        async move { reply(if has_it { 200 } else { 403 }, "") }
+    });
+    let store = Store::open(server.url()).unwrap();
+    assert!(store.exists("b").await.is_err());
+    assert_eq!((store.exists("a").await, store.exists("b").await), (Ok(true), Ok(false)));
+    is_open.store(false, Ordering::Relaxed);
+    assert!(store.exists("b").await.is_err());
 }
 
 fn object(
@@ -237,15 +262,10 @@ async fn each_vendor_is_asked_for_create_only_and_refused_if_it_ignores_that() {
         r#"{{"gcs_base_url":"{url}","disable_oauth":true,"client_email":"","private_key":"","private_key_id":""}}"#
     );
     let google = [("GOOGLE_SERVICE_ACCOUNT_KEY", account)];
-    let azure = [
-        ("AZURE_STORAGE_ACCOUNT_NAME", "test".into()),
-        ("AZURE_STORAGE_ACCOUNT_KEY", "dGVzdA==".into()),
-        ("AZURE_STORAGE_ENDPOINT", url.into()),
-    ];
     for (store, condition) in [
         (s3_at(url), "if-none-match"),
         (Store::open_with("gs://exams/runs", &google).unwrap(), "x-goog-if-generation-match"),
-        (Store::open_with("az://exams/runs", &azure).unwrap(), "if-none-match"),
+        (azure_at(url), "if-none-match"),
     ] {
         assert_eq!(store.probe().await, Err(StoreError::Overwrites(store.locate(""))));
         assert_eq!(std::mem::take(&mut *conditions.lock().unwrap()), [condition; 2]);
@@ -285,6 +305,77 @@ async fn a_bucket_that_has_answered_is_waited_for_and_a_refusal_is_not() {
     assert_eq!((store.exists("a").await, store.exists("a").await), (Ok(true), Ok(true)));
     refusing.store(true, Ordering::Relaxed);
     assert!(store.exists("a").await.unwrap_err().to_string().contains("403"));
+}
+
+#[tokio::test]
+async fn a_passing_error_is_an_outage_whatever_its_status() {
+    let answering = |status, kind: &'static str, body: String| {
+        Server::start(move |_| {
+            let mut response = reply(status, body.clone());
+            response.headers_mut().insert("content-type", kind.parse().unwrap());
+            std::future::ready(response)
+        })
+    };
+    let is_outage = |result| matches!(result, Err(StoreError::Failed { is_outage: true, .. }));
+    for (code, status, passes) in
+        [("RequestTimeout", "503 Busy", true), ("AccessDenied", "403 No", false)]
+    {
+        let error = format!("<Error><Key>a</Key><Code>{code}</Code><Message/></Error>");
+        let s3 = answering(400, "text/xml", error.clone());
+        assert_eq!(is_outage(s3_at(s3.url()).put("a", "".into()).await), passes);
+        let batch = answering(200, "text/xml", format!("<DeleteResult>{error}</DeleteResult>"));
+        assert_eq!(is_outage(s3_at(batch.url()).delete("a").await), passes);
+        let part = format!("--b\r\nContent-ID: 0\r\n\r\nHTTP/1.1 {status}\r\n\r\n\r\n--b--\r\n");
+        let azure = answering(202, "multipart/mixed; boundary=b", part);
+        assert_eq!(is_outage(azure_at(azure.url()).delete("a").await), passes);
+    }
+}
+
+#[tokio::test]
+async fn federated_credentials_are_exchanged_once_for_a_token_of_google_s() {
+    let exchanges = Arc::new(AtomicUsize::new(0));
+    let counted = exchanges.clone();
+    let google = Server::start(move |request| {
+        let bearer = request.headers().get("authorization").map(|it| it.to_str().unwrap());
+        let is_ours = String::from_utf8_lossy(request.body()).contains("subject_token=ours");
+        counted.fetch_add(usize::from(is_ours), Ordering::Relaxed);
+        std::future::ready(match (request.uri().path(), bearer) {
+            ("/issuer", Some("secret")) => reply(200, r#"{"value":"ours"}"#),
+            ("/sts", None) if is_ours => reply(200, r#"{"access_token":"pool","expires_in":3600}"#),
+            ("/account", Some("Bearer pool")) => reply(200, r#"{"accessToken":"account"}"#),
+            ("/exams/pool", Some("Bearer pool")) | ("/exams/account", Some("Bearer account")) => {
+                reply(404, "")
+            }
+            _ => reply(403, ""),
+        })
+    });
+    let (url, top) = (google.url(), TempDir::new().unwrap());
+    let [token, file] = ["token", "credentials.json"].map(|name| top.path().join(name));
+    std::fs::write(&token, "ours\n").unwrap();
+    let open = |source, account: Option<String>| {
+        let credentials = json!({
+            "type": "external_account", "audience": "a", "subject_token_type": "jwt",
+            "token_url": format!("{url}/sts"), "credential_source": source,
+            "service_account_impersonation_url": account,
+        });
+        std::fs::write(&file, credentials.to_string()).unwrap();
+        let file = ("GOOGLE_APPLICATION_CREDENTIALS", file.display().to_string());
+        Store::open_with("gs://exams", &[file, ("GOOGLE_BASE_URL", url.into())])
+    };
+    let by_file = open(json!({ "file": token }), None).unwrap();
+    let issuer = json!({
+        "url": format!("{url}/issuer"), "headers": { "authorization": "secret" },
+        "format": { "type": "json", "subject_token_field_name": "value" },
+    });
+    let by_url = open(issuer, Some(format!("{url}/account"))).unwrap();
+    for _ in 0..2 {
+        assert_eq!((by_file.get("pool").await, by_url.get("account").await), (Ok(None), Ok(None)));
+    }
+    assert_eq!(exchanges.load(Ordering::Relaxed), 2);
+    std::fs::write(&token, "theirs").unwrap();
+    let refused = open(json!({ "file": token }), None).unwrap().get("pool").await.unwrap_err();
+    assert!(refused.to_string().contains("credentials are refused (HTTP 403)"), "{refused}");
+    assert!(matches!(open(json!({ "executable": {} }), None), Err(StoreError::Address { .. })));
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Files on an ordinary web server, which can be read and not listed.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
@@ -15,7 +15,7 @@ pub struct Web {
     client: Client,
     top: Url,
     pub shown: String,
-    has_served: AtomicBool,
+    first_served: OnceLock<Url>,
 }
 
 impl Web {
@@ -27,7 +27,7 @@ impl Web {
             .build()
             .map_err(|error| first_cause(&error))?;
         let shown = without_secrets(top.as_str());
-        Ok(Self { client, top, shown, has_served: AtomicBool::new(false) })
+        Ok(Self { client, top, shown, first_served: OnceLock::new() })
     }
 
     pub async fn get(&self, path: &str, limit: usize) -> Result<Fetched, BackendError> {
@@ -47,16 +47,26 @@ impl Web {
         found.map_err(|error| BackendError::Other(first_cause(&error.without_url())))
     }
 
+    /// A public bucket that may not be listed says 403 of a file that it lacks. So does a server that
+    /// bars one file, or has begun to bar them all, and those files are not absent.
+    async fn forbids_what_is_absent(&self) -> reqwest::Result<bool> {
+        let Some(served) = self.first_served.get() else { return Ok(false) };
+        let status = async |url| self.client.get(url).send().await.map(|reply| reply.status());
+        let mut absent = served.clone();
+        absent.set_path(&format!("{}-{:016x}", served.path(), fastrand::u64(..)));
+        Ok(status(absent).await? == StatusCode::FORBIDDEN
+            && status(served.clone()).await?.is_success())
+    }
+
     async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Fetched> {
-        let response = self.client.get(url).send().await?;
+        let response = self.client.get(url.clone()).send().await?;
         let status = response.status();
-        // A public bucket that may not be listed says this of a file that it lacks.
-        let hidden = status == StatusCode::FORBIDDEN && self.has_served.load(Ordering::Relaxed);
+        let hidden = status == StatusCode::FORBIDDEN && self.forbids_what_is_absent().await?;
         if hidden || matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) {
             return Ok(Fetched::Nothing);
         }
         let response = response.error_for_status()?;
-        self.has_served.store(true, Ordering::Relaxed);
+        self.first_served.get_or_init(|| url);
         if response.content_length().is_some_and(|length| length > limit as u64) {
             return Ok(Fetched::TooLarge);
         }

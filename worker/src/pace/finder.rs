@@ -149,6 +149,9 @@ impl RateFinder {
 
     /// `usual` is what a call of this model uses.
     pub fn heed(&mut self, ticket: Ticket, allowance: &Allowance, usual: Usage) {
+        if let Some(wait) = allowance.used_up_for {
+            self.paused_until = self.paused_until.max(ticket.at + wait);
+        }
         let budgets = [
             (allowance.requests, 1),
             (allowance.tokens, usual.input.saturating_add(usual.output)),

@@ -254,6 +254,8 @@ impl CallFailure {
             (Some("false"), Passing) => Rejected,
             _ => kind,
         };
+        let wait =
+            wait.or_else(|| hints::used_up_for(headers).filter(|_| kind == FailureKind::Throttled));
         let code = code.or(plain.map(|(code, _)| *code));
         let charge = match (status, kind) {
             _ if let Some(usage) = error.usage => Charge::Known(usage),
@@ -282,13 +284,14 @@ impl fmt::Display for CallFailure {
 /// Some gateways send their own words as the model's. This is only a reason to try a trivial prompt.
 pub(super) fn is_account_notice(reply: &str) -> bool {
     const NOTICE_BYTES: usize = 512;
-    let short = (reply.len() <= NOTICE_BYTES).then(|| reply.to_lowercase());
-    short.is_some_and(|words| !words.contains("answer") && speaks_of_an_account(&words))
+    let text = if reply.len() <= NOTICE_BYTES { reply.to_lowercase() } else { String::new() };
+    // Many a puzzle has a key.
+    words_of(&text).any(|word| word != "key" && ACCOUNT_WORDS.contains(&word))
+        && !words_of(&text).any(|word| ["answer", "ok"].contains(&word))
 }
 
-fn speaks_of_an_account(lower_case: &str) -> bool {
-    let mut words = lower_case.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.any(|word| ACCOUNT_WORDS.contains(&word))
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 struct ErrorBody {
@@ -366,7 +369,8 @@ impl ErrorBody {
     }
 
     fn blames_the_account(&self) -> bool {
-        speaks_of_an_account(&self.words) && !self.says(FLAGGED_PROMPT)
+        words_of(&self.words).any(|word| ACCOUNT_WORDS.contains(&word))
+            && !self.says(FLAGGED_PROMPT)
     }
 
     fn telling_code(&self) -> Option<(FailureKind, Option<&'static str>)> {

@@ -19,6 +19,7 @@ pub struct Allowance {
     pub tokens: Option<RateAllowance>,
     pub input_tokens: Option<RateAllowance>,
     pub output_tokens: Option<RateAllowance>,
+    pub used_up_for: Option<Duration>,
 }
 
 impl Allowance {
@@ -48,8 +49,22 @@ impl Allowance {
                 .or_else(|| anthropic!("tokens")),
             input_tokens: anthropic!("input-tokens"),
             output_tokens: anthropic!("output-tokens"),
+            used_up_for: used_up_for(headers),
         }
     }
+}
+
+/// The time to the reset of a limit that has nothing left, and that is for more than a minute.
+pub fn used_up_for(headers: &HeaderMap) -> Option<Duration> {
+    let limits = headers.keys().filter_map(|it| it.as_str().strip_prefix("x-ratelimit-remaining-"));
+    let reset = |limit: &str| {
+        number(headers, &format!("x-ratelimit-remaining-{limit}")).filter(|left| *left < 1.0)?;
+        let name = format!("x-ratelimit-reset-{limit}");
+        let spelled = || Some(humantime::parse_duration(text(headers, &name)?).ok()?.as_secs_f64());
+        // A larger number is a date, which a wrong clock would turn into a long wait.
+        number(headers, &name).or_else(spelled).filter(|seconds| (61.0..1e9).contains(seconds))
+    };
+    limits.filter_map(reset).filter_map(wait_of).max()
 }
 
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
 use lapin::tcp::OwnedTLSConfig;
 use lapin::uri::{AMQPScheme, AMQPUri};
 use lapin::{Connection, ConnectionProperties};
@@ -61,12 +62,25 @@ impl Address {
             )
             .await
         };
-        let cause = match tokio::time::timeout(CONNECT_TIMEOUT, attempt).await {
+        let (cause, is_outage) = match tokio::time::timeout(CONNECT_TIMEOUT, attempt).await {
             Ok(Ok(connection)) => return Ok(connection),
-            Ok(Err(error)) => describe(&error),
-            Err(_) => format!("no answer in {} s", CONNECT_TIMEOUT.as_secs()),
+            Ok(Err(error)) => (describe(&error), !is_refusal(&error)),
+            Err(_) => (format!("no answer in {} s", CONNECT_TIMEOUT.as_secs()), true),
         };
-        Err(QueueError::Unreachable { broker: self.shown.clone(), cause })
+        Err(QueueError::Unreachable { broker: self.shown.clone(), cause, is_outage })
+    }
+}
+
+/// A wrong password, virtual host or certificate, which no wait would mend.
+fn is_refusal(error: &lapin::Error) -> bool {
+    match error.kind() {
+        lapin::ErrorKind::IOError(error) => error.to_string().contains("certificate"),
+        lapin::ErrorKind::ProtocolError(error) => matches!(
+            error.kind(),
+            AMQPErrorKind::Soft(AMQPSoftError::ACCESSREFUSED)
+                | AMQPErrorKind::Hard(AMQPHardError::NOTALLOWED)
+        ),
+        _ => false,
     }
 }
 

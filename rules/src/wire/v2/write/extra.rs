@@ -27,6 +27,15 @@ const RESERVED: [(&str, &str); 5] = [
     ("apikey authorization", "a request is public, so keys and headers come from variables"),
 ];
 
+/// These let a server shorten the prompt, so they may only turn that off.
+const CUTTING: &str = "truncateprompttokens truncate truncation truncationside truncationstrategy \
+                       prompttruncatelen prompttruncation maxprompttokens maxinputtokens \
+                       transforms contextmanagement numctx";
+
+fn is_off(value: &Value) -> bool {
+    value.is_null() || *value == false || value == "disabled" || *value == Value::Array(Vec::new())
+}
+
 /// Each setting, and the names that servers know it by.
 fn spellings(settings: &Settings) -> [(&'static str, bool, &'static str); 7] {
     let limits = "maxtokens maxcompletiontokens maxoutputtokens maxnewtokens npredict numpredict";
@@ -49,7 +58,8 @@ pub fn complaint(settings: &Settings, members: &Body) -> Option<String> {
         if let Some(group) = value.as_object().filter(|_| is_among(GROUPS)) {
             return complaint(settings, group);
         }
-        let reserved = RESERVED.iter().find(|(names, _)| is_among(names));
+        let cutting = (!is_off(value)).then_some(&(CUTTING, "it could cut the question away"));
+        let reserved = RESERVED.iter().chain(cutting).find(|(names, _)| is_among(names));
         let reason = reserved.map(|(_, reason)| reason.to_string()).or_else(|| {
             let mut spellings = spellings(settings).into_iter();
             let (setting, ..) = spellings.find(|&(_, is_set, names)| is_set && is_among(names))?;

@@ -70,6 +70,9 @@ fn extra_cannot_replace_the_prompt_the_model_or_a_setting_on_any_api() {
         json!({ "me\u{17f}sages": [] }),
         json!({ "input": "" }),
         json!({ "contents": [] }),
+        json!({ "truncate_prompt_tokens": 1 }),
+        json!({ "truncation": "auto" }),
+        json!({ "transforms": ["middle-out"] }),
         json!({ "chat_template": "" }),
         json!({ "chat_template_kwargs": { "messages": [] } }),
         json!({ "system_instruction": {} }),
@@ -99,7 +102,7 @@ fn extra_cannot_replace_the_prompt_the_model_or_a_setting_on_any_api() {
 #[test]
 fn extra_joins_the_objects_of_the_body_and_is_free_within_its_own() {
     let schema = json!({ "properties": { "model": {}, "max_tokens": {} } });
-    let extra = json!({ "chat_template_kwargs": { "x": 1 }, "response_format": schema, "seed": 3 });
+    let extra = json!({ "chat_template_kwargs": { "x": 1 }, "response_format": schema, "seed": 3, "transforms": [] });
     let model = model("vllm", Api::OpenaiChat, json!({ "thinking": true, "extra": extra }));
     assert_eq!(rules(2).validate(&model), Ok(()));
     let body: Value = serde_json::from_str(&rules(2).request_body(&model, "P")).unwrap();
