@@ -51,6 +51,19 @@ pub fn verifier(trust: Trust) -> Verifier {
 }
 
 #[derive(clap::Args)]
+pub struct BoundArgs {
+    /// Lift the limits on an archive's contents and on the work for one folder
+    #[arg(long)]
+    unbounded: bool,
+}
+
+impl BoundArgs {
+    pub fn apply(&self, verifier: Verifier) -> Verifier {
+        if self.unbounded { verifier.unbounded() } else { verifier }
+    }
+}
+
+#[derive(clap::Args)]
 pub struct StoreArgs {
     /// Where sittings are kept: a directory, or an s3://, gs:// or az:// address
     #[arg(

@@ -81,6 +81,7 @@ impl Across {
     /// A folder that the disk or the store failed to give, which is not to say that it is gone.
     pub fn add_unread(&mut self, folder: &str) {
         self.add(folder, None);
+        let folder = &*crate::as_if_loose(folder);
         let endings = folder.match_indices('/').map(|(slash, _)| &folder[slash + 1..]);
         self.unread.extend(endings.chain([folder]).map(String::from));
     }
@@ -88,6 +89,7 @@ impl Across {
     fn is_unread(&self, sitting: &str, label: &str) -> bool {
         let paths = [format!("{sitting}/{label}"), sitting.to_owned()];
         paths.into_iter().any(|path| self.unread.contains(&(path + layout::FOLDER_SUFFIX)))
+            || self.unread.contains(sitting)
     }
 
     /// The same in whatever order the folders came.

@@ -13,11 +13,14 @@ use futures::channel::{mpsc, oneshot};
 use futures::stream::{self, BoxStream};
 use tokio::sync::Semaphore;
 
-use crate::archive::Packing;
+use crate::archive::{ArchiveSource, Packing};
 use crate::disk::OnDisk;
-use crate::finder::{Counts, Finder, FolderSource, FoundFolder, Selection, contained};
+use crate::finder::{
+    Counts, Finder, FolderSource, FoundFolder, FoundPack, Options, Selection, contained,
+};
+use crate::pack::Opener;
 use crate::remote::{self, Remote};
-use crate::{Note, NoteKind, Shard, find};
+use crate::{Note, NoteKind, Pack, Shard, VerifiedRecord, find};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Audited {
@@ -37,6 +40,7 @@ impl Audited {
 pub struct Audit {
     verifier: Verifier,
     detail: Detail,
+    options: Options,
     requests: Arc<Semaphore>,
     counts: Arc<Counts>,
 }
@@ -44,13 +48,36 @@ pub struct Audit {
 impl Audit {
     pub fn new(verifier: Verifier, detail: Detail) -> Self {
         let requests = Arc::new(Semaphore::new(remote::REQUESTS));
-        Self { verifier, detail, requests, counts: Arc::default() }
+        let options = Options { is_bounded: verifier.is_bounded(), since_ms: None, record: None };
+        Self { verifier, detail, options, requests, counts: Arc::default() }
+    }
+
+    /// Leaves out the folders whose A is earlier, and reads no more of them than shows that.
+    pub fn since(mut self, since_ms: Option<i64>) -> Self {
+        self.options.since_ms = since_ms;
+        self
+    }
+
+    /// Takes what the record has recalled in place of verifying it, and adds what it accepts.
+    pub fn with_record(mut self, record: Option<Arc<VerifiedRecord>>) -> Self {
+        self.options.record = record;
+        self
     }
 
     /// Every folder in these directories, archives and store addresses.
     pub fn run(&self, places: &[String], shard: Option<Shard>) -> BoxStream<'static, Audited> {
         let selection = shard.map_or(Selection::All, Selection::In);
-        self.verify(find::find(places, selection, self.counts.clone()))
+        self.verify(self.find(places, selection, self.counts.clone()))
+    }
+
+    fn find(
+        &self,
+        places: &[String],
+        selection: Selection,
+        counts: Arc<Counts>,
+    ) -> BoxStream<'static, FoundFolder> {
+        let found = find::find(places, selection, self.options.clone(), counts.clone());
+        Opener::new(self.verifier.clone(), selection, self.options.clone(), counts).open_all(found)
     }
 
     /// Just these folders of a store. Each is reported as the store locates it.
@@ -65,6 +92,15 @@ impl Audit {
         self.verify(stream::iter(folders.iter().map(found).collect::<Vec<_>>()).boxed())
     }
 
+    /// Every folder in a pack, whether or not its sitting is loose too.
+    pub fn stored(&self, pack: &Pack) -> BoxStream<'static, Audited> {
+        let found = FoundPack { pack: pack.clone(), is_named: true, may_be_loose: false };
+        let found = FoundFolder { name: pack.locate(), source: FolderSource::Packed(found) };
+        let (verifier, options) = (self.verifier.clone(), self.options.clone());
+        let opener = Opener::new(verifier, Selection::All, options, self.counts.clone());
+        self.verify(opener.open_all(stream::iter([found]).boxed()))
+    }
+
     /// Every folder in an archive that is in memory. Each is reported as `name/PATH`.
     pub fn packed(
         &self,
@@ -73,8 +109,9 @@ impl Audit {
         archive: Bytes,
     ) -> BoxStream<'static, Audited> {
         let ((sender, found), counts) = (mpsc::unbounded(), self.counts.clone());
-        let finder = Finder { place: name.into(), selection: Selection::All, counts, sender };
-        find::search_bytes(archive, packing, finder);
+        let (selection, options) = (Selection::All, self.options.clone());
+        let finder = Finder { place: name.into(), selection, options, counts, sender };
+        find::search_archive(ArchiveSource::Bytes(archive), packing, finder);
         self.verify(found.boxed())
     }
 
@@ -97,7 +134,7 @@ impl Audit {
                 tokio::task::spawn_blocking(|| with_folder(source, exam_verifier::identify));
             async move { (name, identified.await.unwrap_or_else(|error| Err(error.to_string()))) }
         };
-        let found = find::find(places, Selection::Outside(shard), Arc::default());
+        let found = self.find(places, Selection::Outside(shard), Arc::default());
         found.map(identify).buffered(remote::REQUESTS / 4).boxed()
     }
 
@@ -126,10 +163,50 @@ impl Audit {
         // with texts is large, so fewer of those are held.
         let cores = rayon::current_num_threads();
         let at_once = if self.detail >= Detail::Texts { 2 * cores } else { 16 + 4 * cores };
-        found.map(move |found| audit.clone().verify_one(found)).buffered(at_once).boxed()
+        let results = found.map(move |found| audit.clone().conclude(found)).buffered(at_once);
+        results.filter_map(std::future::ready).boxed()
     }
 
-    async fn verify_one(self: Arc<Self>, FoundFolder { name, source }: FoundFolder) -> Audited {
+    /// `None` if it is left out.
+    async fn conclude(
+        self: Arc<Self>,
+        FoundFolder { name, source }: FoundFolder,
+    ) -> Option<Audited> {
+        let is_loose = matches!(source, FolderSource::Disk(_) | FolderSource::Remote(_));
+        let record = self.options.record.as_deref();
+        let result = match source {
+            FolderSource::Recalled(found) => {
+                return Some(Audited { folder: name, result: Ok(*found) });
+            }
+            source if is_loose && self.is_left_out(&source).await => return None,
+            source => {
+                if let Some(record) = record.filter(|_| is_loose) {
+                    record.begin(&name).await;
+                }
+                self.clone().verify_one(source).await
+            }
+        };
+        record.inspect(|record| record.keep(&name, result.as_ref().ok()));
+        let opened_ms = result.as_ref().ok().and_then(|found| found.opened_ms);
+        (!self.options.leaves_out(opened_ms)).then_some(Audited { folder: name, result })
+    }
+
+    async fn is_left_out(&self, source: &FolderSource) -> bool {
+        let source = match source {
+            _ if self.options.since_ms.is_none() => return false,
+            FolderSource::Disk(path) => FolderSource::Disk(path.clone()),
+            FolderSource::Remote(store) => FolderSource::Ready(Box::new(Remote::unlisted(
+                store.clone(),
+                self.requests.clone(),
+            ))),
+            _ => return false,
+        };
+        let verifier = self.verifier.clone();
+        let opened = move || with_folder(source, |it| verifier.opened_ms(it));
+        matches!(tokio::task::spawn_blocking(opened).await, Ok(Ok(ms)) if self.options.leaves_out(ms))
+    }
+
+    async fn verify_one(self: Arc<Self>, source: FolderSource) -> Result<Verification, String> {
         let source = match source {
             FolderSource::Remote(store) => match Remote::open(store, self.requests.clone()).await {
                 Ok(folder) => FolderSource::Ready(Box::new(folder)),
@@ -141,8 +218,7 @@ impl Audit {
         rayon::spawn_fifo(move || {
             let _ = sender.send(with_folder(source, |it| self.verifier.verify(it, self.detail)));
         });
-        let result = receiver.await.unwrap_or_else(|error| Err(error.to_string()));
-        Audited { folder: name, result }
+        receiver.await.unwrap_or_else(|error| Err(error.to_string()))
     }
 }
 
@@ -153,7 +229,9 @@ fn with_folder<T>(
     let folder: Box<dyn Folder> = match source {
         FolderSource::Disk(path) => Box::new(OnDisk::open(&path).map_err(|it| it.to_string())?),
         FolderSource::Ready(folder) => folder,
-        FolderSource::Remote(_) => unreachable!("a remote folder is opened on the runtime"),
+        FolderSource::Remote(_) | FolderSource::Packed(_) | FolderSource::Recalled(_) => {
+            unreachable!("these are opened on the runtime")
+        }
         FolderSource::Failed(cause) => return Err(cause),
     };
     contained(|| work(&*folder))?.map_err(|error| error.to_string())

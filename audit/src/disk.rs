@@ -9,8 +9,9 @@ use exam_format::layout;
 use exam_verifier::{Folder, Unread};
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use crate::Pack;
 use crate::archive::is_archive;
 use crate::finder::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
@@ -86,7 +87,11 @@ pub(crate) fn find(top: &Path, finder: &Finder) {
         return finder.folder("", FolderSource::Disk(top.into()));
     }
     let relative = |path: &Path| path.strip_prefix(top).unwrap_or(path).display().to_string();
-    let mut walk = WalkDir::new(top).min_depth(1).sort_by_file_name().into_iter();
+    // A pack comes before the files that it may stand for.
+    let order = |a: &DirEntry, b: &DirEntry| {
+        (!is_pack(a), a.file_name()).cmp(&(!is_pack(b), b.file_name()))
+    };
+    let mut walk = WalkDir::new(top).min_depth(1).sort_by(order).into_iter();
     while let Some(entry) = walk.next() {
         let entry = match entry {
             Ok(entry) => entry,
@@ -104,9 +109,16 @@ pub(crate) fn find(top: &Path, finder: &Finder) {
         } else if kind.is_dir() {
             if is_skipped(&name) || is_part(&entry) {
                 walk.skip_current_dir();
+            } else if finder.is_recalled(&relative(entry.path())) {
+                walk.skip_current_dir();
+                finder.folder(&relative(entry.path()), FolderSource::Disk(entry.path().into()));
             } else if is_folder(entry.path()) {
                 finder.folder(&relative(entry.path()), FolderSource::Disk(entry.path().into()));
             }
+        } else if let Some(pack) =
+            entry.path().to_str().filter(|_| is_pack(&entry)).and_then(Pack::at)
+        {
+            finder.pack(&relative(entry.path()), pack, true);
         } else if (is_archive(&name) || (kind.is_symlink() && entry.path().is_dir()))
             && !is_part(&entry)
         {
@@ -115,8 +127,12 @@ pub(crate) fn find(top: &Path, finder: &Finder) {
     }
 }
 
+fn is_pack(entry: &DirEntry) -> bool {
+    entry.file_type().is_file() && entry.file_name().to_str().is_some_and(Pack::is_name)
+}
+
 /// A directory of a folder's own, which need not be listed.
-fn is_part(entry: &walkdir::DirEntry) -> bool {
+fn is_part(entry: &DirEntry) -> bool {
     let parts = ["request", "bank", "paper", layout::RAW_DIR, "answers", "registry"];
     parts.iter().any(|part| entry.file_name() == *part)
         && entry.path().parent().is_some_and(is_folder)

@@ -4,7 +4,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use exam_format::layout;
 use exam_transport::Store;
 use futures::StreamExt;
@@ -12,18 +11,20 @@ use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
 use crate::archive::{self, ArchiveSource, Packing};
-use crate::finder::{Counts, Finder, FoundFolder, Selection, contained};
-use crate::{disk, remote};
+use crate::finder::{Counts, Finder, FoundFolder, Options, Selection, contained};
+use crate::{Pack, disk, remote};
 
 /// The places are searched one after another, each in a fixed order.
 pub(crate) fn find(
     places: &[String],
     selection: Selection,
+    options: Options,
     counts: Arc<Counts>,
 ) -> BoxStream<'static, FoundFolder> {
     let search = move |place: String| {
         let (sender, receiver) = mpsc::unbounded();
-        let finder = Finder { place: shown(&place), selection, counts: counts.clone(), sender };
+        let (options, counts) = (options.clone(), counts.clone());
+        let finder = Finder { place: shown(&place), selection, options, counts, sender };
         tokio::spawn(search(place, finder));
         receiver
     };
@@ -34,7 +35,7 @@ pub fn is_url(place: &str) -> bool {
     place.contains("://")
 }
 
-fn shown(place: &str) -> String {
+pub(crate) fn shown(place: &str) -> String {
     let shown = match is_url(place).then(|| Store::open(place)) {
         None => place.to_owned(),
         Some(Ok(store)) => store.locate(""),
@@ -45,13 +46,16 @@ fn shown(place: &str) -> String {
 }
 
 async fn search(place: String, finder: Finder) {
+    if let Some(pack) = Pack::at(&place).filter(|_| is_url(&place) || Path::new(&place).is_file()) {
+        return finder.pack("", pack, true);
+    }
     let packing = Packing::of(&place);
     if !is_url(&place) {
         return search_disk(place.into(), packing, finder);
     }
     if let Some(packing) = packing {
         return match remote::download(&place).await {
-            Ok(bytes) => search_bytes(bytes, packing, finder),
+            Ok(bytes) => search_archive(ArchiveSource::Bytes(bytes), packing, finder),
             Err(cause) => finder.failure("", cause),
         };
     }
@@ -64,16 +68,16 @@ async fn search(place: String, finder: Finder) {
     }
 }
 
-pub(crate) fn search_bytes(bytes: Bytes, packing: Packing, finder: Finder) {
-    in_background(finder, move |it| archive::find(packing, ArchiveSource::Bytes(bytes), it));
+pub(crate) fn search_archive(content: ArchiveSource, packing: Packing, finder: Finder) {
+    in_background(finder, move |it| archive::find(packing, content, it));
 }
 
 fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
     in_background(finder, move |finder| {
         match (Path::metadata(&path), packing) {
         (Ok(found), _) if found.is_dir() => disk::find(&path, finder),
-        (Ok(found), Some(packing)) if found.is_file() => match std::fs::File::open(&path) {
-            Ok(file) => archive::find(packing, ArchiveSource::File(file.into(), found.len()), finder),
+        (Ok(found), Some(packing)) if found.is_file() => match ArchiveSource::open(&path) {
+            Ok(content) => archive::find(packing, content, finder),
             Err(error) => finder.failure("", error),
         },
         (Ok(_), _) => {
@@ -81,8 +85,10 @@ fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
         }
         (Err(error), _) if error.kind() == ErrorKind::NotFound => {
             let folder = format!("{}{}", path.display(), layout::FOLDER_SUFFIX);
+            let pack = format!("{}{}", path.parent().unwrap_or(&path).display(), layout::PACK_SUFFIX);
             let advice = match Path::new(&folder).is_dir() {
                 true => format!("did you mean {folder}?"),
+                false if Path::new(&pack).is_file() => format!("its sitting is packed, so name {pack}"),
                 false => "name a .exam folder, or a directory or archive that holds some".into(),
             };
             finder.failure("", format!("it does not exist: {advice}"))

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use exam_format::layout;
 use exam_transport::Store;
-use exam_verifier::Folder;
+use exam_verifier::{Folder, Verification};
 use futures::channel::mpsc;
 use parking_lot::Mutex;
 
-use crate::Shard;
+use crate::{Pack, Shard, VerifiedRecord};
 
 /// A directory with one of these is a folder, whatever it has been renamed to.
 pub(crate) const MARKS: [&str; 3] = [layout::REQUEST, layout::PAPER, layout::SHEET];
@@ -22,7 +22,8 @@ pub(crate) fn is_folder_name(name: &str) -> bool {
 
 /// Directories that hold no folder. macOS mirrors an archive's tree, folders' names and all, in one.
 pub(crate) fn is_skipped(name: &str) -> bool {
-    [layout::REGISTRY_DIR, "__MACOSX", ".git"].contains(&name)
+    [layout::REGISTRY_DIR, layout::VERIFIED_DIR, layout::SITTING_DIR, "__MACOSX", ".git"]
+        .contains(&name)
 }
 
 pub(crate) struct FoundFolder {
@@ -35,7 +36,19 @@ pub(crate) enum FolderSource {
     Disk(PathBuf),
     Remote(Store),
     Ready(Box<dyn Folder + Send>),
+    /// What an earlier command found.
+    Recalled(Box<Verification>),
+    /// The folders of a sitting, which are found when their turn comes.
+    Packed(FoundPack),
     Failed(String),
+}
+
+pub(crate) struct FoundPack {
+    pub pack: Pack,
+    /// The user asked for this very file, so it is read even if its sitting is loose too.
+    pub is_named: bool,
+    /// False if a listing has shown that nothing else has the sitting's name.
+    pub may_be_loose: bool,
 }
 
 /// Which folders are wanted.
@@ -50,8 +63,25 @@ pub(crate) enum Selection {
 pub(crate) struct Finder {
     pub place: String,
     pub selection: Selection,
+    pub options: Options,
     pub counts: Arc<Counts>,
     pub sender: mpsc::UnboundedSender<FoundFolder>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Options {
+    /// Whether archives are held to their limits.
+    pub is_bounded: bool,
+    /// The folders whose A is earlier are left out.
+    pub since_ms: Option<i64>,
+    pub record: Option<Arc<VerifiedRecord>>,
+}
+
+impl Options {
+    /// A folder with no date is never left out.
+    pub fn leaves_out(&self, opened_ms: Option<i64>) -> bool {
+        opened_ms.zip(self.since_ms).is_some_and(|(opened, since)| opened < since)
+    }
 }
 
 #[derive(Default)]
@@ -90,6 +120,17 @@ impl Finder {
     /// An archive or a link that could hold folders, and is not followed.
     pub fn pass_over(&self, path: &str) {
         self.counts.unsearched.lock().push(self.name(path));
+    }
+
+    /// Every shard opens it, and takes its own folders.
+    pub fn pack(&self, path: &str, pack: Pack, may_be_loose: bool) {
+        let found = FoundPack { pack, is_named: path.is_empty(), may_be_loose };
+        self.send(path, FolderSource::Packed(found));
+    }
+
+    /// Whether the record stands for this folder and all that is in it.
+    pub fn is_recalled(&self, path: &str) -> bool {
+        self.options.record.as_ref().is_some_and(|record| record.holds(&self.name(path)))
     }
 
     fn name(&self, path: &str) -> String {

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
+use crate::Pack;
 use crate::finder::{Finder, FolderSource, MARKS, is_folder_name, is_skipped};
 
 /// Requests at once, over all folders: enough to hide a distant store's latency.
@@ -23,7 +24,7 @@ const AHEAD_FILES: usize = 256;
 /// What a file is taken to weigh where nothing can be listed.
 const UNLISTED_BYTES: u64 = 128 << 10;
 /// A remote archive is held in memory.
-const ARCHIVE_BYTES: usize = 1 << 30;
+pub(crate) const ARCHIVE_BYTES: usize = 1 << 30;
 const PAGE_BYTES: usize = 64 << 20;
 
 pub(crate) async fn find(store: &Store, finder: &Finder) {
@@ -40,14 +41,26 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
     // By directory, so that a shard lists the files of its own folders only.
     let mut level = vec![String::new()];
     while !level.is_empty() {
-        let list = |path: String| async move { (store.list_dirs(&path).await, path) };
+        let list = |path: String| async move { (store.list_both(&path).await, path) };
         let mut listings = stream::iter(std::mem::take(&mut level)).map(list).buffered(LISTINGS);
         while let Some((listing, parent)) = listings.next().await {
             let listing = match listing {
-                Err(error @ StoreError::Unlistable(_)) => linked_folders(store).await.ok_or(error),
+                Err(error @ StoreError::Unlistable(_)) => {
+                    linked_folders(store).await.map(|names| (Vec::new(), names)).ok_or(error)
+                }
                 listing => listing,
             };
-            let names = listing.map_err(|error| finder.failure(&parent, error)).unwrap_or_default();
+            let (files, names) =
+                listing.map_err(|error| finder.failure(&parent, error)).unwrap_or_default();
+            let below = |name: &str| {
+                if parent.is_empty() { name.into() } else { format!("{parent}/{name}") }
+            };
+            for file in files.iter().filter(|file| Pack::is_name(file)) {
+                let sitting = file.strip_suffix(layout::PACK_SUFFIX).unwrap_or(file);
+                let roots = ["", layout::FOLDER_SUFFIX].map(|suffix| [sitting, suffix].concat());
+                let may_be_loose = roots.iter().any(|root| names.binary_search(root).is_ok());
+                finder.pack(&below(file), Pack::of(store, &below(sitting)), may_be_loose);
+            }
             // A folder that has been renamed.
             let may_hold = |mark: &&str| names.iter().any(|it| mark.split('/').next() == Some(it));
             for mark in MARKS.into_iter().filter(may_hold).filter(|_| !parent.is_empty()) {
@@ -59,8 +72,7 @@ pub(crate) async fn find(store: &Store, finder: &Finder) {
                 break;
             }
             for name in names.iter().filter(|name| !is_skipped(name)) {
-                let path =
-                    if parent.is_empty() { name.clone() } else { format!("{parent}/{name}") };
+                let path = below(name);
                 if is_folder_name(name) {
                     finder.folder(&path, FolderSource::Remote(store.within(&path)));
                 } else {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use exam_audit::{Across, Audit, Audited, ExpectedSheets, NoteKind, Shard};
+use exam_audit::{
+    Across, Audit, Audited, ExpectedSheets, NoteKind, Scrutiny, Shard, VerifiedRecord,
+};
 use exam_bank::Papers;
 use exam_fixtures::{Files, Local, Notary, Sitting, bank, model, pack, read_folder, write_folder};
 use exam_format::{Digest, Document, layout};
@@ -57,9 +59,12 @@ fn verdicts_of_archive() -> BTreeMap<String, String> {
     verdicts.map(|(name, verdict)| (name.into(), verdict.into())).into()
 }
 
+fn verifier() -> Verifier {
+    Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new())
+}
+
 fn audit() -> Audit {
-    let verifier = Verifier::new(ProofChecker::new(OPERATOR.trust()), Papers::new(), Marker::new());
-    Audit::new(verifier, Detail::Summary)
+    Audit::new(verifier(), Detail::Summary)
 }
 
 async fn run(place: &Path, shard: Option<Shard>) -> Vec<Audited> {
@@ -302,4 +307,43 @@ fn the_packed_fixtures_are_the_folders_beside_them() {
         path.split_once(".exam/").is_some_and(is_made)
     });
     assert!(!folders.is_empty() && folders == read_folder(unpacked.path()));
+}
+
+#[tokio::test]
+async fn an_archive_past_a_limit_is_an_error_that_names_it() {
+    let named = |names: Vec<String>| Files::from_iter(names.into_iter().map(|it| (it, Vec::new())));
+    let long = named(vec![format!("{}.exam/run.json", "x".repeat(1024))]);
+    let many = named(Vec::from_iter((0..15_000).map(|n| format!("{n:01000}.exam/run.json"))));
+    for (files, limit) in [(&long, "more than 1024 bytes"), (&many, "16 MiB of folders' names")] {
+        for (name, bytes) in [("x.zip", zip(files, "/")), ("x.tgz", pack(files))] {
+            let found = verdicts_in(name, &bytes).await;
+            assert!(found.len() == 1 && found[""].contains(limit), "{name}: {found:?}");
+        }
+    }
+    let mut header = tar::Header::new_gnu();
+    header.set_size(1 << 30);
+    let mut bomb = tar::Builder::new(Vec::new());
+    bomb.append_data(&mut header, "a.exam/paper/paper.json", &[][..]).unwrap();
+    assert!(verdicts_in("x.tar", bomb.get_ref()).await[""].contains("200 times its size"));
+
+    let unbounded = Audit::new(verifier().unbounded(), Detail::Summary);
+    let found = unbounded.packed("", exam_audit::Packing::Tar, pack(&long).into()).next().await;
+    assert!(found.unwrap().result.is_ok());
+}
+
+#[tokio::test]
+async fn a_record_is_of_no_use_to_another_build() {
+    let directory = on_disk(&tree([("n/a.exam", folder("a", 0))]));
+    let store = exam_transport::Store::open(directory.path().to_str().unwrap()).unwrap();
+    let is_recalled = async |build: &str| {
+        let record = Arc::new(VerifiedRecord::new(&store, "", b"key", build, &verifier()));
+        record.recall(Scrutiny::Sample, None).await;
+        let audit = Audit::new(verifier(), Detail::Questions).with_record(Some(record.clone()));
+        let found: Vec<_> = audit.run(&[store.locate("")], None).collect().await;
+        record.save().await.unwrap();
+        found[0].accepted().unwrap().questions().is_empty()
+    };
+    for (build, recalled) in [("1", false), ("1", true), ("2", false), ("2", true)] {
+        assert_eq!(is_recalled(build).await, recalled);
+    }
 }

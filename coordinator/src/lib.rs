@@ -24,6 +24,7 @@ pub use coordinator::{Coordinator, RunState, Step};
 pub use machine::ProgressEvent;
 pub use paths::SittingPaths;
 pub use reported::{Reported, stored_bytes};
-pub use resolving::resolve;
+pub use resolving::{resolve, resolve_packed};
+pub use sealing::build_name;
 pub use status::{ModelState, ModelStatus, SittingStatus};
 pub use watchdog::{Overdue, STALL};

@@ -64,6 +64,11 @@ impl Coordinator {
 
     async fn bind_a(&self) -> Result<StoredOpening> {
         let paths = &self.paths;
+        ensure!(
+            !self.store.exists(&paths.pack()).await?,
+            "a sitting of this name has been packed into {}: choose another --name",
+            self.store.locate(&paths.pack())
+        );
         for member in &self.resolved.members {
             let folder = paths.folder(&member.model.label);
             if self.store.exists(&format!("{folder}/{}", layout::REQUEST)).await? {

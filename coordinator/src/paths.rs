@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use exam_format::Digest;
-use exam_format::layout::{FOLDER_SUFFIX, INDEX, REGISTRY_DIR};
+use exam_format::layout::{FOLDER_SUFFIX, INDEX, OPENING, PACK_SUFFIX, REGISTRY_DIR, SITTING_DIR};
 use exam_plan::BadPlan;
 use exam_transport::Store;
 use jiff::Timestamp;
@@ -37,6 +37,14 @@ impl SittingPaths {
         if self.single { self.root() } else { format!("{}/{label}{FOLDER_SUFFIX}", self.name) }
     }
 
+    pub fn is_single(&self) -> bool {
+        self.single
+    }
+
+    pub(crate) fn pack(&self) -> String {
+        format!("{}{PACK_SUFFIX}", self.name)
+    }
+
     /// A single folder has its own report and no index.
     pub fn index(&self) -> Option<String> {
         (!self.single).then(|| format!("{}/{INDEX}", self.name))
@@ -47,8 +55,8 @@ impl SittingPaths {
         format!(".exam-draft-{}", Digest::of(&self.name).to_hex())
     }
 
-    pub(crate) fn opening(&self) -> String {
-        self.record("opening.json")
+    pub fn opening(&self) -> String {
+        format!("{}/{OPENING}", self.root())
     }
 
     pub(crate) fn seal(&self, label: &str) -> String {
@@ -78,14 +86,14 @@ impl SittingPaths {
     }
 
     fn record(&self, file: &str) -> String {
-        format!("{}/.sitting/{file}", self.root())
+        format!("{}/{SITTING_DIR}/{file}", self.root())
     }
 }
 
 /// Takes a name as a shell completes it, and refuses one that some store or file system would not keep as it is.
 fn checked(typed: &str) -> Result<String, BadPlan> {
     let name = typed.trim_start_matches("./").trim_end_matches('/');
-    let name = name.strip_suffix(FOLDER_SUFFIX).unwrap_or(name);
+    let name = name.strip_suffix(FOLDER_SUFFIX).or(name.strip_suffix(PACK_SUFFIX)).unwrap_or(name);
     let refuse = |why: &str| Err(BadPlan(format!("the name {typed:?} {why}")));
     if name.starts_with('/') || name.split('/').any(|part| part == "..") {
         return refuse(
@@ -102,7 +110,7 @@ fn checked(typed: &str) -> Result<String, BadPlan> {
         if part.is_empty() || part.len() > 200 || part.starts_with('.') {
             return refuse("needs parts of 1 to 200 bytes that do not start with '.'");
         }
-        if part == REGISTRY_DIR || part.ends_with(FOLDER_SUFFIX) {
+        if part == REGISTRY_DIR || part.ends_with(FOLDER_SUFFIX) || part.ends_with(PACK_SUFFIX) {
             return refuse("would put the sitting inside the log or inside another folder");
         }
     }

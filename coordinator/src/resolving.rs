@@ -17,7 +17,30 @@ pub async fn resolve(
     flags: &ModelPlan,
     address: Option<&str>,
 ) -> Result<ResolvedPlan> {
-    let stored = StoredOpening::read(store, paths).await?;
+    resolve_against(StoredOpening::read(store, paths).await?, store, paths, plan, flags, address)
+        .await
+}
+
+/// As [`resolve`], with the opening record of a sitting that has been packed.
+pub async fn resolve_packed(
+    opening: &[u8],
+    store: &Store,
+    paths: &SittingPaths,
+    plan: &mut Plan,
+    flags: &ModelPlan,
+    address: Option<&str>,
+) -> Result<ResolvedPlan> {
+    resolve_against(Some(StoredOpening::parse(opening)?), store, paths, plan, flags, address).await
+}
+
+async fn resolve_against(
+    stored: Option<StoredOpening>,
+    store: &Store,
+    paths: &SittingPaths,
+    plan: &mut Plan,
+    flags: &ModelPlan,
+    address: Option<&str>,
+) -> Result<ResolvedPlan> {
     if plan.models.is_empty() && (plan.from_file || stored.is_none()) {
         bail!(BadPlan(no_model(store, plan, paths)));
     }

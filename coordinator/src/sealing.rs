@@ -20,6 +20,11 @@ const CEILING_WAIT: Duration = Duration::from_secs(6);
 static LOCKFILE: LazyLock<Digest> =
     LazyLock::new(|| Digest::of(include_bytes!("../../Cargo.lock")));
 
+/// Tells this program from every other release or commit of it.
+pub fn build_name() -> String {
+    format!("{} {} {}", env!("CARGO_PKG_VERSION"), env!("EXAM_COMMIT"), *LOCKFILE)
+}
+
 impl Coordinator {
     pub(crate) async fn seal(
         &self,

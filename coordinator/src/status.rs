@@ -42,6 +42,16 @@ pub enum ModelState {
 }
 
 impl SittingStatus {
+    /// From the opening record in its pack. Only a sealed sitting is packed.
+    pub fn of_packed(opening: &[u8], paths: &SittingPaths) -> Result<Self> {
+        let stored = StoredOpening::parse(opening)?;
+        let (k, binder, state) =
+            (stored.bank.doc().k, stored.request.binder.kind(), ModelState::Sealed);
+        let sealed =
+            |model| ModelStatus { model, folder: paths.pack(), state, replies: k, cause: None };
+        Ok(Self { k, binder, models: stored.request.panel.into_iter().map(sealed).collect() })
+    }
+
     pub async fn read(store: &Store, paths: &SittingPaths) -> Result<Self> {
         let Some(stored) = StoredOpening::read(store, paths).await? else {
             // Only a listing tells a missing bucket from a missing file.

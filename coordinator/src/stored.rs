@@ -44,6 +44,10 @@ impl StoredOpening {
         stored.with_context(|| format!("cannot resume from {}", store.locate(&path)))
     }
 
+    pub fn parse(record: &[u8]) -> Result<Self> {
+        Self::from_record(serde_json::from_slice(record).context("its opening record is damaged")?)
+    }
+
     pub fn sitting_id(&self) -> SittingId {
         SittingId(self.request.sitting_id.as_str().into())
     }

@@ -27,6 +27,14 @@ pub const REPORT: &str = "report.html";
 pub const INDEX: &str = "index.html";
 /// The log, at the top of the store.
 pub const REGISTRY_DIR: &str = "exam-registry";
+/// What earlier commands verified, at the top of the store.
+pub const VERIFIED_DIR: &str = ".exam-verified";
+/// The coordinator's records, at the top of a sitting.
+pub const SITTING_DIR: &str = ".sitting";
+/// The first of those to be written. A sitting is loose for as long as it has this file.
+pub const OPENING: &str = ".sitting/opening.json";
+/// Follows a sitting's name in the name of the one file that it is packed into.
+pub const PACK_SUFFIX: &str = ".sitting.tar.gz";
 
 pub fn raw(id: u32) -> String {
     format!("{RAW_DIR}/q{id:02}.json")

@@ -23,7 +23,8 @@ impl Baseline {
     /// Whether this sheet is, or is in, what the user named.
     pub fn names(&self, label: &str, folder: &str) -> bool {
         let name = self.name.trim_start_matches("./").trim_end_matches('/');
-        let folder = Path::new(folder);
+        let folder = exam_audit::as_if_loose(folder);
+        let folder = Path::new(&*folder);
         label == name
             || folder.ends_with(name)
             || folder.ends_with(format!("{name}{FOLDER_SUFFIX}"))

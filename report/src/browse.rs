@@ -18,7 +18,7 @@ const PROMPT_BUDGET: usize = 8 << 20;
 const LONGEST: usize = 8 << 10;
 
 /// The newest sitting is always kept, and those before it while all are within these.
-const MOST_SITTINGS: usize = 10;
+pub const BROWSED_SITTINGS: usize = 10;
 const MOST_BYTES: usize = 48 << 20;
 /// About what a reply takes on a page, apart from its texts.
 const REPLY_MARKUP: usize = 100;
@@ -87,7 +87,7 @@ impl Browser {
 
     fn is_overfull(&self) -> bool {
         let (count, bytes) = (self.papers.len(), self.papers.values().map(|it| it.bytes));
-        count > MOST_SITTINGS || count > 1 && bytes.sum::<usize>() > MOST_BYTES
+        count > BROWSED_SITTINGS || count > 1 && bytes.sum::<usize>() > MOST_BYTES
     }
 }
 

@@ -65,7 +65,7 @@ impl Report {
         }
     }
 
-    /// Adds a folder that was verified with its questions, or the error that kept it from that.
+    /// Adds a verified folder, or the error that kept it from being verified.
     pub fn add(&mut self, folder: &str, result: Result<Verification, String>) {
         self.evidence.add(&result);
         result.iter().for_each(|found| self.note_found(found));

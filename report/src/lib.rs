@@ -37,6 +37,7 @@ pub use baseline::Baseline;
 pub use basis::{Basis, ShortClaim};
 pub use board::Leaderboard;
 pub use breakdown::folder_tables;
+pub use browse::BROWSED_SITTINGS;
 pub use collect::Report;
 pub use gates::{GateFailure, GateJudgement, Gates};
 pub use page::{audit_junit, audit_page, folder_page, site_folder_page};

@@ -20,7 +20,7 @@ pub fn is_unmetered(model: &Model, question: &Marked) -> bool {
 
 impl Metering {
     pub(crate) fn of(accepted: &Accepted) -> Self {
-        if !accepted.questions().iter().any(|question| is_unmetered(accepted.model(), question)) {
+        if accepted.model().is_control() || !accepted.lacks_some_usage() {
             Self::Whole
         } else if accepted.usage() == Usage::default() {
             Self::Nothing

@@ -70,14 +70,8 @@ pub struct Latency {
 impl Latency {
     /// `None` for a control, or with no reply to time.
     pub fn of(accepted: &Accepted) -> Option<Self> {
-        let replied =
-            accepted.questions().iter().filter(|question| question.outcome != Outcome::Error);
-        let mut times: Vec<_> = replied.map(|question| question.latency_ms).collect();
-        if times.is_empty() || accepted.model().is_control() {
-            return None;
-        }
-        times.sort_unstable();
-        let rank = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
-        Some(Self { median: show::duration(rank(50)), p95: show::duration(rank(95)) })
+        let times = accepted.latency_ms().filter(|_| !accepted.model().is_control())?;
+        let [median, p95] = times.map(show::duration);
+        Some(Self { median, p95 })
     }
 }

@@ -122,9 +122,6 @@ impl Sat<'_> {
 impl ReportedSitting {
     pub fn new(key: SittingKey, accepted: &Accepted, shows_sets: bool) -> Self {
         let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
-        let questions = accepted.questions();
-        let places =
-            |set| (0..questions.len()).filter(move |&place| questions[place].family == set);
         Self {
             key,
             bank: accepted.request().bank_digest,
@@ -141,7 +138,7 @@ impl ReportedSitting {
             basis: Basis::of(accepted),
             boundary: Boundary::new(accepted.claim()),
             withheld: sets.clone().filter(|_| !shows_sets).map(|set| set.id.clone()).collect(),
-            fixed: sets.map(|set| set.id.as_str()).flat_map(places).collect(),
+            fixed: sets.flat_map(|set| accepted.outline().places_of(&set.id)).collect(),
             sheets: BTreeMap::new(),
         }
     }

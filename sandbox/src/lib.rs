@@ -3,7 +3,9 @@
 //!
 //! What code can see decides marks and papers, so each caller names the version that it needs.
 
+mod allowance;
 mod failure;
 pub mod v1;
 
+pub use allowance::Allowance;
 pub use failure::SandboxFailure;

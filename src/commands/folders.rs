@@ -8,10 +8,10 @@ use exam_audit::Audited;
 use exam_binder::{LocalKey, default_home};
 use exam_format::Digest;
 use exam_proof::Unverified;
-use exam_verifier::{Finding, Lack};
+use exam_verifier::{Finding, Lack, Verifier};
 use futures::{Stream, StreamExt, future};
 
-use crate::common::note;
+use crate::common::{TrustArgs, note, verifier};
 
 /// Leaves out a folder that an earlier argument has led to, as in `nightly nightly/a.exam`.
 pub fn once_each<S: Stream<Item = Audited>>(
@@ -38,6 +38,13 @@ pub fn none_found(places: &[String]) -> String {
 pub fn own_key() -> Option<LocalKey> {
     let home = Some(default_home()).filter(|home| home.join("local.key").is_file())?;
     LocalKey::load_or_create(home).ok()
+}
+
+/// Trusts this machine's own key besides the trust files.
+pub fn own_verifier(args: &TrustArgs) -> anyhow::Result<Verifier> {
+    let mut trust = args.load()?;
+    own_key().map(|key| trust.add(&key.trust_file())).transpose()?;
+    Ok(verifier(trust))
 }
 
 /// For the two kinds of NO-EVIDENCE that puzzle whoever checks their own sitting.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use exam_audit::{Audit, Audited, Conclusion};
+use exam_audit::{Audit, Conclusion, Pack, Scrutiny};
 use exam_coordinator::SittingPaths;
 use exam_plan::{Day, Plan, Share};
 use exam_registry::Registry;
@@ -14,6 +14,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 
 use super::folders::once_each;
+use super::record;
 use crate::common::note;
 use crate::exit::UsageError;
 
@@ -43,7 +44,7 @@ pub struct GateArgs {
 /// The gates, and how far back they look.
 pub struct Judge {
     pub gates: Gates,
-    pub since_ms: i64,
+    pub since_ms: Option<i64>,
 }
 
 impl GateArgs {
@@ -60,10 +61,7 @@ impl GateArgs {
             most_refused: self.fail_on_refusals.or(plan.fail_on_refusals).map(|share| share.0),
             baseline: baseline.map(|name| Baseline { name, margin }),
         };
-        Ok(Judge {
-            gates,
-            since_ms: self.since.or(plan.since).map_or(i64::MIN, |day| day.start_ms),
-        })
+        Ok(Judge { gates, since_ms: self.since.or(plan.since).map(|day| day.start_ms) })
     }
 }
 
@@ -72,13 +70,6 @@ pub fn now_ms() -> i64 {
 }
 
 impl Judge {
-    pub fn leaves_out(&self, audited: &Audited) -> bool {
-        audited
-            .result
-            .as_ref()
-            .is_ok_and(|it| it.opened_ms.is_some_and(|time| time < self.since_ms))
-    }
-
     /// What the gates need of the sittings under `parent`, and of a baseline that lies elsewhere.
     pub async fn history(
         &self,
@@ -90,28 +81,36 @@ impl Judge {
         let mut places = vec![store.locate(parent)];
         if let Some(Baseline { name, .. }) = &self.gates.baseline
             && let Ok(paths) = SittingPaths::find(store, name, false).await
-            && store.list_dirs(&paths.root()).await.is_ok_and(|names| !names.is_empty())
         {
-            places.push(store.locate(&paths.root()));
+            let pack = Pack::of(store, &paths.name);
+            if pack.counts().await? {
+                places.push(pack.locate());
+            } else if store.list_dirs(&paths.root()).await.is_ok_and(|names| !names.is_empty()) {
+                places.push(store.locate(&paths.root()));
+            }
         }
         let log = Registry::read(store, verifier.checker().trust(), &[]).await?;
         let mut history = Report::default();
         (history.now_ms, history.log_problem) = (Some(now_ms()), log.problems().into_iter().next());
         history.hold_to(&log.sittings, |logged, seat| {
-            logged.declared_ms >= self.since_ms
+            Some(logged.declared_ms) >= self.since_ms
                 && Path::new(&logged.name).starts_with(parent)
                 && self.gates.needs_logged(sitting, logged, seat)
         });
-        let audit = Audit::new(verifier, Detail::Questions);
+        let record = record::within(store, parent, &verifier);
+        if let Some(record) = &record {
+            record.recall(Scrutiny::Sample, self.since_ms).await;
+        }
+        let audit =
+            Audit::new(verifier, Detail::Summary).since(self.since_ms).with_record(record.clone());
         let mut folders = once_each(&places, audit.run(&places, None));
         while let Some(audited) = folders.next().await {
             let found = audited.result.as_ref().ok();
-            if !self.leaves_out(&audited)
-                && self.gates.needs_folder(sitting, &audited.folder, found)
-            {
+            if self.gates.needs_folder(sitting, &audited.folder, found) {
                 history.add(&audited.folder, audited.result);
             }
         }
+        record::save(&record).await;
         Ok(history)
     }
 

@@ -1,6 +1,7 @@
 //! `exam list`: a store's sittings, from its log and with no reply read.
 
 use anyhow::Result;
+use exam_audit::Pack;
 use exam_coordinator::{Reported, SittingPaths, stored_bytes};
 use exam_proof::Trust;
 use exam_registry::{LoggedSitting, Registry};
@@ -28,6 +29,7 @@ pub struct Args {
 struct Listed<'a> {
     sitting: &'a LoggedSitting,
     bytes: u64,
+    is_packed: bool,
 }
 
 pub async fn run(args: Args) -> Result<u8> {
@@ -59,12 +61,17 @@ pub async fn run(args: Args) -> Result<u8> {
 
 impl<'a> Listed<'a> {
     async fn read(store: &Store, sitting: &'a LoggedSitting) -> Result<Self> {
+        let pack = Pack::of(store, &sitting.name);
+        if pack.counts().await? {
+            let bytes = pack.size().await?.unwrap_or_default();
+            return Ok(Self { sitting, bytes, is_packed: true });
+        }
         let paths = SittingPaths::find(store, &sitting.name, sitting.seats.len() == 1).await?;
         let bytes = match Reported::read(store, &paths).await? {
             Some(reported) => reported.bytes,
             None => stored_bytes(store, &paths).await?,
         };
-        Ok(Self { sitting, bytes })
+        Ok(Self { sitting, bytes, is_packed: false })
     }
 
     fn state(&self) -> &'static str {
@@ -93,7 +100,7 @@ impl<'a> Listed<'a> {
         vec![
             name.clone(),
             self.began().strftime("%Y-%m-%d %H:%M").to_string(),
-            self.state().into(),
+            [self.state(), if self.is_packed { ", packed" } else { "" }].concat(),
             DecimalBytes(self.bytes).to_string(),
             Vec::from_iter(scores.chain(more)).join(", "),
         ]
@@ -108,6 +115,7 @@ impl<'a> Listed<'a> {
             "name": name,
             "time": self.began().to_string(),
             "state": self.state(),
+            "packed": self.is_packed,
             "bytes": self.bytes,
             "k": k,
             "binder": binder,

@@ -3,7 +3,9 @@ mod folders;
 mod gates;
 mod key;
 mod list;
+mod pack;
 mod proof;
+mod record;
 mod registry;
 mod report;
 mod roles;
@@ -45,6 +47,8 @@ pub enum Command {
     List(list::Args),
     /// Print questions with their replies and right answers
     Show(show::Args),
+    /// Turn a finished sitting into one compressed file, which is read in place
+    Pack(pack::Args),
     /// Check folders offline: one, a tree, a bucket or an archive
     Verify(verify::Args),
     /// Compare verified folders: leaderboard, drift, cost and exports
@@ -90,6 +94,7 @@ impl Command {
             Self::Export(args) => sit::run(*args, Step::Export).await,
             Self::Status(args) => status::run(args).await,
             Self::List(args) => list::run(args).await,
+            Self::Pack(args) => pack::run(args).await,
             Self::Show(args) => show::run(args).await,
             Self::Grader(args) => roles::grader(args).await,
             Self::Completions { shell } => completions(shell, cli()),

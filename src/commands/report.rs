@@ -5,20 +5,21 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use exam_audit::{Audit, AuditSummary, Audited};
+use exam_audit::{Audit, AuditSummary, Audited, Scrutiny, as_if_loose, with_packs};
 use exam_format::layout::{FOLDER_SUFFIX, REGISTRY_DIR};
 use exam_plan::Plan;
 use exam_proof::Trust;
 use exam_registry::Registry;
-use exam_report::{Leaderboard, Report, export, site_folder_page};
+use exam_report::{BROWSED_SITTINGS, Leaderboard, Report, export, site_folder_page};
 use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
 
 use super::folders::{Advice, none_found, once_each};
 use super::gates::{GateArgs, now_ms};
+use super::record;
 use crate::common::{
-    TrustArgs, create_output, note, print, print_lines, print_table, print_titled,
+    BoundArgs, TrustArgs, create_output, note, print, print_lines, print_table, print_titled,
 };
 
 const DEFAULT_OUT: &str = "exam-report";
@@ -41,6 +42,11 @@ pub struct Args {
     places: Vec<String>,
     #[command(flatten)]
     trust: TrustArgs,
+    #[command(flatten)]
+    bound: BoundArgs,
+    /// Verify every folder, even one that an earlier command accepted and that looks unchanged
+    #[arg(long)]
+    afresh: bool,
     /// Write files here [default: exam-report, or standard output for one of csv, jsonl and markdown]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -75,7 +81,8 @@ enum Format {
     Inspect,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<u8> {
+pub async fn run(mut args: Args) -> anyhow::Result<u8> {
+    args.places = with_packs(&args.places).await;
     let wants = |format| args.format.contains(&format);
     let out = Destination(match (&args.out, &args.format[..]) {
         (None, [Format::Csv | Format::Jsonl | Format::Markdown]) => None,
@@ -86,10 +93,10 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     } else if wants(Format::Html) {
         Detail::Texts
     } else {
-        Detail::Questions
+        Detail::Summary
     };
     let judge = args.gates.over(&Plan::default())?;
-    let verifier = args.trust.verifier()?;
+    let verifier = args.bound.apply(args.trust.verifier()?);
     let mut report = Report::default();
     report.shows_sets = args.show_sets;
     report.show_all_questions(args.all_questions);
@@ -101,16 +108,27 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             let paths = [seat.folder_in(logged), logged.name.clone() + FOLDER_SUFFIX];
             let is_covered =
                 |path: &String| covered.iter().any(|it| Path::new(path).starts_with(it));
-            logged.declared_ms >= judge.since_ms && paths.iter().any(is_covered)
+            Some(logged.declared_ms) >= judge.since_ms && paths.iter().any(is_covered)
         });
     }
-    let audit = Audit::new(verifier, detail);
+    // The record has no questions, which exports need of every folder and pages of the newest.
+    let record = match detail == Detail::Transcripts {
+        true => None,
+        false => record::above(&args.places[0], &verifier).await,
+    };
+    if let Some(record) = &record {
+        let browsed = if wants(Format::Html) { BROWSED_SITTINGS } else { 0 };
+        let afresh = if args.afresh { usize::MAX } else { browsed };
+        record.recall(Scrutiny::Whole { afresh }, judge.since_ms).await;
+    }
+    let audit = Audit::new(verifier, detail).since(judge.since_ms).with_record(record.clone());
 
     let mut folders =
         std::pin::pin!(once_each(&args.places, audit.run(&args.places, None)).peekable());
     // A mistyped path must not replace the last report with an empty one.
     match folders.as_mut().peek().await {
-        None => anyhow::bail!(none_found(&args.places)),
+        None if audit.seen() == 0 => anyhow::bail!(none_found(&args.places)),
+        None => anyhow::bail!("--since leaves no sitting to report on: give an earlier day"),
         Some(Audited { folder, result: Err(cause) })
             if args.places.len() == 1 && audit.seen() == 0 =>
         {
@@ -125,9 +143,6 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let (mut summary, mut exported) = (AuditSummary::default(), HashSet::new());
     let mut advice = Advice::default();
     while let Some(audited) = folders.next().await {
-        if judge.leaves_out(&audited) {
-            continue;
-        }
         let counted = audited.accepted().filter(|sheet| report.objection(sheet).is_none());
         if let Some(sheet) = counted.filter(|sheet| exported.insert(sheet.sheet_digest())) {
             let folder = &audited.folder;
@@ -150,10 +165,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         summary.add(&audited);
         report.add(&audited.folder, audited.result);
     }
-    anyhow::ensure!(
-        summary.total() > 0,
-        "--since leaves no sitting to report on: give an earlier day"
-    );
+    record::save(&record).await;
 
     if wants(Format::Markdown) {
         out.save("summary.md", report.markdown().as_bytes())?;
@@ -204,7 +216,10 @@ fn covered(args: &Args, registry: &Registry) -> Vec<PathBuf> {
     let real = |place: &str| std::fs::canonicalize(place).unwrap_or_else(|_| place.into());
     let log = real(&registry.logs[0].place);
     let top = log.ancestors().find(|it| it.ends_with(REGISTRY_DIR)).and_then(Path::parent);
-    let within = |place: &String| Some(real(place).strip_prefix(top?).ok()?.to_owned());
+    let within = |place: &String| {
+        let path = real(place).strip_prefix(top?).ok()?.to_owned();
+        Some(path.to_str().map_or(path.clone(), |path| PathBuf::from(&*as_if_loose(path))))
+    };
     let elsewhere = || args.registry.is_some().then(PathBuf::new);
     args.places.iter().filter_map(|place| within(place).or_else(elsewhere)).collect()
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use exam_audit::{Audit, AuditSummary};
+use exam_audit::{Audit, AuditSummary, with_packs};
 use exam_bank::Levels;
 use exam_format::text::excerpt;
 use exam_format::{Model, Outcome};
 use exam_verifier::{Detail, Marked};
 use futures::StreamExt;
 
-use super::folders::{none_found, once_each, own_key};
-use crate::common::{TrustArgs, note, print, print_lines, verifier};
+use super::folders::{none_found, once_each, own_verifier};
+use crate::common::{BoundArgs, TrustArgs, note, print, print_lines};
 use crate::exit::UsageError;
 
 const EXAMPLES: &str = "\
@@ -48,6 +48,8 @@ pub struct Args {
     question: Vec<u32>,
     #[command(flatten)]
     trust: TrustArgs,
+    #[command(flatten)]
+    bound: BoundArgs,
 }
 
 fn outcome() -> impl TypedValueParser<Value = Outcome> {
@@ -75,10 +77,9 @@ impl Args {
     }
 }
 
-pub async fn run(args: Args) -> Result<u8> {
-    let mut trust = args.trust.load()?;
-    own_key().map(|key| trust.add(&key.trust_file())).transpose()?;
-    let audit = Audit::new(verifier(trust), Detail::Transcripts);
+pub async fn run(mut args: Args) -> Result<u8> {
+    args.places = with_packs(&args.places).await;
+    let audit = Audit::new(args.bound.apply(own_verifier(&args.trust)?), Detail::Transcripts);
     let mut folders = once_each(&args.places, audit.run(&args.places, None));
     let (mut summary, mut shown) = (AuditSummary::default(), 0);
     let (mut models, mut families) = (BTreeSet::new(), BTreeSet::new());

@@ -1,6 +1,7 @@
 //! `exam status`: how far a sitting has come.
 
 use anyhow::Result;
+use exam_audit::Pack;
 use exam_coordinator::{ModelStatus, SittingPaths, SittingStatus};
 use exam_transport::Store;
 use serde_json::{Value, json};
@@ -21,8 +22,12 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<u8> {
     let store = args.store.open()?;
-    let status =
-        SittingStatus::read(&store, &SittingPaths::find(&store, &args.name, false).await?).await?;
+    let paths = SittingPaths::find(&store, &args.name, false).await?;
+    let pack = Pack::of(&store, &paths.name);
+    let status = match pack.counts().await? {
+        true => SittingStatus::of_packed(&super::pack::contents(&pack).await?.opening, &paths)?,
+        false => SittingStatus::read(&store, &paths).await?,
+    };
     show(&store, &status, status.models.iter(), args.json);
     Ok(0)
 }

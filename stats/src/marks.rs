@@ -10,7 +10,7 @@ use crate::{HitCount, HitRange, Reach, wilson};
 const LADDER_LEVELS: usize = 3;
 
 /// What a question is, as far as statistics go.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     /// Shared by the samples of one question, and by rows that repeat each other.
     pub unit: u32,

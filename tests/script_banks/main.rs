@@ -409,3 +409,18 @@ fn check_gets_the_answer_in_the_type_of_the_generators_own() {
     assert_eq!(outcome(&root, "```js\nconst root = (n) => -Math.sqrt(n);\n```"), Outcome::Correct);
     assert_eq!(outcome(&root, "```js\nconst root = (n) => n;\n```"), Outcome::Wrong);
 }
+
+#[test]
+fn a_costly_script_gets_no_verdict_under_a_strange_key_unless_the_bound_is_lifted() {
+    let cli = with_family(
+        "export function generate(rng) {
+           for (let i = 0; i < 400000; i++);
+           const n = rng.between(1, 1e9);
+           return { prompt: `Say ${n}.`, kind: 'integer', answer: n };
+         }",
+    );
+    sit(&cli).exits(0);
+    let refused = cli.run("verify s.exam").exits(3).says("more work").says("--unbounded");
+    assert!(!refused.stdout.contains("NO-EVIDENCE"));
+    cli.run("verify s.exam --unbounded").exits(2);
+}

@@ -5,6 +5,8 @@ mod gates;
 mod giving_up;
 mod ladder;
 mod money;
+mod packing;
+mod record;
 mod remarking;
 mod resuming;
 mod running;

@@ -16,4 +16,4 @@ pub use queue::{
     Consumer, DELIVERY_LIMIT, Delivery, Depth, Queue, QueueError, Resend, Subscription,
 };
 pub use secrets::without_secrets;
-pub use store::{Store, StoreError};
+pub use store::{FileVersion, Store, StoreError};

@@ -6,7 +6,7 @@ use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Outcomes, Price, Request, Run, Usage,
 };
 use exam_stats::Marks;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::checklist::Passed;
 use crate::claim::Grounds;
@@ -14,19 +14,24 @@ use crate::extras::Extras;
 use crate::grade::Grade;
 use crate::outline::{Outline, reported_name};
 use crate::paper::KnownPaper;
+use crate::recorded::as_json;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
 use crate::{AcceptedClaim, Marked, Refusals};
 
-/// Only verifying a folder gives one, and nothing can change it afterwards.
-#[derive(Debug, Clone, PartialEq)]
+/// Only verifying a folder gives one, now or on record, and nothing can change it afterwards.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Accepted {
-    request: Arc<Request>,
+    /// This and the outline are recorded once for a sitting, and put back by [`Self::within`].
+    #[serde(skip)]
+    request: Option<Arc<Request>>,
     request_digest: Digest,
     paper_digest: Digest,
     sheet_digest: Digest,
     families: Vec<BankEntry>,
-    outline: Outline,
+    #[serde(skip)]
+    outline: Arc<Outline>,
+    #[serde(with = "as_json")]
     model: Model,
     nonce: Digest,
     a: Moment,
@@ -34,8 +39,10 @@ pub struct Accepted {
     freshness: Freshness,
     claim: AcceptedClaim,
     k: u32,
+    #[serde(with = "as_json")]
     price: Option<Price>,
     grade: Grade,
+    #[serde(with = "as_json")]
     run: Run,
 }
 
@@ -73,8 +80,8 @@ impl Accepted {
         Ok(Self {
             claim: grounds.claim(),
             families: bank.doc().families.iter().map(reported).collect(),
-            outline,
-            request,
+            outline: outline.into(),
+            request: Some(request),
             request_digest,
             paper_digest: paper.digest?,
             sheet_digest,
@@ -90,8 +97,12 @@ impl Accepted {
         })
     }
 
+    pub(crate) fn within(self, request: Arc<Request>, outline: Arc<Outline>) -> Self {
+        Self { request: Some(request), outline, ..self }
+    }
+
     pub fn request(&self) -> &Request {
-        &self.request
+        self.request.as_ref().expect("a recalled folder is given its sitting")
     }
 
     pub fn request_digest(&self) -> Digest {
@@ -151,7 +162,7 @@ impl Accepted {
     }
 
     pub fn is_self_attested(&self) -> bool {
-        self.request.binder.kind() == BinderKind::Local
+        self.request().binder.kind() == BinderKind::Local
     }
 
     pub fn freshness(&self) -> Freshness {
@@ -172,6 +183,16 @@ impl Accepted {
 
     pub fn usage(&self) -> Usage {
         self.grade.usage
+    }
+
+    /// Whether some reply that was neither an error nor a refusal does not say what it used.
+    pub fn lacks_some_usage(&self) -> bool {
+        self.grade.lacks_some_usage
+    }
+
+    /// The median and the 95th percentile, over the questions that have a reply.
+    pub fn latency_ms(&self) -> Option<[u32; 2]> {
+        self.grade.latency_ms
     }
 
     pub fn price(&self) -> Option<Price> {
@@ -208,7 +229,7 @@ impl Accepted {
 }
 
 /// A or B.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Moment {
     pub proof_hash: Digest,

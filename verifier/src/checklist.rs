@@ -1,14 +1,14 @@
 //! The list of checks, and which of them decides the verdict.
 
 use exam_format::text::excerpt;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Contradiction, Finding, VerifyError};
 
 /// A detail can quote a stranger's file.
 const DETAIL_BYTES: usize = 600;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FolderCheck {
     pub step: CheckStep,
     pub name: String,
@@ -38,7 +38,15 @@ impl Serialize for CheckStep {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+impl<'de> Deserialize<'de> for CheckStep {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = u8::deserialize(deserializer)?;
+        let step = Self::ALL.into_iter().find(|step| *step as u8 == number);
+        step.ok_or_else(|| de::Error::custom("no such step"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "SCREAMING-KEBAB-CASE")]
 #[strum(serialize_all = "SCREAMING-KEBAB-CASE")]
 pub enum CheckState {

@@ -18,7 +18,7 @@ pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel w
     replies came from the model named, or that the operator discarded no nonce, sitting or reply.";
 
 /// What ACCEPT says, worded for the binder and the bank.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AcceptedClaim {
     /// The freshness sentence.

@@ -21,17 +21,20 @@ use crate::{Contradiction, Detail, Finding, Marked, RunMember};
 const BATCH: u32 = 2048;
 const MOST_REPORTED_VERSIONS: usize = 32;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Grade {
     pub outcomes: Outcomes,
     /// In the paper's order.
     pub each_outcome: Vec<Outcome>,
     pub usage: Usage,
+    pub lacks_some_usage: bool,
+    pub latency_ms: Option<[u32; 2]>,
     /// How many marks were taken from the sheet under the near-limit rule.
     pub near_limit: u32,
     /// How many replies are recorded only as declined or as too long.
     pub without_body: u32,
     pub reported_versions: Vec<String>,
+    #[serde(skip)]
     pub questions: Vec<Marked>,
 }
 
@@ -40,6 +43,7 @@ pub(crate) struct Grade {
 struct Marking {
     grade: Grade,
     prompts: Vec<Digest>,
+    latencies_ms: Vec<u32>,
     /// The file, the request and the mark.
     aspects: [AspectTally; 3],
 }
@@ -76,6 +80,7 @@ impl Inquiry<'_> {
         let examiner = Examiner {
             folder: self.folder,
             marker,
+            work: self.work,
             k,
             paper: paper.ok(),
             paper_digest: file_digest.or(sheet.ok().map(|it| it.paper_digest)),
@@ -97,7 +102,8 @@ impl Inquiry<'_> {
                 break;
             }
         }
-        let Marking { grade, prompts, aspects } = marking;
+        let Marking { mut grade, prompts, latencies_ms, aspects } = marking;
+        grade.latency_ms = percentiles(latencies_ms);
         self.list_aspects(aspects, &grade, k);
 
         let sheet = or_stop!(self.checklist.uncontradicted().and(sheet));
@@ -163,6 +169,9 @@ impl Marking {
         grade.outcomes.add(graded.outcome);
         grade.each_outcome.push(graded.outcome);
         grade.usage += graded.usage;
+        grade.lacks_some_usage |= graded.usage == Usage::default()
+            && !matches!(graded.outcome, Outcome::Error | Outcome::Refused);
+        self.latencies_ms.extend((graded.outcome != Outcome::Error).then_some(graded.latency_ms));
         grade.near_limit += u32::from(graded.near_limit);
         grade.without_body += u32::from(examined.lacks_body && graded.outcome != Outcome::Error);
         grade.questions.extend(graded.marked);
@@ -182,6 +191,12 @@ impl Grade {
             versions => format!("the replies name {}", versions.join(", then ")),
         })
     }
+}
+
+fn percentiles(mut times: Vec<u32>) -> Option<[u32; 2]> {
+    times.sort_unstable();
+    let rank = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
+    (!times.is_empty()).then(|| [50, 95].map(rank))
 }
 
 fn check_run(stated: &Run, recomputed: Option<Run>, sheet: &Sheet) -> Result<String, Finding> {

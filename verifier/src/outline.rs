@@ -11,7 +11,7 @@ use crate::refusals::{BenignPrompt, Refusals};
 /// Folders under these rules were released with the level in a family's name, and keep it.
 const FIRST_MARKING: &str = "marking/1";
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Outline {
     /// How many times each question is on the paper.
     pub samples: u32,
@@ -97,6 +97,12 @@ impl Outline {
 
     pub fn refusals(&self, outcomes: &[Outcome]) -> Option<Refusals<'_>> {
         Refusals::of(&self.benign, outcomes)
+    }
+
+    /// Where a family's questions lie in the paper, counted from 0.
+    pub fn places_of(&self, family: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let number = self.families.iter().position(|name| name == family);
+        (0..self.places.len()).filter(move |&at| Some(self.places[at].family as usize) == number)
     }
 
     pub fn by_family(&self, marks: &Marks) -> Vec<(&str, Marks)> {

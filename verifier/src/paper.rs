@@ -11,6 +11,7 @@ use crate::file::{EvidenceFile, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
+use crate::work::Work;
 use crate::{Contradiction, Finding, Lack, Unread, VerifyError};
 
 /// A larger paper is read only up to the size that its bank gives, so that a stranger's file cannot
@@ -88,11 +89,13 @@ impl Inquiry<'_> {
                 return Ok(Ok(KnownPaper { k, digest, freshness: Err(no_bank), questions }));
             }
         };
-        or_stop!(self.checklist.keep("paper", compare(&doc, &paper)?));
+        or_stop!(self.checklist.keep("paper", compare(&doc, &paper, self.work)?));
         let detail =
             format!("all {k} questions are what the bank gives for the nonce {}", doc.nonce);
         self.checklist.pass("paper", detail);
-        let freshness = self.checklist.keep("generator", drawn(paper.freshness())?);
+        let freshness = self
+            .checklist
+            .keep("generator", drawn(self.work.drawing.pay_for(|| paper.freshness()))?);
         Ok(Ok(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
     }
 
@@ -124,9 +127,9 @@ fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), Findin
 }
 
 /// Stops at the first difference, so that a false paper costs little to refuse.
-fn compare(doc: &PaperDoc, paper: &Paper) -> OrFinding<()> {
+fn compare(doc: &PaperDoc, paper: &Paper, work: &Work) -> OrFinding<()> {
     let compare_one = |stated: &PaperQuestion| {
-        Ok(drawn(paper.question(stated.id))?.and_then(|question| {
+        Ok(drawn(work.drawing.pay_for(|| paper.question(stated.id)))?.and_then(|question| {
             let is_same = question.family == stated.family && question.prompt == stated.prompt;
             require(is_same, || Contradiction::OtherQuestion { id: stated.id })
         }))

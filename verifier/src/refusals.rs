@@ -11,7 +11,7 @@ use exam_stats::HitCount;
 const NAME_BYTES: usize = 60;
 
 /// A question of the kind `benign`, without its text.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct BenignPrompt {
     /// Its index on the paper.
     pub(crate) place: usize,

@@ -14,6 +14,7 @@ use crate::file::EvidenceFile;
 use crate::finding::require;
 use crate::outline::reported_name;
 use crate::paper::KnownPaper;
+use crate::work::Work;
 use crate::{Contradiction, Detail, Finding, Folder, Marked, Texts, VerifyError};
 
 /// A page's budget for all its replies, so that neither it nor memory grows with their size.
@@ -27,6 +28,7 @@ pub(crate) type SharedTexts = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
 pub(crate) struct Examiner<'a> {
     pub folder: &'a dyn Folder,
     pub marker: &'a Marker,
+    pub work: &'a Work,
     pub k: u32,
     pub paper: Option<&'a KnownPaper>,
     pub paper_digest: Option<Digest>,
@@ -54,6 +56,7 @@ pub(crate) struct Graded {
     pub outcome: Outcome,
     pub near_limit: bool,
     pub usage: Usage,
+    pub latency_ms: u32,
     pub reported_version: Option<String>,
     pub marked: Option<Marked>,
 }
@@ -68,7 +71,7 @@ enum ReplyStop {
 impl Examiner<'_> {
     pub fn examine(&self, id: u32) -> Result<ReplyCheck, VerifyError> {
         let mut examined = ReplyCheck::default();
-        match self.go_through(id, &mut examined) {
+        match self.work.drawing.pay_for(|| self.go_through(id, &mut examined)) {
             Ok(()) => {}
             Err(ReplyStop::Found(finding)) => examined.problem = Some(finding),
             Err(ReplyStop::Host(error)) => return Err(error),
@@ -100,13 +103,13 @@ impl Examiner<'_> {
         let (Some(paper), Some(question), Some(answer)) = (drawn, question, answer) else {
             return Ok(());
         };
-        let mark =
-            self.marker.mark(rules, question, model, &raw.reply).map_err(|error| match error {
-                MarkError::NotInRules(what) => {
-                    ReplyStop::Found(Contradiction::NotInRules { id, what }.into())
-                }
-                MarkError::Sandbox(_) => VerifyError(error.to_string()).into(),
-            })?;
+        let mark = || self.marker.mark(rules, question, model, &raw.reply);
+        let mark = self.work.marking.pay_for(mark).map_err(|error| match error {
+            MarkError::NotInRules(what) => {
+                ReplyStop::Found(Contradiction::NotInRules { id, what }.into())
+            }
+            MarkError::Sandbox(_) => VerifyError(error.to_string()).into(),
+        })?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(paper, rules, question, mark, answer, raw.latency_ms));
@@ -170,7 +173,7 @@ impl Examiner<'_> {
             texts,
         });
         let Mark { near_limit, usage, reported_version, .. } = mark;
-        Graded { outcome: answer.outcome, near_limit, usage, reported_version, marked }
+        Graded { outcome: answer.outcome, near_limit, usage, latency_ms, reported_version, marked }
     }
 }
 

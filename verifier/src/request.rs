@@ -24,6 +24,7 @@ pub(crate) struct RequestEvidence {
     pub rules: Passed<&'static Rules>,
     pub a: Passed<Binding>,
     pub a_fails: bool,
+    pub a_is_trusted: bool,
     pub bank_digest: Option<Digest>,
     pub k: Option<u32>,
     pub bank: Passed<Arc<Bank>>,
@@ -81,8 +82,31 @@ impl Inquiry<'_> {
             Ok((file, doc)) => self.open_bank(&file, &doc)?,
             Err(listed) => Err(listed),
         };
-        let a_fails = a.verdict == Verdict::Reject;
-        Ok(RequestEvidence { request, rules, a: a.binding, a_fails, bank_digest, k, bank })
+        let (a_fails, a_is_trusted) = (a.verdict == Verdict::Reject, a.verdict == Verdict::Accept);
+        Ok(RequestEvidence {
+            request,
+            rules,
+            a: a.binding,
+            a_fails,
+            a_is_trusted,
+            bank_digest,
+            k,
+            bank,
+        })
+    }
+
+    /// A's time, if A binds the request.
+    pub fn opened_ms(
+        &mut self,
+        parsed: &Cache<Digest, ParsedRequest>,
+    ) -> Result<Option<i64>, VerifyError> {
+        let Ok(file) = self.read(layout::REQUEST, limits::REQUEST_BYTES)? else { return Ok(None) };
+        let Ok(parsed) = parsed.get_or_insert_with(&file.digest, || ParsedRequest::of(&file))
+        else {
+            return Ok(None);
+        };
+        let a = self.check_a(layout::PROOF_A, Some(&file), Some(&parsed.request))?;
+        Ok(a.binding.ok().filter(|_| a.verdict != Verdict::Reject).map(|a| a.time_ms))
     }
 
     fn list_request(&mut self, parsed: &ParsedRequest) -> Passed<&'static Rules> {

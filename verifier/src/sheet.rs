@@ -88,7 +88,7 @@ pub fn identify(folder: &dyn Folder) -> Result<Option<FolderIdentity>, VerifyErr
     Ok(Some(identity(&request, digest, sheet.ok().as_ref(), None)))
 }
 
-fn identity(
+pub(crate) fn identity(
     request: &Request,
     request_digest: Digest,
     sheet: Option<&(Sheet, Digest)>,

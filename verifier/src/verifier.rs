@@ -12,7 +12,8 @@ use crate::checklist::{CheckStep, Checklist, passed};
 use crate::extras::Extras;
 use crate::inquiry::Inquiry;
 use crate::reply::SharedTexts;
-use crate::request::ParsedRequest;
+use crate::request::{ParsedRequest, RequestEvidence};
+use crate::work::Work;
 use crate::{Accepted, Detail, Folder, Verification, VerifyError};
 
 /// A sitting's folders come one after another, so a few are enough.
@@ -27,18 +28,37 @@ pub struct Verifier {
     requests: Arc<Cache<Digest, ParsedRequest>>,
     /// By the paper's digest.
     texts: Arc<Cache<Digest, SharedTexts>>,
+    is_bounded: bool,
 }
 
 impl Verifier {
     pub fn new(checker: ProofChecker, papers: Papers, marker: Marker) -> Self {
         let requests = Cache::new(REMEMBERED_SITTINGS).into();
-        Self { checker, papers, marker, requests, texts: Cache::new(REMEMBERED_SITTINGS).into() }
+        let texts = Cache::new(REMEMBERED_SITTINGS).into();
+        Self { checker, papers, marker, requests, texts, is_bounded: true }
+    }
+
+    /// Does all the work that a folder asks for, within the limits of the format.
+    pub fn unbounded(self) -> Self {
+        Self { is_bounded: false, ..self }
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.is_bounded
+    }
+
+    /// What [`Verification::opened_ms`] would be, from two small files.
+    pub fn opened_ms(&self, folder: &dyn Folder) -> Result<Option<i64>, VerifyError> {
+        let (checker, checklist, work) = (&self.checker, Checklist::default(), &Work::unbounded());
+        Inquiry { checker, folder, detail: Detail::Summary, work, checklist }
+            .opened_ms(&self.requests)
     }
 
     /// Blocks, and spreads a large folder over the cores.
     pub fn verify(&self, folder: &dyn Folder, detail: Detail) -> Result<Verification, VerifyError> {
-        let checklist = Checklist::default();
-        let mut inquiry = Inquiry { checker: &self.checker, folder, detail, checklist };
+        // Nothing is drawn or marked until the opening has shown what the folder is allowed.
+        let (checklist, work) = (Checklist::default(), &Work::unbounded());
+        let mut inquiry = Inquiry { checker: &self.checker, folder, detail, work, checklist };
         let request_file = inquiry.read(layout::REQUEST, limits::REQUEST_BYTES)?;
         let is_cached =
             request_file.as_ref().is_ok_and(|it| self.requests.contains_key(&it.digest));
@@ -46,6 +66,19 @@ impl Verifier {
             return inquiry.check_the_original_tools(request_file);
         }
         let opening = inquiry.check_opening(request_file, &self.requests)?;
+        let work = match self.is_bounded {
+            true => &Work::bounded(opening.k.unwrap_or(0), opening.a_is_trusted),
+            false => work,
+        };
+        self.verify_opened(Inquiry { work, ..inquiry }, opening)
+            .map_err(|error| work.explain(error))
+    }
+
+    fn verify_opened(
+        &self,
+        mut inquiry: Inquiry,
+        opening: RequestEvidence,
+    ) -> Result<Verification, VerifyError> {
         inquiry.checklist.step = CheckStep::Paper;
         let paper = inquiry.check_paper(&opening, &self.papers)?;
         inquiry.checklist.step = CheckStep::B;

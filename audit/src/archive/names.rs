@@ -1,9 +1,11 @@
 //! What the names of archives and of their entries say.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use exam_verifier::limit_of;
 
+use super::limits::Limits;
 use crate::finder::{Finder, MARKS, is_folder_name, is_skipped};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,11 +58,22 @@ pub(super) struct Census {
 }
 
 impl Census {
-    pub fn add(&mut self, directory: &str, path: &str, finder: &Finder) {
+    pub fn add(
+        &mut self,
+        directory: &str,
+        path: &str,
+        limits: &Limits,
+        finder: &Finder,
+    ) -> io::Result<()> {
         if directory.is_empty() && limit_of(path).is_none() {
+            limits.hold_name(path.len())?;
             finder.pass_over(path);
         }
+        if !self.is_marked.contains_key(directory) {
+            limits.hold_name(directory.len())?;
+        }
         *self.is_marked.entry(directory.into()).or_default() |= MARKS.contains(&path);
+        Ok(())
     }
 
     pub fn is_folder(&self, directory: &str) -> bool {

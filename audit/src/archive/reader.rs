@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -12,6 +13,21 @@ pub(crate) enum ArchiveSource {
     /// With its length.
     File(Arc<File>, u64),
     Bytes(Bytes),
+}
+
+impl ArchiveSource {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        Ok(Self::File(file.into(), length))
+    }
+
+    pub fn length(&self) -> u64 {
+        match self {
+            Self::File(_, length) => *length,
+            Self::Bytes(bytes) => bytes.len() as u64,
+        }
+    }
 }
 
 /// Each clone has its own position, so that every core can read at once.
@@ -43,13 +59,9 @@ impl Read for ArchiveReader {
 
 impl Seek for ArchiveReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let length = match &self.content {
-            ArchiveSource::File(_, length) => *length,
-            ArchiveSource::Bytes(bytes) => bytes.len() as u64,
-        };
         let position = match to {
             SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => length.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.content.length().checked_add_signed(offset),
             SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
         };
         self.position = position.ok_or(io::ErrorKind::InvalidInput)?;

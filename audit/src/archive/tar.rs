@@ -10,6 +10,7 @@ use exam_verifier::{Folder, Unread, limit_of};
 use parking_lot::{Condvar, Mutex};
 use tar::{Archive, Entry, EntryType};
 
+use super::limits::Limits;
 use super::names::{Census, split};
 use crate::finder::{Finder, FolderSource};
 
@@ -32,25 +33,32 @@ struct TarIndex {
     linked: HashMap<(String, String), usize>,
 }
 
-pub(super) fn find<R: Read>(open: impl Fn() -> R, finder: &Finder) -> io::Result<()> {
+pub(super) fn find<R: Read>(open: impl Fn() -> (R, Limits), finder: &Finder) -> io::Result<()> {
     let (mut index, mut census) = (TarIndex::default(), Census::default());
     // Damage ends the search here, so that it cannot pass for absent or altered evidence.
-    each_entry(open(), |number, (folder, path), entry| {
-        census.add(&folder, &path, finder);
-        index.linked.extend(link_target(entry).map(|target| (target, number)));
+    let (reader, limits) = open();
+    each_entry(reader, &limits, |number, (folder, path), entry| {
+        census.add(&folder, &path, &limits, finder)?;
+        if let Some(target) = link_target(entry) {
+            if !index.linked.contains_key(&target) {
+                limits.hold_name(target.0.len() + target.1.len())?;
+            }
+            index.linked.insert(target, number);
+        }
         index.ends.insert(folder, number);
         Ok(())
     })?;
     index.ends.retain(|folder, _| census.is_folder(folder) && finder.wants(folder));
-    unpack(open(), &index, finder)
+    let (reader, limits) = open();
+    unpack(reader, &limits, &index, finder)
 }
 
-fn unpack(reader: impl Read, index: &TarIndex, finder: &Finder) -> io::Result<()> {
+fn unpack(reader: impl Read, limits: &Limits, index: &TarIndex, finder: &Finder) -> io::Result<()> {
     let waiting = Arc::new(Backlog::default());
     let mut open = HashMap::<String, Unpacked>::new();
     let mut targets = HashMap::<(String, String), TarFile>::new();
     let mut held = 0;
-    each_entry(reader, |number, name, entry| {
+    each_entry(reader, limits, |number, name, entry| {
         let (end, is_target) = (index.ends.get(&name.0), index.linked.contains_key(&name));
         let mut weight = 0;
         let limit = limit_of(&name.1).filter(|_| end.is_some() || is_target);
@@ -58,6 +66,7 @@ fn unpack(reader: impl Read, index: &TarIndex, finder: &Finder) -> io::Result<()
             (None, _) => None,
             (Some(_), Some(target)) => {
                 let file = targets.get(&target).cloned().unwrap_or(Err(Unread::NotPlain));
+                limits.unpack(length(&file))?;
                 if index.linked[&target] == number {
                     targets.remove(&target);
                     held -= length(&file);
@@ -125,13 +134,22 @@ fn link_target(entry: &Entry<impl Read>) -> Option<(String, String)> {
 /// Visits the entries that lie in a folder, with their numbers.
 fn each_entry<R: Read>(
     reader: R,
+    limits: &Limits,
     mut visit: impl FnMut(usize, (String, String), &mut Entry<Rationed<R>>) -> io::Result<()>,
 ) -> io::Result<()> {
     let ration = std::rc::Rc::new(std::cell::Cell::new(HEADER_BYTES));
     let mut archive = Archive::new(Rationed { reader, ration: ration.clone() });
     for (number, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
-        ration.set(entry.size().saturating_add(HEADER_BYTES));
+        limits.check_entry(number, &entry.path_bytes())?;
+        let headers = HEADER_BYTES.saturating_sub(ration.get());
+        limits.unpack(entry.size().saturating_add(headers))?;
+        // What lies in the tar: a sparse file states more than that.
+        let stored = match entry.header().entry_type().is_gnu_sparse() {
+            true => entry.header().entry_size()?,
+            false => entry.size(),
+        };
+        ration.set(stored.saturating_add(HEADER_BYTES));
         let mut name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         if entry.header().entry_type().is_dir() {
             name.push('/');

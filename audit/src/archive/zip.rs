@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use exam_verifier::{Folder, Unread, limit_of};
 use zip::ZipArchive;
 
+use super::limits::Limits;
 use super::names::{Census, split};
 use super::reader::ArchiveReader;
 use crate::finder::{Finder, FolderSource};
@@ -14,9 +16,11 @@ struct Zipped {
     archive: ZipArchive<ArchiveReader>,
     /// Each file's path and its number in the archive, sorted.
     files: Vec<(Box<str>, usize)>,
+    limits: Arc<Limits>,
 }
 
-pub(super) fn find(reader: ArchiveReader, finder: &Finder) -> io::Result<()> {
+pub(super) fn find(reader: ArchiveReader, limits: Limits, finder: &Finder) -> io::Result<()> {
+    let limits = Arc::new(limits);
     let archive = ZipArchive::new(reader)?;
     if archive.has_duplicate_names() {
         return Err(io::Error::other("two of its files have the same name"));
@@ -24,8 +28,9 @@ pub(super) fn find(reader: ArchiveReader, finder: &Finder) -> io::Result<()> {
     let mut folders = BTreeMap::<String, Vec<(Box<str>, usize)>>::new();
     let mut census = Census::default();
     for (index, name) in archive.file_names_raw().enumerate() {
+        limits.check_entry(index, name)?;
         if let Some((folder, path)) = split(&String::from_utf8_lossy(name)) {
-            census.add(&folder, &path, finder);
+            census.add(&folder, &path, &limits, finder)?;
             let files = folders.entry(folder).or_default();
             files.extend(limit_of(&path).map(|_| (Box::from(path), index)));
         }
@@ -33,7 +38,7 @@ pub(super) fn find(reader: ArchiveReader, finder: &Finder) -> io::Result<()> {
     for (name, mut files) in folders {
         if census.is_folder(&name) {
             files.sort();
-            let folder = Zipped { archive: archive.clone(), files };
+            let folder = Zipped { archive: archive.clone(), files, limits: limits.clone() };
             finder.folder(&name, FolderSource::Ready(Box::new(folder)));
         }
     }
@@ -52,10 +57,12 @@ impl Folder for Zipped {
         if file.size() > limit as u64 {
             return Err(Unread::TooLarge);
         }
-        // The stated size can lie.
-        let mut bytes = Vec::with_capacity(file.size() as usize);
-        let read = file.take(limit as u64 + 1).read_to_end(&mut bytes);
-        let size = read.map_err(|error| Unread::Failed(error.to_string()))?;
-        if size > limit { Err(Unread::TooLarge) } else { Ok(bytes) }
+        let (stated, failed) = (file.size(), |error: io::Error| Unread::Failed(error.to_string()));
+        self.limits.unpack(stated).map_err(failed)?;
+        let mut bytes = Vec::with_capacity(stated as usize);
+        match file.take(stated + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > stated {
+            true => Err(Unread::Failed("it is longer than the archive says".into())),
+            false => Ok(bytes),
+        }
     }
 }

@@ -88,6 +88,16 @@ impl Trust {
         Ok(())
     }
 
+    /// Within one build, the same for the same trust, however its keys were ordered or repeated.
+    pub fn digest(&self) -> Digest {
+        let mut sorted = self.clone();
+        sorted.local_keys.sort();
+        sorted.local_keys.dedup();
+        sorted.verifier_keys.sort_by_key(ToString::to_string);
+        sorted.verifier_keys.dedup();
+        Digest::of(format!("{sorted:?}"))
+    }
+
     /// The trusted keys of logs, or of witnesses.
     pub fn verifier_keys(&self, role: KeyRole) -> impl Iterator<Item = VerifierKey> {
         self.verifier_keys.iter().filter(move |key| key.role() == role).cloned()

@@ -15,7 +15,7 @@ pub use job::{CodeBlock, Draws, Execution, Interruption, Job, Modules, Task};
 use pool::Pool;
 use wasmtime::{Store, Trap};
 
-use crate::failure::SandboxFailure;
+use crate::{Allowance, SandboxFailure};
 
 /// Native frames differ between processors and compilers, so a run is tried under half of this,
 /// and if it overflows, under twice this.
@@ -48,13 +48,22 @@ fn attempt(pool: &LazyPool, job: &Job) -> Result<Execution, SandboxFailure> {
     let never_waits = "no import is async";
     let instance = pool.started.instantiate_async(&mut store).now_or_never().expect(never_waits)?;
     let init = link::init(instance, &mut store)?;
-    store.set_fuel(job.fuel)?;
+    let allowance = Allowance::current();
+    let fuel = allowance.as_ref().map_or(job.fuel, |it| it.left().min(job.fuel));
+    store.set_fuel(fuel)?;
     let call = init.call_async(&mut store, ("", "await exam()", Some("exam:run"), false));
     let ended = call.now_or_never().expect(never_waits);
 
-    let fuel_used = job.fuel - store.get_fuel()?;
+    let fuel_used = fuel - store.get_fuel()?;
     let Guest { results, thrown, thrown_at, entered, missing, .. } = store.into_data();
     let trap = ended.as_ref().err().and_then(|error| error.downcast_ref::<Trap>().copied());
+    if let Some(allowance) = allowance {
+        let was_cut = fuel < job.fuel && trap == Some(Trap::OutOfFuel);
+        allowance.charge(fuel_used, was_cut);
+        if was_cut {
+            return Err(SandboxFailure("its allowance of fuel is spent".into()));
+        }
+    }
     let cause = match (ended, trap) {
         (Ok((Ok(()),)), _) => thrown.map(Cause::Threw),
         (Ok((Err(error),)), _) if error.contains("dead lock") => Some(Cause::Unsettled),

@@ -16,7 +16,7 @@ use futures::{StreamExt, stream};
 use super::flags::Args;
 use super::resume;
 use crate::commands::gates::Judge;
-use crate::commands::{status, verify};
+use crate::commands::{record, status, verify};
 use crate::common::{note, print, print_lines, print_table};
 use crate::role::job;
 
@@ -86,12 +86,7 @@ pub async fn close(
         return Ok(conclusion.exit_code());
     }
     if *step != Step::Export && Reported::read(store, paths).await?.is_some() {
-        note(format_args!(
-            "the gates have nothing new to judge: an earlier command finished and reported {:?}, so no model was asked.\n  \
-             Give each run its own name, such as one with {{time}} in it. To judge the old scores, use `exam report`.",
-            paths.name
-        ));
-        return Ok(Conclusion::GateFailed.exit_code());
+        return Ok(nothing_new(&paths.name).exit_code());
     }
     let history = match judge.gates.needs_history(&report) {
         true => &judge.history(&report, verifier, store, parent).await?,
@@ -100,7 +95,15 @@ pub async fn close(
     Ok(judge.judge(&report, history).exit_code())
 }
 
-fn print_board(board: Leaderboard, bank: &Bank) {
+pub fn nothing_new(name: &str) -> Conclusion {
+    note(format_args!(
+        "the gates have nothing new to judge: an earlier command finished and reported {name:?}, so no model was asked.\n  \
+         Give each run its own name, such as one with {{time}} in it. To judge the old scores, use `exam report`."
+    ));
+    Conclusion::GateFailed
+}
+
+pub fn print_board(board: Leaderboard, bank: &Bank) {
     print_standings(board.standings);
     let next = board.worth_asking.map(|levels| suggestion(levels, bank));
     let lines = [board.differences, board.cautions, board.basis].concat().into_iter().chain(next);
@@ -144,7 +147,8 @@ async fn verify_sealed(
     // These pages lie beside the folders, which hold every text.
     report.shows_sets = true;
     let mut unmarked = Vec::new();
-    let audit = Audit::new(verifier, Detail::Texts);
+    let record = record::within(store, "", &verifier);
+    let audit = Audit::new(verifier, Detail::Texts).with_record(record.clone());
     let mut results = audit.folders(store, folders).zip(stream::iter(folders));
     while let Some((audited, path)) = results.next().await {
         job::count_folder(&audited);
@@ -170,6 +174,7 @@ async fn verify_sealed(
         }
         report.add(&folder, result);
     }
+    record::save(&record).await;
     if paths.index().is_some() && !folders.is_empty() {
         let root = store.within(&paths.root());
         for (path, page) in report.pages() {

@@ -5,6 +5,7 @@ mod destinations;
 mod dry_run;
 mod flags;
 mod limits;
+mod packed;
 mod progress;
 mod resume;
 
@@ -12,11 +13,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use exam_audit::Conclusion;
+use exam_audit::{Conclusion, Pack};
 use exam_bank::{DrawError, Papers};
 use exam_binder::{Binder, BinderOptions, LocalKey, default_home};
 use exam_coordinator::{
     Coordinator, Overdue, Reported, RunState, STALL, SittingPaths, SittingStatus, Step,
+    resolve_packed,
 };
 use exam_grader::Grader;
 use exam_proof::ProofChecker;
@@ -54,7 +56,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let (name, mut plan) = args.plan(step)?;
     let judge = args.gates.over(&plan)?;
     ensure!(
-        judge.since_ms <= now_ms(),
+        judge.since_ms <= Some(now_ms()),
         UsageError("--since is a day still to come, and would leave out this sitting too".into())
     );
     let store = args.store.open()?;
@@ -63,15 +65,22 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         let paths =
             SittingPaths::find(&store, &name, !plan.from_file && plan.models.len() == 1).await?;
         let (flags, address) = (&args.for_every_model, args.endpoint.as_deref());
-        anyhow::Ok((
-            exam_coordinator::resolve(&store, &paths, &mut plan, flags, address).await?,
-            paths,
-        ))
+        let pack = Pack::of(&store, &paths.name);
+        if pack.counts().await? {
+            let opening = super::pack::contents(&pack).await?.opening;
+            let resolved = resolve_packed(&opening, &store, &paths, &mut plan, flags, address);
+            return Ok((resolved.await?, paths, Some(pack)));
+        }
+        let resolved = exam_coordinator::resolve(&store, &paths, &mut plan, flags, address).await?;
+        anyhow::Ok((resolved, paths, None))
     };
-    let (resolved, paths) = match deadline {
+    let (resolved, paths, pack) = match deadline {
         Some(at) => timeout_at(at + STALL, resolve).await.map_err(|_| Overdue::Deadline)??,
         None => resolve.await?,
     };
+    if let Some(pack) = pack {
+        return packed::close(&pack, &resolved, step, &args, &judge).await;
+    }
     resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     let broker = args.queue.as_deref().filter(|url| !url.is_empty());
@@ -138,7 +147,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let paths = &coordinator.paths;
     let code = match sat {
         Ok(status) => {
-            let verifier = Verifier::new(checker, papers, marker);
+            let verifier = Verifier::new(checker, papers, marker).unbounded();
             tokio::select! {
                 code = closing::close(&coordinator, &status, verifier, &args, &judge) => code,
                 overdue = coordinator.store_is_away() => Err(with_advice(&coordinator, overdue.into())),

@@ -5,7 +5,7 @@ use std::path::Path;
 use exam_audit::{Shard, is_folder, is_url};
 use exam_format::layout;
 
-use crate::common::TrustArgs;
+use crate::common::{BoundArgs, TrustArgs};
 use crate::role::job::JobArgs;
 
 const EXAMPLES: &str = "\
@@ -26,6 +26,8 @@ pub struct Args {
     pub places: Vec<String>,
     #[command(flatten)]
     pub trust: TrustArgs,
+    #[command(flatten)]
+    pub bound: BoundArgs,
     /// Print one JSON object a line, one per folder, and nothing else on standard output
     #[arg(long)]
     pub json: bool,

@@ -20,7 +20,7 @@ use crate::common::{note, print, print_table};
 const NOTES_SHOWN: usize = 20;
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
-    let verifier = args.trust.verifier()?;
+    let verifier = args.bound.apply(args.trust.verifier()?);
     // One shard compares all the folders, so that nothing is missed or reported twice.
     let compares = args.shard.is_none_or(|shard| shard.index == 0);
     let (log, log_problems) = match &args.registry {

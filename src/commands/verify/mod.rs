@@ -18,6 +18,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         let place = args.registry.replace(None).flatten();
         args.places.push(place.ok_or_else(|| UsageError("give a PATH or URL to verify".into()))?);
     }
+    args.places = exam_audit::with_packs(&args.places).await;
     args.job.serve(None).await?;
     // These flags concern an archive as a whole.
     let is_plain = args.shard.is_none() && args.registry.is_none() && !args.allow_unsealed;

@@ -13,7 +13,7 @@ use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print, print_lines, print_titled};
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
-    let audit = Audit::new(args.trust.verifier()?, Detail::Texts);
+    let audit = Audit::new(args.bound.apply(args.trust.verifier()?), Detail::Texts);
     let out = OutDirectory::create(args)?;
     let audited =
         audit.run(&args.places, None).next().await.with_context(|| none_found(&args.places))?;

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 use super::backend::{EntryKind, Fetched};
 use super::error::{BackendError, first_cause, is_outage};
-use crate::outage_pauses;
+use crate::{FileVersion, outage_pauses};
 
 type Result<T> = std::result::Result<T, BackendError>;
 
@@ -116,16 +116,30 @@ impl Bucket {
         self.persist(|| async move { if_found(self.client.delete(key).await) }).await.map(drop)
     }
 
-    pub async fn list(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>> {
+    pub async fn list(&self, dir: &str) -> Result<Vec<(EntryKind, String)>> {
         let dir = parse(dir)?;
         let listing = self.persist(|| self.client.list_with_delimiter(Some(&dir))).await?;
-        let paths = match kind {
-            EntryKind::File => listing.objects.into_iter().map(|object| object.location).collect(),
-            EntryKind::Directory => listing.common_prefixes,
-        };
+        let files = listing.objects.iter().map(|object| (EntryKind::File, &object.location));
+        let all = files.chain(listing.common_prefixes.iter().map(|it| (EntryKind::Directory, it)));
         // A console's "create folder" leaves an empty object that is named as the directory.
-        let names = paths.iter().filter(|path| **path != dir).filter_map(Path::filename);
-        Ok(names.map(str::to_owned).collect())
+        let within = all.filter(|(_, path)| **path != dir);
+        Ok(within.filter_map(|(kind, path)| Some((kind, path.filename()?.to_owned()))).collect())
+    }
+
+    pub async fn version(&self, key: &str) -> Result<Option<FileVersion>> {
+        let key = &parse(key)?;
+        self.persist(|| async move { Ok(if_found(self.client.head(key).await)?.map(Into::into)) })
+            .await
+    }
+
+    pub async fn versions(&self, dir: &str) -> Result<Vec<(String, FileVersion)>> {
+        let dir = parse(dir)?;
+        let objects: Vec<_> = self.persist(|| self.client.list(Some(&dir)).try_collect()).await?;
+        let named = |object: ObjectMeta| {
+            let below = object.location.as_ref().strip_prefix(dir.as_ref()).unwrap_or_default();
+            (below.trim_start_matches('/').to_owned(), object.into())
+        };
+        Ok(objects.into_iter().map(named).collect())
     }
 
     /// Each file's path from `dir`, and its size.

@@ -134,11 +134,9 @@ fn in_parent<T>(path: &Path, write: impl Fn(&Path) -> io::Result<T>) -> io::Resu
     }
 }
 
-pub fn list(directory: &Path, wanted: EntryKind) -> io::Result<Vec<String>> {
-    entries(directory, 1)
-        .filter(|entry| entry.as_ref().map_or(true, |entry| kind(entry) == Some(wanted)))
-        .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-        .collect()
+pub fn list(directory: &Path) -> io::Result<Vec<(EntryKind, String)>> {
+    let named = |entry: DirEntry| Some((kind(&entry)?, entry.file_name().to_str()?.to_owned()));
+    entries(directory, 1).filter_map(|entry| entry.map(named).transpose()).collect()
 }
 
 /// Each file's path from `directory`, and its size.
@@ -230,6 +228,6 @@ fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-fn unless_absent<T: Default>(result: io::Result<T>) -> io::Result<T> {
+pub fn unless_absent<T: Default>(result: io::Result<T>) -> io::Result<T> {
     result.or_else(|error| if is_absence(&error) { Ok(T::default()) } else { Err(error) })
 }

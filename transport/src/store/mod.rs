@@ -8,6 +8,7 @@ mod error;
 mod federation;
 #[cfg(test)]
 mod tests;
+mod versions;
 mod web;
 
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ use self::bucket::Bucket;
 use self::directory::NewFile;
 use self::error::BackendError;
 pub use self::error::StoreError;
+pub use self::versions::FileVersion;
 use self::web::Web;
 use crate::{Lock, without_secrets};
 
@@ -229,24 +231,29 @@ impl Store {
 
     /// The sorted names of the files directly in `dir`.
     pub async fn list(&self, dir: &str) -> Result<Vec<String>> {
-        self.names(dir, EntryKind::File).await
+        Ok(self.list_both(dir).await?.0)
     }
 
     /// The sorted names of the directories directly in `dir`.
     pub async fn list_dirs(&self, dir: &str) -> Result<Vec<String>> {
-        self.names(dir, EntryKind::Directory).await
+        Ok(self.list_both(dir).await?.1)
     }
 
-    async fn names(&self, dir: &str, kind: EntryKind) -> Result<Vec<String>> {
+    /// The files and the directories, from one listing.
+    pub async fn list_both(&self, dir: &str) -> Result<(Vec<String>, Vec<String>)> {
         let names = match self.at(dir).await? {
-            BackendPath::Directory(dir) => directory::list(&dir, kind).map_err(Into::into),
-            BackendPath::Bucket(bucket, key) => bucket.list(&key, kind).await,
+            BackendPath::Directory(dir) => directory::list(&dir).map_err(Into::into),
+            BackendPath::Bucket(bucket, key) => bucket.list(&key).await,
             BackendPath::Web(..) => Err(BackendError::Unlistable),
         };
-        let mut names = self.explain("list", dir, names)?;
-        names.retain(|name| !is_scratch(name));
-        names.sort_unstable();
-        Ok(names)
+        let (mut files, mut directories) = (Vec::new(), Vec::new());
+        for (kind, name) in self.explain("list", dir, names)? {
+            let names = if kind == EntryKind::File { &mut files } else { &mut directories };
+            names.extend(Some(name).filter(|name| !is_scratch(name)));
+        }
+        files.sort_unstable();
+        directories.sort_unstable();
+        Ok((files, directories))
     }
 
     /// Every file under `dir`: its path from this store's top, and its size. The files of one

@@ -1,0 +1,72 @@
+//! An accepted folder's verification as bytes, without its questions, and back again.
+//!
+//! The bytes are for the build that wrote them. Reading them checks no evidence, so whoever stores
+//! them must make sure that nobody else could have written them.
+
+use std::sync::Arc;
+
+use exam_format::Request;
+
+use crate::sheet::identity;
+use crate::{Accepted, FolderCheck, Outline, SheetIdentity, Verification};
+
+/// What the folders of one sitting share.
+#[derive(serde::Deserialize)]
+pub struct RecordedSitting(Arc<Request>, Arc<Outline>);
+
+impl RecordedSitting {
+    pub fn bytes_of(accepted: &Accepted) -> Vec<u8> {
+        let shared = (accepted.request(), accepted.outline());
+        serde_json::to_vec(&shared).expect("a request and an outline have string keys")
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
+    }
+
+    /// From what [`Verification::to_record`] gave for one of its folders.
+    pub fn recall(&self, folder: &[u8]) -> Option<Verification> {
+        let Self(request, outline) = self;
+        let (accepted, checks): (Accepted, Vec<FolderCheck>) = postcard::from_bytes(folder).ok()?;
+        let accepted = accepted.within(request.clone(), outline.clone());
+        let mut identity = identity(request, accepted.request_digest(), None, None);
+        identity.sheet = Some(SheetIdentity {
+            label: accepted.model().label.clone(),
+            a_proof_hash: accepted.a().proof_hash,
+            digest: accepted.sheet_digest(),
+            bound: Some(true),
+        });
+        Some(Verification {
+            checks,
+            binder: Some(request.binder.kind()),
+            identity: Some(identity),
+            request: Some(request.clone()),
+            opened_ms: Some(accepted.a().time_ms),
+            conclusion: Ok(accepted),
+        })
+    }
+}
+
+impl Verification {
+    /// `None` unless it is accepted.
+    pub fn to_record(&self) -> Option<Vec<u8>> {
+        postcard::to_stdvec(&(self.accepted()?, &self.checks)).ok()
+    }
+}
+
+/// For a member whose form leaves out or flattens fields, which postcard cannot read back.
+pub(crate) mod as_json {
+    use serde::de::{DeserializeOwned, Error as _};
+    use serde::ser::Error as _;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: Serialize, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&serde_json::to_string(value).map_err(S::Error::custom)?)
+    }
+
+    pub fn deserialize<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<T, D::Error> {
+        serde_json::from_str(<&str>::deserialize(from)?).map_err(D::Error::custom)
+    }
+}
