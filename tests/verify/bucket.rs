@@ -145,3 +145,36 @@ fn services_minio_gives_more_folders_than_a_page_and_an_outage_gives_no_verdict(
     minio.stop();
     run().exits(3).says("0 accepted, 0 rejected, 0 with no evidence, 1 failed");
 }
+
+#[test]
+#[ignore = "needs MinIO"]
+fn services_minio_holds_packs_and_the_record() {
+    let (minio, cli) = (Minio::start(), cli(&[]));
+    let run =
+        |words: &str| Ran::of(cli.command(words).envs(minio.env()).env("EXAM_STORE", Minio::URL));
+    let night = |name: &str| {
+        let panel = "--model control/solver --model control/guess";
+        run(&format!("run --binder local --questions 3 {panel} --name n/{name} --fail-on-drift"))
+    };
+    let store = Store::open_with(Minio::URL, &minio.env()).unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let trust = cli.trust_own_key();
+    night("1").exits(0);
+    night("2").exits(0);
+    run("pack n/1").exits(0);
+    let left = runtime.block_on(store.list_both("n")).unwrap();
+    assert_eq!(left, (vec!["1.sitting.tar.gz".into()], vec!["2".into()]));
+    assert_eq!(runtime.block_on(store.walk(".exam-verified").count()), 2);
+
+    run(&format!("verify s3://exams --registry --trust {trust}")).exits(0).says("Of 4: 4 accepted");
+    run("show s3://exams/n/1").exits(0).says("Question 3");
+    run("list").exits(0).says("packed");
+    night("1").exits(4).says("nothing new to judge");
+    night("3").exits(0);
+    let report = format!("report s3://exams/n --format md --trust {trust}");
+    run(&report).exits(0);
+    runtime.block_on(store.put("n/2/control-guess.exam/raw/q01.json", "{}".into())).unwrap();
+    run(&report).exits(1);
+    runtime.block_on(store.delete("n/1.sitting.tar.gz")).unwrap();
+    night("4").exits(4).says("(REJECT)").says("(missing)");
+}

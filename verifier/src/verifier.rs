@@ -67,7 +67,7 @@ impl Verifier {
         }
         let opening = inquiry.check_opening(request_file, &self.requests)?;
         let work = match self.is_bounded {
-            true => &Work::bounded(opening.k.unwrap_or(0), opening.a_is_trusted),
+            true => &Work::bounded(&opening),
             false => work,
         };
         self.verify_opened(Inquiry { work, ..inquiry }, opening)

@@ -3,12 +3,16 @@
 
 use std::sync::Arc;
 
+use exam_format::Source;
 use exam_sandbox::Allowance;
 
 use crate::VerifyError;
+use crate::request::RequestEvidence;
 
 /// The fuel of a bank's scripts: for any folder, and for each of its questions.
-const DRAWING: (u64, u64) = (60_000_000_000, 400_000_000);
+const DRAWING: (u64, u64) = (40_000_000_000, 400_000_000);
+/// Each script at each level is also drawn 128 times in search of repeats. So many of them earn so much.
+const PROBING: (usize, u64) = (36, 10_000_000_000);
 /// The same for answers' code and scripts' checks. An answer that never ends takes 5,000,000,000.
 const MARKING: (u64, u64) = (100_000_000_000, 1_000_000_000);
 /// A folder whose A is not trusted cannot be accepted, so it gets this many times less.
@@ -20,11 +24,13 @@ pub(crate) struct Work {
 }
 
 impl Work {
-    pub fn bounded(k: u32, is_trusted: bool) -> Self {
-        let [drawing, marking] = [DRAWING, MARKING].map(|(least, each)| {
-            Allowance::new((least + each * u64::from(k)) / if is_trusted { 1 } else { UNTRUSTED })
-        });
-        Self { drawing, marking }
+    pub fn bounded(opening: &RequestEvidence) -> Self {
+        let k = u64::from(opening.k.unwrap_or(0));
+        let entries = opening.bank.iter().flat_map(|bank| &bank.doc().families);
+        let scripts = entries.filter(|it| it.source == Source::Script).take(PROBING.0).count();
+        let drawing = DRAWING.0 + DRAWING.1 * k + PROBING.1 * scripts as u64;
+        let share = |fuel| Allowance::new(fuel / if opening.a_is_trusted { 1 } else { UNTRUSTED });
+        Self { drawing: share(drawing), marking: share(MARKING.0 + MARKING.1 * k) }
     }
 
     pub fn unbounded() -> Self {

@@ -2,8 +2,10 @@
 
 mod families;
 mod fleet;
+mod hostile;
 mod math;
 mod meter;
+mod nights;
 mod node;
 mod pacing;
 mod peer;
@@ -22,8 +24,10 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 9] = [
+const JOBS: [(&str, Benchmark); 11] = [
     ("scale", scale::run),
+    ("nights", nights::run),
+    ("hostile", hostile::run),
     ("peers", peers::run),
     ("pacing", pacing::run),
     ("fleet", fleet::run),

@@ -65,11 +65,15 @@ impl Timed {
     }
 
     /// Waits for the process, which must succeed.
-    pub fn finish(mut self) -> Cost {
+    pub fn finish(self) -> Cost {
+        self.finish_with(0)
+    }
+
+    pub fn finish_with(mut self, exit_code: i32) -> Cost {
         let report = self.reports.next().unwrap().unwrap();
         let (cost, code): (Cost, Option<i32>) = serde_json::from_str(&report).unwrap();
         self.meter.wait().unwrap();
-        if code != Some(0) {
+        if code != Some(exit_code) {
             self.errors.rewind().unwrap();
             let errors = std::io::read_to_string(&self.errors).unwrap();
             panic!("{} ended with {code:?}:\n{errors}", self.arguments);
