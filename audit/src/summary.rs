@@ -101,7 +101,9 @@ fn reason(verification: &Verification) -> String {
     let name = |state| first(state).map_or("", |check| &check.name);
     match (verification.accepted(), verification.binder, verification.disagreed()) {
         (Some(accepted), Some(binder), _) => {
-            format!("binder {binder}, freshness {}", accepted.freshness_name())
+            let form =
+                accepted.original().map(|it| format!("sealed-exam's {it}, ")).unwrap_or_default();
+            format!("{form}binder {binder}, freshness {}", accepted.freshness_name())
         }
         (_, _, Some(disagreed)) => {
             format!("disagreed: {disagreed}, at the check of {}", name(CheckState::Fail))

@@ -16,9 +16,6 @@ use exam_sandbox::v1::Modules;
 use crate::archive;
 use crate::set::Summary;
 
-/// The `version` of the original sealed-exam tool's banks.
-const ORIGINAL: &str = "exam-bank/1";
-
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OpenError {
     /// This release cannot draw from the bank, which is no evidence against it.
@@ -58,9 +55,6 @@ impl Bank {
             )));
         }
         let doc = BankDoc::parse(json).map_err(|error| match error {
-            ParseError::UnknownVersion { found, .. } if found == ORIGINAL => Unknown(format!(
-                "the bank is the original sealed-exam tool's ({ORIGINAL}), whose generators this program does not have"
-            )),
             ParseError::UnknownVersion { .. } => Unknown(format!("bank.json {error}")),
             _ => Disagrees(format!("bank.json {error}")),
         })?;

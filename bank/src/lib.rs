@@ -3,7 +3,7 @@
 //! [`Bank::compose`] makes a bank for a sitting and [`Bank::open`] reads one from a folder. A
 //! [`Paper`] then draws any of its questions, with the right answer.
 
-mod archive;
+pub mod archive;
 mod bank;
 mod cases;
 mod compose;

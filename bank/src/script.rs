@@ -1,5 +1,6 @@
 //! Reads script families from disk, with the files that they import and no others.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
@@ -9,9 +10,10 @@ pub use exam_generators::script::{
     FOLDER_FUEL, QUESTION_FUEL, ScriptError, ScriptFamily, SeenQuestions,
 };
 use exam_sandbox::v1::{self as sandbox, Job, Modules, Task};
+use exam_typescript::StripError;
 
-const MOST_FILES: usize = 256;
-const SOURCE_BYTES: u64 = 8 << 20;
+pub const MOST_FILES: usize = 256;
+pub const SOURCE_BYTES: u64 = 8 << 20;
 /// Leaves room for a prefix within the 100 bytes of a name in `generator.tar`.
 const PATH_BYTES: usize = 80;
 
@@ -20,8 +22,22 @@ pub fn is_script(path: &Path) -> bool {
 }
 
 fn is_module(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ["js", "mjs"].iter().any(|js| ending.eq_ignore_ascii_case(js)))
+    ends_in(path, ["js", "mjs"]) || is_typescript(path)
+}
+
+fn is_typescript(path: &Path) -> bool {
+    ends_in(path, ["ts", "mts"])
+}
+
+fn ends_in(path: &Path, endings: [&str; 2]) -> bool {
+    path.extension().is_some_and(|ending| endings.iter().any(|it| ending.eq_ignore_ascii_case(it)))
+}
+
+/// Whether it is TypeScript to run: no file of declarations, and with no compiled copy beside it.
+fn is_uncompiled(path: &Path) -> bool {
+    let compiled = path.with_extension(if ends_in(path, ["mts"; 2]) { "mjs" } else { "js" });
+    let declares = path.with_extension("").extension().is_some_and(|it| it == "d");
+    path.is_file() && !declares && !compiled.exists()
 }
 
 /// What the paper calls the family: its file's name, without the ending.
@@ -38,7 +54,7 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
     } else {
         (path.parent().unwrap_or(path), vec![name_of(path)])
     };
-    let mut sources = Sources { root, files: Arc::default(), bytes: 0 };
+    let mut sources = Sources { root, files: Arc::default(), bytes: 0, only_types: [].into() };
     let (mut entries, mut others) = (Vec::new(), Vec::new());
     for name in names {
         // A file of the directory that is not a family counts only if a family imports it.
@@ -47,13 +63,17 @@ pub fn load(path: &Path) -> Result<Vec<Script>, ScriptError> {
             entries.push(name);
         } else {
             (sources.files, sources.bytes) = before;
-            others.push(name);
+            others.extend(Some(name).filter(|it| !(is_dir && sources.only_types.contains(it))));
         }
     }
     if let Some(stray) = others.iter().find(|name| !sources.files.contains_key(*name)) {
         let hint = if is_dir { "; if it is not a family, begin its name with _" } else { "" };
         let cause = format!("it must have `export function generate(rng, level)`{hint}");
         return Err(fault(stray, cause));
+    }
+    if entries.is_empty() {
+        let cause = "the directory holds no family: no .js, .mjs, .ts or .mts file with code";
+        return Err(ScriptError::Script(cause.into()));
     }
     Ok(entries.into_iter().map(|entry| Script { entry, files: sources.files.clone() }).collect())
 }
@@ -64,12 +84,10 @@ fn modules_in(directory: &Path) -> Result<Vec<String>, String> {
     for entry in fs::read_dir(directory).map_err(unlisted)? {
         let path = entry.map_err(unlisted)?.path();
         let name = name_of(&path);
-        if is_module(&path) && path.is_file() && !name.starts_with(['_', '.']) {
+        let runs = if is_typescript(&path) { is_uncompiled(&path) } else { is_module(&path) };
+        if runs && path.is_file() && !name.starts_with(['_', '.']) {
             names.push(name);
         }
-    }
-    if names.is_empty() {
-        return Err("the directory holds no family: no .js or .mjs file".into());
     }
     names.sort();
     Ok(names)
@@ -92,6 +110,8 @@ struct Sources<'a> {
     root: &'a Path,
     files: Arc<Modules>,
     bytes: u64,
+    /// The files that were left with no code once their types were erased.
+    only_types: BTreeSet<String>,
 }
 
 impl Sources<'_> {
@@ -103,12 +123,14 @@ impl Sources<'_> {
                 sandbox::run(&Job { task, files: &self.files, fuel: QUESTION_FUEL, draws: None })?;
             match (run.missing, run.stop) {
                 (Some(name), _) if name == entry => {
-                    self.add(&name).map_err(|cause| fault(entry, cause))?
+                    let source = self.read(&name).map_err(|cause| fault(entry, cause))?;
+                    self.add(name, source)?;
                 }
                 (Some(name), _) => {
                     let place = self.import_of(&name).unwrap_or_else(|| entry.to_owned());
-                    self.add(&name)
-                        .map_err(|cause| fault(&place, format!("it imports {name}: {cause}")))?;
+                    let unread = |cause| fault(&place, format!("it imports {name}: {cause}"));
+                    let source = self.read(&name).map_err(unread)?;
+                    self.add(name, source)?;
                 }
                 (None, Some(mut stop)) => {
                     // The engine names the module of a bad import, and not its line.
@@ -136,7 +158,23 @@ impl Sources<'_> {
         self.files.iter().find_map(place)
     }
 
-    fn add(&mut self, name: &str) -> Result<(), String> {
+    /// TypeScript is kept with its types erased, so that no verifier needs to erase them.
+    fn add(&mut self, name: String, mut source: String) -> Result<(), ScriptError> {
+        let path = self.root.join(&name);
+        if is_typescript(&path) {
+            let is_meant = |specifier: &str| is_uncompiled(&path.with_file_name(specifier));
+            let stripped = exam_typescript::strip(&source, is_meant).map_err(|it| match it {
+                StripError::Source { line, cause } => fault(&format!("{name}:{line}"), cause),
+                StripError::Machine(_) => fault(&name, it),
+            })?;
+            self.only_types.extend(stripped.is_empty.then(|| name.clone()));
+            source = stripped.code;
+        }
+        Arc::make_mut(&mut self.files).insert(name, source);
+        Ok(())
+    }
+
+    fn read(&mut self, name: &str) -> Result<String, String> {
         if name.len() > PATH_BYTES || !crate::archive::is_valid_name(name) {
             return Err(format!("a path in a bank is at most {PATH_BYTES} printable bytes"));
         }
@@ -152,8 +190,7 @@ impl Sources<'_> {
             return Err("the file is not text: save it as UTF-8".into());
         }
         // So that a checkout on Windows gives the same bank.
-        Arc::make_mut(&mut self.files).insert(name.to_owned(), source.replace("\r\n", "\n"));
-        Ok(())
+        Ok(source.replace("\r\n", "\n"))
     }
 }
 

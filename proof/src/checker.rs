@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use crate::BindingPosition::{Bitgraph, Local, Round};
 use crate::beacon::{BeaconProof, Stamp, StampSigner};
+use crate::bitgraph::Slot;
 use crate::finding::{Result, require};
 use crate::local::LocalProof;
+use crate::trust::images;
 use crate::x509::Paths;
 use crate::{
     BeaconFlaw, Binding, BindingFlaw, BindingPosition, BitgraphFlaw, Ceiling, ExaminedProof, Trust,
@@ -24,6 +26,7 @@ pub struct ProofChecker(Arc<CheckerState>);
 
 struct CheckerState {
     trust: Trust,
+    slot: Slot,
     paths: Paths,
     /// By the digest of the proof's bytes.
     proofs: Option<Cache<Digest, ExaminedProof>>,
@@ -33,11 +36,21 @@ impl ProofChecker {
     /// Remembers, within a bound, the work that proofs share.
     pub fn new(trust: Trust) -> Self {
         let proofs = Some(Cache::new(REMEMBERED_PROOFS));
-        Self(Arc::new(CheckerState { trust, paths: Paths::new(true), proofs }))
+        Self(Arc::new(CheckerState { trust, slot: Slot::Atomic, paths: Paths::new(true), proofs }))
     }
 
     pub fn uncached(trust: Trust) -> Self {
-        Self(Arc::new(CheckerState { trust, paths: Paths::new(false), proofs: None }))
+        let paths = Paths::new(false);
+        Self(Arc::new(CheckerState { trust, slot: Slot::Atomic, paths, proofs: None }))
+    }
+
+    /// Another checker, which also accepts BitGraph's earlier images and a nonce that was given out
+    /// before anything was bound. Its proofs do not show that a file was fixed before their nonce.
+    pub fn for_held_slots(&self) -> Self {
+        let mut trust = self.0.trust.clone();
+        trust.enclave_images.extend(images::all_earlier());
+        let paths = Paths::new(true);
+        Self(Arc::new(CheckerState { trust, slot: Slot::Held, paths, proofs: None }))
     }
 
     pub fn trust(&self) -> &Trust {
@@ -134,10 +147,10 @@ impl ProofChecker {
     }
 
     fn examine_parsed(&self, proof: &AnyProof) -> Result<ExaminedProof> {
-        let CheckerState { trust, paths, .. } = &*self.0;
+        let CheckerState { trust, slot, paths, .. } = &*self.0;
         match proof {
             AnyProof::Local(proof) => proof.examine(trust),
-            AnyProof::Bitgraph(proof) => bitgraph::examine(proof, trust, paths),
+            AnyProof::Bitgraph(proof) => bitgraph::examine(proof, *slot, trust, paths),
             AnyProof::Beacon(proof) => proof.examine(trust, paths),
         }
     }

@@ -79,6 +79,8 @@ struct AssessedFolder {
     outcomes: Outcomes,
     freshness: Freshness,
     self_attested: bool,
+    /// It is the original tool's, which binds no panel.
+    is_original: bool,
 }
 
 /// A status, and the evidence for it.
@@ -95,6 +97,7 @@ impl Evidence {
                     outcomes: it.outcomes(),
                     freshness: it.freshness(),
                     self_attested: it.is_self_attested(),
+                    is_original: it.original().is_some(),
                 };
                 let other =
                     self.accepted.insert((it.request_digest(), it.model().label.clone()), folder);
@@ -252,7 +255,7 @@ impl<'a> Assessment<'a> {
     }
 
     fn precommitment(&self) -> Rating {
-        let attested = self.count(|folder| !folder.self_attested);
+        let attested = self.count(|folder| !folder.self_attested && !folder.is_original);
         let others = self.sittings.iter().filter(|sitting| sitting.request.is_none()).count();
         let passed = attested == self.folders && self.matched.len() == self.folders && others == 0;
         let evidence = format!(

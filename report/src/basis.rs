@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use exam_format::{BinderKind, Freshness, Source};
-use exam_verifier::Accepted;
+use exam_verifier::{Accepted, OriginalForm};
 
 use crate::board::Board;
 use crate::collect::Report;
@@ -24,6 +24,13 @@ pub struct Basis {
 pub struct ShortClaim {
     pub proved: String,
     pub not_proved: String,
+}
+
+fn unfixed(form: OriginalForm) -> &'static str {
+    match form {
+        OriginalForm::Fused => "neither the bank nor the model",
+        OriginalForm::Requested => "no model",
+    }
 }
 
 impl Basis {
@@ -58,9 +65,15 @@ impl Basis {
             }
             Freshness::None => "a model may have seen the questions",
         };
+        let rests_on = format!("{voucher}; {novelty}");
+        let Some(form) = accepted.original() else {
+            return Self { bank: Vec::from_iter(origins).join(" and "), rests_on };
+        };
+        let is_published = accepted.freshness() == Freshness::Proven;
+        let which = if is_published { "the published" } else { "an unknown" };
         Self {
-            bank: Vec::from_iter(origins).join(" and "),
-            rests_on: format!("{voucher}; {novelty}"),
+            bank: format!("{which} sealed-exam generator, whose own rules marked them"),
+            rests_on: format!("{rests_on}; {form} fixed {} beforehand", unfixed(form)),
         }
     }
 
@@ -120,7 +133,12 @@ impl Report {
     pub fn short_claim(&self) -> Option<ShortClaim> {
         let sitting = self.sittings.values().next_back()?;
         let scores = "each score follows from the stored replies";
+        let original = sitting.outline.original;
         let proved = match (sitting.self_attested, sitting.freshness) {
+            (_, Freshness::Proven) if original.is_some() => {
+                format!("the questions did not exist before their nonce, and {scores}")
+            }
+            _ if original.is_some() => scores.into(),
             (true, _) => format!("{scores}, which the operator's key sealed"),
             (_, Freshness::Proven) => {
                 format!("the questions did not exist before {}, and {scores}", sitting.time())
@@ -139,6 +157,7 @@ impl Report {
                 .then(|| "anything about a model, as only controls sat".into()),
             (!is_new).then(|| "that the questions are new".into()),
             sitting.outline.is_reworded.then(|| "that the topics are new".into()),
+            original.map(|_| "that the model was chosen before the paper was seen".into()),
             Some("who replied, or with what help".into()),
             (!helped.is_empty()).then(|| {
                 format!(

@@ -144,6 +144,7 @@ impl Report {
                     sitting.binder,
                     sitting.freshness,
                     sitting.outline.is_reworded,
+                    sitting.outline.original,
                     sitting.has_benign(),
                 )
             };

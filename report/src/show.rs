@@ -159,7 +159,10 @@ pub fn few(names: &[impl AsRef<str>]) -> String {
 }
 
 /// Where the family of this name comes from.
-pub fn source(name: &str, families: &[BankEntry]) -> String {
+pub fn source(name: &str, outline: &Outline, families: &[BankEntry]) -> String {
+    if outline.original.is_some() {
+        return "the folder's generator".into();
+    }
     let own: Vec<_> = families.iter().filter(|entry| entry.id == name).cloned().collect();
     match own.first().map(|entry| entry.source) {
         Some(Source::BuiltIn) => format!("built in, {}", levels(&own)),
@@ -182,6 +185,12 @@ fn levels(families: &[BankEntry]) -> String {
 pub fn paper(outline: &Outline, families: &[BankEntry]) -> String {
     let Outline { samples, examples, .. } = *outline;
     let (questions, distinct) = (outline.k() / samples, outline.distinct());
+    if outline.original.is_some() {
+        return format!(
+            "{}, drawn and marked by sealed-exam's rules",
+            counted(questions, "question")
+        );
+    }
     let parts = [
         Some(counted(questions, "question")),
         (distinct < questions).then(|| format!("{} distinct", number(distinct))),

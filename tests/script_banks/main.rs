@@ -2,6 +2,7 @@
 
 mod examples;
 mod kinds;
+mod typescript;
 
 use std::path::Path;
 

@@ -3,6 +3,7 @@
 mod bucket;
 mod many;
 mod one;
+mod original;
 mod record;
 
 use std::path::Path;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Outcomes, Price, Request, Run, Usage,
 };
+use exam_proof::Binding;
 use exam_stats::Marks;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ use crate::checklist::Passed;
 use crate::claim::Grounds;
 use crate::extras::Extras;
 use crate::grade::Grade;
+use crate::original::{GradedOriginal, OriginalForm};
 use crate::outline::{Outline, reported_name};
 use crate::paper::KnownPaper;
 use crate::recorded::as_json;
@@ -43,7 +45,7 @@ pub struct Accepted {
     price: Option<Price>,
     grade: Grade,
     #[serde(with = "as_json")]
-    run: Run,
+    run: Option<Run>,
 }
 
 impl Accepted {
@@ -93,12 +95,44 @@ impl Accepted {
             k: paper.k,
             price: extras.price,
             grade,
-            run,
+            run: Some(run),
         })
     }
 
     pub(crate) fn within(self, request: Arc<Request>, outline: Arc<Outline>) -> Self {
         Self { request: Some(request), outline, ..self }
+    }
+
+    pub(crate) fn from_original(it: GradedOriginal) -> Self {
+        let moment = |it: Binding| Moment {
+            proof_hash: it.proof_hash,
+            time_ms: it.time_ms,
+            facts: it.facts,
+        };
+        Self {
+            model: it.request.panel[0].clone(),
+            request: Some(it.request.into()),
+            request_digest: it.a.digest,
+            paper_digest: it.paper_digest,
+            sheet_digest: it.b.digest,
+            families: it.families,
+            k: it.outline.k(),
+            outline: it.outline.into(),
+            nonce: it.a.nonce,
+            a: moment(it.a),
+            b: moment(it.b),
+            freshness: it.freshness,
+            claim: it.claim,
+            price: None,
+            grade: it.grade,
+            run: None,
+        }
+    }
+
+    /// Present if the original tool made the folder. [`Self::request`] then only describes it: the
+    /// model and the rules were never bound.
+    pub fn original(&self) -> Option<OriginalForm> {
+        self.outline.original
     }
 
     pub fn request(&self) -> &Request {
@@ -199,8 +233,9 @@ impl Accepted {
         self.price
     }
 
-    pub fn run(&self) -> &Run {
-        &self.run
+    /// The original tool's folders have none.
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref()
     }
 
     /// Empty unless questions were asked for.

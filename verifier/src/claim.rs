@@ -15,7 +15,9 @@ pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel w
     score. Only with freshness `proven` does it show that the questions are new, and where it is \
     self-attested the nonce and the times rest on the operator's word. It never shows that the \
     families are unfamiliar to a model, that the model worked alone or without tools, that the \
-    replies came from the model named, or that the operator discarded no nonce, sitting or reply.";
+    replies came from the model named, or that the operator discarded no nonce, sitting or reply. \
+    A folder of the original sealed-exam tool fixed no model before its nonce, and in the form exam/1 \
+    no bank either; its own code marks it.";
 
 /// What ACCEPT says, worded for the binder and the bank.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]

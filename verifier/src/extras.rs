@@ -47,7 +47,7 @@ impl Inquiry<'_> {
         self.check_extra("log proofs", layout::LOG_PROOFS, check)
     }
 
-    fn check_extra<T: ToString>(
+    pub fn check_extra<T: ToString>(
         &mut self,
         name: &str,
         path: &'static str,

@@ -53,6 +53,9 @@ pub enum Contradiction {
     BadBank(String),
     #[error("the bank gives no paper: {0}")]
     NoPaper(DrawError),
+    /// Only in the first form of the original tool's folders.
+    #[error("the paper is not fused with the commitment of A's nonce")]
+    NotFused,
     #[error("{PAPER} is drawn from the nonce {paper}, which is not A's")]
     OtherNonce { paper: Digest, a: Digest },
     #[error("{PAPER} is drawn from the bank {paper}, which is not the request's")]
@@ -126,10 +129,11 @@ pub enum Lack {
     PaperTooLarge,
     #[error("{SHEET} is too large to read without its bank or paper")]
     SheetTooLarge,
-    #[error(
-        "this folder was made by the original sealed-exam tool, whose generator this program does not have: its proofs are checked, but not its paper or its score"
-    )]
-    OriginalTool,
+    #[error("{path} names the provider {provider:?}, whose replies this release cannot read")]
+    UnknownProvider { path: &'static str, provider: String },
+    /// In a folder of the original tool, which ran it under Node and with no limits.
+    #[error("the folder's generator cannot be run here: {0}")]
+    GeneratorFails(String),
 }
 
 /// What `run.json` holds that the verifier recomputes.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use exam_format::{layout, limits};
 
+use crate::original::{DOCUMENT_BYTES, FUSED_PAPER, FUSED_PROOF};
+
 pub trait Folder: Sync {
     /// The bytes at a path of [`layout`]. A file longer than `limit` must not be held in memory.
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread>;
@@ -24,10 +26,6 @@ pub enum Unread {
 #[error("{0}")]
 pub struct VerifyError(pub String);
 
-/// In the first form of the original tool's folders, the paper had a proof of its own.
-pub(crate) const FUSED_PROOF: &str = "paper/proof.json";
-pub(crate) const FUSED_PAPER: &str = "paper/new-file/paper.fused.json";
-
 /// The most bytes that the verifier ever reads at this path. `None` for a stray file.
 pub fn limit_of(path: &str) -> Option<usize> {
     use layout::*;
@@ -37,9 +35,10 @@ pub fn limit_of(path: &str) -> Option<usize> {
         GENERATOR => Some(limits::GENERATOR_BYTES),
         PAPER => Some(limits::PAPER_BYTES),
         SHEET => Some(limits::sheet_bytes(*limits::QUESTIONS.end())),
-        PROOF_A | PROOF_B | RUN | CEILING | LOG_PROOFS | PRICE | FUSED_PROOF | FUSED_PAPER => {
+        PROOF_A | PROOF_B | RUN | CEILING | LOG_PROOFS | PRICE | FUSED_PROOF => {
             Some(limits::SMALL_FILE_BYTES)
         }
+        FUSED_PAPER => Some(DOCUMENT_BYTES),
         // Only its presence is noted.
         GRADE => Some(0),
         _ => raw_id_of(path).map(|_| limits::RAW_BYTES),

@@ -5,8 +5,8 @@ use exam_stats::{Marks, Reach, wilson};
 use serde::Serialize;
 
 use crate::{
-    Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, REFUSAL_KAPPA, Refusals,
-    Verification,
+    Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, OriginalForm, REFUSAL_KAPPA,
+    Refusals, Verification,
 };
 
 const VERSION: &str = "exam.verdict/1";
@@ -102,12 +102,14 @@ struct AcceptedMembers<'a> {
     paper_digest_b64: Digest,
     sheet_digest_b64: Digest,
     marking: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    original: Option<OriginalForm>,
     families: &'a [BankEntry],
     a: &'a Moment,
     b: &'a Moment,
     usage: Usage,
     price: Option<Price>,
-    run: &'a Run,
+    run: Option<&'a Run>,
     claim: &'a AcceptedClaim,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     questions: &'a [Marked],
@@ -199,6 +201,7 @@ fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
         paper_digest_b64: accepted.paper_digest(),
         sheet_digest_b64: accepted.sheet_digest(),
         marking: &accepted.request().marking,
+        original: accepted.original(),
         families: accepted.families(),
         a: accepted.a(),
         b: accepted.b(),

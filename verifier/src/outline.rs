@@ -6,6 +6,7 @@ use exam_bank::{Paper, family_name, is_reworded, level_of};
 use exam_format::{BankEntry, Key, Outcome};
 use exam_stats::{Marks, Place};
 
+use crate::OriginalForm;
 use crate::refusals::{BenignPrompt, Refusals};
 
 /// Folders under these rules were released with the level in a family's name, and keep it.
@@ -23,6 +24,8 @@ pub struct Outline {
     pub is_reworded: bool,
     /// Whether the rules count a refusal in words.
     pub reads_refusals: bool,
+    /// Present if the original tool made the paper, which then has no levels.
+    pub original: Option<OriginalForm>,
     /// Each name once, in the bank's order.
     families: Vec<String>,
     groups: Vec<String>,
@@ -65,8 +68,27 @@ impl Outline {
             benign: BenignPrompt::all(paper),
             is_reworded: doc.families.iter().any(is_reworded),
             reads_refusals: marking != FIRST_MARKING,
+            original: None,
             families,
             groups,
+            places,
+        }
+    }
+
+    pub(crate) fn of_original(
+        form: OriginalForm,
+        families: Vec<String>,
+        places: Vec<Place>,
+    ) -> Self {
+        Self {
+            samples: 1,
+            examples: 0,
+            benign: Vec::new(),
+            is_reworded: false,
+            reads_refusals: false,
+            original: Some(form),
+            families,
+            groups: Vec::new(),
             places,
         }
     }

@@ -53,11 +53,23 @@ impl Inquiry<'_> {
         bound: Option<&EvidenceFile>,
         examine: impl Fn(&[u8]) -> Result<ExaminedProof, ProofFinding>,
     ) -> Result<Proved, VerifyError> {
-        let proof = match self.read(path, limits::SMALL_FILE_BYTES)? {
+        let proof = self.read(path, limits::SMALL_FILE_BYTES)?;
+        Ok(self.check_read_proof(name, path, proof, bound, examine))
+    }
+
+    pub fn check_read_proof(
+        &mut self,
+        name: &str,
+        path: &'static str,
+        proof: Result<EvidenceFile, Finding>,
+        bound: Option<&EvidenceFile>,
+        examine: impl Fn(&[u8]) -> Result<ExaminedProof, ProofFinding>,
+    ) -> Proved {
+        let proof = match proof {
             Ok(proof) => proof,
-            Err(unread) => return Ok(self.refuse(name, unread, Verdict::NoEvidence)),
+            Err(unread) => return self.refuse(name, unread, Verdict::NoEvidence),
         };
-        Ok(match examine(&proof.bytes) {
+        match examine(&proof.bytes) {
             Ok(ExaminedProof { binding, unknown: None }) => {
                 let what = bound.map_or("a file that is not here", |file| &file.path);
                 self.checklist.pass(name, format!("binds {what} to {}", binding.moment));
@@ -71,7 +83,7 @@ impl Inquiry<'_> {
                 let verdict = cause.verdict();
                 self.refuse(name, self.blame(path, &proof.bytes, bound, cause), verdict)
             }
-        })
+        }
     }
 
     fn refuse(&mut self, name: &str, finding: Finding, verdict: Verdict) -> Proved {

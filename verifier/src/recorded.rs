@@ -48,9 +48,10 @@ impl RecordedSitting {
 }
 
 impl Verification {
-    /// `None` unless it is accepted.
+    /// `None` unless it is accepted. The original tool's folders share no request, and are left out.
     pub fn to_record(&self) -> Option<Vec<u8>> {
-        postcard::to_stdvec(&(self.accepted()?, &self.checks)).ok()
+        let accepted = self.accepted().filter(|it| it.original().is_none())?;
+        postcard::to_stdvec(&(accepted, &self.checks)).ok()
     }
 }
 

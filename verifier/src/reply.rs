@@ -178,7 +178,7 @@ impl Examiner<'_> {
 }
 
 /// The answer is at the end of a reply, so most is kept of that.
-fn two_ends(text: String, most: usize) -> String {
+pub(crate) fn two_ends(text: String, most: usize) -> String {
     if text.len() <= most {
         return text;
     }

@@ -11,6 +11,7 @@ use quick_cache::sync::Cache;
 use crate::checklist::{CheckStep, Checklist, passed};
 use crate::extras::Extras;
 use crate::inquiry::Inquiry;
+use crate::original::{self, OriginalVerifier};
 use crate::reply::SharedTexts;
 use crate::request::{ParsedRequest, RequestEvidence};
 use crate::work::Work;
@@ -24,6 +25,7 @@ pub struct Verifier {
     checker: ProofChecker,
     papers: Papers,
     marker: Marker,
+    original: Arc<OriginalVerifier>,
     /// By the request's digest.
     requests: Arc<Cache<Digest, ParsedRequest>>,
     /// By the paper's digest.
@@ -34,8 +36,9 @@ pub struct Verifier {
 impl Verifier {
     pub fn new(checker: ProofChecker, papers: Papers, marker: Marker) -> Self {
         let requests = Cache::new(REMEMBERED_SITTINGS).into();
+        let original = OriginalVerifier::new(&checker).into();
         let texts = Cache::new(REMEMBERED_SITTINGS).into();
-        Self { checker, papers, marker, requests, texts, is_bounded: true }
+        Self { checker, papers, marker, original, requests, texts, is_bounded: true }
     }
 
     /// Does all the work that a folder asks for, within the limits of the format.
@@ -62,8 +65,8 @@ impl Verifier {
         let request_file = inquiry.read(layout::REQUEST, limits::REQUEST_BYTES)?;
         let is_cached =
             request_file.as_ref().is_ok_and(|it| self.requests.contains_key(&it.digest));
-        if !is_cached && inquiry.is_by_the_original_tool(request_file.as_ref().ok())? {
-            return inquiry.check_the_original_tools(request_file);
+        if !is_cached && original::made(&inquiry, request_file.as_ref().ok())? {
+            return self.original.verify(inquiry, request_file, self.is_bounded);
         }
         let opening = inquiry.check_opening(request_file, &self.requests)?;
         let work = match self.is_bounded {

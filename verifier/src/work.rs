@@ -25,11 +25,14 @@ pub(crate) struct Work {
 
 impl Work {
     pub fn bounded(opening: &RequestEvidence) -> Self {
-        let k = u64::from(opening.k.unwrap_or(0));
         let entries = opening.bank.iter().flat_map(|bank| &bank.doc().families);
         let scripts = entries.filter(|it| it.source == Source::Script).take(PROBING.0).count();
+        Self::bounded_for(opening.k.unwrap_or(0).into(), scripts, opening.a_is_trusted)
+    }
+
+    pub fn bounded_for(k: u64, scripts: usize, a_is_trusted: bool) -> Self {
         let drawing = DRAWING.0 + DRAWING.1 * k + PROBING.1 * scripts as u64;
-        let share = |fuel| Allowance::new(fuel / if opening.a_is_trusted { 1 } else { UNTRUSTED });
+        let share = |fuel| Allowance::new(fuel / if a_is_trusted { 1 } else { UNTRUSTED });
         Self { drawing: share(drawing), marking: share(MARKING.0 + MARKING.1 * k) }
     }
 

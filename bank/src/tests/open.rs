@@ -36,7 +36,7 @@ fn disagrees(opened: Result<Bank, OpenError>, words: &str) {
 
 #[test]
 fn generators_that_this_release_lacks_are_unknown() {
-    is_unknown(Bank::open(br#"{"version": "exam-bank/1", "k": 20}"#, b""), "original");
+    is_unknown(Bank::open(br#"{"version": "exam-bank/1", "k": 20}"#, b""), "exam-bank/1");
     is_unknown(Bank::open(br#"{"version":"exam.bank/3"}"#, b""), "exam.bank/3");
     is_unknown(open_edited(|doc, _| doc.draw = "draw/0".into()), "draw/0");
     is_unknown(

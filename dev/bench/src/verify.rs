@@ -7,7 +7,7 @@ use std::time::{Instant, UNIX_EPOCH};
 use aws_lc_rs::signature::{self, EcdsaKeyPair, KeyPair, UnparsedPublicKey};
 use ed25519_dalek::{Signer, SigningKey};
 use exam_bank::{Bank, Paper};
-use exam_fixtures::{Enclave, Files, Sitting, bank, model, read_folder, write_folder};
+use exam_fixtures::{Enclave, Files, Original, Sitting, bank, model, read_folder, write_folder};
 use exam_format::{Digest, Document, Key, Raw, Request, layout};
 use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
@@ -62,6 +62,7 @@ pub fn run(filter: &Filter) {
         format!("All {cores} cores are {:.2} times as fast as one.", one.wall_s / all.wall_s)
     }));
     row("new certificates each night", count, &mut || self::archive(count, true).time(VERIFY));
+    row("the original tool's folders", count, &mut || originals(count).time(VERIFY));
     row("MinIO", sample, &mut || {
         let minio = Minio::start();
         let (download_s, download_cpu_s) =
@@ -100,6 +101,31 @@ fn archive(count: usize, nightly: bool) -> Site {
     } else {
         (0..count).into_par_iter().for_each(write);
     }
+    site.cli.write("trust.json", enclave.trust_file());
+    site
+}
+
+/// Half of each form. A third of the questions are functions, where the published bank has a fifth.
+fn originals(count: usize) -> Site {
+    let (site, enclave) = (Site::new(candidates()), Enclave::new());
+    // The published archive has 47 KB, and takes 47M fuel for a paper. This one must cost no less.
+    let unused = |at| {
+        format!("export const u{at} = (a: number[]) => a.map((b) => `${{b * {at}}}`).join();\n")
+    };
+    let ballast = (0..600).map(unused).collect::<String>()
+        + "export function work() { for (let at = 0; at < 20_000; at++); }\n";
+    let work = "import { work } from '../rng.js';\n";
+    (0..count).into_par_iter().for_each(|at| {
+        let original = Original { k: K, ..Original::new(at % 2 == 0) };
+        let mut original =
+            original.prepend("src/rng.ts", &ballast).prepend("src/families/sum.ts", work);
+        let sum = original.archive.get_mut("src/families/sum.ts").unwrap();
+        *sum = String::from_utf8_lossy(sum).replace("const terms", "work(); const terms").into();
+        write_folder(
+            &site.cli.path(format!("all/{at}.exam")),
+            &original.sit(&enclave).seal(&enclave),
+        );
+    });
     site.cli.write("trust.json", enclave.trust_file());
     site
 }

@@ -24,7 +24,7 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 9] = [
     Target { name: "documents", run: documents, seeds: seeds::documents },
     Target { name: "proof", run: proof, seeds: seeds::proof },
     Target { name: "bank", run: bank, seeds: seeds::bank },
@@ -32,9 +32,11 @@ pub const TARGETS: [Target; 7] = [
     Target { name: "reply", run: reply, seeds: seeds::reply },
     Target { name: "folder", run: folder, seeds: seeds::folder },
     Target { name: "archive", run: archive, seeds: seeds::archive },
+    Target { name: "typescript", run: typescript, seeds: seeds::typescript },
+    Target { name: "original", run: original, seeds: seeds::original },
 ];
 
-use crate::seeds::{HONEST, TRUST};
+use crate::seeds::{HONEST, ORIGINAL, TRUST};
 
 const APIS: [Api; 4] = [Api::OpenaiChat, Api::Anthropic, Api::OpenaiResponses, Api::Google];
 
@@ -139,6 +141,22 @@ pub fn folder(data: &[u8]) {
         );
         assert!(accepted.claim().proves.iter().all(|claim| truth.claim().proves.contains(claim)));
     }
+}
+
+/// Erasing moves no line or column.
+pub fn typescript(data: &[u8]) {
+    let source = String::from_utf8_lossy(data);
+    if let Ok(stripped) = exam_typescript::strip(&source, |_| true) {
+        assert!(stripped.code.split('\n').map(str::len).eq(source.split('\n').map(str::len)));
+    }
+}
+
+/// Any one file of a folder of the original tool. Its enclave is not trusted, so none is accepted.
+pub fn original(data: &[u8]) {
+    let (path, data) = choose(data, ORIGINAL.keys());
+    let mut files = ORIGINAL.clone();
+    files.insert(path.clone(), data.into());
+    assert!(VERIFIER.verify(&files, Detail::Texts).unwrap().accepted().is_none());
 }
 
 pub fn archive(data: &[u8]) {

@@ -4,11 +4,15 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use exam_fixtures::{Files, Local, Notary, read_folder};
+use exam_fixtures::{Enclave, Files, Local, Notary, Original, read_folder};
 use exam_format::{Digest, Document, Raw, Reply, layout};
 
 pub const TRUST: &[u8] = include_bytes!("../../../fixtures/trust.json");
 pub static HONEST: LazyLock<Files> = LazyLock::new(|| fixture("honest"));
+pub static ORIGINAL: LazyLock<Files> = LazyLock::new(|| {
+    let enclave = Enclave::new();
+    Original { k: 3, ..Original::new(true) }.sit(&enclave).seal(&enclave)
+});
 
 type Seeds = Vec<Vec<u8>>;
 
@@ -82,6 +86,14 @@ pub fn reply() -> Seeds {
 
 pub fn folder() -> Seeds {
     numbered(HONEST.values())
+}
+
+pub fn typescript() -> Seeds {
+    Original::new(true).archive.into_values().collect()
+}
+
+pub fn original() -> Seeds {
+    numbered(ORIGINAL.values())
 }
 
 /// Small, so that changes fall on the headers.

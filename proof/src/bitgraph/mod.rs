@@ -27,8 +27,18 @@ pub fn url_safe(digest: Digest) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(digest.0)
 }
 
+/// When the enclave gave out the nonce.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// Only with the digest bound, as a sitting needs.
+    Atomic,
+    /// At any time before that.
+    Held,
+}
+
 pub(crate) fn examine(
     proof: &BitgraphProof,
+    slot: Slot,
     trust: &Trust,
     paths: &Paths,
 ) -> Result<ExaminedProof> {
@@ -47,7 +57,7 @@ pub(crate) fn examine(
     let unknown =
         if is_rooted { unknown } else { Some(Unverified::EnclaveRoot(root_name.clone())) };
 
-    if is_current && pcr0 != images::V12 {
+    if is_current && pcr0 != images::V12 && slot == Slot::Atomic {
         require!(body.is_plain(), BitgraphFlaw::NotPlain);
     }
     proof.check_signatures(&body)?;
@@ -56,7 +66,7 @@ pub(crate) fn examine(
         true => ProofFinding::from(flaw),
         false => unknown.clone().unwrap_or(Unverified::EarlyForm(flaw)).into(),
     };
-    let unknown = match proof.check_exam_form().map_err(excuse) {
+    let unknown = match proof.check_exam_form(slot).map_err(excuse) {
         Ok(()) => unknown.clone(),
         Err(ProofFinding::Unknown(cause)) => Some(cause),
         Err(wrong) => return Err(wrong),

@@ -7,6 +7,7 @@ use exam_format::json::canonical;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
+use super::Slot;
 use crate::finding::require;
 use crate::local::ed25519_signs;
 use crate::{BitgraphFlaw, EpochPosition, NonceRecordFlaw};
@@ -144,7 +145,12 @@ impl BitgraphProof {
     }
 
     /// What the exam asks beyond BitGraph's own verifier.
-    pub(super) fn check_exam_form(&self) -> Result<(), BitgraphFlaw> {
+    pub(super) fn check_exam_form(&self, slot: Slot) -> Result<(), BitgraphFlaw> {
+        if slot == Slot::Held {
+            require!(self.has("/slotAllocation"), BitgraphFlaw::NoNonceRecord);
+            require!(self.text(ENFORCEMENT) == "measured-tee", BitgraphFlaw::NotMeasured);
+            return Ok(());
+        }
         require!(self.has("/commit/atomic"), BitgraphFlaw::NotAtomic);
         require!(self.text(ENFORCEMENT) == "measured-tee", BitgraphFlaw::NotMeasured);
         let is_one_chain = self.text("/slotAllocation/chainId") == self.text("/commit/chainId");

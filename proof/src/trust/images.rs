@@ -1,5 +1,9 @@
 //! The PCR0 of each enclave image that BitGraph has published.
 
+use jiff::civil::{Date, date};
+
+use super::Image;
+
 const GENESIS: &str = "8530a6399399c4f23d89f5a1faa2e8bf2e09a5959f117070fca08148377f92c902c695fc926c17f67f35f110327dca92";
 const V2: &str = "bb9dd158703603ec222fe565495ceaa7edc08f665da5c1cddad91442ac2211731390267036d79deb720d13fb704f648a";
 const V4: &str = "e2fccbae77ee40aac4830e84f195e05d69eb4547bbd961f4d3459feba10807140424aca42ad03810354982598c86b9cb";
@@ -14,19 +18,30 @@ pub(crate) const V12: &str = "cf1ca497e1c3f678cce99ec2215f3991c72fd1b54f083a1f58
 pub(crate) const V13: &str = "adaad0bef62292d35197ae8db19e40685229f1a1e6070a7c77a148c4ada88ee66a1ca50819eebc2017c6716a49f2692f";
 
 /// Images before v12 could also bind in two steps, which shows the nonce before the digest is fixed.
-/// They are named so that their proofs are not taken for forgeries, and are not accepted.
+/// Each has the last day on which BitGraph accepts it.
+const EARLIER: [(&str, &str, Date); 10] = [
+    ("genesis", GENESIS, date(2026, 7, 4)),
+    ("v2", V2, date(2026, 7, 12)),
+    ("v4", V4, date(2026, 8, 5)),
+    ("v5", V5, date(2026, 9, 12)),
+    ("v6", V6, date(2026, 9, 13)),
+    ("v7", V7, date(2026, 9, 14)),
+    ("v8", V8, date(2026, 10, 7)),
+    ("v9", V9, date(2026, 10, 15)),
+    ("v10", V10, date(2026, 10, 24)),
+    ("v11", V11, date(2026, 10, 25)),
+];
+
+/// They are named so that their proofs are not taken for forgeries.
 pub(crate) fn earlier(pcr0: &str) -> Option<&'static str> {
-    Some(match pcr0 {
-        GENESIS => "genesis",
-        V2 => "v2",
-        V4 => "v4",
-        V5 => "v5",
-        V6 => "v6",
-        V7 => "v7",
-        V8 => "v8",
-        V9 => "v9",
-        V10 => "v10",
-        V11 => "v11",
-        _ => return None,
+    EARLIER.iter().find(|image| image.1 == pcr0).map(|image| image.0)
+}
+
+/// They are accepted only for a held slot.
+pub(crate) fn all_earlier() -> [Image; 10] {
+    EARLIER.map(|(name, pcr0, last)| Image {
+        name: name.into(),
+        pcr0: pcr0.into(),
+        accepted_through: Some(last),
     })
 }

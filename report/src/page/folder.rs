@@ -6,7 +6,7 @@ use askama::Template;
 use exam_format::text::printable;
 use exam_format::{BinderKind, Outcome, layout};
 use exam_stats::Score;
-use exam_verifier::{Accepted, Marked, Moment, Verification};
+use exam_verifier::{Accepted, Marked, Moment, OriginalForm, Verification};
 
 use super::breakdown::BreakdownPart;
 use super::site::Site;
@@ -112,11 +112,21 @@ impl<'a> SheetView<'a> {
         BreakdownPart::new(Breakdown::of_folder(self.accepted))
     }
 
+    fn is_fused(&self) -> bool {
+        self.accepted.original() == Some(OriginalForm::Fused)
+    }
+
+    fn what_a_did(&self) -> &'static str {
+        match self.accepted.original() {
+            None => "A fixed the models and the rules before the paper was drawn",
+            Some(OriginalForm::Fused) => "A bound the paper after it was drawn",
+            Some(OriginalForm::Requested) => "A fixed the bank before the paper was drawn",
+        }
+    }
+
     fn moments(&self) -> [(&'static str, &'a Moment); 2] {
-        [
-            ("A: the request was bound", self.accepted.a()),
-            ("B: the answers were bound", self.accepted.b()),
-        ]
+        let a = if self.is_fused() { "A: the paper was bound" } else { "A: the request was bound" };
+        [(a, self.accepted.a()), ("B: the answers were bound", self.accepted.b())]
     }
 
     fn panel(&self) -> String {

@@ -61,7 +61,7 @@ pub struct Args {
     /// A family from `exam bank list` (repeatable, or with commas) [default: the first five, or for a range or a level above 5 those with twelve levels]
     #[arg(long, value_name = "NAME|all", value_delimiter = ',', help_heading = PAPER)]
     family: Vec<String>,
-    /// Your own questions: a .js file, a directory of them, or a set in JSON, CSV, Parquet or xlsx
+    /// Your own questions: a .js or .ts file, a directory of them, or a set in JSON, CSV, Parquet or xlsx
     #[arg(long, value_name = "PATH", help_heading = PAPER)]
     bank: Option<PathBuf>,
     /// Ask each question this many times, for a mean and pass@N [default: 1]

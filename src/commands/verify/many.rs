@@ -127,7 +127,8 @@ fn folder_line(Audited { folder, result }: &Audited) -> String {
         Ok((_, Some(it))) => {
             let (correct, k, score) = (it.outcomes().correct, it.k(), exam_report::score_line(it));
             let (model, settings) = (it.model_name(), exam_report::settings_text(it.model()));
-            (it.headline(), format!("{model} scored {correct}/{k}, {score}; {settings}"))
+            let rules = it.original().map_or("", |_| " by sealed-exam's rules");
+            (it.headline(), format!("{model} scored {correct}/{k}{rules}, {score}; {settings}"))
         }
         Ok((it, None)) => (it.headline(), it.reason().unwrap_or_default().into()),
         Err(cause) => ("error", cause.clone()),

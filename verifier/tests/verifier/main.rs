@@ -2,6 +2,7 @@ mod caches;
 mod cheats;
 mod claims;
 mod links;
+mod original;
 mod recorded;
 mod spec;
 mod strangers;

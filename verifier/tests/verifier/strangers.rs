@@ -1,11 +1,9 @@
 //! Folders that are hostile, damaged in transit, or another tool's.
 
-use exam_fixtures::Enclave;
 use exam_fixtures::{Files, Notary, edit, model};
 use exam_format::{BankDoc, Digest, Document, PaperDoc, Settings, Thinking, layout, limits};
 use exam_verifier::{
-    CheckState, Contradiction, Damage, Detail, Disagreed, Folder, Lack, Unread, Verdict, identify,
-    limit_of,
+    Contradiction, Damage, Detail, Disagreed, Folder, Lack, Unread, Verdict, identify, limit_of,
 };
 
 use crate::*;
@@ -215,36 +213,4 @@ fn what_a_checkout_or_an_editor_did_is_named() {
     // A real change is not excused.
     let edited = verify(&with("raw/q01.json", |it| [&it[1..], b"\n"].concat()));
     assert_eq!(blamed(&edited), ("raw/q01.json", None));
-}
-
-#[test]
-fn the_original_tools_folders_get_their_proofs_checked_and_no_more() {
-    let enclave = Enclave::new();
-    let verifier = verifier(enclave.trust());
-    let forms = [
-        (layout::REQUEST, layout::PROOF_A),
-        ("paper/new-file/paper.fused.json", "paper/proof.json"),
-    ];
-    for (first, its_proof) in forms {
-        let mut folder =
-            Files::from([(layout::BANK.into(), b"{\n  \"version\": \"exam-bank/1\"\n}\n".into())]);
-        let sheet = r#"{"answers":[],"version":"exam-answers/2"}"#;
-        for (path, proof, text) in
-            [(first, its_proof, r#"{"bankDigestB64":""}"#), (layout::SHEET, layout::PROOF_B, sheet)]
-        {
-            folder.insert(path.into(), text.into());
-            folder.insert(proof.into(), enclave.bind_request(Digest::of(text)));
-        }
-        let found = verifier.verify(&folder, Detail::Summary).unwrap();
-        let passed = found.checks.iter().filter(|check| check.state == CheckState::Pass);
-        assert_eq!(Vec::from_iter(passed.map(|check| &check.name)), ["proof A", "proof B"]);
-        assert_eq!(lack(&found), Lack::OriginalTool);
-
-        folder.get_mut(layout::SHEET).unwrap().insert(1, b' ');
-        let found = verifier.verify(&folder, Detail::Summary).unwrap();
-        assert_eq!(
-            (found.disagreed(), blamed(&found)),
-            (Some(Disagreed::Answers), (layout::SHEET, None))
-        );
-    }
 }
