@@ -12,7 +12,7 @@ use exam_transport::{Queue, QueueError, Store, StoreError};
 use tokio::signal::unix::{self, SignalKind};
 use tokio_util::sync::CancellationToken;
 
-use self::metrics::{Health, serve_metrics};
+pub use self::metrics::{Health, serve_metrics};
 use crate::exit::UsageError;
 
 const TRY_AGAIN: Duration = Duration::from_millis(500);

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use exam_bank::Papers;
 use exam_binder::Binder;
-use exam_format::Digest;
+use exam_format::{Digest, ProctorTerms};
 use exam_messages::{Announcement, Assignment, Bill, Destination, Edition, MemberId, SittingId};
 use exam_plan::{PanelMember, ResolvedPlan};
 use exam_proof::ProofChecker;
 use exam_registry::Log;
 use exam_transport::{Queue, Store};
+use exam_worker::ProctorClient;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -60,6 +61,7 @@ pub struct Coordinator {
     pub store: Store,
     pub queue: Queue,
     pub binder: Binder,
+    pub proctor: Option<ProctorClient>,
     pub checker: ProofChecker,
     pub papers: Papers,
     pub log: Log,
@@ -80,6 +82,8 @@ pub struct RunState {
     pub(crate) lowered_limits: Mutex<BTreeMap<MemberId, u32>>,
     /// The plan with the limits that A has fixed.
     pub(crate) bound: OnceLock<ResolvedPlan>,
+    /// The stored request's digest, and what it says of its proctor.
+    pub(crate) proctored: OnceLock<(Digest, ProctorTerms)>,
     pub(crate) progressed_at: Mutex<Duration>,
     pub(crate) told_destinations: Mutex<BTreeSet<(String, Destination)>>,
     /// The first model that was left open for a cause that `--allow-errors` covers.
@@ -163,6 +167,7 @@ impl Coordinator {
                 notes_every_call: self.resolved.budget.is_some() || self.resolved.resumes,
                 asking,
                 pace: *pace,
+                proctor: self.at_proctor(model),
             }
         };
         Announcement {

@@ -11,6 +11,7 @@ mod dispatch;
 mod machine;
 mod opening;
 mod paths;
+mod proctoring;
 mod records;
 mod reported;
 mod resolving;

@@ -29,6 +29,7 @@ impl Coordinator {
         let bound = self.state.bound.get_or_init(|| self.resolved.as_bound(&stored.request));
         bound.require_same(&stored.request, &stored.bank)?;
         let request_digest = Digest::of(&stored.request_json);
+        self.note_proctor(&stored.request, request_digest)?;
         let a = self.checker.check_a(&stored.request, request_digest, &stored.proof).context(
             "the stored A cannot be used. Resume with the same --trust files and EXAM_HOME as when the sitting began",
         )?;
@@ -140,11 +141,13 @@ impl Coordinator {
             bank_digest: self.resolved.bank.digest(),
             marking: self.resolved.rules.name().into(),
             binder: self.binder.terms(1),
+            proctor: self.ask_for_terms(&panel).await?,
             panel,
         };
         let earlier = self.store.get(&self.paths.draft()).await?;
         if let Some(earlier) = earlier.and_then(|bytes| Request::parse(&bytes).ok())
             && (earlier.bank_digest, &earlier.panel) == (request.bank_digest, &request.panel)
+            && earlier.proctor == request.proctor
             && earlier.binder.kind() == request.binder.kind()
         {
             request.binder = self.binder.terms(attempt_of(&earlier) + 1);

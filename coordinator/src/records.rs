@@ -31,6 +31,8 @@ pub struct SealRecord {
     pub sheet: String,
     pub run: String,
     pub proof: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closing: Option<String>,
     /// Sums over the replies, so that resuming need not read a sealed model's raw files.
     pub outcomes: Outcomes,
     pub usage: Usage,

@@ -46,8 +46,15 @@ impl Coordinator {
             runner,
         );
         let outcomes = marks.answers.iter().map(|answer| answer.outcome).collect();
+        let paths = &self.paths;
+        // B must never name a reply that a power cut could still take away, and a proctor keeps none
+        // once it has closed.
+        self.store.sync(&paths.folder(&model.label)).await?;
+        let closing = self.close_at_proctor(opened, model).await?;
+        let closing_digest = closing.as_ref().map(Digest::of);
         let sheet = Sheet {
-            version: Sheet::VERSION.into(),
+            version: Sheet::version_for(closing_digest),
+            closing_digest,
             a: SheetA { proof_hash: opened.a.proof_hash },
             paper_digest: opened.paper_digest,
             provenance_digest: run.digest,
@@ -59,14 +66,12 @@ impl Coordinator {
         }
         .to_bytes();
 
-        let paths = &self.paths;
-        // B must never name a reply that a power cut could still take away.
-        self.store.sync(&paths.folder(&model.label)).await?;
         let bound = self.binder.bind_sheet(&opened.a, Digest::of(&sheet)).await?;
         let record = SealRecord {
             sheet: String::from_utf8(sheet)?,
             run: String::from_utf8(run.to_bytes())?,
             proof: String::from_utf8(bound.proof)?,
+            closing,
             outcomes,
             usage: marks.usage,
             unmetered: Some(marks.unmetered),
@@ -101,11 +106,12 @@ impl Coordinator {
         let folder = self.paths.folder(&model.label);
         let sheet_digest = Digest::of(&record.sheet);
         let b = self.checker.check_b(&opened.a, sheet_digest, record.proof.as_bytes())?;
-        for (file, content) in [
+        let closing = record.closing.map(|closing| (layout::CLOSING, closing));
+        for (file, content) in closing.into_iter().chain([
             (layout::RUN, record.run),
             (layout::SHEET, record.sheet),
             (layout::PROOF_B, record.proof),
-        ] {
+        ]) {
             // A file that someone changed stays, for the verifier to find.
             records::copy(&self.store, &folder, file, content.into()).await?;
         }

@@ -105,6 +105,7 @@ impl Coordinator {
         if store.exists(&paths.expiry()).await? || self.binder.epoch_has_ended(&opened.a).await {
             return self.expire().await;
         }
+        self.open_at_proctor(&opened).await?;
         let checks = self.member_ids().flat_map(|member| self.check_costs(&opened, member));
         let spent = checks.chain(costs.into_iter().flatten()).sum();
         asking::drive(self, &opened, open, spent, resumes).await

@@ -11,6 +11,8 @@ pub const SHEET: &str = "answers/answers.json";
 pub const PROOF_B: &str = "answers/proof.json";
 pub const RUN: &str = "run.json";
 pub const RAW_DIR: &str = "raw";
+/// Needed only where a proctor made the calls.
+pub const CLOSING: &str = "answers/closing.json";
 
 // Extras: their absence leaves the verdict alone.
 pub const CEILING: &str = "answers/base-ceiling/ceiling.json";

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::json::document;
-use crate::{Digest, Document, limits};
+use crate::{Digest, Document, Receipt, limits};
 
 /// `raw/qNN.json`: one exchange with a model. Members are declared in canonical order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub struct Raw {
     /// Ties the exchange to one sitting, even where two sittings ask the same questions.
     #[serde(rename = "paperDigestB64")]
     pub paper_digest: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Receipt>,
     pub reply: Reply,
     /// The request's body as it went over the wire.
     pub request: String,
@@ -33,11 +35,17 @@ pub enum Reply {
 }
 
 document!(Raw, presorted,
-    "exam.raw/1" => Raw { id: _, label: _, latency_ms: _, paper_digest: _, reply, request: _, version: _ }
+    "exam.raw/2" => _,
+    "exam.raw/1" => Raw { id: _, label: _, latency_ms: _, paper_digest: _, receipt: None, reply, request: _, version: _ }
     if matches!(reply, Reply::Body(_) | Reply::Declined { code: _, status: _ } | Reply::TooLong | Reply::GivenUp)
 );
 
 impl Raw {
+    /// The oldest that can hold it, so that a sitting which version 1 began stays readable by it.
+    pub fn version_for(receipt: Option<&Receipt>) -> String {
+        receipt.map_or(Self::EARLIER[0], |_| Self::VERSION).into()
+    }
+
     /// The file to store. A reply that would pass the format's limit becomes `TooLong`.
     pub fn into_file(mut self) -> Vec<u8> {
         let bytes = self.to_bytes();

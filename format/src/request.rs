@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::json::document;
-use crate::{Digest, Model, Settings, limits};
+use crate::{Digest, Model, ProctorTerms, Settings, limits};
 
 /// `request/request.json`: all that can move a score, fixed before any question exists.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,12 +18,14 @@ pub struct Request {
     pub marking: String,
     pub binder: BinderTerms,
     pub panel: Vec<Model>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proctor: Option<ProctorTerms>,
 }
 
 // A new binder names itself, and the marking rules say which APIs and settings there are.
 document!(Request, canonical,
     "exam.request/2" => _,
-    "exam.request/1" => Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel }
+    "exam.request/1" => Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel, proctor: None }
     if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings }| matches!(
         settings,
         Settings {
@@ -64,6 +66,11 @@ pub enum BinderKind {
 }
 
 impl Request {
+    /// A control calls no server, so it has no proctor.
+    pub fn proctor_of(&self, model: &Model) -> Option<&ProctorTerms> {
+        self.proctor.as_ref().filter(|_| !model.is_control())
+    }
+
     /// Refuses a panel that is empty, too large, or whose labels could not each name a folder.
     pub fn validate_panel(panel: &[Model]) -> Result<(), String> {
         if panel.is_empty() || panel.len() > limits::PANEL {

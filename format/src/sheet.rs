@@ -1,13 +1,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::json::document;
-use crate::{Digest, Model, Outcome, limits};
+use crate::{Digest, Document, Model, Outcome, limits};
 
 /// `answers/answers.json`: what B binds. Members are declared in canonical order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sheet {
     pub a: SheetA,
     pub answers: Vec<Answer>,
+    #[serde(rename = "closingDigestB64", skip_serializing_if = "Option::is_none")]
+    pub closing_digest: Option<Digest>,
     pub model: SheetModel,
     #[serde(rename = "paperDigestB64")]
     pub paper_digest: Digest,
@@ -17,13 +19,21 @@ pub struct Sheet {
 }
 
 document!(Sheet, presorted,
-    "exam.sheet/1" => Sheet { a: SheetA { proof_hash: _ }, answers, model, paper_digest: _, provenance_digest: _, version: _ }
+    "exam.sheet/2" => _,
+    "exam.sheet/1" => Sheet { a: SheetA { proof_hash: _ }, answers, closing_digest: None, model, paper_digest: _, provenance_digest: _, version: _ }
     if matches!(model, SheetModel { id: _, label: _, provider: _, reported_version: _ })
         && answers.iter().all(|Answer { answer: _, id: _, outcome, raw_digest: _ }| {
             use Outcome::*;
             matches!(outcome, Correct | Wrong | Unanswered | Truncated | Refused | Error)
         })
 );
+
+impl Sheet {
+    /// The oldest that can hold it, so that a sitting which version 1 began stays readable by it.
+    pub fn version_for(closing_digest: Option<Digest>) -> String {
+        closing_digest.map_or(Self::EARLIER[0], |_| Self::VERSION).into()
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -66,6 +66,7 @@ fn request() -> impl Strategy<Value = Request> {
             marking,
             binder,
             panel,
+            proctor: None,
         },
     )
 }
@@ -101,7 +102,7 @@ proptest! {
     #[test]
     fn a_raw_file(words in text(), code in option::of(text()), status in any::<u16>(), id in any::<u32>(), paper_digest in digest()) {
         for reply in [Reply::Body(words.clone()), Reply::Declined { code, status }, Reply::TooLong, Reply::GivenUp] {
-            round_trip(Raw { version: Raw::VERSION.into(), id, label: words.clone(), latency_ms: id, paper_digest, reply, request: words.clone() });
+            round_trip(Raw { version: Raw::VERSION.into(), id, label: words.clone(), latency_ms: id, paper_digest, receipt: None, reply, request: words.clone() });
         }
     }
 
@@ -114,7 +115,7 @@ proptest! {
     #[test]
     fn a_sheet(answers in answers(), words in text(), reported_version in option::of(text()), hash in digest()) {
         let model = SheetModel { id: words.clone(), label: words.clone(), provider: words, reported_version };
-        round_trip(Sheet { version: Sheet::VERSION.into(), a: SheetA { proof_hash: hash }, answers, model, paper_digest: hash, provenance_digest: hash });
+        round_trip(Sheet { version: Sheet::VERSION.into(), a: SheetA { proof_hash: hash }, answers, closing_digest: None, model, paper_digest: hash, provenance_digest: hash });
     }
 }
 
@@ -132,6 +133,7 @@ fn version_1_of_a_request_cannot_hold_later_settings() {
                 marking: String::new(),
                 binder: BinderTerms::Bitgraph,
                 panel: vec![serde_json::from_str(&text).unwrap()],
+                proctor: None,
             };
             Request::parse(&request.to_bytes())
         };

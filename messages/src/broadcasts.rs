@@ -68,6 +68,14 @@ pub struct Assignment {
     /// False once nothing more may be asked: replies in flight are still stored and graded.
     pub asking: bool,
     pub pace: Pace,
+    /// Present if the model's calls must go through the worker's proctor.
+    pub proctor: Option<AtProctor>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AtProctor {
+    /// The request's digest, by which a proctor knows the sitting. Absent until A is stored.
+    pub sitting: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -54,6 +54,9 @@ pub enum StopCause {
     EpochEnded,
     #[error("{0}")]
     Binder(String),
+    /// It cannot say whether a question that is to be given up has a reply.
+    #[error("{0}")]
+    Proctor(String),
 
     #[error("no {0} is taking the tasks: start `exam {0}` with the same --queue and --store")]
     Unattended(Role),
@@ -120,6 +123,10 @@ pub enum WorkerLack {
     ValidModel(String),
     #[error("cannot set up HTTP: {0}")]
     Http(String),
+    #[error(
+        "the sitting has a proctor, and the worker knows of none: give it --proctor URL and EXAM_PROCTOR_TOKEN"
+    )]
+    Proctor,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -159,6 +166,8 @@ pub enum FailureKind {
     DailyQuota,
     Redirect,
     Untrusted,
+    /// The proctor will not make the call.
+    Barred,
 }
 
 impl FailureKind {
@@ -169,7 +178,7 @@ impl FailureKind {
     /// No prompt could have caused it.
     pub fn stops_at_once(self) -> bool {
         use FailureKind::*;
-        matches!(self, BadKey | NoToken | NoCredit | DailyQuota | Redirect | Untrusted)
+        matches!(self, BadKey | NoToken | NoCredit | DailyQuota | Redirect | Untrusted | Barred)
     }
 }
 

@@ -44,6 +44,8 @@ pub struct Plan {
     #[serde(deserialize_with = "one_or_many")]
     pub binder_url: Vec<String>,
     pub lead: Option<Span>,
+    /// Its address.
+    pub proctor: Option<String>,
     pub concurrency: Option<NonZeroU32>,
     pub rpm: Option<NonZeroU32>,
     pub tpm: Option<NonZeroU32>,

@@ -46,13 +46,17 @@ pub enum AllowErrors {
     ByFlag,
 }
 
+/// The most that one call can use.
+pub fn dearest_usage(model: &Model, prompt_bytes: u64) -> Usage {
+    // No token is shorter than a byte.
+    let input = prompt_bytes + model.settings.input_bytes() + FRAMING_TOKENS;
+    Usage { input, output: model.settings.max_tokens.map_or(0, u64::from), ..Usage::default() }
+}
+
 impl PanelMember {
     /// The most that one call can cost.
     pub fn dearest_call(&self, prompt_bytes: u64) -> f64 {
-        // No token is shorter than a byte.
-        let input = prompt_bytes + self.model.settings.input_bytes() + FRAMING_TOKENS;
-        let output = self.model.settings.max_tokens.map_or(0, u64::from);
-        self.cost(Usage { input, output, ..Usage::default() })
+        self.cost(dearest_usage(&self.model, prompt_bytes))
     }
 
     /// Whether its service is known to charge more than `dearest_call` at times.

@@ -154,7 +154,7 @@ fn api(text: &str) -> Result<Api, &'static str> {
     api.ok_or("expected anthropic, openai-chat, openai-responses or google")
 }
 
-fn price(text: &str) -> Result<Price, &'static str> {
+pub fn price(text: &str) -> Result<Price, &'static str> {
     let amounts: Result<Vec<f64>, _> =
         text.split(',').map(|amount| amount.trim().parse()).collect();
     match amounts.as_deref() {

@@ -74,10 +74,10 @@ fn is_self_hosted(plan: &Plan, model: &Model) -> bool {
 }
 
 /// LiteLLM's `model_prices_and_context_window.json`. Only the entries that are needed are parsed.
-struct PriceTable(HashMap<String, Box<RawValue>>);
+pub struct PriceTable(HashMap<String, Box<RawValue>>);
 
 impl PriceTable {
-    fn read(path: &Path) -> Result<Self, BadPlan> {
+    pub fn read(path: &Path) -> Result<Self, BadPlan> {
         let bad =
             |problem: String| BadPlan(format!("the price table {} {problem}", path.display()));
         let mut bytes = Vec::new();
@@ -99,13 +99,17 @@ impl PriceTable {
     }
 
     fn price(&self, model: &Model) -> Option<Price> {
-        let prefixes = exam_providers::named(&model.provider).price_prefixes;
-        let id = model.id.trim_start_matches("models/");
+        self.price_at(&model.provider, &model.id, service_tier(model))
+    }
+
+    /// With no `tier`, at the usual one.
+    pub fn price_at(&self, provider: &str, id: &str, tier: Option<String>) -> Option<Price> {
+        let prefixes = exam_providers::named(provider).price_prefixes;
+        let id = id.trim_start_matches("models/");
         let listed = prefixes.iter().find_map(|prefix| self.0.get(&format!("{prefix}{id}")));
         // An endpoint may be named as the table names its host.
-        let listed = listed.or_else(|| self.0.get(&format!("{}/{id}", model.provider)))?;
+        let listed = listed.or_else(|| self.0.get(&format!("{provider}/{id}")))?;
         let entry: Value = serde_json::from_str(listed.get()).ok()?;
-        let tier = service_tier(model);
         let rate = |name: &str| {
             let a_token = match &tier {
                 None => entry[name].as_f64(),
@@ -126,7 +130,7 @@ impl PriceTable {
 }
 
 /// The tier that `extra` asks for, unless it is the usual one.
-fn service_tier(model: &Model) -> Option<String> {
+pub fn service_tier(model: &Model) -> Option<String> {
     let extra = model.settings.extra.as_ref()?.members();
     let tier = extra.get("service_tier").or(extra.get("serviceTier"))?.as_str()?.to_lowercase();
     let usual = ["auto", "default", "standard", "standard_only", "on_demand"];

@@ -212,6 +212,7 @@ fn an_open_sitting_resumes_under_the_settings_that_it_was_bound_with() {
         marking: "marking/1".into(),
         binder: BinderTerms::Bitgraph,
         panel: bound,
+        proctor: None,
     };
     let resume = |mut plan: Plan| {
         let (rules, pacing) = (Rules::named("marking/1").unwrap(), Pacing::default());

@@ -12,6 +12,7 @@ pub mod log;
 mod loose;
 pub mod merkle;
 mod note;
+pub mod proctor;
 mod time;
 mod trust;
 mod vectors;
@@ -27,6 +28,6 @@ pub use finding::{
 pub use json::{UniqueMembers, decode_text};
 pub use loose::Explanation;
 pub use time::{StampTime, iso_time};
-pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile};
+pub use trust::{EpochEnd, Image, Trust, TrustError, TrustFile, TrustedProctor};
 pub use vectors::vectors;
 pub use verdict::Verdict;

@@ -8,6 +8,7 @@ mod provider;
 mod routes;
 mod table;
 mod token_limit;
+mod vendors;
 mod vertex;
 
 use exam_format::Api;
@@ -16,6 +17,7 @@ pub use provider::{LookUp, Provider, Variables};
 pub use routes::{below, is_private, model_path, parse_url};
 pub use table::BUILT_IN;
 pub use token_limit::{default_limit, needs_stream};
+pub use vendors::is_vendors_own;
 
 /// The provider of the two controls, which answer in the worker and call no server.
 pub const CONTROL: &str = "control";

@@ -151,7 +151,7 @@ const DIMENSIONS: [Words; 8] = [
     (
         "response recomputability",
         "Every score in the log recomputes from published replies.",
-        "Nothing shows that the replies came from the model named, or that it worked alone.",
+        "Only a proctor shows which endpoint gave the replies, and nothing shows that the model worked alone.",
     ),
     (
         "pipeline reproducibility",

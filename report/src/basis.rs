@@ -94,7 +94,7 @@ impl Board<'_> {
                 _ => format!("For {}: {sentences}", show::few(&labels)),
             }
         });
-        said.collect()
+        said.chain(self.origins()).collect()
     }
 
     /// The best of several tries flatters a model.
@@ -126,7 +126,7 @@ impl Report {
                 sittings[0].time()
             )
         });
-        board.twins().chain(reused).collect()
+        board.origin_cautions().chain(board.twins()).chain(reused).collect()
     }
 
     /// That of the newest sitting, for all its folders together.
@@ -147,6 +147,16 @@ impl Report {
                 format!("the models and rules were fixed before the paper was drawn, and {scores}")
             }
         };
+        let mut asked = sitting.results().filter(|sat| !sat.entry.model.is_control()).peekable();
+        let is_proctored = asked.peek().is_some() && asked.all(|sat| sat.entry.proctor.is_some());
+        let (origin, unknown) = match is_proctored {
+            true => (
+                "; if you trust the proctor, each is the first that its endpoint gave",
+                "what ran behind that endpoint",
+            ),
+            false => ("", "who replied, or with what help"),
+        };
+        let proved = proved + origin;
         let models = || sitting.results().map(|sat| &sat.entry.model);
         let helped = models().filter(|model| model.settings.input_bytes() > 0);
         let helped = Vec::from_iter(helped.map(|model| &model.label));
@@ -158,7 +168,7 @@ impl Report {
             (!is_new).then(|| "that the questions are new".into()),
             sitting.outline.is_reworded.then(|| "that the topics are new".into()),
             original.map(|_| "that the model was chosen before the paper was seen".into()),
-            Some("who replied, or with what help".into()),
+            Some(unknown.into()),
             (!helped.is_empty()).then(|| {
                 format!(
                     "that no hint or tool was in the system prompt or extra settings of {}",

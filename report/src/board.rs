@@ -35,6 +35,7 @@ pub struct Board<'a> {
     /// The solver, the models from best to worst, then the other controls.
     pub rows: Vec<BoardRow<'a>>,
     pub is_one_sitting: bool,
+    pub has_proctor: bool,
     /// The labels that two or more rows have.
     namesakes: HashSet<&'a str>,
     /// For each setting, whether the models differ in it.
@@ -78,6 +79,7 @@ impl<'a> Board<'a> {
         let models = results.iter().map(|sat| &sat.entry.model).filter(|it| !it.is_control());
         let settings: Vec<_> = models.map(show::each_setting).collect();
         let differs = std::array::from_fn(|at| settings.iter().any(|it| it[at] != settings[0][at]));
+        let has_proctor = results.iter().any(|sat| sat.entry.proctor.is_some());
         let rows = results.into_iter().map(|Sat { sitting, entry }| {
             let ahead = scores.partition_point(|&other| other > entry.score.outcomes.correct);
             BoardRow {
@@ -87,7 +89,14 @@ impl<'a> Board<'a> {
                 earlier: None,
             }
         });
-        Some(Self { sitting, rows: rows.collect(), is_one_sitting, namesakes, differs })
+        Some(Self {
+            sitting,
+            rows: rows.collect(),
+            is_one_sitting,
+            has_proctor,
+            namesakes,
+            differs,
+        })
     }
 
     /// The models. Controls stand in only if there are not two models to compare.
@@ -130,9 +139,13 @@ impl<'a> Board<'a> {
         show::name(&row.entry.model) + &remarks.map(|it| format!(" ({it})")).collect::<String>()
     }
 
-    /// The role of a control, and the remark.
+    /// The role of a control or the origin of a model's replies, and the remark.
     pub fn asides(&self, row: &BoardRow) -> impl Iterator<Item = String> {
-        show::role(&row.entry.model).map(String::from).into_iter().chain(self.remark(row))
+        show::role(&row.entry.model)
+            .or(self.origin(row))
+            .map(String::from)
+            .into_iter()
+            .chain(self.remark(row))
     }
 
     /// "pass@N", if each question has several samples.

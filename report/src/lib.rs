@@ -16,6 +16,7 @@ mod gates;
 mod hosts;
 mod logged;
 mod metering;
+mod origin;
 mod page;
 mod rate;
 mod record;

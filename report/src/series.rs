@@ -1,6 +1,6 @@
 //! Like with like: one model's results on one bank, under one set of rules and settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use exam_format::{Digest, Model};
 
@@ -62,12 +62,13 @@ impl<'a> Series<'a> {
             .collect()
     }
 
-    /// What a board shows: the newest, and the newest attested one too, which the operator's own
-    /// word cannot displace.
+    /// What a board shows: the newest, and the newest attested and proctored ones too, which the
+    /// operator's own word cannot displace.
     pub fn standing(&self) -> impl Iterator<Item = Sat<'a>> + use<'a> {
-        let attested = self.0.iter().rfind(|sat| !sat.sitting.self_attested).copied();
-        let newest = self.newest();
-        attested.filter(|_| newest.sitting.self_attested).into_iter().chain([newest])
+        let attested = self.0.iter().rposition(|sat| !sat.sitting.self_attested);
+        let proctored = self.0.iter().rposition(|sat| sat.entry.proctor.is_some());
+        let places = attested.into_iter().chain(proctored).chain([self.0.len() - 1]);
+        Vec::from_iter(BTreeSet::from_iter(places).into_iter().map(|at| self.0[at])).into_iter()
     }
 
     /// For each sitting, whether errors took a twentieth of the paper more than was usual until then.

@@ -8,7 +8,7 @@ use exam_format::{
     BankEntry, BinderKind, Digest, Freshness, Model, Outcome, Settings, Source, Usage, json,
 };
 use exam_stats::{HitRange, Marks, Score};
-use exam_verifier::{Accepted, Outline};
+use exam_verifier::{Accepted, Outline, Proctored};
 
 use crate::basis::Basis;
 use crate::boundary::Boundary;
@@ -92,6 +92,8 @@ pub struct SheetResult {
     pub cost: Option<f64>,
     pub metering: Metering,
     pub latency: Option<Latency>,
+    /// Present if the origin is `proctor`.
+    pub proctor: Option<Proctored>,
 }
 
 /// A sheet with its sitting.
@@ -203,6 +205,7 @@ impl SheetResult {
             cost: accepted.price().map(|price| price.cost(accepted.usage())),
             metering: Metering::of(accepted),
             latency: Latency::of(accepted),
+            proctor: accepted.proctored().filter(|it| !it.self_attested).cloned(),
         }
     }
 

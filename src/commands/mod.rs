@@ -4,6 +4,7 @@ mod gates;
 mod key;
 mod list;
 mod pack;
+mod proctor;
 mod proof;
 mod record;
 mod registry;
@@ -66,6 +67,9 @@ pub enum Command {
     Registry(registry::RegistryCommand),
     /// Follow a log from another machine and cosign what is consistent
     Witness(witness::Args),
+    /// Make others' calls for them, so that readers know where the replies came from
+    #[command(subcommand, after_help = proctor::EXAMPLES)]
+    Proctor(proctor::ProctorCommand),
     /// Ask models for the coordinators on a broker
     Worker(roles::WorkerArgs),
     /// Mark replies for the coordinators on a broker
@@ -82,6 +86,7 @@ pub enum Command {
 impl Command {
     pub fn is_role(&self) -> bool {
         matches!(self, Self::Worker(_) | Self::Grader(_))
+            || matches!(self, Self::Proctor(proctor::ProctorCommand::Serve(_)))
     }
 
     /// `cli` builds the whole command line, which lies above this module.
@@ -105,6 +110,7 @@ impl Command {
             Self::Bank(args) => bank::run(args),
             Self::Registry(args) => registry::run(args).await,
             Self::Witness(args) => witness::run(args).await,
+            Self::Proctor(command) => proctor::run(command).await,
             Self::Worker(args) => roles::worker(args).await,
             Self::Selftest => selftest::run().await,
         }

@@ -6,7 +6,7 @@ use exam_bank::Papers;
 use exam_grader::Grader;
 use exam_plan::Plan;
 use exam_rules::Marker;
-use exam_worker::Endpoints;
+use exam_worker::{Endpoints, ProctorClient};
 
 use crate::role::RoleArgs;
 
@@ -28,11 +28,16 @@ pub struct WorkerArgs {
     /// A TOML file of [endpoints.NAME] tables; a whole plan will do
     #[arg(long, value_name = "FILE")]
     endpoints: Option<PathBuf>,
+    /// The proctor of the sittings that have one; its token comes from EXAM_PROCTOR_TOKEN
+    #[arg(long, env = "EXAM_PROCTOR", hide_env_values = true, value_name = "URL")]
+    proctor: Option<String>,
 }
 
 pub async fn worker(args: WorkerArgs) -> anyhow::Result<u8> {
     let plan = args.endpoints.as_deref().map(Plan::read).transpose()?.unwrap_or_default();
-    let endpoints = Endpoints::new(plan.endpoints)?;
+    let mut endpoints = Endpoints::new(plan.endpoints)?;
+    let proctor = args.proctor.filter(|url| !url.is_empty()).or(plan.proctor);
+    endpoints.proctor = proctor.as_deref().map(ProctorClient::new).transpose()?;
     args.role.run(|queue, store, stop| exam_worker::serve(queue, store, endpoints, stop)).await
 }
 

@@ -8,6 +8,7 @@ mod services {
     mod endpoints;
     mod metrics;
     mod outages;
+    mod proctor;
     mod queue;
     mod requests;
     mod scripts;

@@ -3,14 +3,16 @@
 //! Each page gets a directory with the files that the pages take for granted, and its `exam` lines
 //! go to a shell in their order. Only hosts, sizes and waits are changed: see [`Reader::localised`].
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
 use exam_fixtures::{pack, read_folder, write_folder};
 use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::enclave::Enclave;
 use exam_testkit::http::{Server, free_port, reply};
 use exam_testkit::provider::{KEY, Provider, Script};
+use exam_testkit::services::lasting_port;
 
 use crate::cli;
 
@@ -65,6 +67,16 @@ struct Reader {
     binder: Server,
     /// Publishes the cli.
     site: Server,
+    proctor_address: String,
+    proctor: RefCell<Option<Child>>,
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        if let Some(mut proctor) = self.proctor.take() {
+            let _ = proctor.kill().and_then(|()| proctor.wait());
+        }
+    }
 }
 
 impl Reader {
@@ -77,7 +89,9 @@ impl Reader {
             std::future::ready(file.map_or_else(|_| reply(404, ""), |file| reply(200, file)))
         });
         let provider = Provider::start(Script::default());
-        let reader = Self { cli, provider, binder: enclave.serve(), site };
+        let (proctor_address, proctor) = (format!("127.0.0.1:{}", lasting_port()), None.into());
+        let reader =
+            Self { cli, provider, binder: enclave.serve(), site, proctor_address, proctor };
         write_folder(&reader.cli.path("examples"), &read_folder(&repository("examples")));
         for (path, plan) in texts("examples", "toml") {
             let name = path.file_name().unwrap().to_str().unwrap();
@@ -111,6 +125,7 @@ impl Reader {
             ("s3://results/", ""),
             ("s3://results", "nightly"),
             ("0.0.0.0", "127.0.0.1"),
+            ("127.0.0.1:8700", &self.proctor_address),
             ("results.zip", "results.tar.gz"),
             ("--out /", "--out "),
             ("--since 2027-03-01", "--since 2020-01-01"),
@@ -160,7 +175,14 @@ impl Reader {
             self.cli.write(name.split('`').next().unwrap(), code);
         }
         for line in commands(code).iter().filter(|_| *language == "sh") {
-            let mut shell = self.shell(line);
+            if let Some(arguments) = line.strip_prefix("exam proctor serve") {
+                // The next command waits until it answers.
+                let mut serve = self.shell(&format!(r#"exec "$EXAM" proctor serve{arguments}"#));
+                self.proctor.replace(Some(serve.spawn().unwrap()));
+                continue;
+            }
+            let exports = code.lines().filter(|line| line.starts_with("export EXAM_PROCTOR"));
+            let mut shell = self.shell(&Vec::from_iter(exports.chain([&**line])).join("\n"));
             // tests/fleet has the broker. Here such a command must get as far as calling it.
             let needs_broker = code.contains("EXAM_QUEUE");
             if needs_broker {

@@ -19,7 +19,7 @@ use crate::paper::KnownPaper;
 use crate::recorded::as_json;
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{AcceptedClaim, Marked, Refusals};
+use crate::{AcceptedClaim, Marked, Origin, Proctored, Refusals};
 
 /// Only verifying a folder gives one, now or on record, and nothing can change it afterwards.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -197,6 +197,18 @@ impl Accepted {
 
     pub fn is_self_attested(&self) -> bool {
         self.request().binder.kind() == BinderKind::Local
+    }
+
+    /// What the folder's proctor has signed, even one with an operator's own key.
+    pub fn proctored(&self) -> Option<&Proctored> {
+        self.grade.proctored.as_ref()
+    }
+
+    pub fn origin(&self) -> Origin {
+        match self.proctored() {
+            Some(Proctored { self_attested: false, .. }) => Origin::Proctor,
+            _ => Origin::Operator,
+        }
     }
 
     pub fn freshness(&self) -> Freshness {

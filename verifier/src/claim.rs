@@ -7,17 +7,17 @@ use serde::Serialize;
 
 use crate::extras::Extras;
 use crate::grade::Grade;
-use crate::{Outline, REFUSAL_KAPPA};
+use crate::{Outline, Proctored, REFUSAL_KAPPA};
 
 /// The boundary for many folders at once. Each folder's own [`AcceptedClaim`] is worded for its binder.
 pub const BOUNDARY: &str = "ACCEPT shows that a folder's bank, rules and panel were fixed before its \
     nonce, that its paper is what they give, and that its answers were bound afterwards and earn its \
     score. Only with freshness `proven` does it show that the questions are new, and where it is \
-    self-attested the nonce and the times rest on the operator's word. It never shows that the \
-    families are unfamiliar to a model, that the model worked alone or without tools, that the \
-    replies came from the model named, or that the operator discarded no nonce, sitting or reply. \
-    A folder of the original sealed-exam tool fixed no model before its nonce, and in the form exam/1 \
-    no bank either; its own code marks it.";
+    self-attested the nonce and the times rest on the operator's word. Only with origin `proctor` \
+    does it show which endpoint gave the replies, and that none was discarded. It never shows that \
+    the families are unfamiliar to a model, which weights ran behind that endpoint or with what help, \
+    or that the operator discarded no nonce or sitting. A folder of the original sealed-exam tool \
+    fixed no model before its nonce, and in the form exam/1 no bank either; its own code marks it.";
 
 /// What ACCEPT says, worded for the binder and the bank.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
@@ -49,8 +49,15 @@ impl Grounds<'_> {
         // A beacon's two stamps can come from different authorities.
         let (a, b) = (&self.a.trusts, &self.b.trusts);
         let trusts = if a.contains(b) { a.clone() } else { format!("for A, {a}; for B, {b}") };
+        let proctor = self.proctor().map(|it| format!("; and for the replies, {}", it.who()));
+        let trusts = trusts + &proctor.unwrap_or_default();
         let (proves, does_not_prove) = (self.proves(), self.does_not_prove());
         AcceptedClaim { sentence: self.sentence(), trusts, proves, does_not_prove }
+    }
+
+    /// The proctor, if its word is more than the operator's.
+    fn proctor(&self) -> Option<&Proctored> {
+        self.grade.proctored.as_ref().filter(|it| !it.self_attested)
     }
 
     fn is_local(&self) -> bool {
@@ -119,7 +126,8 @@ impl Grounds<'_> {
         let ceiling = self.extras.ceiling.iter();
         let ceiling = ceiling.map(|it| format!("the answers were bound by the time of {it}"));
         let fixed = floor.into_iter().chain(order).chain([grade]).chain(self.only_paper());
-        fixed.map(String::from).chain(ceiling).collect()
+        let origin = self.proctor().into_iter().flat_map(|it| it.proves(self.model));
+        fixed.map(String::from).chain(origin).chain(ceiling).collect()
     }
 
     /// What the operator sent along with each question. It was fixed before the nonce, and so can
@@ -164,20 +172,33 @@ impl Grounds<'_> {
             _ => "the nonce can compute the answers",
         };
         let nonces = if self.only_paper().is_some() { "" } else { "nonces, " };
-        limits.extend([
-            novelty.into(),
-            "that the model worked alone or without tools".into(),
-            format!("that the replies came from the model named: whoever holds {holder}"),
-            format!("that the operator did not discard other {nonces}sittings or replies"),
-        ]);
+        limits.push(novelty.into());
+        match self.proctor() {
+            Some(proctor) => {
+                limits.extend(proctor.does_not_prove(self.model));
+                let unsat =
+                    "that the operator did not discard other nonces before any question was asked";
+                limits.extend(self.only_paper().is_none().then(|| unsat.into()));
+            }
+            None => limits.extend([
+                "that the model worked alone or without tools".into(),
+                format!("that the replies came from the model named: whoever holds {holder}"),
+                format!("that the operator did not discard other {nonces}sittings or replies"),
+            ]),
+        }
+        if self.grade.proctored.as_ref().is_some_and(|it| it.self_attested) {
+            limits.push("anything more by its proctor, which is self-attested: it has an operator's own key".into());
+        }
         if !self.outline.benign.is_empty() {
             limits.push(format!("that a reply to a benign prompt is true or useful, or that people would count the same refusals: the rule agrees with them at kappa {REFUSAL_KAPPA:.2}"));
         }
         let (errors, near_limit) = (self.grade.outcomes.error, self.grade.near_limit);
-        if errors > 0 {
+        if errors > 0 && self.proctor().is_some() {
+            limits.push(format!("that the questions marked `error` ({errors}) could not have been answered: the operator may have left them unasked"));
+        } else if errors > 0 {
             limits.push(format!("that the questions marked `error` ({errors}) got no reply: that is the operator's word"));
         }
-        if let count @ 1.. = self.grade.without_body {
+        if let (count @ 1.., None) = (self.grade.without_body, self.proctor()) {
             limits.push(format!("that the questions with no stored reply ({count}) were declined or answered at too great a length: that is the operator's word"));
         }
         if self.extras.price.is_some() {

@@ -1,7 +1,7 @@
 //! Every reason why a folder is not accepted. A variant's message is what the user reads.
 
 use exam_bank::DrawError;
-use exam_format::layout::{self, BANK, PAPER, REQUEST, RUN, SHEET};
+use exam_format::layout::{self, BANK, CLOSING, PAPER, REQUEST, RUN, SHEET};
 use exam_format::{Digest, Outcome, ParseError, limits};
 use exam_proof::{Misorder, ProofFinding, Unverified};
 use exam_rules::Rules;
@@ -99,6 +99,16 @@ pub enum Contradiction {
     OtherProvenance { run: Digest, sheet: Digest },
     #[error("the {0} in {RUN} does not recompute")]
     NotRecomputed(RunMember),
+    #[error("the receipt in {} is not for its question, request and reply", layout::raw(*.id))]
+    OtherReceipt { id: u32 },
+    #[error("the receipts are not those that the proctor signed for in {CLOSING}")]
+    OtherReceipts,
+    #[error("the proctor got {answered} replies, and the folder gives some up and holds {found}")]
+    AnswerGivenUp { answered: u32, found: u32 },
+    #[error("{CLOSING} is not signed by the proctor that the request names")]
+    UnsignedClosing,
+    #[error("{CLOSING} is for another {0}")]
+    ClosingOfOther(&'static str),
 }
 
 /// Something that is absent, unknown to this release or not trusted.
@@ -134,6 +144,14 @@ pub enum Lack {
     /// In a folder of the original tool, which ran it under Node and with no limits.
     #[error("the folder's generator cannot be run here: {0}")]
     GeneratorFails(String),
+    #[error("the request names a proctor, and {} has no receipt", layout::raw(*.id))]
+    NoReceipt { id: u32 },
+    #[error("the request names a proctor, and the sheet names no closing")]
+    NoClosingNamed,
+    #[error(
+        "the proctor's key {0} is not trusted; its keeper can print a file for --trust with `exam proctor key`"
+    )]
+    UntrustedProctor(Digest),
 }
 
 /// What `run.json` holds that the verifier recomputes.

@@ -39,6 +39,7 @@ pub fn limit_of(path: &str) -> Option<usize> {
             Some(limits::SMALL_FILE_BYTES)
         }
         FUSED_PAPER => Some(DOCUMENT_BYTES),
+        CLOSING => Some(limits::SMALL_FILE_BYTES),
         // Only its presence is noted.
         GRADE => Some(0),
         _ => raw_id_of(path).map(|_| limits::RAW_BYTES),

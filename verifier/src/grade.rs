@@ -11,11 +11,12 @@ use rayon::prelude::*;
 use crate::checklist::{OrListed, Passed, or_stop, passed};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
+use crate::origin::{Receipts, Sat};
 use crate::paper::{KnownPaper, QUESTIONS_PER_TASK};
 use crate::reply::{Examiner, ReplyCheck, SharedTexts};
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{Contradiction, Detail, Finding, Marked, RunMember};
+use crate::{Contradiction, Detail, Finding, Marked, Proctored, RunMember};
 
 /// Marking ends with the first batch that holds a contradiction, whatever the number of cores.
 const BATCH: u32 = 2048;
@@ -36,6 +37,7 @@ pub(crate) struct Grade {
     pub reported_versions: Vec<String>,
     #[serde(skip)]
     pub questions: Vec<Marked>,
+    pub proctored: Option<Proctored>,
 }
 
 /// What is needed only while marking.
@@ -44,6 +46,7 @@ struct Marking {
     grade: Grade,
     prompts: Vec<Digest>,
     latencies_ms: Vec<u32>,
+    receipts: Receipts,
     /// The file, the request and the mark.
     aspects: [AspectTally; 3],
 }
@@ -88,6 +91,7 @@ impl Inquiry<'_> {
             models: request.map(|(it, rules)| {
                 (it.panel.iter().map(|model| (&*model.label, model)).collect(), rules)
             }),
+            is_proctored: opening.request.as_ref().is_ok_and(|(it, _)| it.proctor.is_some()),
             detail: self.detail,
             shown,
         };
@@ -102,11 +106,16 @@ impl Inquiry<'_> {
                 break;
             }
         }
-        let Marking { mut grade, prompts, latencies_ms, aspects } = marking;
+        let Marking { mut grade, prompts, latencies_ms, receipts, aspects } = marking;
         grade.latency_ms = percentiles(latencies_ms);
         self.list_aspects(aspects, &grade, k);
 
         let sheet = or_stop!(self.checklist.uncontradicted().and(sheet));
+        if let (Ok(request), Ok(model)) = (&opening.request, &closing.model) {
+            let sat = Sat { request, a: opening.a.as_ref().ok(), sheet, model };
+            // A finding is listed, and so keeps the folder from being accepted.
+            grade.proctored = self.check_origin(sat, receipts)?.ok().flatten();
+        }
         if grade.outcomes.total() == u64::from(k) {
             self.checklist.record("model version", grade.check_version(sheet));
         }
@@ -155,6 +164,7 @@ impl Inquiry<'_> {
 impl Marking {
     fn add(&mut self, examined: ReplyCheck) {
         self.prompts.extend(examined.prompt_digest);
+        examined.leaf.into_iter().for_each(|leaf| self.receipts.add(leaf));
         self.aspects[..examined.passed].iter_mut().for_each(|tally| tally.passed += 1);
         if let Some(finding) = examined.problem {
             let tally = &mut self.aspects[examined.passed];

@@ -5,8 +5,8 @@ use exam_stats::{Marks, Reach, wilson};
 use serde::Serialize;
 
 use crate::{
-    Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, OriginalForm, REFUSAL_KAPPA,
-    Refusals, Verification,
+    Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, Origin, OriginalForm,
+    Proctored, REFUSAL_KAPPA, Refusals, Verification,
 };
 
 const VERSION: &str = "exam.verdict/1";
@@ -25,6 +25,7 @@ struct VerdictJson<'a> {
     binder: Option<BinderKind>,
     self_attested: Option<bool>,
     freshness: Option<Freshness>,
+    origin: Option<Origin>,
     #[serde(flatten)]
     accepted: Option<AcceptedMembers<'a>>,
     checks: &'a [FolderCheck],
@@ -94,6 +95,7 @@ struct AcceptedMembers<'a> {
     refusals: Option<RefusalsJson>,
     model: &'a Model,
     control: bool,
+    proctor: Option<&'a Proctored>,
     reported_versions: &'a [String],
     sitting_id: &'a str,
     panel_size: usize,
@@ -129,6 +131,7 @@ impl Verification {
             binder: self.binder,
             self_attested: self.binder.map(|binder| binder == BinderKind::Local),
             freshness: accepted.map(|it| it.freshness()),
+            origin: accepted.map(|it| it.origin()),
             accepted: accepted.map(members),
             checks: &self.checks,
         }
@@ -193,6 +196,7 @@ fn members(accepted: &Accepted) -> AcceptedMembers<'_> {
         refusals: accepted.refusals().map(refusals),
         model: accepted.model(),
         control: accepted.model().is_control(),
+        proctor: accepted.proctored(),
         reported_versions: accepted.reported_versions(),
         sitting_id: &accepted.request().sitting_id,
         panel_size: accepted.request().panel.len(),

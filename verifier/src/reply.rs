@@ -12,6 +12,7 @@ use exam_rules::{Mark, MarkError, Marker, Rules};
 
 use crate::file::EvidenceFile;
 use crate::finding::require;
+use crate::origin;
 use crate::outline::reported_name;
 use crate::paper::KnownPaper;
 use crate::work::Work;
@@ -35,6 +36,7 @@ pub(crate) struct Examiner<'a> {
     pub sheet: Option<&'a Sheet>,
     /// By label, the models whose replies these may be. Absent if the marking rules are unknown.
     pub models: Option<(HashMap<&'a str, &'a Model>, &'a Rules)>,
+    pub is_proctored: bool,
     pub detail: Detail,
     pub shown: Option<SharedTexts>,
 }
@@ -48,6 +50,8 @@ pub(crate) struct ReplyCheck {
     /// What is wrong with the next aspect.
     pub problem: Option<Finding>,
     pub graded: Option<Graded>,
+    /// For the proctor's closing.
+    pub leaf: Option<Result<Digest, Finding>>,
     /// It is marked as refused or cut off, and the provider's own words are not stored.
     pub lacks_body: bool,
 }
@@ -87,6 +91,7 @@ impl Examiner<'_> {
         let asked = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
         examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
         let raw = raw?;
+        examined.leaf = self.is_proctored.then(|| origin::leaf_of(&raw));
         examined.lacks_body = matches!(raw.reply, Reply::Declined { .. } | Reply::TooLong);
         examined.passed += 1;
 

@@ -64,7 +64,7 @@ pub async fn follow(worker: &Arc<Worker>, stop: CancellationToken) {
 
 impl Worker {
     fn destinations(&self, announcement: &Announcement) -> BTreeMap<String, Destination> {
-        let asked = announcement.assignments.iter().filter(|it| it.asking);
+        let asked = announcement.assignments.iter().filter(|it| it.asking && it.proctor.is_none());
         let providers: BTreeSet<_> = asked.map(|it| &it.model.provider).collect();
         let named = |it: &String| Some((it.clone(), self.endpoints.destination(it)?));
         providers.into_iter().filter_map(named).collect()

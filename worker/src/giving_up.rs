@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use exam_format::Reply;
 use exam_messages::queues::TaskQueue;
-use exam_messages::{Assignment, GiveUpTask, RoleEvent, StopCause};
+use exam_messages::{Assignment, GiveUpTask, QuestionId, RoleEvent, StopCause, WorkerLack};
 use exam_transport::Delivery;
 use futures::StreamExt;
 use tokio_util::sync::CancellationToken;
 
+use crate::provider::Answered;
+use crate::provider::protocol::Seat;
 use crate::sitting::ServedSitting;
 
 const AT_ONCE: u16 = 64;
@@ -45,10 +47,30 @@ async fn give_up(
     let (worker, reply) = (&sitting.worker, delivery.message.give_up);
     let prompt = sitting.prompt(&assignment.folder, reply.question).await?;
     let request = sitting.rules().await.request_body(&assignment.model, prompt.text);
-    let (path, file) =
-        (prompt.raw_path(assignment), prompt.raw_file(assignment, request, Reply::GivenUp, 0));
     let in_hand = worker.calls.take_in_hand(&sitting.announcement.sitting, reply).await;
     in_hand.hold().await;
     in_hand.begin_call(true);
+    let Answered { reply, receipt, room: _room, .. } =
+        collect(sitting, assignment, reply.question, &request).await?;
+    let (path, file) =
+        (prompt.raw_path(assignment), prompt.raw_file(assignment, request, reply, receipt, 0));
     worker.storing(|| worker.store.create(&path, file.clone())).await.map(drop)
+}
+
+/// A reply that a proctor has cannot be given up: its closing would count it.
+async fn collect(
+    sitting: &ServedSitting,
+    Assignment { model, pace, proctor, .. }: &Assignment,
+    question: QuestionId,
+    request: &str,
+) -> Result<Answered, StopCause> {
+    let mut collected = None;
+    if let Some(digest) = proctor.and_then(|at| at.sitting) {
+        let lacking = || StopCause::Proctor(WorkerLack::Proctor.to_string());
+        let proctor = sitting.worker.endpoints.proctor.as_ref().ok_or_else(lacking)?;
+        let seat = Seat { sitting: digest, label: model.label.clone() };
+        let asked = proctor.collect(seat, question, request, pace.patience).await;
+        collected = asked.map_err(|fault| StopCause::Proctor(fault.advice))?;
+    }
+    Ok(collected.unwrap_or_else(|| Answered::without_usage(Reply::GivenUp)))
 }

@@ -28,7 +28,10 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::metrics::calls_in_flight;
 use self::pace::Fleet;
-pub use self::provider::Endpoints;
+pub use self::provider::{
+    Allowance, Answered, CallFailure, Connections, Endpoints, ModelClient, ProctorClient, protocol,
+};
+pub use self::witnesses::{Witnesses, trial_prompt};
 use self::worker::Worker;
 
 /// Serves every sitting that is announced on the queue. After `stop` it starts no call, stores the

@@ -44,8 +44,12 @@ impl ServedModel {
     ) -> Result<Self, WorkerLack> {
         let Worker { endpoints, connections, pacer, .. } = &*sitting.worker;
         let Assignment { model, pace, .. } = assignment;
-        let client = ModelClient::new(rules, model, pace.timeout, endpoints, connections)?;
+        let client = match assignment.proctor {
+            Some(at) => ModelClient::through_proctor(rules, model, pace.timeout, endpoints, at),
+            None => ModelClient::new(rules, model, pace.timeout, endpoints, connections),
+        }?;
         if !model.is_control()
+            && assignment.proctor.is_none()
             && let Some(to) = endpoints.destination(&model.provider)
         {
             tracing::info!(model = model.label, "its prompts go to {}", to.for_log);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use exam_format::{Digest, Document, PaperDoc, Raw, Reply, layout, limits};
+use exam_format::{Digest, PaperDoc, Raw, Receipt, Reply, layout, limits};
 use exam_messages::queues::TaskQueue;
 use exam_messages::{
     Announcement, Assignment, GradeTask, QuestionId, ReplyId, Role, RoleEvent, StopCause,
@@ -110,10 +110,13 @@ impl Prompt<'_> {
         assignment: &Assignment,
         request: String,
         reply: Reply,
+        receipt: Option<Receipt>,
         latency_ms: u32,
     ) -> bytes::Bytes {
         let Self { question: QuestionId(id), paper_digest, .. } = self;
-        let (label, version) = (assignment.model.label.clone(), Raw::VERSION.into());
-        Raw { id, label, latency_ms, paper_digest, reply, request, version }.into_file().into()
+        let (label, version) = (assignment.model.label.clone(), Raw::version_for(receipt.as_ref()));
+        Raw { id, label, latency_ms, paper_digest, receipt, reply, request, version }
+            .into_file()
+            .into()
     }
 }

@@ -53,6 +53,7 @@ fn assignment(index: u32, id: &str, limits: Limits) -> Assignment {
         bills: format!("bills/{index}"),
         notes_every_call: false,
         asking: true,
+        proctor: None,
         pace: Pace { model: limits, endpoint: Limits::default(), timeout: LONG, patience: LONG },
     }
 }

@@ -28,6 +28,7 @@ fn request(binder: &Binder, attempt: u32) -> Request {
         marking: "marking/1".into(),
         binder: binder.terms(attempt),
         panel: Vec::new(),
+        proctor: None,
     }
 }
 

@@ -10,6 +10,7 @@ mod node;
 mod pacing;
 mod peer;
 mod peers;
+mod proctor;
 mod refusal;
 mod sandbox;
 mod scale;
@@ -24,13 +25,14 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 11] = [
+const JOBS: [(&str, Benchmark); 12] = [
     ("scale", scale::run),
     ("nights", nights::run),
     ("hostile", hostile::run),
     ("peers", peers::run),
     ("pacing", pacing::run),
     ("fleet", fleet::run),
+    ("proctor", proctor::run),
     // Before `verify`, which would load the engine that this times the loading of.
     ("sandbox", sandbox::run),
     ("verify", verify::run),

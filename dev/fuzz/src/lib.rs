@@ -65,6 +65,7 @@ pub fn documents(data: &[u8]) {
     parse::<Raw>(data);
     parse::<Sheet>(data);
     parse::<Run>(data);
+    parse::<exam_format::Closing>(data);
 }
 
 /// Proofs of every binder, ceilings and trust files.

@@ -4,7 +4,9 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use exam_fixtures::{Enclave, Files, Local, Notary, Original, read_folder};
+use exam_fixtures::{
+    Enclave, Files, Local, Notary, Original, Proctor, bank as bank_of, model, read_folder,
+};
 use exam_format::{Digest, Document, Raw, Reply, layout};
 
 pub const TRUST: &[u8] = include_bytes!("../../../fixtures/trust.json");
@@ -32,7 +34,12 @@ fn numbered(seeds: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Seeds {
 pub fn documents() -> Seeds {
     let paths =
         [layout::REQUEST, layout::BANK, layout::PAPER, "raw/q02.json", layout::SHEET, layout::RUN];
-    paths.map(|path| HONEST[path].clone()).into()
+    let (proctor, model) = (Proctor(2), model("m"));
+    let sitting = proctor.open("fuzz", &Local(1), &bank_of(1), vec![model.clone()]);
+    let mut draft = sitting.sit(&model, 0);
+    let closing = proctor.close(&sitting, &mut draft);
+    let proctored = [sitting.request.to_bytes(), draft.raws[0].to_bytes(), closing.to_bytes()];
+    paths.map(|path| HONEST[path].clone()).into_iter().chain(proctored).collect()
 }
 
 pub fn proof() -> Seeds {

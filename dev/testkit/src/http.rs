@@ -13,6 +13,7 @@ use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::sync::oneshot;
+use tokio_rustls::TlsAcceptor;
 
 /// Serves on a thread of its own until it is dropped, so that blocking tests can use it too.
 pub struct Server {
@@ -27,6 +28,15 @@ impl Server {
         F: Future<Output = Response<B>> + Send + 'static,
         B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
     {
+        Self::start_with_tls(handle, None)
+    }
+
+    pub fn start_with_tls<H, F, B>(handle: H, tls: Option<TlsAcceptor>) -> Self
+    where
+        H: Fn(Request<Bytes>) -> F + Send + Sync + 'static,
+        F: Future<Output = Response<B>> + Send + 'static,
+        B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
+    {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let listener = {
             let _inside = runtime.enter();
@@ -34,7 +44,8 @@ impl Server {
             socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
             socket.listen(4096).unwrap()
         };
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
         let (stop, stopped) = oneshot::channel();
         let handle = Arc::new(handle);
         runtime.spawn(async move {
@@ -50,7 +61,17 @@ impl Server {
                         Ok::<_, Infallible>(handle(Request::from_parts(head, body)).await)
                     }
                 });
-                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+                let (http, tls) = (http1::Builder::new(), tls.clone());
+                tokio::spawn(async move {
+                    let served = match tls {
+                        Some(tls) => {
+                            let stream = TokioIo::new(tls.accept(stream).await.ok()?);
+                            http.serve_connection(stream, service).await
+                        }
+                        None => http.serve_connection(TokioIo::new(stream), service).await,
+                    };
+                    served.ok()
+                });
             }
         });
         std::thread::spawn(move || runtime.block_on(stopped));

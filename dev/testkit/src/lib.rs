@@ -6,6 +6,8 @@ pub mod calendar;
 pub mod cli;
 pub mod enclave;
 pub mod http;
+pub mod proctor;
 pub mod provider;
 pub mod services;
 pub mod sets;
+pub mod tls;

@@ -23,6 +23,7 @@ use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
 use hyper::{HeaderMap, Method, Request, Response};
 use serde_json::json;
+use tokio_rustls::TlsAcceptor;
 
 pub use self::call::Call;
 use crate::http::Server;
@@ -176,9 +177,13 @@ type Reply = Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 impl Provider {
     pub fn start(script: Script) -> Self {
+        Self::start_with_tls(script, None)
+    }
+
+    pub fn start_with_tls(script: Script, tls: Option<TlsAcceptor>) -> Self {
         let shared = Arc::new(Shared { script, state: Mutex::default(), changed: Condvar::new() });
         let serving = shared.clone();
-        let server = Server::start(move |request| serving.clone().handle(request));
+        let server = Server::start_with_tls(move |request| serving.clone().handle(request), tls);
         Self { server, shared }
     }
 

@@ -21,6 +21,8 @@ pub struct TrustFile {
     pub log_keys: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub witness_keys: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proctors: Vec<TrustedProctor>,
     #[serde(skip_serializing)]
     pub enclave_roots: Vec<String>,
     #[serde(skip_serializing)]
@@ -40,12 +42,15 @@ pub struct TrustFile {
 
 impl TrustFile {
     pub const VERSION: &'static str = "exam.trust/1";
+    /// Written only where it is needed, so that earlier releases can read all other files.
+    const WITH_PROCTORS: &'static str = "exam.trust/2";
 
     /// The version is read first, since a later one may have members that this release lacks.
     pub(super) fn parse(json: &str) -> Result<Self, String> {
-        match version_of(json.as_bytes()).filter(|found| found != Self::VERSION).map(brief) {
+        let known = [Self::VERSION, Self::WITH_PROCTORS];
+        match version_of(json.as_bytes()).filter(|found| !known.contains(&&**found)).map(brief) {
             Some(found) => {
-                Err(format!("its version is {found:?}, and this release reads {:?}", Self::VERSION))
+                Err(format!("its version is {found:?}, and this release reads {known:?}"))
             }
             None => serde_json::from_str(json).map_err(brief),
         }
@@ -53,9 +58,20 @@ impl TrustFile {
 
     /// Writes the version and the keys.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let versioned = Self { version: Some(Self::VERSION.into()), ..self.clone() };
+        let version = if self.proctors.is_empty() { Self::VERSION } else { Self::WITH_PROCTORS };
+        let versioned = Self { version: Some(version.into()), ..self.clone() };
         serde_json::to_vec_pretty(&versioned).expect("it has string keys")
     }
+}
+
+/// An object and not a bare key, so that a later entry can name an enclave's image in its place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrustedProctor {
+    #[serde(rename = "publicKeyB64")]
+    pub public_key: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]

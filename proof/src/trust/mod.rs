@@ -10,7 +10,7 @@ use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject as _;
 use serde_json::value::RawValue;
 
-pub use file::{EpochEnd, Image, TrustFile};
+pub use file::{EpochEnd, Image, TrustFile, TrustedProctor};
 
 use crate::drand::Chain;
 use crate::json::{brief, decode_text};
@@ -25,6 +25,7 @@ pub struct TrustError(String);
 pub struct Trust {
     pub(crate) local_keys: Vec<Digest>,
     verifier_keys: Vec<VerifierKey>,
+    proctors: Vec<TrustedProctor>,
     pub(crate) enclave_roots: Vec<Vec<u8>>,
     pub(crate) enclave_images: Vec<Image>,
     pub(crate) ceiling_writers: Vec<String>,
@@ -66,6 +67,7 @@ impl Trust {
 
     fn extend(&mut self, file: TrustFile) -> Result<(), String> {
         self.local_keys.extend(file.local_keys);
+        self.proctors.extend(file.proctors);
         for (role, keys) in [(KeyRole::Log, file.log_keys), (KeyRole::Witness, file.witness_keys)] {
             for text in keys {
                 let refuse = |error| format!("the verifier key {:?}: {error}", brief(&text));
@@ -101,6 +103,14 @@ impl Trust {
     /// The trusted keys of logs, or of witnesses.
     pub fn verifier_keys(&self, role: KeyRole) -> impl Iterator<Item = VerifierKey> {
         self.verifier_keys.iter().filter(move |key| key.role() == role).cloned()
+    }
+
+    pub fn proctor(&self, key: Digest) -> Option<&TrustedProctor> {
+        self.proctors.iter().find(|proctor| proctor.public_key == key)
+    }
+
+    pub fn is_operator(&self, key: Digest) -> bool {
+        self.local_keys.contains(&key)
     }
 
     pub fn epoch_end(&self) -> EpochEnd {

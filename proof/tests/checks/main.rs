@@ -43,6 +43,7 @@ fn request(binder: BinderTerms) -> Request {
         marking: "marking/1".into(),
         binder,
         panel: Vec::new(),
+        proctor: None,
     }
 }
 

@@ -30,7 +30,7 @@ fn a_bad_file_gets_its_cause_and_adds_nothing() {
         ("".into(), "it is empty"),
         ("-----BEGIN CERTIFICATE-----".into(), "bare certificate"),
         ("{".into(), "line 1"),
-        (json!({ "later": [], "version": "exam.trust/2" }).to_string(), "this release reads"),
+        (json!({ "later": [], "version": "exam.trust/3" }).to_string(), "this release reads"),
         (json!({ "localKey": [] }).to_string(), "unknown field `localKey`"),
         (json!({ "localKeys": ["AAAA"] }).to_string(), "32 bytes"),
         (json!({ "logKeys": ["name"] }).to_string(), "verifier key"),

@@ -55,6 +55,7 @@ fn request(sitting: u32, labels: &[&str]) -> Request {
         marking: "marking/1".into(),
         binder: BinderTerms::Bitgraph,
         panel: labels.iter().map(model).collect(),
+        proctor: None,
     }
 }
 

@@ -134,6 +134,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
                 "settings": settings,
                 "verdict": accepted.headline(),
                 "freshness": accepted.freshness(),
+                "origin": accepted.origin(),
                 "outcomes": accepted.outcomes(),
                 "claim": accepted.claim(),
                 "basis": Basis::of(accepted),

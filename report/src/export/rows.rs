@@ -59,6 +59,7 @@ struct ExportRow<'a> {
     settings: Cow<'a, str>,
     bank: Cow<'a, str>,
     rests_on: &'a str,
+    origin: &'a str,
 }
 
 /// Each text passes through `text`.
@@ -121,6 +122,7 @@ fn each_row(
             settings: text(&settings),
             bank: text(&basis.bank),
             rests_on: &basis.rests_on,
+            origin: accepted.origin().into_str(),
         })
     })
 }

@@ -47,12 +47,17 @@ impl<'a> FolderPage<'a> {
         Self { folder: printable(name), verification, self_attested, sheet, sitting_page }
     }
 
+    fn names_proctor(&self) -> bool {
+        self.verification.request.as_ref().is_some_and(|request| request.proctor.is_some())
+    }
+
     /// It verifies the folder from the directory that holds it.
     fn command(&self) -> String {
         let name = if self.folder.trim_matches('.').is_empty() { "FOLDER" } else { &self.folder };
         let path = format!("./{name}");
         let trust = if self.self_attested { " --trust operator.json" } else { "" };
-        format!("exam verify {}{trust}", shlex::try_quote(&path).unwrap_or_default())
+        let proctors = if self.names_proctor() { " --trust proctor.json" } else { "" };
+        format!("exam verify {}{trust}{proctors}", shlex::try_quote(&path).unwrap_or_default())
     }
 }
 

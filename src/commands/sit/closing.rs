@@ -120,8 +120,9 @@ fn print_where_next(coordinator: &Coordinator, first_folder: &str, parent: &str)
     ));
     let [sitting, history] = [&paths.root(), parent].map(|path| store.locate(path));
     let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
+    let proctors = coordinator.proctor_terms().map_or("", |_| " --trust PROCTOR.json");
     print(format_args!(
-        "Mistakes: exam show {} --failures    Drift and exports: exam report {}{trust}",
+        "Mistakes: exam show {} --failures{proctors}    Drift and exports: exam report {}{trust}{proctors}",
         shlex::try_quote(&sitting)?,
         shlex::try_quote(&history)?
     ));

@@ -104,6 +104,9 @@ pub struct Args {
     /// The models' server, such as http://localhost:8000/v1
     #[arg(long, value_name = "URL", help_heading = PLACES)]
     pub endpoint: Option<String>,
+    /// A proctor to make the calls and vouch for the replies; its token comes from EXAM_PROCTOR_TOKEN
+    #[arg(long, env = "EXAM_PROCTOR", hide_env_values = true, value_name = "URL", help_heading = PLACES)]
+    proctor: Option<String>,
     /// The binder's service, in place of all its default hosts (repeatable)
     #[arg(long, env = "EXAM_BINDER_URL", hide_env_values = true, value_delimiter = ',', value_name = "URL", help_heading = PLACES)]
     binder_url: Vec<String>,
@@ -129,6 +132,7 @@ impl Args {
         plan.level = self.level.or(plan.level);
         plan.binder = self.binder.or(plan.binder);
         plan.lead = self.lead.or(plan.lead);
+        plan.proctor = self.proctor.clone().filter(|url| !url.is_empty()).or(plan.proctor);
         plan.deadline = self.deadline.or(plan.deadline);
         plan.budget = self.budget.or(plan.budget);
         plan.prices = self.prices.clone().or(plan.prices);

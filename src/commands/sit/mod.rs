@@ -21,12 +21,12 @@ use exam_coordinator::{
     resolve_packed,
 };
 use exam_grader::Grader;
-use exam_proof::ProofChecker;
+use exam_proof::{ProofChecker, TrustFile, TrustedProctor};
 use exam_registry::Log;
 use exam_rules::Marker;
 use exam_transport::Queue;
 use exam_verifier::Verifier;
-use exam_worker::Endpoints;
+use exam_worker::{Endpoints, ProctorClient};
 use futures::future::{OptionFuture, join};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -84,16 +84,24 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     let broker = args.queue.as_deref().filter(|url| !url.is_empty());
-    let endpoints = broker.is_none().then(|| Endpoints::new(plan.endpoints.clone())).transpose()?;
+    let mut endpoints =
+        broker.is_none().then(|| Endpoints::new(plan.endpoints.clone())).transpose()?;
     let progress = Arc::new(Progress::new(&resolved));
     if step.asks() || !resolved.resumes {
-        destinations::lines(&resolved, endpoints.as_ref()).iter().for_each(|it| progress.note(it));
+        let through_proctor = plan.proctor.is_some();
+        destinations::lines(&resolved, endpoints.as_ref(), through_proctor)
+            .iter()
+            .for_each(|it| progress.note(it));
         limits::lines(&resolved).iter().for_each(|it| progress.note(it));
     }
     if args.dry_run {
         return dry_run::print(&resolved, args.json);
     }
 
+    let proctor = plan.proctor.as_deref().map(ProctorClient::new).transpose()?;
+    if let Some(endpoints) = &mut endpoints {
+        endpoints.proctor = proctor.clone();
+    }
     let key = LocalKey::load_or_create(default_home())?;
     let mut trust = args.trust.load()?;
     trust.add(&key.trust_file())?;
@@ -116,6 +124,11 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
             "warning: --endpoint has no effect with --queue: a worker takes addresses only from its own settings",
         );
     }
+    if proctor.is_some() && !resolved.addressed.is_empty() {
+        note(
+            "warning: --endpoint and a plan's addresses have no effect with a proctor, which has its own",
+        );
+    }
     args.job.serve(Some((queue.clone(), store.clone()))).await?;
     let coordinator = Arc::new(Coordinator {
         binder: Binder::new(resolved.binder, options, checker.clone())?
@@ -130,9 +143,10 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
             move |event| progress.show(event)
         }),
         state: RunState::default(),
-        workers_use_plan: broker.is_none(),
+        workers_use_plan: broker.is_none() && proctor.is_none(),
+        proctor,
         wait_for_epoch: args.wait_for_epoch,
-        checker: checker.clone(),
+        checker,
         papers: papers.clone(),
         resolved,
         paths,
@@ -147,7 +161,8 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     let paths = &coordinator.paths;
     let code = match sat {
         Ok(status) => {
-            let verifier = Verifier::new(checker, papers, marker).unbounded();
+            let verifier =
+                Verifier::new(trusting_its_proctor(&coordinator)?, papers, marker).unbounded();
             tokio::select! {
                 code = closing::close(&coordinator, &status, verifier, &args, &judge) => code,
                 overdue = coordinator.store_is_away() => Err(with_advice(&coordinator, overdue.into())),
@@ -178,6 +193,15 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         }
     }
     code
+}
+
+/// The operator chose the proctor, so their own run trusts it. Any other reader needs its trust file.
+fn trusting_its_proctor(coordinator: &Coordinator) -> Result<ProofChecker> {
+    let Some(terms) = coordinator.proctor_terms() else { return Ok(coordinator.checker.clone()) };
+    let proctors = vec![TrustedProctor { public_key: terms.public_key, name: None }];
+    let mut trust = coordinator.checker.trust().clone();
+    trust.add(&TrustFile { proctors, ..TrustFile::default() }.to_bytes())?;
+    Ok(ProofChecker::new(trust))
 }
 
 #[derive(Debug, thiserror::Error)]

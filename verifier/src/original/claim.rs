@@ -42,6 +42,7 @@ impl Grounds {
                 marking: MARKING.into(),
                 binder: BinderTerms::Bitgraph,
                 panel: vec![model],
+                proctor: None,
             },
             paper_digest: paper.digest,
             families: ids.iter().zip(counts).map(entry).collect(),

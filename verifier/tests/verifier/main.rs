@@ -3,6 +3,7 @@ mod cheats;
 mod claims;
 mod links;
 mod original;
+mod proctored;
 mod recorded;
 mod spec;
 mod strangers;

@@ -40,6 +40,9 @@ impl ModelClient {
         may_lower_limit: bool,
         patience: Duration,
     ) -> Result<Checked, ProviderFault> {
+        if let Some(calls) = &self.proctored {
+            return calls.check(self.rules, &self.model, may_lower_limit, patience).await;
+        }
         match &self.server {
             Some(server) => server.check(may_lower_limit, patience).await,
             None => Ok(Checked::default()),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use exam_format::{Model, Reply, Usage, limits};
-use exam_messages::{FailureKind, ProviderFault, WorkerLack};
+use exam_format::{Model, Receipt, Reply, Usage, limits};
+use exam_messages::{AtProctor, FailureKind, ProviderFault, QuestionId, WorkerLack};
 use exam_rules::{End, Reading, ReplyFault, Rules};
 use serde_json::json;
 use tokio::sync::SemaphorePermit;
@@ -13,16 +13,18 @@ use super::endpoints::Endpoints;
 use super::failure::{CallFailure, Charge, is_account_notice};
 use super::hints::Allowance;
 use super::http::{Connections, Cut, Received};
+use super::proctor::ProctoredCalls;
 use super::route::Route;
 
 /// A provider that pauses one reply more often than this is not getting anywhere.
 const MOST_EXCHANGES: u32 = 64;
 
 pub struct ModelClient {
-    rules: &'static Rules,
-    model: Model,
-    /// A control has none.
+    pub(super) rules: &'static Rules,
+    pub(super) model: Model,
+    /// A control has neither.
     pub(super) server: Option<Server>,
+    pub(super) proctored: Option<ProctoredCalls>,
 }
 
 pub(super) struct Server {
@@ -43,12 +45,13 @@ pub struct Answered {
     pub is_suspect: bool,
     /// Held until a long reply is stored.
     pub room: Option<SemaphorePermit<'static>>,
+    pub receipt: Option<Receipt>,
 }
 
 impl Answered {
     pub fn without_usage(reply: Reply) -> Self {
-        let (usage, allowance, note, is_suspect, room) = Default::default();
-        Self { reply, usage, allowance, note, is_suspect, room }
+        let (usage, allowance, note, is_suspect, room, receipt) = Default::default();
+        Self { reply, usage, allowance, note, is_suspect, room, receipt }
     }
 
     /// No model has a reason to turn the trivial prompt away.
@@ -85,15 +88,36 @@ impl ModelClient {
                 route,
             });
         }
-        Ok(Self { rules, model: model.clone(), server })
+        Ok(Self { rules, model: model.clone(), server, proctored: None })
+    }
+
+    /// It needs no key or address of the provider's.
+    pub(crate) fn through_proctor(
+        rules: &'static Rules,
+        model: &Model,
+        timeout: Duration,
+        endpoints: &Endpoints,
+        AtProctor { sitting }: AtProctor,
+    ) -> Result<Self, WorkerLack> {
+        let proctor = endpoints.proctor.clone().ok_or(WorkerLack::Proctor)?;
+        let proctored = Some(ProctoredCalls { proctor, sitting, timeout });
+        Ok(Self { rules, model: model.clone(), server: None, proctored })
     }
 
     pub fn request_body(&self, prompt: &str) -> String {
         self.rules.request_body(&self.model, prompt)
     }
 
-    /// `request` is the body for `prompt`.
-    pub async fn ask(&self, prompt: &str, request: String) -> Result<Answered, CallFailure> {
+    /// `request` is the body for `prompt`. Only a proctor needs to know which `question` that is.
+    pub async fn ask(
+        &self,
+        question: Option<QuestionId>,
+        prompt: &str,
+        request: String,
+    ) -> Result<Answered, CallFailure> {
+        if let Some(calls) = &self.proctored {
+            return Box::pin(calls.ask(&self.model, question, prompt, &request)).await;
+        }
         match &self.server {
             Some(server) => server.ask(request, server.timeout).await,
             None => Ok(Answered::without_usage(Reply::Body(self.ask_control(prompt).await))),
@@ -112,7 +136,10 @@ impl ModelClient {
     }
 
     pub fn explain(&self, failure: &CallFailure) -> ProviderFault {
-        self.server.as_ref().expect("a control never fails").explain(failure)
+        match &self.proctored {
+            Some(calls) => calls.proctor.explain(failure),
+            None => self.server.as_ref().expect("a control never fails").explain(failure),
+        }
     }
 }
 
@@ -194,6 +221,7 @@ impl Server {
                 note,
                 is_suspect,
                 room,
+                receipt: None,
             });
         }
     }

@@ -9,6 +9,7 @@ use exam_plan::{BadPlan, Endpoint};
 use exam_providers::{BUILT_IN, Provider, parse_url};
 use url::Url;
 
+use super::proctor::ProctorClient;
 use super::route::{Access, ApiKey, Header, Route};
 use super::token::{Token, TokenSource};
 
@@ -20,6 +21,8 @@ pub struct Endpoints {
     named: BTreeMap<String, Endpoint>,
     variables: Arc<ReadVariable>,
     tokens: BTreeMap<String, Arc<Token>>,
+    /// For the sittings that name one.
+    pub proctor: Option<ProctorClient>,
 }
 
 struct Address {
@@ -47,7 +50,8 @@ impl Endpoints {
         for (name, source) in usual.chain(own) {
             tokens.insert(name.to_owned(), Arc::new(Token::new(source)));
         }
-        Ok(Self { named, tokens, variables: Arc::new(|name| std::env::var(name).ok()) })
+        let variables = Arc::new(|name: &str| std::env::var(name).ok());
+        Ok(Self { named, tokens, variables, proctor: None })
     }
 
     /// Reads these in place of the process's environment.
@@ -78,6 +82,20 @@ impl Endpoints {
             true => Destination { for_terminal: origin.clone(), for_log: origin },
             false => Destination { for_terminal: format!("{origin} ({source})"), for_log: source },
         })
+    }
+
+    /// Whether a table or a variable is there for this provider, and not only its defaults.
+    pub fn is_set_up(&self, provider: &str) -> bool {
+        let usual = exam_providers::built_in(provider).into_iter();
+        let mut variables = usual.flat_map(|it| it.key_variables.iter().chain([&it.url_variable]));
+        self.named.contains_key(provider) || variables.any(|name| self.variable(name).is_some())
+    }
+
+    /// The host, if it is a company's usual one and so may be stored.
+    pub fn public_host(&self, provider: &str) -> Option<String> {
+        let Address { url, is_default, .. } = self.address(provider).ok()?;
+        let is_public = is_default && exam_providers::named(provider).is_hosted;
+        url.host_str().filter(|_| is_public).map(String::from)
     }
 
     pub(super) fn route(&self, model: &Model) -> Result<Route, WorkerLack> {

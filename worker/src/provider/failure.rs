@@ -3,6 +3,8 @@
 //! An error's own words can name the account or echo the key. So only the status and a code from
 //! this file are ever stored, and the words are shown once their secrets are hidden.
 
+mod relayed;
+
 use std::fmt;
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use exam_messages::{Bill, FailureKind, Setting};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+pub use self::relayed::RelayedFailure;
 use super::hints;
 
 /// No error that is worth reading is longer.

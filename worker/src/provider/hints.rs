@@ -3,17 +3,18 @@
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
+use serde::{Deserialize, Serialize};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A limit for one minute, and what was left of it when the call arrived.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct RateAllowance {
     pub per_minute: f64,
     pub left: f64,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
     pub requests: Option<RateAllowance>,
     pub tokens: Option<RateAllowance>,

@@ -8,6 +8,8 @@ mod endpoints;
 mod failure;
 mod hints;
 mod http;
+mod proctor;
+pub mod protocol;
 mod route;
 mod secrets;
 mod spool;
@@ -21,6 +23,7 @@ pub use hints::Allowance;
 #[cfg(test)]
 pub use hints::RateAllowance;
 pub use http::Connections;
+pub use proctor::ProctorClient;
 
 #[cfg(test)]
 mod tests;

@@ -72,7 +72,24 @@ impl Route {
         });
         let values: Vec<_> = values.chain(access.key.iter().map(|key| key.value.clone())).collect();
         let secrets = Secrets::of(&access.url, values.iter()).with_token(access.token.clone());
-        Ok(Self { base, ask, headers: headers(model, &access)?, secrets, access })
+        Ok(Self { base, ask, headers: headers(model.api, &access)?, secrets, access })
+    }
+
+    pub fn to_proctor(url: Url, token: &str) -> Result<Self, WorkerLack> {
+        let (value, variable) = (token.to_owned(), super::proctor::TOKEN_VARIABLE.into());
+        let secrets = Secrets::of(&url, [&value].into_iter());
+        let access = Access {
+            provider: &Provider::USUAL,
+            url: url.clone(),
+            url_source: String::new(),
+            key: Some(ApiKey { value, variable, is_token: true }),
+            key_variable: None,
+            token: None,
+            headers: Vec::new(),
+        };
+        let mut base = url.clone();
+        base.set_path(url.path().trim_end_matches('/'));
+        Ok(Self { base, ask: url, headers: headers(Api::OpenaiChat, &access)?, secrets, access })
     }
 
     pub fn token(&self) -> Option<&Token> {
@@ -167,15 +184,15 @@ impl Route {
             Declined => format!(
                 "{provider} declines the requests to {id} ({failure}): check the account, the system prompt and max_tokens"
             ),
-            Passing | Throttled => format!("{provider} failed ({failure})"),
+            Passing | Throttled | Barred => format!("{provider} failed ({failure})"),
         }
     }
 }
 
-fn headers(model: &Model, access: &Access) -> Result<HeaderMap, WorkerLack> {
+fn headers(api: Api, access: &Access) -> Result<HeaderMap, WorkerLack> {
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    if model.api == Api::Anthropic {
+    if api == Api::Anthropic {
         headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
     }
     let mut insert = |name: &str, value: &str, source: &str| {
@@ -187,7 +204,7 @@ fn headers(model: &Model, access: &Access) -> Result<HeaderMap, WorkerLack> {
         Ok::<_, WorkerLack>(())
     };
     if let Some(ApiKey { value, variable, is_token }) = &access.key {
-        match (model.api, access.provider.key_header) {
+        match (api, access.provider.key_header) {
             (Api::Anthropic, _) if !is_token => insert("x-api-key", value, variable)?,
             (Api::Google, _) if !is_token => insert("x-goog-api-key", value, variable)?,
             (_, Some(name)) if !is_token => insert(name, value, variable)?,

@@ -21,7 +21,7 @@ impl QuestionTask<'_> {
             let _permit = self.turn(TRIAL_PROMPT).await;
             if !witnesses.has_one(0, replied_at) && inquiry.outage().is_none() {
                 let (request, started) = (client.request_body(TRIAL_PROMPT), Instant::now());
-                match client.ask(TRIAL_PROMPT, request).await.and_then(Answered::of_trial) {
+                match client.ask(None, TRIAL_PROMPT, request).await.and_then(Answered::of_trial) {
                     Ok(answered) => {
                         witnesses.answered(TRIAL_PROMPT.len(), started);
                         trial = Some(Bill::Trial(answered.metered()));

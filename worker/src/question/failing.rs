@@ -87,9 +87,11 @@ impl QuestionTask<'_> {
         needed: u32,
     ) -> Result<Option<Reply>, Left> {
         let (model, rejections) = (self.model, self.bills.rejections() + 1);
-        if rejections < needed {
+        // A proctor keeps its own count, and gives the refusal with its receipt when asked again.
+        if rejections < needed || model.assignment.proctor.is_some() {
             let usage = bill.map_or(Some(Usage::default()), Bill::usage);
-            self.bills.end_call(Some(Bill::Rejected(usage))).await?;
+            let billed = if rejections <= needed { Bill::Rejected } else { Bill::Failed };
+            self.bills.end_call(Some(billed(usage))).await?;
             if !failure.is_explained() {
                 model.unless_halted(sleep(AFTER_REJECTION * rejections)).await?;
             }

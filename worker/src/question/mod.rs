@@ -155,7 +155,7 @@ impl<'a> QuestionTask<'a> {
             let latency_ms = started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             // The slot is held until the reply is stored, which bounds what a crash can lose.
             let mut trial = None;
-            let (Answered { reply, usage, room: _room, .. }, _permit) = match result {
+            let (Answered { reply, receipt, usage, room: _room, .. }, _permit) = match result {
                 Ok(mut answered) if answered.is_suspect => {
                     // The trial may need either.
                     drop((permit, answered.room.take()));
@@ -172,7 +172,7 @@ impl<'a> QuestionTask<'a> {
                 }
             };
             let is_dropped = !matches!(reply, Reply::Body(_)) && usage.output > 0;
-            self.keep(asked.raw_file(assignment, request, reply, latency_ms)).await?;
+            self.keep(asked.raw_file(assignment, request, reply, receipt, latency_ms)).await?;
             // The reply is safe. If this fails, its call is only counted twice.
             let bill = is_dropped.then_some(Bill::Failed(Some(usage)));
             for bill in [bill, trial] {
@@ -271,7 +271,7 @@ impl<'a> QuestionTask<'a> {
         let started = Instant::now();
         metrics.in_flight.inc();
         let result = {
-            let mut reply = pin!(client.ask(prompt, body));
+            let mut reply = pin!(client.ask(request.map(|_| self.id), prompt, body));
             let early = tokio::select! {
                 biased;
                 result = &mut reply => Some(result),

@@ -102,6 +102,7 @@ async fn sit(log: &Log, number: u32) -> Result<(), exam_registry::Error> {
         marking: exam_rules::Rules::newest().name().into(),
         binder: BinderTerms::Bitgraph,
         panel: MODELS.map(model).into(),
+        proctor: None,
     };
     let digest = Digest::of(request.to_bytes());
     let proof = |name: &str| Digest::of_parts(&[&digest.0, name.as_bytes()]);

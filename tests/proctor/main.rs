@@ -1,0 +1,7 @@
+//! Sittings through a proctor in another process, with TLS to it and from it.
+
+mod access;
+mod cheats;
+mod failures;
+mod hall;
+mod sittings;

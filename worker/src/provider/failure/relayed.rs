@@ -1,0 +1,71 @@
+//! A failed call as a proctor tells of it, so that a worker paces, waits and bills as for its own.
+
+use std::time::Duration;
+
+use exam_format::Usage;
+use exam_messages::{Bill, FailureKind, ProviderFault};
+use serde::{Deserialize, Serialize};
+
+use super::{CODES, CallFailure, Charge, NOT_A_REPLY, OUTPUT_LIMIT, PLAIN_CODES};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RelayedFailure {
+    pub fault: ProviderFault,
+    pub code: Option<String>,
+    pub wait: Option<Duration>,
+    /// `None` if the call was free.
+    pub bill: Option<Bill>,
+}
+
+impl RelayedFailure {
+    /// No call was made, and it uses up one of the question's tries at no cost.
+    pub fn spent_try(advice: String) -> Self {
+        let fault =
+            ProviderFault { kind: FailureKind::Passing, status: None, advice, server_text: None };
+        Self { fault, code: None, wait: None, bill: Some(Bill::Failed(Some(Usage::default()))) }
+    }
+}
+
+impl From<RelayedFailure> for CallFailure {
+    fn from(RelayedFailure { fault, code, wait, bill }: RelayedFailure) -> Self {
+        let telling = CODES.iter().flat_map(|(_, codes)| codes.iter());
+        let plain = PLAIN_CODES.iter().map(|(code, _)| code);
+        let mut known = telling.chain(plain).chain(&[OUTPUT_LIMIT, NOT_A_REPLY, "moderation"]);
+        Self {
+            kind: fault.kind,
+            status: fault.status,
+            code: code.and_then(|code| known.find(|known| **known == code)).copied(),
+            wait,
+            what: fault.advice,
+            server_text: fault.server_text.unwrap_or_default().into(),
+            charge: bill
+                .map_or(Charge::Nothing, |it| it.usage().map_or(Charge::Unknown, Charge::Known)),
+        }
+    }
+}
+
+impl CallFailure {
+    /// Words a failure to reach the proctor, or its refusal, as advice like that which it relays.
+    pub(in crate::provider) fn of_proctor(self) -> Self {
+        use FailureKind::*;
+        let (kind, what) = match (self.status, self.kind) {
+            (None, Untrusted) => (
+                Untrusted,
+                "the proctor has no trusted certificate: name its authority's file in SSL_CERT_FILE"
+                    .into(),
+            ),
+            (None, kind) => (kind, format!("the proctor does not answer ({self})")),
+            (Some(429), _) => (Throttled, format!("the proctor is busy: {}", self.server_text)),
+            (Some(408 | 500..), _) => {
+                (Passing, format!("the proctor failed ({self}): {}", self.server_text))
+            }
+            _ => (Barred, format!("the proctor refuses ({self}): {}", self.server_text)),
+        };
+        Self { kind, what, status: None, code: None, server_text: "".into(), ..self }
+    }
+
+    /// For one that came from a proctor.
+    pub(in crate::provider) fn advice(&self) -> &str {
+        &self.what
+    }
+}
