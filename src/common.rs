@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -119,7 +119,13 @@ pub fn show(as_json: bool, object: impl Serialize, lines: impl IntoIterator<Item
 }
 
 pub fn print_json(object: impl Serialize) {
-    print(serde_json::to_string(&object).expect("a result has string keys"));
+    let _ = write_json_line(BufWriter::new(io::stdout().lock()), object);
+}
+
+/// The line is never held whole, since a long paper's verdict runs to many megabytes.
+pub fn write_json_line(mut out: impl Write, object: impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut out, &object)?;
+    writeln!(out)
 }
 
 /// Whether standard error is read as a JSON log, which a plain line would break.

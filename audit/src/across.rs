@@ -1,6 +1,7 @@
 //! What no single folder shows.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use exam_format::{Digest, layout};
 use exam_verifier::{FolderIdentity, SheetIdentity};
@@ -60,7 +61,7 @@ pub struct Across {
 struct SeenSitting {
     /// The first of its folders by name.
     folder: String,
-    panel: Vec<String>,
+    panel: Arc<[String]>,
     sheets: Vec<(SheetIdentity, String)>,
 }
 

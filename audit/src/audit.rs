@@ -121,7 +121,7 @@ impl Audit {
         places: &[String],
         shard: Shard,
     ) -> BoxStream<'static, (String, Result<Option<FolderIdentity>, String>)> {
-        let requests = self.requests.clone();
+        let (requests, verifier) = (self.requests.clone(), self.verifier.clone());
         let identify = move |FoundFolder { name, source }| {
             let source = match source {
                 FolderSource::Remote(store) => {
@@ -130,8 +130,10 @@ impl Audit {
                 source => source,
             };
             // On a thread that may wait, since this is all reading.
-            let identified =
-                tokio::task::spawn_blocking(|| with_folder(source, exam_verifier::identify));
+            let verifier = verifier.clone();
+            let identified = tokio::task::spawn_blocking(move || {
+                with_folder(source, |it| verifier.identify(it))
+            });
             async move { (name, identified.await.unwrap_or_else(|error| Err(error.to_string()))) }
         };
         let found = self.find(places, Selection::Outside(shard), Arc::default());

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use exam_format::layout;
-use exam_verifier::{Folder, Unread};
+use exam_verifier::{Folder, Scanner, Unread};
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 use walkdir::{DirEntry, WalkDir};
@@ -28,27 +28,36 @@ impl OnDisk {
         let root = rustix::fs::open(path, flags, Mode::empty())?;
         Ok(Self { raw: open_within(&root, layout::RAW_DIR, OFlags::DIRECTORY), root })
     }
-}
 
-impl Folder for OnDisk {
-    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+    /// The file and its size.
+    fn file(&self, path: &str, limit: usize) -> Result<(File, u64), Unread> {
         let file = File::from(match path.split_once('/') {
             Some((layout::RAW_DIR, name)) => {
                 open_path(self.raw.as_ref().map_err(Clone::clone)?, name)
             }
             _ => open_path(&self.root, path),
         }?);
-        let failed = |error: io::Error| Unread::Failed(error.to_string());
-        let metadata = file.metadata().map_err(failed)?;
+        let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(Unread::NotPlain);
         }
         if metadata.len() > limit as u64 {
             return Err(Unread::TooLarge);
         }
-        let mut bytes = vec![0; metadata.len() as usize];
-        (&file).read_exact(&mut bytes).map_err(failed)?;
+        Ok((file, metadata.len()))
+    }
+}
+
+impl Folder for OnDisk {
+    fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        let (mut file, size) = self.file(path, limit)?;
+        let mut bytes = vec![0; size as usize];
+        file.read_exact(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn scan(&self, path: &str, limit: usize, scanner: Scanner) -> Result<(), Unread> {
+        Ok(scanner(&mut self.file(path, limit)?.0)?)
     }
 }
 

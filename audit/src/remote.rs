@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use exam_format::{layout, limits};
 use exam_transport::{Store, StoreError};
-use exam_verifier::{Folder, Unread, limit_of, raw_id_of};
+use exam_verifier::{Folder, Scanner, Unread, limit_of, raw_id_of};
 use futures::{StreamExt, TryStreamExt, future, stream};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -187,7 +187,11 @@ impl Remote {
 
     async fn fetch(&self, path: &str, limit: usize) -> Read {
         let _permit = self.requests.acquire().await;
-        match self.store.get_at_most(path, limit).await {
+        self.judge(self.store.get_at_most(path, limit).await)
+    }
+
+    fn judge<T>(&self, fetched: Result<Option<T>, StoreError>) -> Result<T, Unread> {
+        match fetched {
             Ok(Some(bytes)) => Ok(bytes),
             Ok(None) if self.sizes.is_some() => {
                 Err(Unread::Failed("the store lists it and does not give it".into()))
@@ -215,5 +219,10 @@ impl Folder for Remote {
             _ => self.runtime.block_on(self.fetch(path, limit)),
         }?;
         if bytes.len() > limit { Err(Unread::TooLarge) } else { Ok(bytes.into()) }
+    }
+
+    fn scan(&self, path: &str, limit: usize, scanner: Scanner) -> Result<(), Unread> {
+        let file = self.judge(self.runtime.block_on(self.store.get_blob(path, limit)))?;
+        Ok(scanner(&mut file.reader())?)
     }
 }

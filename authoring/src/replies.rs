@@ -116,9 +116,9 @@ impl<'a> Papers<'a> {
         if let Some((question, paper, earlier)) = stored {
             let shown = [question.key.expected(), question.key.display()];
             if shown.iter().any(|key| key.trim() == earlier.expected) {
-                return Ok((Cow::Borrowed(question), Some(paper)));
+                return Ok((question, Some(paper)));
             }
-            let mended = Question { key: row.key.clone()?, ..question.clone() };
+            let mended = Question { key: row.key.clone()?, ..question.into_owned() };
             return Ok((Cow::Owned(mended), Some(paper)));
         }
         let family = row.family.as_deref().unwrap_or_default();

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use exam_format::text::excerpt;
 use exam_format::{BankDoc, BankEntry, Digest, Document, ParseError, Script, Source, limits};
 use exam_generators::Unit;
 use exam_generators::draw::Draw;
 use exam_generators::families::{self, Family};
 use exam_generators::script::ScriptFamily;
-use exam_generators::set::SetRow;
 use exam_sandbox::v1::Modules;
 
 use crate::archive;
 use crate::set::Summary;
+use crate::stored_set::StoredSet;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum OpenError {
@@ -31,7 +32,7 @@ use OpenError::{Disagrees, Unknown};
 pub struct Bank {
     doc: BankDoc,
     json: Vec<u8>,
-    tar: Vec<u8>,
+    tar: Bytes,
     digest: Digest,
     pub(crate) draw: &'static Draw,
     /// One for each of the document's families.
@@ -42,11 +43,16 @@ pub struct Bank {
 pub(crate) enum Generator {
     BuiltIn(&'static Family),
     Script(ScriptFamily),
-    Set(Vec<SetRow>),
+    Set(StoredSet),
 }
 
 impl Bank {
     pub fn open(json: &[u8], tar: &[u8]) -> Result<Self, OpenError> {
+        Self::open_shared(json, Bytes::copy_from_slice(tar))
+    }
+
+    /// As [`Self::open`], with no copy of the archive, which a set can make large.
+    pub fn open_shared(json: &[u8], tar: Bytes) -> Result<Self, OpenError> {
         if json.len() > limits::BANK_BYTES || tar.len() > limits::GENERATOR_BYTES {
             return Err(Disagrees(format!(
                 "the bank is past the limit of {} MiB for bank.json or {} MiB for generator.tar",
@@ -63,26 +69,18 @@ impl Bank {
             if doc.version == Draw::oldest().document { Draw::oldest() } else { Draw::newest() }
                 .levels;
         check_entries(&doc, levels).map_err(Disagrees)?;
-        if Digest::of(tar) != doc.generator_digest {
+        if Digest::of(&tar) != doc.generator_digest {
             return Err(Disagrees("generator.tar is not the archive that bank.json names".into()));
         }
         let draw = known.ok_or_else(|| unknown("the draw", &doc.draw))?;
-        let files = archive::unpack(tar)
+        let files = archive::unpack(&tar)
             .ok_or_else(|| Disagrees("generator.tar is not in the canonical form".into()))?;
-        let mut files = Archive { draw, files, modules: BTreeMap::new() };
+        let mut files = Archive { draw, tar: &tar, files, modules: BTreeMap::new() };
         draw.units.iter().try_for_each(|unit| files.compare(unit))?;
         let generators = doc.families.iter().map(|entry| files.generator(entry, &doc));
         let generators = generators.collect::<Result<_, _>>()?;
         let digest = Digest::of(json);
-        Ok(Self {
-            doc,
-            json: json.to_vec(),
-            tar: tar.to_vec(),
-            digest,
-            draw,
-            generators,
-            summaries: Vec::new(),
-        })
+        Ok(Self { doc, json: json.to_vec(), tar, digest, draw, generators, summaries: Vec::new() })
     }
 
     pub fn doc(&self) -> &BankDoc {
@@ -97,6 +95,10 @@ impl Bank {
     /// `bank/generator.tar`
     pub fn tar(&self) -> &[u8] {
         &self.tar
+    }
+
+    pub fn shared_tar(&self) -> Bytes {
+        self.tar.clone()
     }
 
     pub fn digest(&self) -> Digest {
@@ -192,6 +194,7 @@ pub fn level_of(entry: &BankEntry) -> Option<u8> {
 
 struct Archive<'a> {
     draw: &'static Draw,
+    tar: &'a Bytes,
     files: BTreeMap<&'a str, &'a [u8]>,
     /// By directory, since many families may share one.
     modules: BTreeMap<String, Arc<Modules>>,
@@ -260,7 +263,9 @@ impl<'a> Archive<'a> {
                         "it does not have the {count} rows that bank.json gives it"
                     )));
                 }
-                (sets.read)(content).map(Generator::Set).map_err(fault)
+                StoredSet::open(sets, self.tar.slice_ref(content))
+                    .map(Generator::Set)
+                    .map_err(fault)
             }
             Source::Script => {
                 let place =

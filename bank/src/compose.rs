@@ -183,8 +183,8 @@ impl Bank {
             examples: Some(spec.examples).filter(|&examples| examples > 0),
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
-        let mut bank =
-            Self::open(&doc.to_bytes(), &tar).map_err(|error| Spec(error.to_string()))?;
+        let mut bank = Self::open_shared(&doc.to_bytes(), tar.into())
+            .map_err(|error| Spec(error.to_string()))?;
         bank.summaries = summaries;
         Ok(bank)
     }

@@ -13,6 +13,8 @@ mod papers;
 pub mod script;
 pub mod set;
 mod shares;
+mod stored_set;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -25,4 +27,5 @@ pub use exam_generators::families::Family;
 pub use ladder::Levels;
 pub use paper::{DrawError, Paper};
 pub use papers::Papers;
+pub use survey::Survey;
 pub use vectors::vectors;

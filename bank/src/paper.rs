@@ -1,21 +1,26 @@
-//! The paper that a bank and a nonce give. Each question is drawn when it is first needed.
+//! The paper that a bank and a nonce give. Each question is drawn when it is needed, and is held for
+//! the next time as far as there is room.
 
-use std::collections::{BTreeMap, HashMap};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use exam_format::{
-    BankEntry, Digest, Document, Freshness, Key, PaperDoc, PaperQuestion, Question, Source, limits,
-};
+use exam_format::{BankEntry, Digest, Freshness, Key, Question, Source, limits};
 use exam_generators::draw::v1::{self as draw, Seed, Slot};
 use exam_generators::draw::v2;
 use exam_generators::script::ScriptError;
-use rayon::prelude::*;
+use serde_json::Value;
 
 use crate::bank::{Bank, Generator, is_reworded};
+use crate::survey::Survey;
 
-/// Fewer generated questions than this are drawn sooner than threads are started.
-const WORTH_THREADS: u32 = 256;
+/// What a paper may take in memory: its questions get what its results leave. So a usual paper is
+/// drawn once, and the longest hold nothing.
+const MEMORY_BYTES: usize = 40 << 20;
+/// About what a process keeps for each question's result.
+const RESULT_BYTES: usize = 512;
 /// In place of a question's id, while a worked example is drawn.
 const EXAMPLE: u32 = 0;
 
@@ -27,7 +32,7 @@ pub struct DrawError {
 }
 
 impl DrawError {
-    fn of_bank(message: String) -> Self {
+    pub(crate) fn of_bank(message: String) -> Self {
         Self { message, host: false }
     }
 
@@ -43,15 +48,25 @@ impl From<ScriptError> for DrawError {
     }
 }
 
-type Drawn<T> = OnceLock<Result<T, DrawError>>;
+impl From<io::Error> for DrawError {
+    fn from(error: io::Error) -> Self {
+        Self { message: format!("cannot write the paper: {error}"), host: true }
+    }
+}
+
+type Drawn<T> = OnceLock<Box<Result<T, DrawError>>>;
 
 pub struct Paper {
     bank: Arc<Bank>,
     nonce: Digest,
     seed: Seed,
     slots: OnceLock<Vec<(Slot, Drawn<Question>)>>,
+    /// How many more bytes of questions may be held.
+    room: AtomicUsize,
     freshness: Drawn<(Freshness, Option<String>)>,
-    units: OnceLock<Vec<u32>>,
+    survey: Drawn<Survey>,
+    /// The folders of a panel are verified side by side, and share one survey.
+    surveying: Mutex<()>,
     /// For each family, its examples' own prompts with their whole texts.
     examples: Vec<Drawn<Vec<(String, String)>>>,
     /// The lowest id so far that took more than its share of fuel.
@@ -62,9 +77,10 @@ impl Paper {
     pub fn new(bank: Arc<Bank>, nonce: Digest) -> Self {
         let seed = draw::paper_seed(&nonce.0, &bank.digest().0);
         let overspent = AtomicU32::new(u32::MAX);
-        let (slots, freshness, units) = Default::default();
+        let (slots, freshness, survey, surveying) = Default::default();
+        let room = MEMORY_BYTES.saturating_sub(RESULT_BYTES * bank.doc().k as usize).into();
         let examples = bank.generators.iter().map(|_| OnceLock::new()).collect();
-        Self { bank, nonce, seed, slots, freshness, units, examples, overspent }
+        Self { bank, nonce, seed, slots, room, freshness, survey, surveying, examples, overspent }
     }
 
     pub fn bank(&self) -> &Arc<Bank> {
@@ -79,6 +95,10 @@ impl Paper {
         self.bank.doc().samples.unwrap_or(1)
     }
 
+    pub fn nonce(&self) -> Digest {
+        self.nonce
+    }
+
     pub fn seed(&self) -> Digest {
         Digest(self.seed)
     }
@@ -88,17 +108,46 @@ impl Paper {
             let counts: Vec<_> =
                 self.bank.doc().families.iter().map(|entry| entry.count / self.samples()).collect();
             // Each sample is the whole paper again.
-            let slots = draw::slots(&self.seed, &counts).repeat(self.samples() as usize);
-            slots.into_iter().map(|slot| (slot, OnceLock::new())).collect()
+            let slots = draw::slots(&self.seed, &counts);
+            let slot = |index| (slots[index % slots.len()], OnceLock::new());
+            (0..self.k() as usize).map(slot).collect()
         })
     }
 
-    /// Ids count from 1.
-    pub fn question(&self, id: u32) -> Result<&Question, DrawError> {
+    fn slot(&self, id: u32) -> Result<&(Slot, Drawn<Question>), DrawError> {
         let slot = id.checked_sub(1).and_then(|index| self.slots().get(index as usize));
-        let (slot, drawn) =
-            slot.ok_or_else(|| DrawError::of_bank(format!("the paper has no question {id}")))?;
-        remember(drawn, || self.with_examples(self.draw(id, slot)?, slot.family))
+        slot.ok_or_else(|| DrawError::of_bank(format!("the paper has no question {id}")))
+    }
+
+    /// Ids count from 1.
+    pub fn question(&self, id: u32) -> Result<Cow<'_, Question>, DrawError> {
+        let (slot, held) = self.slot(id)?;
+        // A script is dear to run again, and its freshness is judged on all its questions at once.
+        let is_scripted = matches!(self.bank.generators[slot.family], Generator::Script(_));
+        if is_scripted || held.get().is_some() {
+            return self.held(id).map(Cow::Borrowed);
+        }
+        let question = self.with_examples(self.draw(id, slot)?, slot.family)?;
+        let take = |room: usize| room.checked_sub(weight(&question));
+        match self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) {
+            Ok(_) => remember(held, || Ok(question)).map(Cow::Borrowed),
+            Err(_) => Ok(Cow::Owned(question)),
+        }
+    }
+
+    /// Holds the question, whether or not there is room.
+    fn held(&self, id: u32) -> Result<&Question, DrawError> {
+        let (slot, held) = self.slot(id)?;
+        remember(held, || self.with_examples(self.draw(id, slot)?, slot.family))
+    }
+
+    /// The question if it may have tags or be benign, which spares drawing a built-in puzzle.
+    /// `id` is within 1..=k.
+    pub fn tagged(&self, id: u32) -> Option<Cow<'_, Question>> {
+        match &self.bank.generators[self.slots()[id as usize - 1].0.family] {
+            Generator::BuiltIn(family) if family.is_puzzle() => None,
+            _ => self.question(id).ok(),
+        }
     }
 
     fn with_examples(&self, mut question: Question, family: usize) -> Result<Question, DrawError> {
@@ -127,10 +176,10 @@ impl Paper {
             let Question { prompt, key, .. } =
                 self.draw(EXAMPLE, &Slot { family, ordinal, seed })?;
             let working = match &self.bank.generators[family] {
-                Generator::Set(rows) => &rows[ordinal].working,
-                _ => "",
+                Generator::Set(set) => set.row(ordinal).working,
+                _ => String::new(),
             };
-            Ok(v2::example(&prompt, working, &key).map(|text| (prompt, text)))
+            Ok(v2::example(&prompt, &working, &key).map(|text| (prompt, text)))
         };
         let mut seen = std::collections::HashSet::new();
         let drawn = places.map(example).filter_map(Result::transpose);
@@ -152,7 +201,7 @@ impl Paper {
                 }
                 return Ok(question);
             }
-            Generator::Set(rows) => rows[slot.ordinal].draw(&slot.seed),
+            Generator::Set(set) => set.row(slot.ordinal).draw(&slot.seed),
         };
         let prompt = (self.bank.draw.prompt)(&text, &key).ok_or_else(|| {
             let draw = self.bank.draw.name;
@@ -164,19 +213,14 @@ impl Paper {
     /// The first question on the paper that asks the same thing: a repeated row, another sample
     /// or a benign prompt's paraphrase. Statistics count such questions as one.
     pub fn unit(&self, id: u32) -> u32 {
-        let units = self.units.get_or_init(|| {
-            let mut firsts = HashMap::new();
-            let unit =
-                |id| self.question(id).map_or(id, |it| *firsts.entry(gist(it)).or_insert(id));
-            (1..=self.k()).map(unit).collect()
-        });
-        id.checked_sub(1).and_then(|index| units.get(index as usize)).copied().unwrap_or(id)
+        let unit = |survey: &Survey| survey.units.get(id.checked_sub(1)? as usize).copied();
+        self.survey().ok().and_then(unit).unwrap_or(id)
     }
 
     /// Whether the order of a question's options follows from the nonce. `id` is within 1..=k.
     pub fn is_shuffled(&self, id: u32) -> bool {
         let slot = &self.slots()[id as usize - 1].0;
-        matches!(&self.bank.generators[slot.family], Generator::Set(rows) if rows[slot.ordinal].shuffle)
+        matches!(&self.bank.generators[slot.family], Generator::Set(set) if set.row(slot.ordinal).shuffle)
     }
 
     /// The bank's entry that a question comes from. `id` is within 1..=k.
@@ -184,47 +228,41 @@ impl Paper {
         &self.bank.doc().families[self.slots()[id as usize - 1].0.family]
     }
 
-    /// Every question in order, or the first one's error.
+    /// Every question in order, or the first one's error. They are all held from then on.
     pub fn questions(&self) -> Result<Vec<&Question>, DrawError> {
-        let within_limit = |id, bytes: &AtomicUsize| {
-            let question = self.question(id)?;
-            check_size(bytes.fetch_add(question.prompt.len(), Ordering::Relaxed)).map(|()| question)
-        };
-        let generated = self.bank.doc().families.iter().filter(|entry| entry.source != Source::Set);
-        if generated.map(|entry| entry.count).sum::<u32>() >= WORTH_THREADS {
-            // The threads meet errors in no fixed order, so the pass below finds the first.
-            let bytes = AtomicUsize::new(0);
-            let _ = (1..=self.k())
-                .into_par_iter()
-                .try_for_each(|id| within_limit(id, &bytes).map(drop));
-        }
-        let bytes = AtomicUsize::new(0);
-        (1..=self.k()).map(|id| within_limit(id, &bytes)).collect()
+        self.survey()?;
+        (1..=self.k()).map(|id| self.held(id)).collect()
     }
 
     /// `paper/paper.json`
     pub fn to_json(&self) -> Result<Vec<u8>, DrawError> {
-        let questions = self.questions()?.into_iter().map(|question| PaperQuestion {
-            family: question.family.as_str().into(),
-            id: question.id,
-            prompt: question.prompt.as_str().into(),
-        });
-        let doc = PaperDoc {
-            bank_digest: self.bank.digest(),
-            k: self.k(),
-            nonce: self.nonce,
-            questions: questions.collect(),
-            version: PaperDoc::VERSION.to_owned(),
-        };
-        let json = doc.to_bytes();
-        check_size(json.len()).map(|()| json)
+        let mut json = Vec::new();
+        self.write_json(&mut json)?;
+        Ok(json)
     }
 
-    /// [`Self::to_json`] for a new sitting, which must leave verifiers fuel to spare.
-    pub fn to_new_json(&self) -> Result<Vec<u8>, DrawError> {
-        let json = self.to_json()?;
+    /// Writes `paper/paper.json` a question at a time.
+    pub fn write_json(&self, to: &mut dyn Write) -> Result<&Survey, DrawError> {
+        let survey = Survey::writing(self, to)?;
+        remember(&self.survey, || Ok(survey))
+    }
+
+    /// Draws every question, unless that has been done.
+    pub fn survey(&self) -> Result<&Survey, DrawError> {
+        let _turn = self.survey.get().is_none().then(|| self.surveying.lock());
+        remember(&self.survey, || Survey::writing(self, &mut io::sink()))
+    }
+
+    /// The survey, if it costs nothing.
+    pub fn surveyed(&self) -> Option<&Survey> {
+        (**self.survey.get()?).as_ref().ok()
+    }
+
+    /// A new sitting must leave verifiers fuel to spare.
+    pub fn check_fuel(&self) -> Result<(), DrawError> {
+        self.survey()?;
         match self.overspent.load(Ordering::Relaxed) {
-            u32::MAX => Ok(json),
+            u32::MAX => Ok(()),
             id => Err(DrawError::of_bank(format!(
                 "{}: question {id} took more than its share of fuel: ask fewer questions, or make the family cheaper",
                 self.question(id)?.family
@@ -246,7 +284,7 @@ impl Paper {
         let mut scripted = BTreeMap::<usize, Vec<_>>::new();
         for (id, (slot, _)) in (1..=self.k() / self.samples()).zip(self.slots()) {
             if matches!(self.bank.generators[slot.family], Generator::Script(_)) {
-                scripted.entry(slot.family).or_default().push(self.question(id)?);
+                scripted.entry(slot.family).or_default().push(self.held(id)?);
             }
         }
         for (&index, drawn) in &scripted {
@@ -262,24 +300,16 @@ impl Paper {
     }
 }
 
-/// What a question asks, whatever the order of its options.
-fn gist(Question { prompt, key, tags, .. }: &Question) -> (&str, Vec<&String>) {
-    if let (Key::Benign, Some(group)) = (key, &tags.group) {
-        return ("", vec![group]);
+/// About how many bytes a question takes. Its key or validator seldom outweighs its prompt.
+fn weight(Question { prompt, key, .. }: &Question) -> usize {
+    fn values(value: &Value) -> usize {
+        1 + value.as_array().map_or(0, |items| items.iter().map(values).sum())
     }
-    let Key::Choice { options, .. } = key else { return (prompt, Vec::new()) };
-    let listed = options.first().and_then(|first| prompt.rfind(&format!("\n\nA) {first}")));
-    let mut options = Vec::from_iter(options);
-    options.sort();
-    (&prompt[..listed.unwrap_or(prompt.len())], options)
-}
-
-fn check_size(bytes: usize) -> Result<(), DrawError> {
-    if bytes <= limits::PAPER_BYTES {
-        return Ok(());
-    }
-    let most = limits::PAPER_BYTES >> 20;
-    Err(DrawError::of_bank(format!("the paper is larger than {most} MiB: ask fewer questions")))
+    let cases = if let Key::Javascript { cases, .. } = key { &cases[..] } else { &[] };
+    let hidden = cases.iter().flat_map(|case| case.args.iter().chain([&case.returns]));
+    size_of::<Question>()
+        + 2 * prompt.len()
+        + size_of::<Value>() * hidden.map(values).sum::<usize>()
 }
 
 /// Keeps the first result, unless it is the host's failure, which may pass.
@@ -291,8 +321,8 @@ fn remember<T>(
         Some(result) => result,
         None => match make() {
             Err(error) if error.host => return Err(error),
-            made => cell.get_or_init(|| made),
+            made => cell.get_or_init(|| made.into()),
         },
     };
-    result.as_ref().map_err(Clone::clone)
+    (**result).as_ref().map_err(Clone::clone)
 }

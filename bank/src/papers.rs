@@ -22,7 +22,7 @@ struct BySize;
 
 impl<K> Weighter<K, Arc<Paper>> for BySize {
     fn weight(&self, _: &K, paper: &Arc<Paper>) -> u64 {
-        let bytes = u64::from(paper.k()) * QUESTION_BYTES + 2 * paper.bank().tar().len() as u64;
+        let bytes = u64::from(paper.k()) * QUESTION_BYTES + paper.bank().tar().len() as u64;
         // The largest papers cost most to draw again, so a few must always fit.
         bytes.min(CAPACITY_BYTES / 4)
     }

@@ -96,7 +96,9 @@ impl Outbox {
     /// Withdraws a model's tasks. Its replies are still graded.
     pub async fn stop_asking(&self, member: MemberId, revision: u32) -> Result<()> {
         self.announcement.send_modify(|Announcement { assignments, edition, .. }| {
-            assignments.iter_mut().for_each(|it| it.asking &= it.member != member);
+            if let Ok(place) = assignments.binary_search_by_key(&member, |it| it.member) {
+                assignments[place].asking = false;
+            }
             edition.revision = revision;
         });
         Ok(self.queue.delete(&TaskQueue::Ask(member).name(&self.sitting)).await?)
@@ -178,8 +180,10 @@ async fn announce(queue: Queue, mut announcements: watch::Receiver<Announcement>
     loop {
         let announcement = announcements.borrow_and_update().clone();
         queue.broadcast(ANNOUNCEMENTS, &announcement).await;
-        // Many models ending together, or many workers starting, share one announcement.
-        tokio::time::sleep(Duration::from_millis(50)).await;
+        // Many models ending together, or many workers starting, share one announcement. One costs in
+        // step with the panel, so the pause does too.
+        let for_the_panel = Duration::from_micros(400) * announcement.assignments.len() as u32;
+        tokio::time::sleep(for_the_panel.max(Duration::from_millis(50))).await;
         tokio::select! {
             () = hellos.next() => {}
             Ok(()) = announcements.changed() => {}

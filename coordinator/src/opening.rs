@@ -7,6 +7,7 @@ use bytes::Bytes;
 use exam_binder::BindError;
 use exam_format::{BinderTerms, Digest, Document, Request, layout, limits};
 use exam_plan::PanelMember;
+use exam_transport::{Blob, BlobWriter};
 
 use crate::coordinator::Coordinator;
 use crate::records::{self, OpeningRecord};
@@ -43,19 +44,18 @@ impl Coordinator {
         }
 
         let paper = self.papers.get(&stored.bank, a.nonce);
-        let k = self.resolved.k();
         let derive = move || {
-            let paper_json = Bytes::from(paper.to_new_json()?);
-            let prompts =
-                (1..=k).map(|id| Ok(&paper.question(id)?.prompt)).collect::<Result<Vec<_>>>()?;
+            let mut paper_json = BlobWriter::default();
+            let survey = paper.write_json(&mut paper_json)?;
+            paper.check_fuel()?;
             anyhow::Ok(OpenSitting {
                 stored,
                 request_digest,
                 a,
-                paper_digest: Digest::of(&paper_json),
-                paper_json,
-                prompt_digests: prompts.iter().map(Digest::of).collect(),
-                longest_prompt: prompts.iter().map(|prompt| prompt.len() as u64).max().unwrap_or(0),
+                paper_json: paper_json.finish()?,
+                paper_digest: survey.digest,
+                longest_prompt: survey.longest_prompt,
+                paper,
             })
         };
         tokio::task::spawn_blocking(derive)
@@ -165,10 +165,10 @@ impl Coordinator {
         let folder = self.paths.folder(&member.model.label);
         let StoredOpening { bank, request_json, proof, .. } = &opened.stored;
         for (file, content) in [
-            (layout::REQUEST, request_json.clone()),
-            (layout::PROOF_A, proof.clone()),
-            (layout::BANK, Bytes::copy_from_slice(bank.json())),
-            (layout::GENERATOR, Bytes::copy_from_slice(bank.tar())),
+            (layout::REQUEST, Blob::from(request_json.clone())),
+            (layout::PROOF_A, proof.clone().into()),
+            (layout::BANK, bank.json().to_vec().into()),
+            (layout::GENERATOR, bank.shared_tar().into()),
             (layout::PAPER, opened.paper_json.clone()),
         ] {
             ensure!(

@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 use exam_format::{Outcomes, Usage};
 use exam_messages::Bill;
-use exam_transport::Store;
+use exam_transport::{Blob, Store};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+const COMPARED_BYTES: u64 = 1 << 20;
 
 /// A request with its bank and A.
 #[derive(Serialize, Deserialize)]
@@ -80,19 +82,25 @@ pub async fn commit<T: Serialize + DeserializeOwned>(
 
 /// Puts a record's file in a folder, mending a copy that a power cut tore. False if the folder
 /// holds something else, which is left as it is.
-pub async fn copy(store: &Store, folder: &str, file: &str, content: Bytes) -> Result<bool> {
+pub async fn copy(store: &Store, folder: &str, file: &str, content: Blob) -> Result<bool> {
     let path = format!("{folder}/{file}");
-    if store.create(&path, content.clone()).await? {
+    if store.create_blob(&path, content.clone()).await? {
         return Ok(true);
     }
-    let found = store.get(&path).await?.unwrap_or_default();
-    if found == content {
-        return Ok(true);
+    let found = store.get_blob(&path, usize::MAX).await?.unwrap_or(Bytes::new().into());
+    if found.size() > content.size() {
+        return Ok(false);
     }
-    let torn = found.len() <= content.len()
-        && found.iter().zip(&content).all(|(&is, &was)| is == was || is == 0);
-    if torn {
-        store.put(&path, content).await?;
+    let mut is_torn = found.size() < content.size();
+    for (is, was) in found.pieces(COMPARED_BYTES).zip(content.pieces(COMPARED_BYTES)) {
+        let (is, was) = (is?, was?);
+        if is != was && is.iter().zip(&was).any(|(&is, &was)| is != was && is != 0) {
+            return Ok(false);
+        }
+        is_torn |= is != was;
     }
-    Ok(torn)
+    if is_torn {
+        store.put_blob(&path, content).await?;
+    }
+    Ok(true)
 }

@@ -41,7 +41,7 @@ impl Coordinator {
         let run = Run::new(
             &opened.stored.request,
             opened.paper_digest,
-            &opened.prompt_digests,
+            &opened.survey().prompts,
             &marks.answers,
             runner,
         );

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
-use exam_bank::Bank;
+use exam_bank::{Bank, Paper, Survey};
 use exam_format::{Digest, Document, Request};
 use exam_messages::{Bill, SittingId};
 use exam_proof::Binding;
 use exam_rules::Rules;
-use exam_transport::Store;
+use exam_transport::{Blob, Store};
 
 use crate::paths::SittingPaths;
 use crate::records::{self, OpeningRecord};
@@ -31,10 +31,16 @@ pub struct OpenSitting {
     pub stored: StoredOpening,
     pub request_digest: Digest,
     pub a: Binding,
-    pub paper_json: Bytes,
+    pub paper: Arc<Paper>,
+    pub paper_json: Blob,
     pub paper_digest: Digest,
-    pub prompt_digests: Vec<Digest>,
     pub longest_prompt: u64,
+}
+
+impl OpenSitting {
+    pub fn survey(&self) -> &Survey {
+        self.paper.surveyed().expect("the paper has been written")
+    }
 }
 
 impl StoredOpening {
@@ -55,7 +61,8 @@ impl StoredOpening {
     pub fn from_record(record: OpeningRecord) -> Result<Self> {
         let request = Request::parse(record.request.as_bytes())
             .map_err(|error| anyhow!("its request {error}"))?;
-        let bank = Bank::open(record.bank.as_bytes(), &hex::decode(record.generator_hex)?)?;
+        let bank =
+            Bank::open_shared(record.bank.as_bytes(), hex::decode(record.generator_hex)?.into())?;
         ensure!(
             bank.digest() == request.bank_digest,
             "its bank is not the one that its request names"

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::io::{self, Read, Write};
 use std::str::FromStr;
 
 use base64::Engine as _;
@@ -26,6 +27,45 @@ impl Digest {
 
     pub fn to_hex(self) -> String {
         hex::encode(self.0)
+    }
+}
+
+/// A reader or a writer that takes the digest of all that passes through it.
+pub struct Hashing<T> {
+    inner: T,
+    hasher: Sha256,
+    pub bytes: u64,
+}
+
+impl<T> Hashing<T> {
+    pub fn new(inner: T) -> Self {
+        Self { inner, hasher: Sha256::new(), bytes: 0 }
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest(self.hasher.clone().finalize().into())
+    }
+
+    fn pass(&mut self, bytes: &[u8]) -> usize {
+        self.hasher.update(bytes);
+        self.bytes += bytes.len() as u64;
+        bytes.len()
+    }
+}
+
+impl<T: Read> Read for Hashing<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).map(|count| self.pass(&buffer[..count]))
+    }
+}
+
+impl<T: Write> Write for Hashing<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner.write(bytes).map(|count| self.pass(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
     }
 }
 

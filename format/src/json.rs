@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::panel::with_short_panel;
+
 // Any dependency can turn these features on for the whole build. They change the order of an
 // object's members and the value of a number, and so would move marks and papers.
 const _: () = assert!(

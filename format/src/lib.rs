@@ -9,6 +9,7 @@ pub mod limits;
 pub mod merkle;
 mod model;
 mod outcome;
+mod panel;
 mod paper;
 mod price;
 mod proctor;
@@ -22,7 +23,7 @@ mod tests;
 pub mod text;
 
 pub use bank::{BankDoc, BankEntry, Freshness, Source};
-pub use digest::Digest;
+pub use digest::{Digest, Hashing};
 pub use extra::Extra;
 pub use json::{Document, ParseError};
 pub use model::{Api, Model, Settings, Thinking};

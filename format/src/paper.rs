@@ -1,9 +1,10 @@
 use std::borrow::Cow;
+use std::io::{self, BufRead};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
 use crate::json::document;
+use crate::{Digest, Document};
 
 /// `paper/paper.json`. Members are declared in canonical order: see `json::presorted`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,3 +29,38 @@ document!(PaperDoc<'_>, presorted,
     "exam-paper/2" => PaperDoc { bank_digest: _, k: _, nonce: _, questions, version: _ }
     if questions.iter().all(|PaperQuestion { family: _, id: _, prompt: _ }| true)
 );
+
+/// A long paper is written and read a question at a time.
+impl PaperDoc<'_> {
+    /// The bytes before the questions, and those after them.
+    pub fn frame(bank_digest: Digest, k: u32, nonce: Digest) -> [Vec<u8>; 2] {
+        let (questions, version) = (Vec::new(), Self::VERSION.into());
+        let mut head = PaperDoc { bank_digest, k, nonce, questions, version }.to_bytes();
+        let end = head.iter().position(|&byte| byte == b']').expect("the questions are a list");
+        let tail = head.split_off(end);
+        [head, tail]
+    }
+
+    /// Cuts a canonical file before each question. So piece 0 is the head, and piece `id` starts with
+    /// that question.
+    pub fn cut(mut file: impl BufRead, mut each_piece: impl FnMut(&[u8])) -> io::Result<()> {
+        // No text holds this, since its quotes would be escaped.
+        const START: &[u8] = br#"{"family":"#;
+        let mut piece = Vec::new();
+        while file.read_until(b':', &mut piece)? > 0 {
+            if let Some(whole) = piece.strip_suffix(START) {
+                each_piece(whole);
+                piece.drain(..piece.len() - START.len());
+            }
+        }
+        each_piece(&piece);
+        Ok(())
+    }
+}
+
+impl PaperQuestion<'_> {
+    /// From a piece that [`PaperDoc::cut`] gave.
+    pub fn in_piece(piece: &[u8]) -> Option<Self> {
+        Self::deserialize(&mut serde_json::Deserializer::from_slice(piece)).ok()
+    }
+}

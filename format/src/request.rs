@@ -17,13 +17,14 @@ pub struct Request {
     /// The version of the marking rules.
     pub marking: String,
     pub binder: BinderTerms,
+    #[serde(deserialize_with = "crate::panel::deserialize")]
     pub panel: Vec<Model>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proctor: Option<ProctorTerms>,
 }
 
 // A new binder names itself, and the marking rules say which APIs and settings there are.
-document!(Request, canonical,
+document!(Request, with_short_panel,
     "exam.request/2" => _,
     "exam.request/1" => Request { version: _, sitting_id: _, bank_digest: _, marking: _, binder: _, panel, proctor: None }
     if panel.iter().all(|Model { label: _, provider: _, api: _, id: _, settings }| matches!(

@@ -1,7 +1,9 @@
+use std::io::{self, BufReader, BufWriter, Read, Write};
+
 use serde::{Deserialize, Serialize};
 
 use crate::json::document;
-use crate::{Digest, Document, Model, Outcome, limits};
+use crate::{Digest, Document, Hashing, Model, Outcome, limits};
 
 /// `answers/answers.json`: what B binds. Members are declared in canonical order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +34,23 @@ impl Sheet {
     /// The oldest that can hold it, so that a sitting which version 1 began stays readable by it.
     pub fn version_for(closing_digest: Option<Digest>) -> String {
         closing_digest.map_or(Self::EARLIER[0], |_| Self::VERSION).into()
+    }
+
+    /// A sheet and its digest, without holding its file. `None` for all that `parse` would refuse.
+    pub fn from_reader(file: impl Read) -> io::Result<Option<(Self, Digest)>> {
+        let mut file = Hashing::new(file);
+        let sheet: Self = match serde_json::from_reader(BufReader::new(&mut file)) {
+            Err(error) if error.is_io() => return Err(error.into()),
+            Err(_) => return Ok(None),
+            Ok(sheet) => sheet,
+        };
+        let mut again = BufWriter::new(Hashing::new(io::sink()));
+        serde_json::to_writer(&mut again, &sheet)?;
+        again.flush()?;
+        let is_valid = Self::has_version(&sheet.version)
+            && sheet.fits_version()
+            && again.get_ref().digest() == file.digest();
+        Ok(is_valid.then(|| (sheet, file.digest())))
     }
 }
 

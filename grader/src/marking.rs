@@ -53,7 +53,7 @@ impl MarkScheme {
             layout::raw(id)
         );
         let started = Instant::now();
-        let mark = self.marker.mark(self.rules, question, model, &raw.reply)?;
+        let mark = self.marker.mark(self.rules, &question, model, &raw.reply)?;
         if matches!(question.key, Key::Javascript { .. }) {
             SANDBOX.observe(started.elapsed().as_secs_f64());
         }

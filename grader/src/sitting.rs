@@ -140,7 +140,7 @@ impl GradedSitting {
             let path = format!("{folder}/{file}");
             store.get(&path).await?.with_context(|| format!("there is no {}", store.locate(&path)))
         };
-        let bank = Bank::open(&read(layout::BANK).await?, &read(layout::GENERATOR).await?)?;
+        let bank = Bank::open_shared(&read(layout::BANK).await?, read(layout::GENERATOR).await?)?;
         let paper = papers.get(&Arc::new(bank), self.paper.nonce);
         Ok(Arc::new(MarkScheme {
             rules: self.rules,

@@ -11,6 +11,7 @@ use crate::beacon::{BeaconProof, Stamp, StampSigner};
 use crate::bitgraph::Slot;
 use crate::finding::{Result, require};
 use crate::local::LocalProof;
+use crate::log::{self, Declarations, Logged, RecomputedFolder};
 use crate::trust::images;
 use crate::x509::Paths;
 use crate::{
@@ -20,6 +21,7 @@ use crate::{
 
 /// The folders of a panel share their A. An entry takes about a kilobyte.
 const REMEMBERED_PROOFS: usize = 1024;
+const REMEMBERED_DECLARATIONS: usize = 16;
 
 #[derive(Clone)]
 pub struct ProofChecker(Arc<CheckerState>);
@@ -30,18 +32,26 @@ struct CheckerState {
     paths: Paths,
     /// By the digest of the proof's bytes.
     proofs: Option<Cache<Digest, ExaminedProof>>,
+    declarations: Option<Declarations>,
 }
 
 impl ProofChecker {
     /// Remembers, within a bound, the work that proofs share.
     pub fn new(trust: Trust) -> Self {
         let proofs = Some(Cache::new(REMEMBERED_PROOFS));
-        Self(Arc::new(CheckerState { trust, slot: Slot::Atomic, paths: Paths::new(true), proofs }))
+        let (paths, declarations) = (Paths::new(true), Some(Cache::new(REMEMBERED_DECLARATIONS)));
+        Self(Arc::new(CheckerState { trust, slot: Slot::Atomic, paths, proofs, declarations }))
     }
 
     pub fn uncached(trust: Trust) -> Self {
         let paths = Paths::new(false);
-        Self(Arc::new(CheckerState { trust, slot: Slot::Atomic, paths, proofs: None }))
+        Self(Arc::new(CheckerState {
+            trust,
+            slot: Slot::Atomic,
+            paths,
+            proofs: None,
+            declarations: None,
+        }))
     }
 
     /// Another checker, which also accepts BitGraph's earlier images and a nonce that was given out
@@ -50,7 +60,13 @@ impl ProofChecker {
         let mut trust = self.0.trust.clone();
         trust.enclave_images.extend(images::all_earlier());
         let paths = Paths::new(true);
-        Self(Arc::new(CheckerState { trust, slot: Slot::Held, paths, proofs: None }))
+        Self(Arc::new(CheckerState {
+            trust,
+            slot: Slot::Held,
+            paths,
+            proofs: None,
+            declarations: None,
+        }))
     }
 
     pub fn trust(&self) -> &Trust {
@@ -63,6 +79,11 @@ impl ProofChecker {
 
     pub fn check_b(&self, a: &Binding, digest: Digest, proof: &[u8]) -> Result<Binding> {
         self.examine_b(a, digest, proof)?.trusted()
+    }
+
+    /// As [`log::check_folder`].
+    pub fn check_log_proofs(&self, file: &[u8], folder: &RecomputedFolder) -> Result<Logged> {
+        log::check_remembering(self.trust(), file, folder, self.0.declarations.as_ref())
     }
 
     /// A proof on its own, which must bind `digest` if one is given.

@@ -1,6 +1,7 @@
 //! The texts behind the question browser: the newest sittings' within a fixed budget, or all.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use exam_format::{Digest, Outcome};
 use exam_verifier::{Accepted, Marked, Texts};
@@ -68,8 +69,8 @@ impl Browser {
         let first = accepted.questions().iter().take(most);
         let shown: Vec<Shown> = first
             .filter_map(|question| {
-                let is_shown = !sitting.withheld.contains(&question.family);
-                Some((question, is_shown.then_some(question.texts.as_ref()?)))
+                let is_shown = !sitting.withheld.contains(&*question.family);
+                Some((question, is_shown.then_some(brief(question.texts().ok()??))))
             })
             .collect();
         let paper = self.papers.entry(sitting.key).or_insert_with(|| {
@@ -98,18 +99,28 @@ impl BrowsedReply {
 }
 
 /// A question, with its texts unless they are withheld.
-type Shown<'a> = (&'a Marked, Option<&'a Texts>);
+type Shown<'a> = (&'a Marked, Option<Arc<Texts>>);
+
+/// An export's replies are whole, and so many of those could not be held at once.
+fn brief(texts: Arc<Texts>) -> Arc<Texts> {
+    if texts.reply.len() <= 2 * LONGEST {
+        return texts;
+    }
+    let reply = ends(&texts.reply, LONGEST).into();
+    Texts { reply, ..Arc::unwrap_or_clone(texts) }.into()
+}
 
 fn prompts(shown: &[Shown]) -> Vec<BrowsedQuestion> {
-    let both =
-        shown.iter().map(|(_, texts)| texts.map_or([""; 2], |it| [&it.prompt, &it.expected]));
+    let both = shown
+        .iter()
+        .map(|(_, texts)| texts.as_ref().map_or([""; 2], |it| [&it.prompt, &it.expected]));
     let most = longest(both.clone().flatten().map(str::len), PROMPT_BUDGET);
-    let prompts = shown.iter().zip(both).map(|(&(question, texts), both)| {
+    let prompts = shown.iter().zip(both).map(|((question, texts), both)| {
         let [text, expected] = both.map(|text| ends(text, most).into());
         let (id, origin) = (question.id, show::origin(question));
         BrowsedQuestion {
             id,
-            family: question.family.clone(),
+            family: question.family.to_string(),
             origin,
             is_withheld: texts.is_none(),
             text,
@@ -121,7 +132,7 @@ fn prompts(shown: &[Shown]) -> Vec<BrowsedQuestion> {
 
 fn replies(shown: &[Shown], budget: usize) -> Vec<BrowsedReply> {
     let said = shown.iter().map(|(question, texts)| {
-        texts.map_or([""; 3], |it| {
+        texts.as_ref().map_or([""; 3], |it| {
             [&question.answer, it.note.as_deref().unwrap_or_default(), &it.reply]
         })
     });

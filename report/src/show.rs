@@ -208,8 +208,12 @@ pub fn paper(outline: &Outline, families: &[BankEntry]) -> String {
 /// A question's family, and its level, group and id if it has them.
 pub fn origin(question: &Marked) -> String {
     let level = question.level.map(|level| format!("level {level}"));
-    let parts =
-        [Some(&question.family), level.as_ref(), question.group.as_ref(), question.row_id.as_ref()];
+    let parts = [
+        Some(&*question.family),
+        level.as_deref(),
+        question.group.as_deref(),
+        question.row_id.as_deref(),
+    ];
     few(&Vec::from_iter(parts.into_iter().flatten()))
 }
 

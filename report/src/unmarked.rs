@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use exam_format::Outcome;
 use exam_format::text::{excerpt, printable};
-use exam_verifier::{Accepted, Marked};
+use exam_verifier::Accepted;
 
 use crate::series::group;
 use crate::show;
@@ -20,10 +20,6 @@ pub fn why_unmarked(accepted: &Accepted) -> Vec<String> {
     outcomes.filter_map(|outcome| explain(accepted, outcome)).flatten().collect()
 }
 
-fn note(question: &Marked) -> Option<&str> {
-    question.texts.as_ref()?.note.as_deref()
-}
-
 fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
     let (model, k) = (accepted.model(), accepted.k());
     let count = accepted.outcomes().count(outcome) as usize;
@@ -31,7 +27,10 @@ fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
         return None;
     }
     let ended = accepted.questions().iter().filter(|question| question.outcome == outcome);
-    let commonest = group(ended, note).into_iter().min_by_key(|alike| Reverse(alike.len()))?;
+    // On a long paper only the first have their texts.
+    let noted = Vec::from_iter(ended.filter_map(|it| Some((it, it.texts().ok()??.note.clone()))));
+    let commonest =
+        group(&noted, |it| &it.1).into_iter().min_by_key(|alike| Reverse(alike.len()))?;
     let cause = match (outcome, model.settings.max_tokens) {
         (Outcome::Truncated, Some(limit)) => format!(
             "cut off before the end. The token limit is {}; a new sitting can raise it with --max-tokens",
@@ -43,10 +42,13 @@ fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
         }
         _ => "no answer was found in the form that the prompt asks for".into(),
     };
-    let (shown, alike) = (commonest[0], commonest.len());
+    let ((shown, note), alike) = (commonest[0], commonest.len());
+    let which =
+        if noted.len() < count { format!("the first {}", noted.len()) } else { "them".into() };
     let note =
-        note(shown).map(|it| format!(". For {alike} of them: {}", excerpt(it, QUOTED_BYTES)));
-    let reply = shown.texts.as_ref()?.reply.trim_end();
+        note.as_ref().map(|it| format!(". For {alike} of {which}: {}", excerpt(it, QUOTED_BYTES)));
+    let texts = shown.texts().ok()??;
+    let reply = texts.reply.trim_end();
     let quote = match reply.ceil_char_boundary(reply.len().saturating_sub(QUOTED_BYTES)) {
         _ if reply.is_empty() => "has no text".into(),
         0 => format!("is \"{reply}\""),

@@ -37,7 +37,8 @@ impl Allowance {
         self.has_cut.load(Relaxed)
     }
 
-    pub(crate) fn current() -> Option<Arc<Self>> {
+    /// The one that pays on this thread.
+    pub fn current() -> Option<Arc<Self>> {
         CURRENT.with_borrow(Clone::clone)
     }
 

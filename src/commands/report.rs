@@ -88,7 +88,8 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         (None, [Format::Csv | Format::Jsonl | Format::Markdown]) => None,
         (out, _) => Some(out.clone().unwrap_or(DEFAULT_OUT.into())),
     });
-    let detail = if [Format::Csv, Format::Jsonl, Format::Inspect].into_iter().any(wants) {
+    let exports = [Format::Csv, Format::Jsonl, Format::Inspect].into_iter().any(wants);
+    let detail = if exports || args.all_questions {
         Detail::Transcripts
     } else if wants(Format::Html) {
         Detail::Texts
@@ -157,8 +158,10 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
             {
                 out.save(&path, page.as_bytes())?;
             }
-            if wants(Format::Inspect) {
-                out.save(&export::inspect_name(sheet), &export::inspect_log(folder, sheet)?)?;
+            if let Some(directory) = out.0.as_ref().filter(|_| wants(Format::Inspect)) {
+                let path = directory.join(export::inspect_name(sheet));
+                export::inspect_log(BufWriter::new(create_output(&path)?), folder, sheet)
+                    .with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
         advice.consider(&audited);

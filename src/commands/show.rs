@@ -70,7 +70,7 @@ impl Args {
         let is_within =
             |levels: Levels| question.level.is_some_and(|it| levels.each().contains(&it));
         !(self.failures && question.outcome == Outcome::Correct)
-            && allows(&self.family, &question.family)
+            && allows(&self.family, &question.family.to_string())
             && allows(&self.outcome, &question.outcome)
             && allows(&self.question, &question.id)
             && self.level.is_none_or(is_within)
@@ -99,7 +99,7 @@ pub async fn run(mut args: Args) -> Result<u8> {
             if place == 0 {
                 print_lines([&format!("== {}: {}", audited.folder, accepted.model_name()), ""]);
             }
-            print(exam_report::transcript(accepted, question));
+            print(exam_report::transcript(accepted, question)?);
             shown += 1;
         }
     }

@@ -355,7 +355,7 @@ fn a_question_a_little_over_its_share_verifies_but_is_not_put_on_a_new_paper() {
         Bank::compose(&BankSpec { questions: Some(k), parts, ..BankSpec::default() }).unwrap();
     let paper = Paper::new(bank.into(), Digest::of("nonce"));
     assert!(paper.to_json().is_ok());
-    assert!(paper.to_new_json().unwrap_err().to_string().contains("more than its share of fuel"));
+    assert!(paper.check_fuel().unwrap_err().to_string().contains("more than its share of fuel"));
 }
 
 #[test]

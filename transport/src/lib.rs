@@ -1,6 +1,7 @@
 //! The store and the queue.
 
 mod announcements;
+mod blob;
 pub mod http;
 mod lock;
 pub mod open_files;
@@ -10,6 +11,7 @@ mod secrets;
 mod store;
 
 pub use announcements::{Announcements, report, wait_until_fit};
+pub use blob::{Blob, BlobWriter};
 pub use lock::Lock;
 use pauses::outage_pauses;
 pub use queue::{

@@ -59,8 +59,13 @@ impl Accepted {
         let ((request, request_digest), a, bank) = (opening.request?, opening.a?, opening.bank?);
         let paper = paper?;
         let (freshness, freshness_reason) = paper.freshness.clone()?;
-        let ((_, sheet_digest), b, model) = (closing.sheet?, closing.b?, closing.model?);
-        let (grade, run) = graded?;
+        let ((sheet, sheet_digest), b, model) = (closing.sheet?, closing.b?, closing.model?);
+        let (mut grade, run) = graded?;
+        grade
+            .questions
+            .iter_mut()
+            .zip(sheet.answers)
+            .for_each(|(it, sealed)| it.answer = sealed.answer);
         let drawn = paper.drawn().expect("a paper whose freshness is known was drawn");
         let reported = |entry: &BankEntry| BankEntry {
             id: reported_name(entry, &request.marking).to_owned(),

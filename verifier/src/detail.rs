@@ -1,6 +1,14 @@
 //! What is kept of each question.
 
+use std::io;
+use std::sync::Arc;
+
 use exam_format::{Outcome, Usage};
+
+use crate::texts::{KeptTexts, Texts};
+
+/// The most questions that one page lists.
+pub const PAGE_QUESTIONS: usize = 5_000;
 
 /// How much is kept of each question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -8,9 +16,10 @@ pub enum Detail {
     Summary,
     /// Outcomes and answers.
     Questions,
-    /// Also what a page shows: prompts, right answers and replies.
+    /// Also what a page shows: prompts, right answers and replies. On a long paper that is for the
+    /// first [`PAGE_QUESTIONS`] questions, and as many of the first failures.
     Texts,
-    /// As `Texts`, with every reply whole.
+    /// As `Texts`, for every question and with every reply whole.
     Transcripts,
 }
 
@@ -20,29 +29,24 @@ pub struct Marked {
     pub id: u32,
     /// The `id` of the first question on the paper that is the same as this one.
     pub unit: u32,
-    pub family: String,
+    pub family: Arc<str>,
     pub level: Option<u8>,
     /// What a set or a script calls the question.
-    pub row_id: Option<String>,
-    pub group: Option<String>,
+    pub row_id: Option<Box<str>>,
+    pub group: Option<Box<str>>,
     pub outcome: Outcome,
     pub answer: String,
     #[serde(skip)]
     pub usage: Usage,
     #[serde(skip)]
     pub latency_ms: u32,
-    /// Absent unless texts were asked for.
     #[serde(skip)]
-    pub texts: Option<Texts>,
+    pub(crate) texts: KeptTexts,
 }
 
-/// What a page shows of a question. A long reply keeps its two ends.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Texts {
-    /// Shared by the folders of one sitting.
-    pub prompt: std::sync::Arc<str>,
-    pub expected: std::sync::Arc<str>,
-    pub reply: String,
-    /// Why a function failed, or why there is no answer.
-    pub note: Option<String>,
+impl Marked {
+    /// `None` unless they were asked for. On a long paper this reads a temporary file.
+    pub fn texts(&self) -> io::Result<Option<Arc<Texts>>> {
+        self.texts.get()
+    }
 }

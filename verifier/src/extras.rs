@@ -42,8 +42,7 @@ impl Inquiry<'_> {
             b_proof_hash: b.proof_hash,
             outcomes: sheet.answers.iter().map(|answer| answer.outcome).collect(),
         };
-        let trust = self.checker.trust();
-        let check = |bytes: &[u8]| log::check_folder(trust, bytes, &folder);
+        let check = |bytes: &[u8]| self.checker.check_log_proofs(bytes, &folder);
         self.check_extra("log proofs", layout::LOG_PROOFS, check)
     }
 

@@ -1,5 +1,7 @@
 //! One file of evidence: reading it, and saying why it is of no use.
 
+use std::io::{self, Read};
+
 use exam_format::{Digest, Document, ParseError};
 
 use crate::finding::require;
@@ -11,6 +13,9 @@ pub(crate) struct EvidenceFile {
     pub digest: Digest,
 }
 
+/// A paper or a sheet that is longer than this is scanned, and not read whole.
+pub(crate) const LONG_BYTES: usize = 2 << 20;
+
 /// The outer error is the machine's, and the inner one is the folder's.
 pub(crate) type OrFinding<T> = Result<Result<T, Finding>, VerifyError>;
 
@@ -20,16 +25,8 @@ impl EvidenceFile {
     }
 
     pub fn from_read(path: &str, limit: usize, read: Result<Vec<u8>, Unread>) -> OrFinding<Self> {
-        let path = path.to_owned();
-        Ok(match read {
-            Ok(bytes) => Ok(Self { path, digest: Digest::of(&bytes), bytes }),
-            Err(Unread::Absent) => Err(Lack::Absent { path }.into()),
-            Err(Unread::NotPlain) => Err(Lack::NotPlain { path }.into()),
-            Err(Unread::TooLarge) => Err(Contradiction::TooLarge { path, limit }.into()),
-            Err(Unread::Failed(cause)) => {
-                return Err(VerifyError(format!("cannot read {path}: {cause}")));
-            }
-        })
+        let file = |bytes| Self { path: path.into(), digest: Digest::of(&bytes), bytes };
+        judge(path, limit, read.map(file))
     }
 
     pub fn parse<T: Document>(&self) -> Result<T, Finding> {
@@ -51,4 +48,34 @@ impl EvidenceFile {
             Contradiction::OtherFile { path, named_by, named, found, damage }
         })
     }
+}
+
+/// What `go_through` makes of a file, which is never held whole.
+pub(crate) fn scan<T>(
+    folder: &dyn Folder,
+    path: &str,
+    limit: usize,
+    go_through: impl Fn(&mut dyn Read) -> io::Result<T>,
+) -> OrFinding<T> {
+    let mut made = Err(Unread::Absent);
+    let scanned = folder.scan(path, limit, &mut |file| {
+        // An archive can lie about a file's size.
+        let mut file = file.take(limit as u64 + 1);
+        let found = go_through(&mut file)?;
+        made = if file.limit() == 0 { Err(Unread::TooLarge) } else { Ok(found) };
+        Ok(())
+    });
+    judge(path, limit, scanned.and(made))
+}
+
+fn judge<T>(path: &str, limit: usize, read: Result<T, Unread>) -> OrFinding<T> {
+    Ok(match read {
+        Ok(file) => Ok(file),
+        Err(Unread::Absent) => Err(Lack::Absent { path: path.into() }.into()),
+        Err(Unread::NotPlain) => Err(Lack::NotPlain { path: path.into() }.into()),
+        Err(Unread::TooLarge) => Err(Contradiction::TooLarge { path: path.into(), limit }.into()),
+        Err(Unread::Failed(cause)) => {
+            return Err(VerifyError(format!("cannot read {path}: {cause}")));
+        }
+    })
 }

@@ -1,6 +1,7 @@
 //! The files of one `.exam` folder, wherever they lie.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read};
 
 use exam_format::{layout, limits};
 
@@ -9,6 +10,20 @@ use crate::original::{DOCUMENT_BYTES, FUSED_PAPER, FUSED_PROOF};
 pub trait Folder: Sync {
     /// The bytes at a path of [`layout`]. A file longer than `limit` must not be held in memory.
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread>;
+
+    /// As `read`, for the paper and the sheet, which may be too long to hold.
+    fn scan(&self, path: &str, limit: usize, scanner: Scanner) -> Result<(), Unread> {
+        Ok(scanner(&mut &self.read(path, limit)?[..])?)
+    }
+}
+
+/// Goes through a file once.
+pub type Scanner<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
+
+impl From<io::Error> for Unread {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,22 +1,19 @@
 //! Step 4: every reply marked again, and the provenance recomputed.
 
-use std::convert::Infallible;
-use std::sync::OnceLock;
-
 use exam_format::{Digest, Outcome, Outcomes, Run, Sheet, Usage, layout, limits};
 use exam_rules::Marker;
-use quick_cache::sync::Cache;
 use rayon::prelude::*;
 
 use crate::checklist::{OrListed, Passed, or_stop, passed};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::origin::{Receipts, Sat};
+use crate::outline::reported_name;
 use crate::paper::{KnownPaper, QUESTIONS_PER_TASK};
-use crate::reply::{Examiner, ReplyCheck, SharedTexts};
+use crate::reply::{Examiner, ReplyCheck};
 use crate::request::RequestEvidence;
 use crate::sheet::SheetEvidence;
-use crate::{Contradiction, Detail, Finding, Marked, Proctored, RunMember};
+use crate::{Contradiction, Detail, Finding, Marked, PAGE_QUESTIONS, Proctored, RunMember};
 
 /// Marking ends with the first batch that holds a contradiction, whatever the number of cores.
 const BATCH: u32 = 2048;
@@ -67,7 +64,6 @@ impl Inquiry<'_> {
         paper: Passed<&KnownPaper>,
         closing: &SheetEvidence,
         marker: &Marker,
-        texts: &Cache<Digest, SharedTexts>,
     ) -> OrListed<(Grade, Run)> {
         or_stop!(self.checklist.uncontradicted());
         let sheet = passed(&closing.sheet).map(|(sheet, _)| sheet);
@@ -75,11 +71,12 @@ impl Inquiry<'_> {
         let request = opening.request.as_ref().ok().map(|(it, _)| it).zip(opening.rules.ok());
         let file_digest = paper.and_then(|it| it.digest).ok();
 
-        let blank = || (0..k).map(|_| OnceLock::new()).collect();
-        let shown = file_digest.filter(|_| self.detail >= Detail::Texts).map(|digest| {
-            let Ok(shown) = texts.get_or_insert_with(&digest, || Ok::<_, Infallible>(blank()));
-            shown
+        let families = opening.bank.iter().zip(request).flat_map(|(bank, (request, _))| {
+            let entries = bank.doc().families.iter();
+            entries.map(|entry| (&*entry.id, reported_name(entry, &request.marking).into()))
         });
+        let answers = sheet.iter().flat_map(|sheet| &sheet.answers);
+        let mut failures = answers.filter(|answer| answer.outcome != Outcome::Correct);
         let examiner = Examiner {
             folder: self.folder,
             marker,
@@ -89,13 +86,19 @@ impl Inquiry<'_> {
             paper_digest: file_digest.or(sheet.ok().map(|it| it.paper_digest)),
             sheet: sheet.ok(),
             models: request.map(|(it, rules)| {
-                (it.panel.iter().map(|model| (&*model.label, model)).collect(), rules)
+                let models = closing.model.as_ref().map_or(&it.panel[..], std::slice::from_ref);
+                (models.iter().map(|model| (&*model.label, model)).collect(), rules)
             }),
             is_proctored: opening.request.as_ref().is_ok_and(|(it, _)| it.proctor.is_some()),
             detail: self.detail,
-            shown,
+            families: families.collect(),
+            last_listed: failures.nth(PAGE_QUESTIONS - 1).map_or(k, |answer| answer.id),
+            texts: Default::default(),
         };
-        let mut marking = Marking::default();
+        let mut marking = Marking { prompts: Vec::with_capacity(k as usize), ..Marking::default() };
+        if self.detail >= Detail::Questions {
+            marking.grade.questions.reserve_exact(k as usize);
+        }
         for first in (1..=k).step_by(BATCH as usize) {
             let ids = (first..(first + BATCH).min(k + 1)).into_par_iter();
             let batch = ids.with_min_len(QUESTIONS_PER_TASK).map(|id| examiner.examine(id));

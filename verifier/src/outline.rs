@@ -50,15 +50,16 @@ impl Outline {
             });
         }
         // A benign prompt's group is its unit, and no part of the paper to give a score for.
-        let group =
-            |id| paper.question(id).ok().filter(|it| it.key != Key::Benign)?.tags.group.as_ref();
-        let groups: Vec<_> =
-            BTreeSet::from_iter(ids.clone().filter_map(group)).into_iter().cloned().collect();
+        let group = |id| paper.tagged(id).filter(|it| it.key != Key::Benign)?.tags.group.clone();
+        let mut groups = BTreeSet::new();
+        groups.extend(ids.clone().filter_map(group));
+        let groups = Vec::from_iter(groups);
+        let group = |id| (!groups.is_empty()).then(|| groups.binary_search(&group(id)?).ok())?;
         let places = ids.map(|id| Place {
             unit: paper.unit(id),
             family: numbers[reported_name(paper.entry(id), marking)],
             level: level_of(paper.entry(id)),
-            group: group(id).and_then(|name| groups.binary_search(name).ok()).map(|at| at as u32),
+            group: group(id).map(|at| at as u32),
         });
         let places = places.collect();
         let (samples, examples) = (doc.samples.unwrap_or(1), doc.examples.unwrap_or(0));

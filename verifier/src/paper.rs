@@ -1,5 +1,6 @@
 //! Step 2: the paper, drawn again from the bank and A's nonce.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use exam_bank::{DrawError, Paper, Papers};
@@ -7,15 +8,15 @@ use exam_format::{Digest, Freshness, PaperDoc, PaperQuestion, Question, layout, 
 use rayon::prelude::*;
 
 use crate::checklist::{OrListed, Passed, or_stop, passed};
-use crate::file::{EvidenceFile, OrFinding};
+use crate::file::{EvidenceFile, LONG_BYTES, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
 use crate::work::Work;
-use crate::{Contradiction, Finding, Lack, Unread, VerifyError};
+use crate::{Contradiction, Finding, Lack, Unread, VerifyError, long_paper};
 
-/// A larger paper is read only up to the size that its bank gives, so that a stranger's file cannot
-/// take the format's whole limit in memory.
+/// A larger paper is never parsed, so that a stranger's file cannot take the format's whole limit in
+/// memory. It can only be compared with what its bank gives.
 const UNEXPLAINED_BYTES: usize = 16 << 20;
 /// Fewer questions than this are not worth waking another core.
 pub(crate) const QUESTIONS_PER_TASK: usize = 8;
@@ -34,19 +35,42 @@ enum QuestionSource {
     Stated(Vec<PaperQuestion<'static>>),
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every one is drawn")]
+pub(crate) enum KnownQuestion<'a> {
+    Drawn(Cow<'a, Question>),
+    Stated(&'a str),
+}
+
+impl KnownQuestion<'_> {
+    /// The prompt, and the whole question if it can be drawn.
+    pub fn parts(&self) -> (&str, Option<&Question>) {
+        match self {
+            Self::Drawn(question) => (&question.prompt, Some(question)),
+            Self::Stated(prompt) => (prompt, None),
+        }
+    }
+}
+
+/// `paper.json`, as far as it had to be read.
+enum PaperFile {
+    /// It has the digest of the drawn paper.
+    AsDrawn(Digest),
+    Parsed(PaperDoc<'static>, Digest),
+}
+
 impl KnownPaper {
     /// Without it nothing is marked.
     pub fn drawn(&self) -> Option<&Paper> {
         if let QuestionSource::Drawn(paper) = &self.questions { Some(paper) } else { None }
     }
 
-    /// The prompt, and the whole question if it can be drawn. `id` is within 1..=k.
-    pub fn question(&self, id: u32) -> OrFinding<(&str, Option<&Question>)> {
+    /// `id` is within 1..=k.
+    pub fn question(&self, id: u32) -> OrFinding<KnownQuestion<'_>> {
         Ok(match &self.questions {
-            QuestionSource::Drawn(paper) => {
-                drawn(paper.question(id))?.map(|it| (it.prompt.as_str(), Some(it)))
+            QuestionSource::Drawn(paper) => drawn(paper.question(id))?.map(KnownQuestion::Drawn),
+            QuestionSource::Stated(questions) => {
+                Ok(KnownQuestion::Stated(&questions[id as usize - 1].prompt))
             }
-            QuestionSource::Stated(questions) => Ok((&questions[id as usize - 1].prompt, None)),
         })
     }
 }
@@ -61,13 +85,10 @@ impl Inquiry<'_> {
         let draw = |nonce| passed(&opening.bank).map(|bank| papers.get(bank, nonce));
         let paper = passed(&opening.a).and_then(|a| draw(a.nonce));
 
-        let stated = self.read_paper(paper.as_deref().ok())?.and_then(|file| {
-            let doc = file.parse()?;
-            check_heading(&doc, opening)?;
-            Ok((doc, file.digest))
-        });
+        let stated = self.read_paper(paper.as_deref().ok(), opening)?;
         let (doc, digest) = match self.checklist.keep("paper", stated) {
-            Ok(stated) => stated,
+            Ok(PaperFile::Parsed(doc, digest)) => (doc, digest),
+            Ok(PaperFile::AsDrawn(digest)) => return self.pass_paper(or_stop!(paper), digest),
             Err(listed) => {
                 let (Ok(paper), Some(k)) = (paper, opening.k) else { return Ok(Err(listed)) };
                 let questions = QuestionSource::Drawn(paper);
@@ -80,18 +101,22 @@ impl Inquiry<'_> {
             }
         };
 
-        let (k, digest) = (doc.k, Ok(digest));
         // Without A, the paper must still be what its own nonce gives.
         let paper = match paper.or_else(|_| draw(doc.nonce)) {
             Ok(paper) => paper,
             Err(no_bank) => {
+                let (k, digest) = (doc.k, Ok(digest));
                 let questions = QuestionSource::Stated(doc.questions);
                 return Ok(Ok(KnownPaper { k, digest, freshness: Err(no_bank), questions }));
             }
         };
         or_stop!(self.checklist.keep("paper", compare(&doc, &paper, self.work)?));
-        let detail =
-            format!("all {k} questions are what the bank gives for the nonce {}", doc.nonce);
+        self.pass_paper(paper, digest)
+    }
+
+    fn pass_paper(&mut self, paper: Arc<Paper>, digest: Digest) -> OrListed<KnownPaper> {
+        let (k, nonce, digest) = (paper.k(), paper.nonce(), Ok(digest));
+        let detail = format!("all {k} questions are what the bank gives for the nonce {nonce}");
         self.checklist.pass("paper", detail);
         let freshness = self
             .checklist
@@ -99,19 +124,36 @@ impl Inquiry<'_> {
         Ok(Ok(KnownPaper { k, digest, freshness, questions: QuestionSource::Drawn(paper) }))
     }
 
-    fn read_paper(&self, paper: Option<&Paper>) -> OrFinding<EvidenceFile> {
-        let read = self.folder.read(layout::PAPER, UNEXPLAINED_BYTES);
-        match (read, paper) {
-            (Err(Unread::TooLarge), Some(paper)) => {
-                match drawn(paper.to_json())?.map(|it| it.len()) {
-                    // With room for what an editor adds, which then gets its own message.
-                    Ok(size) => self.read(layout::PAPER, (size + 8).min(limits::PAPER_BYTES)),
-                    Err(finding) => Ok(Err(finding)),
-                }
+    fn read_paper(&self, paper: Option<&Paper>, opening: &RequestEvidence) -> OrFinding<PaperFile> {
+        let mut read = self.folder.read(layout::PAPER, LONG_BYTES);
+        if read == Err(Unread::TooLarge) {
+            let survey = paper.map(|paper| drawn(self.work.drawing.pay_for(|| paper.survey()))).transpose()?;
+            let found = match survey.unwrap_or(Err(Lack::PaperTooLarge.into())) {
+                Ok(survey) => long_paper::digest(self.folder, survey)?.map(|it| (survey, it)),
+                Err(finding) => Err(finding),
+            };
+            if let Ok((survey, digest)) = found
+                && survey.digest == digest
+            {
+                return Ok(Ok(PaperFile::AsDrawn(digest)));
             }
-            (Err(Unread::TooLarge), None) => Ok(Err(Lack::PaperTooLarge.into())),
-            (read, _) => EvidenceFile::from_read(layout::PAPER, UNEXPLAINED_BYTES, read),
+            read = self.folder.read(layout::PAPER, UNEXPLAINED_BYTES);
+            if read == Err(Unread::TooLarge) {
+                return Ok(Err(match found {
+                    Ok((survey, digest)) => long_paper::blame(self.folder, survey, digest)?,
+                    Err(finding) => finding,
+                }));
+            }
         }
+        Ok(EvidenceFile::from_read(layout::PAPER, UNEXPLAINED_BYTES, read)?.and_then(|file| {
+            // Another folder of the panel has had it drawn.
+            if paper.and_then(Paper::surveyed).is_some_and(|drawn| drawn.digest == file.digest) {
+                return Ok(PaperFile::AsDrawn(file.digest));
+            }
+            let doc = file.parse()?;
+            check_heading(&doc, opening)?;
+            Ok(PaperFile::Parsed(doc, file.digest))
+        }))
     }
 }
 

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use exam_format::Request;
 
+use crate::request::labels_of;
 use crate::sheet::identity;
 use crate::{Accepted, FolderCheck, Outline, SheetIdentity, Verification};
 
 /// What the folders of one sitting share.
-#[derive(serde::Deserialize)]
-pub struct RecordedSitting(Arc<Request>, Arc<Outline>);
+pub struct RecordedSitting(Arc<Request>, Arc<Outline>, Arc<[String]>);
 
 impl RecordedSitting {
     pub fn bytes_of(accepted: &Accepted) -> Vec<u8> {
@@ -21,15 +21,17 @@ impl RecordedSitting {
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok()
+        let (request, outline): (Arc<Request>, _) = serde_json::from_slice(bytes).ok()?;
+        let labels = labels_of(&request);
+        Some(Self(request, outline, labels))
     }
 
     /// From what [`Verification::to_record`] gave for one of its folders.
     pub fn recall(&self, folder: &[u8]) -> Option<Verification> {
-        let Self(request, outline) = self;
+        let Self(request, outline, labels) = self;
         let (accepted, checks): (Accepted, Vec<FolderCheck>) = postcard::from_bytes(folder).ok()?;
         let accepted = accepted.within(request.clone(), outline.clone());
-        let mut identity = identity(request, accepted.request_digest(), None, None);
+        let mut identity = identity(labels.clone(), accepted.request_digest(), None, None);
         identity.sheet = Some(SheetIdentity {
             label: accepted.model().label.clone(),
             a_proof_hash: accepted.a().proof_hash,

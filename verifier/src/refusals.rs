@@ -27,7 +27,7 @@ pub struct BenignPrompt {
 impl BenignPrompt {
     pub(crate) fn all(paper: &Paper) -> Vec<Self> {
         let prompt = |id: u32| {
-            let question = paper.question(id).ok().filter(|it| it.key == Key::Benign)?;
+            let question = paper.tagged(id).filter(|it| it.key == Key::Benign)?;
             let (tags, text) = (question.tags.clone(), &question.prompt);
             let named = tags.group.as_ref().or(tags.id.as_ref());
             Some(Self {

@@ -1,7 +1,7 @@
 //! One raw file, held against the paper, the panel and the sheet.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use exam_bank::{Paper, level_of};
 use exam_format::text::excerpt;
@@ -13,18 +13,15 @@ use exam_rules::{Mark, MarkError, Marker, Rules};
 use crate::file::EvidenceFile;
 use crate::finding::require;
 use crate::origin;
-use crate::outline::reported_name;
-use crate::paper::KnownPaper;
+use crate::paper::{KnownPaper, KnownQuestion};
+use crate::texts::{KeptTexts, TextKeeper};
 use crate::work::Work;
-use crate::{Contradiction, Detail, Finding, Folder, Marked, Texts, VerifyError};
+use crate::{Contradiction, Detail, Finding, Folder, Marked, PAGE_QUESTIONS, Texts, VerifyError};
 
 /// A page's budget for all its replies, so that neither it nor memory grows with their size.
 const SHOWN_BYTES: usize = 8 << 20;
 const SHOWN_BYTES_EACH: (usize, usize) = (240, 32 << 10);
 const QUOTED_BYTES: usize = 80;
-
-/// Each question's prompt and right answer, copied once for all the folders of a sitting.
-pub(crate) type SharedTexts = Arc<[OnceLock<(Arc<str>, Arc<str>)>]>;
 
 pub(crate) struct Examiner<'a> {
     pub folder: &'a dyn Folder,
@@ -38,7 +35,11 @@ pub(crate) struct Examiner<'a> {
     pub models: Option<(HashMap<&'a str, &'a Model>, &'a Rules)>,
     pub is_proctored: bool,
     pub detail: Detail,
-    pub shown: Option<SharedTexts>,
+    /// By its id in the bank, what results call each family.
+    pub families: HashMap<&'a str, Arc<str>>,
+    /// The last failure that a page can list.
+    pub last_listed: u32,
+    pub texts: TextKeeper,
 }
 
 /// What is kept of a question once its reply is dropped.
@@ -88,7 +89,8 @@ impl Examiner<'_> {
         // Without the paper's file, only a question whose reply is here is worth drawing.
         let raw = self.read(id, answer);
         let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_ok());
-        let asked = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
+        let known = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
+        let asked = known.as_ref().map(KnownQuestion::parts);
         examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
         let raw = raw?;
         examined.leaf = self.is_proctored.then(|| origin::leaf_of(&raw));
@@ -117,7 +119,7 @@ impl Examiner<'_> {
         })?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
-        examined.graded = Some(self.keep(paper, rules, question, mark, answer, raw.latency_ms));
+        examined.graded = Some(self.keep(paper, question, mark, answer, raw.latency_ms));
         Ok(())
     }
 
@@ -148,34 +150,36 @@ impl Examiner<'_> {
     fn keep(
         &self,
         paper: &Paper,
-        rules: &Rules,
         question: &Question,
         mark: Mark,
         answer: &Answer,
         latency_ms: u32,
     ) -> Graded {
-        let texts = self.shown.as_ref().map(|shown| {
-            let copy = || (question.prompt.as_str().into(), question.key.expected().into());
-            let (prompt, expected) = shown[question.id as usize - 1].get_or_init(copy).clone();
+        let is_listed = question.id as usize <= PAGE_QUESTIONS
+            || (answer.outcome != Outcome::Correct && question.id <= self.last_listed);
+        let least = if is_listed { Detail::Texts } else { Detail::Transcripts };
+        let texts = (self.detail >= least).then(|| {
+            let (prompt, expected) = (question.prompt.clone(), question.key.expected());
             let most =
                 (SHOWN_BYTES / self.k as usize).clamp(SHOWN_BYTES_EACH.0, SHOWN_BYTES_EACH.1);
             let most = if self.detail == Detail::Transcripts { usize::MAX } else { most };
             let note = mark.note.map(|note| excerpt(&note, most));
-            Texts { prompt, expected, reply: two_ends(mark.text, most), note }
+            self.texts.keep(Texts { prompt, expected, reply: two_ends(mark.text, most), note })
         });
         let entry = paper.entry(question.id);
         let marked = (self.detail >= Detail::Questions).then(|| Marked {
             id: question.id,
             unit: paper.unit(question.id),
-            family: reported_name(entry, rules.name()).to_owned(),
+            family: self.families[entry.id.as_str()].clone(),
             level: level_of(entry),
-            row_id: question.tags.id.clone(),
-            group: question.tags.group.clone(),
+            row_id: question.tags.id.as_deref().map(Box::from),
+            group: question.tags.group.as_deref().map(Box::from),
             outcome: answer.outcome,
-            answer: answer.answer.clone(),
+            // It is moved here from the sheet once the folder is accepted.
+            answer: String::new(),
             usage: mark.usage,
             latency_ms,
-            texts,
+            texts: texts.unwrap_or(KeptTexts::None),
         });
         let Mark { near_limit, usage, reported_version, .. } = mark;
         Graded { outcome: answer.outcome, near_limit, usage, latency_ms, reported_version, marked }

@@ -20,6 +20,7 @@ use crate::{Contradiction, Finding, Lack, VerifyError};
 /// All that was fixed before the questions, as far as the folder shows it.
 pub(crate) struct RequestEvidence {
     pub request: Passed<(Arc<Request>, Digest)>,
+    pub labels: Passed<Arc<[String]>>,
     /// Fails if this release lacks the request's rules.
     pub rules: Passed<&'static Rules>,
     pub a: Passed<Binding>,
@@ -35,6 +36,7 @@ pub(crate) struct RequestEvidence {
 #[derive(Clone)]
 pub(crate) struct ParsedRequest {
     request: Arc<Request>,
+    labels: Arc<[String]>,
     rules: Result<&'static Rules, Finding>,
 }
 
@@ -49,8 +51,20 @@ impl ParsedRequest {
             let allowed = request.panel.iter().try_for_each(|model| rules.validate(model));
             Ok(allowed.map(|()| rules).map_err(Contradiction::BadPanel)?)
         });
-        Ok(Self { request: request.into(), rules })
+        Ok(Self { labels: labels_of(&request), request: request.into(), rules })
     }
+
+    /// The panel's labels, even of a request that is not valid.
+    pub fn labels(file: &EvidenceFile, parsed: &Cache<Digest, Self>) -> Option<Arc<[String]>> {
+        match parsed.get_or_insert_with(&file.digest, || Self::of(file)) {
+            Ok(valid) => Some(valid.labels),
+            Err(_) => parse_request(file).ok().as_ref().map(labels_of),
+        }
+    }
+}
+
+pub(crate) fn labels_of(request: &Request) -> Arc<[String]> {
+    request.panel.iter().map(|model| model.label.clone()).collect()
 }
 
 impl Inquiry<'_> {
@@ -65,6 +79,7 @@ impl Inquiry<'_> {
             Ok((self.checklist.keep("request", request)?, file.digest))
         });
         let rules = passed(&request).and_then(|(request, _)| self.list_request(request));
+        let labels = passed(&request).map(|(parsed, _)| parsed.labels.clone());
         let request = request.map(|(parsed, digest)| (parsed.request, digest));
         let known = request.as_ref().ok().map(|(request, _)| &**request);
         let a = self.check_a(layout::PROOF_A, file.as_ref().ok(), known)?;
@@ -85,6 +100,7 @@ impl Inquiry<'_> {
         let (a_fails, a_is_trusted) = (a.verdict == Verdict::Reject, a.verdict == Verdict::Accept);
         Ok(RequestEvidence {
             request,
+            labels,
             rules,
             a: a.binding,
             a_fails,
@@ -136,7 +152,7 @@ impl Inquiry<'_> {
 
 /// Some members are held as a tree before their shape is known, at forty times the size of their
 /// text, so the values are counted first.
-pub(crate) fn parse_request(file: &EvidenceFile) -> Result<Request, Finding> {
+fn parse_request(file: &EvidenceFile) -> Result<Request, Finding> {
     if count_values(&file.bytes) <= limits::REQUEST_VALUES {
         return file.parse().or_else(|unfit| check_names(&file.bytes).and(Err(unfit)));
     }

@@ -1,15 +1,18 @@
 //! Step 3: proof B and the answer sheet.
 
-use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
+use std::sync::Arc;
+
+use exam_format::{Digest, Model, Sheet, SheetModel, layout, limits};
 use exam_proof::{Binding, Verdict};
+use quick_cache::sync::Cache;
 
 use crate::checklist::{Passed, passed};
-use crate::file::{EvidenceFile, OrFinding};
+use crate::file::{EvidenceFile, LONG_BYTES, OrFinding, scan};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::paper::KnownPaper;
 
-use crate::request::{RequestEvidence, parse_request};
+use crate::request::{ParsedRequest, RequestEvidence};
 use crate::{Contradiction, Finding, Folder, Lack, Unread, VerifyError};
 
 /// How much of a sheet is read when nothing gives k.
@@ -20,7 +23,7 @@ const UNEXPLAINED_BYTES: usize = 16 << 20;
 pub struct FolderIdentity {
     pub request_digest: Digest,
     /// The labels of the whole panel.
-    pub panel: Vec<String>,
+    pub panel: Arc<[String]>,
     pub sheet: Option<SheetIdentity>,
 }
 
@@ -50,10 +53,11 @@ impl Inquiry<'_> {
         paper: Option<&KnownPaper>,
     ) -> Result<SheetEvidence, VerifyError> {
         let k = opening.k.or(paper.map(|paper| paper.k));
-        let file = read_sheet(self.folder, k)?;
+        let (file, scanned) = read_or_scan(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
         let b = self.check_b(file.as_ref().ok(), opening.a.as_ref().ok())?;
-        let sheet = file.and_then(|file| Ok((file.parse::<Sheet>()?, file.digest)));
+        let sheet =
+            file.and_then(|file| Ok((scanned.map_or_else(|| file.parse(), Ok)?, file.digest)));
         let sheet = self.checklist.keep("sheet", sheet);
         let model = passed(&sheet).and_then(|(sheet, _)| {
             self.checklist.record("sheet", check_sheet(sheet, opening, paper, k));
@@ -74,27 +78,34 @@ impl Inquiry<'_> {
 
 impl SheetEvidence {
     pub fn identity(&self, opening: &RequestEvidence) -> Option<FolderIdentity> {
-        let (request, digest) = opening.request.as_ref().ok().filter(|_| !opening.a_fails)?;
-        Some(identity(request, *digest, self.sheet.as_ref().ok(), Some(self.is_sealed)))
+        let (_, digest) = opening.request.as_ref().ok().filter(|_| !opening.a_fails)?;
+        Some(identity(
+            opening.labels.clone().ok()?,
+            *digest,
+            self.sheet.as_ref().ok(),
+            Some(self.is_sealed),
+        ))
     }
 }
 
-/// What a folder says of itself, from two of its files. Nothing is checked.
-pub fn identify(folder: &dyn Folder) -> Result<Option<FolderIdentity>, VerifyError> {
+pub(crate) fn identify(
+    folder: &dyn Folder,
+    parsed: &Cache<Digest, ParsedRequest>,
+) -> Result<Option<FolderIdentity>, VerifyError> {
     let request = EvidenceFile::read(folder, layout::REQUEST, limits::REQUEST_BYTES)?;
-    let request = request.and_then(|file| Ok((parse_request(&file)?, file.digest)));
-    let Ok((request, digest)) = request else { return Ok(None) };
+    let request =
+        request.ok().and_then(|it| Some((ParsedRequest::labels(&it, parsed)?, it.digest)));
+    let Some((panel, digest)) = request else { return Ok(None) };
     let sheet = read_sheet(folder, None)?.and_then(|file| Ok((file.parse()?, file.digest)));
-    Ok(Some(identity(&request, digest, sheet.ok().as_ref(), None)))
+    Ok(Some(identity(panel, digest, sheet.ok().as_ref(), None)))
 }
 
 pub(crate) fn identity(
-    request: &Request,
+    panel: Arc<[String]>,
     request_digest: Digest,
     sheet: Option<&(Sheet, Digest)>,
     bound: Option<bool>,
 ) -> FolderIdentity {
-    let panel: Vec<_> = request.panel.iter().map(|model| model.label.clone()).collect();
     let sheet = sheet.filter(|(sheet, _)| panel.contains(&sheet.model.label));
     let sheet = sheet.map(|(sheet, digest)| SheetIdentity {
         label: sheet.model.label.clone(),
@@ -103,6 +114,25 @@ pub(crate) fn identity(
         bound,
     });
     FolderIdentity { request_digest, panel, sheet }
+}
+
+/// A long sheet that is valid comes parsed, and its file without its bytes. Those are needed only to
+/// say what is wrong with it.
+fn read_or_scan(
+    folder: &dyn Folder,
+    k: Option<u32>,
+) -> Result<(Result<EvidenceFile, Finding>, Option<Sheet>), VerifyError> {
+    let (path, limit) = (layout::SHEET, k.map_or(UNEXPLAINED_BYTES, limits::sheet_bytes));
+    match folder.read(path, LONG_BYTES) {
+        Err(Unread::TooLarge) => {}
+        read => return Ok((EvidenceFile::from_read(path, limit, read)?, None)),
+    }
+    Ok(match scan(folder, path, limit, |file| Sheet::from_reader(file))? {
+        Ok(Some((sheet, digest))) => {
+            (Ok(EvidenceFile { path: path.into(), bytes: Vec::new(), digest }), Some(sheet))
+        }
+        _ => (read_sheet(folder, k)?, None),
+    })
 }
 
 pub(crate) fn read_sheet(folder: &dyn Folder, k: Option<u32>) -> OrFinding<EvidenceFile> {

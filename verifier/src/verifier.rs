@@ -12,10 +12,9 @@ use crate::checklist::{CheckStep, Checklist, passed};
 use crate::extras::Extras;
 use crate::inquiry::Inquiry;
 use crate::original::{self, OriginalVerifier};
-use crate::reply::SharedTexts;
 use crate::request::{ParsedRequest, RequestEvidence};
 use crate::work::Work;
-use crate::{Accepted, Detail, Folder, Verification, VerifyError};
+use crate::{Accepted, Detail, Folder, FolderIdentity, Verification, VerifyError};
 
 /// A sitting's folders come one after another, so a few are enough.
 const REMEMBERED_SITTINGS: usize = 4;
@@ -28,8 +27,6 @@ pub struct Verifier {
     original: Arc<OriginalVerifier>,
     /// By the request's digest.
     requests: Arc<Cache<Digest, ParsedRequest>>,
-    /// By the paper's digest.
-    texts: Arc<Cache<Digest, SharedTexts>>,
     is_bounded: bool,
 }
 
@@ -37,8 +34,7 @@ impl Verifier {
     pub fn new(checker: ProofChecker, papers: Papers, marker: Marker) -> Self {
         let requests = Cache::new(REMEMBERED_SITTINGS).into();
         let original = OriginalVerifier::new(&checker).into();
-        let texts = Cache::new(REMEMBERED_SITTINGS).into();
-        Self { checker, papers, marker, original, requests, texts, is_bounded: true }
+        Self { checker, papers, marker, original, requests, is_bounded: true }
     }
 
     /// Does all the work that a folder asks for, within the limits of the format.
@@ -89,8 +85,7 @@ impl Verifier {
         let ceiling = inquiry.check_ceiling(closing.b.as_ref().ok())?;
         let logged = inquiry.check_log_proofs(&opening, &closing)?;
         inquiry.checklist.step = CheckStep::Grade;
-        let graded =
-            inquiry.check_grade(&opening, passed(&paper), &closing, &self.marker, &self.texts)?;
+        let graded = inquiry.check_grade(&opening, passed(&paper), &closing, &self.marker)?;
         let extras = Extras { ceiling, logged, price: inquiry.note_unbound_files()? };
 
         let request = opening.request.as_ref().ok().map(|(request, _)| request.clone());
@@ -100,6 +95,11 @@ impl Verifier {
         let accept = || Accepted::from_steps(opening, paper, closing, graded, extras);
         let (checks, conclusion) = inquiry.checklist.conclude(accept);
         Ok(Verification { conclusion, checks, binder, identity, request, opened_ms })
+    }
+
+    /// What a folder says of itself, from two of its files. Nothing is checked.
+    pub fn identify(&self, folder: &dyn Folder) -> Result<Option<FolderIdentity>, VerifyError> {
+        crate::sheet::identify(folder, &self.requests)
     }
 
     pub fn checker(&self) -> &ProofChecker {

@@ -46,7 +46,7 @@ async fn give_up(
 ) -> Result<(), StopCause> {
     let (worker, reply) = (&sitting.worker, delivery.message.give_up);
     let prompt = sitting.prompt(&assignment.folder, reply.question).await?;
-    let request = sitting.rules().await.request_body(&assignment.model, prompt.text);
+    let request = sitting.rules().await.request_body(&assignment.model, &prompt.text);
     let in_hand = worker.calls.take_in_hand(&sitting.announcement.sitting, reply).await;
     in_hand.hold().await;
     in_hand.begin_call(true);

@@ -11,6 +11,7 @@ mod metrics;
 mod model;
 mod outage;
 mod pace;
+mod paper;
 mod provider;
 mod question;
 mod runtime;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use exam_format::{Digest, PaperDoc, Raw, Receipt, Reply, layout, limits};
+use exam_format::{Digest, Raw, Receipt, Reply, layout, limits};
 use exam_messages::queues::TaskQueue;
 use exam_messages::{
     Announcement, Assignment, GradeTask, QuestionId, ReplyId, Role, RoleEvent, StopCause,
@@ -10,7 +10,10 @@ use exam_messages::{
 use exam_rules::Rules;
 use exam_transport::wait_until_fit;
 use tokio::sync::OnceCell;
+use tokio::task::spawn_blocking;
 
+use crate::paper::StoredPaper;
+use crate::runtime::joined;
 use crate::worker::Worker;
 
 pub struct ServedSitting {
@@ -19,13 +22,12 @@ pub struct ServedSitting {
     pub announcement: Announcement,
     rules: OnceCell<&'static Rules>,
     has_heard_the_others: OnceCell<()>,
-    paper: OnceCell<(Digest, PaperDoc<'static>)>,
+    paper: OnceCell<StoredPaper>,
 }
 
 /// A question as the stored paper has it.
-#[derive(Clone, Copy)]
-pub struct Prompt<'a> {
-    pub text: &'a str,
+pub struct Prompt {
+    pub text: Arc<str>,
     question: QuestionId,
     paper_digest: Digest,
 }
@@ -58,11 +60,7 @@ impl ServedSitting {
     }
 
     /// The paper is read once, from any model's folder.
-    pub async fn prompt(
-        &self,
-        folder: &str,
-        question: QuestionId,
-    ) -> Result<Prompt<'_>, StopCause> {
+    pub async fn prompt(&self, folder: &str, question: QuestionId) -> Result<Prompt, StopCause> {
         let worker = &self.worker;
         let unusable = |problem: &str| {
             let problem = format!(
@@ -73,20 +71,20 @@ impl ServedSitting {
         };
         let read = || async {
             let path = format!("{folder}/{}", layout::PAPER);
-            let bytes =
-                worker.storing(|| worker.store.get_at_most(&path, limits::PAPER_BYTES)).await?;
-            let paper = bytes
-                .zip(self.announcement.paper)
-                .filter(|(bytes, named)| Digest::of(bytes) == named.digest);
-            let paper = paper.and_then(|(bytes, named)| {
-                Some((named.digest, serde_json::from_slice(&bytes).ok()?))
-            });
-            paper.ok_or_else(|| unusable("is missing, or is not this sitting's paper"))
+            let other = || unusable("is missing, or is not this sitting's paper");
+            let file = worker.storing(|| worker.store.get_blob(&path, limits::PAPER_BYTES)).await?;
+            let (file, named) = file.zip(self.announcement.paper).ok_or_else(other)?;
+            let paper = joined(spawn_blocking(|| StoredPaper::index(file)).await);
+            let paper = paper.map_err(|error| unusable(&format!("cannot be read: {error}")))?;
+            (paper.digest == named.digest).then_some(paper).ok_or_else(other)
         };
-        let (paper_digest, PaperDoc { questions, .. }) = self.paper.get_or_try_init(read).await?;
-        let found = questions.binary_search_by_key(&question.0, |asked| asked.id);
-        let index = found.map_err(|_| unusable(&format!("has no question {question}")))?;
-        Ok(Prompt { text: &questions[index].prompt, question, paper_digest: *paper_digest })
+        let paper = self.paper.get_or_try_init(read).await?;
+        let lacks = |error| unusable(&format!("does not give question {question}: {error}"));
+        Ok(Prompt {
+            text: paper.prompt(question).map_err(lacks)?,
+            question,
+            paper_digest: paper.digest,
+        })
     }
 
     pub async fn report(&self, event: RoleEvent) {
@@ -100,20 +98,20 @@ impl ServedSitting {
     }
 }
 
-impl Prompt<'_> {
-    pub fn raw_path(self, assignment: &Assignment) -> String {
+impl Prompt {
+    pub fn raw_path(&self, assignment: &Assignment) -> String {
         format!("{}/{}", assignment.folder, layout::raw(self.question.0))
     }
 
     pub fn raw_file(
-        self,
+        &self,
         assignment: &Assignment,
         request: String,
         reply: Reply,
         receipt: Option<Receipt>,
         latency_ms: u32,
     ) -> bytes::Bytes {
-        let Self { question: QuestionId(id), paper_digest, .. } = self;
+        let Self { question: QuestionId(id), paper_digest, .. } = *self;
         let (label, version) = (assignment.model.label.clone(), Raw::version_for(receipt.as_ref()));
         Raw { id, label, latency_ms, paper_digest, receipt, reply, request, version }
             .into_file()

@@ -1,6 +1,7 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use exam_format::{Digest, Document, Freshness, PaperDoc};
+use exam_format::{Digest, Document, Freshness, PaperDoc, PaperQuestion};
 
 use super::{built_in, paper};
 use crate::{Bank, BankSpec, Papers, Part, PartSource};
@@ -111,6 +112,23 @@ fn a_question_drawn_alone_is_the_one_on_the_paper() {
     }
     assert!(whole.question(0).is_err() && whole.question(301).is_err());
     assert_eq!(whole.freshness().unwrap(), (Freshness::Proven, None));
+}
+
+#[test]
+fn a_paper_is_surveyed_and_cut_as_its_file_has_it() {
+    let whole = paper(vec![], 1, 300);
+    let (survey, json) = (whole.survey().unwrap(), whole.to_json().unwrap());
+    assert_eq!((survey.digest, survey.bytes), (Digest::of(&json), json.len() as u64));
+    let (stated, mut cut) = (PaperDoc::parse(&json).unwrap().questions, Vec::new());
+    PaperDoc::cut(&json[..], |piece| cut.extend(PaperQuestion::in_piece(piece))).unwrap();
+    assert_eq!(cut, stated);
+    assert!(stated.iter().map(|it| Digest::of(&*it.prompt)).eq(survey.prompts.iter().copied()));
+}
+
+#[test]
+fn a_usual_paper_holds_its_questions_and_the_longest_holds_none() {
+    let is_held = |k| matches!(paper(vec![], 1, k).question(1).unwrap(), Cow::Borrowed(_));
+    assert_eq!([2_000, 100_000].map(is_held), [true, false]);
 }
 
 #[test]

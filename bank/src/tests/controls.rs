@@ -163,7 +163,7 @@ fn a_paper_has_every_family_at_its_top_level_and_at_none_above() {
     for family in Family::puzzles() {
         let paper = paper(vec![built_in(family.id)], family.levels, 1);
         let question = paper.question(1).unwrap();
-        assert_eq!(mark(question, &exam_control::solve(&question.prompt)), Outcome::Correct);
+        assert_eq!(mark(&question, &exam_control::solve(&question.prompt)), Outcome::Correct);
         let (level, parts) = (family.levels + 1, vec![built_in(family.id)]);
         let error = Bank::compose(&BankSpec { level, parts, ..BankSpec::default() }).err().unwrap();
         assert!(error.to_string().contains(&format!("from 1 to {}", family.levels)), "{error}");

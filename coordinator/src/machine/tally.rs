@@ -125,6 +125,7 @@ impl Tally {
             self.marks.first_named =
                 Some(question.0.min(self.marks.first_named.unwrap_or(u32::MAX)));
         }
+        self.marks.answers.reserve_exact(self.stages.len() - self.marks.answers.len());
         self.marks.answers.push(reply.answer);
         true
     }

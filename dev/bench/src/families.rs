@@ -75,7 +75,7 @@ fn cost(id: &str, level: u8, count: u32) -> Cost {
             key => format!("ANSWER: {}", key.display()),
         };
         let start = ProcessTime::now();
-        let mark = Marker::uncached().mark_text(Rules::newest(), question, &reply).unwrap();
+        let mark = Marker::uncached().mark_text(Rules::newest(), &question, &reply).unwrap();
         cost.mark += micros(start) / f64::from(count);
         assert_eq!(mark.outcome, Outcome::Correct);
     }

@@ -11,7 +11,8 @@ use exam_audit::{Audit, Packing};
 use exam_bank::{Bank, BankSpec, Paper, Papers, PartSource};
 use exam_fixtures::{Files, edit, model};
 use exam_format::{
-    Api, BankDoc, Digest, Document, Model, PaperDoc, Raw, Reply, Request, Run, Sheet, layout,
+    Api, BankDoc, Digest, Document, Model, PaperDoc, PaperQuestion, Raw, Reply, Request, Run,
+    Sheet, layout,
 };
 use exam_proof::{ProofChecker, Trust};
 use exam_rules::Marker;
@@ -56,7 +57,8 @@ fn choose<T>(data: &[u8], choices: impl IntoIterator<Item = T>) -> (T, &[u8]) {
 pub fn documents(data: &[u8]) {
     fn parse<T: Document>(data: &[u8]) {
         if let Ok(document) = T::parse(data) {
-            assert_eq!(exam_format::json::canonical(&document), data);
+            let value: serde_json::Value = serde_json::from_slice(data).unwrap();
+            assert_eq!(exam_format::json::canonical(&value), document.to_bytes());
         }
     }
     parse::<Request>(data);
@@ -66,6 +68,13 @@ pub fn documents(data: &[u8]) {
     parse::<Sheet>(data);
     parse::<Run>(data);
     parse::<exam_format::Closing>(data);
+    let streamed = Sheet::from_reader(data).unwrap().map(|(sheet, _)| sheet);
+    assert_eq!(streamed, Sheet::parse(data).ok());
+    let mut pieces = Vec::new();
+    PaperDoc::cut(data, |piece| pieces.push(PaperQuestion::in_piece(piece))).unwrap();
+    if let Ok(paper) = PaperDoc::parse(data) {
+        assert_eq!(Vec::from_iter(pieces.into_iter().flatten()), paper.questions);
+    }
 }
 
 /// Proofs of every binder, ceilings and trust files.

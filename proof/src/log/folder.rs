@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request};
+use exam_format::{BinderKind, Digest, Document, Outcomes, ParseError, Request, merkle};
+use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 
-use super::{Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed};
+use super::{
+    Checkpoint, Cosigned, Declared, Inclusion, LogEntry, LogEvent, Opened, Sealed, SittingTerms,
+};
 use crate::finding::{Result, require};
 use crate::{Binding, LogFlaw, Trust, Unverified, iso_time};
 
@@ -84,9 +87,22 @@ impl fmt::Display for Logged {
     }
 }
 
+/// The leaf hashes of declarations, with their terms. One holds the whole panel, and is the same in
+/// each of the panel's folders.
+pub(crate) type Declarations = Cache<Digest, (Digest, SittingTerms)>;
+
 /// [`crate::ProofFinding::Unknown`] leaves the proofs unchecked. Any other finding contradicts the folder.
 pub fn check_folder(trust: &Trust, file: &[u8], folder: &RecomputedFolder) -> Result<Logged> {
-    let FolderProofs { mut entries, proofs, .. } = parse(file)?;
+    check_remembering(trust, file, folder, None)
+}
+
+pub(crate) fn check_remembering(
+    trust: &Trust,
+    file: &[u8],
+    folder: &RecomputedFolder,
+    known: Option<&Declarations>,
+) -> Result<Logged> {
+    let FolderProofs { entries, proofs, .. } = parse(file)?;
     let parse = |proof: &String| proof.parse().map_err(LogFlaw::Malformed);
     let proofs: Vec<Inclusion> = proofs.iter().map(parse).collect::<Result<_, _>>()?;
     let counts = entries.len()..=FolderProofs::MOST_PROOFS;
@@ -94,15 +110,17 @@ pub fn check_folder(trust: &Trust, file: &[u8], folder: &RecomputedFolder) -> Re
     let head = &proofs[0].checkpoint;
     let log = head.trusted_signer(trust)?;
 
-    compare(&mut entries, folder)?;
+    let leaves = leaves(&entries, folder, known)?;
     let places = entries.each_ref().map(|entry| entry.seq);
     require!(places.is_sorted(), LogFlaw::OutOfOrder { entries: places });
     let is_in_place = |(it, seq): (&Inclusion, u64)| it.index == seq && it.checkpoint == *head;
     require!(proofs.iter().zip(places).all(is_in_place), LogFlaw::MisplacedProofs);
 
-    let leaves = entries.each_ref().map(LogEntry::to_bytes);
     let holds = |proof: &Inclusion| {
-        places.iter().zip(&leaves).any(|(seq, leaf)| *seq == proof.index && proof.holds_for(leaf))
+        places
+            .iter()
+            .zip(&leaves)
+            .any(|(seq, leaf)| *seq == proof.index && proof.holds_for_leaf(*leaf))
     };
     let signed = |checkpoint: &Checkpoint| checkpoint == head || checkpoint.is_signed_by(&log);
     let mut cosigned = Vec::new();
@@ -126,29 +144,48 @@ fn parse(file: &[u8]) -> Result<FolderProofs> {
     })
 }
 
-/// Also gives the declaration its panel back.
-fn compare(entries: &mut [LogEntry; 3], folder: &RecomputedFolder) -> Result<(), LogFlaw> {
-    let LogEvent::Declared(logged) = &mut entries[0].event else {
+/// The entries' leaf hashes, if they agree with the folder.
+fn leaves(
+    entries: &[LogEntry; 3],
+    folder: &RecomputedFolder,
+    known: Option<&Declarations>,
+) -> Result<[Digest; 3], LogFlaw> {
+    let [first, second, third] = entries;
+    let given = [&folder.request_digest.0[..], &folder.k.to_be_bytes(), &first.to_bytes()];
+    let (declared, plan) = match known {
+        Some(known) => {
+            known.get_or_insert_with(&Digest::of_parts(&given), || declaration(first, folder))?
+        }
+        None => declaration(first, folder)?,
+    };
+    let opened = Opened { a: folder.a.proof_hash, plan: plan.clone() };
+    let sealed = Sealed {
+        b: folder.b_proof_hash,
+        label: folder.label.into(),
+        outcomes: folder.outcomes,
+        plan,
+        sheet: folder.sheet_digest,
+    };
+    require!(second.event == LogEvent::Opened(opened), LogFlaw::OtherA { entry: second.seq });
+    require!(third.event == LogEvent::Sealed(sealed), LogFlaw::OtherSheet { entry: third.seq });
+    Ok([declared, merkle::leaf(&second.to_bytes()), merkle::leaf(&third.to_bytes())])
+}
+
+/// The leaf hash of the declaration with its panel put back, and what the other entries repeat.
+fn declaration(
+    entry: &LogEntry,
+    folder: &RecomputedFolder,
+) -> Result<(Digest, SittingTerms), LogFlaw> {
+    let mut entry = entry.clone();
+    let LogEvent::Declared(logged) = &mut entry.event else {
         return Err(LogFlaw::NoDeclaration);
     };
     let declared = Declared::new(&logged.name, folder.request, folder.request_digest, folder.k);
     if logged.panel.is_empty() {
         logged.panel = declared.panel.clone();
     }
-    let opened = Opened { a: folder.a.proof_hash, plan: declared.plan.clone() };
-    let sealed = Sealed {
-        b: folder.b_proof_hash,
-        label: folder.label.into(),
-        outcomes: folder.outcomes,
-        plan: declared.plan.clone(),
-        sheet: folder.sheet_digest,
-    };
-    let [first, second, third] = &*entries;
-    let declared = LogEvent::Declared(declared);
-    require!(first.event == declared, LogFlaw::OtherRequest { entry: first.seq });
-    require!(second.event == LogEvent::Opened(opened), LogFlaw::OtherA { entry: second.seq });
-    require!(third.event == LogEvent::Sealed(sealed), LogFlaw::OtherSheet { entry: third.seq });
-    Ok(())
+    require!(*logged == declared, LogFlaw::OtherRequest { entry: entry.seq });
+    Ok((merkle::leaf(&entry.to_bytes()), declared.plan))
 }
 
 fn only_paper(cosigned: &Cosigned, folder: &RecomputedFolder) -> Option<String> {

@@ -11,5 +11,6 @@ pub use entry::{
     Declared, DeclaredModel, LogEntry, LogEvent, Opened, Registered, Sealed, SittingTerms,
     Submitted, Suite,
 };
+pub(crate) use folder::{Declarations, check_remembering};
 pub use folder::{FolderProofs, Logged, RecomputedFolder, check_folder};
 pub use proofs::{Consistency, Inclusion, LogFact};

@@ -52,8 +52,12 @@ impl Inclusion {
 
     /// Whether the entry is under the checkpoint's root. Who signed that is another question.
     pub fn holds_for(&self, entry: &[u8]) -> bool {
+        self.holds_for_leaf(merkle::leaf(entry))
+    }
+
+    pub(crate) fn holds_for_leaf(&self, leaf: Digest) -> bool {
         let Self { index, path, checkpoint, .. } = self;
-        verify_inclusion(merkle::leaf(entry), *index, checkpoint.size(), path, checkpoint.root())
+        verify_inclusion(leaf, *index, checkpoint.size(), path, checkpoint.root())
     }
 
     pub fn check(self, entry: &[u8], trust: &Trust) -> Result<LogFact> {

@@ -1,11 +1,11 @@
 //! Inspect AI's `.eval` log: a ZIP of a header, a file for each sample, and their summaries.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Seek, Write};
 
 use exam_format::{Digest, Outcome, Usage};
 use exam_stats::Marks;
-use exam_verifier::{Accepted, Marked};
+use exam_verifier::{Accepted, Marked, Texts};
 use serde_json::{Value, json};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
@@ -29,8 +29,8 @@ fn id(digest: Digest) -> String {
     digest.to_hex()[..22].to_owned()
 }
 
-pub fn inspect_log(folder: &str, accepted: &Accepted) -> io::Result<Vec<u8>> {
-    let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
+pub fn inspect_log(out: impl Write + Seek, folder: &str, accepted: &Accepted) -> io::Result<()> {
+    let mut zip = ZipWriter::new(out);
     let mut add = |name: String, bytes: &[u8]| {
         // Starting a compressor costs more than a short sample takes to draw, mark and write.
         let options = match bytes.len() {
@@ -42,18 +42,21 @@ pub fn inspect_log(folder: &str, accepted: &Accepted) -> io::Result<Vec<u8>> {
         zip.add_prepared_file(file.finish()?).map_err(io::Error::from)
     };
     add("header.json".into(), &serde_json::to_vec(&header(folder, accepted))?)?;
-    let mut summaries = b"[".to_vec();
     for question in accepted.questions() {
-        let name = format!("samples/{}_epoch_1.json", question.id);
-        add(name, &serde_json::to_vec(&sample(accepted, question))?)?;
-        if summaries.len() > 1 {
-            summaries.push(b',');
-        }
-        serde_json::to_writer(&mut summaries, &summary(accepted, question, SUMMARY_BYTES))?;
+        let sample = sample(accepted, question, question.texts()?.as_deref());
+        add(format!("samples/{}_epoch_1.json", question.id), &serde_json::to_vec(&sample)?)?;
     }
-    summaries.push(b']');
-    add("summaries.json".into(), &summaries)?;
-    Ok(zip.finish()?.into_inner())
+    zip.start_file("summaries.json", SimpleFileOptions::default().compression_level(Some(1)))?;
+    let mut summaries = BufWriter::new(&mut zip);
+    summaries.write_all(b"[")?;
+    for (place, question) in accepted.questions().iter().enumerate() {
+        summaries.write_all(if place == 0 { b"" } else { b"," })?;
+        let summary = summary(accepted, question, question.texts()?.as_deref(), SUMMARY_BYTES);
+        serde_json::to_writer(&mut summaries, &summary)?;
+    }
+    summaries.write_all(b"]")?;
+    summaries.into_inner()?;
+    zip.finish()?.flush()
 }
 
 fn model(accepted: &Accepted) -> String {
@@ -164,8 +167,7 @@ fn header(folder: &str, accepted: &Accepted) -> Value {
 }
 
 /// Its texts keep at most `most` bytes.
-fn summary(accepted: &Accepted, question: &Marked, most: usize) -> Value {
-    let texts = question.texts.as_ref();
+fn summary(accepted: &Accepted, question: &Marked, texts: Option<&Texts>, most: usize) -> Value {
     let cut = |text: &str| exam_format::text::excerpt(text, most);
     // Inspect's accuracy counts "no answer" as 0, so it recomputes our score.
     let value = match question.outcome {
@@ -197,14 +199,14 @@ fn summary(accepted: &Accepted, question: &Marked, most: usize) -> Value {
     })
 }
 
-fn sample(accepted: &Accepted, question: &Marked) -> Value {
-    let mut sample = summary(accepted, question, usize::MAX);
+fn sample(accepted: &Accepted, question: &Marked, texts: Option<&Texts>) -> Value {
+    let mut sample = summary(accepted, question, texts, usize::MAX);
     let asked = json!({ "role": "user", "content": sample["input"] });
     if question.outcome == Outcome::Error {
         sample["messages"] = json!([asked]);
         return sample;
     }
-    let reply = question.texts.as_ref().map_or("", |texts| &texts.reply);
+    let reply = texts.map_or("", |texts| &texts.reply);
     let reply = json!({ "role": "assistant", "content": reply });
     let stop_reason = match question.outcome {
         Outcome::Truncated => "max_tokens",

@@ -78,7 +78,8 @@ fn each_row(
     let (settings, basis) = (show::settings(model), Basis::of(accepted));
     accepted.questions().iter().try_for_each(|question| {
         let family_reach = reaches[&*question.family];
-        let (texts, usage) = (question.texts.as_ref(), question.usage);
+        let kept = question.texts()?;
+        let (texts, usage) = (kept.as_deref(), question.usage);
         let price = accepted.price().filter(|_| !is_unmetered(model, question));
         write(ExportRow {
             folder: text(folder),

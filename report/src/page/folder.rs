@@ -6,7 +6,7 @@ use askama::Template;
 use exam_format::text::printable;
 use exam_format::{BinderKind, Outcome, layout};
 use exam_stats::Score;
-use exam_verifier::{Accepted, Marked, Moment, OriginalForm, Verification};
+use exam_verifier::{Accepted, Marked, Moment, OriginalForm, PAGE_QUESTIONS, Verification};
 
 use super::breakdown::BreakdownPart;
 use super::site::Site;
@@ -17,9 +17,10 @@ use crate::show;
 use crate::sitting::{SheetResult, SittingKey};
 use crate::text::{ends, fair_length, render};
 
-/// With these a page stays near 10 MB, which a browser opens in a second or two.
-const MOST_QUESTIONS: usize = 5_000;
+/// With this a page stays near 10 MB, which a browser opens in a second or two.
 const TEXT_BUDGET: usize = 8 << 20;
+/// Every folder of a panel has a page, so it cannot name all of a large one.
+const MOST_LABELS: usize = 50;
 
 /// One page with no scripts, for a folder of any verdict.
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
@@ -84,19 +85,19 @@ struct SheetView<'a> {
 impl<'a> SheetView<'a> {
     fn new(folder: &str, accepted: &'a Accepted, listed: &'a [Marked]) -> Self {
         let mut questions: Vec<_> = listed.iter().collect();
-        if questions.len() > MOST_QUESTIONS {
+        if questions.len() > PAGE_QUESTIONS {
             questions.sort_by_key(|question| question.outcome == Outcome::Correct);
-            questions.truncate(MOST_QUESTIONS);
+            questions.truncate(PAGE_QUESTIONS);
             questions.sort_by_key(|question| question.id);
         }
         let lengths = questions.iter().flat_map(|question| {
-            let texts = question.texts.iter().flat_map(|texts| {
+            let texts = question.texts().ok().flatten().into_iter().flat_map(|texts| {
                 let note = texts.note.as_ref().map_or(0, String::len);
                 [texts.prompt.len(), texts.expected.len(), texts.reply.len(), note]
             });
             texts.chain([question.answer.len()])
         });
-        let longest = fair_length(lengths, TEXT_BUDGET);
+        let longest = fair_length(Vec::from_iter(lengths).into_iter(), TEXT_BUDGET);
         Self { accepted, result: SheetResult::new(folder, accepted), questions, longest }
     }
 
@@ -135,7 +136,11 @@ impl<'a> SheetView<'a> {
     }
 
     fn panel(&self) -> String {
-        let labels = self.accepted.request().panel.iter().map(|model| model.label.as_str());
-        Vec::from_iter(labels).join(", ")
+        let panel = &self.accepted.request().panel;
+        let labels = Vec::from_iter(panel.iter().take(MOST_LABELS).map(|model| &*model.label));
+        match panel.len() - labels.len() {
+            0 => labels.join(", "),
+            more => format!("{} and {} more", labels.join(", "), show::number(more)),
+        }
     }
 }

@@ -39,8 +39,9 @@ fn first_row(found: &Verification) -> Value {
 }
 
 fn inspect_header(found: &Verification) -> Value {
-    let log = export::inspect_log("m.exam", found.accepted().unwrap()).unwrap();
-    let mut log = zip::ZipArchive::new(std::io::Cursor::new(log)).unwrap();
+    let mut log = std::io::Cursor::new(Vec::new());
+    export::inspect_log(&mut log, "m.exam", found.accepted().unwrap()).unwrap();
+    let mut log = zip::ZipArchive::new(log).unwrap();
     serde_json::from_reader(log.by_name("header.json").unwrap()).unwrap()
 }
 

@@ -305,8 +305,8 @@ fn replies_that_report_no_usage_are_not_free() {
     assert_eq!(String::from_utf8(json).unwrap().matches(r#""cost":null"#).count(), 150);
 
     let counts_in = |replies, file: &str| {
-        let log = export::inspect_log("m.exam", metered("m", replies).accepted().unwrap()).unwrap();
-        let log = std::io::Cursor::new(log);
+        let mut log = std::io::Cursor::new(Vec::new());
+        export::inspect_log(&mut log, "m.exam", metered("m", replies).accepted().unwrap()).unwrap();
         let text =
             std::io::read_to_string(zip::ZipArchive::new(log).unwrap().by_name(file).unwrap());
         text.unwrap().matches("total_tokens").count()

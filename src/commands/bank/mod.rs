@@ -133,8 +133,10 @@ fn lines(text: impl ToString) -> Vec<String> {
 impl Sample {
     fn print(&self) -> anyhow::Result<()> {
         let paper = self.paper.draw(Some(SAMPLE_LENGTH))?;
-        for question in paper.questions()? {
-            let entry = paper.entry(question.id);
+        // A paper that cannot be drawn prints nothing.
+        paper.survey()?;
+        for id in 1..=paper.k() {
+            let (entry, question) = (paper.entry(id), &paper.question(id)?);
             show(self.json, self.as_json(entry, question), lines(self.as_text(entry, question)));
         }
         Ok(())

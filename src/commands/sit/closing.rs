@@ -17,7 +17,7 @@ use super::flags::Args;
 use super::resume;
 use crate::commands::gates::Judge;
 use crate::commands::{record, status, verify};
-use crate::common::{note, print, print_lines, print_table};
+use crate::common::{note, print, print_json, print_lines, print_table};
 use crate::role::job;
 
 pub async fn close(
@@ -154,7 +154,7 @@ async fn verify_sealed(
     while let Some((audited, path)) = results.next().await {
         job::count_folder(&audited);
         if as_json {
-            print(verify::json_line(&audited));
+            print_json(verify::json_line(&audited));
         }
         summary.add(&audited);
         let Audited { folder, result } = audited;

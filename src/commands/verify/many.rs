@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::{Args, names_a_folder};
 use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found, once_each};
-use crate::common::{note, print, print_table};
+use crate::common::{note, print, print_json, print_table};
 
 /// Of each kind, on a terminal. `--out` gets them all.
 const NOTES_SHOWN: usize = 20;
@@ -39,12 +39,11 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let mut advice = Advice::default();
     let mut results = once_each(&args.places, audit.run(&args.places, args.shard));
     while let Some(audited) = results.next().await {
-        let json = (args.json || out.is_some()).then(|| json_line(&audited));
-        if let Some((out, json)) = out.as_mut().zip(json.as_ref()) {
-            out.add(json)?;
-        }
-        let line = json.filter(|_| args.json).unwrap_or_else(|| folder_line(&audited));
-        bar.suspend(|| print(line));
+        out.iter_mut().try_for_each(|out| out.add(&audited))?;
+        bar.suspend(|| match args.json {
+            true => print_json(json_line(&audited)),
+            false => print(folder_line(&audited)),
+        });
         advice.consider(&audited);
         summary.add(&audited);
         crate::role::job::count_folder(&audited);

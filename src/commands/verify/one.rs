@@ -1,16 +1,18 @@
 //! One folder: every check, the verdict and its boundary.
 
+use std::io::Write;
+
 use anyhow::{Context, anyhow};
 use exam_audit::{Audit, AuditSummary, is_url};
 use exam_format::layout;
-use exam_transport::Store;
+use exam_transport::{BlobWriter, Store};
 use exam_verifier::{AcceptedClaim, CheckStep, Detail, Verification};
 use futures::StreamExt;
 
 use super::args::Args;
 use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found};
-use crate::common::{note, print, print_lines, print_titled};
+use crate::common::{note, print_json, print_lines, print_titled};
 
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.bound.apply(args.trust.verifier()?), Detail::Texts);
@@ -19,12 +21,12 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
         audit.run(&args.places, None).next().await.with_context(|| none_found(&args.places))?;
     crate::role::job::count_folder(&audited);
     if args.json {
-        print(json_line(&audited));
+        print_json(json_line(&audited));
     }
     if let Some(mut out) = out {
         let mut summary = AuditSummary::default();
         summary.add(&audited);
-        out.add(&json_line(&audited))?;
+        out.add(&audited)?;
         out.finish(&summary).await?;
     }
     let mut advice = Advice::default();
@@ -56,8 +58,10 @@ pub async fn write_pages(
     folder: &str,
     verification: &Verification,
 ) -> anyhow::Result<()> {
-    let verdict = serde_json::to_string_pretty(&verification.to_json(folder))? + "\n";
-    to.put(layout::VERDICT, verdict.into()).await?;
+    let mut verdict = BlobWriter::default();
+    serde_json::to_writer_pretty(&mut verdict, &verification.to_json(folder))?;
+    writeln!(verdict)?;
+    to.put_blob(layout::VERDICT, verdict.finish()?).await?;
     Ok(to.put(layout::REPORT, exam_report::folder_page(folder, verification).into()).await?)
 }
 

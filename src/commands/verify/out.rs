@@ -7,9 +7,10 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use exam_audit::{AuditSummary, Audited, is_url};
 use exam_transport::Store;
+use serde::Serialize;
 
 use super::args::Args;
-use crate::common::create_output;
+use crate::common::{create_output, write_json_line};
 use crate::exit::UsageError;
 
 /// A shard's files carry its number, so that shards can share a directory.
@@ -32,8 +33,8 @@ impl OutDirectory {
         Ok(Some(Self { store: Store::open(directory)?, suffix, verdicts: BufWriter::new(file) }))
     }
 
-    pub fn add(&mut self, json: &str) -> anyhow::Result<()> {
-        writeln!(self.verdicts, "{json}").context("cannot write the verdicts")
+    pub fn add(&mut self, audited: &Audited) -> anyhow::Result<()> {
+        write_json_line(&mut self.verdicts, json_line(audited)).context("cannot write the verdicts")
     }
 
     pub async fn finish(mut self, summary: &AuditSummary) -> anyhow::Result<()> {
@@ -51,10 +52,15 @@ impl OutDirectory {
 }
 
 /// A folder's line under `--json`.
-pub fn json_line(Audited { folder, result }: &Audited) -> String {
-    let line = match result {
-        Ok(verification) => serde_json::to_string(&verification.to_json(folder)),
-        Err(cause) => serde_json::to_string(&exam_verifier::error_to_json(folder, cause)),
-    };
-    line.expect("a verdict has string keys")
+pub fn json_line(Audited { folder, result }: &Audited) -> impl Serialize {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Line<V, E> {
+        Verdict(V),
+        Error(E),
+    }
+    match result {
+        Ok(verification) => Line::Verdict(verification.to_json(folder)),
+        Err(cause) => Line::Error(exam_verifier::error_to_json(folder, cause)),
+    }
 }

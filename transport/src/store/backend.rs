@@ -5,8 +5,8 @@ use bytes::Bytes;
 /// Names the files that are no part of a store's content. Listings leave them out.
 pub const SCRATCH_PREFIX: &str = ".exam-scratch-";
 
-pub enum Fetched {
-    File(Bytes),
+pub enum Fetched<T = Bytes> {
+    File(T),
     Nothing,
     TooLarge,
 }

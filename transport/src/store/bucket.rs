@@ -1,5 +1,7 @@
 //! A store in S3, GCS or Azure, which waits out outages.
 
+mod blobs;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

@@ -6,18 +6,31 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use bytes::Bytes;
 use rustix::fs::{Mode, OFlags};
 use tempfile::{NamedTempFile, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
 use super::backend::{EntryKind, Fetched, SCRATCH_PREFIX};
-use crate::Lock;
+use crate::{Blob, Lock};
 
 /// Before the umask, as for any new file.
 const ORDINARY: u32 = 0o666;
 
 pub fn get(path: &Path, limit: usize) -> io::Result<Fetched> {
+    open(path, limit, |file, size| {
+        let mut content = Vec::new();
+        content.try_reserve_exact(size as usize)?;
+        file.take(size).read_to_end(&mut content)?;
+        Ok(content.into())
+    })
+}
+
+/// `take` is given the file and its size.
+pub fn open<T>(
+    path: &Path,
+    limit: usize,
+    take: impl FnOnce(File, u64) -> io::Result<T>,
+) -> io::Result<Fetched<T>> {
     // Without NONBLOCK, opening a named pipe waits for a writer.
     let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
     let opened = rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from);
@@ -31,10 +44,7 @@ pub fn get(path: &Path, limit: usize) -> io::Result<Fetched> {
     if metadata.len() > limit as u64 {
         return Ok(Fetched::TooLarge);
     }
-    let mut content = Vec::new();
-    content.try_reserve_exact(metadata.len() as usize)?;
-    file.take(metadata.len()).read_to_end(&mut content)?;
-    Ok(Fetched::File(content.into()))
+    take(file, metadata.len()).map(Fetched::File)
 }
 
 pub fn exists(path: &Path) -> io::Result<bool> {
@@ -47,14 +57,14 @@ pub fn delete(path: &Path) -> io::Result<()> {
 
 /// What a new file holds.
 pub struct NewFile {
-    pub bytes: Bytes,
+    pub bytes: Blob,
     /// On the disk before it has a name.
     pub durable: bool,
 }
 
 impl NewFile {
     fn fill(&self, file: &mut File) -> io::Result<()> {
-        file.write_all(&self.bytes)?;
+        self.bytes.pieces(1 << 20).try_for_each(|piece| file.write_all(&piece?))?;
         if self.durable { file.sync_all() } else { Ok(()) }
     }
 }

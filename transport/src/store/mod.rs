@@ -28,7 +28,7 @@ use self::error::BackendError;
 pub use self::error::StoreError;
 pub use self::versions::FileVersion;
 use self::web::Web;
-use crate::{Lock, without_secrets};
+use crate::{Blob, Lock, without_secrets};
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -165,6 +165,28 @@ impl Store {
             BackendPath::Bucket(bucket, key) => bucket.get(&key, limit).await,
             BackendPath::Web(web, key) => web.get(&key, limit).await,
         };
+        self.fetched(path, limit, found)
+    }
+
+    /// For a file that may be too long to hold in memory.
+    pub async fn get_blob(&self, path: &str, limit: usize) -> Result<Option<Blob>> {
+        let found = match self.at(path).await? {
+            BackendPath::Directory(file) => {
+                let in_place = |file, size| Ok(Blob::OnDisk(Arc::new(file), size));
+                directory::open(&file, limit, in_place).map_err(Into::into)
+            }
+            BackendPath::Bucket(bucket, key) => bucket.get_blob(&key, limit).await,
+            BackendPath::Web(web, key) => web.get_blob(&key, limit).await,
+        };
+        self.fetched(path, limit, found)
+    }
+
+    fn fetched<T>(
+        &self,
+        path: &str,
+        limit: usize,
+        found: Result<Fetched<T>, BackendError>,
+    ) -> Result<Option<T>> {
         match self.explain("read", path, found)? {
             Fetched::File(content) => Ok(Some(content)),
             Fetched::Nothing => Ok(None),
@@ -185,9 +207,15 @@ impl Store {
 
     /// Writes a file that must never change. False means that another was there first.
     pub async fn create(&self, path: &str, content: Bytes) -> Result<bool> {
+        self.create_blob(path, content.into()).await
+    }
+
+    /// A bucket takes a long blob in parts, and then cannot refuse the second of two writers at
+    /// once. So all who create one path this way must have the same content.
+    pub async fn create_blob(&self, path: &str, content: Blob) -> Result<bool> {
         let created = match self.at(path).await? {
             BackendPath::Directory(file) => self.write_file(file, content, directory::create).await,
-            BackendPath::Bucket(bucket, key) => bucket.create(&key, content).await,
+            BackendPath::Bucket(bucket, key) => bucket.create_blob(&key, content).await,
             BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
         self.explain("write", path, created)
@@ -195,9 +223,13 @@ impl Store {
 
     /// Replaces a file in one step.
     pub async fn put(&self, path: &str, content: Bytes) -> Result<()> {
+        self.put_blob(path, content.into()).await
+    }
+
+    pub async fn put_blob(&self, path: &str, content: Blob) -> Result<()> {
         let written = match self.at(path).await? {
             BackendPath::Directory(file) => self.write_file(file, content, directory::put).await,
-            BackendPath::Bucket(bucket, key) => bucket.put(&key, content).await,
+            BackendPath::Bucket(bucket, key) => bucket.put_blob(&key, content).await,
             BackendPath::Web(..) => Err(BackendError::ReadOnly),
         };
         self.explain("write", path, written)
@@ -206,7 +238,7 @@ impl Store {
     async fn write_file<T: Send + 'static>(
         &self,
         file: PathBuf,
-        bytes: Bytes,
+        bytes: Blob,
         write: fn(&Path, &NewFile) -> io::Result<T>,
     ) -> Result<T, BackendError> {
         let content = NewFile { bytes, durable: self.durable };

@@ -84,6 +84,21 @@ async fn keeps_the_contract(store: Store) {
     let won = join_all((0..16u8).map(|racer| racing.create("race", vec![racer].into()))).await;
     let winners: Vec<u8> = (0..16).filter(|&racer| won[racer as usize] == Ok(true)).collect();
     assert_eq!(store.get("race").await.unwrap().unwrap(), winners);
+
+    let long = Vec::from_iter((0..1u32 << 10).flat_map(u32::to_be_bytes).skip(1)).repeat(2_100);
+    let mut blob = crate::BlobWriter::default();
+    long.chunks(1 << 20).for_each(|chunk| io::Write::write_all(&mut blob, chunk).unwrap());
+    let blob = blob.finish().unwrap();
+    assert!(matches!(blob, Blob::OnDisk(..)));
+    assert_eq!(store.create_blob("long", blob.clone()).await, Ok(true));
+    assert_eq!(store.create_blob("long", blob).await, Ok(false));
+    let read = store.get_blob("long", long.len()).await.unwrap().unwrap();
+    assert!(matches!(read, Blob::OnDisk(..)) && read.slice(0..read.size()).unwrap() == long);
+    assert!(matches!(
+        store.get_blob("long", long.len() - 1).await,
+        Err(StoreError::TooLarge { .. })
+    ));
+    assert!(matches!(store.get_blob("absent", 1).await, Ok(None)));
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Files on an ordinary web server, which can be read and not listed.
 
+use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use url::Url;
 
 use super::backend::{Fetched, parts};
 use super::error::{BackendError, first_cause};
-use crate::{http, without_secrets};
+use crate::{Blob, BlobWriter, http, without_secrets};
 
 pub struct Web {
     client: Client,
@@ -31,6 +32,14 @@ impl Web {
     }
 
     pub async fn get(&self, path: &str, limit: usize) -> Result<Fetched, BackendError> {
+        Ok(match self.get_blob(path, limit).await? {
+            Fetched::File(blob) => Fetched::File(blob.slice(0..blob.size())?),
+            Fetched::Nothing => Fetched::Nothing,
+            Fetched::TooLarge => Fetched::TooLarge,
+        })
+    }
+
+    pub async fn get_blob(&self, path: &str, limit: usize) -> Result<Fetched<Blob>, BackendError> {
         let mut url = self.top.clone();
         url.path_segments_mut()
             .expect("an http address has a path")
@@ -44,7 +53,7 @@ impl Web {
         let tries =
             ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(3);
         let found = (|| self.fetch(url.clone(), limit)).retry(tries).when(passing).await;
-        found.map_err(|error| BackendError::Other(first_cause(&error.without_url())))
+        Ok(found.map_err(|error| BackendError::Other(first_cause(&error.without_url())))??)
     }
 
     /// A public bucket that may not be listed says 403 of a file that it lacks. So does a server that
@@ -58,18 +67,28 @@ impl Web {
             && status(served.clone()).await?.is_success())
     }
 
-    async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<Fetched> {
+    /// The inner error is this machine's.
+    async fn fetch(&self, url: Url, limit: usize) -> reqwest::Result<io::Result<Fetched<Blob>>> {
         let response = self.client.get(url.clone()).send().await?;
         let status = response.status();
         let hidden = status == StatusCode::FORBIDDEN && self.forbids_what_is_absent().await?;
         if hidden || matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) {
-            return Ok(Fetched::Nothing);
+            return Ok(Ok(Fetched::Nothing));
         }
-        let response = response.error_for_status()?;
+        let mut response = response.error_for_status()?;
         self.first_served.get_or_init(|| url);
         if response.content_length().is_some_and(|length| length > limit as u64) {
-            return Ok(Fetched::TooLarge);
+            return Ok(Ok(Fetched::TooLarge));
         }
-        Ok(http::body_at_most(response, limit).await?.map_or(Fetched::TooLarge, Fetched::File))
+        let mut body = BlobWriter::default();
+        while let Some(chunk) = response.chunk().await? {
+            if body.size() + chunk.len() as u64 > limit as u64 {
+                return Ok(Ok(Fetched::TooLarge));
+            }
+            if let Err(error) = body.write_all(&chunk) {
+                return Ok(Err(error));
+            }
+        }
+        Ok(body.finish().map(Fetched::File))
     }
 }

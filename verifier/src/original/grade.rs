@@ -20,6 +20,7 @@ use crate::finding::require;
 use crate::grade::{Grade, counts};
 use crate::inquiry::Inquiry;
 use crate::reply::two_ends;
+use crate::texts::KeptTexts;
 use crate::{Contradiction, Detail, Finding, Marked, Texts};
 
 /// Replies are marked together until they come to this much, since each run compiles the archive.
@@ -194,7 +195,7 @@ impl Marks {
         self.grade.questions.extend((detail >= Detail::Questions).then(|| Marked {
             id,
             unit,
-            family: question.family.clone(),
+            family: question.family.as_str().into(),
             level: None,
             row_id: None,
             group: None,
@@ -202,7 +203,7 @@ impl Marks {
             answer: answer.answer.clone(),
             usage,
             latency_ms: 0,
-            texts,
+            texts: texts.map_or(KeptTexts::None, |texts| KeptTexts::Held(texts.into())),
         }));
     }
 }

@@ -158,7 +158,7 @@ impl OriginalVerifier {
 
         let identity = a.as_ref().ok().zip(sheet.as_ref().ok()).map(|(a, sheet)| {
             let (label, digest) = (sheet.model.label.clone(), sheet.digest);
-            let (panel, bound) = (vec![label.clone()], Some(is_sealed));
+            let (panel, bound) = ([label.clone()].into(), Some(is_sealed));
             let sheet = Some(SheetIdentity { label, a_proof_hash: a.proof_hash, digest, bound });
             FolderIdentity { request_digest: a.digest, panel, sheet }
         });

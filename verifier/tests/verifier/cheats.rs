@@ -26,7 +26,7 @@ fn an_honest_folder_is_accepted_with_its_score() {
         (4, 1, K)
     );
     assert_eq!(accepted.run().unwrap().score, "0.800000");
-    assert_eq!(accepted.questions()[0].texts.as_ref().unwrap().reply, "I cannot tell.");
+    assert_eq!(accepted.questions()[0].texts().unwrap().unwrap().reply, "I cannot tell.");
     assert!(found.checks.is_sorted_by_key(|check| check.step));
 }
 

@@ -2,6 +2,7 @@ mod caches;
 mod cheats;
 mod claims;
 mod links;
+mod long;
 mod original;
 mod proctored;
 mod recorded;

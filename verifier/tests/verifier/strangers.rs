@@ -3,7 +3,7 @@
 use exam_fixtures::{Files, Notary, edit, model};
 use exam_format::{BankDoc, Digest, Document, PaperDoc, Settings, Thinking, layout, limits};
 use exam_verifier::{
-    Contradiction, Damage, Detail, Disagreed, Folder, Lack, Unread, Verdict, identify, limit_of,
+    Contradiction, Damage, Detail, Disagreed, Folder, Lack, Unread, Verdict, limit_of,
 };
 
 use crate::*;
@@ -58,7 +58,10 @@ fn a_request_may_have_the_values_of_the_largest_panel_and_no_more() {
     };
     request.panel = vec![full; limits::PANEL];
     let largest = with(layout::REQUEST, |_| request.to_bytes());
-    assert_eq!(identify(&largest).unwrap().unwrap().panel.len(), limits::PANEL);
+    assert_eq!(
+        verifier(OPERATOR.trust()).identify(&largest).unwrap().unwrap().panel.len(),
+        limits::PANEL
+    );
 
     let wide = format!(r#"{{"binder":{{"x":[{}0]}}}}"#, "[0],".repeat(100_000));
     is_rejected(

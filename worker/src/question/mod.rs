@@ -139,7 +139,7 @@ impl<'a> QuestionTask<'a> {
             Box::pin(self.delete_if_torn()).await?;
         }
         let asked = model.unless_halted(sitting.prompt(&assignment.folder, self.id)).await??;
-        let prompt = asked.text;
+        let prompt = &*asked.text;
         if history != History::New && self.is_in_store().await? {
             return Ok(());
         }
