@@ -6,7 +6,7 @@ mod rejections;
 use std::process::Stdio;
 use std::time::Duration;
 
-use exam_testkit::cli::{Ran, TestCli};
+use exam_testkit::cli::{Ran, TestCli, with_open_files};
 use exam_testkit::http::free_port;
 use exam_testkit::provider::{Answer, Call, KEY, Provider, Script};
 use exam_testkit::services::{Rabbit, Signal, signal};
@@ -210,23 +210,19 @@ fn calls_at_once_keep_to_the_limit() {
 
 #[test]
 fn a_large_panel_keeps_within_the_limit_on_open_files() {
-    const MODELS: u64 = 30;
+    const MODELS: u64 = 110;
     let sitting = Sitting::with(Script {
-        latency: Duration::from_millis(300),
+        latency: Duration::from_millis(100),
         ..Script::saying("ANSWER: 1")
     });
     let panel: Vec<_> = (0..MODELS).map(|number| format!("openai/m{number}")).collect();
     let mut exam = sitting.command(&panel.join(","));
     sitting.provider.serve(&mut exam);
-    let mut limited = std::process::Command::new("/bin/sh");
-    limited
-        .args(["-c", r#"ulimit -n 128 && exec "$0" "$@""#])
-        .arg(exam.get_program())
-        .args(exam.get_args());
-    limited.env_clear().envs(exam.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Ran::of(limited.current_dir(sitting.cli.path(""))).exits(0);
+    Ran::of(&mut with_open_files(&exam, 128)).exits(0);
     let stats = sitting.provider.stats();
-    assert_eq!((stats.calls, stats.trials), (MODELS * ROWS, MODELS));
+    assert_eq!((stats.calls, stats.paid_twice, stats.trials), (MODELS * ROWS, 0, MODELS));
+    // Past the first hundred, a model adds only its name to each folder.
+    assert!(sitting.cli.read("s/m0.exam/request/request.json").contains(r#"},"m100","m101","#));
     assert!(stats.peak_in_flight <= 32);
 }
 

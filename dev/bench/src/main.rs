@@ -3,6 +3,7 @@
 mod families;
 mod fleet;
 mod hostile;
+mod large;
 mod math;
 mod meter;
 mod nights;
@@ -29,6 +30,7 @@ const JOBS: [(&str, Benchmark); 12] = [
     ("scale", scale::run),
     ("nights", nights::run),
     ("hostile", hostile::run),
+    ("large", large::run),
     ("peers", peers::run),
     ("pacing", pacing::run),
     ("fleet", fleet::run),

@@ -133,3 +133,13 @@ impl Ran {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
+
+/// The same command under `ulimit -n`.
+pub fn with_open_files(command: &Command, most: u32) -> Command {
+    let mut limited = Command::new("/bin/sh");
+    limited.arg("-c").arg(format!(r#"ulimit -n {most} && exec "$0" "$@""#));
+    limited.arg(command.get_program()).args(command.get_args());
+    limited.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    limited.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
+    limited
+}
