@@ -127,7 +127,9 @@ impl Inquiry<'_> {
     fn read_paper(&self, paper: Option<&Paper>, opening: &RequestEvidence) -> OrFinding<PaperFile> {
         let mut read = self.folder.read(layout::PAPER, LONG_BYTES);
         if read == Err(Unread::TooLarge) {
-            let survey = paper.map(|paper| drawn(self.work.drawing.pay_for(|| paper.survey()))).transpose()?;
+            let survey = paper
+                .map(|paper| drawn(self.work.drawing.pay_for(|| paper.survey())))
+                .transpose()?;
             let found = match survey.unwrap_or(Err(Lack::PaperTooLarge.into())) {
                 Ok(survey) => long_paper::digest(self.folder, survey)?.map(|it| (survey, it)),
                 Err(finding) => Err(finding),

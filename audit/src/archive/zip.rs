@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use exam_verifier::{Folder, Unread, limit_of};
+use exam_verifier::{Folder, Scanner, Unread, limit_of};
 use zip::ZipArchive;
 
 use super::limits::Limits;
@@ -47,6 +47,12 @@ pub(super) fn find(reader: ArchiveReader, limits: Limits, finder: &Finder) -> io
 
 impl Folder for Zipped {
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
+        let mut bytes = Vec::new();
+        self.scan(path, limit, &mut |file| file.read_to_end(&mut bytes).map(drop))?;
+        Ok(bytes)
+    }
+
+    fn scan(&self, path: &str, limit: usize, scanner: Scanner) -> Result<(), Unread> {
         let found = self.files.binary_search_by_key(&path, |(path, _)| path);
         let (_, index) = self.files[found.map_err(|_| Unread::Absent)?];
         let mut archive = self.archive.clone();
@@ -57,12 +63,13 @@ impl Folder for Zipped {
         if file.size() > limit as u64 {
             return Err(Unread::TooLarge);
         }
-        let (stated, failed) = (file.size(), |error: io::Error| Unread::Failed(error.to_string()));
-        self.limits.unpack(stated).map_err(failed)?;
-        let mut bytes = Vec::with_capacity(stated as usize);
-        match file.take(stated + 1).read_to_end(&mut bytes).map_err(failed)? as u64 > stated {
-            true => Err(Unread::Failed("it is longer than the archive says".into())),
-            false => Ok(bytes),
+        let stated = file.size();
+        self.limits.unpack(stated)?;
+        let mut file = file.take(stated + 1);
+        scanner(&mut file)?;
+        match file.limit() {
+            0 => Err(Unread::Failed("it is longer than the archive says".into())),
+            _ => Ok(()),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::flags::Args;
 use crate::commands::folders::own_verifier;
 use crate::commands::gates::Judge;
 use crate::commands::verify;
-use crate::common::{note, print};
+use crate::common::{note, print_json};
 
 pub async fn close(
     pack: &Pack,
@@ -36,7 +36,7 @@ pub async fn close(
     let mut folders = audit.stored(pack);
     while let Some(audited) = folders.next().await {
         if args.json {
-            print(verify::json_line(&audited));
+            print_json(verify::json_line(&audited));
         }
         summary.add(&audited);
         report.add(&audited.folder, audited.result);
