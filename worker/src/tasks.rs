@@ -67,7 +67,9 @@ impl ServedModel {
         let name = TaskQueue::Ask(self.assignment.member).name(&self.sitting.announcement.sitting);
         let (mut deliveries, mut prefetch) = (SelectAll::new(), 0);
         let mut tasks = JoinSet::new();
-        let mut ticks = tokio::time::interval(TICK);
+        // Every model of the panel ticks, so in a large one each does so less often.
+        let panel = self.sitting.announcement.assignments.len() as u32;
+        let mut ticks = tokio::time::interval(TICK * panel.div_ceil(500).max(1));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut store_seen_at = Instant::now();
         while !halt.is_cancelled() {

@@ -1,6 +1,5 @@
 //! The limits of one model or one endpoint, as this worker keeps to them. Time is an argument.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use exam_format::Usage;
@@ -33,7 +32,7 @@ pub enum Scope {
 }
 
 /// What one sitting asks of a limiter.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct LimiterTerms {
     pub limits: Limits,
     /// A rate that is enforced elsewhere, but that this limiter has to leave room for.
@@ -42,8 +41,9 @@ pub struct LimiterTerms {
 
 pub struct Limiter {
     scope: Scope,
-    /// Where sittings differ, the strictest limit holds.
-    terms: HashMap<u64, LimiterTerms>,
+    /// Where sittings differ, the strictest limit holds. Each comes with how many models ask it,
+    /// since a whole panel asks the same of its endpoint.
+    terms: Vec<(LimiterTerms, i32)>,
     limits: Limits,
     endpoint_rpm: Option<u32>,
     pub in_flight: u32,
@@ -135,7 +135,7 @@ impl Limiter {
     pub fn new(scope: Scope, share: Option<Share>, now: Instant) -> Self {
         Self {
             scope,
-            terms: HashMap::new(),
+            terms: Vec::new(),
             limits: Limits::default(),
             endpoint_rpm: None,
             in_flight: 0,
@@ -153,14 +153,16 @@ impl Limiter {
         }
     }
 
-    pub fn set_terms(&mut self, holder: u64, terms: Option<LimiterTerms>) {
-        match terms {
-            Some(terms) => self.terms.insert(holder, terms),
-            None => self.terms.remove(&holder),
-        };
-        self.limits =
-            self.terms.values().map(|terms| terms.limits).fold(Limits::default(), strictest);
-        self.endpoint_rpm = self.terms.values().filter_map(|terms| terms.endpoint_rpm).min();
+    /// So many more models ask these terms, or fewer.
+    pub fn count_terms(&mut self, terms: LimiterTerms, change: i32) {
+        match self.terms.iter_mut().find(|(known, _)| *known == terms) {
+            Some((_, models)) => *models += change,
+            None => self.terms.push((terms, change)),
+        }
+        self.terms.retain(|(_, models)| *models > 0);
+        let asked = self.terms.iter().map(|(terms, _)| terms);
+        self.limits = asked.clone().map(|terms| terms.limits).fold(Limits::default(), strictest);
+        self.endpoint_rpm = asked.filter_map(|terms| terms.endpoint_rpm).min();
     }
 
     pub fn limits_nothing(&self) -> bool {

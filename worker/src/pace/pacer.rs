@@ -1,7 +1,6 @@
 //! When a call may start: the limits of its model, then those of its endpoint, then the process's.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -24,7 +23,6 @@ const FIRST_GUESS_TOKENS: u32 = 4096;
 pub struct Pacer {
     pub alone: bool,
     limiter_queues: Mutex<HashMap<String, Weak<LimiterQueue>>>,
-    next_id: AtomicU64,
     /// The calls at once that the limit on open files allows.
     sockets: Arc<Semaphore>,
     /// A call waits at a limiter that has no share.
@@ -41,7 +39,8 @@ pub struct LimiterQueue {
 
 /// A model's own limiter and its endpoint's. One sitting's limits hold there until it is dropped.
 pub struct ModelLimiters {
-    id: u64,
+    /// What it asks of the two.
+    terms: [LimiterTerms; 2],
     model: Arc<LimiterQueue>,
     endpoint: Arc<LimiterQueue>,
     sockets: Arc<Semaphore>,
@@ -74,7 +73,6 @@ impl Pacer {
         Self {
             alone,
             limiter_queues: Mutex::default(),
-            next_id: AtomicU64::new(0),
             sockets: Semaphore::new(exam_transport::open_files::calls()).into(),
             demand: Arc::default(),
         }
@@ -88,17 +86,16 @@ impl Pacer {
         own: Limits,
         throttled: Counter,
     ) -> ModelLimiters {
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let enter = |scope, name: String, terms| {
             let limiter_queue = self.limiter_queue(scope, name);
-            limiter_queue.update(|limiter| limiter.set_terms(id, Some(terms)));
+            limiter_queue.update(|limiter| limiter.count_terms(terms, 1));
             limiter_queue
         };
         let shared = strictest(pace.endpoint, own);
         let of_model = LimiterTerms { limits: pace.model, endpoint_rpm: shared.rpm };
         let of_endpoint = LimiterTerms { limits: shared, endpoint_rpm: None };
         ModelLimiters {
-            id,
+            terms: [of_model, of_endpoint],
             model: enter(Scope::Model, format!("{} {}", model.provider, model.id), of_model),
             endpoint: enter(Scope::Endpoint, model.provider.clone(), of_endpoint),
             sockets: self.sockets.clone(),
@@ -172,8 +169,8 @@ impl ModelLimiters {
 
 impl Drop for ModelLimiters {
     fn drop(&mut self) {
-        for limiter_queue in [&self.model, &self.endpoint] {
-            limiter_queue.update(|limiter| limiter.set_terms(self.id, None));
+        for (limiter_queue, terms) in [&self.model, &self.endpoint].into_iter().zip(self.terms) {
+            limiter_queue.update(|limiter| limiter.count_terms(terms, -1));
         }
     }
 }

@@ -69,7 +69,7 @@ impl Job {
     fn run(self) -> Outcome {
         let (start, mut luck) = (Instant::now(), fastrand::Rng::with_seed(1));
         let mut limiter = Limiter::new(Scope::Model, Some(Share::WHOLE), start);
-        limiter.set_terms(0, Some(LimiterTerms { limits: self.limits, endpoint_rpm: None }));
+        limiter.count_terms(LimiterTerms { limits: self.limits, endpoint_rpm: None }, 1);
         let (rate, size) = self.limit.unwrap_or((1e9, 1e9));
         let (mut now, mut bucket, mut unasked) = (start, size, self.questions);
         let (mut flights, mut head) = ([VecDeque::new(), VecDeque::new()], Head::expecting(GUESS));
