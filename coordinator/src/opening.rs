@@ -119,7 +119,7 @@ impl Coordinator {
             bank: String::from_utf8(self.resolved.bank.json().to_vec())?,
             addressed: self.resolved.addressed.clone(),
             check_bills: self.state.check_bills.lock().clone(),
-            generator_hex: hex::encode(self.resolved.bank.tar()),
+            generator: self.resolved.bank.shared_tar(),
         };
         let record = records::commit(&self.store, &paths.opening(), record).await?;
         self.store.delete(&paths.draft()).await?;

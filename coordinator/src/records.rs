@@ -19,12 +19,32 @@ pub struct OpeningRecord {
     pub request: String,
     pub proof: String,
     pub bank: String,
-    pub generator_hex: String,
+    #[serde(rename = "generator_hex", with = "in_hex")]
+    pub generator: Bytes,
     /// The providers that had an address of their own. The address itself is never stored.
     pub addressed: Vec<String>,
     /// What the check before A was billed for, by label.
     #[serde(default)]
     pub check_bills: BTreeMap<String, Vec<Bill>>,
+}
+
+/// A set can make the archive large, so its digits are held only within the record's bytes.
+mod in_hex {
+    use std::fmt;
+
+    use bytes::Bytes;
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(bytes: &Bytes, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(&fmt::from_fn(|f| {
+            bytes.chunks(1 << 16).try_for_each(|chunk| f.write_str(&hex::encode(chunk)))
+        }))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Bytes, D::Error> {
+        let digits = <&str>::deserialize(from)?;
+        hex::decode(digits).map(Bytes::from).map_err(de::Error::custom)
+    }
 }
 
 /// A sheet with its provenance and B.

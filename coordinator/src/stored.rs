@@ -61,8 +61,7 @@ impl StoredOpening {
     pub fn from_record(record: OpeningRecord) -> Result<Self> {
         let request = Request::parse(record.request.as_bytes())
             .map_err(|error| anyhow!("its request {error}"))?;
-        let bank =
-            Bank::open_shared(record.bank.as_bytes(), hex::decode(record.generator_hex)?.into())?;
+        let bank = Bank::open_shared(record.bank.as_bytes(), record.generator)?;
         ensure!(
             bank.digest() == request.bank_digest,
             "its bank is not the one that its request names"

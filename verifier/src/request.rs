@@ -138,7 +138,7 @@ impl Inquiry<'_> {
     fn open_bank(&mut self, file: &EvidenceFile, doc: &BankDoc) -> OrListed<Arc<Bank>> {
         let bank = self.read(layout::GENERATOR, limits::GENERATOR_BYTES)?.and_then(|tar| {
             tar.must_be(doc.generator_digest, layout::BANK)?;
-            Bank::open(&file.bytes, &tar.bytes).map_err(|error| match error {
+            Bank::open_shared(&file.bytes, tar.bytes.into()).map_err(|error| match error {
                 OpenError::Unknown(why) => Lack::UnknownBank(why).into(),
                 OpenError::Disagrees(why) => Contradiction::BadBank(why).into(),
             })
