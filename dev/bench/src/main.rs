@@ -26,7 +26,7 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 12] = [
+const JOBS: [(&str, Benchmark); 13] = [
     ("scale", scale::run),
     ("nights", nights::run),
     ("hostile", hostile::run),
