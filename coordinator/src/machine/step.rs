@@ -60,7 +60,7 @@ impl Machine {
             Event::Tick => self.tick(now.elapsed),
             Event::Role(event) => self.hear(event),
             Event::Worker(worker, work) => {
-                self.run.workers.hear(worker, work);
+                self.run.workers.hear(now.elapsed, worker, work);
                 self.each(|model, run| model.end_drain_if_due(run));
             }
             Event::Inspected(depths) => self.inspected(&depths),

@@ -1,23 +1,30 @@
 //! What the workers last said that they were doing for this sitting.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use exam_messages::{Edition, MemberId, QuestionId, WorkInHand, WorkerId};
 
 /// A worker that is silent for this many inspections, about twelve seconds, is taken for dead.
 /// Inspections wait for the broker, so its outage does not count.
 const MISSED_LIMIT: u32 = 5;
-/// A live worker is never silent from one inspection to the next.
-const QUIET: u32 = 2;
+/// Six statuses' time. No other worker repeats a killed one's calls sooner.
+const QUIET: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Workers {
-    live: BTreeMap<WorkerId, (WorkInHand, u32)>,
+    live: BTreeMap<WorkerId, LiveWorker>,
     /// What workers had in flight when they fell silent. One that is only frozen will still store it.
     pub lost_calls: BTreeMap<MemberId, BTreeSet<QuestionId>>,
     pub losses: BTreeMap<MemberId, Losses>,
     /// The lost calls that the store knows nothing of, and that are not counted yet.
     pub unnoted_losses: BTreeMap<MemberId, u32>,
+}
+
+struct LiveWorker {
+    work: WorkInHand,
+    heard_at: Duration,
+    missed: u32,
 }
 
 /// Workers that fall silent together are one occasion.
@@ -28,9 +35,9 @@ pub struct Losses {
 }
 
 impl Workers {
-    pub fn hear(&mut self, worker: WorkerId, work: Option<WorkInHand>) {
+    pub fn hear(&mut self, now: Duration, worker: WorkerId, work: Option<WorkInHand>) {
         match work {
-            Some(work) => self.live.insert(worker, (work, 0)),
+            Some(work) => self.live.insert(worker, LiveWorker { work, heard_at: now, missed: 0 }),
             None => self.live.remove(&worker),
         };
     }
@@ -38,10 +45,10 @@ impl Workers {
     /// True if there were any.
     pub fn forget_the_silent(&mut self) -> bool {
         let known = self.live.len();
-        self.live.values_mut().for_each(|(_, missed)| *missed += 1);
-        let silent = self.live.extract_if(.., |_, (_, missed)| *missed >= MISSED_LIMIT);
+        self.live.values_mut().for_each(|worker| worker.missed += 1);
+        let silent = self.live.extract_if(.., |_, worker| worker.missed >= MISSED_LIMIT);
         let mut struck = BTreeSet::new();
-        let silent: Vec<_> = silent.map(|(_, (work, _))| work).collect();
+        let silent: Vec<_> = silent.map(|(_, worker)| worker.work).collect();
         for (member, calls) in silent.iter().flat_map(|work| &work.unnoted) {
             *self.unnoted_losses.entry(*member).or_default() += calls;
         }
@@ -55,9 +62,9 @@ impl Workers {
     }
 
     /// For a model that ends before a killed worker is taken for dead.
-    pub fn give_up_on_the_quiet(&mut self, member: MemberId) {
-        let quiet = self.live.values_mut().filter(|(_, missed)| *missed >= QUIET);
-        for calls in quiet.filter_map(|(work, _)| work.unnoted.remove(&member)) {
+    pub fn give_up_on_the_quiet(&mut self, now: Duration, member: MemberId) {
+        let quiet = self.live.values_mut().filter(|worker| now >= worker.heard_at + QUIET);
+        for calls in quiet.filter_map(|worker| worker.work.unnoted.remove(&member)) {
             *self.unnoted_losses.entry(member).or_default() += calls;
         }
     }
@@ -67,13 +74,13 @@ impl Workers {
         let is_current = |obeyed: Edition| {
             obeyed.generation == wanted.generation && obeyed.revision >= wanted.revision
         };
-        self.live.values().all(|(work, _)| work.obeys.is_none_or(is_current))
+        self.live.values().all(|worker| worker.work.obeys.is_none_or(is_current))
     }
 
     pub fn calls(&self, member: MemberId) -> u32 {
         self.live
             .values()
-            .filter_map(|(work, _)| work.calls.get(&member))
+            .filter_map(|worker| worker.work.calls.get(&member))
             .map(|calls| calls.len() as u32)
             .sum()
     }

@@ -1,7 +1,7 @@
 //! What a question costs in requests to the store.
 
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread::spawn;
 
@@ -27,7 +27,7 @@ impl Tap {
                 let (mut client, mut server) =
                     (client.unwrap(), TcpStream::connect(&server).unwrap());
                 let [mut to, mut from] = [&client, &server].map(|it| it.try_clone().unwrap());
-                spawn(move || std::io::copy(&mut from, &mut to));
+                spawn(move || (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
                 let (sent, mut chunk) = (sent.clone(), [0; 4096]);
                 sent.lock().unwrap().push(Vec::new());
                 spawn(move || {

@@ -379,7 +379,7 @@ impl ModelRun {
     }
 
     fn finish(&mut self, run: &mut RunContext) -> Tally {
-        run.workers.give_up_on_the_quiet(self.id);
+        run.workers.give_up_on_the_quiet(run.now, self.id);
         self.count_unnoted_losses(run);
         self.stop_asking(run);
         (self.phase, self.is_counted) = (Phase::Ended, true);
