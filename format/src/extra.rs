@@ -38,6 +38,11 @@ impl Extra {
         &self.0
     }
 
+    /// In lower case.
+    pub fn service_tier(&self) -> Option<String> {
+        Some(self.0.get("service_tier").or(self.0.get("serviceTier"))?.as_str()?.to_lowercase())
+    }
+
     /// The paths of the members that are not known to be harmless. Any of them may turn on tools or
     /// search, or pass text to the model.
     pub fn unknown_members(&self) -> Vec<String> {

@@ -70,6 +70,7 @@ impl FromIterator<Outcome> for Outcomes {
 
 /// Tokens as the provider reported them, in one convention for all providers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Usage {
     /// Includes `cached`.
     pub input: u64,
@@ -77,6 +78,18 @@ pub struct Usage {
     /// Includes `reasoning`.
     pub output: u64,
     pub reasoning: u64,
+    /// The part of `input` that was written to the provider's cache.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cache_writes: u64,
+    /// The parts that asked for the `flex` tier and were served at another.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub fallback_input: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub fallback_output: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl AddAssign for Usage {
@@ -85,5 +98,8 @@ impl AddAssign for Usage {
         self.cached = self.cached.saturating_add(other.cached);
         self.output = self.output.saturating_add(other.output);
         self.reasoning = self.reasoning.saturating_add(other.reasoning);
+        self.cache_writes = self.cache_writes.saturating_add(other.cache_writes);
+        self.fallback_input = self.fallback_input.saturating_add(other.fallback_input);
+        self.fallback_output = self.fallback_output.saturating_add(other.fallback_output);
     }
 }

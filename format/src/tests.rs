@@ -108,7 +108,7 @@ proptest! {
 
     #[test]
     fn prices(input in 0.0..1e6, output in 0.0..1e-6, cached in option::of(0.0..1.0)) {
-        let price = Price { input, output, cached };
+        let price = Price { input, output, cached, written: cached, fallback: cached.map(|it| [it; 2]) };
         assert_eq!(serde_json::from_slice::<Price>(&json::canonical(&price)).unwrap(), price);
     }
 

@@ -158,7 +158,7 @@ pub fn price(text: &str) -> Result<Price, &'static str> {
     let amounts: Result<Vec<f64>, _> =
         text.split(',').map(|amount| amount.trim().parse()).collect();
     match amounts.as_deref() {
-        Ok(&[input, output]) => Ok(Price { input, output, cached: None }),
+        Ok(&[input, output]) => Ok(Price { input, output, ..Price::default() }),
         _ => Err("expected two amounts, such as 1.25,10"),
     }
 }

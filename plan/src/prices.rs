@@ -15,7 +15,6 @@ use crate::member::PanelMember;
 
 /// The public table has about 6 MB.
 const TABLE_BYTES: u64 = 32 << 20;
-const FREE: Price = Price { input: 0.0, output: 0.0, cached: None };
 
 /// Lays `--price` over the plan's own prices, and the table under them.
 pub fn apply(plan: &Plan, flag: Option<Price>, members: &mut [PanelMember]) -> Result<(), BadPlan> {
@@ -37,14 +36,16 @@ pub fn apply(plan: &Plan, flag: Option<Price>, members: &mut [PanelMember]) -> R
 
 /// Makes the self-hosted models that are still unpriced free. Gives what the operator should know.
 pub fn settle(plan: &Plan, members: &mut [PanelMember]) -> Vec<String> {
-    let (mut taken_as_free, mut unlisted) = (Vec::new(), Vec::new());
+    let (mut taken_as_free, mut unlisted, mut off_tier) = (Vec::new(), Vec::new(), Vec::new());
     let unpriced = members.iter_mut().filter(|it| it.price.is_none() && !it.model.is_control());
     for PanelMember { model, price, .. } in unpriced {
         if is_self_hosted(plan, model) {
-            *price = Some(FREE);
+            *price = Some(Price::default());
             if plan.budget.is_some() && exam_providers::built_in(&model.provider).is_none() {
                 taken_as_free.push(&*model.label);
             }
+        } else if plan.prices.is_some() && service_tier(model).is_some() {
+            off_tier.push(&*model.label);
         } else if plan.prices.is_some() {
             unlisted.push(&*model.label);
         }
@@ -52,6 +53,7 @@ pub fn settle(plan: &Plan, members: &mut [PanelMember]) -> Vec<String> {
     let notes = [
         (taken_as_free, "a private address with no key counts as free unless it has a price"),
         (unlisted, "the price table has no price, so the cost is unknown"),
+        (off_tier, "the price table has no price for its service_tier, so the cost is unknown"),
     ];
     let worded = notes.into_iter().filter_map(|(labels, note)| match labels[..] {
         [] => None,
@@ -99,19 +101,31 @@ impl PriceTable {
     }
 
     fn price(&self, model: &Model) -> Option<Price> {
-        self.price_at(&model.provider, &model.id, service_tier(model))
+        let extra = model.settings.extra.as_ref();
+        let caches_for_an_hour = extra.is_some_and(|it| it.to_string().contains(r#""ttl":"1h""#));
+        self.look_up(&model.provider, &model.id, service_tier(model), caches_for_an_hour)
     }
 
     /// With no `tier`, at the usual one.
     pub fn price_at(&self, provider: &str, id: &str, tier: Option<String>) -> Option<Price> {
+        self.look_up(provider, id, tier, false)
+    }
+
+    fn look_up(
+        &self,
+        provider: &str,
+        id: &str,
+        tier: Option<String>,
+        caches_for_an_hour: bool,
+    ) -> Option<Price> {
         let prefixes = exam_providers::named(provider).price_prefixes;
         let id = id.trim_start_matches("models/");
         let listed = prefixes.iter().find_map(|prefix| self.0.get(&format!("{prefix}{id}")));
         // An endpoint may be named as the table names its host.
         let listed = listed.or_else(|| self.0.get(&format!("{provider}/{id}")))?;
         let entry: Value = serde_json::from_str(listed.get()).ok()?;
-        let rate = |name: &str| {
-            let a_token = match &tier {
+        let rate_at = |tier: &Option<String>, name: &str| {
+            let a_token = match tier {
                 None => entry[name].as_f64(),
                 // It is never dearer than the usual tier.
                 Some(tier) if tier == "flex" => {
@@ -122,17 +136,26 @@ impl PriceTable {
             // Rounded, since 1e-7 times a million is not 0.1.
             a_token.map(|it| (it * 1e15).round() / 1e9)
         };
-        let reasoning = rate("output_cost_per_reasoning_token").unwrap_or(0.0);
-        let output = rate("output_cost_per_token").filter(|it| *it >= 0.0)?.max(reasoning);
-        let (input, cached) = (rate("input_cost_per_token")?, rate("cache_read_input_token_cost"));
-        Some(Price { input, output, cached }).filter(Price::is_valid)
+        let in_and_out = |tier| {
+            let reasoning = rate_at(tier, "output_cost_per_reasoning_token").unwrap_or(0.0);
+            let output = rate_at(tier, "output_cost_per_token").filter(|it| *it >= 0.0)?;
+            Some([rate_at(tier, "input_cost_per_token")?, output.max(reasoning)])
+        };
+        let ([input, output], cached) =
+            (in_and_out(&tier)?, rate_at(&tier, "cache_read_input_token_cost"));
+        let write_rate = |suffix| {
+            let name = format!("cache_creation_input_token_cost{suffix}");
+            rate_at(&tier, &name).or(rate_at(&None, &name))
+        };
+        let written = write_rate("_above_1hr").filter(|_| caches_for_an_hour).or(write_rate(""));
+        let fallback = in_and_out(&None).filter(|_| tier.as_deref() == Some("flex"));
+        Some(Price { input, output, cached, written, fallback }).filter(Price::is_valid)
     }
 }
 
 /// The tier that `extra` asks for, unless it is the usual one.
 pub fn service_tier(model: &Model) -> Option<String> {
-    let extra = model.settings.extra.as_ref()?.members();
-    let tier = extra.get("service_tier").or(extra.get("serviceTier"))?.as_str()?.to_lowercase();
+    let tier = model.settings.extra.as_ref()?.service_tier()?;
     let usual = ["auto", "default", "standard", "standard_only", "on_demand"];
     (!usual.contains(&&*tier)).then_some(tier)
 }

@@ -191,6 +191,9 @@ impl ResolvedPlan {
             self.members.iter().filter(|member| !member.model.is_control())
         {
             let needed = match (price, model.settings.max_tokens) {
+                (None, _) if prices::service_tier(model).is_some() => {
+                    "a price for its service_tier: give `price = { input = .., output = .. }` in the plan, --price, or --prices with a table that lists that tier"
+                }
                 (None, _) => {
                     "a price: give `price = { input = .., output = .. }` in the plan, --price, or --prices with a table that lists it"
                 }

@@ -148,7 +148,7 @@ fn prices(top: &str, models: &[&str], flag: Option<Price>) -> Vec<Option<(f64, f
 
 #[test]
 fn a_self_hosted_model_is_free_unless_it_is_priced() {
-    let flag = Some(Price { input: 1.0, output: 2.0, cached: None });
+    let flag = Some(Price { input: 1.0, output: 2.0, ..Price::default() });
     let (free, given) = (Some((0.0, 0.0)), Some((1.0, 2.0)));
     let top = "[endpoints.lab]\nurl = 'http://gpu:8000'\n\
                [endpoints.gateway]\nurl = 'http://gateway:4000'\nkey_env = 'K'\n\

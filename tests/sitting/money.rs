@@ -1,3 +1,4 @@
+use exam_testkit::cli::Ran;
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
@@ -143,6 +144,31 @@ fn a_process_that_keeps_dying_pays_only_so_often_and_the_budget_counts_it() {
     assert_eq!(mended.stats().calls, 0);
     run(&cli, &mended, &sit.replace("--tries 2", "--tries 3")).exits(3).says("raise --budget");
     assert_eq!(mended.stats().calls, 1);
+}
+
+#[test]
+fn cache_writes_and_flex_calls_at_the_usual_tier_are_billed_as_such() {
+    let (cli, details) = (cli(), json!({ "cache_write_tokens": 10 }));
+    let entry = json!({
+        "input_cost_per_token": 0, "cache_creation_input_token_cost": 1e-3,
+        "output_cost_per_token": 1e-3, "output_cost_per_token_flex": 5e-4,
+    });
+    cli.write("table.json", json!({ "a": entry }).to_string());
+    let usage =
+        json!({ "prompt_tokens": 10, "completion_tokens": 1000, "prompt_tokens_details": details });
+    let choice = json!({ "message": { "content": "ANSWER: 1" }, "finish_reason": "stop" });
+    let body = json!({ "choices": [choice], "usage": usage, "service_tier": "default" });
+    let script = Script::answering(move |_| Answer::Exactly(200, Vec::new(), body.to_string()));
+    let provider = Provider::start(script.with_trials());
+    let sit = |tier: &str| {
+        let flags =
+            "--max-tokens 1000 --expect-tokens 10 --prices table.json --questions 3 --budget 30";
+        let mut command = cli.command(&format!("run --binder local --model openai/a {flags}"));
+        command.args(["--extra", &json!({ "service_tier": tier }).to_string()]);
+        Ran::of(provider.serve(&mut command))
+    };
+    sit("flex").exits(0).says("4.0400 of the budget");
+    sit("priority").exits(64).says("a price for its service_tier");
 }
 
 #[test]

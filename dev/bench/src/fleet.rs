@@ -1,4 +1,4 @@
-//! 50 models on 1,000 questions through RabbitMQ and MinIO, beside what MinIO takes alone.
+//! Large panels through RabbitMQ and MinIO, beside what MinIO takes alone.
 
 use std::time::Instant;
 
@@ -12,25 +12,33 @@ use crate::setting::sized;
 use crate::site::{Site, block_on, candidates, sitting};
 use crate::table::{Filter, Table, figure};
 
-const MODELS: u32 = 50;
-const TARGET_CPU_MS: f64 = 1.5;
+/// Models and questions.
+const PANELS: [(u32, u32); 2] = [(50, 1_000), (200, 2_000)];
+const TARGET_CPU_MS: f64 = 0.6;
 const TARGET_MB: f64 = 150.0;
 const STORE_CALLS_AT_ONCE: usize = 64;
 const STORE_SAMPLE: usize = 10_000;
 
 pub fn run(filter: &Filter) {
-    if !filter.wants("50 models") {
-        return;
+    for (models, questions) in PANELS {
+        if filter.wants(&format!("{models} models")) {
+            sit(models, sized(questions));
+        }
     }
-    let questions = sized(1_000);
-    let total = (MODELS * questions) as usize;
+}
+
+fn sit(models: u32, questions: u32) {
+    let total = (models * questions) as usize;
     let (rabbit, minio) = (Rabbit::start(), Minio::start());
     let site = Site::new(candidates()).with_queue(&rabbit.vhost().url).with_bucket(&minio);
     let others = || [minio.cpu_seconds(), rabbit.cpu_seconds(), cpu_seconds(std::process::id())];
 
+    let sitting = sitting("scale", models, questions);
     let before = others();
-    let [coordinator, worker, grader] = site.time_roles(&sitting("scale", MODELS, questions));
+    let [coordinator, worker, grader] = site.time_roles(&sitting);
     let after = others();
+    // A finished sitting is only verified, and has its pages written.
+    let closing = site.time(&format!("run {sitting}"));
     assert_eq!(site.provider.stats().calls, total as u64);
 
     let ours = [
@@ -40,8 +48,8 @@ pub fn run(filter: &Filter) {
     ];
     let theirs = [("MinIO", 0), ("RabbitMQ", 1), ("the stand-in provider", 2)]
         .map(|(name, at)| (name, after[at] - before[at]));
-    println!("{MODELS} models on {questions} questions, in {:.1} s\n", coordinator.wall_s);
-    print_costs(&ours, &theirs, total);
+    println!("{models} models on {questions} questions, in {:.1} s\n", coordinator.wall_s);
+    print_costs(&ours, closing, &theirs, total);
 
     let all = ours.map(|(name, cost)| (name, cost.cpu_s)).into_iter().chain(theirs);
     let used: f64 = all.clone().map(|(_, cpu_s)| cpu_s).sum();
@@ -58,22 +66,24 @@ pub fn run(filter: &Filter) {
     let table = Table::new(["", "questions a second"]);
     for (name, rate) in [
         ("the whole pipeline", total as f64 / coordinator.wall_s),
-        ("the store alone, a question's calls: one look, one create, two reads", all_calls),
+        ("the store alone, a question's calls: one create and two reads", all_calls),
         ("the store alone, creates only", writes),
     ] {
         table.row([name, &figure(rate)]);
     }
 }
 
-fn print_costs(ours: &[(&str, Cost)], theirs: &[(&str, f64)], questions: usize) {
+fn print_costs(ours: &[(&str, Cost)], closing: Cost, theirs: &[(&str, f64)], questions: usize) {
     let table = Table::new(["process", "CPU ms a question", "peak MB"]);
     let each = |cpu_s: f64| figure(1e3 * cpu_s / questions as f64);
     for (name, cost) in ours {
         table.row([name, &each(cost.cpu_s), &figure(cost.peak_mb)]);
     }
-    let together = ours.iter().map(|(_, cost)| cost.cpu_s).sum();
+    let together: f64 = ours.iter().map(|(_, cost)| cost.cpu_s).sum();
     let largest = ours.iter().map(|(_, cost)| cost.peak_mb).fold(0.0, f64::max);
     table.row(["**ours together** (memory: the largest)", &each(together), &figure(largest)]);
+    table.row(["the closing verification alone", &each(closing.cpu_s), &figure(closing.peak_mb)]);
+    table.row(["**ours before it**", &each(together - closing.cpu_s), ""]);
     table.row(["target", &format!("under {TARGET_CPU_MS}"), &format!("under {TARGET_MB}")]);
     for (name, cpu_s) in theirs {
         table.row([name, &each(*cpu_s), ""]);
@@ -91,7 +101,6 @@ async fn store_alone(store: &Store, count: usize) -> (f64, f64) {
     let rate = async |whole: bool| {
         let question = async |index: usize| {
             let path = format!("alone-{whole}/{}/{index}", index / replies.len());
-            assert!(!whole || !store.exists(&path).await.unwrap());
             assert!(store.create(&path, replies[index % replies.len()].clone()).await.unwrap());
             for _ in 0..if whole { 2 } else { 0 } {
                 store.get(&path).await.unwrap().unwrap();

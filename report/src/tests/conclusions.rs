@@ -227,7 +227,7 @@ fn an_earlier_sitting_is_paired_on_the_same_rows_and_unpaired_on_fresh_papers() 
 fn every_surface_gives_the_real_model_its_settings_the_bank_and_what_the_claim_rests_on() {
     let mut disguised = scoring("gpt-5", 1, 190);
     (disguised.model.id, disguised.model.settings.temperature) = ("p100".into(), Some(0.5));
-    disguised.price = Some(Price { input: 1.0, output: 1.0, cached: None });
+    disguised.price = Some(Price { input: 1.0, output: 1.0, ..Price::default() });
     let (found, mut row) = (disguised.verified(), Vec::new());
     let accepted = found.accepted().unwrap();
     assert_says(&accepted.claim().does_not_prove.concat(), "nothing seals price.json");

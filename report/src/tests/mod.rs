@@ -290,7 +290,7 @@ fn long_replies_share_a_fixed_budget_and_every_question_is_on_one_page() {
 fn replies_that_report_no_usage_are_not_free() {
     let metered = |label, replies: u32| {
         let mut sheet = scoring(label, 1, 100);
-        sheet.price = Some(Price { input: 0.0, output: 1e6, cached: None });
+        sheet.price = Some(Price { input: 0.0, output: 1e6, ..Price::default() });
         sheet.metered = replies;
         sheet.verified()
     };

@@ -61,7 +61,8 @@ fn the_cost_chart_keeps_free_models_and_numbers_no_dots_that_overlap() {
     let panel = [("free", 0.0, 80), ("a", 1e6, 160), ("b", 1e6, 159)];
     let page = report(panel.map(|(label, output, correct)| {
         let mut night = scoring(label, 1, correct);
-        (night.price, night.metered) = (Some(Price { input: 0.0, output, cached: None }), 200);
+        (night.price, night.metered) =
+            (Some(Price { input: 0.0, output, ..Price::default() }), 200);
         night
     }))
     .html();

@@ -34,7 +34,7 @@ fn chat(content: Value, reason: Value) -> Value {
 }
 
 fn usage(input: u64, cached: u64, output: u64, reasoning: u64) -> Usage {
-    Usage { input, cached, output, reasoning }
+    Usage { input, cached, output, reasoning, ..Usage::default() }
 }
 
 #[test]

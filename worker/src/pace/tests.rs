@@ -17,7 +17,15 @@ use super::*;
 use crate::provider::{Allowance, RateAllowance};
 
 const STEP: Duration = Duration::from_millis(1);
-const USED: Usage = Usage { input: 100, cached: 0, output: 400, reasoning: 0 };
+const USED: Usage = Usage {
+    input: 100,
+    cached: 0,
+    output: 400,
+    reasoning: 0,
+    cache_writes: 0,
+    fallback_input: 0,
+    fallback_output: 0,
+};
 const GUESS: Usage = Usage { output: 4096, ..USED };
 
 #[derive(Clone, Copy)]

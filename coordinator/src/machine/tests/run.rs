@@ -146,7 +146,11 @@ impl Run<'_> {
             limit_is_default: false,
             pace: Pace { model: limits, endpoint: limits, timeout: TIMEOUT, patience: PATIENCE },
             tries: self.command.tries,
-            price: Some(Price { input: 0.0, output: 1e6 / f64::from(MAX_TOKENS), cached: None }),
+            price: Some(Price {
+                input: 0.0,
+                output: 1e6 / f64::from(MAX_TOKENS),
+                ..Price::default()
+            }),
             allow_errors: self.command.allow_errors,
             expect_tokens: None,
             expect_time: None,

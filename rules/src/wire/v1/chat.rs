@@ -88,5 +88,5 @@ pub fn read_usage(usage: JsonSlice, input: &str, output: &str) -> Usage {
     let count = |value: JsonSlice| value.count().unwrap_or(0);
     let cached = count(of_input.member("cached_tokens"));
     let reasoning = count(of_output.member("reasoning_tokens"));
-    Usage { input: count(input), cached, output: count(output), reasoning }
+    Usage { input: count(input), cached, output: count(output), reasoning, ..Usage::default() }
 }

@@ -68,5 +68,5 @@ fn read_usage(usage: JsonSlice) -> Usage {
     ];
     let [input, cached, answer, reasoning] =
         usage.members(names).map(|count| count.count().unwrap_or(0));
-    Usage { input, cached, output: answer.saturating_add(reasoning), reasoning }
+    Usage { input, cached, output: answer.saturating_add(reasoning), reasoning, ..Usage::default() }
 }

@@ -6,7 +6,7 @@ mod signs;
 mod tests;
 
 use exam_format::text::excerpt;
-use exam_format::{Api, Model, Outcome, Reply, Usage};
+use exam_format::{Api, Extra, Model, Outcome, Reply, Usage};
 
 use self::endings::Ending;
 use self::signs::Signs;
@@ -37,7 +37,7 @@ pub fn read(model: &Model, body: &str) -> Reading {
     counted += reading.usage;
     let limit = model.settings.max_tokens;
     let is_at_limit = limit.is_some_and(|limit| counted.output >= u64::from(limit));
-    reading.usage = billed(reading.usage, &signs);
+    reading.usage = billed(model, reading.usage, &signs);
 
     let has_text = !reading.text.trim().is_empty();
     let has_reasoned = signs.has_reasoning || reading.usage.reasoning > 0;
@@ -84,7 +84,7 @@ pub fn read(model: &Model, body: &str) -> Reading {
 }
 
 /// Some hosts, such as xAI, leave reasoning out of the output and bill it all the same.
-fn billed(mut usage: Usage, signs: &Signs) -> Usage {
+fn billed(model: &Model, mut usage: Usage, signs: &Signs) -> Usage {
     let beyond_input = signs.total_tokens.filter(|_| usage.input > 0);
     usage.output = match beyond_input.map(|total| total.saturating_sub(usage.input)) {
         Some(beyond_input) if beyond_input > usage.output => beyond_input,
@@ -92,7 +92,13 @@ fn billed(mut usage: Usage, signs: &Signs) -> Usage {
         _ => usage.output,
     };
     usage.cached = usage.cached.max(signs.cache_hits.unwrap_or(0));
+    usage.cache_writes = signs.cache_writes.unwrap_or(0);
     usage += signs.earlier_usage;
+    let asked_tier = model.settings.extra.as_ref().and_then(Extra::service_tier);
+    let is_other = |tier: &String| !tier.to_lowercase().contains("flex");
+    if asked_tier.as_deref() == Some("flex") && signs.tier.as_ref().is_some_and(is_other) {
+        (usage.fallback_input, usage.fallback_output) = (usage.input, usage.output);
+    }
     usage
 }
 

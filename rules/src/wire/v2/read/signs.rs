@@ -6,6 +6,9 @@ use super::endings::Ending;
 use crate::wire::v1::chat::read_usage;
 use crate::wire::v1::json::JsonSlice;
 
+/// Gateways pass it on under this name.
+const ANTHROPIC_WRITES: &str = "cache_creation_input_tokens";
+
 #[derive(Default)]
 pub struct Signs {
     /// The last stop reason, or the first that is a fault.
@@ -15,6 +18,9 @@ pub struct Signs {
     pub has_reasoning: bool,
     pub total_tokens: Option<u64>,
     pub cache_hits: Option<u64>,
+    pub cache_writes: Option<u64>,
+    /// The service tier that served the call.
+    pub tier: Option<String>,
     /// What makes the provider go on after a pause.
     pub token: Option<String>,
     /// Of the exchanges before the last pause. Each is counted and billed by itself.
@@ -42,8 +48,18 @@ impl Signs {
     }
 
     fn anthropic<'a>(&mut self, part: JsonSlice<'a>) -> JsonSlice<'a> {
-        let [kind, content, block, delta, reason] =
-            part.members(["type", "content", "content_block", "delta", "stop_reason"]);
+        let [kind, content, block, delta, reason, counts, message] = part.members([
+            "type",
+            "content",
+            "content_block",
+            "delta",
+            "stop_reason",
+            "usage",
+            "message",
+        ]);
+        for counts in [counts, message.member("usage")] {
+            self.cache_writes = self.cache_writes.max(counts.member(ANTHROPIC_WRITES).count());
+        }
         self.is_closed |= kind.is("message_stop");
         let mut look = |block: JsonSlice| self.has_reasoning |= block.member("type").is("thinking");
         look(block);
@@ -52,7 +68,8 @@ impl Signs {
     }
 
     fn chat<'a>(&mut self, part: JsonSlice<'a>, usage: &mut Usage) -> JsonSlice<'a> {
-        let [choices, counts] = part.members(["choices", "usage"]);
+        let [choices, counts, tier] = part.members(["choices", "usage", "service_tier"]);
+        self.served_at(tier);
         let choice = choices.first();
         let [message, delta, reason] = choice.members(["message", "delta", "finish_reason"]);
         let is_only_usage = choice.source().is_none() && counts.source().is_some();
@@ -71,7 +88,9 @@ impl Signs {
             Some("response.completed" | "response.incomplete" | "response.failed") => response,
             Some(_) => JsonSlice::default(),
         };
-        let [status, output, counts] = response.members(["status", "output", "usage"]);
+        let [status, output, counts, tier] =
+            response.members(["status", "output", "usage", "service_tier"]);
+        self.served_at(tier);
         output.each(|item| self.has_reasoning |= item.member("type").is("reasoning"));
         self.count(counts, ["input_tokens", "output_tokens"], usage);
         status
@@ -91,16 +110,27 @@ impl Signs {
         self.token = token.word().or(self.token.take());
         if counts.source().is_some() {
             self.total_tokens = counts.member("totalTokenCount").count();
+            self.served_at(counts.member("serviceTier"));
         }
         reason
+    }
+
+    fn served_at(&mut self, tier: JsonSlice) {
+        self.tier = tier.word().or(self.tier.take());
     }
 
     /// Version 1 stops at an error before it reads these, and they are billed all the same.
     fn count(&mut self, counts: JsonSlice, [input, output]: [&str; 2], usage: &mut Usage) {
         if counts.source().is_some() {
             *usage = read_usage(counts, input, output);
-            [self.total_tokens, self.cache_hits] =
-                counts.members(["total_tokens", "prompt_cache_hit_tokens"]).map(JsonSlice::count);
+            let [total, hits, writes, details] = counts.members([
+                "total_tokens",
+                "prompt_cache_hit_tokens",
+                ANTHROPIC_WRITES,
+                &format!("{input}_details"),
+            ]);
+            (self.total_tokens, self.cache_hits) = (total.count(), hits.count());
+            self.cache_writes = writes.count().max(details.member("cache_write_tokens").count());
         }
     }
 }

@@ -93,7 +93,8 @@ fn every_billed_token_is_counted() {
         "prompt_tokens": 200, "completion_tokens": 50, "prompt_cache_hit_tokens": 64,
         "completion_tokens_details": { "reasoning_tokens": 1800 },
     });
-    let billed = Usage { input: 200, cached: 64, output: 1850, reasoning: 1800 };
+    let billed =
+        Usage { input: 200, cached: 64, output: 1850, reasoning: 1800, ..Usage::default() };
     assert_eq!(read(usage.clone()).usage, billed);
     usage["total_tokens"] = 2050.into();
     let reading = read(usage);
@@ -105,6 +106,34 @@ fn every_billed_token_is_counted() {
 
     let failed = json!({ "status": "failed", "error": {}, "usage": { "output_tokens": 7 } });
     assert_eq!(self::read(Api::OpenaiResponses, failed).usage.output, 7);
+}
+
+#[test]
+fn cache_writes_and_a_flex_call_at_another_tier_are_told_apart() {
+    let counts = json!({ "input_tokens": 5, "cache_creation_input_tokens": 2 });
+    let start = json!({ "type": "message_start", "message": { "usage": counts } });
+    let end = json!({ "type": "message_delta", "usage": { "output_tokens": 1 } });
+    for body in [json!({ "usage": counts }).to_string(), stream(&[&start, &end])] {
+        let usage = read(Api::Anthropic, body).usage;
+        assert_eq!((usage.input, usage.cache_writes), (7, 2));
+    }
+
+    let mut flex = model(Api::OpenaiChat);
+    flex.settings.extra = serde_json::from_value(json!({ "service_tier": "flex" })).unwrap();
+    let details = json!({ "cache_write_tokens": 3 });
+    let counts =
+        json!({ "prompt_tokens": 9, "completion_tokens": 4, "prompt_tokens_details": details });
+    for (tier, fallback) in
+        [(json!("default"), (9, 4)), (json!("flex"), (0, 0)), (json!(null), (0, 0))]
+    {
+        let body = json!({ "usage": counts, "service_tier": tier });
+        let usage = super::read(&flex, &body.to_string()).usage;
+        assert_eq!(
+            ((usage.fallback_input, usage.fallback_output), usage.cache_writes),
+            (fallback, 3)
+        );
+        assert_eq!(read(Api::OpenaiChat, body).usage.fallback_output, 0);
+    }
 }
 
 #[test]
