@@ -50,7 +50,9 @@ pub enum AllowErrors {
 pub fn dearest_usage(model: &Model, prompt_bytes: u64) -> Usage {
     // No token is shorter than a byte.
     let input = prompt_bytes + model.settings.input_bytes() + FRAMING_TOKENS;
-    Usage { input, output: model.settings.max_tokens.map_or(0, u64::from), ..Usage::default() }
+    let output = model.settings.max_tokens.map_or(0, u64::from);
+    let (cache_writes, fallback_input, fallback_output) = (input, input, output);
+    Usage { input, output, cache_writes, fallback_input, fallback_output, ..Usage::default() }
 }
 
 impl PanelMember {

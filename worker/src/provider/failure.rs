@@ -32,7 +32,7 @@ pub struct CallFailure {
     what: String,
     /// As it came, with any secret that it echoes.
     pub(super) server_text: Box<str>,
-    pub(super) charge: Charge,
+    pub(super) charge: Box<Charge>,
 }
 
 /// What a provider may bill for a failed call.
@@ -176,7 +176,7 @@ impl CallFailure {
             Charge::Nothing
         };
         let (status, code, wait, server_text) = Default::default();
-        Self { kind, status, code, wait, what: what.into(), server_text, charge }
+        Self { kind, status, code, wait, what: what.into(), server_text, charge: charge.into() }
     }
 
     /// A proxy in trouble can send one too, so it is worth another try.
@@ -190,12 +190,12 @@ impl CallFailure {
     }
 
     pub(super) fn charged(self, charge: Charge) -> Self {
-        Self { charge, ..self }
+        Self { charge: charge.into(), ..self }
     }
 
     /// `None` if the call was free.
     pub fn bill(&self, took: Duration, bill: fn(Option<Usage>) -> Bill) -> Option<Bill> {
-        match self.charge {
+        match *self.charge {
             Charge::Nothing => None,
             Charge::After(time) => (took >= time).then(|| bill(None)),
             Charge::Unknown => Some(bill(None)),
@@ -269,7 +269,7 @@ impl CallFailure {
             _ => Charge::Nothing,
         };
         let (status, server_text) = (Some(status), error.text.into());
-        Self { kind, status, code, wait, what: String::new(), server_text, charge }
+        Self { kind, status, code, wait, what: String::new(), server_text, charge: charge.into() }
     }
 }
 

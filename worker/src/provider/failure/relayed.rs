@@ -39,7 +39,8 @@ impl From<RelayedFailure> for CallFailure {
             what: fault.advice,
             server_text: fault.server_text.unwrap_or_default().into(),
             charge: bill
-                .map_or(Charge::Nothing, |it| it.usage().map_or(Charge::Unknown, Charge::Known)),
+                .map_or(Charge::Nothing, |it| it.usage().map_or(Charge::Unknown, Charge::Known))
+                .into(),
         }
     }
 }
