@@ -39,6 +39,10 @@ extraVolumeMounts: []
 nodeSelector: {}
 tolerations: []
 logFormat: json
+# Of each CronJob. A failed job's log goes with it.
+failedJobsKept: 30
+# Each pod's /tmp, which holds long replies in flight. A pod that uses more is evicted.
+scratchSize: 8Gi
 
 coordinator:
   # Soon after BitGraph's epoch changes at 23:59 UTC.
@@ -52,7 +56,7 @@ coordinator:
   retries: 20
   extraArgs: []
   resources:
-    requests: { cpu: 250m, memory: 256Mi }
+    requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 2Gi }
 
 worker:
@@ -68,7 +72,7 @@ worker:
   maxUnavailable: 1
   autoscaling: { enabled: false, maxReplicas: 8, queueLength: 2000 }
   resources:
-    requests: { cpu: 250m, memory: 128Mi }
+    requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 1Gi }
 
 grader:
@@ -77,12 +81,15 @@ grader:
   maxUnavailable: 1
   autoscaling: { enabled: false, maxReplicas: 8, queueLength: 500 }
   resources:
-    requests: { cpu: 500m, memory: 128Mi }
+    requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 1Gi }
 
 keda:
   # The key of queue.existingSecret that holds the address of RabbitMQ's management API.
+  # Its user needs the tag `management`.
   managementUrlKey: management-url
+  # A Secret with `ca.crt`, if a private authority signed that API's certificate.
+  authoritySecret: ""
 
 verify:
   enabled: true
@@ -95,7 +102,31 @@ verify:
   existingSecret: ""
   extraArgs: []
   resources:
-    requests: { cpu: "1", memory: 256Mi }
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { memory: 2Gi }
+
+# The proctor that this fleet's sittings go through. Its Secret holds `token`.
+useProctor:
+  url: ""
+  tokenSecret: exam-proctor-token
+
+proctor:
+  # Makes this release a proctor and nothing else, since a proctor is kept by someone other than the operator.
+  enabled: false
+  # Holds tls.crt and tls.key.
+  tlsSecret: exam-proctor-tls
+  # Providers' keys and addresses, as for a worker.
+  existingSecrets: []
+  env: {}
+  endpoints: ""
+  graceSeconds: 1800
+  extraArgs: []
+  # The key, the tokens and the ledger.
+  storage: { size: 20Gi, className: "" }
+  # `spec` is merged into the Service's, such as { type: LoadBalancer }.
+  service: { annotations: {}, spec: {} }
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 2Gi }
 
 networkPolicy:

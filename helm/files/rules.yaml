@@ -3,12 +3,16 @@
 groups:
   - name: exam
     rules:
-      - alert: ExamNoSittingFinished
-        # The first part keeps a new installation quiet, and looks far back so that a dead fleet stays loud.
-        # Two hours allow for a sitting that runs long.
+      # When a sitting last finished, or else when a pod was first seen. It carries itself forward,
+      # since the Prometheus operator keeps only a day of history.
+      - record: exam:waiting_since_timestamp_seconds
         expr: |
-          count by (namespace, job) (last_over_time(exam_build_info{job="exam"}[14d] offset 26h))
-          unless count by (namespace, job) (max_over_time(exam_sitting_finished_timestamp_seconds{job="exam"}[26h]))
+          max by (namespace, job) (max_over_time(exam_sitting_finished_timestamp_seconds{job="exam"}[1d]))
+          or max by (namespace, job) (last_over_time(exam:waiting_since_timestamp_seconds{job="exam"}[1d]))
+          or max by (namespace, job) (exam_build_info{job="exam"}) * time()
+      - alert: ExamNoSittingFinished
+        # Two hours allow for a sitting that runs long.
+        expr: time() - exam:waiting_since_timestamp_seconds{job="exam"} > 26 * 3600
         labels: { severity: warning }
         annotations: { summary: No sitting has finished in a day }
       - alert: ExamModelLeftOpen

@@ -48,12 +48,14 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- if or $inPlan (contains (printf "--%s" (last .)) (join " " (first .).Values.coordinator.extraArgs)) }}yes{{ end -}}
 {{- end }}
 
-{{/* Takes a list of the root context and the names of the pod's own directories. */}}
+{{/*
+Takes a list of the root context and the names of the pod's own directories. Every pod also has a
+/tmp, where what is long goes into files so that it does not fill the memory.
+*/}}
 {{- define "exam.mounts" -}}
-{{- $mounts := (first .).Values.extraVolumeMounts -}}
+{{- $mounts := append (first .).Values.extraVolumeMounts (dict "name" "scratch" "mountPath" "/tmp") -}}
 {{- range rest . }}
-{{- $mount := ternary (dict "mountPath" "/tmp") (dict "mountPath" (printf "/etc/exam/%s" .) "readOnly" true) (eq . "scratch") }}
-{{- $mounts = append $mounts (set $mount "name" .) }}
+{{- $mounts = append $mounts (dict "name" . "mountPath" (printf "/etc/exam/%s" .) "readOnly" true) }}
 {{- end -}}
 volumeMounts: {{- toYaml $mounts | nindent 2 }}
 {{- end }}
@@ -61,13 +63,16 @@ volumeMounts: {{- toYaml $mounts | nindent 2 }}
 {{/* Takes the same list. */}}
 {{- define "exam.volumes" -}}
 {{- $root := first . -}}
-{{- $volumes := $root.Values.extraVolumes -}}
+{{- $volumes := append $root.Values.extraVolumes (dict "name" "scratch" "emptyDir" (dict "sizeLimit" $root.Values.scratchSize)) -}}
 {{- range rest . }}
 {{- $source := dict "configMap" (dict "name" (printf "%s-%s" (include "exam.name" $root) .)) }}
 {{- if eq . "key" }}
 {{- $source = dict "secret" (dict "secretName" $root.Values.coordinator.signingKeySecret "defaultMode" 0440) }}
-{{- else if eq . "scratch" }}
-{{- $source = dict "emptyDir" dict }}
+{{- else if eq . "tls" }}
+{{- $source = dict "secret" (dict "secretName" $root.Values.proctor.tlsSecret "defaultMode" 0440) }}
+{{- else if eq . "plan" }}
+{{- $file := dict "path" "plan.toml" "fieldRef" (dict "fieldPath" "metadata.annotations['exam/plan']") }}
+{{- $source = dict "downwardAPI" (dict "items" (list $file)) }}
 {{- end }}
 {{- $volumes = append $volumes (set $source "name" .) }}
 {{- end -}}
@@ -149,6 +154,18 @@ ports:
       key: {{ quote .Values.queue.key }}
 {{- end }}
 
+{{- define "exam.proctorEnv" -}}
+{{- with .Values.useProctor.url -}}
+- name: EXAM_PROCTOR
+  value: {{ quote . }}
+- name: EXAM_PROCTOR_TOKEN
+  valueFrom:
+    secretKeyRef:
+      name: {{ quote $.Values.useProctor.tokenSecret }}
+      key: token
+{{- end }}
+{{- end }}
+
 {{/* Takes a list of Secrets' names, of which empty ones are left out. */}}
 {{- define "exam.envFrom" -}}
 {{- with compact . -}}
@@ -166,6 +183,10 @@ envFrom:
 # Three scrapes, so that Prometheus sees how the job ended.
 - --linger=90s
 {{- end }}
+{{- include "exam.trustArgs" . }}
+{{- end }}
+
+{{- define "exam.trustArgs" -}}
 {{- range $name, $_ := .Values.trust }}
 - --trust=/etc/exam/trust/{{ $name }}
 {{- end }}

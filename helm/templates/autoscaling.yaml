@@ -9,6 +9,18 @@ spec:
     - parameter: host
       name: {{ quote .Values.queue.existingSecret }}
       key: {{ quote .Values.keda.managementUrlKey }}
+{{- with .Values.keda.authoritySecret }}
+    - { parameter: ca, name: {{ quote . }}, key: ca.crt }
+    - { parameter: tls, name: {{ include "exam.name" $ }}-keda, key: tls }
+---
+# KEDA ignores the authority unless it is also told this.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ include "exam.name" $ }}-keda
+  labels: {{- include "exam.labels" $ | nindent 4 }}
+stringData: { tls: enable }
+{{- end }}
 {{- end }}
 {{- range $component, $queues := dict "worker" "ask" "grader" "grade" }}
 {{- $role := get $.Values $component }}

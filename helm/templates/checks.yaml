@@ -9,6 +9,9 @@
 {{- if not (or (regexMatch "(?m)^\\s*name\\s*=[^#\\n]*\\{(date|time)\\}" $top) (regexMatch "\\{(date|time)\\}" $extraArgs)) }}
 {{- fail "plan: it needs a name with {date} or {time} above its first table, such as name = \"nightly/{date}\", so that each job is a new sitting and a retried job resumes it" }}
 {{- end }}
+{{- if gt (len $plan) 250000 }}
+{{- fail "plan: a job can carry at most 250,000 bytes of it; give settings that the models share once, or split the panel between releases" }}
+{{- end }}
 {{- if and (regexMatch "(?m)(^|[{,])\\s*patience\\s*=" $plan) (not (include "exam.isGiven" (list . "patience"))) }}
 {{- fail "plan: coordinator.patienceHours would outrank a model's own patience; give the plan a patience above its first table, for the other models" }}
 {{- end }}
@@ -28,4 +31,13 @@
 {{- if hasKey $.Values.podLabels (printf "app.kubernetes.io/%s" .) }}
 {{- fail (printf "podLabels: the chart selects its pods by app.kubernetes.io/%s, so use another label" .) }}
 {{- end }}
+{{- end }}
+{{- if and .Values.proctor.enabled (or .Values.useProctor.url .Values.worker.existingSecrets .Values.worker.autoscaling.enabled .Values.grader.autoscaling.enabled) }}
+{{- fail "proctor.enabled makes this release a proctor with no fleet; install the fleet as another release, and give that one useProctor" }}
+{{- end }}
+{{- if regexMatch "(?m)^\\s*proctor\\s*=" $top }}
+{{- fail "plan: give the proctor as useProctor.url, so that the workers get it and its token too" }}
+{{- end }}
+{{- if and .Values.useProctor.url .Values.verify.enabled (not (contains "\"proctors\"" (values .Values.trust | join " "))) }}
+{{- fail "trust: re-verification needs the file that `exam proctor key` prints: --set-file trust.proctor=FILE" }}
 {{- end }}

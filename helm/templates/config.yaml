@@ -7,7 +7,8 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 automountServiceAccountToken: false
-{{- $files := dict "plan" (dict "plan.toml" .Values.plan) "endpoints" (dict "endpoints.toml" .Values.worker.endpoints) "trust" .Values.trust }}
+{{- $caller := ternary .Values.proctor .Values.worker .Values.proctor.enabled }}
+{{- $files := dict "endpoints" (dict "endpoints.toml" $caller.endpoints) "trust" .Values.trust }}
 {{- range $name, $data := $files }}
 ---
 apiVersion: v1

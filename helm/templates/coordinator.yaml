@@ -1,3 +1,4 @@
+{{- if not .Values.proctor.enabled }}
 {{- $job := .Values.coordinator }}
 apiVersion: batch/v1
 kind: CronJob
@@ -9,6 +10,7 @@ spec:
   timeZone: Etc/UTC
   suspend: {{ $job.suspend }}
   concurrencyPolicy: Forbid
+  failedJobsHistoryLimit: {{ int .Values.failedJobsKept }}
   startingDeadlineSeconds: 7200
   jobTemplate:
     spec:
@@ -27,7 +29,8 @@ spec:
               operator: In
               values: [1, 2, 4, 64]
       template:
-        metadata: {{- include "exam.podMetadata" (list . "coordinator" dict) | nindent 10 }}
+        {{- /* A job carries its plan, so that a retry still has it after an upgrade to another. */}}
+        metadata: {{- include "exam.podMetadata" (list . "coordinator" (dict "exam/plan" .Values.plan)) | nindent 10 }}
         spec:
           {{- include "exam.pod" . | nindent 10 }}
           restartPolicy: Never
@@ -49,6 +52,7 @@ spec:
                 {{- end }}
               env:
                 {{- include "exam.fleetEnv" . | nindent 16 }}
+                {{- include "exam.proctorEnv" . | nindent 16 }}
                 - name: EXAM_HOME
                   value: /etc/exam/key
                 # The job's name ends in the minute that it was scheduled for.
@@ -61,3 +65,4 @@ spec:
               {{- $directories := list . "plan" "trust" "key" }}
               {{- include "exam.mounts" $directories | nindent 14 }}
           {{- include "exam.volumes" $directories | nindent 10 }}
+{{- end }}

@@ -21,9 +21,9 @@ kind: PrometheusRule
 metadata: {{- toYaml $metadata | nindent 2 }}
 spec:
   {{- $job := printf "job=\"%s/%s\"" .Release.Namespace (include "exam.name" .) }}
-  {{- .Files.Get "files/rules.yaml" | replace "job=\"exam\"" $job | nindent 2 }}
+  {{- .Files.Get (ternary "files/proctor-rules.yaml" "files/rules.yaml" .Values.proctor.enabled) | replace "job=\"exam\"" $job | nindent 2 }}
 {{- end }}
-{{- if .Values.monitoring.dashboard }}
+{{- if and .Values.monitoring.dashboard (not .Values.proctor.enabled) }}
 ---
 apiVersion: v1
 kind: ConfigMap

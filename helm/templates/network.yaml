@@ -1,7 +1,8 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
+{{- $isProctor := .Values.proctor.enabled }}
 {{- range $service := list "broker" "store" }}
-{{- if not (get $policy $service) }}
+{{- if not (or $isProctor (get $policy $service)) }}
 {{- fail (printf "networkPolicy.%s needs the egress rules that reach the %s" $service $service) }}
 {{- end }}
 {{- end }}
@@ -14,12 +15,17 @@ spec:
   podSelector:
     matchLabels: {{- include "exam.selector" . | nindent 6 }}
   policyTypes: [Ingress]
-  {{- with $policy.scrapers }}
   ingress:
+  {{- if $isProctor }}
+    - ports:
+        - port: https
+  {{- end }}
+  {{- with $policy.scrapers }}
     - from: {{- toYaml . | nindent 8 }}
       ports:
         - port: metrics
   {{- end }}
+{{- if not $isProctor }}
 {{- /* The two components that run models' code in bulk. */}}
 {{- range $component, $rules := dict "grader" (concat $policy.broker $policy.store) "verify" $policy.store }}
 ---
@@ -41,5 +47,6 @@ spec:
         - { port: 53, protocol: UDP }
         - { port: 53, protocol: TCP }
     {{- toYaml $rules | nindent 4 }}
+{{- end }}
 {{- end }}
 {{- end }}

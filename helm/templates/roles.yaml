@@ -1,3 +1,4 @@
+{{- if not .Values.proctor.enabled }}
 {{- range $component := list "worker" "grader" }}
 {{- $role := get $.Values $component }}
 {{- $isWorker := eq $component "worker" }}
@@ -32,9 +33,9 @@ spec:
             {{- end }}
           env:
             {{- include "exam.fleetEnv" $ | nindent 12 }}
+            {{- if $isWorker }}{{ include "exam.proctorEnv" $ | nindent 12 }}{{ end }}
             {{- include "exam.variables" $role.env | nindent 12 }}
           {{- include "exam.envFrom" (prepend ($role.existingSecrets | default list) $.Values.store.existingSecret) | nindent 10 }}
-          # The pages are served once the broker and the store have answered.
           startupProbe:
             httpGet: { path: /healthz, port: metrics }
             periodSeconds: 2
@@ -47,8 +48,7 @@ spec:
             httpGet: { path: /readyz, port: metrics }
             timeoutSeconds: 5
           resources: {{- toYaml $role.resources | nindent 12 }}
-          {{- /* A worker receives long replies into files, so that many at once do not fill its memory. */}}
-          {{- $directories := ternary (list $ "endpoints" "scratch") (list $) $isWorker }}
+          {{- $directories := ternary (list $ "endpoints") (list $) $isWorker }}
           {{- include "exam.mounts" $directories | nindent 10 }}
       {{- include "exam.volumes" $directories | nindent 6 }}
 ---
@@ -62,4 +62,5 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- $selector | nindent 6 }}
+{{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.verify.enabled }}
+{{- if and .Values.verify.enabled (not .Values.proctor.enabled) }}
 {{- $job := .Values.verify }}
 apiVersion: batch/v1
 kind: CronJob
@@ -9,6 +9,7 @@ spec:
   schedule: {{ quote $job.schedule }}
   timeZone: Etc/UTC
   concurrencyPolicy: Forbid
+  failedJobsHistoryLimit: {{ int .Values.failedJobsKept }}
   jobTemplate:
     spec:
       completionMode: Indexed

@@ -1,4 +1,4 @@
-# Every option switched on.
+# Every option of a fleet switched on.
 image: { repository: registry.example/exam, tag: test, pullSecrets: [pull] }
 plan: |
   name = "nightly/{date}"
@@ -14,7 +14,8 @@ plan: |
 
   [[models]]
   model = "control/guess"
-trust: { operator: "{}" }
+trust: { operator: "{}", proctor: '{"proctors": []}' }
+useProctor: { url: "https://proctor.example" }
 store: { env: { AWS_REGION: us-east-1 } }
 serviceAccount: { annotations: { example.com/role: exam } }
 podLabels: { team: evals }
@@ -33,6 +34,7 @@ worker:
     key_env = "LAB_KEY"
   autoscaling: { enabled: true }
 grader: { autoscaling: { enabled: true } }
+keda: { authoritySecret: exam-authority }
 verify: { shards: 2, existingSecret: exam-store-reader, extraArgs: [--registry] }
 networkPolicy:
   enabled: true
