@@ -203,6 +203,21 @@ fn inspect_reads_our_logs() {
 }
 
 #[test]
+fn all_questions_puts_in_old_sittings_and_the_end_of_a_long_paper() {
+    let lab = Lab::new();
+    for (night, questions) in [2001].into_iter().chain([1; 10]).enumerate() {
+        let paper = format!("--family arith --questions {questions}");
+        lab.sit(&format!("--name n/{night} --model control/solver {paper}")).exits(0);
+    }
+    for (flag, holds_it) in [("", false), (" --all-questions", true)] {
+        lab.report(&format!("n --out site{flag}")).exits(0);
+        let pages = std::fs::read_dir(lab.cli.path("site/questions")).unwrap();
+        let mut pages = pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap());
+        assert_eq!(pages.any(|page| page.contains(r#"id="q2001""#)), holds_it);
+    }
+}
+
+#[test]
 fn invisible_characters_in_ids_and_groups_are_spelled_out() {
     let lab = Lab::new();
     lab.cli
