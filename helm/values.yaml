@@ -41,7 +41,7 @@ tolerations: []
 logFormat: json
 # Of each CronJob. A failed job's log goes with it.
 failedJobsKept: 30
-# Each pod's /tmp, which holds long replies in flight. A pod that uses more is evicted.
+# Each pod's /tmp, which holds long replies and papers. A pod that uses more is evicted.
 scratchSize: 8Gi
 
 coordinator:
