@@ -46,11 +46,16 @@ impl PaperDoc<'_> {
     pub fn cut(mut file: impl BufRead, mut each_piece: impl FnMut(&[u8])) -> io::Result<()> {
         // No text holds this, since its quotes would be escaped.
         const START: &[u8] = br#"{"family":"#;
+        // No question is this long, so a stranger's file is never held whole.
+        const LONGEST: usize = 8 * crate::limits::PROMPT_BYTES;
         let mut piece = Vec::new();
-        while file.read_until(b':', &mut piece)? > 0 {
+        while io::Read::take(&mut file, LONGEST as u64).read_until(b':', &mut piece)? > 0 {
             if let Some(whole) = piece.strip_suffix(START) {
                 each_piece(whole);
                 piece.drain(..piece.len() - START.len());
+            } else if piece.len() >= LONGEST {
+                each_piece(&piece);
+                piece.clear();
             }
         }
         each_piece(&piece);

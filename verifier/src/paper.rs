@@ -12,7 +12,7 @@ use crate::file::{EvidenceFile, LONG_BYTES, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::request::RequestEvidence;
-use crate::work::Work;
+use crate::work::{Work, past_the_bound};
 use crate::{Contradiction, Finding, Lack, Unread, VerifyError, long_paper};
 
 /// A larger paper is never parsed, so that a stranger's file cannot take the format's whole limit in
@@ -126,7 +126,15 @@ impl Inquiry<'_> {
 
     fn read_paper(&self, paper: Option<&Paper>, opening: &RequestEvidence) -> OrFinding<PaperFile> {
         let mut read = self.folder.read(layout::PAPER, LONG_BYTES);
-        if read == Err(Unread::TooLarge) {
+        let is_long = read == Err(Unread::TooLarge);
+        if let Some(paper) = paper.filter(|_| is_long)
+            && !long_paper::is_worth_drawing(self.folder, paper, self.work)?
+        {
+            read = self.folder.read(layout::PAPER, UNEXPLAINED_BYTES);
+            if read == Err(Unread::TooLarge) {
+                return Err(past_the_bound("drawing a paper that its file does not resemble"));
+            }
+        } else if is_long {
             let survey = paper
                 .map(|paper| drawn(self.work.drawing.pay_for(|| paper.survey())))
                 .transpose()?;

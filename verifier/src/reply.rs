@@ -86,9 +86,10 @@ impl Examiner<'_> {
 
     fn go_through(&self, id: u32, examined: &mut ReplyCheck) -> Result<(), ReplyStop> {
         let answer = self.sheet.map(|sheet| &sheet.answers[id as usize - 1]);
-        // Without the paper's file, only a question whose reply is here is worth drawing.
+        // Without the paper's file, only a question whose reply can be checked is worth drawing.
         let raw = self.read(id, answer);
-        let paper = self.paper.filter(|paper| raw.is_ok() || paper.digest.is_ok());
+        let can_check = raw.is_ok() && self.models.is_some();
+        let paper = self.paper.filter(|paper| can_check || paper.digest.is_ok());
         let known = paper.map(|paper| paper.question(id)).transpose()?.transpose()?;
         let asked = known.as_ref().map(KnownQuestion::parts);
         examined.prompt_digest = asked.map(|(prompt, _)| Digest::of(prompt));
@@ -167,7 +168,9 @@ impl Examiner<'_> {
             self.texts.keep(Texts { prompt, expected, reply: two_ends(mark.text, most), note })
         });
         let entry = paper.entry(question.id);
-        let marked = (self.detail >= Detail::Questions).then(|| Marked {
+        // A unit takes the whole paper to find, and without the paper's file nothing is accepted.
+        let has_file = self.paper.is_some_and(|it| it.digest.is_ok());
+        let marked = (has_file && self.detail >= Detail::Questions).then(|| Marked {
             id: question.id,
             unit: paper.unit(question.id),
             family: self.families[entry.id.as_str()].clone(),

@@ -18,7 +18,12 @@ const MARKING: (u64, u64) = (100_000_000_000, 1_000_000_000);
 /// A folder whose A is not trusted cannot be accepted, so it gets this many times less.
 const UNTRUSTED: u64 = 8;
 
+/// So many questions of level 12 take a second or two.
+const UNPROVEN_QUESTIONS: u32 = 1_000;
+
 pub(crate) struct Work {
+    /// How long a paper is drawn whole before anything shows that the folder holds it.
+    pub unproven_questions: u32,
     pub drawing: Arc<Allowance>,
     pub marking: Arc<Allowance>,
 }
@@ -33,22 +38,30 @@ impl Work {
     pub fn bounded_for(k: u64, scripts: usize, a_is_trusted: bool) -> Self {
         let drawing = DRAWING.0 + DRAWING.1 * k + PROBING.1 * scripts as u64;
         let share = |fuel| Allowance::new(fuel / if a_is_trusted { 1 } else { UNTRUSTED });
-        Self { drawing: share(drawing), marking: share(MARKING.0 + MARKING.1 * k) }
+        Self {
+            unproven_questions: UNPROVEN_QUESTIONS,
+            drawing: share(drawing),
+            marking: share(MARKING.0 + MARKING.1 * k),
+        }
     }
 
     pub fn unbounded() -> Self {
-        Self { drawing: Allowance::new(u64::MAX), marking: Allowance::new(u64::MAX) }
+        let [drawing, marking] = [u64::MAX; 2].map(Allowance::new);
+        Self { unproven_questions: u32::MAX, drawing, marking }
     }
 
     /// Names the bound in place of the sandbox's failure, if that is what it came from.
     pub fn explain(&self, error: VerifyError) -> VerifyError {
-        let what = match (self.drawing.has_cut_a_job(), self.marking.has_cut_a_job()) {
-            (true, _) => "drawing its paper",
-            (_, true) => "marking its replies",
-            _ => return error,
-        };
-        VerifyError(format!(
-            "{what} takes more work than one folder is allowed, so there is no verdict. A folder whose key is trusted is allowed more, and --unbounded lifts the bound"
-        ))
+        match (self.drawing.has_cut_a_job(), self.marking.has_cut_a_job()) {
+            (true, _) => past_the_bound("drawing its paper"),
+            (_, true) => past_the_bound("marking its replies"),
+            _ => error,
+        }
     }
+}
+
+pub(crate) fn past_the_bound(what: &str) -> VerifyError {
+    VerifyError(format!(
+        "{what} takes more work than one folder is allowed, so there is no verdict. If you believe in the folder, give --trust its key, or --unbounded to lift the bound"
+    ))
 }

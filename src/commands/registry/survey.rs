@@ -9,7 +9,7 @@ use exam_verifier::Detail;
 use futures::StreamExt;
 
 use super::args::{PlaceArgs, WitnessArgs};
-use crate::common::{TrustArgs, note, print, print_json, print_table};
+use crate::common::{BoundArgs, TrustArgs, note, print, print_json, print_table};
 
 #[derive(clap::Args)]
 #[command(
@@ -78,6 +78,8 @@ pub struct AssuranceArgs {
     #[command(flatten)]
     trust: TrustArgs,
     #[command(flatten)]
+    bound: BoundArgs,
+    #[command(flatten)]
     witnesses: WitnessArgs,
     /// Print the JSON on one line
     #[arg(long)]
@@ -108,7 +110,8 @@ pub async fn assurance(mut args: AssuranceArgs) -> anyhow::Result<u8> {
         args.folders.push(top.map_or(name, |top| if top.is_empty() { "." } else { top }).into());
     }
     let mut evidence = Evidence::default();
-    let mut folders = Audit::new(verifier, Detail::Summary).run(&args.folders, None);
+    let mut folders =
+        Audit::new(args.bound.apply(verifier), Detail::Summary).run(&args.folders, None);
     while let Some(audited) = folders.next().await {
         if let Err(problem) = &audited.result {
             note(format_args!("warning: {}: {problem}", audited.folder));

@@ -97,3 +97,17 @@ fn a_long_paper_keeps_the_texts_that_a_page_lists_and_an_export_keeps_all() {
     assert_eq!(last_three(Detail::Texts), [true, false, true]);
     assert_eq!(last_three(Detail::Transcripts), [true; 3]);
 }
+
+#[test]
+fn a_long_paper_is_drawn_only_once_its_file_is_seen_to_hold_it() {
+    let rows = (1..=1_100).map(|id| (format!("Row {id} {}", "x".repeat(2_000)), "yes".into()));
+    let mut files = folder(&sitting(rows), |_| "ANSWER: yes".into());
+    let verify = |verifier: Verifier, files: &Files| verifier.verify(files, Detail::Summary);
+    accepted(&verify(verifier(OPERATOR.trust()), &files).unwrap());
+
+    files.insert(layout::PAPER.into(), vec![b' '; 17 << 20]);
+    let error = verify(verifier(OPERATOR.trust()), &files).unwrap_err();
+    assert!(error.0.contains("does not resemble"), "{error}");
+    let lifted = verify(verifier(OPERATOR.trust()).unbounded(), &files).unwrap();
+    assert_eq!(lifted.verdict(), Verdict::Reject);
+}
