@@ -347,3 +347,23 @@ async fn a_record_is_of_no_use_to_another_build() {
         assert_eq!(is_recalled(build).await, recalled);
     }
 }
+
+#[tokio::test]
+async fn a_sheet_that_is_gone_is_noticed_in_a_folder_that_is_not_listed() {
+    let directory = on_disk(&tree([("n/a.exam", folder("a", 0))]));
+    let store = exam_transport::Store::open(directory.path().to_str().unwrap()).unwrap();
+    // No folder is listed that is dated before this.
+    let is_accepted = async || {
+        let record = Arc::new(VerifiedRecord::new(&store, "", b"key", "1", &verifier()));
+        record.recall(Scrutiny::Sample, Some(i64::MAX)).await;
+        let audit = audit().with_record(Some(record.clone()));
+        let found: Vec<_> = audit.run(&[store.locate("")], None).collect().await;
+        record.save().await.unwrap();
+        found[0].accepted().is_some()
+    };
+    assert!(is_accepted().await);
+    store.delete("n/a.exam/raw/q01.json").await.unwrap();
+    assert!(is_accepted().await);
+    store.delete("n/a.exam/answers/answers.json").await.unwrap();
+    assert!(!is_accepted().await);
+}

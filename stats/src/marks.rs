@@ -91,10 +91,27 @@ impl Marks {
     }
 
     pub fn hit_range(&self, hit: Outcome) -> HitRange {
-        self.ranges(hit).sum()
+        let Some(ended) = self.without_copies() else { return self.ranges(hit).sum() };
+        let count = |hits| HitCount::new(hits, self.marks.len() as u32);
+        HitRange { least: count(ended.count(hit)), most: count(ended.count(hit) + ended.error) }
+    }
+
+    /// The outcomes, if each question is there once. That is usual, and a gate scores thousands of
+    /// sheets, so they are spared the arithmetic of units.
+    fn without_copies(&self) -> Option<Outcomes> {
+        let is_distinct = self.marks.is_sorted_by(|a, b| a.0.unit < b.0.unit);
+        (is_distinct && self.samples == 1).then(|| self.marks.iter().map(|it| it.1).collect())
     }
 
     pub fn score(&self) -> Score {
+        if let Some(outcomes) = self.without_copies().filter(|_| !self.marks.is_empty()) {
+            return Score {
+                outcomes,
+                distinct: self.marks.len() as u32,
+                pass_at: None,
+                worth: 1.0,
+            };
+        }
         let (mut distinct, mut squares, mut passed) = (0, 0, 0.0);
         for ended in self.units() {
             distinct += 1;

@@ -57,6 +57,10 @@ fn gates_and_reports_rely_on_it_until_a_listing_differs_and_verify_never_does() 
     nights.edit_unseen(RAW);
     cli.run(REPORT).exits(0);
 
+    let sheet = "n/1/b.exam/answers/answers.json";
+    nights.edit_unseen(sheet);
+    nights.gated("").exits(4).says("n/1/b.exam (REJECT)");
+    nights.edit_unseen(sheet);
     cli.write(RAW, cli.read(RAW).replacen("id", "di", 1));
     nights.gated("").exits(4).says("(REJECT)");
     cli.run(REPORT).exits(1);

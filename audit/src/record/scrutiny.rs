@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use exam_format::{Digest, layout};
+use exam_format::{Digest, layout, limits};
 use exam_transport::Store;
 use futures::{StreamExt, future, stream};
 
 use super::AT_ONCE;
-use super::file::Entry;
-use super::stamp::Stamp;
+use super::file::{Entry, RecordedFolder};
+use super::stamp::{Listing, Stamp};
 
 /// A sample lists loose folders until they have this many replies between them.
-const SAMPLED_REPLIES: u64 = 20_000;
+const SAMPLED_REPLIES: u64 = 10_000;
 /// A copy of a store has new times and the same sizes. Of such folders, a sample verifies so many
 /// replies again, and lets the rest stand.
 const REWRITTEN_REPLIES: u64 = 1_000;
@@ -22,7 +22,7 @@ pub enum Scrutiny {
     /// Every folder is listed, and any change counts. The newest sittings are verified all the same.
     Whole { afresh: usize },
     /// The cost hardly grows with the history: every pack and a random few of the loose folders are
-    /// listed, and in a directory every sheet is read.
+    /// listed, and in a directory every sheet too.
     Sample,
 }
 
@@ -49,23 +49,13 @@ impl Scrutiny {
             Self::Sample => (SAMPLED_REPLIES, REWRITTEN_REPLIES),
         };
         let look = |entry: Arc<Entry>| {
-            let is_pack = entry.path.ends_with(layout::PACK_SUFFIX);
-            let is_listed =
-                is_pack || Some(entry.opened_ms()) >= since_ms && spend(&mut to_list, &entry);
-            async move {
-                let stamp = match is_listed {
-                    true => Stamp::of(store, &entry.path).await,
-                    false => Some(entry.stamp),
-                };
-                let is_whole = is_pack || stamp == Some(entry.stamp) && is_listed;
-                let has_its_sheet = is_whole || has_its_sheet(store, &entry).await;
-                (stamp.filter(|_| has_its_sheet), entry)
-            }
+            let is_listed = entry.path.ends_with(layout::PACK_SUFFIX)
+                || Some(entry.opened_ms()) >= since_ms && spend(&mut to_list, &entry);
+            async move { (self.look(store, &entry, is_listed).await, entry) }
         };
-        let weigh = |(stamp, entry): (Option<Stamp>, Arc<Entry>)| {
-            let stands = stamp.is_some_and(|now| {
-                now.sizes == entry.stamp.sizes
-                    && (now.tags == entry.stamp.tags || !spend(&mut to_verify, &entry))
+        let weigh = |(seen, entry): (Option<[Listing; 2]>, Arc<Entry>)| {
+            let stands = seen.is_some_and(|[then, now]| {
+                now.sizes == then.sizes && (now.tags == then.tags || !spend(&mut to_verify, &entry))
             });
             future::ready((entry, if stands { Standing::Stands } else { Standing::Stale }))
         };
@@ -85,6 +75,26 @@ impl Scrutiny {
         }
         judged
     }
+
+    /// What a listing showed then and shows now, or `None` if the entry is plainly stale.
+    async fn look(self, store: &Store, entry: &Entry, is_listed: bool) -> Option<[Listing; 2]> {
+        let Stamp { whole, main_file } = entry.stamp;
+        let sheet = format!("{}/{}", entry.path, layout::SHEET);
+        if !is_listed {
+            // In a bucket that would take a request for each folder.
+            return match store.directory() {
+                Some(_) => Some([main_file, Listing::of_file(store, &sheet).await?]),
+                None => Some([main_file; 2]),
+            };
+        }
+        if let (Self::Sample, [folder]) = (self, &entry.folders[..])
+            && folder.within.is_empty()
+            && !has_its_sheet(store, &sheet, folder).await
+        {
+            return None;
+        }
+        Some([whole, Stamp::of(store, &entry.path).await?.whole])
+    }
 }
 
 /// False once nothing is left. The last entry may overdraw, so that the largest has its turn too.
@@ -94,10 +104,7 @@ fn spend(left: &mut u64, entry: &Entry) -> bool {
     had_some
 }
 
-/// In a bucket that would take a request for each folder, so there the log alone holds it to its sheet.
-async fn has_its_sheet(store: &Store, entry: &Entry) -> bool {
-    let (Some(_), [folder]) = (store.directory(), &entry.folders[..]) else { return true };
-    let path = format!("{}/{}", entry.path, layout::SHEET);
-    let sheet = store.get_at_most(&path, exam_format::limits::sheet_bytes(folder.k)).await;
+async fn has_its_sheet(store: &Store, path: &str, folder: &RecordedFolder) -> bool {
+    let sheet = store.get_at_most(path, limits::sheet_bytes(folder.k)).await;
     matches!(sheet, Ok(Some(sheet)) if Digest::of(&sheet) == folder.sheet)
 }
