@@ -142,7 +142,8 @@ fn is_pack(entry: &DirEntry) -> bool {
 
 /// A directory of a folder's own, which need not be listed.
 fn is_part(entry: &DirEntry) -> bool {
-    let parts = ["request", "bank", "paper", layout::RAW_DIR, "answers", "registry"];
+    let parts =
+        ["request", "bank", "paper", layout::RAW_DIR, "answers", "registry", layout::OPENED_DIR];
     parts.iter().any(|part| entry.file_name() == *part)
         && entry.path().parent().is_some_and(is_folder)
 }

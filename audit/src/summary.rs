@@ -100,6 +100,9 @@ fn reason(verification: &Verification) -> String {
     let first = |state| verification.checks.iter().find(|check| check.state == state);
     let name = |state| first(state).map_or("", |check| &check.name);
     match (verification.accepted(), verification.binder, verification.disagreed()) {
+        (_, Some(binder), _) if verification.published().is_some() => {
+            format!("binder {binder}, a private set")
+        }
         (Some(accepted), Some(binder), _) => {
             let form =
                 accepted.original().map(|it| format!("sealed-exam's {it}, ")).unwrap_or_default();
@@ -122,6 +125,7 @@ fn detail(verification: &Verification) -> String {
             exam_verifier::counts(it.outcomes()),
             it.freshness_name()
         ),
+        None if let Some(it) = verification.published() => it.summary(),
         None => verification.reason().unwrap_or_default().into(),
     }
 }

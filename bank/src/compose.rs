@@ -181,6 +181,7 @@ impl Bank {
             generator_digest: Digest::of(&tar),
             samples: Some(spec.samples).filter(|&samples| samples > 1),
             examples: Some(spec.examples).filter(|&examples| examples > 0),
+            private: None,
         };
         // Opened as a verifier opens it, so that no bank is written that it would refuse.
         let mut bank = Self::open_shared(&doc.to_bytes(), tar.into())

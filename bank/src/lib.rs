@@ -10,6 +10,7 @@ mod compose;
 mod ladder;
 mod paper;
 mod papers;
+mod private;
 pub mod script;
 pub mod set;
 mod shares;

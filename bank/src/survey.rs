@@ -28,7 +28,12 @@ pub struct Survey {
 impl Survey {
     pub(crate) fn writing(paper: &Paper, to: &mut dyn Write) -> Result<Self, DrawError> {
         let k = paper.k() as usize;
-        let [head, tail] = PaperDoc::frame(paper.bank().digest(), paper.k(), paper.nonce());
+        let [head, tail] = PaperDoc::frame(
+            paper.bank().digest(),
+            paper.k(),
+            paper.nonce(),
+            paper.bank().paper_salt(),
+        );
         let mut file = BufWriter::new(Hashing::new(to));
         let (mut prompts, mut units) = (Vec::with_capacity(k), Vec::with_capacity(k));
         let (mut firsts, mut longest_prompt) = (HashMap::with_capacity(k), 0);

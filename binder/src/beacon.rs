@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use exam_format::{BinderKind, BinderTerms, Digest, Document as _, Request};
+use exam_format::{BinderKind, BinderTerms, Digest, Document as _};
 use exam_proof::beacon::{BeaconProof, Chain, DEFAULT_ACCURACY_MS, MARGIN_MS, Round, Stamp};
 use exam_proof::{Binding, ProofChecker, iso_time};
 use url::Url;
@@ -70,11 +70,11 @@ impl BeaconClient {
 
     pub(crate) async fn bind_request(
         &self,
-        request: &Request,
+        terms: &BinderTerms,
         digest: Digest,
         patience: Patience<'_>,
     ) -> Result<Bound> {
-        let named = match &request.binder {
+        let named = match terms {
             BinderTerms::Beacon { chain_hash, round, .. } if *chain_hash == self.chain.hash() => {
                 self.chain.time_ms(*round).map(|round_ms| (*round, round_ms))
             }
@@ -103,7 +103,7 @@ impl BeaconClient {
         };
         let round = self.relays.ask(patience, |host| self.round(host, round)).await?;
         let proof = BeaconProof::a(&stamp, self.chain.clone(), round).to_bytes();
-        Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
+        Ok(Bound { binding: self.checker.examine_nonce(terms, digest, &proof)?.trusted()?, proof })
     }
 
     pub(crate) async fn bind_sheet(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use exam_format::{BinderKind, Digest, Request};
+use exam_format::{BinderKind, BinderTerms, Digest};
 use exam_proof::bitgraph::url_safe;
 use exam_proof::{Binding, BindingPosition, ProofChecker};
 use serde_json::value::RawValue;
@@ -38,13 +38,16 @@ impl BitgraphClient {
 
     pub(crate) async fn bind_request(
         &self,
-        request: &Request,
+        terms: &BinderTerms,
         digest: Digest,
         patience: Patience<'_>,
     ) -> Result<Bound> {
         let ask = |host| async move {
             let proof = self.commit(host, digest).await?;
-            Ok(Bound { binding: self.checker.check_a(request, digest, &proof)?, proof })
+            Ok(Bound {
+                binding: self.checker.examine_nonce(terms, digest, &proof)?.trusted()?,
+                proof,
+            })
         };
         self.hosts.ask(patience, ask).await
     }

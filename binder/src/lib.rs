@@ -88,12 +88,17 @@ impl Binder {
     }
 
     pub async fn bind_request(&self, request: &Request, digest: Digest) -> Result<Bound> {
-        let _timer = timer(request.binder.kind(), "a");
+        self.bind_for_nonce(&request.binder, digest).await
+    }
+
+    /// A proof of A's form, over any file that names these terms.
+    pub async fn bind_for_nonce(&self, terms: &BinderTerms, digest: Digest) -> Result<Bound> {
+        let _timer = timer(terms.kind(), "a");
         let patience = self.patience(UNREACHED_BEFORE_A);
         match &*self.client {
-            AnyClient::Bitgraph(client) => client.bind_request(request, digest, patience).await,
-            AnyClient::Beacon(client) => client.bind_request(request, digest, patience).await,
-            AnyClient::Local(client) => client.bind_request(request, digest),
+            AnyClient::Bitgraph(client) => client.bind_request(terms, digest, patience).await,
+            AnyClient::Beacon(client) => client.bind_request(terms, digest, patience).await,
+            AnyClient::Local(client) => client.bind_request(terms, digest),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Binding with the operator's own key.
 
-use exam_format::{BinderTerms, Digest, Document as _, Request};
+use exam_format::{BinderTerms, Digest, Document as _};
 use exam_proof::local::{LocalProof, LocalStatement, ProofRole};
 use exam_proof::{Binding, BindingPosition, ProofChecker};
 
@@ -16,12 +16,12 @@ pub(crate) struct LocalClient {
 
 // The operator need not have asked to trust their own key, so proofs are only examined.
 impl LocalClient {
-    pub(crate) fn bind_request(&self, request: &Request, digest: Digest) -> Result<Bound> {
-        if let BinderTerms::Local { public_key } = request.binder {
+    pub(crate) fn bind_request(&self, terms: &BinderTerms, digest: Digest) -> Result<Bound> {
+        if let BinderTerms::Local { public_key } = *terms {
             self.require_own(public_key)?;
         }
         let proof = self.sign(digest, now_ms(), ProofRole::Request { nonce: Digest(random()) });
-        Ok(Bound { binding: self.checker.examine_a(request, digest, &proof)?.binding, proof })
+        Ok(Bound { binding: self.checker.examine_nonce(terms, digest, &proof)?.binding, proof })
     }
 
     pub(crate) fn bind_sheet(&self, a: &Binding, digest: Digest) -> Result<Bound> {

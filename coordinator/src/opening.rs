@@ -17,6 +17,7 @@ use crate::stored::{OpenSitting, StoredOpening};
 const ATTEMPTS: u32 = 5;
 
 const README: &str = include_str!("folder_readme.txt");
+const PRIVATE_README: &str = include_str!("private_readme.txt");
 
 impl Coordinator {
     /// Binds A unless one is stored, and derives the paper from the stored one.
@@ -87,6 +88,9 @@ impl Coordinator {
             );
         }
         let mut request = self.draft().await?;
+        if let Some(set) = &self.resolved.new_set {
+            crate::PrivateRecords::of(&self.store).note_set(&set.known).await?;
+        }
         let mut attempts = 1;
         let (request_json, bound) = loop {
             let request_json = request.to_bytes();
@@ -177,8 +181,9 @@ impl Coordinator {
                 self.store.locate(&format!("{folder}/{file}"))
             );
         }
+        let readme = if bank.doc().private.is_some() { PRIVATE_README } else { README };
         self.store
-            .create(&format!("{folder}/{}", layout::README), Bytes::from_static(README.as_bytes()))
+            .create(&format!("{folder}/{}", layout::README), Bytes::from_static(readme.as_bytes()))
             .await?;
         Ok(())
     }

@@ -65,7 +65,7 @@ impl Coordinator {
         Ok(Some(String::from_utf8(closing.to_bytes())?))
     }
 
-    async fn say<M: Message>(&self, message: &M) -> Result<M::Answer> {
+    pub(crate) async fn say<M: Message>(&self, message: &M) -> Result<M::Answer> {
         let proctor = self.proctor.as_ref().context(
             "the sitting has a proctor, whose address is never stored: give it again with --proctor URL",
         )?;

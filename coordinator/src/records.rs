@@ -55,6 +55,8 @@ pub struct SealRecord {
     pub proof: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closing: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub private: Option<crate::private_sealing::PrivateSeal>,
     /// Sums over the replies, so that resuming need not read a sealed model's raw files.
     pub outcomes: Outcomes,
     pub usage: Usage,

@@ -44,6 +44,9 @@ async fn resolve_against(
     if plan.models.is_empty() && (plan.from_file || stored.is_none()) {
         bail!(BadPlan(no_model(store, plan, paths)));
     }
+    if plan.private && stored.is_none() {
+        plan.owner = Some(crate::PrivateRecords::of(store).owner().await?);
+    }
     let earlier = match &stored {
         Some(StoredOpening { request, bank, rules, addressed, .. }) => {
             let pacing = records::read(store, &paths.pacing()).await?.unwrap_or_default();

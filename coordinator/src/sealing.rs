@@ -11,6 +11,7 @@ use exam_format::{
 
 use crate::coordinator::{Coordinator, Step};
 use crate::machine::Marks;
+use crate::private_sealing::PrivateSeal;
 use crate::records::{self, SealRecord};
 use crate::stored::OpenSitting;
 
@@ -50,6 +51,7 @@ impl Coordinator {
         // B must never name a reply that a power cut could still take away, and a proctor keeps none
         // once it has closed.
         self.store.sync(&paths.folder(&model.label)).await?;
+        let tally = self.tally_at_proctor(opened, model).await?;
         let closing = self.close_at_proctor(opened, model).await?;
         let closing_digest = closing.as_ref().map(Digest::of);
         let sheet = Sheet {
@@ -63,8 +65,8 @@ impl Coordinator {
                 self.reported_version(opened, model, marks.first_named).await?,
             ),
             answers: marks.answers,
-        }
-        .to_bytes();
+        };
+        let (sheet, private) = self.sheet_to_bind(opened, sheet, tally).await?;
 
         let bound = self.binder.bind_sheet(&opened.a, Digest::of(&sheet)).await?;
         let record = SealRecord {
@@ -72,6 +74,7 @@ impl Coordinator {
             run: String::from_utf8(run.to_bytes())?,
             proof: String::from_utf8(bound.proof)?,
             closing,
+            private,
             outcomes,
             usage: marks.usage,
             unmetered: Some(marks.unmetered),
@@ -107,7 +110,8 @@ impl Coordinator {
         let sheet_digest = Digest::of(&record.sheet);
         let b = self.checker.check_b(&opened.a, sheet_digest, record.proof.as_bytes())?;
         let closing = record.closing.map(|closing| (layout::CLOSING, closing));
-        for (file, content) in closing.into_iter().chain([
+        let private = record.private.into_iter().flat_map(PrivateSeal::into_files);
+        for (file, content) in private.chain(closing).chain([
             (layout::RUN, record.run),
             (layout::SHEET, record.sheet),
             (layout::PROOF_B, record.proof),

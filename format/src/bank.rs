@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::json::document;
+use crate::private::SetTerms;
 
 /// `bank/bank.json`. The bank's digest is the digest of this file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,11 +20,13 @@ pub struct BankDoc {
     /// How many worked examples come before each question, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub examples: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private: Option<SetTerms>,
 }
 
 document!(BankDoc, canonical,
     "exam.bank/2" => _,
-    "exam.bank/1" => BankDoc { version: _, draw: _, k: _, families, generator_digest: _, samples: None, examples: None }
+    "exam.bank/1" => BankDoc { version: _, draw: _, k: _, families, generator_digest: _, samples: None, examples: None, private: None }
     if families.iter().all(|BankEntry { id: _, source, file: _, level: _, count: _ }| {
         matches!(source, Source::BuiltIn | Source::Script | Source::Set)
     })

@@ -25,6 +25,20 @@ pub const GRADE: &str = "grade.json";
 pub const VERDICT: &str = "verdict.json";
 pub const REPORT: &str = "report.html";
 
+// A private set: in the owner's folder.
+pub const WHOLE_SHEET: &str = "answers/whole.json";
+pub const SALTS: &str = "answers/salts.json";
+// In both folders, behind a proctor.
+pub const TALLY: &str = "answers/tally.json";
+// In the public folder.
+pub const LEAVES: &str = "bank/leaves.bin";
+pub const SCORE_PROOF: &str = "answers/score.bin";
+pub const SAMPLE: &str = "sample/request.json";
+pub const PROOF_N: &str = "sample/proof.json";
+pub const CLAIMED_PROOF: &str = "sample/claimed.bin";
+pub const OPENED_MARKS: &str = "sample/marks.json";
+pub const OPENED_DIR: &str = "opened";
+
 /// The page of a panel, beside its folders.
 pub const INDEX: &str = "index.html";
 /// The log, at the top of the store.
@@ -40,6 +54,10 @@ pub const PACK_SUFFIX: &str = ".sitting.tar.gz";
 
 pub fn raw(id: u32) -> String {
     format!("{RAW_DIR}/q{id:02}.json")
+}
+
+pub fn opened(id: u32) -> String {
+    format!("{OPENED_DIR}/q{id:02}.json")
 }
 
 /// The question whose raw file has this name.

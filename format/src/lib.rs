@@ -12,6 +12,7 @@ mod outcome;
 mod panel;
 mod paper;
 mod price;
+pub mod private;
 mod proctor;
 mod question;
 mod raw;

@@ -41,6 +41,9 @@ pub const SMALL_FILE_BYTES: usize = MIB;
 /// Streams spend about 300 bytes on a token, so this holds the longest reply that providers give.
 pub const RAW_BYTES: usize = 64 * MIB;
 
+/// A file of a private sitting that spends up to 192 bytes on each question or row.
+pub const PRIVATE_BYTES: usize = 20 * MIB;
+
 pub fn sheet_bytes(k: u32) -> usize {
     // The model's reported name comes whole from one raw file, which spends no fewer bytes on it.
     // JSON spends six bytes on a control character.

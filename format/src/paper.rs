@@ -15,6 +15,9 @@ pub struct PaperDoc<'a> {
     #[serde(rename = "nonceB64")]
     pub nonce: Digest,
     pub questions: Vec<PaperQuestion<'a>>,
+    /// Only for a private set, whose opened raw files give this file's digest away.
+    #[serde(rename = "saltB64", skip_serializing_if = "Option::is_none")]
+    pub salt: Option<Digest>,
     pub version: String,
 }
 
@@ -26,16 +29,18 @@ pub struct PaperQuestion<'a> {
 }
 
 document!(PaperDoc<'_>, presorted,
-    "exam-paper/2" => PaperDoc { bank_digest: _, k: _, nonce: _, questions, version: _ }
+    "exam-paper/3" => PaperDoc { salt: Some(_), .. },
+    "exam-paper/2" => PaperDoc { bank_digest: _, k: _, nonce: _, questions, salt: None, version: _ }
     if questions.iter().all(|PaperQuestion { family: _, id: _, prompt: _ }| true)
 );
 
 /// A long paper is written and read a question at a time.
 impl PaperDoc<'_> {
     /// The bytes before the questions, and those after them.
-    pub fn frame(bank_digest: Digest, k: u32, nonce: Digest) -> [Vec<u8>; 2] {
-        let (questions, version) = (Vec::new(), Self::VERSION.into());
-        let mut head = PaperDoc { bank_digest, k, nonce, questions, version }.to_bytes();
+    pub fn frame(bank_digest: Digest, k: u32, nonce: Digest, salt: Option<Digest>) -> [Vec<u8>; 2] {
+        let (questions, version) =
+            (Vec::new(), salt.map_or(Self::EARLIER[0], |_| Self::VERSION).into());
+        let mut head = PaperDoc { bank_digest, k, nonce, questions, salt, version }.to_bytes();
         let end = head.iter().position(|&byte| byte == b']').expect("the questions are a list");
         let tail = head.split_off(end);
         [head, tail]

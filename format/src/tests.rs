@@ -94,9 +94,9 @@ proptest! {
     #[test]
     fn a_bank_and_its_paper(words in text(), number in any::<u32>(), level in any::<u8>(), hash in digest()) {
         let entry = BankEntry { id: words.clone(), source: Source::Script, file: words.clone(), level, count: number };
-        round_trip(BankDoc { version: BankDoc::VERSION.into(), draw: words.clone(), k: number, families: vec![entry], generator_digest: hash, samples: None, examples: None });
+        round_trip(BankDoc { version: BankDoc::VERSION.into(), draw: words.clone(), k: number, families: vec![entry], generator_digest: hash, samples: None, examples: None, private: None });
         let question = PaperQuestion { family: words.clone().into(), id: number, prompt: words.into() };
-        round_trip(PaperDoc { version: PaperDoc::VERSION.into(), bank_digest: hash, k: number, nonce: hash, questions: vec![question] });
+        round_trip(PaperDoc { version: PaperDoc::VERSION.into(), bank_digest: hash, k: number, nonce: hash, questions: vec![question], salt: Some(hash) });
     }
 
     #[test]

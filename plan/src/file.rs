@@ -40,6 +40,11 @@ pub struct Plan {
     pub columns: Vec<ColumnChoice>,
     pub shuffle: Option<bool>,
     pub families: Vec<FamilyPlan>,
+    pub private: bool,
+    pub keep_spent: bool,
+    /// For a private sitting that has not begun.
+    #[serde(skip)]
+    pub owner: Option<crate::Owner>,
     pub binder: Option<BinderKind>,
     #[serde(deserialize_with = "one_or_many")]
     pub binder_url: Vec<String>,

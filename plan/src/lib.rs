@@ -9,6 +9,7 @@ mod member;
 mod model;
 mod pacing;
 mod prices;
+mod private;
 mod reading;
 mod resolved;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use member::{AllowErrors, PanelMember, dearest_usage};
 pub use model::{ModelPlan, PACING, price};
 pub use pacing::Pacing;
 pub use prices::{PriceTable, service_tier};
+pub use private::{KnownSet, NewSet, Owner};
 pub use reading::ReadingArgs;
 pub use resolved::{Earlier, ResolvedPlan};
 pub use values::{Count, Day, Level, Samples, Share, Span};

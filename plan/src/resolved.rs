@@ -18,6 +18,7 @@ use crate::member::{PanelMember, members};
 use crate::model::ModelPlan;
 use crate::pacing::Pacing;
 use crate::prices;
+use crate::private::{NewSet, hide};
 use crate::values::Level;
 
 #[derive(Clone)]
@@ -34,6 +35,8 @@ pub struct ResolvedPlan {
     pub addressed: Vec<String>,
     /// Those that had an address of their own when the sitting began, and are now given none.
     pub unaddressed: Vec<String>,
+    /// For a private sitting that has not begun.
+    pub new_set: Option<NewSet>,
     /// A is stored already.
     pub resumes: bool,
     price_notes: Vec<String>,
@@ -80,7 +83,7 @@ impl ResolvedPlan {
         if let Some(stored) = &stored {
             stored.pacing.keep_money(&mut plan.budget, &mut members);
         }
-        let mut bank = bank(plan, inherited.map(|stored| stored.bank), name)?;
+        let (mut bank, new_set) = bank(plan, stored.as_ref().map(|stored| stored.bank), name)?;
         let kept = stored.as_ref().filter(|stored| is_same_but_newer(&bank, stored.bank));
         if let Some(stored) = kept {
             bank = stored.bank.clone();
@@ -90,6 +93,7 @@ impl ResolvedPlan {
             members,
             rules,
             bank,
+            new_set,
             keeps_older_bank: kept.is_some(),
             binder: plan.binder.or(stored_binder).unwrap_or_default(),
             deadline: plan.deadline.map(|span| span.0),
@@ -248,7 +252,14 @@ fn panel_change(was: &[Model], now: &[Model]) -> Option<String> {
     unmatched.into_keys().min().map(|label| format!("its panel also has {label}"))
 }
 
-fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Bank>> {
+fn bank(plan: &Plan, bound: Option<&Arc<Bank>>, name: &str) -> Result<(Arc<Bank>, Option<NewSet>)> {
+    let inherited = bound.filter(|_| !plan.from_file);
+    let is_private = bound.map_or(plan.private, |bank| bank.doc().private.is_some());
+    if is_private != plan.private && (plan.private || plan.from_file) {
+        return refuse_change(name, if is_private { "it is private" } else { "it is not private" });
+    } else if plan.keep_spent && !is_private {
+        bail!(BadPlan("--keep-spent is for a sitting with --private".into()));
+    }
     let level = |level: Option<Level>| level.map(|level| level.0 as u8);
     let mut parts = Vec::new();
     for entry in &plan.families {
@@ -289,6 +300,8 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
         let doc = bank.doc();
         let had_samples = doc.samples.unwrap_or(1);
         let k = *spec.questions.get_or_insert(doc.k / had_samples);
+        // Spent rows may have made a private paper shorter than was asked.
+        let k = if is_private { k.min(doc.k / had_samples) } else { k };
         let counts = [
             ("questions", doc.k / had_samples, k),
             ("samples", had_samples, samples),
@@ -304,12 +317,20 @@ fn bank(plan: &Plan, inherited: Option<&Arc<Bank>>, name: &str) -> Result<Arc<Ba
             if let Some((stored, asked)) = stored.zip(levels).filter(|it| it.0 != shown(it.1)) {
                 return refuse_change(name, &format!("its level is not {asked}, but {stored}"));
             }
-            return Ok(bank.clone());
+            return Ok((bank.clone(), None));
         }
         levels = levels.or(stored);
     }
-    match spec.at(levels.unwrap_or_default()).and_then(|spec| exam_authoring::compose(&spec)) {
+    let compose = |spec: BankSpec| match spec
+        .at(levels.unwrap_or_default())
+        .and_then(|spec| exam_authoring::compose(&spec))
+    {
         Err(ComposeError::Spec(problem)) => bail!(BadPlan(problem)),
-        bank => Ok(Arc::new(bank?)),
-    }
+        bank => Ok(bank?),
+    };
+    let (bank, new_set) = match is_private {
+        true => hide(plan, spec, bound.map(|bank| &**bank), compose)?,
+        false => (compose(spec)?, None),
+    };
+    Ok((Arc::new(bank), new_set))
 }

@@ -26,6 +26,8 @@ pub struct Enrolment {
     pub request_digest: Digest,
     pub a_proof_hash: Digest,
     pub bank_digest: Digest,
+    /// A private set keeps it, whichever rows are asked.
+    pub set_root: Option<Digest>,
     /// The token's name.
     pub owner: String,
     pub marking: String,
@@ -39,7 +41,8 @@ impl Enrolment {
     /// Where this model's sittings of this bank are counted, whatever their labels and settings.
     pub fn tries_key(&self) -> Key {
         let Model { provider, id, .. } = &self.model;
-        let named = (self.bank_digest, provider, id.trim_start_matches("models/"));
+        let named =
+            (self.set_root.unwrap_or(self.bank_digest), provider, id.trim_start_matches("models/"));
         Kind::Tries.of(Digest::of(json::canonical(&named)))
     }
 }

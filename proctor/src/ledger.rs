@@ -33,6 +33,7 @@ pub enum Kind {
     ReplyPart,
     Tries,
     Closing,
+    Tally,
 }
 
 #[derive(Clone)]

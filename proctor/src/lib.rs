@@ -16,6 +16,7 @@ mod server;
 mod sittings;
 mod slots;
 mod state;
+mod tallying;
 mod tls;
 mod tokens;
 mod trials;

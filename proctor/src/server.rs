@@ -8,7 +8,7 @@ use bytes::Bytes;
 use exam_format::json::count_values;
 use exam_format::limits::REQUEST_VALUES;
 use exam_format::text::excerpt;
-use exam_worker::protocol::{Ask, Check, Close, Message, Open, Terms, Trial};
+use exam_worker::protocol::{Ask, Check, Close, Message, Open, Stems, Terms, Trial};
 use futures::{StreamExt, TryStreamExt, stream};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
@@ -128,6 +128,10 @@ impl Proctor {
                 let (proctor, candidate) = (self.clone(), self.candidate(&caller, &seat).await?);
                 let trial = async move { proctor.trial(&caller, &candidate, bytes).await };
                 line(&self.see_through(trial).await?)
+            }
+            Stems::ROUTE => {
+                let (caller, stems) = self.read(request).await?;
+                line(&self.tally(&caller, stems).await?)
             }
             Close::ROUTE => {
                 let (caller, close) = self.read(request).await?;

@@ -1,5 +1,6 @@
 //! A sitting's terms, its opening, and the closing of each of its models.
 
+use exam_binder::LocalKey;
 use exam_format::json::count_values;
 use exam_format::{
     BankDoc, Closing, Digest, Document, ProctorTerms, Receipt, ReceiptTree, Request, limits,
@@ -92,7 +93,8 @@ impl Proctor {
         let a = self.checker.examine_a(&request, request_digest, open.proof.as_bytes());
         let a_proof_hash =
             a.map_err(|it| bad("A does not bind the request:", &it))?.binding.proof_hash;
-        let k = BankDoc::parse(open.bank.as_bytes()).map_err(|it| bad("the bank", &it))?.k;
+        let BankDoc { k, private, .. } =
+            BankDoc::parse(open.bank.as_bytes()).map_err(|it| bad("the bank", &it))?;
         if Digest::of(&open.bank) != request.bank_digest || !limits::QUESTIONS.contains(&k) {
             return Err(bad(
                 "the bank",
@@ -104,6 +106,7 @@ impl Proctor {
             request_digest,
             a_proof_hash,
             bank_digest: request.bank_digest,
+            set_root: private.as_ref().map(|set| set.root),
             owner: caller.token.name.clone(),
             marking: request.marking.clone(),
             model: model.clone(),
@@ -117,25 +120,27 @@ impl Proctor {
     /// Waits for the calls in flight. Closing it again gives the same closing.
     pub(crate) async fn close(&self, caller: &Caller, Close { seat }: Close) -> Result<Closing> {
         let candidate = self.candidate(caller, &seat).await?;
-        let (closed, key) = (candidate.clone(), self.key.signing_key());
+        let (closed, key) = (candidate.clone(), self.key.clone());
         let _alone = candidate.hall.write().await;
-        let change = move |book: &mut Book| {
-            let place = Kind::Closing.of(closed.id);
-            if let Some(closing) = book.get(&place)? {
-                return Ok(closing);
-            }
-            let closing = exam_proof::proctor::sign(closed.closing(book)?, &key);
-            book.put(&place, &closing)?;
-            closed.clear_away(book)?;
-            let (Closing { label, answered, lost, .. }, own) = (&closing, &closed.enrolment);
-            tracing::info!(token = own.owner, request = %own.request_digest, label, answered, lost, "closed");
-            Ok(closing)
-        };
-        self.ledger.change(change).await
+        self.ledger.change(move |book| closed.close(book, &key)).await
     }
 }
 
 impl Candidate {
+    /// Whoever calls this holds the hall alone.
+    pub fn close(&self, book: &mut Book, key: &LocalKey) -> Step<Closing> {
+        let place = Kind::Closing.of(self.id);
+        if let Some(closing) = book.get(&place)? {
+            return Ok(closing);
+        }
+        let closing = exam_proof::proctor::sign(self.closing(book)?, &key.signing_key());
+        book.put(&place, &closing)?;
+        self.clear_away(book)?;
+        let (Closing { label, answered, lost, .. }, own) = (&closing, &self.enrolment);
+        tracing::info!(token = own.owner, request = %own.request_digest, label, answered, lost, "closed");
+        Ok(closing)
+    }
+
     fn closing(&self, book: &Book) -> Step<Closing> {
         let Enrolment { request_digest, a_proof_hash, k, .. } = self.enrolment;
         let (mut tree, mut answered, mut calls, mut lost) = (ReceiptTree::default(), 0, 0u32, 0u32);

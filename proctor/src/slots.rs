@@ -55,6 +55,10 @@ impl Slot {
         self.stored.as_ref().map(|stored| &stored.receipt)
     }
 
+    pub fn into_stored(self) -> Option<Stored> {
+        self.stored
+    }
+
     pub fn lost(&self) -> u32 {
         self.lost + u32::from(self.is_calling)
     }

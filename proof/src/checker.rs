@@ -103,10 +103,20 @@ impl ProofChecker {
         digest: Digest,
         proof: &[u8],
     ) -> Result<ExaminedProof> {
+        self.examine_nonce(&request.binder, digest, proof)
+    }
+
+    /// A proof of A's form, over any file that names these terms.
+    pub fn examine_nonce(
+        &self,
+        terms: &BinderTerms,
+        digest: Digest,
+        proof: &[u8],
+    ) -> Result<ExaminedProof> {
         let examined = self.examine(proof, Some(digest))?;
-        let (named, found) = (request.binder.kind(), examined.binding.kind());
+        let (named, found) = (terms.kind(), examined.binding.kind());
         require!(named == found, BindingFlaw::OtherBinder { named, found });
-        match (request.binder.clone(), examined.binding.position.clone()) {
+        match (terms.clone(), examined.binding.position.clone()) {
             (BinderTerms::Bitgraph, _) => {}
             (BinderTerms::Local { public_key: named }, Local { key: found, follows: None }) => {
                 require!(named == found, BindingFlaw::OtherKey { named, found });

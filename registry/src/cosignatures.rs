@@ -1,6 +1,7 @@
 //! What a witness publishes, and how it reaches a folder.
 
 use exam_format::layout::{LOG_PROOFS, REQUEST, SHEET};
+use exam_format::private::PublicSheet;
 use exam_format::{Digest, Document, Sheet, limits};
 use exam_proof::log::{Checkpoint, FolderProofs, KeyRole, LogEntry, LogEvent, VerifierKey};
 use exam_transport::Store;
@@ -206,8 +207,12 @@ impl LogReader {
 async fn identify(folder: &Store) -> Result<(Digest, String)> {
     let request = folder.get_at_most(REQUEST, limits::REQUEST_BYTES).await?;
     let sheet = folder.get_at_most(SHEET, limits::sheet_bytes(*limits::QUESTIONS.end())).await?;
-    match (request, sheet.and_then(|sheet| Sheet::parse(&sheet).ok())) {
-        (Some(request), Some(sheet)) => Ok((Digest::of(request), sheet.model.label)),
+    let public = |sheet| PublicSheet::parse(sheet).map(|it| it.model);
+    let model = sheet
+        .as_ref()
+        .map(|sheet| Sheet::parse(sheet).map(|it| it.model).or_else(|_| public(sheet)));
+    match (request, model) {
+        (Some(request), Some(Ok(model))) => Ok((Digest::of(request), model.label)),
         _ => Err(Error::Input(format!("{} is not a sealed .exam folder", folder.locate("")))),
     }
 }

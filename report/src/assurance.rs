@@ -99,14 +99,29 @@ impl Evidence {
                     self_attested: it.is_self_attested(),
                     is_original: it.original().is_some(),
                 };
-                let other =
-                    self.accepted.insert((it.request_digest(), it.model().label.clone()), folder);
-                self.rivals +=
-                    usize::from(other.is_some_and(|other| other.sheet != it.sheet_digest()));
+                self.note(it.request_digest(), &it.model().label, folder);
+            }
+            Ok(_) if let Some(it) = result.as_ref().ok().and_then(Verification::published) => {
+                let folder = AssessedFolder {
+                    sheet: it.sheet_digest,
+                    control: it.model.is_control().then(|| it.model.id.clone()),
+                    k: it.k,
+                    outcomes: it.claimed,
+                    freshness: Freshness::None,
+                    is_original: false,
+                    self_attested: it.is_self_attested(),
+                };
+                self.note(it.request_digest, &it.model.label, folder);
             }
             Ok((None, Verdict::Reject)) => self.rejected += 1,
             _ => self.unverified += 1,
         }
+    }
+
+    fn note(&mut self, request: Digest, label: &str, folder: AssessedFolder) {
+        let sheet = folder.sheet;
+        let other = self.accepted.insert((request, label.into()), folder);
+        self.rivals += usize::from(other.is_some_and(|other| other.sheet != sheet));
     }
 
     pub fn assess(&self, registry: Option<&Registry>) -> Assurance {

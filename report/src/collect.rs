@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use exam_format::Digest;
 use exam_registry::{LoggedModel, LoggedSitting, Registry};
-use exam_verifier::{Accepted, Contradiction, Finding, Verdict, Verification};
+use exam_verifier::{Accepted, Contradiction, Finding, Published, Verdict, Verification};
 
 use crate::assurance::Evidence;
 use crate::browse::Browser;
 use crate::logged::LoggedSheets;
+use crate::private::PrivateResults;
 use crate::record::Record;
 use crate::show;
 use crate::sitting::{ReportedSitting, Sat, SheetResult, SittingKey};
@@ -22,6 +24,7 @@ const CLOCK_SLACK_MS: i64 = 3_600_000;
 pub struct Report {
     /// Oldest first.
     pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
+    pub(crate) private: PrivateResults,
     pub(crate) refused: Vec<Unranked>,
     pub(crate) logged: LoggedSheets,
     /// Why the log, though there is one, cannot be relied on.
@@ -50,12 +53,27 @@ impl Report {
 
     /// Why an accepted folder would not be ranked.
     pub fn objection(&self, accepted: &Accepted) -> Option<(UnrankedState, String)> {
-        let time_ms = accepted.a().time_ms;
+        let sheet = (accepted.request_digest(), &*accepted.model().label, accepted.sheet_digest());
+        self.objection_to(accepted.a().time_ms, sheet, [accepted.outcomes().correct, accepted.k()])
+    }
+
+    /// The same for a public folder of a private set. The log has its claimed score.
+    pub fn objection_to_published(&self, it: &Published) -> Option<(UnrankedState, String)> {
+        let sheet = (it.request_digest, &*it.model.label, it.sheet_digest);
+        self.objection_to(it.a.time_ms, sheet, [it.claimed.correct, it.k])
+    }
+
+    fn objection_to(
+        &self,
+        time_ms: i64,
+        sheet: (Digest, &str, Digest),
+        score: [u32; 2],
+    ) -> Option<(UnrankedState, String)> {
         if self.now_ms.is_some_and(|now| time_ms > now + CLOCK_SLACK_MS) {
             let reason = format!("it is dated {}, which is still to come", show::time(time_ms));
             return Some((UnrankedState::Future, reason));
         }
-        Some((UnrankedState::Contradicted, self.logged.contradiction(accepted)?))
+        Some((UnrankedState::Contradicted, self.logged.contradiction(sheet, score)?))
     }
 
     fn note_found(&mut self, found: &Verification) {
@@ -77,6 +95,12 @@ impl Report {
                         None => return self.accept(folder, accepted),
                         Some(objection) => objection,
                     },
+                    _ if let Some(it) = found.published() => {
+                        match self.objection_to_published(it) {
+                            None => return self.private.add(folder, it),
+                            Some(objection) => objection,
+                        }
+                    }
                     (None, Verdict::Reject) => (UnrankedState::Reject, reason),
                     _ if found.is_unsealed() => (UnrankedState::Unsealed, reason),
                     _ => (UnrankedState::NoEvidence, reason),
@@ -133,6 +157,12 @@ impl Report {
 
     pub fn is_self_attested(&self) -> bool {
         self.sittings.values().any(|sitting| sitting.self_attested)
+            || self.private.all().any(|it| it.shown.is_self_attested())
+    }
+
+    /// The results of published private sets.
+    pub fn private_tables(&self) -> Vec<crate::Table> {
+        self.private.tables()
     }
 
     /// The newest sitting for each wording of the claim boundary.

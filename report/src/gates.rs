@@ -6,6 +6,7 @@ use exam_stats::Score;
 use exam_verifier::Verification;
 
 use crate::hosts::claimed;
+use crate::private::PrivateResult;
 use crate::score::ScoreText;
 use crate::sitting::{Sat, SheetResult};
 use crate::unranked::Subject;
@@ -40,6 +41,12 @@ pub enum GateFailure {
         "--baseline: {name} has no result of {baseline} to be compared with. Name a label or a sitting that has the same bank and marking rules, and that --since leaves in"
     )]
     NoBaseline { name: String, baseline: String },
+    #[error("--fail-under: {0}")]
+    PrivateUnder(String),
+    #[error(
+        "only --fail-under can judge {0}: the public folder of a private set has no mark for each question"
+    )]
+    Private(String),
     /// A drift alarm, as a sentence.
     #[error("--fail-on-drift: {0}")]
     Drift(String),
@@ -123,10 +130,15 @@ impl Gates {
         failures.extend(
             history.log_problem.clone().filter(|_| !self.is_empty()).map(GateFailure::NoLog),
         );
-        if !self.is_empty() && failures.is_empty() && scores.boards().is_empty() {
+        if !self.is_empty()
+            && failures.is_empty()
+            && scores.boards().is_empty()
+            && scores.private.is_empty()
+        {
             failures.push(GateFailure::Nothing);
         }
         failures.extend(self.least_score.into_iter().flat_map(|least| under(&judged, least)));
+        failures.extend(self.judge_private(scores));
         failures.extend(self.baseline.iter().flat_map(|it| it.judge(&judged, history.results())));
         let alarms = if self.forbids_drift { history.alarms() } else { Some(Vec::new()) };
         let drift_untested = alarms.is_none() && failures.is_empty();
@@ -134,6 +146,26 @@ impl Gates {
         let refusing = self.most_refused.into_iter().flat_map(|most| refusals::over(scores, most));
         failures.extend(refusing.map(GateFailure::Refusals));
         GateJudgement { failures, drift_untested }
+    }
+
+    fn judge_private(&self, report: &Report) -> Vec<GateFailure> {
+        let (newest, mut failures) = (report.private.newest(), Vec::new());
+        if self.forbids_drift || self.most_refused.is_some() || self.baseline.is_some() {
+            failures.extend(newest.first().map(|it| GateFailure::Private(it.folder.clone())));
+        }
+        for PrivateResult { folder, shown, .. } in newest {
+            let least = self
+                .least_score
+                .filter(|least| f64::from(shown.correct) / f64::from(shown.k) < *least);
+            failures.extend(least.map(|least| {
+                let (name, score, least) =
+                    (show::name(&shown.model), shown.score_text(), show::percent(least));
+                GateFailure::PrivateUnder(format!(
+                    "{name} scored {score} on a private set, which does not show {least} ({folder})"
+                ))
+            }));
+        }
+        failures
     }
 
     /// Drift and a baseline may rest on any sealed sheet. Otherwise a folder matters until its model sits again.

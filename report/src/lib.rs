@@ -18,6 +18,7 @@ mod logged;
 mod metering;
 mod origin;
 mod page;
+mod private;
 mod rate;
 mod record;
 mod refusals;

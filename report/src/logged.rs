@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use exam_format::Digest;
 use exam_registry::{LoggedModel, LoggedSitting};
-use exam_verifier::Accepted;
 
 use crate::unranked::{Subject, Unranked, UnrankedState};
 
@@ -49,11 +48,15 @@ impl LoggedSheets {
         }
     }
 
-    pub fn contradiction(&self, accepted: &Accepted) -> Option<String> {
-        let logged = self.0.get(&(accepted.request_digest(), accepted.model().label.clone()))?;
-        let (correct, k) = (accepted.outcomes().correct, accepted.k());
+    /// The sheet is given by its request, its label and its digest.
+    pub fn contradiction(
+        &self,
+        (request, label, sheet): (Digest, &str, Digest),
+        [correct, k]: [u32; 2],
+    ) -> Option<String> {
+        let logged = self.0.get(&(request, label.into()))?;
         let theirs = logged.correct.unwrap_or(correct);
-        ((logged.sheet, theirs) != (accepted.sheet_digest(), correct)).then(|| {
+        ((logged.sheet, theirs) != (sheet, correct)).then(|| {
             format!("this is not the sheet that the log records: it scores {correct}/{k}, and the log has {theirs}/{k}")
         })
     }

@@ -14,6 +14,7 @@ mod wire;
 pub use fences::fences;
 pub use mark::{CHECK_FAILED, Mark, MarkError};
 pub use marker::Marker;
+pub use marking::v2::plain::plain_key;
 pub use marking::v2::refusal::REFUSAL_KAPPA;
 pub use reading::{End, Reading, ReplyFault};
 pub use table::Rules;

@@ -1,5 +1,6 @@
 //! The versions of the rules. Each is a list of parts, so a new one can keep any of an older one's.
 
+use exam_format::private::PlainForm;
 use exam_format::{Api, Digest, Model, Outcome, Question, Reply, Runner};
 use exam_sandbox::SandboxFailure;
 
@@ -26,6 +27,7 @@ const MARKING_1: Rules = Rules {
     mark_no_body: marking::v1::mark_no_body,
     mark_text: marking::v1::mark_text,
     mark_cut_off: |_, _| None,
+    plain_answer: |_, _, _| None,
 };
 
 const MARKING_2: Rules = Rules {
@@ -40,6 +42,7 @@ const MARKING_2: Rules = Rules {
     has_validators: true,
     mark_text: marking::v2::mark_text,
     mark_cut_off: marking::v2::declined::mark_cut_off,
+    plain_answer: marking::v2::plain::plain_answer,
     read_reply: wire::v2::read::read,
     mark_no_body: wire::v2::read::mark_no_body,
     ..MARKING_1
@@ -62,6 +65,7 @@ pub struct Rules {
     mark_text: fn(&Question, &str, &Marker) -> Result<Mark, SandboxFailure>,
     /// For a reply that the token limit cut off, if its start is enough.
     mark_cut_off: fn(&Question, &str) -> Option<Mark>,
+    plain_answer: fn(PlainForm, &Question, &str) -> Option<String>,
 }
 
 impl Rules {
@@ -101,6 +105,21 @@ impl Rules {
 
     pub fn read_reply(&self, model: &Model, body: &str) -> Reading {
         (self.read_reply)(model, body)
+    }
+
+    /// The one value that a reply gives. Of the question's key only the kind and the options are read.
+    pub fn plain_answer(
+        &self,
+        form: PlainForm,
+        question: &Question,
+        model: &Model,
+        reply: &Reply,
+    ) -> Option<String> {
+        let Reply::Body(body) = reply else { return None };
+        let Reading { end: End::Finished, text, .. } = self.read_reply(model, body) else {
+            return None;
+        };
+        (self.plain_answer)(form, question, &text)
     }
 
     fn require_kind(&self, question: &Question) -> Result<(), MarkError> {

@@ -6,6 +6,7 @@ mod list;
 mod pack;
 mod proctor;
 mod proof;
+mod publish;
 mod record;
 mod registry;
 mod report;
@@ -54,6 +55,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Compare verified folders: leaderboard, drift, cost and exports
     Report(report::Args),
+    /// Write the public folder of a private sitting, which strangers can check without the questions
+    Publish(publish::Args),
     /// Check one binder's proof and explain it
     Proof(proof::Args),
     /// Print a trust file for this machine's local key, making the key if need be
@@ -105,6 +108,7 @@ impl Command {
             Self::Completions { shell } => completions(shell, cli()),
             Self::Verify(args) => verify::run(args).await,
             Self::Report(args) => report::run(args).await,
+            Self::Publish(args) => publish::run(args).await,
             Self::Proof(args) => proof::run(args),
             Self::Key => key::run(),
             Self::Bank(args) => bank::run(args),

@@ -142,7 +142,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_header(to)))?;
 
     let (mut summary, mut exported) = (AuditSummary::default(), HashSet::new());
-    let mut advice = Advice::default();
+    let (mut advice, mut published) = (Advice::default(), HashSet::new());
     while let Some(audited) = folders.next().await {
         let counted = audited.accepted().filter(|sheet| report.objection(sheet).is_none());
         if let Some(sheet) = counted.filter(|sheet| exported.insert(sheet.sheet_digest())) {
@@ -162,6 +162,25 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
                 let path = directory.join(export::inspect_name(sheet));
                 export::inspect_log(BufWriter::new(create_output(&path)?), folder, sheet)
                     .with_context(|| format!("cannot write {}", path.display()))?;
+            }
+        }
+        if let Ok(found) = &audited.result
+            && let Some(it) =
+                found.published().filter(|it| report.objection_to_published(it).is_none())
+            && published.insert((it.sheet_digest, it.correct))
+        {
+            let (folder, row) = (&audited.folder, export::Exported::Published(it));
+            csv.iter_mut().try_for_each(|csv| csv.write(|to| export::csv_rows(to, folder, row)))?;
+            jsonl
+                .iter_mut()
+                .try_for_each(|jsonl| jsonl.write(|to| export::json_lines(to, folder, row)))?;
+            if wants(Format::Html)
+                && let Some((path, page)) = site_folder_page(folder, found)
+            {
+                out.save(&path, page.as_bytes())?;
+            }
+            if wants(Format::Inspect) {
+                note(format_args!("{folder} is of a private set, and has no Inspect log"));
             }
         }
         advice.consider(&audited);
@@ -236,6 +255,7 @@ fn print_findings(report: &Report) {
         print_lines([differences, cautions, basis].concat());
         breakdown.into_iter().for_each(print_titled);
     }
+    report.private_tables().into_iter().for_each(print_titled);
     for alarm in report.alarms().unwrap_or_default() {
         print_lines([format!("drift in {alarm}")]);
     }

@@ -85,6 +85,13 @@ pub async fn run(mut args: Args) -> Result<u8> {
     let (mut models, mut families) = (BTreeSet::new(), BTreeSet::new());
     while let Some(audited) = folders.next().await {
         summary.add(&audited);
+        if let Some(published) = audited.result.as_ref().ok().and_then(|it| it.published()) {
+            let names = names(&published.model);
+            let is_chosen = names.iter().any(|name| allows(&args.model, name));
+            models.extend(names);
+            shown += show_opened(&audited.folder, published, is_chosen.then_some(&args));
+            continue;
+        }
         let Some(accepted) = audited.accepted() else {
             let row = summary.rows().last().expect("a folder was just added");
             note(format_args!("not shown: {} ({}): {}", row.folder, row.headline, row.detail));
@@ -110,6 +117,23 @@ pub async fn run(mut args: Args) -> Result<u8> {
         note(format_args!("Replies shown: {shown}."));
     }
     Ok(summary.conclusion().exit_code())
+}
+
+/// Of a private set's public folder, whose opened replies are all right. Gives how many it showed.
+fn show_opened(folder: &str, published: &exam_verifier::Published, args: Option<&Args>) -> usize {
+    let Some(args) = args else { return 0 };
+    print_lines([&format!("== {folder}: {}", published.summary()), ""]);
+    let wants_right = !args.failures && allows(&args.outcome, &Outcome::Correct);
+    let opened =
+        published.opened().iter().filter(|it| wants_right && allows(&args.question, &it.id));
+    let opened = Vec::from_iter(opened.filter_map(|it| Some((it.id, it.texts.as_ref()?))));
+    for (id, texts) in &opened {
+        let parts =
+            [("Prompt", &texts.prompt), ("Reply", &texts.reply), ("Right answer", &texts.expected)];
+        let parts = parts.map(|(name, text)| format!("{name}:\n{text}\n"));
+        print_lines(format!("-- question {id}: correct\n{}", parts.join("\n")).split('\n'));
+    }
+    opened.len()
 }
 
 /// A mistyped name must not look like a model with no failures.

@@ -4,4 +4,5 @@ mod access;
 mod cheats;
 mod failures;
 mod hall;
+mod private;
 mod sittings;

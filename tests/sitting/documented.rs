@@ -17,8 +17,8 @@ use exam_testkit::services::lasting_port;
 use crate::cli;
 
 /// The commands that bind or verify, and so must trust the stand-in enclave.
-const TRUSTING: [&str; 9] =
-    ["run", "paper", "ask", "grade", "export", "pack", "verify", "report", "show"];
+const TRUSTING: [&str; 10] =
+    ["run", "paper", "ask", "grade", "export", "pack", "publish", "verify", "report", "show"];
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

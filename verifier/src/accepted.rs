@@ -82,6 +82,7 @@ impl Accepted {
             freshness_reason: freshness_reason.as_deref(),
             grade: &grade,
             outline: &outline,
+            is_private: bank.doc().private.is_some(),
             has_scripts: bank.scripts().next().is_some(),
         };
         Ok(Self {
@@ -94,8 +95,8 @@ impl Accepted {
             sheet_digest,
             model,
             nonce: a.nonce,
-            a: Moment { proof_hash: a.proof_hash, time_ms: a.time_ms, facts: a.facts },
-            b: Moment { proof_hash: b.proof_hash, time_ms: b.time_ms, facts: b.facts },
+            a: a.into(),
+            b: b.into(),
             freshness,
             k: paper.k,
             price: extras.price,
@@ -109,11 +110,6 @@ impl Accepted {
     }
 
     pub(crate) fn from_original(it: GradedOriginal) -> Self {
-        let moment = |it: Binding| Moment {
-            proof_hash: it.proof_hash,
-            time_ms: it.time_ms,
-            facts: it.facts,
-        };
         Self {
             model: it.request.panel[0].clone(),
             request: Some(it.request.into()),
@@ -124,8 +120,8 @@ impl Accepted {
             k: it.outline.k(),
             outline: it.outline.into(),
             nonce: it.a.nonce,
-            a: moment(it.a),
-            b: moment(it.b),
+            a: it.a.into(),
+            b: it.b.into(),
             freshness: it.freshness,
             claim: it.claim,
             price: None,
@@ -210,10 +206,7 @@ impl Accepted {
     }
 
     pub fn origin(&self) -> Origin {
-        match self.proctored() {
-            Some(Proctored { self_attested: false, .. }) => Origin::Proctor,
-            _ => Origin::Operator,
-        }
+        Origin::of(self.proctored())
     }
 
     pub fn freshness(&self) -> Freshness {
@@ -274,9 +267,18 @@ impl Accepted {
 
     /// `provider/id`, and a control says that it is one.
     pub fn model_name(&self) -> String {
-        let Model { provider, id, .. } = &self.model;
-        let control = if self.model.is_control() { " (a control, not a model)" } else { "" };
-        format!("{provider}/{id}{control}")
+        model_name(&self.model)
+    }
+}
+
+pub(crate) fn model_name(model: &Model) -> String {
+    let control = if model.is_control() { " (a control, not a model)" } else { "" };
+    format!("{}/{}{control}", model.provider, model.id)
+}
+
+impl From<Binding> for Moment {
+    fn from(it: Binding) -> Self {
+        Self { proof_hash: it.proof_hash, time_ms: it.time_ms, facts: it.facts }
     }
 }
 

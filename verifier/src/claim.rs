@@ -42,6 +42,7 @@ pub(crate) struct Grounds<'a> {
     pub grade: &'a Grade,
     pub outline: &'a Outline,
     pub has_scripts: bool,
+    pub is_private: bool,
 }
 
 impl Grounds<'_> {
@@ -93,6 +94,8 @@ impl Grounds<'_> {
         let reworded = " The harmless prompts are newly worded for this sitting, from a public stock of phrases. The topics are not new, and a model may have seen them.";
         let is_reworded = self.outline.is_reworded && self.freshness != Freshness::None;
         let sentence = sentence + if is_reworded { reworded } else { "" };
+        let private = " This is the owner's whole folder of a private set: share only what `exam publish` makes of it.";
+        let sentence = sentence + if self.is_private { private } else { "" };
         if self.is_local() { format!("Self-attested. {sentence}") } else { sentence }
     }
 
@@ -130,36 +133,12 @@ impl Grounds<'_> {
         fixed.map(String::from).chain(origin).chain(ceiling).collect()
     }
 
-    /// What the operator sent along with each question. It was fixed before the nonce, and so can
-    /// hold the answers only to questions that were known then.
-    fn added_to_prompts(&self) -> Vec<String> {
-        let settings = &self.model.settings;
-        let help = match self.freshness {
-            Freshness::Proven => "methods or hints",
-            _ => "hints or the answers",
-        };
-        let system = settings.system.as_ref().map(|system| {
-            format!(
-                "that the model had only the questions: the operator's system prompt ({} bytes, in the request) may hold {help}",
-                system.len()
-            )
-        });
-        let unknown = settings.extra.as_ref().map(|extra| extra.unknown_members());
-        let extra = unknown.filter(|unknown| !unknown.is_empty()).map(|unknown| {
-            format!(
-                "that tools and search were off: each request adds {}, which may turn them on or pass on {help}",
-                printable(&excerpt(&unknown.join(", "), 200))
-            )
-        });
-        extra.into_iter().chain(system).collect()
-    }
-
     fn does_not_prove(&self) -> Vec<String> {
         let control = "anything about a language model: this is a control";
         let local = "that the nonce was unknown beforehand, or that the times are true: only the operator vouches for them";
         let mut limits = Vec::from_iter(self.model.is_control().then(|| control.to_owned()));
         limits.extend(self.is_local().then(|| local.to_owned()));
-        limits.extend(self.added_to_prompts());
+        limits.extend(added_to_prompts(self.model, self.freshness));
         let novelty = match self.freshness {
             Freshness::Proven => "that the families are unfamiliar to the model",
             Freshness::Derived => {
@@ -212,4 +191,28 @@ impl Grounds<'_> {
         }
         limits
     }
+}
+
+/// What the operator sent along with each question. It was fixed before the nonce, and so can
+/// hold the answers only to questions that were known then.
+pub(crate) fn added_to_prompts(model: &Model, freshness: Freshness) -> Vec<String> {
+    let settings = &model.settings;
+    let help = match freshness {
+        Freshness::Proven => "methods or hints",
+        _ => "hints or the answers",
+    };
+    let system = settings.system.as_ref().map(|system| {
+            format!(
+                "that the model had only the questions: the operator's system prompt ({} bytes, in the request) may hold {help}",
+                system.len()
+            )
+        });
+    let unknown = settings.extra.as_ref().map(|extra| extra.unknown_members());
+    let extra = unknown.filter(|unknown| !unknown.is_empty()).map(|unknown| {
+            format!(
+                "that tools and search were off: each request adds {}, which may turn them on or pass on {help}",
+                printable(&excerpt(&unknown.join(", "), 200))
+            )
+        });
+    extra.into_iter().chain(system).collect()
 }

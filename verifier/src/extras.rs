@@ -42,7 +42,14 @@ impl Inquiry<'_> {
             b_proof_hash: b.proof_hash,
             outcomes: sheet.answers.iter().map(|answer| answer.outcome).collect(),
         };
-        let check = |bytes: &[u8]| self.checker.check_log_proofs(bytes, &folder);
+        self.check_logged(&folder)
+    }
+
+    pub fn check_logged(
+        &mut self,
+        folder: &log::RecomputedFolder,
+    ) -> Result<Option<Logged>, VerifyError> {
+        let check = |bytes: &[u8]| self.checker.check_log_proofs(bytes, folder);
         self.check_extra("log proofs", layout::LOG_PROOFS, check)
     }
 

@@ -3,6 +3,7 @@
 use exam_bank::DrawError;
 use exam_format::layout::{self, BANK, CLOSING, PAPER, REQUEST, RUN, SHEET};
 use exam_format::{Digest, Outcome, ParseError, limits};
+use exam_private::Flaw;
 use exam_proof::{Misorder, ProofFinding, Unverified};
 use exam_rules::Rules;
 
@@ -16,6 +17,12 @@ pub enum Finding {
     /// The verdict is NO-EVIDENCE, unless there is also a contradiction.
     #[error(transparent)]
     Lack(#[from] Lack),
+}
+
+impl From<Flaw> for Finding {
+    fn from(flaw: Flaw) -> Self {
+        Self::Contradiction(flaw.into())
+    }
 }
 
 /// Something that is present and disagrees. An `id` is the number of a question.
@@ -99,6 +106,8 @@ pub enum Contradiction {
     OtherProvenance { run: Digest, sheet: Digest },
     #[error("the {0} in {RUN} does not recompute")]
     NotRecomputed(RunMember),
+    #[error(transparent)]
+    Private(#[from] Flaw),
     #[error("the receipt in {} is not for its question, request and reply", layout::raw(*.id))]
     OtherReceipt { id: u32 },
     #[error("the receipts are not those that the proctor signed for in {CLOSING}")]
@@ -144,6 +153,8 @@ pub enum Lack {
     /// In a folder of the original tool, which ran it under Node and with no limits.
     #[error("the folder's generator cannot be run here: {0}")]
     GeneratorFails(String),
+    #[error("{} ends before the last answer that the nonce picks", layout::OPENED_MARKS)]
+    UnopenedMarks,
     #[error("the request names a proctor, and {} has no receipt", layout::raw(*.id))]
     NoReceipt { id: u32 },
     #[error("the request names a proctor, and the sheet names no closing")]

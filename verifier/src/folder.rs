@@ -49,12 +49,18 @@ pub fn limit_of(path: &str) -> Option<usize> {
         BANK => Some(limits::BANK_BYTES),
         GENERATOR => Some(limits::GENERATOR_BYTES),
         PAPER => Some(limits::PAPER_BYTES),
-        SHEET => Some(limits::sheet_bytes(*limits::QUESTIONS.end())),
+        SHEET | WHOLE_SHEET => Some(limits::sheet_bytes(*limits::QUESTIONS.end())),
         PROOF_A | PROOF_B | RUN | CEILING | LOG_PROOFS | PRICE | FUSED_PROOF => {
             Some(limits::SMALL_FILE_BYTES)
         }
         FUSED_PAPER => Some(DOCUMENT_BYTES),
         CLOSING => Some(limits::SMALL_FILE_BYTES),
+        PROOF_N => Some(limits::SMALL_FILE_BYTES),
+        SAMPLE => Some(limits::REQUEST_BYTES),
+        SALTS | TALLY | LEAVES | SCORE_PROOF | CLAIMED_PROOF | OPENED_MARKS => {
+            Some(limits::PRIVATE_BYTES)
+        }
+        _ if id_within(OPENED_DIR, path).is_some() => Some(limits::GENERATOR_BYTES),
         // Only its presence is noted.
         GRADE => Some(0),
         _ => raw_id_of(path).map(|_| limits::RAW_BYTES),
@@ -63,7 +69,11 @@ pub fn limit_of(path: &str) -> Option<usize> {
 
 /// The question whose raw file lies at this path.
 pub fn raw_id_of(path: &str) -> Option<u32> {
-    let id = layout::raw_id(path.strip_prefix(layout::RAW_DIR)?.strip_prefix('/')?)?;
+    id_within(layout::RAW_DIR, path)
+}
+
+fn id_within(directory: &str, path: &str) -> Option<u32> {
+    let id = layout::raw_id(path.strip_prefix(directory)?.strip_prefix('/')?)?;
     limits::QUESTIONS.contains(&id).then_some(id)
 }
 

@@ -4,6 +4,7 @@ use exam_format::{BankEntry, BinderKind, Digest, Freshness, Model, Outcomes, Pri
 use exam_stats::{Marks, Reach, wilson};
 use serde::Serialize;
 
+use crate::private::PublishedMembers;
 use crate::{
     Accepted, AcceptedClaim, Disagreed, FolderCheck, Marked, Moment, Origin, OriginalForm,
     Proctored, REFUSAL_KAPPA, Refusals, Verification,
@@ -28,6 +29,8 @@ struct VerdictJson<'a> {
     origin: Option<Origin>,
     #[serde(flatten)]
     accepted: Option<AcceptedMembers<'a>>,
+    #[serde(flatten)]
+    published: Option<PublishedMembers<'a>>,
     checks: &'a [FolderCheck],
 }
 
@@ -119,20 +122,24 @@ struct AcceptedMembers<'a> {
 
 impl Verification {
     pub fn to_json<'a>(&'a self, folder: &'a str) -> impl Serialize + 'a {
-        let accepted = self.accepted();
+        let (accepted, published) = (self.accepted(), self.published());
+        let proved = published.map(|it| ScoreJson { correct: it.correct, k: it.k });
         VerdictJson {
             version: VERSION,
             folder,
             verdict: self.verdict().into_str(),
             reason: self.reason(),
             disagreed: self.disagreed(),
-            score: accepted.map(|it| ScoreJson { correct: it.outcomes().correct, k: it.k() }),
+            score: accepted
+                .map(|it| ScoreJson { correct: it.outcomes().correct, k: it.k() })
+                .or(proved),
             outcomes: accepted.map(|it| it.outcomes()),
             binder: self.binder,
             self_attested: self.binder.map(|binder| binder == BinderKind::Local),
-            freshness: accepted.map(|it| it.freshness()),
-            origin: accepted.map(|it| it.origin()),
+            freshness: accepted.map(|it| it.freshness()).or(published.map(|_| Freshness::None)),
+            origin: accepted.map(|it| it.origin()).or(published.map(|it| it.origin())),
             accepted: accepted.map(members),
+            published: published.map(Into::into),
             checks: &self.checks,
         }
     }

@@ -21,6 +21,15 @@ pub enum Origin {
     Proctor,
 }
 
+impl Origin {
+    pub(crate) fn of(proctored: Option<&Proctored>) -> Self {
+        match proctored {
+            Some(Proctored { self_attested: false, .. }) => Self::Proctor,
+            _ => Self::Operator,
+        }
+    }
+}
+
 /// What a proctor has signed for a folder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -125,35 +134,38 @@ impl Inquiry<'_> {
         if receipts.tree.leaves() == closing.k {
             self.checklist.record("receipts", receipts.check_against(&closing));
         }
-        Ok(self.trust_in(&sat, terms, &closing).map(Some))
+        let counts = [closing.calls, closing.lost, closing.earlier];
+        Ok(self.trust_in("closing", request, model, terms, counts).map(Some))
     }
 
-    fn trust_in(
+    /// `check` names what the proctor has signed, which gives the counts.
+    pub fn trust_in(
         &mut self,
-        sat: &Sat,
+        check: &str,
+        request: &Request,
+        model: &Model,
         terms: &ProctorTerms,
-        closing: &Closing,
+        [calls, lost, earlier]: [u32; 3],
     ) -> Passed<Proctored> {
-        let (trust, public_key, host) =
-            (self.checker.trust(), terms.public_key, terms.host(sat.model));
-        let self_attested = sat.request.0.binder == BinderTerms::Local { public_key }
-            || trust.is_operator(public_key);
+        let (trust, public_key, host) = (self.checker.trust(), terms.public_key, terms.host(model));
+        let self_attested =
+            request.binder == BinderTerms::Local { public_key } || trust.is_operator(public_key);
         let listed = trust.proctor(public_key);
         if listed.is_none() && !trust.is_operator(public_key) {
-            return Err(self.checklist.against("closing", Lack::UntrustedProctor(public_key)));
+            return Err(self.checklist.against(check, Lack::UntrustedProctor(public_key)));
         }
         let proctored = Proctored {
             public_key,
             name: listed.and_then(|it| it.name.clone()),
             self_attested,
             host: host.map(String::from),
-            vendors_own: host.is_some_and(|it| exam_providers::is_vendors_own(it, sat.model)),
-            calls: closing.calls,
-            lost: closing.lost,
-            earlier: closing.earlier,
+            vendors_own: host.is_some_and(|it| exam_providers::is_vendors_own(it, model)),
+            calls,
+            lost,
+            earlier,
         };
         let own = if self_attested { ", which is an operator's own" } else { "" };
-        self.checklist.pass("closing", format!("signed by {}{own}", proctored.who()));
+        self.checklist.pass(check, format!("signed by {}{own}", proctored.who()));
         Ok(proctored)
     }
 }

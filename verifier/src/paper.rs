@@ -180,6 +180,9 @@ fn check_heading(doc: &PaperDoc, opening: &RequestEvidence) -> Result<(), Findin
 
 /// Stops at the first difference, so that a false paper costs little to refuse.
 fn compare(doc: &PaperDoc, paper: &Paper, work: &Work) -> OrFinding<()> {
+    if doc.salt != paper.bank().paper_salt() {
+        return Ok(Err(exam_private::Flaw::OtherPaperSalt.into()));
+    }
     let compare_one = |stated: &PaperQuestion| {
         Ok(drawn(work.drawing.pay_for(|| paper.question(stated.id)))?.and_then(|question| {
             let is_same = question.family == stated.family && question.prompt == stated.prompt;

@@ -45,7 +45,7 @@ impl Inquiry<'_> {
         })
     }
 
-    fn check_proof(
+    pub fn check_proof(
         &mut self,
 
         name: &str,

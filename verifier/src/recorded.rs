@@ -44,7 +44,7 @@ impl RecordedSitting {
             identity: Some(identity),
             request: Some(request.clone()),
             opened_ms: Some(accepted.a().time_ms),
-            conclusion: Ok(accepted),
+            conclusion: Ok(accepted.into()),
         })
     }
 }

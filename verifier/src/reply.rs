@@ -68,9 +68,20 @@ pub(crate) struct Graded {
 
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-enum ReplyStop {
+pub(crate) enum ReplyStop {
     Host(#[from] VerifyError),
     Found(#[from] Finding),
+}
+
+impl ReplyStop {
+    pub fn of(id: u32, error: MarkError) -> Self {
+        match error {
+            MarkError::NotInRules(what) => {
+                Self::Found(Contradiction::NotInRules { id, what }.into())
+            }
+            MarkError::Sandbox(_) => VerifyError(error.to_string()).into(),
+        }
+    }
 }
 
 impl Examiner<'_> {
@@ -112,12 +123,7 @@ impl Examiner<'_> {
             return Ok(());
         };
         let mark = || self.marker.mark(rules, question, model, &raw.reply);
-        let mark = self.work.marking.pay_for(mark).map_err(|error| match error {
-            MarkError::NotInRules(what) => {
-                ReplyStop::Found(Contradiction::NotInRules { id, what }.into())
-            }
-            MarkError::Sandbox(_) => VerifyError(error.to_string()).into(),
-        })?;
+        let mark = self.work.marking.pay_for(mark).map_err(|error| ReplyStop::of(id, error))?;
         self.compare(&mark, answer)?;
         examined.passed += 1;
         examined.graded = Some(self.keep(paper, question, mark, answer, raw.latency_ms));

@@ -18,7 +18,7 @@ use crate::inquiry::Inquiry;
 use crate::{Contradiction, Finding, Lack, VerifyError};
 
 /// All that was fixed before the questions, as far as the folder shows it.
-pub(crate) struct RequestEvidence {
+pub(crate) struct RequestEvidence<B = Arc<Bank>> {
     pub request: Passed<(Arc<Request>, Digest)>,
     pub labels: Passed<Arc<[String]>>,
     /// Fails if this release lacks the request's rules.
@@ -28,8 +28,11 @@ pub(crate) struct RequestEvidence {
     pub a_is_trusted: bool,
     pub bank_digest: Option<Digest>,
     pub k: Option<u32>,
-    pub bank: Passed<Arc<Bank>>,
+    pub bank: Passed<B>,
 }
+
+/// `bank.json`, before `generator.tar` is looked for.
+pub(crate) type DescribedBank = (EvidenceFile, BankDoc);
 
 /// What a request's bytes alone decide. Each folder of a panel holds the whole panel, so this is
 /// worked out once for all of them.
@@ -72,7 +75,7 @@ impl Inquiry<'_> {
         &mut self,
         file: Result<EvidenceFile, Finding>,
         parsed: &Cache<Digest, ParsedRequest>,
-    ) -> Result<RequestEvidence, VerifyError> {
+    ) -> Result<RequestEvidence<DescribedBank>, VerifyError> {
         let file = self.checklist.keep("request", file);
         let request = passed(&file).and_then(|file| {
             let request = parsed.get_or_insert_with(&file.digest, || ParsedRequest::of(file));
@@ -93,16 +96,45 @@ impl Inquiry<'_> {
             Ok((file, doc))
         });
         let k = described.as_ref().ok().map(|(_, doc)| doc.k);
-        let bank = match self.checklist.keep("bank", described) {
-            Ok((file, doc)) => self.open_bank(&file, &doc)?,
-            Err(listed) => Err(listed),
-        };
+        let bank = self.checklist.keep("bank", described);
         let (a_fails, a_is_trusted) = (a.verdict == Verdict::Reject, a.verdict == Verdict::Accept);
         Ok(RequestEvidence {
             request,
             labels,
             rules,
             a: a.binding,
+            a_fails,
+            a_is_trusted,
+            bank_digest,
+            k,
+            bank,
+        })
+    }
+
+    pub fn with_generator(
+        &mut self,
+        opening: RequestEvidence<DescribedBank>,
+    ) -> Result<RequestEvidence, VerifyError> {
+        let RequestEvidence {
+            request,
+            labels,
+            rules,
+            a,
+            a_fails,
+            a_is_trusted,
+            bank_digest,
+            k,
+            bank,
+        } = opening;
+        let bank = match bank {
+            Ok((file, doc)) => self.open_bank(&file, &doc)?,
+            Err(listed) => Err(listed),
+        };
+        Ok(RequestEvidence {
+            request,
+            labels,
+            rules,
+            a,
             a_fails,
             a_is_trusted,
             bank_digest,
@@ -146,6 +178,7 @@ impl Inquiry<'_> {
         let bank = or_stop!(self.checklist.keep("bank", bank));
         let detail = format!("{}, with k = {} and the source of its generator", file.digest, doc.k);
         self.checklist.pass("bank", detail);
+        self.check_private_rows(&bank);
         Ok(Ok(bank.into()))
     }
 }

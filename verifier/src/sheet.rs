@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use exam_format::{Digest, Model, Sheet, SheetModel, layout, limits};
+use exam_format::private::PublicSheet;
+use exam_format::{Digest, Model, Request, Sheet, SheetModel, layout, limits};
 use exam_proof::{Binding, Verdict};
 use quick_cache::sync::Cache;
 
@@ -56,23 +57,44 @@ impl Inquiry<'_> {
         let (file, scanned) = read_or_scan(self.folder, k)?;
         // B comes first, so that a wrong order is found before anything else about the answers.
         let b = self.check_b(file.as_ref().ok(), opening.a.as_ref().ok())?;
-        let sheet =
-            file.and_then(|file| Ok((scanned.map_or_else(|| file.parse(), Ok)?, file.digest)));
+        let private =
+            opening.bank.as_ref().ok().map(|bank| bank.doc()).filter(|it| it.private.is_some());
+        let sheet = match (file, private) {
+            (Ok(public), Some(bank)) => self.read_whole_sheet(public, bank.k)?,
+            (Ok(file), None) => {
+                scanned.map_or_else(|| file.parse(), Ok).map(|it| (it, file.digest))
+            }
+            (Err(finding), _) => Err(finding),
+        };
         let sheet = self.checklist.keep("sheet", sheet);
         let model = passed(&sheet).and_then(|(sheet, _)| {
             self.checklist.record("sheet", check_sheet(sheet, opening, paper, k));
-            let (request, _) = passed(&opening.request)?;
-            let SheetModel { label, provider, id, .. } = &sheet.model;
-            let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
-            let model = format!("{provider}/{id}");
-            let Some(member) = request.panel.iter().find(is_named) else {
-                let stranger = Contradiction::SheetOfStranger { label: label.clone(), model };
-                return Err(self.checklist.against("model", stranger));
-            };
-            self.checklist.pass("model", format!("{label} ({model}) is on the panel"));
-            Ok(member.clone())
+            self.check_model(&sheet.model, passed(&opening.request))
         });
         Ok(SheetEvidence { sheet, is_sealed: b.verdict == Verdict::Accept, b: b.binding, model })
+    }
+
+    /// The member of the panel that a sheet names.
+    pub fn check_model(
+        &mut self,
+        named: &SheetModel,
+        request: Passed<&(Arc<Request>, Digest)>,
+    ) -> Passed<Model> {
+        let SheetModel { label, provider, id, .. } = named;
+        let is_named = |it: &&Model| (&it.label, &it.provider, &it.id) == (label, provider, id);
+        let model = format!("{provider}/{id}");
+        let Some(member) = request?.0.panel.iter().find(is_named) else {
+            let stranger = Contradiction::SheetOfStranger { label: label.clone(), model };
+            return Err(self.checklist.against("model", stranger));
+        };
+        self.checklist.pass("model", format!("{label} ({model}) is on the panel"));
+        Ok(member.clone())
+    }
+}
+
+impl SheetIdentity {
+    pub(crate) fn of_public(sheet: &PublicSheet, digest: Digest, bound: Option<bool>) -> Self {
+        Self { label: sheet.model.label.clone(), a_proof_hash: sheet.a.proof_hash, digest, bound }
     }
 }
 
@@ -96,8 +118,14 @@ pub(crate) fn identify(
     let request =
         request.ok().and_then(|it| Some((ParsedRequest::labels(&it, parsed)?, it.digest)));
     let Some((panel, digest)) = request else { return Ok(None) };
-    let sheet = read_sheet(folder, None)?.and_then(|file| Ok((file.parse()?, file.digest)));
-    Ok(Some(identity(panel, digest, sheet.ok().as_ref(), None)))
+    let file = read_sheet(folder, None)?.ok();
+    let sheet = file.as_ref().and_then(|file| Some((file.parse().ok()?, file.digest)));
+    let mut identity = identity(panel, digest, sheet.as_ref(), None);
+    if let Some(file) = file.filter(|_| sheet.is_none()) {
+        let public = file.parse().ok().map(|it| SheetIdentity::of_public(&it, file.digest, None));
+        identity.sheet = public.filter(|it| identity.panel.contains(&it.label));
+    }
+    Ok(Some(identity))
 }
 
 pub(crate) fn identity(

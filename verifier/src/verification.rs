@@ -6,12 +6,14 @@ use exam_format::{BinderKind, Request};
 use exam_proof::Verdict;
 
 use crate::checklist::Objection;
-use crate::{Accepted, CheckState, CheckStep, Disagreed, Finding, FolderCheck, FolderIdentity};
+use crate::{
+    Accepted, CheckState, CheckStep, Disagreed, Finding, FolderCheck, FolderIdentity, Published,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Verification {
     /// The verdict follows from this alone, so only an accepted folder can show a score.
-    pub(crate) conclusion: Result<Accepted, Objection>,
+    pub(crate) conclusion: Result<Shown, Objection>,
     pub checks: Vec<FolderCheck>,
     pub binder: Option<BinderKind>,
     /// Absent if the request is unreadable, or if A does not bind it.
@@ -20,6 +22,24 @@ pub struct Verification {
     pub request: Option<Arc<Request>>,
     /// A's time, if A binds that request. Its key may be untrusted.
     pub opened_ms: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Shown {
+    Whole(Box<Accepted>),
+    Published(Box<Published>),
+}
+
+impl From<Accepted> for Shown {
+    fn from(accepted: Accepted) -> Self {
+        Self::Whole(accepted.into())
+    }
+}
+
+impl From<Published> for Shown {
+    fn from(published: Published) -> Self {
+        Self::Published(published.into())
+    }
 }
 
 impl Verification {
@@ -32,7 +52,12 @@ impl Verification {
     }
 
     pub fn accepted(&self) -> Option<&Accepted> {
-        self.conclusion.as_ref().ok()
+        if let Ok(Shown::Whole(accepted)) = &self.conclusion { Some(accepted) } else { None }
+    }
+
+    /// An accepted public folder of a private set gives this, and no [`Accepted`].
+    pub fn published(&self) -> Option<&Published> {
+        if let Ok(Shown::Published(published)) = &self.conclusion { Some(published) } else { None }
     }
 
     /// The finding that decided against the folder.
@@ -51,7 +76,10 @@ impl Verification {
 
     /// The verdict, with what must never be left off it.
     pub fn headline(&self) -> &'static str {
-        self.accepted().map_or(self.verdict().into_str(), Accepted::headline)
+        match self.published() {
+            Some(it) if it.is_self_attested() => "ACCEPT (self-attested)",
+            _ => self.accepted().map_or(self.verdict().into_str(), Accepted::headline),
+        }
     }
 
     /// Nothing is wrong or missing before the answers, and there is no sheet.

@@ -65,6 +65,13 @@ impl Verifier {
             return self.original.verify(inquiry, request_file, self.is_bounded);
         }
         let opening = inquiry.check_opening(request_file, &self.requests)?;
+        if inquiry.is_published(&opening) {
+            let (k, is_trusted) = (opening.k.unwrap_or(0).into(), opening.a_is_trusted);
+            let work = if self.is_bounded { &Work::bounded_for(k, 0, is_trusted) } else { work };
+            let checked = Inquiry { work, ..inquiry }.check_published(opening, &self.marker);
+            return checked.map_err(|error| work.explain(error));
+        }
+        let opening = inquiry.with_generator(opening)?;
         let work = match self.is_bounded {
             true => &Work::bounded(&opening),
             false => work,
@@ -92,7 +99,8 @@ impl Verifier {
         let binder = request.as_ref().map(|request| request.binder.kind());
         let opened_ms = opening.a.as_ref().ok().filter(|_| !opening.a_fails).map(|a| a.time_ms);
         let identity = closing.identity(&opening);
-        let accept = || Accepted::from_steps(opening, paper, closing, graded, extras);
+        let accept =
+            || Accepted::from_steps(opening, paper, closing, graded, extras).map(Into::into);
         let (checks, conclusion) = inquiry.checklist.conclude(accept);
         Ok(Verification { conclusion, checks, binder, identity, request, opened_ms })
     }

@@ -128,7 +128,8 @@ impl Rig {
             k,
             nonce,
             questions: questions.collect(),
-            version: PaperDoc::VERSION.into(),
+            salt: None,
+            version: PaperDoc::EARLIER[0].into(),
         };
         for name in [TaskQueue::Grade.name(id), queues::reports(id)] {
             self.queue.declare(&name, None).await.unwrap();

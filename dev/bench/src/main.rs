@@ -11,6 +11,7 @@ mod node;
 mod pacing;
 mod peer;
 mod peers;
+mod private;
 mod proctor;
 mod refusal;
 mod sandbox;
@@ -26,7 +27,7 @@ use table::Filter;
 
 type Benchmark = fn(&Filter);
 
-const JOBS: [(&str, Benchmark); 13] = [
+const JOBS: [(&str, Benchmark); 14] = [
     ("scale", scale::run),
     ("nights", nights::run),
     ("hostile", hostile::run),
@@ -41,6 +42,7 @@ const JOBS: [(&str, Benchmark); 13] = [
     ("families", families::run),
     ("refusal", refusal::run),
     ("math", math::run),
+    ("private", private::run),
 ];
 
 fn main() -> ExitCode {

@@ -25,13 +25,14 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 10] = [
     Target { name: "documents", run: documents, seeds: seeds::documents },
     Target { name: "proof", run: proof, seeds: seeds::proof },
     Target { name: "bank", run: bank, seeds: seeds::bank },
     Target { name: "set", run: set, seeds: seeds::set },
     Target { name: "reply", run: reply, seeds: seeds::reply },
     Target { name: "folder", run: folder, seeds: seeds::folder },
+    Target { name: "published", run: published, seeds: seeds::published },
     Target { name: "archive", run: archive, seeds: seeds::archive },
     Target { name: "typescript", run: typescript, seeds: seeds::typescript },
     Target { name: "original", run: original, seeds: seeds::original },
@@ -68,6 +69,8 @@ pub fn documents(data: &[u8]) {
     parse::<Sheet>(data);
     parse::<Run>(data);
     parse::<exam_format::Closing>(data);
+    parse::<exam_format::private::Tally>(data);
+    parse::<exam_format::private::Salts>(data);
     let streamed = Sheet::from_reader(data).unwrap().map(|(sheet, _)| sheet);
     assert_eq!(streamed, Sheet::parse(data).ok());
     let mut pieces = Vec::new();
@@ -167,6 +170,22 @@ pub fn original(data: &[u8]) {
     let mut files = ORIGINAL.clone();
     files.insert(path.clone(), data.into());
     assert!(VERIFIER.verify(&files, Detail::Texts).unwrap().accepted().is_none());
+}
+
+/// With any one file of a private set's public folder replaced, what is accepted shows the same.
+pub fn published(data: &[u8]) {
+    static VERIFIER: LazyLock<Verifier> = LazyLock::new(|| {
+        let trust = exam_fixtures::Notary::trust(&exam_fixtures::Local(1));
+        Verifier::new(ProofChecker::new(trust), Papers::new(), Marker::new())
+    });
+    let verify =
+        |files: &Files| VERIFIER.verify(files, Detail::Texts).unwrap().published().cloned();
+    let (path, data) = choose(data, seeds::PUBLISHED.keys());
+    let mut files = seeds::PUBLISHED.clone();
+    files.insert(path.clone(), data.into());
+    if let Some(shown) = verify(&files) {
+        assert_eq!(Some(shown), verify(&seeds::PUBLISHED));
+    }
 }
 
 pub fn archive(data: &[u8]) {

@@ -16,6 +16,11 @@ pub static ORIGINAL: LazyLock<Files> = LazyLock::new(|| {
     Original { k: 3, ..Original::new(true) }.sit(&enclave).seal(&enclave)
 });
 
+pub static PUBLISHED: LazyLock<Files> = LazyLock::new(|| {
+    let sitting = exam_fixtures::PrivateSitting::open("fuzz", &Local(1), 4);
+    sitting.publish(&sitting.seal(sitting.sit(3)), 2)
+});
+
 type Seeds = Vec<Vec<u8>>;
 
 pub fn fixture(name: &str) -> Files {
@@ -55,6 +60,10 @@ pub fn proof() -> Seeds {
         .cloned()
         .chain([Local(1).bind_request(Digest::of("")), TRUST.into()])
         .collect()
+}
+
+pub fn published() -> Seeds {
+    numbered(PUBLISHED.values())
 }
 
 pub fn bank() -> Seeds {

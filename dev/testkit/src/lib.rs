@@ -6,6 +6,7 @@ pub mod calendar;
 pub mod cli;
 pub mod enclave;
 pub mod http;
+pub mod planted;
 pub mod proctor;
 pub mod provider;
 pub mod services;

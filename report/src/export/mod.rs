@@ -5,4 +5,4 @@ mod markdown;
 mod rows;
 
 pub use inspect::{inspect_log, inspect_name};
-pub use rows::{csv_header, csv_rows, json_lines};
+pub use rows::{Exported, csv_header, csv_rows, json_lines};

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use exam_format::Outcome;
 use exam_stats::Crossing;
-use exam_verifier::Accepted;
+use exam_verifier::{Accepted, Published};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
@@ -27,10 +27,10 @@ struct ExportRow<'a> {
     control: bool,
     self_attested: bool,
     freshness: &'a str,
-    question: u32,
+    question: Option<u32>,
     family: Cow<'a, str>,
     outcome: &'a str,
-    correct: u8,
+    correct: Option<u8>,
     answer: Cow<'a, str>,
     expected: Cow<'a, str>,
     note: Cow<'a, str>,
@@ -62,13 +62,59 @@ struct ExportRow<'a> {
     origin: &'a str,
 }
 
-/// Each text passes through `text`.
-fn each_row(
+/// What has rows.
+#[derive(Clone, Copy)]
+pub enum Exported<'a> {
+    Whole(&'a Accepted),
+    /// It has one row. Its opened questions are all right, and so would mislead a sum.
+    Published(&'a Published),
+}
+
+impl<'a> From<&'a Accepted> for Exported<'a> {
+    fn from(accepted: &'a Accepted) -> Self {
+        Self::Whole(accepted)
+    }
+}
+
+fn write_published(
     folder: &str,
-    accepted: &Accepted,
+    it: &Published,
     text: fn(&str) -> Cow<str>,
     mut write: impl FnMut(ExportRow) -> io::Result<()>,
 ) -> io::Result<()> {
+    write(ExportRow {
+        folder: text(folder),
+        sitting: text(&it.request.sitting_id),
+        time: &show::timestamp(it.a.time_ms).to_string(),
+        label: text(&it.model.label),
+        provider: text(&it.model.provider),
+        model: text(&it.model.id),
+        control: it.model.is_control(),
+        self_attested: it.is_self_attested(),
+        freshness: "none",
+        outcome: "private",
+        note: text(&it.summary()),
+        samples: it.samples,
+        max_tokens: it.model.settings.max_tokens,
+        settings: text(&show::settings(&it.model)),
+        bank: format!("private set {}", it.set.root).into(),
+        rests_on: &text(&it.claim.trusts),
+        origin: it.origin().into_str(),
+        ..ExportRow::default()
+    })
+}
+
+/// Each text passes through `text`.
+fn each_row(
+    folder: &str,
+    exported: Exported,
+    text: fn(&str) -> Cow<str>,
+    mut write: impl FnMut(ExportRow) -> io::Result<()>,
+) -> io::Result<()> {
+    let accepted = match exported {
+        Exported::Whole(accepted) => accepted,
+        Exported::Published(published) => return write_published(folder, published, text, write),
+    };
     let (time, model) = (show::timestamp(accepted.a().time_ms).to_string(), accepted.model());
     let (outline, marks) = (accepted.outline(), accepted.marks());
     let (score, reach) = (marks.score(), marks.reach().unwrap_or_default());
@@ -91,10 +137,10 @@ fn each_row(
             control: model.is_control(),
             self_attested: accepted.is_self_attested(),
             freshness: accepted.freshness().into_str(),
-            question: question.id,
+            question: Some(question.id),
             family: text(&question.family),
             outcome: question.outcome.into_str(),
-            correct: u8::from(question.outcome == Outcome::Correct),
+            correct: Some(u8::from(question.outcome == Outcome::Correct)),
             answer: text(&question.answer),
             expected: text(texts.map_or("", |texts| &texts.expected)),
             note: text(texts.and_then(|texts| texts.note.as_deref()).unwrap_or_default()),
@@ -136,12 +182,16 @@ pub fn csv_header(mut out: impl Write) -> io::Result<()> {
     out.write_all(lines.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default())
 }
 
-pub fn csv_rows(out: impl Write, folder: &str, accepted: &Accepted) -> io::Result<()> {
+pub fn csv_rows<'a>(
+    out: impl Write,
+    folder: &str,
+    exported: impl Into<Exported<'a>>,
+) -> io::Result<()> {
     // Quoting every text keeps it one cell where a spreadsheet splits at semicolons too.
     let mut style = csv::WriterBuilder::new();
     let mut csv =
         style.has_headers(false).quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
-    each_row(folder, accepted, cell, |row| csv.serialize(row).map_err(io_error))?;
+    each_row(folder, exported.into(), cell, |row| csv.serialize(row).map_err(io_error))?;
     csv.flush()
 }
 
@@ -157,9 +207,13 @@ fn cell(text: &str) -> Cow<'_, str> {
 }
 
 /// Texts are exact.
-pub fn json_lines(mut out: impl Write, folder: &str, accepted: &Accepted) -> io::Result<()> {
+pub fn json_lines<'a>(
+    mut out: impl Write,
+    folder: &str,
+    exported: impl Into<Exported<'a>>,
+) -> io::Result<()> {
     let exact: fn(&str) -> Cow<str> = |text| text.into();
-    each_row(folder, accepted, exact, |row| {
+    each_row(folder, exported.into(), exact, |row| {
         row.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
         out.write_all(b"\n")
     })

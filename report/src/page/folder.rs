@@ -9,6 +9,7 @@ use exam_stats::Score;
 use exam_verifier::{Accepted, Marked, Moment, OriginalForm, PAGE_QUESTIONS, Verification};
 
 use super::breakdown::BreakdownPart;
+use super::published::PublishedPage;
 use super::site::Site;
 use super::sitting::failures_among;
 use crate::breakdown::Breakdown;
@@ -24,11 +25,28 @@ const MOST_LABELS: usize = 50;
 
 /// One page with no scripts, for a folder of any verdict.
 pub fn folder_page(folder: &str, verification: &Verification) -> String {
-    render(FolderPage::new(folder, verification, None))
+    published_page(folder, verification, false)
+        .unwrap_or_else(|| render(FolderPage::new(folder, verification, None)))
+}
+
+fn published_page(folder: &str, verification: &Verification, is_on_site: bool) -> Option<String> {
+    let (folder, checks) = (printable(own_name(folder)), &verification.checks);
+    Some(render(PublishedPage { folder, published: verification.published()?, checks, is_on_site }))
+}
+
+/// A page goes out with its folder, so it must not say where the operator keeps it.
+fn own_name(folder: &str) -> &str {
+    folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 /// An accepted folder's page on a report's site, with its path. Its sitting has the questions.
 pub fn site_folder_page(folder: &str, verification: &Verification) -> Option<(String, String)> {
+    if let Some(it) = verification.published() {
+        return Some((
+            Site::folder_path(it.sheet_digest),
+            published_page(folder, verification, true)?,
+        ));
+    }
     let accepted = verification.accepted()?;
     let page =
         FolderPage::new(folder, verification, Some(Site::sitting_path(SittingKey::of(accepted))));
@@ -37,9 +55,7 @@ pub fn site_folder_page(folder: &str, verification: &Verification) -> Option<(St
 
 impl<'a> FolderPage<'a> {
     fn new(folder: &str, verification: &'a Verification, sitting_page: Option<String>) -> Self {
-        // The page goes out with the folder, so it must not say where the operator keeps it.
-        let name =
-            folder.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = own_name(folder);
         let sheet = verification.accepted().map(|accepted| {
             let listed = if sitting_page.is_some() { &[] } else { accepted.questions() };
             SheetView::new(name, accepted, listed)

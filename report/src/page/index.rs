@@ -30,14 +30,17 @@ impl Report {
     /// What the report covers, in a line.
     pub(crate) fn scope(&self) -> String {
         let (oldest, newest) = (self.sittings.values().next(), self.sittings.values().next_back());
+        let private = show::counted(self.private.all().count(), "published folder");
+        let private = (!self.private.is_empty()).then(|| format!("{private} of private sets"));
         let Some((oldest, newest)) = oldest.zip(newest) else {
-            return "No folder was accepted".into();
+            return private.unwrap_or("No folder was accepted".into());
         };
+        let private = private.map_or(String::new(), |it| format!(", and {it}"));
         let folders = show::counted(self.results().count(), "accepted folder");
         let sittings = show::counted(self.sittings.len(), "sitting");
         match (oldest.day(), newest.day()) {
-            (from, to) if from == to => format!("{folders} from {sittings} on {to}"),
-            (from, to) => format!("{folders} from {sittings}, {from} to {to}"),
+            (from, to) if from == to => format!("{folders} from {sittings} on {to}{private}"),
+            (from, to) => format!("{folders} from {sittings}, {from} to {to}{private}"),
         }
     }
 }

@@ -5,6 +5,7 @@ mod breakdown;
 mod chart;
 mod folder;
 mod index;
+mod published;
 mod questions;
 mod site;
 mod sitting;

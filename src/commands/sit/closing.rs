@@ -126,6 +126,12 @@ fn print_where_next(coordinator: &Coordinator, first_folder: &str, parent: &str)
         shlex::try_quote(&sitting)?,
         shlex::try_quote(&history)?
     ));
+    if resolved.bank.doc().private.is_some() {
+        print(format_args!(
+            "These folders and pages hold the private set. For one to share: exam publish {} --out PUBLIC.exam",
+            shlex::try_quote(&store.locate(first_folder))?
+        ));
+    }
     Ok(())
 }
 

@@ -70,6 +70,12 @@ pub struct Args {
     /// Put this many worked examples, which are not on the paper, before each question [default: 0]
     #[arg(long, value_name = "N", help_heading = PAPER)]
     examples: Option<u32>,
+    /// Bind only a commitment to the set, so that `exam publish` can show its score without its questions
+    #[arg(long, help_heading = PAPER)]
+    private: bool,
+    /// With --private, also ask the rows that `exam publish` has opened
+    #[arg(long, help_heading = PAPER)]
+    keep_spent: bool,
     /// Who supplies the nonce: bitgraph, beacon or local [default: bitgraph]
     #[arg(long, value_name = "B", help_heading = PAPER)]
     binder: Option<BinderKind>,
@@ -130,6 +136,8 @@ impl Args {
         plan.samples = self.samples.or(plan.samples);
         plan.examples = self.examples.or(plan.examples);
         plan.level = self.level.or(plan.level);
+        plan.private |= self.private;
+        plan.keep_spent |= self.keep_spent;
         plan.binder = self.binder.or(plan.binder);
         plan.lead = self.lead.or(plan.lead);
         plan.proctor = self.proctor.clone().filter(|url| !url.is_empty()).or(plan.proctor);

@@ -82,6 +82,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         return packed::close(&pack, &resolved, step, &args, &judge).await;
     }
     resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
+    resolved.new_set.iter().flat_map(|set| &set.notes).for_each(note);
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     let broker = args.queue.as_deref().filter(|url| !url.is_empty());
     let mut endpoints =

@@ -129,6 +129,7 @@ fn folder_line(Audited { folder, result }: &Audited) -> String {
             let rules = it.original().map_or("", |_| " by sealed-exam's rules");
             (it.headline(), format!("{model} scored {correct}/{k}{rules}, {score}; {settings}"))
         }
+        Ok((it, None)) if let Some(shown) = it.published() => (it.headline(), shown.summary()),
         Ok((it, None)) => (it.headline(), it.reason().unwrap_or_default().into()),
         Err(cause) => ("error", cause.clone()),
     };

@@ -7,7 +7,7 @@ mod out;
 
 pub use self::args::Args;
 use self::args::names_a_folder;
-pub use self::one::write_pages;
+pub use self::one::{print_claim, write_pages};
 pub use self::out::json_line;
 use crate::exit::UsageError;
 use crate::role;

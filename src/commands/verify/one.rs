@@ -86,6 +86,7 @@ fn print_verification(folder: &str, verification: &Verification) {
             exam_verifier::counts(it.outcomes()),
             it.freshness_name()
         ),
+        _ if let Some(it) = verification.published() => format!("{headline}: {}", it.summary()),
         (None, Some(disagreed)) => format!("{headline} ({disagreed}): {reason}"),
         (None, None) => format!("{headline}: {reason}"),
     });
@@ -97,11 +98,13 @@ fn print_verification(folder: &str, verification: &Verification) {
         print_lines([score, exam_report::Basis::of(accepted).sentences()]);
         exam_report::folder_tables(accepted).into_iter().for_each(print_titled);
         print_claim(accepted.claim());
+    } else if let Some(published) = verification.published() {
+        print_claim(&published.claim);
     }
 }
 
 /// Prints what ACCEPT says and does not say, after an empty line.
-fn print_claim(claim: &AcceptedClaim) {
+pub fn print_claim(claim: &AcceptedClaim) {
     let item = |text: &String| format!("  - {text}");
     let mut lines =
         vec![String::new(), claim.sentence.clone(), format!("You are trusting {}.", claim.trusts)];

@@ -169,6 +169,7 @@ impl OriginalVerifier {
             Ok(Accepted::from_original(grounds.graded(paper?, marks?)))
         });
         let binder = Some(BinderKind::Bitgraph);
+        let conclusion = conclusion.map(Into::into);
         Ok(Verification { conclusion, checks, binder, identity, request: None, opened_ms })
     }
 }

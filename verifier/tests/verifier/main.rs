@@ -4,6 +4,7 @@ mod claims;
 mod links;
 mod long;
 mod original;
+mod private;
 mod proctored;
 mod recorded;
 mod spec;

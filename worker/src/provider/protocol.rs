@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use exam_format::private::{Tally, TallySalts};
 use exam_format::{Closing, Digest, Model, ProctorTerms, Receipt, Reply, Usage, limits};
 use exam_messages::{CheckReport, ProviderFault};
 use serde::de::DeserializeOwned;
@@ -109,6 +110,26 @@ pub struct Close {
 impl Message for Close {
     const ROUTE: &'static str = "v1/close";
     type Answer = Closing;
+}
+
+/// Closes a model's sitting of a private set, with the questions that its answers are to be found for.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Stems {
+    pub seat: Seat,
+    /// The text of `bank.json` and of A.
+    pub bank: String,
+    pub proof: String,
+    pub leaves_hex: String,
+    /// A list in JSON, with each asked row's stem and its salt. It holds no key.
+    pub stems: String,
+}
+
+impl Message for Stems {
+    const ROUTE: &'static str = "v1/tally";
+    // The leaves and the rows are both in the archive, and hex or quoting at most doubles them.
+    const MOST_BYTES: usize = 2 * limits::GENERATOR_BYTES - limits::SMALL_FILE_BYTES;
+    type Answer = (Tally, TallySalts);
 }
 
 #[derive(Serialize, Deserialize)]

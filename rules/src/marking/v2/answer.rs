@@ -128,7 +128,8 @@ fn string(line: &str) -> (String, Value) {
     let value = equation.map_or(&*bare, |(_, value)| value);
     let digits = Vec::from_iter(value.split([' ', ',']).filter(|group| !group.is_empty()));
     let is_number = digits.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
-    if is_number && (digits.len() == 1 || digits.iter().all(|group| group.len() == 1)) {
+    let is_one = digits.len() == 1 || digits.iter().all(|group| group.len() == 1);
+    if is_number && is_one && inner.is_none() {
         layers.push(digits.concat());
     }
     let spelling = peel::fold(&in_prose.map_or_else(|| bare.clone(), peel::bare));

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::answer::{Answer, ITEM_MARKS, Value};
 use super::math::Math;
+use super::plain::{folded, numbers, numbers_given};
 use super::{items, json, text};
 use crate::mark::Mark;
 use crate::marking::v1::peel::{bare, fold};
@@ -42,6 +43,9 @@ fn equals(answer: &Answer, key: &Key, prompt: &str) -> bool {
             let right = fold(right.trim());
             layers.iter().any(|layer| fold(layer).trim() == right)
         }
+        (Value::List(readings), Key::List(right)) if let Some(right) = numbers(right) => {
+            numbers_given(readings, prompt) == Some(right)
+        }
         (Value::List(readings), Key::List(right)) => {
             let has_figures = right.iter().all(|item| item.contains(|c: char| c.is_ascii_digit()));
             let equal = |items: &Vec<_>| {
@@ -51,7 +55,7 @@ fn equals(answer: &Answer, key: &Key, prompt: &str) -> bool {
                         && items.len() == right.len()
                         && items::figures(items, prompt).is_some_and(|it| list::equal(&it, right))
             };
-            readings.iter().any(equal)
+            readings.iter().any(|items| equal(&folded(items)))
         }
         (Value::Choice(option), Key::Choice { right, .. }) => *option == usize::from(*right),
         (Value::Math(math), Key::Math { value, tolerance }) => {
@@ -66,7 +70,7 @@ fn equals(answer: &Answer, key: &Key, prompt: &str) -> bool {
 }
 
 /// With `+3` as `3`.
-fn unsigned(items: &[String]) -> Vec<String> {
+pub fn unsigned(items: &[String]) -> Vec<String> {
     let is_number = |digits: &&str| digits.bytes().all(|digit| digit.is_ascii_digit());
     items
         .iter()

@@ -14,6 +14,7 @@ mod items;
 mod json;
 mod labels;
 mod math;
+pub mod plain;
 mod prose;
 pub mod refusal;
 mod run_on;
