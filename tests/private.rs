@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use exam_fixtures::{Files, read_folder, write_folder};
 use exam_format::Digest;
+use exam_testkit::beacon::{self, OpensslAuthority, Relay};
 use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::enclave::Enclave;
 use exam_testkit::planted::{self, assert_no_digest_gives_away, rows_shown};
@@ -250,7 +251,7 @@ fn what_cannot_be_private_or_published_is_refused_with_its_cause() {
     desk.sit("s", "--examples 1 --questions 5").exits(64).says("cannot take --examples");
     desk.run("run --binder local --model control/guess --name open --bank zqfile.jsonl").exits(0);
     desk.run("publish open.exam --out p.exam").exits(64).says("is not of a private set");
-    desk.run("run --private --name open").exits(3).says("cannot change");
+    desk.run("run --private --name open").exits(64).says("cannot change");
     desk.sit("s", "").exits(0);
     desk.run("publish own --out p.exam").exits(64).says("is not one model's folder");
     desk.run("publish own/s.exam --out p.exam --open 21").exits(64).says("only 20 questions");
@@ -264,4 +265,26 @@ fn what_cannot_be_private_or_published_is_refused_with_its_cause() {
     assert!(!desk.cli.path("p.exam").exists());
     desk.run("publish own/s.exam --out p.exam").exits(0).says("4 opened");
     desk.run("publish p.exam --out q.exam").exits(64).says("public folder already");
+}
+
+#[test]
+#[ignore = "needs openssl 3"]
+fn interop_a_beacon_sitting_gets_its_sample_from_a_later_round() {
+    let (desk, relay, authority) = (Desk::new(), Relay::generate(), OpensslAuthority::ecdsa());
+    desk.cli.write("beacon.json", beacon::trust_file(&relay, &[authority.root]));
+    let relay = relay.serve();
+    let hosts = format!("relay={},authority={}", relay.url(), authority.server.url());
+    let flags = format!("--binder-url {hosts} --trust beacon.json");
+    desk.run(&format!(
+        "run --private --bank zqfile.jsonl --binder beacon --name s {MODEL} {flags}"
+    ))
+    .exits(0);
+    desk.run(&format!("publish s.exam --out p.exam --open 5 {flags}"))
+        .exits(0)
+        .says("even for one round");
+    desk.run("verify p.exam --trust beacon.json").exits(0).says("at least 10/20");
+    let round = |path| {
+        serde_json::from_str::<Value>(&desk.cli.read(path)).unwrap()["binder"]["round"].as_u64()
+    };
+    assert!(round("p.exam/sample/request.json") > round("p.exam/request/request.json"));
 }
