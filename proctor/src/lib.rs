@@ -8,6 +8,7 @@
 mod accounts;
 mod asking;
 mod candidates;
+mod connections;
 mod ledger;
 mod metrics;
 mod proctor;

@@ -1,6 +1,5 @@
-//! HTTP: connections, tokens, the size of messages, and the routes.
+//! One message: its token, its size and its route.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,83 +13,30 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Body, Frame, Incoming};
 use hyper::header::{AUTHORIZATION, CONNECTION, RETRY_AFTER};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper::{Method, Request};
-use hyper_util::rt::{TokioIo, TokioTimer};
 use serde::Serialize;
 use serde_json::json;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
-use tokio_rustls::TlsAcceptor;
+use tokio::time::timeout;
 
 use crate::asking::Delivery;
+use crate::connections::HasToken;
 use crate::metrics;
 use crate::proctor::{Caller, Proctor};
 use crate::refusal::{Refusal, Result};
 
-/// For the handshake, and for the headers of each message, which ends an idle connection too.
-const HEADERS_TIMEOUT: Duration = Duration::from_secs(10);
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
-const BUFFER_BYTES: usize = 16 << 10;
+/// About what a message in hand takes beside its body.
+const MESSAGE_BYTES: u32 = 4 << 10;
 /// For all the messages in hand together.
 static ROOM: std::sync::LazyLock<Arc<Semaphore>> =
     std::sync::LazyLock::new(|| Semaphore::new(128 << 20).into());
 
-type Response = hyper::Response<UnsyncBoxBody<Bytes, Refusal>>;
+pub type Response = hyper::Response<UnsyncBoxBody<Bytes, Refusal>>;
 
 impl Proctor {
-    /// Returns once it has been told to stop, and its calls in flight are in the ledger.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) {
-        let drained = async {
-            self.stop.cancelled().await;
-            let _ = self.calls.acquire_many(self.limits.calls).await;
-        };
-        tokio::select! {
-            () = self.accept(listener, tls) => {}
-            () = drained => {}
-        }
-    }
-
-    async fn accept(self: &Arc<Self>, listener: TcpListener, tls: Option<TlsAcceptor>) {
-        let places = Arc::new(Semaphore::new(2 * self.limits.calls as usize));
-        while let Ok(place) = places.clone().acquire_owned().await {
-            let Ok((stream, _)) = listener.accept().await else {
-                // Most likely out of file descriptors, which passes.
-                sleep(Duration::from_millis(100)).await;
-                continue;
-            };
-            let _ = stream.set_nodelay(true);
-            let (proctor, tls) = (self.clone(), tls.clone());
-            tokio::spawn(async move {
-                match tls {
-                    None => Box::pin(proctor.converse(stream)).await,
-                    Some(tls) => {
-                        let shaken = Box::pin(timeout(HEADERS_TIMEOUT, tls.accept(stream))).await;
-                        if let Ok(Ok(stream)) = shaken {
-                            Box::pin(proctor.converse(stream)).await;
-                        }
-                    }
-                }
-                drop(place);
-            });
-        }
-    }
-
-    async fn converse(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let service = service_fn(|request| {
-            let proctor = self.clone();
-            Box::pin(async move {
-                Ok::<_, Infallible>(proctor.route(request).await.unwrap_or_else(refuse))
-            })
-        });
-        let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new())
-            .header_read_timeout(HEADERS_TIMEOUT)
-            .max_buf_size(BUFFER_BYTES);
-        let _ = http.serve_connection(TokioIo::new(stream), service).await;
+    pub(crate) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response {
+        self.route(request).await.unwrap_or_else(refuse)
     }
 
     async fn route(self: Arc<Self>, request: Request<Incoming>) -> Result<Response> {
@@ -148,11 +94,13 @@ impl Proctor {
         let secret = head.headers.get(AUTHORIZATION).map(|value| value.as_bytes());
         let secret = secret.and_then(|it| it.strip_prefix(b"Bearer ")).ok_or(Refusal::BadToken)?;
         let (digest, token) = self.tokens.find(secret)?;
+        head.extensions.get::<HasToken>().inspect(|connection| connection.set());
         drop(head);
         let length = body.size_hint().exact().filter(|length| *length <= M::MOST_BYTES as u64);
         let length = length.ok_or(Refusal::TooLarge(M::MOST_BYTES))?;
         let full = |_| Refusal::Busy("it holds as many bytes of messages as it allows");
-        let _room = ROOM.clone().try_acquire_many_owned(length as u32).map_err(full)?;
+        let _room =
+            ROOM.clone().try_acquire_many_owned(length as u32 + MESSAGE_BYTES).map_err(full)?;
         let body = timeout(BODY_TIMEOUT, body.collect()).await.ok().and_then(|body| body.ok());
         let body = body.ok_or(Refusal::TooSlow)?.to_bytes();
         let unfit = |problem: &str| {
@@ -193,7 +141,7 @@ fn whole(bytes: Vec<u8>) -> UnsyncBoxBody<Bytes, Refusal> {
     Full::from(bytes).map_err(|never| match never {}).boxed_unsync()
 }
 
-/// The connection ends with it, so that a caller with no token cannot keep one.
+/// A connection in HTTP/1 ends with it, so that a caller with no token cannot keep one.
 fn last_word(status: u16, body: Vec<u8>) -> Response {
     let response = hyper::Response::builder().status(status).header(CONNECTION, "close");
     response.body(whole(body)).expect("the status and the header are valid")

@@ -138,9 +138,11 @@ impl Hall {
         self.caller().post(route, message, Duration::from_secs(240)).unwrap()
     }
 
+    /// It speaks HTTP/1, where `exam` speaks HTTP/2.
     pub fn caller(&self) -> Caller {
         let root = reqwest::Certificate::from_pem(self.operator.read("roots.pem").as_bytes());
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([root.unwrap()]);
+        let http =
+            reqwest::Client::builder().no_proxy().http1_only().tls_certs_only([root.unwrap()]);
         Caller { http: http.build().unwrap(), url: self.url(), token: self.token.clone() }
     }
 }

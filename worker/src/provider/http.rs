@@ -72,6 +72,21 @@ impl Connections {
     }
 }
 
+/// For a server that takes any number of calls on one connection of HTTP/2.
+pub(super) fn multiplexed(url: &Url) -> Result<Client, WorkerLack> {
+    const PING: Duration = Duration::from_secs(60);
+    let mut builder = client(url.scheme() == "https")
+        .http2_prior_knowledge()
+        .http2_keep_alive_interval(PING)
+        .http2_keep_alive_timeout(PING)
+        .redirect(Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(|error| WorkerLack::Http(root_cause(&error)))
+}
+
 impl Route {
     /// A POST if there is a body, and else a GET. Any status but a success is a failure.
     pub async fn send(

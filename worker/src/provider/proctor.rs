@@ -1,6 +1,6 @@
 //! The operator's end of a proctor, for workers and the coordinator.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
@@ -13,7 +13,7 @@ use exam_rules::Rules;
 
 use super::client::Answered;
 use super::failure::CallFailure;
-use super::http::{Connections, Cut, Received};
+use super::http::{Connections, Cut, Received, multiplexed};
 use super::protocol::{Ask, Check, Message, Outcome, Seat, Trial};
 use super::route::Route;
 use super::secrets::is_loopback;
@@ -21,9 +21,36 @@ use super::secrets::is_loopback;
 pub const TOKEN_VARIABLE: &str = "EXAM_PROCTOR_TOKEN";
 /// For a message that starts no call. It may have to wait for one in flight.
 const TIMEOUT: Duration = Duration::from_mins(5);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub struct ProctorClient(Arc<(Route, reqwest::Client)>);
+pub struct ProctorClient(Arc<Line>);
+
+struct Line {
+    route: Route,
+    http1: reqwest::Client,
+    http2: reqwest::Client,
+    /// A proctor does, but a proxy before it may not.
+    speaks_http2: OnceLock<bool>,
+}
+
+impl Line {
+    async fn http(&self) -> &reqwest::Client {
+        let health = |http: &reqwest::Client| {
+            Box::pin(http.get(self.route.below("healthz")).timeout(PROBE_TIMEOUT).send())
+        };
+        // If neither answers, the message itself will say why.
+        if self.speaks_http2.get().is_none() {
+            if health(&self.http2).await.is_ok() {
+                let _ = self.speaks_http2.set(true);
+            } else if health(&self.http1).await.is_ok() {
+                // The proctor may have come up between the two.
+                let _ = self.speaks_http2.set(health(&self.http2).await.is_ok());
+            }
+        }
+        if self.speaks_http2.get() == Some(&true) { &self.http2 } else { &self.http1 }
+    }
+}
 
 impl ProctorClient {
     /// Takes the token from the environment.
@@ -40,8 +67,10 @@ impl ProctorClient {
             )));
         }
         let lacking = |lack: exam_messages::WorkerLack| BadPlan(lack.to_string());
-        let http = Connections::new(1).to(&url).map_err(lacking)?;
-        Ok(Self(Arc::new((Route::to_proctor(url, token.trim()).map_err(lacking)?, http))))
+        let http1 = Connections::new(1).to(&url).map_err(lacking)?;
+        let http2 = multiplexed(&url).map_err(lacking)?;
+        let route = Route::to_proctor(url, token.trim()).map_err(lacking)?;
+        Ok(Self(Arc::new(Line { route, http1, http2, speaks_http2: OnceLock::new() })))
     }
 
     /// Waits out an outage for as long as the patience lasts, and says so to `waiting`.
@@ -92,7 +121,7 @@ impl ProctorClient {
         message: &M,
         timeout: Duration,
     ) -> Result<(M::Answer, Received), CallFailure> {
-        let (route, http) = &*self.0;
+        let (route, http) = (&self.0.route, self.0.http().await);
         let body = serde_json::to_string(message).expect("a message is plain data");
         let most = limits::RAW_BYTES + limits::SMALL_FILE_BYTES;
         let sent = route.send(http, route.below(M::ROUTE), Some(body), timeout, most).await;
@@ -108,7 +137,7 @@ impl ProctorClient {
     }
 
     pub(super) fn explain(&self, failure: &CallFailure) -> ProviderFault {
-        let secrets = &self.0.0.secrets;
+        let secrets = &self.0.route.secrets;
         ProviderFault {
             kind: failure.kind,
             status: failure.status,
