@@ -24,6 +24,7 @@ pub(crate) struct Grade {
     pub outcomes: Outcomes,
     /// In the paper's order.
     pub each_outcome: Vec<Outcome>,
+    #[serde(with = "crate::recorded::as_json")]
     pub usage: Usage,
     pub lacks_some_usage: bool,
     pub latency_ms: Option<[u32; 2]>,
