@@ -147,15 +147,30 @@ pub fn note(text: impl Display) {
     }
 }
 
+/// That of the terminal on standard output, or what `COLUMNS` says. `None` for a pipe.
+pub fn terminal_width() -> Option<u16> {
+    let told = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let measured = || Some(terminal_size::terminal_size_of(io::stdout())?.0.0);
+    told.filter(|&columns| columns > 0).or_else(measured)
+}
+
 /// Prints rows in aligned columns on standard output, with escape codes spelled out.
 pub fn print_table(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
+    print(lay_out(header, rows));
+}
+
+/// On a terminal that is too narrow, cells wrap within their columns.
+pub fn lay_out(header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();
+    if let Some(width) = terminal_width() {
+        table.set_width(width).set_content_arrangement(comfy_table::ContentArrangement::Dynamic);
+    }
     let header = header.iter().map(|name| printable(name.as_ref()));
     table.load_style(comfy_table::presets::NOTHING).set_header(header);
     for row in rows {
         table.add_row(row.iter().map(|cell| printable(cell)));
     }
-    print(table.trim_fmt());
+    table.trim_fmt()
 }
 
 /// Prints an empty line, and the table between its title and its key.

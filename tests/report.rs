@@ -248,4 +248,9 @@ fn a_held_out_set_is_published_only_on_request() {
     assert!(!lab.cli.read("site/index.html").contains("SECRET"));
     lab.report("night --out site --show-sets").exits(0);
     lab.page_says("site/index.html", &["Name the SECRET word."]);
+
+    lab.sit("--name next --bank held.csv --model control/solver").exits(0);
+    lab.report("night next.exam --out site --show-sets").exits(0);
+    lab.report("next.exam --out site").exits(0).says("site/questions still has pages");
+    assert!(!lab.report("night next.exam --out site").exits(0).stderr.contains("still has"));
 }

@@ -31,4 +31,5 @@ pub use reported::{Reported, stored_bytes};
 pub use resolving::{resolve, resolve_packed};
 pub use sealing::build_name;
 pub use status::{ModelState, ModelStatus, SittingStatus};
+pub use stored::StoredOpening;
 pub use watchdog::{Overdue, STALL};

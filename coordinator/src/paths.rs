@@ -33,6 +33,11 @@ impl SittingPaths {
         if self.single { format!("{}{FOLDER_SUFFIX}", self.name) } else { self.name.clone() }
     }
 
+    /// The directory of the store that holds the sitting.
+    pub fn parent(&self) -> &str {
+        self.name.rsplit_once('/').map_or("", |(parent, _)| parent)
+    }
+
     pub fn folder(&self, label: &str) -> String {
         if self.single { self.root() } else { format!("{}/{label}{FOLDER_SUFFIX}", self.name) }
     }

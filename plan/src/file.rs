@@ -77,6 +77,7 @@ pub struct Plan {
     pub baseline: Option<String>,
     pub margin: Option<Share>,
     pub since: Option<Day>,
+    pub allow_unlogged: bool,
     pub endpoints: BTreeMap<String, Endpoint>,
     pub models: Vec<ModelPlan>,
 }

@@ -56,7 +56,7 @@ impl Registry {
         Ok(Self { logs, sittings: sittings.finish() })
     }
 
-    /// As `read`, at the place or, for a directory, at the nearest one above it that has a log.
+    /// As `read`, at the place or, for a directory or a bucket, at the nearest one above it that has a log.
     pub async fn find(place: &str, trust: &Trust) -> Result<Option<Self>> {
         let mut store = Store::open(place)?;
         if let Some(directory) = store.directory().and_then(|it| it.canonicalize().ok()) {
@@ -65,9 +65,18 @@ impl Registry {
             store = Store::open(top)?;
         }
         match Self::read(&store, trust, &[]).await {
-            Err(Error::NoLog(_)) => Ok(None),
-            read => read.map(Some),
+            Err(Error::NoLog(_)) => {}
+            read => return read.map(Some),
         }
+        for above in above_in_bucket(place) {
+            let store = Store::open(above)?;
+            // Credentials may be good for one prefix alone.
+            if !matches!(LogReader::open_all(&store).await, Err(Error::NoLog(_) | Error::Store(_)))
+            {
+                return Self::read(&store, trust, &[]).await.map(Some);
+            }
+        }
+        Ok(None)
     }
 
     /// Leaves out the sittings, and so takes little memory.
@@ -105,6 +114,13 @@ impl Registry {
         let all = self.logs.iter().flat_map(|log| log.problems.iter().map(move |it| (log, it)));
         all.map(|(log, problem)| format!("{}: {problem}", log.place)).collect()
     }
+}
+
+/// The addresses that hold this one, the nearest first.
+fn above_in_bucket(place: &str) -> impl Iterator<Item = &str> {
+    let is_bucket = ["s3://", "gs://", "az://"].iter().any(|scheme| place.starts_with(scheme));
+    let slashes = place.trim_end_matches('/').rmatch_indices('/').map(|(at, _)| &place[..at]);
+    slashes.take_while(move |above| is_bucket && !above.ends_with(":/"))
 }
 
 async fn verify(

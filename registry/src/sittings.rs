@@ -26,6 +26,9 @@ pub struct LoggedSitting {
     pub entry: u64,
     /// The operator's word.
     pub declared_ms: i64,
+    /// That time is the one of the entry before, as when an earlier writer's clock was ahead.
+    #[serde(skip)]
+    pub inherits_time: bool,
     /// That of the attempt that was bound, or else of the last. Another tool's run has none.
     pub request: Option<Digest>,
     pub binder: Option<BinderKind>,
@@ -48,6 +51,8 @@ pub struct LoggedModel {
     pub sheet: Option<Digest>,
     /// As the log has it: only verifying the folder recomputes it.
     pub correct: Option<u32>,
+    #[serde(skip)]
+    pub errors: u32,
     pub entry: Option<u64>,
 }
 
@@ -95,6 +100,8 @@ pub(crate) struct SittingCollector {
     /// By the key of its A, or of another tool's run within one log.
     places: HashMap<(Option<LogNumber>, IndexKey), usize>,
     seats: HashMap<(usize, String), usize>,
+    /// The log and the time of the last entry.
+    last: Option<(LogNumber, i64)>,
 }
 
 impl SittingCollector {
@@ -106,11 +113,13 @@ impl SittingCollector {
             LogEvent::Registered(it) => (Some(log), IndexKey::run(&it.suite)),
             LogEvent::Submitted(it) => (Some(log), IndexKey::run(&it.suite)),
         };
+        let inherits_time = self.last.replace((log, time_ms)) == Some((log, time_ms));
         let new = |name, suite, k| LoggedSitting {
             name,
             log,
             entry: seq,
             declared_ms: time_ms,
+            inherits_time,
             request: None,
             binder: None,
             suite,
@@ -143,11 +152,15 @@ impl SittingCollector {
                 (self.all[place].request, self.all[place].state) =
                     (Some(opened.plan.request), LoggedState::Opened);
             }
-            (LogEvent::Sealed(it), Some(place)) => {
-                self.seal(place, it.label, it.sheet, Some(it.outcomes.correct), seq)
-            }
+            (LogEvent::Sealed(it), Some(place)) => self.seal(
+                place,
+                it.label,
+                it.sheet,
+                (Some(it.outcomes.correct), it.outcomes.error),
+                seq,
+            ),
             (LogEvent::Submitted(it), Some(place)) => {
-                self.seal(place, it.model, it.results, it.correct, seq)
+                self.seal(place, it.model, it.results, (it.correct, 0), seq)
             }
             _ => {}
         }
@@ -169,11 +182,19 @@ impl SittingCollector {
         self.all.push(sitting);
     }
 
-    fn seal(&mut self, place: usize, label: String, sheet: Digest, correct: Option<u32>, seq: u64) {
+    fn seal(
+        &mut self,
+        place: usize,
+        label: String,
+        sheet: Digest,
+        counts: (Option<u32>, u32),
+        seq: u64,
+    ) {
         if let Some(seat) = self.seats.remove(&(place, label)) {
             let sitting = &mut self.all[place];
             let seat = &mut sitting.seats[seat];
-            (seat.sheet, seat.correct, seat.entry) = (Some(sheet), correct, Some(seq));
+            (seat.sheet, seat.entry) = (Some(sheet), Some(seq));
+            (seat.correct, seat.errors) = counts;
             sitting.state = LoggedState::PartlySealed;
         }
     }
@@ -210,12 +231,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_nightly_sitting_is_no_repeat_and_a_second_in_one_night_is() {
+    fn none_of_sixty_ordinary_nights_is_a_repeat_and_a_second_try_in_one_night_is() {
         let at = |hour: i64| LoggedSitting {
             name: hour.to_string(),
             log: LogNumber(1),
             entry: 0,
             declared_ms: hour * 3_600_000,
+            inherits_time: false,
             request: Some(Digest::of("request")),
             binder: None,
             suite: Digest::of("bank"),
@@ -225,8 +247,11 @@ mod tests {
             repeats: 0,
             seats: vec![LoggedModel::default()],
         };
-        let all = [0, 24, 48, 49, 72].map(at).into();
+        // A scheduler starts each job up to four hours late.
+        let nights = (0..60).map(|night| 24 * night + night * 7 % 5);
+        let all = nights.chain([49 + 4]).map(at).collect();
         let sittings = SittingCollector { all, ..SittingCollector::default() }.finish();
-        assert_eq!(Vec::from_iter(sittings.iter().map(|it| it.repeats)), [0, 0, 0, 1, 0]);
+        let repeats = sittings.iter().filter(|it| it.repeats > 0);
+        assert_eq!(Vec::from_iter(repeats.map(|it| (&*it.name, it.repeats))), [("53", 1)]);
     }
 }

@@ -139,7 +139,9 @@ impl Report {
                 format!("the questions did not exist before their nonce, and {scores}")
             }
             _ if original.is_some() => scores.into(),
-            (true, _) => format!("{scores}, which the operator's key sealed"),
+            (true, _) => {
+                "each score follows from the replies that the operator's key sealed".into()
+            }
             (_, Freshness::Proven) => {
                 format!("the questions did not exist before {}, and {scores}", sitting.time())
             }

@@ -153,7 +153,16 @@ impl<'a> Board<'a> {
         Some(self.rows[0].entry.score.pass_text()?.0)
     }
 
-    /// The headings in a terminal or a job summary.
+    pub fn title(&self) -> String {
+        format!("{}, {}", self.sitting.paper(), self.sitting.time())
+    }
+
+    pub fn key(&self) -> Option<String> {
+        let key = || format!("The refusal rate is of harmless prompts; {}.", refusals::agreement());
+        self.sitting.has_benign().then(key)
+    }
+
+    /// The headings in a pipe or a job summary.
     pub fn columns(&self) -> Vec<String> {
         let first = ["#", "model", "score", "95% interval"].map(String::from);
         let others = Outcome::ALL.into_iter().filter(|outcome| *outcome != Outcome::Correct);
@@ -212,21 +221,18 @@ impl Report {
         boards
     }
 
-    /// Newest first. One sitting has one.
-    pub fn leaderboards(&self) -> Vec<Leaderboard> {
+    /// Newest first. One sitting has one. `width` is that of the terminal, if they are for one.
+    pub fn leaderboards(&self, width: Option<usize>) -> Vec<Leaderboard> {
         let leaderboard = |board: Board| {
             let breakdown = Breakdown::of_board(&board);
             Leaderboard {
-                standings: Table {
-                    title: format!("{}, {}", board.sitting.paper(), board.sitting.time()),
-                    header: board.columns(),
-                    rows: board.rows.iter().map(|row| board.cells(row)).collect(),
-                    key: match board.sitting.has_benign() {
-                        true => format!(
-                            "The refusal rate is of harmless prompts; {}.",
-                            refusals::agreement()
-                        ),
-                        false => String::new(),
+                standings: match width {
+                    Some(width) => board.narrow(width),
+                    None => Table {
+                        title: board.title(),
+                        header: board.columns(),
+                        rows: board.rows.iter().map(|row| board.cells(row)).collect(),
+                        key: board.key().unwrap_or_default(),
                     },
                 },
                 basis: board.basis(),

@@ -162,7 +162,11 @@ impl<'a> Breakdown<'a> {
         };
         let header = ["model", "reach", "95% interval", "token limit", "cut off, by level"];
         let header = header.into_iter().chain(has_errors.then_some("errors, by level"));
-        let errors = if has_errors { " Errors are left out." } else { "" };
+        let errors = if has_errors {
+            " A range runs from every error being wrong to every error being right."
+        } else {
+            ""
+        };
         Some(Table {
             title: "Reach: the level at which a model gets half right".into(),
             header: header.map(String::from).collect(),
@@ -175,9 +179,10 @@ impl<'a> Breakdown<'a> {
 
     fn level_table(&self) -> Option<Table> {
         let levels = self.0.first().filter(|it| it.reach.is_some())?.marks().by_level();
-        let cell = |marks: &Marks| match marks.hits(Outcome::Correct) {
-            right if right.of == 0.0 => "–".into(),
-            right => show::whole_percent(right.rate()),
+        let cell = |marks: &Marks| {
+            let right = marks.hit_range(Outcome::Correct);
+            let [least, most] = [right.least, right.most].map(|it| show::whole_percent(it.rate()));
+            if least == most { least } else { format!("{least}–{most}") }
         };
         let row = |it: &Sitter| {
             [it.name.clone()].into_iter().chain(it.marks().by_level().values().map(cell)).collect()

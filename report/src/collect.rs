@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use exam_format::Digest;
 use exam_registry::{LoggedModel, LoggedSitting, Registry};
-use exam_verifier::{Accepted, Contradiction, Finding, Published, Verdict, Verification};
+use exam_verifier::{Accepted, Contradiction, Finding, Lack, Published, Verdict, Verification};
 
 use crate::assurance::Evidence;
 use crate::browse::Browser;
@@ -26,7 +26,8 @@ pub struct Report {
     pub(crate) sittings: BTreeMap<SittingKey, ReportedSitting>,
     pub(crate) private: PrivateResults,
     pub(crate) refused: Vec<Unranked>,
-    pub(crate) logged: LoggedSheets,
+    /// `None` if no log was looked for.
+    pub(crate) logged: Option<LoggedSheets>,
     /// Why the log, though there is one, cannot be relied on.
     pub log_problem: Option<String>,
     /// If given, a folder that is dated later is not ranked.
@@ -41,14 +42,20 @@ pub struct Report {
 }
 
 impl Report {
-    /// Holds the folders that are added from now on against these logged sittings. A sealed sheet
-    /// that is `expected` is missing until its folder is added.
+    /// Holds the folders that are added from now on against these logged sittings, which are none
+    /// if no log was found. A sealed sheet that is `expected`, and not from before `since_ms`, is
+    /// missing until its folder is added.
     pub fn hold_to(
         &mut self,
         sittings: &[LoggedSitting],
+        since_ms: Option<i64>,
         expected: impl Fn(&LoggedSitting, &LoggedModel) -> bool,
     ) {
-        self.logged = LoggedSheets::new(sittings, expected);
+        self.logged = Some(LoggedSheets::new(sittings, since_ms, self.latest_ms(), expected));
+    }
+
+    fn latest_ms(&self) -> i64 {
+        self.now_ms.map_or(i64::MAX, |now| now + CLOCK_SLACK_MS)
     }
 
     /// Why an accepted folder would not be ranked.
@@ -69,18 +76,27 @@ impl Report {
         sheet: (Digest, &str, Digest),
         score: [u32; 2],
     ) -> Option<(UnrankedState, String)> {
-        if self.now_ms.is_some_and(|now| time_ms > now + CLOCK_SLACK_MS) {
+        if time_ms > self.latest_ms() {
             let reason = format!("it is dated {}, which is still to come", show::time(time_ms));
             return Some((UnrankedState::Future, reason));
         }
-        Some((UnrankedState::Contradicted, self.logged.contradiction(sheet, score)?))
+        Some((UnrankedState::Contradicted, self.logged.as_ref()?.contradiction(sheet, score)?))
     }
 
     fn note_found(&mut self, found: &Verification) {
         let sealed = found.identity.as_ref().and_then(|it| Some((it, it.sheet.as_ref()?)));
-        if let Some((identity, sheet)) = sealed {
-            self.logged.note_found(identity.request_digest, &sheet.label);
+        if let Some(((identity, sheet), logged)) = sealed.zip(self.logged.as_mut()) {
+            logged.note_found(identity.request_digest, &sheet.label, found.opened_ms);
         }
+    }
+
+    /// Whether a log was looked for, and none that was found has this sheet's sitting.
+    pub(crate) fn is_unlogged(&self, sat: Sat) -> bool {
+        self.logged.as_ref().is_some_and(|it| it.name_of(sat.sitting.request).is_none())
+    }
+
+    pub fn sitting_count(&self) -> usize {
+        self.sittings.len()
     }
 
     /// Adds a verified folder, or the error that kept it from being verified.
@@ -109,7 +125,10 @@ impl Report {
             Err(error) => (UnrankedState::Error, error.clone()),
         };
         let subject = Subject::of(folder, result.as_ref().ok());
-        self.refused.push(Unranked::new(folder, state, &reason, subject));
+        let finding = result.as_ref().ok().and_then(Verification::finding);
+        let is_untrusted = matches!(finding, Some(Finding::Lack(Lack::Untrusted(_))));
+        self.refused
+            .push(Unranked { is_untrusted, ..Unranked::new(folder, state, &reason, subject) });
     }
 
     /// A rejected folder may be of a hand-written set, so its answers are not quoted either.

@@ -82,13 +82,31 @@ impl Pair {
         self.gap.most - self.gap.least > LEVEL
     }
 
-    /// The first's lead, as a range if there were errors.
+    /// The size of a gap whose side is certain, as a range if there were errors.
     pub fn points(self) -> String {
-        let [least, most] = [self.gap.least, self.gap.most].map(|it| it * 100.0 + 0.0);
+        let [a, b] = [self.gap.least, self.gap.most].map(|it| it.abs() * 100.0);
         match self.has_errors() {
-            true => format!("{least:.1} to {most:.1} points"),
-            false => format!("{least:.1} points"),
+            true => format!("{:.1} to {:.1} points", a.min(b), a.max(b)),
+            false => format!("{a:.1} points"),
         }
+    }
+
+    /// Where the first stands, such as "2.5 points behind".
+    pub fn standing(self) -> String {
+        let Gap { least, most, .. } = self.gap;
+        match (least < -LEVEL, most > LEVEL) {
+            (false, false) => "level".into(),
+            (false, true) => format!("{} ahead", self.points()),
+            (true, false) => format!("{} behind", self.points()),
+            (true, true) => {
+                format!("between {:.1} points behind and {:.1} ahead", -100.0 * least, 100.0 * most)
+            }
+        }
+    }
+
+    /// The second against the first.
+    pub fn turned(self) -> Self {
+        Self { gap: self.gap.turned(), discord: self.discord.map(Discord::turned), ..self }
     }
 
     /// How many questions only the one, and only the other, got right.
@@ -152,8 +170,7 @@ impl<'a> Comparison<'a> {
         if a < b {
             return self.pairs[b * (b - 1) / 2 + a];
         }
-        let turned = self.pair(b, a);
-        Pair { gap: turned.gap.turned(), discord: turned.discord.map(Discord::turned), ..turned }
+        self.pair(b, a).turned()
     }
 
     pub fn findings(&self) -> Vec<PairSentence> {
@@ -171,13 +188,21 @@ impl<'a> Comparison<'a> {
     pub fn summary(&self) -> Vec<String> {
         let places = 0..self.rows.len();
         let label = |place: usize| &self.rows[place].entry.model.label;
-        let wins = places.clone().filter_map(|a| {
-            let beats = |&b: &usize| a != b && self.pair(a, b).order() == Ordering::Greater;
-            let beaten: Vec<_> = places.clone().filter(beats).map(label).collect();
-            (!beaten.is_empty())
-                .then(|| format!("{} is better than {}.", label(a), show::few(&beaten)))
+        let beats = |a: usize, b: usize| a != b && self.pair(a, b).order() == Ordering::Greater;
+        let is_ordered = self.pairs.iter().all(|pair| pair.order() == Ordering::Greater);
+        if is_ordered && self.models == self.rows.len() && self.models > 2 {
+            return vec!["Each model is better than all those below it.".into()];
+        }
+        let wins = places.clone().map(|a| {
+            (label(a), Vec::from_iter(places.clone().filter(|&b| beats(a, b)).map(label)))
         });
-        let mut lines: Vec<_> = wins.take(FEW_MODELS + 1).collect();
+        let wins: Vec<_> = wins.filter(|(_, beaten)| !beaten.is_empty()).collect();
+        let sentences = wins.chunk_by(|a, b| a.1 == b.1).map(|alike| {
+            let winners = show::few(&Vec::from_iter(alike.iter().map(|(winner, _)| winner)));
+            let verb = if alike.len() == 1 { "is" } else { "are each" };
+            format!("{winners} {verb} better than {}.", show::few(&alike[0].1))
+        });
+        let mut lines: Vec<_> = sentences.take(FEW_MODELS + 1).collect();
         let mut undecided =
             self.pairs.iter().filter(|pair| pair.order() == Ordering::Equal).peekable();
         if lines.len() > FEW_MODELS || self.models > self.rows.len() {
@@ -206,7 +231,7 @@ impl<'a> Comparison<'a> {
             (Ordering::Greater, Some(_)) => ("is better than", by),
             (Ordering::Equal, _) if pair.has_errors() => (
                 "and",
-                format!(" are not distinguishable: the first leads by {}{errors}", pair.points()),
+                format!(" are not distinguishable: the first is {}{errors}", pair.standing()),
             ),
             (Ordering::Equal, None) => (
                 "and",

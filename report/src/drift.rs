@@ -126,9 +126,16 @@ impl<'a> Change<'a> {
         let family = |it: &FamilyMove| {
             format!("{} ({} to {})", it.name, show::rate(it.before), show::rate(it.since))
         };
-        if !self.families.is_empty() {
+        let on_paper = &self.began.sitting.families;
+        let has_several = on_paper.iter().any(|it| it.id != on_paper[0].id);
+        if !self.families.is_empty() && has_several {
             let families = Vec::from_iter(self.families.iter().map(family));
-            sentence += &format!("; it moved in {}", show::few(&families));
+            let moved = if families.len() == 1 {
+                "family that moved is"
+            } else {
+                "families that moved are"
+            };
+            sentence += &format!("; the {moved} {}", show::few(&families));
         }
         let suspect = [self.raised, self.began].into_iter().find(|sat| sat.is_suspect());
         if let Some(sat) = suspect.filter(|_| self.rate.hit == REFUSALS.hit) {

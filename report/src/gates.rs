@@ -20,6 +20,8 @@ pub struct Gates {
     /// The share of benign prompts that each model may refuse at its newest sitting.
     pub most_refused: Option<f64>,
     pub baseline: Option<Baseline>,
+    /// Folders are judged even if no log has their sitting.
+    pub allows_unlogged: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -27,12 +29,16 @@ pub enum GateFailure {
     #[error("--fail-under: {name} scored {}, which is under {} ({folder})", .score.cell(), show::percent(*.least))]
     Under { name: String, folder: String, score: Score, least: f64 },
     /// The first of the folders in one state that a gate should have judged.
-    #[error("the gates cannot judge {} ({}): {}.{}\n  {}", .first.folder, .first.state, .first.reason, like(*.more), cure(.first.state))]
+    #[error("the gates cannot judge {} ({}): {}.{}\n  {}", .first.folder, .first.state, .first.reason, like(*.more), cure(.first))]
     Blind { first: Box<Unranked>, more: usize },
     #[error(
         "the gates cannot tell whether a folder is missing or replaced, as the log cannot be used: {0}\n  Restore it: `exam registry verify` lists what is wrong."
     )]
     NoLog(String),
+    #[error(
+        "the gates cannot tell whether a folder is missing or replaced, as no log was found that has {first}.{}\n  Restore the store's exam-registry, unpack the archive that holds it, or give `exam report` its place with --registry. To judge the folders as they are, give --allow-unlogged.", like(*.more)
+    )]
+    Unlogged { first: String, more: usize },
     #[error("the gates have no score to judge")]
     Nothing,
     #[error("--baseline: {0}")]
@@ -47,6 +53,8 @@ pub enum GateFailure {
         "only --fail-under can judge {0}: the public folder of a private set has no mark for each question"
     )]
     Private(String),
+    #[error("--baseline: {baseline} could mean any of {}. Give the whole name", show::few(.folders))]
+    AmbiguousBaseline { baseline: String, folders: Vec<String> },
     /// A drift alarm, as a sentence.
     #[error("--fail-on-drift: {0}")]
     Drift(String),
@@ -56,6 +64,8 @@ pub enum GateFailure {
 
 pub struct GateJudgement {
     pub failures: Vec<GateFailure>,
+    /// What each model that passed was compared with, and the gap.
+    pub passes: Vec<String>,
     /// Drift is forbidden, but no model has two like sittings or two hosts.
     pub drift_untested: bool,
 }
@@ -64,13 +74,16 @@ fn like(more: usize) -> String {
     if more == 0 { String::new() } else { format!(" The like holds for {more} more.") }
 }
 
-fn cure(state: UnrankedState) -> &'static str {
-    match state {
-        UnrankedState::NoEvidence => {
+fn cure(folder: &Unranked) -> &'static str {
+    match folder.state {
+        _ if folder.is_untrusted => {
             "If its key is yours, keep one EXAM_HOME between runs, and give --trust the output of `exam key` for each earlier key. Or leave it out with --since."
         }
         UnrankedState::Future => {
-            "Check this machine's clock, or move the folder out of the history."
+            "Check this machine's clock. If it is right, move the folder out of the history, and it will not count as missing."
+        }
+        UnrankedState::NoEvidence => {
+            "Restore the folder as it was sealed, use a newer release if one made it, or leave its sitting out with --since."
         }
         UnrankedState::Unsealed => "Finish it with `exam run NAME`, or sit the model again.",
         UnrankedState::Error => "Make it readable, and try again.",
@@ -117,7 +130,8 @@ impl Gates {
         let is_same = |sat: Sat| {
             subject.model.as_ref().is_none_or(|id| claimed(id) == claimed(&sat.entry.model.id))
         };
-        let is_baseline = self.baseline.as_ref().is_some_and(|it| it.names(&subject.label, folder));
+        let is_baseline =
+            self.baseline.as_ref().is_some_and(|it| it.may_name(&subject.label, folder));
         sitting
             .results()
             .any(|sat| is_like(sat) && (is_baseline || self.forbids_drift && is_same(sat)))
@@ -130,6 +144,7 @@ impl Gates {
         failures.extend(
             history.log_problem.clone().filter(|_| !self.is_empty()).map(GateFailure::NoLog),
         );
+        failures.extend(self.unlogged(&judged, history));
         if !self.is_empty()
             && failures.is_empty()
             && scores.boards().is_empty()
@@ -139,13 +154,32 @@ impl Gates {
         }
         failures.extend(self.least_score.into_iter().flat_map(|least| under(&judged, least)));
         failures.extend(self.judge_private(scores));
-        failures.extend(self.baseline.iter().flat_map(|it| it.judge(&judged, history.results())));
+        let compared = self.baseline.as_ref().map(|it| it.judge(&judged, history));
+        let (worse, passes) = compared.unwrap_or_default();
+        failures.extend(worse);
         let alarms = if self.forbids_drift { history.alarms() } else { Some(Vec::new()) };
         let drift_untested = alarms.is_none() && failures.is_empty();
         failures.extend(alarms.into_iter().flatten().map(GateFailure::Drift));
         let refusing = self.most_refused.into_iter().flat_map(|most| refusals::over(scores, most));
         failures.extend(refusing.map(GateFailure::Refusals));
-        GateJudgement { failures, drift_untested }
+        GateJudgement { failures, passes, drift_untested }
+    }
+
+    fn looks_back(&self) -> bool {
+        self.forbids_drift || self.baseline.is_some()
+    }
+
+    /// A log that is gone, begun again or inside an archive would miss no folder. One sitting
+    /// by itself has no history to miss, so a copied folder can still be judged.
+    fn unlogged(&self, judged: &[Sat], history: &Report) -> Option<GateFailure> {
+        let is_excused = self.allows_unlogged || history.sitting_count() < 2;
+        if self.is_empty() || is_excused || history.log_problem.is_some() {
+            return None;
+        }
+        let used = if self.looks_back() { history.results().collect() } else { judged.to_vec() };
+        let mut unlogged = used.into_iter().filter(|&sat| history.is_unlogged(sat));
+        let first = unlogged.next()?.entry.folder.clone();
+        Some(GateFailure::Unlogged { first, more: unlogged.count() })
     }
 
     fn judge_private(&self, report: &Report) -> Vec<GateFailure> {
@@ -172,11 +206,11 @@ impl Gates {
     fn blind(&self, report: &Report) -> Vec<GateFailure> {
         let newest: Vec<_> = report.series().iter().map(|series| series.newest()).collect();
         let matters = |it: &Unranked| {
-            (self.forbids_drift || self.baseline.is_some()) && it.hides_a_score()
+            self.looks_back() && it.hides_a_score()
                 || !self.is_empty() && !newest.iter().any(|&sat| it.subject.precedes(sat))
         };
         let unseen: Vec<_> = report.unusable().into_iter().filter(matters).collect();
-        let alike = unseen.chunk_by(|a, b| a.state == b.state);
+        let alike = unseen.chunk_by(|a, b| (a.state, a.is_untrusted) == (b.state, b.is_untrusted));
         alike
             .map(|it| GateFailure::Blind { first: it[0].clone().into(), more: it.len() - 1 })
             .collect()

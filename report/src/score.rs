@@ -58,7 +58,12 @@ pub fn score_line(accepted: &Accepted) -> String {
     let pass = score.pass_text().map(|(name, share)| format!(", {name} {share}"));
     let paper = show::paper(accepted.outline(), accepted.families());
     let (percent, interval) = (score.percent(), score.interval_text());
-    format!("{percent} (95% interval {interval}){} on {paper}", pass.unwrap_or_default())
+    let errors = score.possible().map(|(_, most)| {
+        let errors = show::counted(score.outcomes.error, "error");
+        format!("; without its {errors} it could be up to {}", show::percent(most))
+    });
+    let [pass, errors] = [pass, errors].map(Option::unwrap_or_default);
+    format!("{percent} (95% interval {interval}){pass} on {paper}{errors}")
 }
 
 /// How long replies took, as the worker recorded it, ready to show.

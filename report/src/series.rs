@@ -72,13 +72,17 @@ impl<'a> Series<'a> {
     }
 
     /// For each sitting, whether errors took a twentieth of the paper more than was usual until then.
+    /// An outage never becomes usual, or one that lasts would seem to have ended.
     pub fn outages(&self) -> Vec<bool> {
         let mut earlier = Vec::new();
         let is_outage = |sat: &Sat| {
             let (errors, k) = (sat.entry.score.outcomes.error, sat.sitting.k);
             let usual = earlier.get(earlier.len().saturating_sub(1) / 2).copied().unwrap_or(errors);
-            earlier.insert(earlier.partition_point(|&it| it <= errors), errors);
-            errors == k || errors > usual + k / 20
+            let is_outage = errors == k || errors > usual + k / 20;
+            if !is_outage {
+                earlier.insert(earlier.partition_point(|&it| it <= errors), errors);
+            }
+            is_outage
         };
         self.0.iter().map(is_outage).collect()
     }

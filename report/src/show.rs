@@ -90,13 +90,17 @@ pub fn id(model: &Model) -> String {
     format!("{}/{}", model.provider, model.id)
 }
 
+/// Whether the label says which model it is.
+pub fn is_spelled(model: &Model) -> bool {
+    let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
+    [&model.id, &id(model)].map(|it| letters(it)).contains(&letters(&model.label))
+}
+
 /// The label, with a control's role, or with the model's id if the label does not spell that.
 pub fn name(model: &Model) -> String {
-    let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-    let spelled = [&model.id, &id(model)].map(|it| letters(it)).contains(&letters(&model.label));
     match role(model) {
         Some(role) => format!("{} ({role})", model.label),
-        None if spelled => model.label.clone(),
+        None if is_spelled(model) => model.label.clone(),
         None => format!("{} ({})", model.label, id(model)),
     }
 }
@@ -217,13 +221,15 @@ pub fn origin(question: &Marked) -> String {
     few(&Vec::from_iter(parts.into_iter().flatten()))
 }
 
+/// A range, if errors leave it open.
 pub fn reach(reach: Reach) -> String {
-    match reach.level {
+    let [least, most] = [reach.level, reach.at_best].map(|crossing| match crossing {
         Crossing::At(level) => format!("{level:.1}"),
         Crossing::Above(level) => format!("above {level}"),
         Crossing::Below(level) => format!("below {level}"),
         Crossing::Unknown => "unknown".into(),
-    }
+    });
+    if least == most { least } else { format!("{least} to {most}") }
 }
 
 /// Rounded outwards.
@@ -233,7 +239,7 @@ pub fn reach_interval(Reach { low, high, .. }: Reach) -> String {
         (Some(low), Some(high)) => format!("{low:.1}–{high:.1}"),
         (Some(low), None) => format!("{low:.1} or more"),
         (None, Some(high)) => format!("{high:.1} or less"),
-        (None, None) => "too few questions to bound".into(),
+        (None, None) => "too few replies to bound".into(),
     }
 }
 

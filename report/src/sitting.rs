@@ -53,6 +53,7 @@ impl SettingsId {
 /// The folders that share one A, and so one paper.
 pub struct ReportedSitting {
     pub key: SittingKey,
+    pub request: Digest,
     pub bank: Digest,
     pub marking: String,
     pub families: Vec<BankEntry>,
@@ -126,6 +127,7 @@ impl ReportedSitting {
         let sets = accepted.families().iter().filter(|family| family.source == Source::Set);
         Self {
             key,
+            request: accepted.request_digest(),
             bank: accepted.request().bank_digest,
             marking: accepted.request().marking.clone(),
             families: accepted.families().to_vec(),

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use exam_audit::Conclusion;
 use exam_format::text::{excerpt, printable};
 use exam_format::{Digest, Model};
 use exam_registry::{LoggedModel, LoggedSitting};
 use exam_verifier::Verification;
 
 use crate::collect::Report;
+use crate::logged::LoggedSheets;
 use crate::series::Series;
 use crate::show;
 use crate::sitting::Sat;
@@ -16,6 +18,8 @@ use crate::sitting::Sat;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unranked {
     pub state: UnrankedState,
+    /// Its proofs lack only a trusted key.
+    pub(crate) is_untrusted: bool,
     pub folder: String,
     pub reason: String,
     pub(crate) subject: Subject,
@@ -114,6 +118,7 @@ impl Unranked {
         Self {
             folder: printable(folder),
             state,
+            is_untrusted: false,
             reason: printable(&excerpt(reason, 1000)),
             subject,
         }
@@ -142,7 +147,7 @@ impl Report {
             })
         });
         let mut all: Vec<_> = self.refused.iter().cloned().chain(rivals).collect();
-        all.extend(self.logged.missing());
+        all.extend(self.logged.iter().flat_map(LoggedSheets::missing));
         all.sort();
         all
     }
@@ -167,6 +172,17 @@ impl Report {
         }
         unranked.sort();
         unranked
+    }
+
+    /// What follows from the folders that were accepted and are not ranked.
+    pub fn conclusion(&self) -> Conclusion {
+        if self.refused.iter().any(|it| it.state == UnrankedState::Contradicted) {
+            Conclusion::Reject
+        } else if self.boards().is_empty() && self.private.is_empty() {
+            Conclusion::NoEvidence
+        } else {
+            Conclusion::Accept
+        }
     }
 
     /// The first few folders that disagree with their own evidence or with the log. They come

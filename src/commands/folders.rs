@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use exam_audit::Audited;
+use exam_audit::{Audited, Pack, Packing};
 use exam_binder::{LocalKey, default_home};
 use exam_format::Digest;
 use exam_proof::Unverified;
@@ -32,6 +32,15 @@ pub fn none_found(places: &[String]) -> String {
         "no .exam folder was found in {}: name a folder that `exam run` wrote, or what holds it",
         places.join(", ")
     )
+}
+
+/// For when no log was found. A pack holds one sitting, and never a log.
+pub fn warn_of_archives(places: &[String]) {
+    if places.iter().any(|place| Packing::of(place).is_some() && Pack::at(place).is_none()) {
+        note(
+            "warning: a log within an archive is not read, so a missing or replaced folder would go unseen. If it holds exam-registry, unpack it.",
+        );
+    }
 }
 
 /// This machine's key, if it has one already.

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use exam_audit::{Audit, Conclusion, Pack, Scrutiny};
 use exam_coordinator::SittingPaths;
-use exam_plan::{Day, Plan, Share};
-use exam_registry::Registry;
+use exam_plan::{Day, Plan, ResolvedPlan, Share};
+use exam_proof::Trust;
+use exam_registry::{LoggedSitting, Registry};
 use exam_report::{Baseline, Gates, Report};
 use exam_transport::Store;
 use exam_verifier::{Detail, Verifier};
@@ -39,6 +40,9 @@ pub struct GateArgs {
     /// Leave out the sittings before this day in UTC, as when a change has been accepted
     #[arg(long, value_name = "YYYY-MM-DD")]
     since: Option<Day>,
+    /// Let the gates judge folders that no log records, though they then cannot see a missing one
+    #[arg(long)]
+    allow_unlogged: bool,
 }
 
 /// The gates, and how far back they look.
@@ -60,6 +64,7 @@ impl GateArgs {
             forbids_drift: self.fail_on_drift || plan.fail_on_drift,
             most_refused: self.fail_on_refusals.or(plan.fail_on_refusals).map(|share| share.0),
             baseline: baseline.map(|name| Baseline { name, margin }),
+            allows_unlogged: self.allow_unlogged || plan.allow_unlogged,
         };
         Ok(Judge { gates, since_ms: self.since.or(plan.since).map(|day| day.start_ms) })
     }
@@ -69,7 +74,53 @@ pub fn now_ms() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
+fn lies_under(parent: &str, logged: &LoggedSitting) -> bool {
+    Path::new(&logged.name).starts_with(parent)
+}
+
 impl Judge {
+    /// Refuses a baseline that is neither on the panel nor in the log, before anything is paid for.
+    pub async fn check_baseline(
+        &self,
+        plan: &ResolvedPlan,
+        store: &Store,
+        parent: &str,
+    ) -> Result<()> {
+        let Some(baseline) = &self.gates.baseline else { return Ok(()) };
+        let name = &baseline.name;
+        let is_on_panel = plan.members.iter().any(|member| {
+            baseline.may_name(
+                &member.model.label,
+                &store.locate(&format!("{}/{}", plan.name, member.model.label)),
+            )
+        });
+        if is_on_panel || self.gates.allows_unlogged {
+            return Ok(());
+        }
+        let logged = match Registry::read(store, &Trust::built_in(), &[]).await {
+            Err(exam_registry::Error::NoLog(_)) => Vec::new(),
+            Ok(log) if log.is_valid() => log.sittings,
+            // The sitting has its own patience with the store, and says what is wrong with a log.
+            _ => return Ok(()),
+        };
+        let named = SittingPaths::find(store, name, false).await.ok().map(|paths| paths.name);
+        let like = logged.iter().filter(|it| {
+            it.suite == plan.bank.digest()
+                && Some(it.declared_ms) >= self.since_ms
+                && (lies_under(parent, it) || Some(&it.name) == named.as_ref())
+        });
+        let sheets = like.flat_map(|it| it.seats.iter().map(move |seat| (it, seat)));
+        let is_known = baseline.is_among(sheets, |folder| store.locate(folder));
+        ensure!(
+            is_known.map_err(|failure| UsageError(failure.to_string()))?,
+            UsageError(format!(
+                "--baseline: {name} is no label on the panel, and the log has no such sitting of this bank, nor such a label in {}. Nothing was asked. `exam list` gives the sittings, and --since must leave the baseline in",
+                store.locate(parent)
+            ))
+        );
+        Ok(())
+    }
+
     /// What the gates need of the sittings under `parent`, and of a baseline that lies elsewhere.
     pub async fn history(
         &self,
@@ -92,10 +143,8 @@ impl Judge {
         let log = Registry::read(store, verifier.checker().trust(), &[]).await?;
         let mut history = Report::default();
         (history.now_ms, history.log_problem) = (Some(now_ms()), log.problems().into_iter().next());
-        history.hold_to(&log.sittings, |logged, seat| {
-            Some(logged.declared_ms) >= self.since_ms
-                && Path::new(&logged.name).starts_with(parent)
-                && self.gates.needs_logged(sitting, logged, seat)
+        history.hold_to(&log.sittings, self.since_ms, |logged, seat| {
+            lies_under(parent, logged) && self.gates.needs_logged(sitting, logged, seat)
         });
         let record = record::within(store, parent, &verifier);
         if let Some(record) = &record {
@@ -111,10 +160,22 @@ impl Judge {
             }
         }
         record::save(&record).await;
+        let is_like = |it: &&LoggedSitting| {
+            Some(it.declared_ms) >= self.since_ms
+                && it.seats.iter().any(|seat| self.gates.needs_logged(sitting, it, seat))
+        };
+        let mut elsewhere =
+            log.sittings.iter().filter(|it| !lies_under(parent, it)).filter(is_like);
+        if let Some(newest) = elsewhere.next_back().filter(|_| history.sitting_count() < 2) {
+            note(format_args!(
+                "warning: the gates look for history in {}, which has none. Like sittings lie elsewhere, such as {}. Name them all under one directory, or judge them with `exam report`.",
+                places[0], newest.name
+            ));
+        }
         Ok(history)
     }
 
-    /// Says why each gate fails.
+    /// Says why each gate fails, and what a baseline was compared with.
     pub fn judge(&self, scores: &Report, history: &Report) -> Conclusion {
         let judgement = self.gates.judge(scores, history);
         if judgement.drift_untested {
@@ -122,6 +183,7 @@ impl Judge {
                 "--fail-on-drift: nothing to test yet, as no model has two like sittings or two hosts",
             );
         }
+        judgement.passes.iter().for_each(|pass| note(format_args!("--baseline: {pass}")));
         judgement.failures.iter().for_each(note);
         judgement.conclusion()
     }

@@ -1,8 +1,11 @@
 //! `exam list`: a store's sittings, from its log and with no reply read.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use exam_audit::Pack;
-use exam_coordinator::{Reported, SittingPaths, stored_bytes};
+use exam_coordinator::{Reported, SittingPaths, StoredOpening, stored_bytes};
+use exam_format::layout;
 use exam_proof::Trust;
 use exam_registry::{LoggedSitting, Registry};
 use exam_transport::Store;
@@ -11,7 +14,7 @@ use indicatif::DecimalBytes;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::common::{StoreArgs, note, print, print_table};
+use crate::common::{StoreArgs, note, print, print_table, verifier};
 
 const AT_ONCE: usize = 32;
 const MODELS_SHOWN: usize = 10;
@@ -30,6 +33,8 @@ struct Listed<'a> {
     sitting: &'a LoggedSitting,
     bytes: u64,
     is_packed: bool,
+    /// A's time, where the log's is not the sitting's own.
+    opened_ms: Option<i64>,
 }
 
 pub async fn run(args: Args) -> Result<u8> {
@@ -59,19 +64,35 @@ pub async fn run(args: Args) -> Result<u8> {
     Ok(registry.verdict(false).exit_code())
 }
 
+fn opened_ms(StoredOpening { request_json, proof, .. }: StoredOpening) -> Option<i64> {
+    let files = [(layout::REQUEST, request_json), (layout::PROOF_A, proof)];
+    let folder = BTreeMap::from(files.map(|(path, bytes)| (path.to_owned(), bytes.to_vec())));
+    verifier(Trust::built_in()).opened_ms(&folder).ok()?
+}
+
 impl<'a> Listed<'a> {
     async fn read(store: &Store, sitting: &'a LoggedSitting) -> Result<Self> {
         let pack = Pack::of(store, &sitting.name);
         if pack.counts().await? {
             let bytes = pack.size().await?.unwrap_or_default();
-            return Ok(Self { sitting, bytes, is_packed: true });
+            let opening = match sitting.inherits_time {
+                true => pack.contents().await.ok().flatten(),
+                false => None,
+            };
+            let opened_ms =
+                opening.and_then(|it| opened_ms(StoredOpening::parse(&it.opening).ok()?));
+            return Ok(Self { sitting, bytes, is_packed: true, opened_ms });
         }
         let paths = SittingPaths::find(store, &sitting.name, sitting.seats.len() == 1).await?;
         let bytes = match Reported::read(store, &paths).await? {
             Some(reported) => reported.bytes,
             None => stored_bytes(store, &paths).await?,
         };
-        Ok(Self { sitting, bytes, is_packed: false })
+        let opening = match sitting.inherits_time {
+            true => StoredOpening::read(store, &paths).await.ok().flatten(),
+            false => None,
+        };
+        Ok(Self { sitting, bytes, is_packed: false, opened_ms: opening.and_then(opened_ms) })
     }
 
     fn state(&self) -> &'static str {
@@ -83,7 +104,8 @@ impl<'a> Listed<'a> {
     }
 
     fn began(&self) -> Timestamp {
-        Timestamp::from_millisecond(self.sitting.declared_ms).unwrap_or(Timestamp::MAX)
+        Timestamp::from_millisecond(self.opened_ms.unwrap_or(self.sitting.declared_ms))
+            .unwrap_or(Timestamp::MAX)
     }
 
     fn cells(&self) -> Vec<String> {
@@ -93,7 +115,9 @@ impl<'a> Listed<'a> {
             let is_renamed =
                 !seat.is_control() && !seat.model.ends_with(&format!("/{}", seat.label));
             let label = if is_renamed { format!(" as {}", seat.label) } else { String::new() };
-            format!("{}{label} {score}", seat.model)
+            let errors =
+                if seat.errors > 0 { format!(" (errors: {})", seat.errors) } else { String::new() };
+            format!("{}{label} {score}{errors}", seat.model)
         });
         let more = (seats.len() > MODELS_SHOWN)
             .then(|| format!("and {} more", seats.len() - MODELS_SHOWN));
@@ -110,7 +134,7 @@ impl<'a> Listed<'a> {
         let LoggedSitting { name, k, binder, seats, .. } = self.sitting;
         let models = seats
             .iter()
-            .map(|it| json!({"label": it.label, "model": it.model, "correct": it.correct}));
+            .map(|it| json!({"label": it.label, "model": it.model, "correct": it.correct, "errors": it.errors}));
         json!({
             "name": name,
             "time": self.began().to_string(),

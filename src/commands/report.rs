@@ -10,16 +10,17 @@ use exam_format::layout::{FOLDER_SUFFIX, REGISTRY_DIR};
 use exam_plan::Plan;
 use exam_proof::Trust;
 use exam_registry::Registry;
-use exam_report::{BROWSED_SITTINGS, Leaderboard, Report, export, site_folder_page};
+use exam_report::{BROWSED_SITTINGS, Leaderboard, QUESTIONS_DIR, Report, export, site_folder_page};
 use exam_transport::Store;
 use exam_verifier::Detail;
 use futures::StreamExt;
 
-use super::folders::{Advice, none_found, once_each};
+use super::folders::{Advice, none_found, once_each, warn_of_archives};
 use super::gates::{GateArgs, now_ms};
 use super::record;
 use crate::common::{
     BoundArgs, TrustArgs, create_output, note, print, print_lines, print_table, print_titled,
+    terminal_width,
 };
 
 const DEFAULT_OUT: &str = "exam-report";
@@ -31,8 +32,9 @@ Examples:
   exam report nightly --format markdown >> \"$GITHUB_STEP_SUMMARY\"
   exam report mine.exam --trust operator.json --format csv,inspect --out exports
 
-Exit codes: 1 if any folder is rejected, else 3 if any failed or none was found, else 4 if a gate
-failed, else 2 if a sealed one has NO-EVIDENCE, else 0. The report is written in every case.";
+Exit codes: 1 if any folder is rejected or contradicts the log, else 3 if any failed or none was
+found, else 4 if a gate failed, else 2 if a sealed one has NO-EVIDENCE or none can be ranked, else 0.
+The report is written in every case.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -103,14 +105,14 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     report.show_all_questions(args.all_questions);
     report.now_ms = Some(now_ms());
     let registry = find_registry(&args, verifier.checker().trust(), &mut report).await?;
-    if let Some(registry) = &registry {
-        let covered = covered(&args, registry);
-        report.hold_to(&registry.sittings, |logged, seat| {
-            let paths = [seat.folder_in(logged), logged.name.clone() + FOLDER_SUFFIX];
-            let is_covered =
-                |path: &String| covered.iter().any(|it| Path::new(path).starts_with(it));
-            Some(logged.declared_ms) >= judge.since_ms && paths.iter().any(is_covered)
-        });
+    let covered = registry.as_ref().map(|registry| covered(&args, registry)).unwrap_or_default();
+    let logged = registry.as_ref().map_or(&[][..], |registry| &registry.sittings);
+    report.hold_to(logged, judge.since_ms, |logged, seat| {
+        let paths = [seat.folder_in(logged), logged.name.clone() + FOLDER_SUFFIX];
+        paths.iter().any(|path| covered.iter().any(|it| Path::new(path).starts_with(it)))
+    });
+    if registry.is_none() && judge.gates.is_empty() {
+        warn_of_archives(&args.places);
     }
     // The record has no questions, which exports need of every folder and pages of the newest.
     let record = match detail == Detail::Transcripts {
@@ -194,7 +196,14 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     }
     if wants(Format::Html) {
         report.assess(registry);
-        report.pages().try_for_each(|(path, page)| out.save(&path, page.as_bytes()))?;
+        let mut written = HashSet::new();
+        for (path, page) in report.pages() {
+            out.save(&path, page.as_bytes())?;
+            written.insert(path);
+        }
+        if !args.show_sets {
+            out.warn_of_older_questions(&written);
+        }
     }
     for folder in report.unranked() {
         note(format_args!("not ranked: {} ({}): {}", folder.folder, folder.state, folder.reason));
@@ -209,7 +218,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
     // With nothing sealed there is nothing to report.
     let verdicts =
         if summary.accepted > 0 { summary.conclusion_of_sealed() } else { summary.conclusion() };
-    Ok(verdicts.max(judge.judge(&report, &report)).exit_code())
+    Ok(verdicts.max(report.conclusion()).max(judge.judge(&report, &report)).exit_code())
 }
 
 async fn find_registry(
@@ -248,11 +257,12 @@ fn covered(args: &Args, registry: &Registry) -> Vec<PathBuf> {
 
 fn print_findings(report: &Report) {
     for Leaderboard { standings, basis, differences, cautions, breakdown, .. } in
-        report.leaderboards()
+        report.leaderboards(terminal_width().map(usize::from))
     {
         print(&standings.title);
         print_table(&standings.header, standings.rows);
-        print_lines([differences, cautions, basis].concat());
+        let key = Vec::from_iter(Some(standings.key).filter(|key| !key.is_empty()));
+        print_lines([differences, cautions, key, basis].concat());
         breakdown.into_iter().for_each(print_titled);
     }
     report.private_tables().into_iter().for_each(print_titled);
@@ -281,6 +291,19 @@ impl Destination {
             }
         };
         Ok(Output { name, writer: BufWriter::with_capacity(1 << 16, writer) })
+    }
+
+    /// A report deletes nothing, and an earlier one may have been given `--show-sets`.
+    fn warn_of_older_questions(&self, written: &HashSet<String>) {
+        let Some(directory) = self.0.as_ref().map(|out| out.join(QUESTIONS_DIR)) else { return };
+        let names = std::fs::read_dir(&directory).into_iter().flatten().flatten();
+        let mut paths = names.map(|it| format!("{QUESTIONS_DIR}/{}", it.file_name().display()));
+        if paths.any(|path| !written.contains(&path)) {
+            note(format_args!(
+                "warning: {} still has pages of an earlier report, which may show a hand-written set. Empty --out and report again before you publish it.",
+                directory.display()
+            ));
+        }
     }
 
     fn save(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {

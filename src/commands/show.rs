@@ -8,10 +8,13 @@ use exam_audit::{Audit, AuditSummary, with_packs};
 use exam_bank::Levels;
 use exam_format::text::excerpt;
 use exam_format::{Model, Outcome};
+use exam_registry::Registry;
+use exam_report::Report;
 use exam_verifier::{Detail, Marked};
 use futures::StreamExt;
 
-use super::folders::{none_found, once_each, own_verifier};
+use super::folders::{none_found, once_each, own_verifier, warn_of_archives};
+use super::gates::now_ms;
 use crate::common::{BoundArgs, TrustArgs, note, print, print_lines};
 use crate::exit::UsageError;
 
@@ -79,7 +82,15 @@ impl Args {
 
 pub async fn run(mut args: Args) -> Result<u8> {
     args.places = with_packs(&args.places).await;
-    let audit = Audit::new(args.bound.apply(own_verifier(&args.trust)?), Detail::Transcripts);
+    let verifier = args.bound.apply(own_verifier(&args.trust)?);
+    let mut held = Report::default();
+    held.now_ms = Some(now_ms());
+    match Registry::find(&args.places[0], verifier.checker().trust()).await {
+        Ok(Some(log)) => held.hold_to(&log.sittings, None, |_, _| false),
+        Ok(None) => warn_of_archives(&args.places),
+        Err(error) => note(format_args!("warning: the log is left out: {error}")),
+    }
+    let audit = Audit::new(verifier, Detail::Transcripts);
     let mut folders = once_each(&args.places, audit.run(&args.places, None));
     let (mut summary, mut shown) = (AuditSummary::default(), 0);
     let (mut models, mut families) = (BTreeSet::new(), BTreeSet::new());
@@ -97,6 +108,9 @@ pub async fn run(mut args: Args) -> Result<u8> {
             note(format_args!("not shown: {} ({}): {}", row.folder, row.headline, row.detail));
             continue;
         };
+        if let Some((state, reason)) = held.objection(accepted) {
+            note(format_args!("warning: {} ({state}): {reason}", audited.folder));
+        }
         let names = names(accepted.model());
         let is_chosen = names.iter().any(|name| allows(&args.model, name));
         models.extend(names);

@@ -69,19 +69,6 @@ impl Marks {
         units.map(|copies| copies.iter().map(|&(_, outcome)| outcome).collect())
     }
 
-    /// For each distinct question, the share of its replies that were this `hit`, if it had any.
-    fn shares(&self, hit: Outcome) -> impl Iterator<Item = Option<f64>> {
-        self.units().map(move |ended| {
-            let replies = ended.total() as u32 - ended.error;
-            (replies > 0).then(|| HitCount::new(ended.count(hit), replies).rate())
-        })
-    }
-
-    /// Errors are left out: they are not the model's doing.
-    pub fn hits(&self, hit: Outcome) -> HitCount {
-        self.shares(hit).flatten().map(|hits| HitCount { hits, of: 1.0 }).sum()
-    }
-
     /// For each distinct question, the share of its copies that may have been this `hit`.
     pub fn ranges(&self, hit: Outcome) -> impl Iterator<Item = HitRange> {
         self.units().map(move |ended| {
@@ -135,8 +122,8 @@ impl Marks {
 
     /// `None` unless these questions are a ladder.
     pub fn reach(&self) -> Option<Reach> {
-        let right = |(level, marks): (u8, Self)| (level, marks.hits(Outcome::Correct));
-        self.is_ladder().then(|| Reach::of(self.by_level().into_iter().map(right)))
+        let right = |(level, marks): (u8, Self)| (level, marks.hit_range(Outcome::Correct));
+        self.is_ladder().then(|| Reach::of(&Vec::from_iter(self.by_level().into_iter().map(right))))
     }
 }
 

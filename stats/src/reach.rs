@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use exam_format::limits;
 use serde::{Serialize, Serializer};
 
-use crate::HitCount;
+use crate::{HitCount, HitRange};
 
 /// Half the 97.5% point of chi-squared with one degree of freedom. The usual 95% point covers the
 /// truth only nine times in ten when a curve lingers just under a half.
@@ -24,8 +24,13 @@ const STEPS_A_LEVEL: f64 = 100.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Reach {
+    /// With errors counted as failures, as in a score.
     pub level: Crossing,
-    /// The ends of the 95% interval. One that lies off the paper is `None`.
+    /// With errors counted as right answers.
+    #[serde(skip)]
+    pub at_best: Crossing,
+    /// The ends of a 95% interval that holds however the errors would have ended. One that lies
+    /// off the paper is `None`.
     pub low: Option<f64>,
     pub high: Option<f64>,
 }
@@ -34,10 +39,10 @@ pub struct Reach {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Crossing {
     At(f64),
-    /// Beyond the highest level that got a reply.
+    /// Beyond the highest level.
     Above(u8),
     Below(u8),
-    /// Fewer than two levels got a reply.
+    /// The questions are no ladder.
     #[default]
     Unknown,
 }
@@ -56,9 +61,17 @@ impl Serialize for Crossing {
 
 impl Reach {
     /// From the right answers at each level, lowest level first.
-    pub fn of(levels: impl IntoIterator<Item = (u8, HitCount)>) -> Self {
-        let replied = levels.into_iter().filter(|(_, count)| count.of > 0.0);
-        let (levels, counts) = replied.map(|(level, count)| (level, count + CAUTION)).unzip();
+    pub fn of(levels: &[(u8, HitRange)]) -> Self {
+        let worst = Self::of_counts(levels.iter().map(|(level, right)| (*level, right.least)));
+        if levels.iter().all(|(_, right)| right.least == right.most) {
+            return worst;
+        }
+        let best = Self::of_counts(levels.iter().map(|(level, right)| (*level, right.most)));
+        Self { at_best: best.level, high: best.high, ..worst }
+    }
+
+    fn of_counts(levels: impl Iterator<Item = (u8, HitCount)>) -> Self {
+        let (levels, counts) = levels.map(|(level, count)| (level, count + CAUTION)).unzip();
         let curve = Curve { levels, counts };
         let [first, .., last] = curve.levels[..] else { return Self::default() };
         let fit = falling(&curve.counts);
@@ -68,14 +81,15 @@ impl Reach {
             let is_open = is_plausible(edge.into());
             (!is_open).then(|| boundary(inner, edge.into(), is_plausible))
         };
-        if fit[fit.len() - 1] > 0.5 {
-            Self { level: Crossing::Above(last), low: end(last.into(), first), high: None }
+        let (level, low, high) = if fit[fit.len() - 1] > 0.5 {
+            (Crossing::Above(last), end(last.into(), first), None)
         } else if fit[0] < 0.5 {
-            Self { level: Crossing::Below(first), low: None, high: end(first.into(), last) }
+            (Crossing::Below(first), None, end(first.into(), last))
         } else {
             let level = curve.crossing(&fit);
-            Self { level: Crossing::At(level), low: end(level, first), high: end(level, last) }
-        }
+            (Crossing::At(level), end(level, first), end(level, last))
+        };
+        Self { level, at_best: level, low, high }
     }
 
     /// The levels that a next paper should ask, to place this model more closely.

@@ -121,7 +121,7 @@ fn asking_a_question_again_narrows_neither_an_interval_nor_a_p_value() {
     assert_eq!((often.k(), often.distinct, often.value()), (100, 10, 0.7));
     assert_near(often.interval().0, once.interval().0, 1e-12);
     assert_near(often.interval().1, once.interval().1, 1e-12);
-    assert_eq!(sheet(7, 10).hits(Correct), HitCount::new(7, 10));
+    assert_eq!(sheet(7, 10).hit_range(Correct), HitCount::new(7, 10).into());
     let [a, b] = [7, 6].map(|right| Shares::of(&sheet(right, 10), Correct));
     assert_eq!(a.gap(&b).assured(), (0.1, 1.0));
 }
@@ -153,19 +153,28 @@ fn reach_lies_between_levels_and_in_the_middle_of_a_plateau() {
 fn a_model_off_either_end_gets_a_bound_and_no_number() {
     let [strong, weak, little] =
         [[10, 0, 0], [0, 10, 0], [1, 0, 0]].map(|level| ladder(&[level; 5]).reach().unwrap());
-    assert_eq!(strong, Reach { level: Crossing::Above(5), low: Some(5.0), high: None });
-    assert_eq!(weak, Reach { level: Crossing::Below(1), low: None, high: Some(1.0) });
-    assert_eq!(little, Reach { level: Crossing::Above(5), low: None, high: None });
+    let told = |it: Reach| (it.level, it.low, it.high);
+    assert_eq!(told(strong), (Crossing::Above(5), Some(5.0), None));
+    assert_eq!(told(weak), (Crossing::Below(1), None, Some(1.0)));
+    assert_eq!(told(little), (Crossing::Above(5), None, None));
     assert_eq!([strong, weak].map(Reach::worth_asking), [Some(5..=9), Some(1..=3)]);
     let best = ladder(&[[10, 0, 0]; 12]).reach().unwrap();
     assert_eq!(best.worth_asking(), Some(10..=12));
 }
 
 #[test]
-fn errors_neither_lower_a_reach_nor_make_a_lead() {
+fn errors_in_place_of_wrong_answers_only_raise_the_top_of_a_reach() {
+    for right in [[4, 4, 4, 2], [15, 12, 5, 0], [15, 15, 14, 13], [0; 4]] {
+        let plain = ladder(&right.map(|it| [it, 15 - it, 0])).reach().unwrap();
+        let shy = ladder(&right.map(|it| [it, 0, 15 - it])).reach().unwrap();
+        assert_eq!(shy, Reach { at_best: Crossing::Above(4), high: None, ..plain });
+        assert_eq!(shy.worth_asking(), plain.worth_asking());
+    }
+}
+
+#[test]
+fn errors_make_no_lead_on_a_ladder() {
     let cut_short = ladder(&[[10, 0, 0], [10, 0, 0], [5, 0, 5], [0, 0, 10]]);
-    assert_eq!(cut_short.reach().unwrap().level, Crossing::Above(3));
-    assert_eq!(ladder(&[[5, 0, 0], [0, 0, 5], [0, 0, 5]]).reach(), Some(Reach::default()));
     let [cut_short, perfect, poor] =
         [cut_short, ladder(&[[10, 0, 0]; 4]), ladder(&[[1, 9, 0]; 4])].map(|it| Strata::of(&it));
     assert_eq!(perfect.gap(&cut_short).assured(), (0.0, 1.0));

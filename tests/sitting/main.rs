@@ -4,6 +4,7 @@ mod documented;
 mod gates;
 mod giving_up;
 mod ladder;
+mod logged;
 mod money;
 mod packing;
 mod record;

@@ -1,29 +1,46 @@
 //! What a run ends with, and the commands that lead on from there.
 
+use exam_testkit::cli::Ran;
 use exam_testkit::http::{Server, reply};
 use exam_testkit::provider::{Answer, Provider, Script};
 use serde_json::json;
 
-use crate::{cli, run};
+use crate::{cli, command, run};
 
 #[test]
-fn a_panel_of_five_ends_within_24_lines_even_on_a_ladder() {
-    let script = Script::answering(|call| match call.model.as_str() {
-        "mute" => Answer::Text("Hmm.".into()),
+fn a_panel_of_five_ends_within_24_rows_of_80_columns_even_on_a_ladder_with_errors() {
+    let script = Script::answering(|call| match call.model.split('-').next().unwrap() {
+        "mute" => Answer::Text("Hmm. ".repeat(100)),
         "cut" => Answer::CutOff("Well".into()),
         "poor" => Answer::Text("ANSWER: no".into()),
+        "shy" if !call.is_trial() && call.prompt.len() % 2 == 0 => Answer::Exactly(
+            400,
+            Vec::new(),
+            json!({"error": {"code": "context_length_exceeded"}}).to_string(),
+        ),
         _ => Answer::solve(call),
     });
     let (cli, provider) = (cli(), Provider::start(script));
-    let panel = ["good", "fine", "poor", "mute", "cut"].map(|id| format!("openai/{id}")).join(",");
+    let panel =
+        ["good", "shy", "poor", "mute", "cut"].map(|id| format!("openai/{id}-model-4-5")).join(",");
     for paper in ["--name flat", "--name ladder --level 1-3 --questions 15"] {
-        let ran = run(&cli, &provider, &format!("run --binder local --model {panel} {paper}"));
-        let ran = ran.exits(0).says("good is better than cut, mute, poor.").says("Not proved: ");
+        let mut sit =
+            command(&cli, &provider, &format!("run --binder local --model {panel} {paper}"));
+        let ran =
+            Ran::of(sit.env("COLUMNS", "80")).exits(0).says(" better than ").says("Not proved: ");
         let warnings = ran.stderr.lines().skip_while(|line| !line.starts_with("warning: "));
-        assert_eq!(warnings.count(), 3, "{}", ran.stderr);
-        assert!(ran.stdout.lines().count() + 3 <= 24, "{}", ran.stdout);
-        assert_eq!(ran.stdout.contains(" reach "), paper.contains("ladder"));
+        let ending: Vec<_> = ran.stdout.lines().chain(warnings).collect();
+        let rows: usize = ending.iter().map(|it| it.chars().count().div_ceil(80).max(1)).sum();
+        assert!(rows < 24, "{rows} rows:\n{}", ending.join("\n"));
+        let board = &ending[1..7];
+        assert!(board.iter().all(|row| row.chars().count() <= 80), "{board:#?}");
+        assert!(board[1..].iter().all(|row| row.contains("-model-4-5 ")), "{board:#?}");
+        assert!(
+            board[0].contains(" error") && board[0].contains(" reach") == paper.contains("ladder")
+        );
+        ran.says("warning: ").says("had no answer to mark either");
     }
+    cli.run("list").exits(0).says(" (errors: ");
 }
 
 #[test]

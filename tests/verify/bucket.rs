@@ -91,6 +91,24 @@ fn listings_are_complete_and_a_stores_failure_is_one_folders_error() {
 }
 
 #[test]
+fn a_gate_on_a_part_of_a_bucket_finds_the_log_above_it() {
+    let cli = cli(&[]);
+    for name in ["a/n/1", "a/n/2"] {
+        cli.run(&format!(
+            "run --binder local --model control/solver --questions 2 --store s --name {name}"
+        ))
+        .exits(0);
+    }
+    let mut files = exam_fixtures::read_folder(&cli.path("s"));
+    files.retain(|path, _| path.starts_with("exam-registry/") || path.starts_with("a/n/1.exam/"));
+    let server = serve(files);
+    let mut command =
+        cli.command(&format!("report s3://b/a/n --fail-under 1 --trust {}", cli.trust_own_key()));
+    let ran = Ran::of(command.env("AWS_ENDPOINT", server.url()).env("AWS_ALLOW_HTTP", "true"));
+    ran.exits(4).says("a/n/2 (missing)");
+}
+
+#[test]
 fn a_renamed_folder_is_found_in_a_bucket() {
     let folder = Sitting::open("s", &Local(1), &bank(2), vec![model("m")]).folder(&Local(1), 0);
     let (server, cli) = (serve(tree([("n/renamed".into(), folder)])), cli(&[]));

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use exam_format::Outcome;
-use exam_stats::{HitCount, wilson};
+use exam_stats::{HitRange, wilson};
 
 use super::chart::{AxisPlace, ScoreAxis, Tick, points};
 use crate::breakdown::{Breakdown, Room, Sitter};
@@ -48,14 +48,13 @@ impl LevelChart {
         let [first, last] = [levels.keys().next()?, levels.keys().last()?].map(|it| f64::from(*it));
         let x = |level: f64| AxisPlace(100.0 * (level - first) / (last - first));
         let scores = ScoreAxis::WHOLE;
-        let line = |outcome, share: fn(HitCount) -> f64| -> Vec<_> {
-            let counts = levels.iter().map(|(&level, marks)| (level, marks.hits(outcome)));
-            let replied = counts.filter(|(_, count)| count.of > 0.0);
-            replied.map(|(level, count)| (x(level.into()), scores.at(share(count)))).collect()
+        let line = |outcome, share: fn(HitRange) -> f64| -> Vec<_> {
+            let shares = levels.iter().map(|(&level, it)| (level, share(it.hit_range(outcome))));
+            shares.map(|(level, share)| (x(level.into()), scores.at(share))).collect()
         };
-        let lows = line(Outcome::Correct, |count| wilson(count).0);
-        let highs = line(Outcome::Correct, |count| wilson(count).1);
-        let is_cut = levels.values().any(|marks| marks.hits(Outcome::Truncated).hits > 0.0);
+        let lows = line(Outcome::Correct, |right| wilson(right.least).0);
+        let highs = line(Outcome::Correct, |right| wilson(right.most).1);
+        let is_cut = sitter.marks().score().outcomes.truncated > 0;
         let tick = |&level: &u8| Tick { at: x(level.into()), label: level.to_string() };
         Some(Self {
             name: sitter.name.clone(),
@@ -66,10 +65,10 @@ impl LevelChart {
                 show::token_limit(sitter.model)
             ),
             levels: levels.keys().map(tick).collect(),
-            dots: line(Outcome::Correct, HitCount::rate),
+            dots: line(Outcome::Correct, |it| it.least.rate()),
             band: points(lows.into_iter().chain(highs.into_iter().rev())),
             cut_off: if is_cut {
-                points(line(Outcome::Truncated, HitCount::rate))
+                points(line(Outcome::Truncated, |it| it.least.rate()))
             } else {
                 String::new()
             },

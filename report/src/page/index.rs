@@ -33,7 +33,7 @@ impl Report {
         let private = show::counted(self.private.all().count(), "published folder");
         let private = (!self.private.is_empty()).then(|| format!("{private} of private sets"));
         let Some((oldest, newest)) = oldest.zip(newest) else {
-            return private.unwrap_or("No folder was accepted".into());
+            return private.unwrap_or("No folder can be ranked".into());
         };
         let private = private.map_or(String::new(), |it| format!(", and {it}"));
         let folders = show::counted(self.results().count(), "accepted folder");

@@ -15,3 +15,6 @@ pub use folder::{folder_page, site_folder_page};
 
 /// The style sheet that each page holds.
 const STYLE: &str = include_str!("../../templates/style.css");
+
+/// Where the pages of questions lie, beside the index.
+pub const QUESTIONS_DIR: &str = "questions";

@@ -7,6 +7,7 @@ use askama::Template;
 use exam_format::text::printable;
 use exam_format::{Outcome, layout};
 
+use super::QUESTIONS_DIR;
 use super::site::Site;
 use crate::board::{Board, BoardRow};
 use crate::browse::{BrowsedPaper, BrowsedQuestion, BrowsedReply};
@@ -91,8 +92,8 @@ impl<'a> QuestionPages<'a> {
     pub fn path(&self, page: usize) -> String {
         match (self.is_newest, page) {
             (true, 0) => layout::INDEX.into(),
-            (true, _) => format!("questions/{}.html", page + 1),
-            (false, _) => format!("questions/{}-{}.html", self.sitting.key.slug(), page + 1),
+            (true, _) => format!("{QUESTIONS_DIR}/{}.html", page + 1),
+            (false, _) => format!("{QUESTIONS_DIR}/{}-{}.html", self.sitting.key.slug(), page + 1),
         }
     }
 

@@ -46,6 +46,27 @@ fn inspect_header(found: &Verification) -> Value {
 }
 
 #[test]
+fn errors_raise_no_reach_no_level_and_no_advice_on_any_surface() {
+    let [plain, shy] = [("plain", Wrong), ("shy", Outcome::Error)]
+        .map(|(label, beyond)| climbing(label, 1, 2, beyond));
+    let [plain_row, shy_row] = [&plain, &shy].map(|it| first_row(&it.verified()));
+    for bound in ["reach", "reachLow", "familyReach", "familyReachLow"] {
+        assert_eq!(plain_row[bound], shy_row[bound]);
+    }
+    assert!(plain_row["reachHigh"].is_number() && shy_row["reachHigh"].is_null());
+    assert_says(
+        &score_line(shy.verified().accepted().unwrap()),
+        "without its 60 errors it could be up to 100.0%",
+    );
+    let report = report([plain, shy]);
+    assert_eq!(report.leaderboards(None)[0].worth_asking, Some(1..=5));
+    for text in [report.markdown(), report.html()] {
+        assert_says(&text, "2.5 to above 5");
+        assert_says(&text, "0–100");
+    }
+}
+
+#[test]
 fn reach_is_given_overall_and_by_family_under_the_family_s_own_name() {
     let night = sheet_on(&ladder(), "m", 1, |paper, id| match paper.entry(id) {
         entry if entry.level <= 2 || entry.level <= 4 && entry.id.starts_with("arith") => Correct,
@@ -85,7 +106,7 @@ fn the_token_limit_cut_offs_and_errors_stand_beside_a_reach() {
         climbing("away", 1, 2, Error),
         climbing("low", 1, 0, Wrong),
     ];
-    let board = report(panel).leaderboards().remove(0);
+    let board = report(panel).leaderboards(None).remove(0);
     let rows: Vec<_> = board.breakdown[0].rows.iter().map(|row| row.join(" | ")).collect();
     assert_eq!(
         rows,
@@ -105,7 +126,7 @@ fn a_paper_of_one_level_has_no_reach() {
     let night = sheet("m", 1, &[(Correct, 5)]);
     let verdict = verdict(&night.verified());
     assert_eq!([&verdict["reach"], &verdict["questions"][0]["level"]], [&Value::Null, &json!(1)]);
-    assert!(report([night]).leaderboards()[0].breakdown.is_empty());
+    assert!(report([night]).leaderboards(None)[0].breakdown.is_empty());
 }
 
 #[test]
@@ -194,7 +215,7 @@ fn ids_and_groups_reach_the_verdict_the_exports_and_the_scores_as_text() {
 
     let report = report([night]);
     assert_eq!(
-        report.leaderboards()[0].breakdown[0].rows[1],
+        report.leaderboards(None)[0].breakdown[0].rows[1],
         ["maths", "2/2 100.0% (34.2–100.0%)"]
     );
     for text in [report.html(), report.markdown(), folder_page("m.exam", &found)] {

@@ -1,5 +1,6 @@
 //! What may be concluded in spite of errors, doubtful folders and misleading names.
 
+use exam_audit::Conclusion;
 use exam_bank::{Bank, BankSpec, PartSource};
 use exam_format::Outcome::{Correct, Error, Wrong};
 use exam_format::{Price, Reply, layout};
@@ -43,7 +44,7 @@ fn a_server_that_fails_where_it_does_not_know_is_not_better() {
     let both = report([scoring("plain", 1, 150), shy]);
     assert!(!both.markdown().contains("is better"));
     assert_eq!(
-        both.leaderboards()[0].differences,
+        both.leaderboards(None)[0].differences,
         ["Any difference could be due to chance or the errors."]
     );
 
@@ -76,6 +77,21 @@ fn errors_neither_make_a_drift_nor_silence_one() {
 }
 
 #[test]
+fn errors_that_last_are_always_dated_from_their_first_sitting() {
+    let failing = |night| sheet("m", night, &[(Correct, 80), (Error, 120)]);
+    for last in 2..8 {
+        let nights = [scoring("m", 1, 160)].into_iter().chain((2..=last).map(failing));
+        assert_says(&drift(&report(nights)), "(001.exam)");
+    }
+}
+
+#[test]
+fn a_paper_of_one_family_names_none_that_moved() {
+    let said = drift(&steady_then([scoring("m", 11, 20)]));
+    assert!(said.contains("accuracy fell") && !said.contains("moved"), "{said}");
+}
+
+#[test]
 fn errors_make_no_difference_between_hosts_and_hide_none() {
     let mut routed = sheet("routed", 1, &[(Correct, 80), (Error, 120)]);
     (routed.model.provider, routed.model.id) = ("openrouter".into(), "vendor/m".into());
@@ -98,7 +114,7 @@ fn drift_names_its_folder_its_families_and_the_rate_since() {
     };
     assert_says(
         &drift(&report((1..=4).map(night))),
-        "(002.exam); it is 75.0% over the 2 sittings from then on; it moved in arith (100.0% to 50.0%)\n",
+        "(002.exam); it is 75.0% over the 2 sittings from then on; the family that moved is arith (100.0% to 50.0%)\n",
     );
 }
 
@@ -121,6 +137,12 @@ fn a_rejected_newest_folder_comes_first_and_no_older_score_stands_in() {
     let older = report_of(sound().into_iter().chain([rejected(1)]));
     assert_eq!((older.standings().len(), under_half(&older)), (2, String::new()));
     assert_says(&drift(&older), "Restore the folder");
+}
+
+#[test]
+fn a_folder_that_lacks_a_file_is_not_given_the_cure_for_a_key() {
+    let said = drift(&report_of([without(scoring("m", 1, 20), &[&layout::raw(1)])]));
+    assert!(said.contains("is absent.\n  Restore the folder") && !said.contains("key"), "{said}");
 }
 
 #[test]
@@ -148,15 +170,15 @@ fn the_operator_s_word_does_not_displace_an_attested_score() {
     assert_eq!(report.standings().len(), 2);
 }
 
-#[test]
-fn a_sheet_that_the_log_contradicts_or_misses_is_not_passed_over() {
-    let logged = scoring("m", 1, 98).verified();
-    let sheet = logged.accepted().unwrap();
-    let log = [LoggedSitting {
-        name: "night".into(),
+/// As the log has it, under this name.
+fn logged(name: &str, found: &Verification) -> LoggedSitting {
+    let sheet = found.accepted().unwrap();
+    LoggedSitting {
+        name: name.into(),
         log: LogNumber(1),
         entry: 0,
-        declared_ms: DAY_MS,
+        declared_ms: sheet.a().time_ms,
+        inherits_time: false,
         request: Some(sheet.request_digest()),
         binder: None,
         suite: sheet.request().bank_digest,
@@ -168,21 +190,96 @@ fn a_sheet_that_the_log_contradicts_or_misses_is_not_passed_over() {
             label: "m".into(),
             model: "lab/m".into(),
             sheet: Some(sheet.sheet_digest()),
-            correct: Some(98),
-            entry: None,
+            correct: Some(sheet.outcomes().correct),
+            ..LoggedModel::default()
         }],
-    }];
-    let held = |found: Verification| {
-        let mut report = Report::default();
-        report.hold_to(&log, |_, _| true);
-        report.add("m.exam", Ok(found));
-        report
-    };
-    assert_eq!(states(&held(logged.clone())), []);
-    let resealed = held(scoring("m", 1, 200).verified());
+    }
+}
+
+/// A report on the tenth day, of folders in the store `s`.
+fn held(log: &[LoggedSitting], since_day: i64, folders: &[(&str, &Verification)]) -> Report {
+    let mut report = Report::default();
+    report.now_ms = Some(10 * DAY_MS);
+    report.hold_to(log, Some(since_day * DAY_MS), |_, _| true);
+    folders
+        .iter()
+        .for_each(|(name, found)| report.add(&format!("s/{name}.exam"), Ok((*found).clone())));
+    report
+}
+
+#[test]
+fn a_sheet_that_the_log_contradicts_or_misses_is_not_passed_over() {
+    let [honest, resealed, next] = [(1, 98), (1, 200), (2, 200)]
+        .map(|(night, correct)| scoring("m", night, correct).verified());
+    let log = [logged("night", &honest)];
+    assert_eq!(states(&held(&log, 0, &[("m", &honest)])), []);
+    let resealed = held(&log, 0, &[("m", &resealed)]);
     assert!(resealed.standings().is_empty());
+    assert_eq!(resealed.conclusion(), Conclusion::Reject);
+    assert_says(&resealed.html(), "No folder can be ranked");
     assert_says(&under_half(&resealed), "it scores 200/200, and the log has 98/200");
-    assert_says(&drift(&held(scoring("m", 2, 200).verified())), "night (missing)");
+    assert_says(&drift(&held(&log, 0, &[("m", &next)])), "night (missing)");
+}
+
+#[test]
+fn a_false_date_in_the_log_displaces_nothing_and_hides_no_later_sitting() {
+    let [ahead, first, second] = [400, 2, 4].map(|night| scoring("m", night, 160).verified());
+    let after = |name, found| LoggedSitting {
+        declared_ms: 400 * DAY_MS,
+        inherits_time: true,
+        ..logged(name, found)
+    };
+    let log = [logged("ahead", &ahead), after("first", &first), after("second", &second)];
+    let [ahead, first, second] = [("ahead", &ahead), ("first", &first), ("second", &second)];
+    assert_says(&drift(&held(&log, 0, &[ahead, first, second])), "ahead.exam (future)");
+    assert_eq!(held(&log, 0, &[ahead]).conclusion(), Conclusion::NoEvidence);
+
+    let cured = held(&log, 0, &[first, second]);
+    assert_eq!((drift(&cured), cured.standings().len()), (String::new(), 1));
+    assert_says(&under_half(&held(&log, 0, &[first])), "second (missing)");
+    let pruned = |since_day| held(&log, since_day, &[second]);
+    assert_says(&drift(&pruned(0)), "first (missing)");
+    assert_eq!([under_half(&pruned(0)), drift(&pruned(3))], ["", ""]);
+}
+
+#[test]
+fn a_baseline_s_whole_name_wins_and_one_that_fits_two_sittings_is_refused() {
+    let [good, poor, new] = [(1, 190), (2, 40), (3, 40)]
+        .map(|(night, correct)| scoring("m", night, correct).verified());
+    let judged = |name: &str, first, from: usize| {
+        let folders = [(first, &good), ("exp/v1", &poor), ("v2", &new)];
+        let log = folders.map(|(name, found)| logged(name, found));
+        against(name, None, &held(&log, from as i64 + 1, &folders[from..]))
+    };
+    for name in ["v1", "v1.exam", "./s/v1/"] {
+        assert_says(&judged(name, "v1", 0), "m is worse than it was in s/v1.exam");
+    }
+    assert_eq!(judged("exp/v1", "v1", 0), "");
+    assert_says(&judged("v1", "old/v1", 0), "could mean any of s/old/v1.exam, s/exp/v1.exam");
+    assert_says(&judged("v1", "v1", 1), "has no result of v1");
+}
+
+#[test]
+fn a_label_is_held_to_its_last_sitting_that_passed_whoever_else_once_sat() {
+    let nights = |scores: &[usize]| {
+        let own = (2..).zip(scores).map(|(night, &correct)| scoring("m", night, correct));
+        report([scoring("retired", 1, 200)].into_iter().chain(own))
+    };
+    for fallen in [&[180, 40][..], &[180, 40, 40], &[180, 40, 42, 41]] {
+        assert_says(&against("m", None, &nights(fallen)), "m is worse than it was in 001.exam");
+    }
+    assert_eq!(against("m", None, &nights(&[180])), "");
+    let mended = nights(&[180, 40, 176]);
+    let baseline = Some(Baseline { name: "m".into(), margin: None });
+    let judgement = Gates { baseline, ..Gates::default() }.judge(&mended, &mended);
+    assert_eq!(judgement.failures, []);
+    assert_eq!(judgement.passes[0], "passed against 001.exam: m is 2.0 points behind");
+
+    let outage = sheet("m", 1, &[(Correct, 100), (Error, 100)]);
+    assert_eq!(
+        against("m", None, &report([outage, scoring("m", 2, 160), scoring("m", 3, 160)])),
+        ""
+    );
 }
 
 #[test]
@@ -233,7 +330,7 @@ fn every_surface_gives_the_real_model_its_settings_the_bank_and_what_the_claim_r
     assert_says(&accepted.claim().does_not_prove.concat(), "nothing seals price.json");
     export::csv_rows(&mut row, "m.exam", accepted).unwrap();
     let report = report([disguised, scoring("b", 1, 100)]);
-    let board = report.leaderboards().remove(0);
+    let board = report.leaderboards(None).remove(0);
     let terminal = board.standings.rows.concat().concat() + &board.basis.concat();
     for text in [terminal, report.markdown(), report.html(), String::from_utf8(row).unwrap()] {
         for words in
@@ -256,7 +353,7 @@ fn one_model_under_many_labels_and_a_nonce_used_twice_are_pointed_out() {
     let mut again = scoring("c", 1, 200);
     again.night = 2;
     let report = report(twins.into_iter().chain([again]));
-    for text in [report.leaderboards()[0].cautions.concat(), report.markdown(), report.html()] {
+    for text in [report.leaderboards(None)[0].cautions.concat(), report.markdown(), report.html()] {
         assert_says(&text, "under 2 labels with the same settings, so go by their mean, 50.0%");
         assert_says(&text, "2 sittings share the nonce");
     }
@@ -286,7 +383,8 @@ fn a_script_that_takes_a_built_in_family_s_name_does_not_take_its_heading() {
     let parts = vec![PartSource::Path(path).into()];
     let bank =
         Bank::compose(&BankSpec { questions: Some(2), parts, ..BankSpec::default() }).unwrap();
-    let board = report([sheet_on(&bank.into(), "m", 1, |_, _| Correct)]).leaderboards().remove(0);
+    let board =
+        report([sheet_on(&bank.into(), "m", 1, |_, _| Correct)]).leaderboards(None).remove(0);
     assert_says(&board.standings.title, "made by the operator's scripts");
     assert_says(&board.basis[0], "the operator's own scripts (arith)");
 }

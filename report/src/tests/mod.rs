@@ -17,7 +17,7 @@ use crate::{GateFailure, Gates, Report, UnrankedState, export, folder_page};
 
 impl Report {
     fn standings(&self) -> Vec<Vec<String>> {
-        self.leaderboards().into_iter().flat_map(|board| board.standings.rows).collect()
+        self.leaderboards(None).into_iter().flat_map(|board| board.standings.rows).collect()
     }
 
     fn html(&self) -> String {
@@ -94,10 +94,37 @@ fn in_a_large_panel_each_model_meets_the_next_and_the_nearest_that_it_beats() {
 }
 
 #[test]
+fn a_terminal_says_shared_wins_and_shared_settings_once_and_drops_what_does_not_fit() {
+    let board = |scores: [usize; 3], width| {
+        let night = |(label, correct): (&str, usize)| {
+            let mut night = scoring(label, 1, correct);
+            night.model.settings.seed = Some((label == "c").into());
+            night
+        };
+        report(["a", "b", "c"].into_iter().zip(scores).map(night))
+            .leaderboards(Some(width))
+            .remove(0)
+    };
+    let wide = board([160, 159, 80], 80);
+    assert_eq!(wide.differences[0], "a, b are each better than c.");
+    assert_eq!(wide.standings.key, "Settings: seed 0 for a, b; seed 1 for c.");
+    assert_eq!(
+        wide.standings.rows[0],
+        ["1", "lab/a", "160/200 80.0%", "73.9–85.0%", "40", "unknown"]
+    );
+    let narrow = board([160, 120, 80], 40);
+    assert_eq!(narrow.differences, ["Each model is better than all those below it."]);
+    assert_eq!(narrow.standings.header, ["#", "model", "score", "95% interval"]);
+}
+
+#[test]
 fn errors_give_a_range_and_lose_no_comparison() {
     let report = report([scoring("a", 1, 160), sheet("b", 1, &[(Correct, 100), (Error, 100)])]);
     assert_says(&report.html(), "errors: could be 50.0–100.0%");
-    assert_says(&report.markdown(), "not distinguishable: the first leads by -20.0 to 30.0 points");
+    assert_says(
+        &report.markdown(),
+        "not distinguishable: the first is between 20.0 points behind and 30.0 ahead",
+    );
 }
 
 #[test]

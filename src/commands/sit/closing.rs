@@ -1,24 +1,23 @@
 //! How a run ends: it verifies what is sealed, writes the pages, and says what is still open.
 
-use std::io::IsTerminal;
-use std::ops::RangeInclusive;
-
 use anyhow::Result;
 use exam_audit::{Audit, AuditSummary, Audited, Conclusion};
-use exam_bank::{Bank, Family, Levels};
 use exam_coordinator::{Coordinator, ModelState, ModelStatus, Reported, SittingStatus, Step};
-use exam_format::text::excerpt;
 use exam_format::{BinderKind, layout};
-use exam_report::{Leaderboard, Report, ShortClaim, Table, why_unmarked};
+use exam_report::{Report, ShortClaim, why_unmarked};
 use exam_verifier::{Detail, Verifier};
 use futures::{StreamExt, stream};
 
+use super::ending::{Ending, Spare};
 use super::flags::Args;
 use super::resume;
 use crate::commands::gates::Judge;
 use crate::commands::{record, status, verify};
-use crate::common::{note, print, print_json, print_lines, print_table};
+use crate::common::{note, print, print_json};
 use crate::role::job;
+
+/// The rows of a terminal that are kept for what the gates say.
+const GATE_ROWS: usize = 2;
 
 pub async fn close(
     coordinator: &Coordinator,
@@ -48,51 +47,53 @@ pub async fn close(
     job::record_ending(&unfinished.iter().map(|model| &*model.model.label).collect::<Vec<_>>())?;
     let sealed: Vec<_> =
         status.models.iter().filter(is_done).map(|model| model.folder.clone()).collect();
-    let Verified { report, unmarked, mut conclusion } =
+    let Verified { report, unmarked, conclusion } =
         verify_sealed(coordinator, &sealed, verifier.clone(), args.json).await?;
-    let parent = paths.name.rsplit_once('/').map_or("", |(parent, _)| parent);
+    let parent = paths.parent();
+    let mut ending = Ending::default();
     if !args.json {
-        report
-            .leaderboards()
-            .into_iter()
-            .for_each(|it| print_board(it, &coordinator.resolved.bank));
+        ending.boards(&report, &coordinator.resolved.bank);
     }
-    print_unmarked(&unmarked);
+    ending.unmarked(&unmarked);
+    if !args.json && !sealed.is_empty() {
+        ending.say_if_room(Spare::Blank, "");
+        if conclusion == Conclusion::Accept {
+            let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
+            let (sealed, all) = (sealed.len(), status.models.len());
+            ending.say(format!(
+                "The evidence is ACCEPT{caution} in {sealed} of {all} folders, whatever the scores."
+            ));
+        }
+        if let Some(ShortClaim { proved, not_proved }) = report.short_claim() {
+            ending.say(format!("Proved: {proved}."));
+            ending.say(format!("Not proved: {not_proved}."));
+        }
+        say_where_next(&mut ending, coordinator, &sealed[0], parent)?;
+    }
+    ending.print(if judge.gates.is_empty() { 0 } else { GATE_ROWS });
     if !unfinished.is_empty() {
         if !args.json {
             print("");
         }
         status::show(store, status, unfinished.iter().copied(), args.json);
-    }
-    if !args.json && !sealed.is_empty() {
-        print("");
-        if conclusion == Conclusion::Accept {
-            let caution = if report.is_self_attested() { " (self-attested)" } else { "" };
-            let (sealed, all) = (sealed.len(), status.models.len());
-            print(format_args!(
-                "The evidence is ACCEPT{caution}: {sealed} of {all} folders check out, whatever their scores."
-            ));
-        }
-        if let Some(ShortClaim { proved, not_proved }) = report.short_claim() {
-            print_lines([format!("Proved: {proved}."), format!("Not proved: {not_proved}.")]);
-        }
-        print_where_next(coordinator, &sealed[0], parent)?;
-    }
-    if !unfinished.is_empty() {
         explain(coordinator, &unfinished);
-        conclusion = conclusion.max(Conclusion::Error);
     }
-    if conclusion != Conclusion::Accept || judge.gates.is_empty() {
-        return Ok(conclusion.exit_code());
-    }
-    if *step != Step::Export && Reported::read(store, paths).await?.is_some() {
-        return Ok(nothing_new(&paths.name).exit_code());
-    }
-    let history = match judge.gates.needs_history(&report) {
-        true => &judge.history(&report, verifier, store, parent).await?,
-        false => &report,
+    // One model's outage must not hide another's fall, so the sealed ones are judged in any case.
+    let gated = if judge.gates.is_empty() || sealed.is_empty() {
+        Conclusion::Accept
+    } else if *step != Step::Export && Reported::read(store, paths).await?.is_some() {
+        nothing_new(&paths.name)
+    } else if judge.gates.needs_history(&report) {
+        judge.judge(&report, &judge.history(&report, verifier, store, parent).await?)
+    } else {
+        judge.judge(&report, &report)
     };
-    Ok(judge.judge(&report, history).exit_code())
+    let conclusion = match conclusion {
+        _ if !unfinished.is_empty() => conclusion.max(Conclusion::Error),
+        Conclusion::Accept => gated,
+        _ => conclusion,
+    };
+    Ok(conclusion.exit_code())
 }
 
 pub fn nothing_new(name: &str) -> Conclusion {
@@ -103,31 +104,33 @@ pub fn nothing_new(name: &str) -> Conclusion {
     Conclusion::GateFailed
 }
 
-pub fn print_board(board: Leaderboard, bank: &Bank) {
-    print_standings(board.standings);
-    let next = board.worth_asking.map(|levels| suggestion(levels, bank));
-    let lines = [board.differences, board.cautions, board.basis].concat().into_iter().chain(next);
-    lines.for_each(|line| print_lines([line]));
-}
-
-fn print_where_next(coordinator: &Coordinator, first_folder: &str, parent: &str) -> Result<()> {
+fn say_where_next(
+    ending: &mut Ending,
+    coordinator: &Coordinator,
+    first_folder: &str,
+    parent: &str,
+) -> Result<()> {
     let Coordinator { store, resolved, paths, .. } = coordinator;
     let page = paths.index().unwrap_or_else(|| format!("{first_folder}/{}", layout::REPORT));
     let verb = if store.directory().is_some() { "Open" } else { "Download and open" };
-    print(format_args!(
+    ending.say(format!(
         "{verb} {} for the replies, and all that is and is not proved.",
         store.locate(&page)
     ));
     let [sitting, history] = [&paths.root(), parent].map(|path| store.locate(path));
     let trust = if resolved.binder == BinderKind::Local { " --trust <(exam key)" } else { "" };
     let proctors = coordinator.proctor_terms().map_or("", |_| " --trust PROCTOR.json");
-    print(format_args!(
-        "Mistakes: exam show {} --failures{proctors}    Drift and exports: exam report {}{trust}{proctors}",
-        shlex::try_quote(&sitting)?,
-        shlex::try_quote(&history)?
-    ));
+    let [sitting, history] = [shlex::try_quote(&sitting)?, shlex::try_quote(&history)?];
+    ending.say_if_room(
+        Spare::Commands,
+        format!("Mistakes: exam show {sitting} --failures{proctors}"),
+    );
+    ending.say_if_room(
+        Spare::Commands,
+        format!("Drift and exports: exam report {history}{trust}{proctors}"),
+    );
     if resolved.bank.doc().private.is_some() {
-        print(format_args!(
+        ending.say(format!(
             "These folders and pages hold the private set. For one to share: exam publish {} --out PUBLIC.exam",
             shlex::try_quote(&store.locate(first_folder))?
         ));
@@ -189,48 +192,6 @@ async fn verify_sealed(
         }
     }
     Ok(Verified { report, unmarked, conclusion: summary.conclusion() })
-}
-
-/// The whole table is wider than a terminal, so there the columns that hold nothing are left out.
-fn print_standings(Table { title, header, rows, key }: Table) {
-    print(title);
-    let holds_something =
-        |column: usize| rows.iter().any(|row| !["", "0", "-"].contains(&&*row[column]));
-    let is_narrow = std::io::stdout().is_terminal();
-    let shown: Vec<_> =
-        (0..header.len()).filter(|&column| !is_narrow || holds_something(column)).collect();
-    let cells = |row: &Vec<String>| Vec::from_iter(shown.iter().map(|&column| row[column].clone()));
-    print_table(&cells(&header), rows.iter().map(cells));
-    if !key.is_empty() {
-        print(key);
-    }
-}
-
-fn suggestion(levels: RangeInclusive<u8>, bank: &Bank) -> String {
-    let ((low, high), families) = (levels.into_inner(), &bank.doc().families);
-    let stops_short = |file: &str| Family::in_file(file).is_some_and(|it| it.levels < high);
-    let advice = if families.iter().all(|entry| stops_short(&entry.file)) {
-        ", of families that go that high (leave out --family)"
-    } else if Levels::spanning(families).is_some_and(|asked| asked.each() == (low..=high)) {
-        " again; more --questions narrow the intervals"
-    } else {
-        ""
-    };
-    format!("The range worth asking next is --level {low}-{high}{advice}.")
-}
-
-/// One cause in full, and the names of the other models, so that the board stays on the screen.
-fn print_unmarked(unmarked: &[(String, Vec<String>)]) {
-    let Some(((_, lines), others)) = unmarked.split_first() else { return };
-    let lines = if others.is_empty() { lines } else { &lines[..2] };
-    note(format_args!("warning: {}", lines.join("\n")));
-    if !others.is_empty() {
-        let labels = Vec::from_iter(others.iter().map(|(label, _)| label.as_str())).join(", ");
-        note(format_args!(
-            "Many replies of {} had no answer to mark either.",
-            excerpt(&labels, 200)
-        ));
-    }
 }
 
 fn explain(coordinator: &Coordinator, unfinished: &[&ModelStatus]) {

@@ -3,6 +3,7 @@
 mod closing;
 mod destinations;
 mod dry_run;
+mod ending;
 mod flags;
 mod limits;
 mod packed;
@@ -80,6 +81,9 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     };
     if let Some(pack) = pack {
         return packed::close(&pack, &resolved, step, &args, &judge).await;
+    }
+    if !resolved.resumes {
+        judge.check_baseline(&resolved, &store, paths.parent()).await?;
     }
     resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
     resolved.new_set.iter().flat_map(|set| &set.notes).for_each(note);

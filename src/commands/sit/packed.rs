@@ -8,7 +8,8 @@ use exam_report::Report;
 use exam_verifier::Detail;
 use futures::StreamExt;
 
-use super::closing::{nothing_new, print_board};
+use super::closing::nothing_new;
+use super::ending::Ending;
 use super::flags::Args;
 use crate::commands::folders::own_verifier;
 use crate::commands::gates::Judge;
@@ -42,7 +43,9 @@ pub async fn close(
         report.add(&audited.folder, audited.result);
     }
     if !args.json {
-        report.leaderboards().into_iter().for_each(|it| print_board(it, &resolved.bank));
+        let mut ending = Ending::default();
+        ending.boards(&report, &resolved.bank);
+        ending.print(0);
     }
     for folder in report.unranked() {
         note(format_args!("{}: {}: {}", folder.folder, folder.state, folder.reason));
