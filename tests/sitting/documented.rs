@@ -4,8 +4,9 @@
 //! go to a shell in their order. Only hosts, sizes and waits are changed: see [`Reader::localised`].
 
 use std::cell::RefCell;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use exam_fixtures::{pack, read_folder, write_folder};
 use exam_testkit::cli::{Ran, TestCli};
@@ -124,6 +125,8 @@ impl Reader {
             ("https://example.org/exams", self.site.url()),
             ("s3://results/", ""),
             ("s3://results", "nightly"),
+            ("0.0.0.0:9090", "127.0.0.1:0"),
+            ("0.0.0.0:9091", "127.0.0.1:0"),
             ("0.0.0.0", "127.0.0.1"),
             ("127.0.0.1:8700", &self.proctor_address),
             ("results.zip", "results.tar.gz"),
@@ -181,21 +184,31 @@ impl Reader {
                 self.proctor.replace(Some(serve.spawn().unwrap()));
                 continue;
             }
-            let exports = code.lines().filter(|line| line.starts_with("export EXAM_PROCTOR"));
-            let mut shell = self.shell(&Vec::from_iter(exports.chain([&**line])).join("\n"));
-            // tests/fleet has the broker. Here such a command must get as far as calling it.
-            let needs_broker = code.contains("EXAM_QUEUE");
-            if needs_broker {
-                let nobody = format!("amqp://127.0.0.1:{}", free_port());
-                shell.env("EXAM_QUEUE", nobody).env("EXAM_STORE", ".");
+            if code.contains("EXAM_QUEUE") {
+                assert!(self.calls_the_broker(line), "{}: {line}", path.display());
+                continue;
             }
-            let Ran { code, stdout, stderr } = Ran::of(&mut shell);
-            let passed = match needs_broker {
-                true => stderr.contains("cannot connect to the broker"),
-                false => code == Some(0),
-            };
-            assert!(passed, "{}: {line}\nexit {code:?}\n{stdout}\n{stderr}", path.display());
+            let exports = code.lines().filter(|line| line.starts_with("export EXAM_PROCTOR"));
+            let Ran { code, stdout, stderr } =
+                self.types(&Vec::from_iter(exports.chain([&**line])).join("\n"));
+            assert!(
+                code == Some(0),
+                "{}: {line}\nexit {code:?}\n{stdout}\n{stderr}",
+                path.display()
+            );
         }
+    }
+
+    /// tests/fleet has the broker. Here a command must get as far as calling it, where a role would wait.
+    fn calls_the_broker(&self, line: &str) -> bool {
+        let mut shell = self.shell(&line.replacen("exam ", r#"exec "$EXAM" "#, 1));
+        shell.env("EXAM_QUEUE", format!("amqp://127.0.0.1:{}", free_port())).env("EXAM_STORE", ".");
+        let mut role = shell.stderr(Stdio::piped()).spawn().unwrap();
+        let mut said = BufReader::new(role.stderr.take().unwrap()).lines();
+        let has_called = said.any(|line| line.unwrap().contains("cannot connect to the broker"));
+        let _ = role.kill();
+        role.wait().unwrap();
+        has_called
     }
 }
 

@@ -58,7 +58,9 @@ fn one_model_by_flags_gets_one_folder_named_by_the_time() {
     cli.run("run --binder local --provider control --model solver --questions 1")
         .exits(0)
         .says("ACCEPT");
-    let [folder, registry] = &entries(&cli, "")[..] else { panic!("{:?}", entries(&cli, "")) };
+    let mut shown = entries(&cli, "");
+    shown.retain(|name| name != ".exam-verified");
+    let [folder, registry] = &shown[..] else { panic!("{shown:?}") };
     assert!(folder.starts_with("20") && folder.ends_with(".exam"), "{folder}");
     assert_eq!(registry, "exam-registry");
     assert!(cli.read(&format!("{folder}/report.html")).contains("ACCEPT"));
