@@ -179,6 +179,12 @@ impl Sources<'_> {
             return Err(format!("a path in a bank is at most {PATH_BYTES} printable bytes"));
         }
         let path = self.root.join(name);
+        let has_ending = |ending: &&str| self.root.join(format!("{name}.{ending}")).is_file();
+        if !path.is_file()
+            && let Some(ending) = ["ts", "js", "mts", "mjs"].into_iter().find(has_ending)
+        {
+            return Err(format!("an import needs the file's ending: add .{ending}"));
+        }
         self.bytes += fs::metadata(&path).map_err(unreadable)?.len();
         if self.bytes > SOURCE_BYTES || self.files.len() == MOST_FILES {
             let most = SOURCE_BYTES >> 20;

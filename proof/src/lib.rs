@@ -20,6 +20,7 @@ mod verdict;
 mod x509;
 
 pub use binding::{Binding, BindingPosition, Ceiling, EpochPosition, ExaminedProof};
+pub use bitgraph::base::BlockHeader;
 pub use checker::ProofChecker;
 pub use finding::{
     AttestationFlaw, BeaconFlaw, BindingFlaw, BitgraphFlaw, CeilingFlaw, LogFlaw, Misorder,

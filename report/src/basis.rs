@@ -54,6 +54,9 @@ impl Basis {
             Freshness::Proven if accepted.is_self_attested() => {
                 "only that says the questions are new"
             }
+            Freshness::Proven if accepted.original().is_some() => {
+                "the paper is proved new, though a model may have seen a question of the family spec"
+            }
             Freshness::Proven => "the questions are proved new",
             Freshness::Derived
                 if accepted.families().iter().any(|it| it.source == Source::Script) =>
@@ -136,7 +139,7 @@ impl Report {
         let original = sitting.outline.original;
         let proved = match (sitting.self_attested, sitting.freshness) {
             (_, Freshness::Proven) if original.is_some() => {
-                format!("the questions did not exist before their nonce, and {scores}")
+                format!("the paper could not be known before its nonce, and {scores}")
             }
             _ if original.is_some() => scores.into(),
             (true, _) => {

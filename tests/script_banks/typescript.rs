@@ -46,6 +46,7 @@ fn an_error_names_its_line() {
         ("  let a: = 1;\n}", "f.ts:5: Unexpected"),
         ("}\nimport './g.js';", "g.ts:2: a parameter property"),
         ("}\nimport './h.js';", "f.ts:6: it imports h.js"),
+        ("}\nimport './g';", "it imports g: an import needs the file's ending: add .ts"),
     ] {
         cli.write("g.ts", "class G {\n  constructor(private a: 1) {}\n}");
         cli.write("f.ts", format!("{start}{rest}"));

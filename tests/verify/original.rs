@@ -30,6 +30,14 @@ fn they_verify_from_an_archive_and_get_a_board_of_their_own() {
     let page = cli.read("all/first.exam/report.html");
     assert!(page.contains("A: the paper was bound") && !page.contains("A fixed the models"));
 
+    let theirs = r#"{"version":"exam-verdict/1"}"#;
+    cli.write("all/second.exam/verdict.json", theirs);
+    cli.write("all/second.exam/report.html", "theirs");
+    let kept = cli.run(&format!("verify all/second.exam {trust}")).exits(0).stderr;
+    assert!(kept.contains("--out DIR"), "{kept}");
+    assert_eq!(cli.read("all/second.exam/verdict.json"), theirs);
+    assert_eq!(cli.read("all/second.exam/report.html"), "theirs");
+
     let report = cli.run(&format!("report all {trust} --out site")).exits(0).stdout;
     assert_eq!(
         report.matches("6 questions, drawn and marked by sealed-exam").count(),

@@ -24,6 +24,7 @@ pub fn mask(source: &str) -> Result<(String, usize), Fault> {
         brackets: Vec::new(),
         last: "",
         follows_operand: false,
+        expects_division: false,
         unclosed_before: 0,
     };
     let mut effort = Effort::new(source.len());
@@ -49,6 +50,8 @@ struct Masker<'s> {
     /// The last token, unless that was the name of a member.
     last: &'s str,
     follows_operand: bool,
+    /// No pattern can come next, though the last token may not have ended an operand.
+    expects_division: bool,
     /// The end of the last line on which a pattern was not closed, so that no line is searched twice.
     unclosed_before: usize,
 }
@@ -106,6 +109,7 @@ impl<'s> Masker<'s> {
         is_on_new_line: bool,
     ) -> Result<[Option<Token>; 2], &'static str> {
         let (start, last) = (self.at, std::mem::take(&mut self.last));
+        let divides = std::mem::take(&mut self.expects_division);
         let token = match first {
             b'`' => return Ok([Some(Token::Other), self.template()?]),
             b'}' if self.brackets.pop_if(|it| *it == Bracket::Substitution).is_some() => {
@@ -114,7 +118,7 @@ impl<'s> Masker<'s> {
             b'"' | b'\'' => {
                 self.literal(self.string_end(first).ok_or("the string is never closed")?)
             }
-            b'/' if let Some(end) = self.pattern_end() => self.literal(end),
+            b'/' if !divides && let Some(end) = self.pattern_end() => self.literal(end),
             b'\\' => return Err("write the name without an escape"),
             b'@' => return Err("a decorator is more than a type: call the function"),
             _ if self.rest().starts_with(is_in_word) => self.word(last),
@@ -140,6 +144,12 @@ impl<'s> Masker<'s> {
             ("." | "#", _) => "",
             ("for", "await") => last,
             _ => word,
+        };
+        // These are names too. As keywords they come before no pattern, but for the `of` of a loop.
+        self.expects_division = match word {
+            "as" | "async" | "is" | "satisfies" => true,
+            "of" => !self.follows_operand && last != "}",
+            _ => false,
         };
         self.follows_operand = !OPERATORS.contains(&self.last);
         match word {
@@ -169,6 +179,9 @@ impl<'s> Masker<'s> {
                 self.follows_operand = self.brackets.pop() == Some(Bracket::Other) && text != "}";
             }
             "!" | "++" | "--" => self.follows_operand = followed_operand && !is_on_new_line,
+            "." => self.expects_division = last.starts_with(|c: char| c.is_ascii_digit()),
+            // It may end a type. A pattern that begins with a space is hardly ever compared.
+            ">" => self.expects_division = self.rest().trim_start().starts_with("/ "),
             "/" => self.masked[start] = b'%',
             _ => {}
         }

@@ -138,6 +138,9 @@ fn patterns_divisions_and_comments_are_told_apart() {
         "#!/bin/x '\nif (a) /'[/]\\/(/s.test(b«!» / 2, c[0] / 3, d++ / 4, e.in / 5, (f) / 6); g /= 7;",
         "function f() { return /`/ } /\"/.test(a); b = () => /'/; for await (c of d) /'/;",
         "a« /* ' */ as ¦T» // `\nb = 1.5 / 2 + `${c}` / 3 + 'it\\'s \\\n' / 4; while (n --> 0);",
+        "a = of / 2; // half\nb = is / 2 + as / 3 + async / 4 + satisfies / 5 + 1. / c; // inverse",
+        "for (const a of /'/.exec(b)) for (const { c } of /'/.exec(b)) d = e > /'/.exec(b).index;",
+        "r = a« as Pick<number>» / 2 + a / 2;",
         "const π«: é» = 1,\u{a0}é = a\n!/'/.test(b)",
     ]
     .into_iter()

@@ -63,6 +63,8 @@ pub enum Contradiction {
     /// Only in the first form of the original tool's folders.
     #[error("the paper is not fused with the commitment of A's nonce")]
     NotFused,
+    #[error("{path} is not the header of the block that the enclave signed")]
+    OtherFloor { path: String },
     #[error("{PAPER} is drawn from the nonce {paper}, which is not A's")]
     OtherNonce { paper: Digest, a: Digest },
     #[error("{PAPER} is drawn from the bank {paper}, which is not the request's")]
@@ -153,6 +155,9 @@ pub enum Lack {
     /// In a folder of the original tool, which ran it under Node and with no limits.
     #[error("the folder's generator cannot be run here: {0}")]
     GeneratorFails(String),
+    /// Only in the first form of the original tool's folders.
+    #[error("the paper's proof signs no floor, so nothing shows how early its nonce was given out")]
+    NoFloor,
     #[error("{} ends before the last answer that the nonce picks", layout::OPENED_MARKS)]
     UnopenedMarks,
     #[error("the request names a proctor, and {} has no receipt", layout::raw(*.id))]

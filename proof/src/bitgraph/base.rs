@@ -75,6 +75,24 @@ impl Write {
     }
 }
 
+/// What a header of Base or Ethereum says of its own block.
+pub struct BlockHeader {
+    /// In lower case, after `0x`.
+    pub hash: String,
+    pub number: u64,
+    pub seconds: u64,
+}
+
+impl BlockHeader {
+    /// From its RLP, in hex.
+    pub fn decode(text: &str) -> Option<Self> {
+        let Hex(encoded) = text.to_owned().try_into().ok()?;
+        let fields = list(&encoded)?;
+        let hash = format!("0x{}", hex::encode(keccak256(&encoded)));
+        Some(Self { hash, number: exact(fields.get(8)?)?, seconds: exact(fields.get(11)?)? })
+    }
+}
+
 struct Transaction<'a> {
     chain_id: u64,
     sender: [u8; 20],

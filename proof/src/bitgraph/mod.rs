@@ -1,7 +1,7 @@
 //! BitGraph's proofs. A failure names its check, as SPEC.md numbers them.
 
 mod attestation;
-mod base;
+pub(crate) mod base;
 pub(crate) mod ceiling;
 mod record;
 

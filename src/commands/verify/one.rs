@@ -14,6 +14,9 @@ use super::out::{OutDirectory, json_line};
 use crate::commands::folders::{Advice, none_found};
 use crate::common::{note, print_json, print_lines, print_titled};
 
+/// The original tool's verdict quotes the paper and the sheet.
+const ORIGINAL_VERDICT_BYTES: usize = 16 << 20;
+
 pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     let audit = Audit::new(args.bound.apply(args.trust.verifier()?), Detail::Texts);
     let out = OutDirectory::create(args)?;
@@ -40,16 +43,25 @@ pub async fn verify(args: &Args) -> anyhow::Result<u8> {
     advice.give();
     match &args.out {
         Some(out) => write_pages(&Store::open(out)?, folder, &verification).await?,
-        None if is_url(&args.places[0]) => {}
+        None if is_url(&args.places[0]) || exam_audit::is_in_pack(&args.places[0]) => {}
         None => {
-            if let Err(error) =
-                write_pages(&Store::open(&args.places[0])?, folder, &verification).await
-            {
+            let store = Store::open(&args.places[0])?;
+            if holds_original_verdict(&store).await {
+                note(format_args!(
+                    "sealed-exam's own verdict and report are kept; --out DIR writes this tool's"
+                ));
+            } else if let Err(error) = write_pages(&store, folder, &verification).await {
                 note(format_args!("warning: no report was written (try --out DIR): {error}"));
             }
         }
     }
     Ok(verification.verdict().exit_code())
+}
+
+async fn holds_original_verdict(folder: &Store) -> bool {
+    let verdict = folder.get_at_most(layout::VERDICT, ORIGINAL_VERDICT_BYTES).await;
+    let version = verdict.ok().flatten().and_then(|it| exam_format::json::version_of(&it));
+    version.is_some_and(|it| it.starts_with("exam-verdict/"))
 }
 
 /// Each file is renamed into place, so a link under its name is replaced and never followed.

@@ -6,6 +6,7 @@ use exam_proof::{Binding, Ceiling};
 
 use super::OriginalForm::{Fused, Requested};
 use super::bank::Bank;
+use super::floor::Floor;
 use super::grade::Marks;
 use super::paper::Paper;
 use super::{GradedOriginal, OriginalForm};
@@ -19,7 +20,7 @@ pub struct Grounds {
     pub bank: Bank,
     pub a: Binding,
     pub b: Binding,
-    pub floor: Option<String>,
+    pub floor: Option<Floor>,
     pub ceiling: Option<Ceiling>,
 }
 
@@ -76,14 +77,17 @@ impl Grounds {
         let (moment, archive) = (&self.a.moment, self.bank.doc.archive_digest);
         let freshness = match (self.form, self.freshness()) {
             (Requested, Freshness::Proven) => {
-                format!("These questions did not exist before {moment}.")
+                format!("This paper could not be known before {moment}.")
             }
             (Requested, _) => format!(
                 "An unknown generator ({archive}) made these questions from the nonce of {moment}. Their novelty is unchecked."
             ),
             (Fused, Freshness::Proven) => format!(
-                "These questions did not exist before the enclave gave out their nonce, which was {}before {moment}.",
-                self.floor.as_ref().map(|it| format!("after {it} and ")).unwrap_or_default()
+                "This paper could not be known before the enclave gave out its nonce, which was {}before {moment}.",
+                self.floor
+                    .as_ref()
+                    .map(|it| format!("after {} and ", it.described(self.a.time_ms)))
+                    .unwrap_or_default()
             ),
             (Fused, _) => format!(
                 "Nothing shows that these questions are new: their generator ({archive}) is not the published one, and may have been written after the nonce was seen."
@@ -108,7 +112,7 @@ impl Grounds {
         };
         let paper = match self.freshness() {
             Freshness::Proven => {
-                "the published generator gives these questions for that nonce, so no training set frozen before it holds them"
+                "the published generator gives these questions for that nonce, so nobody knew earlier which would be asked"
             }
             _ => "the folder's generator gives these questions for that nonce",
         };
@@ -130,12 +134,12 @@ impl Grounds {
             (is_fused && !self.bank.doc.is_published()).then_some(
                 "that the paper was not picked among many: this is not the published bank.json, and each edit to that gives another paper",
             ),
-            (is_fused && is_fresh).then_some(match self.floor {
-                Some(_) => "that the block is one of that chain's: compare its hash with the chain",
-                None => "how long before A the nonce was given out",
-            }),
+            (is_fused && is_fresh).then_some("that the block is one of that chain's: compare its hash with the chain"),
+            is_fresh.then_some(
+                "that each question is new: the family spec has only about 150,000 prompts, few enough to list and train on",
+            ),
             (!is_fresh).then_some("that the questions are new, or that the generator's checks are fair"),
-            settings.system.is_some().then_some(
+            settings.system.as_ref().is_some_and(|it| !it.is_empty()).then_some(
                 "that the model had only the questions: its system prompt is not the original tool's, and may hold the answers",
             ),
             Some("that the families are unfamiliar to the model"),

@@ -63,7 +63,7 @@ pub fn check(
     let mut drawn = paper.and_then(|paper| passed(&paper.drawn));
     let mut marks =
         Marks { model: sheet.model.clone(), grade: Grade::default(), places: Vec::new() };
-    let (mut settings, mut lacks) = (None::<Settings>, Vec::new());
+    let (mut settings, mut temperature, mut lacks) = (None::<Settings>, None, Vec::new());
     let (mut batch, mut bytes, mut units) = (Vec::new(), 0, HashMap::new());
     for (at, answer) in sheet.answers.iter().enumerate() {
         let question = paper.ok().map(|paper| &paper.questions[at]);
@@ -71,7 +71,9 @@ pub fn check(
             // A text that only some questions got is a hint. The original tool may drop a temperature.
             let (first, own) =
                 (settings.get_or_insert_with(|| reply.settings.clone()), &reply.settings);
-            let is_alike = (&first.system, &first.extra) == (&own.system, &own.extra);
+            let is_alike = (&first.system, &first.extra) == (&own.system, &own.extra)
+                && first.max_tokens == own.max_tokens
+                && own.temperature.is_none_or(|own| own == *temperature.get_or_insert(own));
             require(is_alike, || Contradiction::OtherRequestBody { id: answer.id }).map(|()| reply)
         });
         match reply {

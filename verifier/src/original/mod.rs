@@ -3,12 +3,15 @@
 
 mod bank;
 mod claim;
+mod floor;
 mod function;
 mod generator;
 mod grade;
 mod paper;
 mod raw;
 mod sheet;
+
+use std::borrow::Cow;
 
 use exam_format::json::{count_values, version_of};
 use exam_format::{
@@ -29,10 +32,13 @@ use crate::{
     Accepted, AcceptedClaim, Contradiction, Finding, FolderIdentity, Lack, Outline, SheetIdentity,
     Unread, Verification, VerifyError,
 };
+use floor::Floor;
 use generator::Generators;
 
 pub(crate) const FUSED_PROOF: &str = "paper/proof.json";
 pub(crate) const FUSED_PAPER: &str = "paper/new-file/paper.fused.json";
+const PAPER_CEILING: &str = "paper/base-ceiling/ceiling.json";
+const BANK_PROOF: &str = "bank/proof.json";
 /// The paper or the sheet. A paper is drawn in one run of the sandbox, which returns no more.
 pub(crate) const DOCUMENT_BYTES: usize = 16 << 20;
 /// Some files are held as trees, at forty times the size of their text.
@@ -77,7 +83,11 @@ pub(crate) fn made(inquiry: &Inquiry, request: Option<&EvidenceFile>) -> Result<
     if version(request).is_some_and(|it| Request::has_version(&it)) {
         return Ok(false);
     }
-    for (path, theirs) in [(layout::BANK, "exam-bank/"), (layout::SHEET, "exam-answers/")] {
+    for (path, theirs) in [
+        (layout::BANK, "exam-bank/"),
+        (layout::SHEET, "exam-answers/"),
+        (layout::PAPER, "exam-paper/"),
+    ] {
         let file = inquiry.read(path, limits::SMALL_FILE_BYTES)?.ok();
         if version(file.as_ref()).is_some_and(|it| it.starts_with(theirs)) {
             return Ok(true);
@@ -116,8 +126,15 @@ impl OriginalVerifier {
             OriginalForm::Fused => {
                 inquiry.checker = &self.held_slots;
                 let bank = bank::check(inquiry, &self.generators)?;
+                if inquiry.folder.read(BANK_PROOF, 0) != Err(Unread::Absent) {
+                    let detail = format!("{BANK_PROOF} is not read, and no claim rests on it");
+                    inquiry.checklist.unchecked("bank proof", detail);
+                }
                 inquiry.checklist.step = CheckStep::Paper;
                 let (a, seeding) = paper::check_fusing(inquiry)?;
+                if let Ok(a) = &a.binding {
+                    check_early_ceiling(inquiry, PAPER_CEILING, a)?;
+                }
                 (bank, a, seeding)
             }
             OriginalForm::Requested => {
@@ -147,7 +164,13 @@ impl OriginalVerifier {
         let is_sealed = b.verdict == Verdict::Accept;
         let sheet = sheet::check(inquiry, form, file, a.as_ref().ok(), paper.as_ref().ok());
         let ceiling = match (form, &b.binding) {
-            (OriginalForm::Fused, Ok(b)) => check_early_ceiling(inquiry, b)?,
+            (OriginalForm::Fused, Ok(b)) => {
+                let proof = inquiry.read(layout::PROOF_B, limits::SMALL_FILE_BYTES)?;
+                if let Some(floor) = Floor::signed_in(&floor::members(proof.as_ref().ok())) {
+                    floor.check_header(inquiry, "answers")?;
+                }
+                check_early_ceiling(inquiry, layout::CEILING, b)?
+            }
             (_, b) => inquiry.check_ceiling(b.as_ref().ok())?,
         };
 
@@ -188,10 +211,14 @@ fn of_bitgraph(inquiry: &mut Inquiry, path: &'static str, a: Proved) -> Proved {
 
 /// The checker is known to be right only for later ceilings, so one that it cannot follow is left
 /// unchecked. One that names another proof is wrong in any form.
-fn check_early_ceiling(inquiry: &mut Inquiry, b: &Binding) -> Result<Option<Ceiling>, VerifyError> {
+fn check_early_ceiling(
+    inquiry: &mut Inquiry,
+    path: &'static str,
+    proof: &Binding,
+) -> Result<Option<Ceiling>, VerifyError> {
     let checker = inquiry.checker;
-    inquiry.check_extra("ceiling", layout::CEILING, |file| {
-        checker.check_ceiling(b, file).map_err(|finding| match finding {
+    inquiry.check_extra("ceiling", path, |file| {
+        checker.check_ceiling(proof, file).map_err(|finding| match finding {
             ProofFinding::Ceiling(CeilingFlaw::OtherProof { .. }) | ProofFinding::Unknown(_) => {
                 finding
             }
@@ -212,7 +239,27 @@ fn parse<T: DeserializeOwned>(
     if count_values(&file.bytes) > MOST_VALUES {
         return Err(malformed(file, format!("it has more than {MOST_VALUES} values")));
     }
-    serde_json::from_slice(&file.bytes).map_err(|error| malformed(file, error))
+    serde_json::from_slice(&well_formed(&file.bytes)).map_err(|error| malformed(file, error))
+}
+
+/// JavaScript writes half a surrogate pair as an escape, which no Rust string holds. It becomes U+FFFD.
+fn well_formed(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut mended, mut at) = (Cow::from(json), 0);
+    while let Some(distance) = json.get(at..).unwrap_or_default().iter().position(|it| *it == b'\\')
+    {
+        at += distance;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
+            (Some(0xd800..0xe000), _) => mended.to_mut()[at..at + 6].copy_from_slice(br"\ufffd"),
+            _ => {}
+        }
+        at += 2;
+    }
+    mended
 }
 
 fn malformed(file: &EvidenceFile, cause: impl ToString) -> Finding {

@@ -2,11 +2,12 @@
 
 use exam_format::json::canonical;
 use exam_format::{Digest, ParseError, layout, limits};
-use exam_proof::{Binding, decode_text, iso_time};
+use exam_proof::Binding;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::bank::Bank;
+use super::floor::{self, Floor};
 use super::generator::Generator;
 use super::{DOCUMENT_BYTES, FUSED_PAPER, FUSED_PROOF, OriginalForm, of_bitgraph, parse};
 use crate::checklist::{OrListed, Passed, or_stop, passed};
@@ -14,7 +15,7 @@ use crate::file::{EvidenceFile, OrFinding};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::proofs::Proved;
-use crate::{Contradiction, Finding, VerifyError};
+use crate::{Contradiction, Finding, Lack, VerifyError};
 
 const FUSE: &str = "bitgraph-fuse/1";
 /// Lies between the paper and the commitment.
@@ -27,7 +28,7 @@ pub struct Seeding {
     /// The digests of the paper and of its fused bytes, if A binds them.
     bound: Option<(Digest, Digest)>,
     /// A block that the enclave had seen when it gave out a held nonce.
-    pub floor: Option<String>,
+    pub floor: Option<Floor>,
 }
 
 pub struct Paper {
@@ -86,19 +87,10 @@ impl Seeding {
         let slot = digest(&commit["slotHashB64"])?;
         let is_fused = attribution["name"] == FUSE && attribution["title"] == "trailer/1";
         let paper = digest(&attribution["message"]).filter(|_| is_fused)?;
-        let block = |chain: &str, it: &Value| {
-            let (number, hash) = (it["blockNumber"].as_u64()?, it["blockHash"].as_str()?);
-            let ms = it["blockTimestamp"].as_u64().and_then(|it| u32::try_from(it).ok());
-            let ms = ms.map(|seconds| i64::from(seconds) * 1000).filter(|ms| *ms <= a.time_ms);
-            let time = ms.map(|ms| format!("{}, ", iso_time(ms))).unwrap_or_default();
-            let is_hash = hash.len() == 66 && hash.bytes().all(|it| it.is_ascii_alphanumeric());
-            is_hash.then(|| format!("{chain} block {number} ({time}hash {hash})"))
-        };
         Some(Self {
             value: Digest::of_parts(&[FUSE.as_bytes(), b"\0", &slot.0, &a.nonce.0]),
             bound: Some((paper, a.digest)),
-            floor: block("Base", &commit["slotFloor"])
-                .or_else(|| block("Ethereum", &commit["slotAnchor"])),
+            floor: Floor::signed_in(proof),
         })
     }
 }
@@ -109,16 +101,20 @@ pub fn check_fusing(inquiry: &mut Inquiry) -> Result<(Proved, Passed<Seeding>), 
     let fused = inquiry.checklist.keep("fused paper", fused);
     // The members are taken from the bytes that were checked, whatever the file holds by now.
     let proof = inquiry.read(FUSED_PROOF, limits::SMALL_FILE_BYTES)?;
-    let members =
-        proof.as_ref().ok().and_then(|it| serde_json::from_str(&decode_text(&it.bytes)).ok());
+    let members = floor::members(proof.as_ref().ok());
     let (checker, digest) = (inquiry.checker, fused.as_ref().ok().map(|it| it.digest));
     let examine = |proof: &[u8]| checker.examine(proof, digest);
     let a = inquiry.check_read_proof("proof A", FUSED_PROOF, proof, fused.as_ref().ok(), examine);
     let a = of_bitgraph(inquiry, FUSED_PROOF, a);
     let seeding = passed(&a.binding).and_then(|a| {
-        let seeding = Seeding::by_commitment(a, &members.unwrap_or_default());
+        let seeding = Seeding::by_commitment(a, &members);
         inquiry.checklist.keep("fused paper", seeding.ok_or(Contradiction::NotFused.into()))
     });
+    match seeding.as_ref().map(|it| &it.floor) {
+        Ok(Some(floor)) => floor.check_header(inquiry, "paper")?,
+        Ok(None) => _ = inquiry.checklist.against("floor", Lack::NoFloor),
+        Err(_) => {}
+    }
     Ok((a, seeding))
 }
 

@@ -23,7 +23,7 @@ pub struct Reply {
     pub text: String,
     /// Serves for how it ended, its version and its tokens.
     pub reading: Reading,
-    /// A system text is there only if it is not the usual one.
+    /// A system text is there only if it is not the usual one. Having none counts as an empty one.
     pub settings: Settings,
 }
 
@@ -82,36 +82,67 @@ fn check(
 fn split_request(api: Api, mut request: Map<String, Value>) -> Option<(String, Settings)> {
     let (prompt, system) = match api {
         Api::Google => {
-            let text = |turn: &Value| Some(only(&turn["parts"])?["text"].clone());
-            let system = request.remove("systemInstruction").map(|it| text(&it).unwrap_or(it));
-            (text(only(&request.remove("contents")?)?)?, system)
+            let text = |turn: &Value, roles: &[&str]| {
+                let part = only(content(turn, "parts", roles)?)?;
+                content(part, "text", &[]).cloned()
+            };
+            let system = request.remove("systemInstruction");
+            let system = system.map(|it| text(&it, &["system", "user"]).unwrap_or(it));
+            (text(only(&request.remove("contents")?)?, &["user"])?, system)
         }
-        _ => match request.remove("messages")?.as_array()?.as_slice() {
-            [user] => (user["content"].clone(), request.remove("system")),
-            [system, user] if api == Api::OpenaiChat => {
-                (user["content"].clone(), Some(system["content"].clone()))
-            }
-            _ => return None,
-        },
+        _ => {
+            let messages = request.remove("messages")?;
+            let (user, system) = match (api, messages.as_array()?.as_slice()) {
+                (Api::Anthropic, [user]) => (user, request.remove("system")),
+                (_, [user]) => (user, None),
+                (Api::OpenaiChat, [system, user]) => {
+                    (user, Some(content(system, "content", &["system", "developer"])?.clone()))
+                }
+                _ => return None,
+            };
+            (content(user, "content", &["user"])?.clone(), system)
+        }
     };
     let system = system.map(|it| it.as_str().map_or_else(|| it.to_string(), String::from));
+    let system = Some(system.unwrap_or_default());
     let system = system.filter(|it| Digest::of(it).to_string() != USUAL_SYSTEM);
 
-    if let Some(Value::Object(config)) = request.get("generationConfig").cloned() {
+    request.remove("model");
+    // Members of one name at both levels must not hide one another.
+    if let Some(Value::Object(config)) = request.get("generationConfig").cloned()
+        && config.keys().all(|name| !request.contains_key(name))
+    {
         request.remove("generationConfig");
         request.extend(config);
     }
-    request.remove("model");
+    // A setting that is no number, or a second limit, stays among the extra members.
     let limits = ["max_tokens", "max_completion_tokens", "maxOutputTokens"];
-    let max_tokens = limits.map(|name| request.remove(name)?.as_u64()?.try_into().ok());
+    let count = |it: &Value| it.as_u64()?.try_into().ok();
     let settings = Settings {
-        max_tokens: max_tokens.into_iter().flatten().next(),
-        temperature: request.remove("temperature").and_then(|it| it.as_f64()),
+        max_tokens: limits.into_iter().find_map(|name| take(&mut request, name, count)),
+        temperature: take(&mut request, "temperature", Value::as_f64),
         system: system.map(|it| excerpt(&it, limits::SYSTEM_BYTES).into()),
         extra: if request.is_empty() { None } else { Some(Extra::new(request).ok()?) },
         ..Settings::default()
     };
     Some((prompt.as_str()?.to_owned(), settings))
+}
+
+/// Removes a member only if it can be read.
+fn take<T>(
+    request: &mut Map<String, Value>,
+    name: &str,
+    read: impl Fn(&Value) -> Option<T>,
+) -> Option<T> {
+    read(request.get(name)?).inspect(|_| _ = request.remove(name))
+}
+
+/// One member of a message. `None` if it has any other, but for one of these roles.
+fn content<'a>(message: &'a Value, member: &str, roles: &[&str]) -> Option<&'a Value> {
+    let is_known = |(name, value): (&String, &Value)| {
+        name == member || (name == "role" && roles.iter().any(|role| value == role))
+    };
+    message.get(member).filter(|_| message.as_object().is_some_and(|it| it.iter().all(is_known)))
 }
 
 fn only(list: &Value) -> Option<&Value> {

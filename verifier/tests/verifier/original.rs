@@ -145,9 +145,112 @@ fn a_ceiling_must_be_that_of_b() {
 }
 
 #[test]
+fn a_fused_paper_needs_a_signed_floor_and_no_wrong_header_or_ceiling() {
+    let without = honest(&Original { floor: None, ..Original::new(true) });
+    assert_eq!(lack(&verify(&without)), Lack::NoFloor);
+    contradiction(&verify(&replaced(&without, "raw/q06.json", "stop", "stoq")), Answers);
+
+    let other_ceiling = ENCLAVE.ceiling(&ENCLAVE.bind(Digest::of("")));
+    let block = serde_json::from_slice::<Value>(&other_ceiling).unwrap()["anchor"].take();
+    let (number, hash) = (&block["blockNumber"], &block["blockHash"]);
+    let base = json!({
+        "chain": "base", "evmChainId": 8453, "blockNumber": number, "blockHash": hash,
+        "blockTimestamp": block["blockTimestamp"],
+    });
+    let ethereum = json!({ "counter": "1", "blockNumber": number, "blockHash": hash });
+    for (name, signed, path, member) in [
+        ("slotFloor", base, "paper/base-floor/floor-header.json", "header"),
+        (
+            "slotAnchor",
+            ethereum,
+            "paper/ethereum-anchors/anchor-before-witness.json",
+            "headerRlpHex",
+        ),
+    ] {
+        let with = |signed: &Value, file: &Value| {
+            let floor = Some((name, signed.clone()));
+            let mut folder = honest(&Original { floor, ..Original::new(true) });
+            folder.insert(path.into(), file.to_string().into());
+            verify(&folder)
+        };
+        let header = json!({ member: block["blockHeader"] });
+        for (file, state) in [(&header, CheckState::Pass), (&json!({}), CheckState::Unchecked)] {
+            let found = with(&signed, file);
+            accepted(&found);
+            assert_eq!(found.checks.iter().find(|it| it.name == "floor").unwrap().state, state);
+        }
+        let other_hash = json!(format!("0x{}", "0".repeat(64)));
+        for (changed, value) in [("blockHash", other_hash), ("blockNumber", json!(1))] {
+            let mut signed = signed.clone();
+            signed[changed] = value;
+            let found = contradiction(&with(&signed, &header), Paper);
+            assert_eq!(found, Contradiction::OtherFloor { path: path.into() });
+        }
+    }
+
+    let (mut folder, path) = (honest(&Original::new(true)), "paper/base-ceiling/ceiling.json");
+    folder.insert(path.into(), ENCLAVE.ceiling(&folder["paper/proof.json"]));
+    accepted(&verify(&folder));
+    folder.insert(path.into(), other_ceiling);
+    contradiction(&verify(&folder), Paper);
+}
+
+#[test]
+fn a_temperature_may_be_dropped() {
+    let change = |it: &mut OriginalDraft| it.raws[1]["request"]["temperature"] = json!(0);
+    accepted(&verify(&sealed(&Original::new(true), change)));
+}
+
+#[test]
+fn half_a_surrogate_pair_is_marked_like_any_text() {
+    let mut at = 0;
+    let folder = sealed(&Original::new(false), |it| {
+        at = it.first_of("sum");
+        it.answer(at, "HALF");
+    });
+    let (path, halves) = (layout::raw(at as u32 + 1), r"\ud83d \\ud83d \ud83d\ude00\ude00");
+    let edited = replaced(&folder, &path, "HALF", halves);
+    let [old, new] = [&folder, &edited].map(|it| Digest::of(&it[&path]).to_string());
+    let edited = replaced(&edited, layout::SHEET, &old, &new);
+    let mut edited = replaced(&edited, layout::SHEET, "HALF", halves);
+    edited.insert(layout::PROOF_B.into(), ENCLAVE.bind(Digest::of(&edited[layout::SHEET])));
+    assert_eq!(accepted(&verify(&edited)).each_outcome()[at], Outcome::Wrong);
+}
+
+#[test]
+fn a_family_that_is_not_drawn_must_be_the_archives_too() {
+    let rename = "\nFAMILIES[2].id = 'other';";
+    let mut original = Original { k: 1, ..Original::new(false) };
+    original.archive.get_mut("src/families.ts").unwrap().extend(rename.bytes());
+    let mut drafts = std::iter::repeat_with(|| original.sit(&ENCLAVE));
+    let folder = drafts.find(|it| it.families == ["sum"]).unwrap().seal(&ENCLAVE);
+    assert!(matches!(contradiction(&verify(&folder), Paper), Contradiction::BadBank(_)));
+}
+
+#[test]
+fn the_paper_alone_shows_whose_folder_it_is() {
+    let mut folder = honest(&Original::new(true));
+    folder.retain(|path, _| ![layout::BANK, layout::SHEET].contains(&path.as_str()));
+    assert_eq!(lack(&verify(&folder)), Lack::Absent { path: layout::BANK.into() });
+}
+
+#[test]
 fn what_was_sealed_must_agree_with_itself() {
     type Change = fn(&mut OriginalDraft);
-    let changes: [(Change, &str); 9] = [
+    let changes: [(Change, &str); 16] = [
+        (|it| it.raws[1]["request"]["messages"][1]["role"] = json!("assistant"), "raw/q02.json"),
+        (|it| it.raws[1]["request"]["messages"][1]["name"] = json!("seven"), "raw/q02.json"),
+        (|it| it.raws[1]["request"]["messages"][0]["name"] = json!("seven"), "raw/q02.json"),
+        (|it| it.raws[1]["request"]["temperature"] = json!("It is 7."), "raw/q02.json"),
+        (|it| it.raws[1]["request"]["max_tokens"] = json!(5), "raw/q02.json"),
+        (
+            |it| (0..2).for_each(|at| it.raws[at]["request"]["temperature"] = json!(at)),
+            "raw/q02.json",
+        ),
+        (
+            |it| _ = it.raws[1]["request"]["messages"].as_array_mut().unwrap().remove(0),
+            "raw/q02.json",
+        ),
         (|it| it.sheet["answers"][1]["answer"] = json!("other"), "the sheet answers question 2"),
         (|it| it.sheet["answers"][1]["id"] = json!(1), "each once"),
         (|it| it.sheet["paperDigestB64"] = json!(Digest::of("")), "another paper"),

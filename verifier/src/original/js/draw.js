@@ -12,6 +12,11 @@ function shown(family, canonical) {
 }
 
 export function generate(stream) {
+  if (bank.ids.some((id, at) => FAMILIES[at]?.id !== id)) {
+    // No family has this place, which tells the host that the bank is not the archive's.
+    const none = { at: bank.ids.length, family: "", prompt: "", canonical: "", display: "" };
+    return { cases: Array.from({ length: bank.k }, () => ({ ...none })) };
+  }
   const rng = { u32: () => stream.u32() };
   const open = bank.ids.map((_, at) => ({ at, left: bank.perFamily }));
   const cases = [];
@@ -19,10 +24,8 @@ export function generate(stream) {
     const place = stream.int(open.length);
     const { at } = open[place];
     if (--open[place].left === 0) open.splice(place, 1);
-    const family = FAMILIES[at];
-    // The host holds each id to the bank's.
-    const { prompt, canonical } = family?.id === bank.ids[at] ? family.generate(rng) : { prompt: "", canonical: "" };
-    cases.push({ at, family: `${family?.id}`, prompt, canonical });
+    const { prompt, canonical } = FAMILIES[at].generate(rng);
+    cases.push({ at, family: bank.ids[at], prompt, canonical });
   }
   for (const it of cases) it.display = shown(FAMILIES[it.at], it.canonical);
   return { cases };
