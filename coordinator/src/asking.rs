@@ -62,6 +62,7 @@ pub async fn drive(
         generation: announcement.edition.generation,
         reaction_time: queue.reaction_time(),
         resumes,
+        is_proctored: opened.stored.request.proctor.is_some(),
     };
     // Before the store is listed: a reply stored after that is announced in these queues.
     let (outbox, mut inbox) = dispatch::open(queue, announcement).await?;

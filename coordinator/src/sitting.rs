@@ -129,6 +129,8 @@ impl Coordinator {
         if self.resolved.budget.is_some() {
             let bills =
                 self.read_bills(label).await?.into_values().flat_map(BillFile::into_settled);
+            let is_proctored = opened.stored.request.proctor.is_some();
+            let bills = bills.filter(|bill| !(is_proctored && bill.is_wait()));
             cost += bills.map(|bill| member.cost_of_bill(bill, opened.longest_prompt)).sum::<f64>();
         }
         let ceiling_wait = (self.step == Step::Export).then_some(Duration::ZERO);

@@ -17,13 +17,18 @@ pub enum Bill {
     Rejected(Option<Usage>),
     /// Its worker ended while it was in flight.
     Lost,
+    /// The wait for a proctor ended, and its call may have gone on.
+    Awaited,
+    /// What such a call cost, once the proctor has said that it left no reply.
+    Uncollected(Option<Usage>),
 }
 
 impl Bill {
     pub fn usage(self) -> Option<Usage> {
         match self {
             Self::Trial(usage) | Self::Failed(usage) | Self::Rejected(usage) => usage,
-            Self::Lost => None,
+            Self::Uncollected(usage) => usage,
+            Self::Lost | Self::Awaited => None,
         }
     }
 
@@ -31,9 +36,20 @@ impl Bill {
         matches!(self, Self::Trial(_))
     }
 
+    /// With a proctor, such a bill is for no call of its own. A reply or a later bill takes its place.
+    pub fn is_wait(self) -> bool {
+        matches!(self, Self::Lost | Self::Awaited)
+    }
+
+    /// Whether it is for a question, and may have cost something.
+    pub fn is_waste(self) -> bool {
+        !self.is_trial() && self.usage() != Some(Usage::default())
+    }
+
     /// Whether it uses up one of the question's tries. Free rejections have a limit of their own.
     pub fn is_try(self) -> bool {
-        !self.is_trial() && self != Self::Rejected(Some(Usage::default()))
+        !matches!(self, Self::Trial(_) | Self::Uncollected(_))
+            && self != Self::Rejected(Some(Usage::default()))
     }
 }
 

@@ -39,6 +39,8 @@ pub struct ResolvedPlan {
     pub new_set: Option<NewSet>,
     /// A is stored already.
     pub resumes: bool,
+    /// The stored request or the plan names a proctor.
+    pub is_proctored: bool,
     price_notes: Vec<String>,
     keeps_older_bank: bool,
 }
@@ -100,6 +102,8 @@ impl ResolvedPlan {
             budget: plan.budget,
             unaddressed: once_addressed.filter(|it| !addressed.contains(it)).cloned().collect(),
             addressed,
+            is_proctored: plan.proctor.is_some()
+                || stored.as_ref().is_some_and(|stored| stored.request.proctor.is_some()),
             resumes: stored.is_some(),
             name: name.into(),
         };

@@ -4,10 +4,10 @@
 use std::sync::LazyLock;
 
 use exam_format::{Digest, Model, Price, Usage};
-use exam_messages::Bill;
+use exam_messages::{Bill, TRIAL_PROMPT};
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Book, Kind, Step};
+use crate::ledger::{Book, Key, Kind, Step};
 use crate::metrics;
 use crate::proctor::Caller;
 use crate::refusal::{Refusal, Result};
@@ -26,6 +26,17 @@ struct Account {
     calls: u64,
 }
 
+impl Account {
+    /// What was held when a process ended counts as spent.
+    fn brought_forward(self) -> Self {
+        let (spent, calls) = (self.spent + self.held, self.calls);
+        match self.process == *PROCESS {
+            true => self,
+            false => Self { spent, calls, process: *PROCESS, ..Self::default() },
+        }
+    }
+}
+
 /// One call's claim on a token's account.
 #[derive(Clone)]
 pub struct Tab {
@@ -34,6 +45,10 @@ pub struct Tab {
     budget: Option<f64>,
     price: Option<Price>,
     dearest: Usage,
+    /// The dearest trial, if the claim covers one.
+    spare: Usage,
+    /// The bills of the trials that it has covered. Only the last can be `Some`.
+    pub trials: Vec<Option<Bill>>,
 }
 
 impl Tab {
@@ -44,7 +59,28 @@ impl Tab {
             budget: caller.token.budget,
             price: caller.token.admit(model)?,
             dearest: exam_plan::dearest_usage(model, prompt_bytes as u64),
+            spare: Usage::default(),
+            trials: Vec::new(),
         })
+    }
+
+    /// A refusal can be judged only by a trial made at once, so the money for that must be there.
+    pub fn for_question(caller: &Caller, model: &Model, prompt_bytes: usize) -> Result<Self> {
+        let spare = exam_plan::dearest_usage(model, TRIAL_PROMPT.len() as u64);
+        Ok(Self { spare, ..Self::new(caller, model, prompt_bytes)? })
+    }
+
+    fn most(&self) -> f64 {
+        self.cost(self.dearest) + self.cost(self.spare)
+    }
+
+    /// Where the accounts of all the tokens of this name lie.
+    fn name_key(&self) -> Key {
+        Kind::Account.of(Digest::of(&self.name))
+    }
+
+    fn key(&self) -> Key {
+        self.name_key().and(self.token.0)
     }
 
     fn cost(&self, usage: Usage) -> f64 {
@@ -52,16 +88,11 @@ impl Tab {
     }
 
     fn account(&self, book: &Book) -> Step<Account> {
-        let account: Account = book.get(&Kind::Account.of(self.token))?.unwrap_or_default();
-        let (spent, calls) = (account.spent + account.held, account.calls);
-        Ok(match account.process == *PROCESS {
-            true => account,
-            false => Account { spent, calls, process: *PROCESS, ..Account::default() },
-        })
+        Ok(book.get::<Account>(&self.key())?.unwrap_or_default().brought_forward())
     }
 
     pub fn hold(&self, book: &mut Book) -> Step<()> {
-        let (mut account, most) = (self.account(book)?, self.cost(self.dearest));
+        let (mut account, most) = (self.account(book)?, self.most());
         match self.budget {
             Some(budget) if account.spent + most > budget => {
                 return Err(Refusal::OverBudget { budget, spent: account.spent }.into());
@@ -76,7 +107,7 @@ impl Tab {
         account.held += most;
         account.holds += 1;
         account.calls += 1;
-        book.put(&Kind::Account.of(self.token), &account)
+        book.put(&self.key(), &account)
     }
 
     /// Replaces the hold with what was billed.
@@ -84,11 +115,20 @@ impl Tab {
         let mut account = self.account(book)?;
         account.holds = account.holds.saturating_sub(1);
         // Or rounding would leave a little held for ever.
-        account.held =
-            if account.holds == 0 { 0.0 } else { account.held - self.cost(self.dearest) };
+        account.held = if account.holds == 0 { 0.0 } else { account.held - self.most() };
         let costs = bills.into_iter().map(|bill| self.cost(bill.usage().unwrap_or(self.dearest)));
         account.spent += costs.sum::<f64>();
-        metrics::account(&self.name, account.spent, account.calls);
-        book.put(&Kind::Account.of(self.token), &account)
+        for bill in self.trials.iter().flatten() {
+            account.spent += self.cost(bill.usage().unwrap_or(self.spare));
+        }
+        account.calls += self.trials.len() as u64;
+        book.put(&self.key(), &account)?;
+        let (mut spent, mut calls) = (0.0, 0);
+        book.each_under(&self.name_key(), |account: Account| {
+            let account = account.brought_forward();
+            (spent, calls) = (spent + account.spent, calls + account.calls);
+        })?;
+        metrics::account(&self.name, spent, calls);
+        Ok(())
     }
 }

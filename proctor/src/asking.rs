@@ -11,9 +11,10 @@ use tokio::time::Instant;
 
 use crate::accounts::Tab;
 use crate::candidates::{Candidate, InHand};
+use crate::ledger::Book;
 use crate::proctor::{Caller, Proctor};
 use crate::refusal::{Refusal, Result};
-use crate::slots::{Ending, Rejection, Stored, Turn};
+use crate::slots::{Ending, Rejection, Slot, Stored, Turn};
 use crate::trials::relayed;
 use crate::{metrics, now_ms};
 
@@ -54,9 +55,14 @@ impl Proctor {
         }
         let in_hand = candidate.clone().take_in_hand(id).await;
         let Some(prompt) = prompt else {
-            let stored = self.ledger.change(move |book| candidate.stored(book, id)).await?;
-            let deliver = |stored| Delivery::of(stored, Allowance::default());
-            return Ok(stored.map_or(Delivery::bare(Outcome::Unanswered), deliver));
+            let collect = move |book: &mut Book| {
+                if let Some(stored) = candidate.stored(book, id)? {
+                    return Ok(Delivery::of(stored, Allowance::default()));
+                }
+                let slot = book.get::<Slot>(&candidate.slot_key(id))?;
+                Ok(Delivery::bare(Outcome::Unanswered { lost: slot.map_or(0, |it| it.lost()) }))
+            };
+            return self.ledger.change(collect).await;
         };
         self.see_through(Box::pin(self.clone().answer(caller, in_hand, prompt))).await
     }
@@ -68,13 +74,13 @@ impl Proctor {
         prompt: String,
     ) -> Result<Delivery> {
         let (candidate, id, tries) = (&in_hand.candidate, in_hand.id, self.limits.tries);
-        let tab = Tab::new(&caller, &candidate.enrolment.model, prompt.len())?;
+        let tab = Tab::for_question(&caller, &candidate.enrolment.model, prompt.len())?;
         let request = candidate.client()?.request_body(&prompt);
         let body = Digest::of(&request);
         let failure = loop {
             let (asked, held) = (candidate.clone(), tab.clone());
             match self.ledger.change(move |book| asked.begin(book, id, body, &held, tries)).await? {
-                Turn::Call => return self.call(&caller, &in_hand, &prompt, request, tab).await,
+                Turn::Call => return self.call(&in_hand, &prompt, request, tab).await,
                 Turn::Deliver(stored, first) => {
                     return Ok(Delivery::of((stored, first), Allowance::default()));
                 }
@@ -97,11 +103,10 @@ impl Proctor {
 
     async fn call(
         &self,
-        caller: &Caller,
         in_hand: &InHand,
         prompt: &str,
         request: String,
-        tab: Tab,
+        mut tab: Tab,
     ) -> Result<Delivery> {
         let (candidate, request_bytes, started) =
             (&in_hand.candidate, request.len(), Instant::now());
@@ -110,7 +115,9 @@ impl Proctor {
                 if answered.is_suspect {
                     // The trial may need it.
                     answered.room = None;
-                    if let Some(bar) = Box::pin(self.doubt(caller, candidate)).await {
+                    if let Some(bar) =
+                        Box::pin(candidate.doubt(candidate.client()?, &mut tab)).await
+                    {
                         let bill = Some(Bill::Failed(answered.metered()));
                         self.record(in_hand, Ending::Failed(bill, None), tab).await;
                         return Ok(Delivery::bare(Outcome::Failed(RelayedFailure { bill, ..bar })));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use exam_format::Digest;
-use redb::{Database, ReadableTable, Table, TableDefinition};
+use redb::{Database, DatabaseError, ReadableTable, Table, TableDefinition};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
@@ -205,7 +205,12 @@ impl Keeper {
 
 /// Also shows that it can be written.
 fn open(path: &Path, public_key: Digest) -> anyhow::Result<Database> {
-    let database = Database::builder().set_cache_size(CACHE_BYTES).open(path)?;
+    let opened = Database::builder().set_cache_size(CACHE_BYTES).open(path);
+    ensure!(
+        !matches!(opened, Err(DatabaseError::DatabaseAlreadyOpen)),
+        "another server uses it: stop that one, or choose another --state"
+    );
+    let database = opened?;
     let transaction = database.begin_write()?;
     let mut table = transaction.open_table(TABLE)?;
     let was = table.insert(&[Kind::PublicKey as u8][..], &public_key.0[..])?;

@@ -27,8 +27,8 @@ pub static UNSTORED: LazyLock<IntGauge> = LazyLock::new(|| {
 });
 static ACCOUNTS: LazyLock<[GaugeVec; 2]> = LazyLock::new(|| {
     [
-        ("exam_proctor_token_spent", "What the latest token of this name to call has spent."),
-        ("exam_proctor_token_calls", "Its calls, with checks and trials."),
+        ("exam_proctor_token_spent", "What the tokens of this name have spent together."),
+        ("exam_proctor_token_calls", "Their calls, with checks and trials."),
     ]
     .map(|(name, help)| register_gauge_vec!(name, help, &["token"]).expect(ONCE))
 });

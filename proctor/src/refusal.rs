@@ -6,7 +6,9 @@ pub enum Refusal {
         "there is no such route: is this the proctor's address, and are its release and yours the same?"
     )]
     NoRoute,
-    #[error("the token is missing, unknown or revoked: check EXAM_PROCTOR_TOKEN")]
+    #[error(
+        "the token is missing, unknown or revoked: check EXAM_PROCTOR_TOKEN. To carry on or seal an open sitting, it needs a valid token of the same name"
+    )]
     BadToken,
     #[error("the token has expired: ask the proctor's keeper for another with the same name")]
     ExpiredToken,
@@ -18,7 +20,9 @@ pub enum Refusal {
     TooSlow,
     #[error("{0}")]
     NotAllowed(String),
-    #[error("another call could pass the token's budget of {budget}, of which {spent:.4} is spent")]
+    #[error(
+        "another call, with any trial that it needs, could pass the token's budget of {budget}, of which {spent:.4} is spent"
+    )]
     OverBudget { budget: f64, spent: f64 },
     #[error("it has no such model in a sitting of this token's name")]
     NoSuchSeat,
@@ -28,7 +32,9 @@ pub enum Refusal {
     OpenedOtherwise,
     #[error("question {0} was first asked with another prompt")]
     OtherPrompt(u32),
-    #[error("this model's sitting is closed")]
+    #[error(
+        "this model's sitting is closed, so a copy that lacks replies cannot be finished: use the one that closed it"
+    )]
     Closed,
     #[error("the sitting was opened more than {0} days ago, and can only be closed")]
     Lapsed(i64),
@@ -53,7 +59,8 @@ impl Refusal {
             NotAllowed(_) | TooManySittings(_) => 403,
             NoRoute | NoSuchSeat => 404,
             TooSlow => 408,
-            OtherProctor | OpenedOtherwise | OtherPrompt(_) | Closed | Lapsed(_) => 409,
+            OtherProctor | OpenedOtherwise | OtherPrompt(_) | Lapsed(_) => 409,
+            Closed => 410,
             TooLarge(_) => 413,
             Busy(_) => 429,
             Ledger | Stopping => 503,

@@ -47,6 +47,13 @@ impl State {
         Ok(Self { tokens: Tokens::new(tokens), key, ledger })
     }
 
+    /// Makes nothing, so that a mistyped directory is not taken for one with no tokens.
+    pub fn existing_tokens(directory: &Path) -> Result<Tokens> {
+        let tokens = directory.join("tokens");
+        ensure!(tokens.is_dir(), "{} holds no proctor's state: check --state", directory.display());
+        Ok(Tokens::new(tokens))
+    }
+
     pub fn trust_file(&self, name: Option<String>) -> Vec<u8> {
         let proctors = vec![TrustedProctor { public_key: self.key.public_key(), name }];
         TrustFile { proctors, ..TrustFile::default() }.to_bytes()

@@ -18,6 +18,11 @@ use crate::proctor::{Caller, Proctor};
 use crate::refusal::{Refusal, Result};
 use crate::slots::Rejection;
 
+/// How often the trial of a refusal is sent again after an outage that cost nothing.
+const TRIAL_RETRIES: u32 = 6;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_mins(1);
+
 impl Proctor {
     pub(crate) async fn check(
         self: Arc<Self>,
@@ -62,42 +67,9 @@ impl Proctor {
         self.ledger
             .change(move |book| tried.require_open(book).and_then(|()| held.hold(book)))
             .await?;
-        let started = Instant::now();
-        let (bill, told) = match client
-            .ask(None, &prompt, client.request_body(&prompt))
-            .await
-            .and_then(Answered::of_trial)
-        {
-            Ok(answered) => {
-                candidate.witnesses.answered(prompt.len(), started);
-                (Some(Bill::Trial(answered.metered())), Ok((answered.usage, answered.allowance)))
-            }
-            Err(failure) => {
-                if !failure.kind.is_passing() && prompt == TRIAL_PROMPT {
-                    candidate.barred_ms.store(now_ms(), Ordering::Relaxed);
-                }
-                let bill = failure.bill(started.elapsed(), Bill::Trial);
-                (bill, Err(relayed(client, &failure, bill)))
-            }
-        };
+        let (bill, told) = candidate.try_out(client, &prompt).await;
         self.ledger.change(move |book| tab.settle(book, bill)).await?;
         Ok(told)
-    }
-
-    /// A refusal in place of a reply may be the account's. Gives the failure if a trivial prompt is now
-    /// turned away too. The worker cannot judge that, since a reply that it has seen must stand.
-    pub(crate) async fn doubt(
-        &self,
-        caller: &Caller,
-        candidate: &Arc<Candidate>,
-    ) -> Option<RelayedFailure> {
-        let replied_at = Instant::now();
-        let _alone = candidate.inquiry.lock().await;
-        if candidate.witnesses.has_one(0, replied_at) {
-            return None;
-        }
-        let failure = self.trial(caller, candidate, 0).await.ok()?.err();
-        failure.filter(|it| !it.fault.kind.is_passing())
     }
 
     /// A rejection is the question's own if the model answered another prompt after it. A worker
@@ -123,6 +95,57 @@ impl Proctor {
             self.ledger.change(move |book| weighed.weigh(book, id, is_own)).await?;
         }
         Ok(failure)
+    }
+}
+
+impl Candidate {
+    /// Makes a trial whose cost is held already.
+    async fn try_out(
+        &self,
+        client: &ModelClient,
+        prompt: &str,
+    ) -> (Option<Bill>, <Trial as Message>::Answer) {
+        let started = Instant::now();
+        let asked = client.ask(None, prompt, client.request_body(prompt)).await;
+        match asked.and_then(Answered::of_trial) {
+            Ok(answered) => {
+                self.witnesses.answered(prompt.len(), started);
+                (Some(Bill::Trial(answered.metered())), Ok((answered.usage, answered.allowance)))
+            }
+            Err(failure) => {
+                if !failure.kind.is_passing() && prompt == TRIAL_PROMPT {
+                    self.barred_ms.store(now_ms(), Ordering::Relaxed);
+                }
+                let bill = failure.bill(started.elapsed(), Bill::Trial);
+                (bill, Err(relayed(client, &failure, bill)))
+            }
+        }
+    }
+
+    /// A refusal in place of a reply may be the account's. Gives the failure unless the model now answers
+    /// a trivial prompt. The worker cannot judge that, since a reply that it has seen must stand.
+    pub(crate) async fn doubt(
+        &self,
+        client: &ModelClient,
+        tab: &mut Tab,
+    ) -> Option<RelayedFailure> {
+        let (replied_at, mut retries) = (Instant::now(), 0);
+        loop {
+            let alone = self.inquiry.lock().await;
+            if self.witnesses.has_one(0, replied_at) {
+                return None;
+            }
+            let (bill, told) = self.try_out(client, TRIAL_PROMPT).await;
+            drop(alone);
+            tab.trials.push(bill);
+            let failure = told.err()?;
+            if !failure.fault.kind.is_passing() || bill.is_some() || retries == TRIAL_RETRIES {
+                return Some(failure);
+            }
+            let pause = failure.wait.unwrap_or(FIRST_PAUSE * (1 << retries));
+            tokio::time::sleep(pause.min(LONGEST_PAUSE)).await;
+            retries += 1;
+        }
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Board<'a> {
     pub is_one_sitting: bool,
     pub has_proctor: bool,
     /// The labels that two or more rows have.
-    namesakes: HashSet<&'a str>,
+    pub(crate) namesakes: HashSet<&'a str>,
     /// For each setting, whether the models differ in it.
     differs: [bool; show::SETTINGS],
 }

@@ -17,12 +17,20 @@ impl<'a> Board<'a> {
         (self.has_proctor && row.rank.is_some()).then_some(word)
     }
 
+    /// A label that two rows share gets what the table puts beside it.
+    fn named(&self, row: &BoardRow) -> String {
+        let label = &row.entry.model.label;
+        let is_shared = self.namesakes.contains(&**label);
+        let asides = self.asides(row).filter(|_| is_shared).map(|it| format!(" ({it})"));
+        label.clone() + &asides.collect::<String>()
+    }
+
     pub(crate) fn origins(&self) -> Vec<String> {
         let voucher =
             |row: &BoardRow| row.entry.proctor.as_ref().map(|it| (it.who(), it.vendors_own));
         let groups = group(self.models(), voucher);
         let sentence = |rows: &Vec<&BoardRow>| {
-            let labels = Vec::from_iter(rows.iter().map(|row| &row.entry.model.label));
+            let labels = Vec::from_iter(rows.iter().map(|row| self.named(row)));
             let of =
                 if groups.len() > 1 { format!(" of {}", show::few(&labels)) } else { "".into() };
             match voucher(rows[0]) {
@@ -39,7 +47,7 @@ impl<'a> Board<'a> {
     pub(crate) fn origin_cautions(&self) -> impl Iterator<Item = String> {
         let labels = |is_one: fn(&Option<Proctored>) -> bool| {
             let rows = self.models().filter(|row| is_one(&row.entry.proctor));
-            let labels = Vec::from_iter(rows.map(|row| &row.entry.model.label));
+            let labels = Vec::from_iter(rows.map(|row| self.named(row)));
             (self.has_proctor && !labels.is_empty()).then(|| show::few(&labels))
         };
         let mixed = labels(Option::is_none).map(|labels| {

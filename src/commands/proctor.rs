@@ -129,13 +129,13 @@ pub async fn run(command: ProctorCommand) -> Result<u8> {
             print(String::from_utf8(State::open(&state.directory)?.trust_file(name))?);
         }
         ProctorCommand::Token(args) => {
-            let tokens = || State::open(&args.state.directory).map(|state| state.tokens);
+            let tokens = || State::existing_tokens(&args.state.directory);
             match &args.revoke {
                 Some(name) => tokens()?.revoke(name)?,
                 None if args.list => list(&tokens()?)?,
                 None => {
                     let token = args.token()?;
-                    print(tokens()?.issue(&token)?);
+                    print(State::open(&args.state.directory)?.tokens.issue(&token)?);
                     note(format_args!("Its name is {}. It is shown only now.", token.name));
                 }
             }

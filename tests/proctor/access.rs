@@ -27,6 +27,10 @@ fn only_a_live_token_gets_a_call_and_only_for_its_own_models() {
     hall.operator.write("plan.toml", format!("[endpoints.lab]\nurl = '{}'", hall.provider.url()));
     hall.run("run plan.toml --binder local --model lab/m").exits(3).says("not set up for lab");
     hall.keeper.run("proctor token --state state --list").exits(0).says("gone");
+    for flag in ["--list", "--revoke gone"] {
+        hall.keeper.run(&format!("proctor token --state typo {flag}")).exits(3).says("--state");
+        assert!(!hall.keeper.path("typo").exists());
+    }
     hall.keeper.run("proctor token --state state --revoke gone").exits(0);
     hall.run(&run).exits(3).says("unknown or revoked").says("Nothing was bound");
     assert_eq!(hall.provider.stats(), Default::default());
@@ -51,8 +55,8 @@ fn calls_in_flight_and_lost_calls_cannot_pass_a_budget() {
     let (script, released) = held();
     let mut hall = Hall::new(script);
     hall.run(&format!("paper {SITTING} --max-tokens 1000")).exits(0);
-    // The dearest call costs 1.
-    hall.use_token("--name operator --model openai/m --price 0,1000 --budget 2.5");
+    // The dearest call costs 1, and as much is held for its trial.
+    hall.use_token("--name operator --model openai/m --price 0,1000 --budget 4.5");
     hall.post("open", &hall.opening()).is(200, "null");
     for id in 1..=2 {
         while hall.provider.stats().calls < id as u64 {
@@ -62,11 +66,11 @@ fn calls_in_flight_and_lost_calls_cannot_pass_a_budget() {
     hall.post("ask", &hall.question(3)).is(429, "held for calls in flight");
     hall.start("");
     released.store(u64::MAX, Ordering::Relaxed);
-    hall.run("run --name s").exits(3).says("budget of 2.5, of which 2.0000 is spent");
+    hall.run("run --name s").exits(3).says("budget of 4.5, of which 4.0000 is spent");
     assert_eq!(hall.provider.stats().calls, 2);
 
-    // A reply is charged what it used, so all three fit where two of the dearest would not.
-    hall.use_token("--name operator --model openai/m --price 0,1000 --budget 1.9");
+    // A reply is charged what it used, so all three fit where two of the dearest and a trial would not.
+    hall.use_token("--name operator --model openai/m --price 0,1000 --budget 2.9");
     assert_eq!(hall.finish()["lost"], 2);
 }
 

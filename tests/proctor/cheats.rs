@@ -114,7 +114,7 @@ fn hanging_up_drops_no_reply_and_closing_waits_for_it() {
     let closing = hall.post("close", &close);
     closing.is(200, r#""answered":1"#);
     assert_eq!(hall.post("close", &close), closing);
-    hall.post("ask", &hall.question(2)).is(409, "closed");
+    hall.post("ask", &hall.question(2)).is(410, "closed");
     assert_eq!(hall.provider.stats().calls, 1);
 }
 

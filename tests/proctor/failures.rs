@@ -129,7 +129,7 @@ fn a_key_without_its_ledger_is_never_used_again() {
     Ran::of(&mut hall.serve("")).exits(3).says("a key and no ledger");
     std::fs::remove_file(&ledger).unwrap();
     Ran::of(&mut hall.serve("")).exits(3).says("a key and no ledger");
-    Ran::of(&mut other.serve("")).exits(3).says("cannot use the ledger");
+    Ran::of(&mut other.serve("")).exits(3).says("another server uses it");
 }
 
 #[test]

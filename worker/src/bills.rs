@@ -5,6 +5,9 @@ use exam_messages::{Assignment, Bill, BillFile, QuestionId, StopCause};
 use crate::question::History;
 use crate::worker::Worker;
 
+/// A receipt's count is another party's word, and must not size a file.
+const MOST_UNHEARD: u32 = 1000;
+
 pub struct BillKeeper<'a> {
     worker: &'a Worker,
     directory: &'a str,
@@ -45,6 +48,24 @@ impl<'a> BillKeeper<'a> {
 
     pub fn rejections(&self) -> u32 {
         self.file.bills.iter().filter(|bill| matches!(bill, Bill::Rejected(_))).count() as u32
+    }
+
+    /// With a proctor: whether an earlier try may have left a reply there. Known once a call has begun.
+    pub fn is_awaiting(&self) -> bool {
+        self.file.bills.iter().rfind(|bill| !bill.is_trial()).is_some_and(|bill| bill.is_wait())
+    }
+
+    /// How many of the calls that a proctor has lost have a bill.
+    pub fn lost_at_proctor(&self) -> u32 {
+        self.file.bills.iter().filter(|bill| bill.is_waste() && !bill.is_wait()).count() as u32
+    }
+
+    /// Bills those of a receipt's `lost` calls that no worker heard of.
+    pub async fn catch_up(&mut self, lost: u32) -> Result<(), StopCause> {
+        self.read().await?;
+        let unheard = lost.saturating_sub(self.lost_at_proctor()).min(MOST_UNHEARD);
+        self.file.bills.extend((0..unheard).map(|_| Bill::Uncollected(None)));
+        self.write().await
     }
 
     /// Comes before a call, when no other worker has one for this question. False if there is news.

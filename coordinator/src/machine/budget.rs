@@ -8,6 +8,8 @@ pub struct Budget {
     pub spent: f64,
     /// The calls for questions that left no reply, and their part of what is spent.
     pub wasted: (u32, f64),
+    /// The calls at a proctor whose replies are not collected. Each is in `spent` at its dearest.
+    pub awaited: u32,
     /// Set aside for questions that are out.
     held: f64,
     questions_out: u32,
@@ -35,7 +37,9 @@ impl Budget {
             true => format!("{calls} left no reply, and may have cost {cost:.4}"),
             false => format!("{calls} left no reply, and may be billed"),
         });
-        spent.into_iter().chain(wasted).reduce(|spent, wasted| format!("{spent}; {wasted}"))
+        let awaited = (self.awaited > 0)
+            .then(|| format!("calls at the proctor with no reply collected: {}", self.awaited));
+        [spent, wasted, awaited].into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
     }
 
     pub fn shortage(&self) -> StopCause {

@@ -36,6 +36,8 @@ pub struct RunTerms {
     pub reaction_time: Duration,
     /// Workers may still be asking for an earlier run.
     pub resumes: bool,
+    /// A call then outlives the wait for it, and its reply can be collected at no cost.
+    pub is_proctored: bool,
 }
 
 /// A model that is not sealed yet.

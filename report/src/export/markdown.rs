@@ -53,7 +53,13 @@ fn prose(text: &str) -> String {
             code(word.trim_matches('`'))
         }
     };
-    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+    // A name in quotes is one word.
+    let (mut is_quoted, are_paired) = (false, text.matches('"').count().is_multiple_of(2));
+    let is_gap = |c: char| {
+        is_quoted ^= are_paired && c == '"';
+        c == ' ' && !is_quoted
+    };
+    text.split(is_gap).map(word).collect::<Vec<_>>().join(" ")
 }
 
 fn table(Table { title, header, rows, key }: &Table) -> String {

@@ -23,14 +23,12 @@ pub fn by_provider(resolved: &ResolvedPlan) -> BTreeMap<String, String> {
 }
 
 /// A line for each destination. In a fleet there are no `endpoints` here: each worker has its own.
-pub fn lines(
-    resolved: &ResolvedPlan,
-    endpoints: Option<&Endpoints>,
-    through_proctor: bool,
-) -> Vec<String> {
+pub fn lines(resolved: &ResolvedPlan, endpoints: Option<&Endpoints>) -> Vec<String> {
     let line = |(provider, labels): (String, String)| {
         let to = match endpoints {
-            _ if through_proctor => format!("the proctor, and on to its address for {provider}"),
+            _ if resolved.is_proctored => {
+                format!("the proctor, and on to its address for {provider}")
+            }
             Some(_) if resolved.unaddressed.contains(&provider) => {
                 "no address: the sitting began with one of its own, which is not given".into()
             }

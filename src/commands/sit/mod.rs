@@ -35,7 +35,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::flags::Args;
 use self::progress::Progress;
 use super::gates::now_ms;
-use crate::common::note;
+use crate::common::{note, notes_may_quote};
 use crate::exit::UsageError;
 use crate::role;
 
@@ -85,7 +85,13 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
     if !resolved.resumes {
         judge.check_baseline(&resolved, &store, paths.parent()).await?;
     }
-    resolved.bank.summaries().iter().flat_map(|summary| summary.shown(true)).for_each(note);
+    for summary in resolved.bank.summaries() {
+        if resolved.bank.doc().private.is_none() || notes_may_quote(args.dry_run) {
+            summary.shown(true).into_iter().for_each(note);
+        } else {
+            note(summary.without_rows());
+        }
+    }
     resolved.new_set.iter().flat_map(|set| &set.notes).for_each(note);
     resolved.surprises(&plan).iter().for_each(|surprise| note(format_args!("warning: {surprise}")));
     let broker = args.queue.as_deref().filter(|url| !url.is_empty());
@@ -93,10 +99,7 @@ pub async fn run(args: Args, step: Step) -> Result<u8> {
         broker.is_none().then(|| Endpoints::new(plan.endpoints.clone())).transpose()?;
     let progress = Arc::new(Progress::new(&resolved));
     if step.asks() || !resolved.resumes {
-        let through_proctor = plan.proctor.is_some();
-        destinations::lines(&resolved, endpoints.as_ref(), through_proctor)
-            .iter()
-            .for_each(|it| progress.note(it));
+        destinations::lines(&resolved, endpoints.as_ref()).iter().for_each(|it| progress.note(it));
         limits::lines(&resolved).iter().for_each(|it| progress.note(it));
     }
     if args.dry_run {

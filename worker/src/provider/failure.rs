@@ -43,6 +43,8 @@ pub enum Charge {
     After(Duration),
     Unknown,
     Known(Usage),
+    /// For a call that a proctor makes.
+    Billed(Bill),
 }
 
 /// Codes that settle the matter whatever the status is, the most telling first.
@@ -200,6 +202,7 @@ impl CallFailure {
             Charge::After(time) => (took >= time).then(|| bill(None)),
             Charge::Unknown => Some(bill(None)),
             Charge::Known(usage) => Some(bill(Some(usage))),
+            Charge::Billed(bill) => Some(bill),
         }
     }
 

@@ -10,6 +10,7 @@ use exam_messages::{CheckReport, FailureKind, ProviderFault, QuestionId};
 use exam_plan::BadPlan;
 use exam_providers::parse_url;
 use exam_rules::Rules;
+use tokio::time::Instant;
 
 use super::client::Answered;
 use super::failure::CallFailure;
@@ -93,9 +94,29 @@ impl ProctorClient {
     ) -> Result<Option<Answered>, ProviderFault> {
         let (ask, warn) = (Ask { seat, id, prompt: None }, |it| tracing::warn!("{it}"));
         match self.post_patiently(&ask, patience, warn).await? {
-            (Outcome::Unanswered, _) => Ok(None),
+            (Outcome::Unanswered { .. }, _) => Ok(None),
             told => answered(told, id, request).map(Some).map_err(|it| self.explain(&it)),
         }
+    }
+
+    /// One more wait for an earlier try's reply. It starts no call. `billed` lost calls are known already.
+    pub(crate) async fn wait_again(
+        &self,
+        seat: Seat,
+        QuestionId(id): QuestionId,
+        request: &str,
+        billed: u32,
+        timeout: Duration,
+    ) -> Result<Answered, CallFailure> {
+        match self.ask(&Ask { seat, id, prompt: None }, timeout).await? {
+            (Outcome::Unanswered { lost }, _) => Err(CallFailure::uncollected(lost > billed)),
+            told => answered(told, id, request),
+        }
+    }
+
+    async fn ask(&self, ask: &Ask, timeout: Duration) -> Result<(Outcome, Received), CallFailure> {
+        let started = Instant::now();
+        self.post(ask, timeout).await.map_err(|failure| failure.of_wait(started.elapsed()))
     }
 
     async fn post_patiently<M: Message>(
@@ -159,7 +180,7 @@ fn answered(told: (Outcome, Received), id: u32, request: &str) -> Result<Answere
             Ok(Answered { receipt, usage, allowance, room, ..Answered::without_usage(reply) })
         }
         (Outcome::Failed(failure), _) => Err(failure.into()),
-        (Outcome::Unanswered, _) => Err(unfit()),
+        (Outcome::Unanswered { .. }, _) => Err(unfit()),
     }
 }
 
@@ -189,7 +210,7 @@ impl ProctoredCalls {
             return Ok(Answered { usage, allowance, ..unread });
         };
         let ask = Ask { seat, id, prompt: Some(prompt.into()) };
-        answered(self.proctor.post(&ask, self.timeout).await?, id, request)
+        answered(self.proctor.ask(&ask, self.timeout).await?, id, request)
     }
 
     pub async fn check(

@@ -143,6 +143,8 @@ pub enum Outcome {
         allowance: Allowance,
     },
     Failed(RelayedFailure),
-    /// There was nothing to collect.
-    Unanswered,
+    /// There was nothing to collect, and so many calls for the question have been lost.
+    Unanswered {
+        lost: u32,
+    },
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use exam_format::{Reply, Usage, layout};
-use exam_messages::{Bill, FailureKind, TRIAL_PROMPT};
+use exam_messages::{Bill, FailureKind, StopCause, TRIAL_PROMPT};
 use tokio::time::{Instant, sleep};
 
 use super::{Left, QuestionTask};
@@ -42,7 +42,10 @@ impl QuestionTask<'_> {
         let (fault, patience) = (client.explain(&failure), assignment.pace.patience);
         if failure.stops_at_once() {
             self.bills.end_call(bill).await?;
-            return Err(Left::Stop(fault.into()));
+            return Err(Left::Stop(match failure.is_shut_out() {
+                true => StopCause::Proctor(fault.advice),
+                false => fault.into(),
+            }));
         }
         self.last_fault = Some(fault);
         if failure.kind.is_passing() {

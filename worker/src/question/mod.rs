@@ -20,6 +20,7 @@ use crate::calls::InHand;
 use crate::model::ServedModel;
 use crate::outage::Rest;
 use crate::pace::Permit;
+use crate::provider::protocol::Seat;
 use crate::provider::{Answered, CallFailure};
 use crate::sitting::ServedSitting;
 use crate::worker::Worker;
@@ -172,6 +173,10 @@ impl<'a> QuestionTask<'a> {
                 }
             };
             let is_dropped = !matches!(reply, Reply::Body(_)) && usage.output > 0;
+            if let Some(lost) = receipt.as_ref().map(|it| it.lost).filter(|lost| *lost > 0) {
+                // A store that fails must not cost the reply.
+                let _ = Box::pin(self.bills.catch_up(lost)).await;
+            }
             self.keep(asked.raw_file(assignment, request, reply, receipt, latency_ms)).await?;
             // The reply is safe. If this fails, its call is only counted twice.
             let bill = is_dropped.then_some(Bill::Failed(Some(usage)));
@@ -271,7 +276,18 @@ impl<'a> QuestionTask<'a> {
         let started = Instant::now();
         metrics.in_flight.inc();
         let result = {
-            let mut reply = pin!(client.ask(request.map(|_| self.id), prompt, body));
+            let (id, billed) = (self.id, self.bills.lost_at_proctor());
+            // The coordinator holds no money for a new call while an earlier one is awaited.
+            let awaited_at = (self.worker.endpoints.proctor.as_ref())
+                .zip(assignment.proctor.and_then(|at| at.sitting))
+                .filter(|_| request.is_some() && self.bills.is_awaiting());
+            let mut reply = pin!(async move {
+                let Some((proctor, sitting)) = awaited_at else {
+                    return client.ask(request.map(|_| id), prompt, body).await;
+                };
+                let seat = Seat { sitting, label: assignment.model.label.clone() };
+                Box::pin(proctor.wait_again(seat, id, &body, billed, assignment.pace.timeout)).await
+            });
             let early = tokio::select! {
                 biased;
                 result = &mut reply => Some(result),

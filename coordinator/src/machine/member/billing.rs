@@ -28,6 +28,7 @@ impl ModelRun {
                 Some(cause) => self.ask_no_more(run, question, cause),
                 None => self.tally.set(question, Stage::Unasked),
             }
+            self.collect(run, vec![question]);
             self.advance(run);
         }
     }
@@ -67,6 +68,10 @@ impl ModelRun {
 
     /// Only its last status tells of the calls that a killed worker had not noted in the store.
     pub fn count_unnoted_losses(&mut self, run: &mut RunContext) {
+        // A proctor has not lost them.
+        if run.terms.is_proctored {
+            return;
+        }
         // Until the store is listed, the earlier ones are not known.
         let lost = self.is_counted.then(|| run.workers.unnoted_losses.remove(&self.id));
         let Some(lost) = lost.flatten() else { return };
@@ -93,14 +98,52 @@ impl ModelRun {
         let new = bills.get(*counted as usize..).unwrap_or_default();
         *counted += new.len() as u32;
         for bill in new {
+            if run.terms.is_proctored && bill.is_wait() {
+                self.begin_wait(run, question);
+                continue;
+            }
+            if !bill.is_trial() {
+                self.end_wait(run, question);
+            }
             let cost = bill.usage().map_or(self.dearest_call, |usage| self.member.cost(usage));
             self.spend(run, cost);
-            if !bill.is_trial() && bill.usage() != Some(Default::default()) {
+            if bill.is_waste() {
                 let (calls, wasted) = run.budget.wasted;
                 run.budget.wasted = (calls + 1, wasted + cost);
             }
         }
         !new.is_empty()
+    }
+
+    /// However often a call is waited for, it is charged once.
+    fn begin_wait(&mut self, run: &mut RunContext, question: QuestionId) {
+        let is_open = !matches!(self.tally.stage(question), None | Some(Stage::Marked));
+        if is_open && !self.awaited.contains_key(&question) {
+            self.awaited.insert(question, self.dearest_call);
+            run.budget.spent += self.dearest_call;
+            run.budget.awaited += 1;
+        }
+    }
+
+    /// The caller charges what the call turned out to cost.
+    pub(super) fn end_wait(&mut self, run: &mut RunContext, question: QuestionId) {
+        if let Some(charge) = self.awaited.remove(&question) {
+            run.budget.spent = (run.budget.spent - charge).max(0.0);
+            run.budget.awaited -= 1;
+        }
+    }
+
+    /// Sends out those that are awaited, whatever is left of the budget: a worker makes no call for them.
+    pub(super) fn collect(&mut self, run: &mut RunContext, mut questions: Vec<QuestionId>) {
+        questions.retain(|question| {
+            self.awaited.contains_key(question)
+                && self.tally.stage(*question) == Some(Stage::Unasked)
+        });
+        if self.phase == Phase::Asking && !questions.is_empty() {
+            questions.iter().for_each(|question| self.tally.set(*question, Stage::Asked));
+            let tasks = questions.into_iter().map(|it| self.task(run, it, false)).collect();
+            run.actions.push(Action::Ask(self.id, tasks));
+        }
     }
 
     fn lack_of_tries(

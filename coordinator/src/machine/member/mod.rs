@@ -5,6 +5,7 @@
 
 mod billing;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use exam_messages::queues::TaskQueue;
@@ -112,6 +113,8 @@ pub struct ModelRun {
     out_of_tries: Option<StopCause>,
     /// How many of its questions the budget holds money for.
     held: u32,
+    /// The questions whose reply a proctor may have, and what the budget is charged for each meanwhile.
+    awaited: BTreeMap<QuestionId, f64>,
     has_ask_queue: bool,
     /// Whether a call to it is known to have begun in this run.
     was_tried: bool,
@@ -142,6 +145,7 @@ impl ModelRun {
             cause: obstacle,
             out_of_tries: None,
             held: 0,
+            awaited: BTreeMap::new(),
             was_tried: false,
             told_of_drain: false,
             torn_reports: 0,
@@ -267,7 +271,10 @@ impl ModelRun {
         self.phase = if self.has_ask_queue { Phase::Asking } else { Phase::Closing };
         match obstacle {
             Some(cause) => self.stop(run, cause),
-            None => self.advance(run),
+            None => {
+                self.collect(run, self.awaited.keys().copied().collect());
+                self.advance(run)
+            }
         }
     }
 
@@ -275,6 +282,9 @@ impl ModelRun {
         let cost =
             if is_unmetered(&reply) { self.dearest_call } else { self.member.cost(reply.usage) };
         self.was_tried |= self.tally.stage(QuestionId(reply.answer.id)) == Some(Stage::Asked);
+        if !reply.is_given_up {
+            self.end_wait(run, QuestionId(reply.answer.id));
+        }
         if self.tally.record(reply) {
             self.spend(run, cost);
             self.last_mark_at = run.now;

@@ -186,6 +186,7 @@ impl Run<'_> {
         let bills = of_sealed.flat_map(|(_, file)| file.clone().into_settled());
         let replies = world.sealed.values().map(|it| member.cost_of_all(it.usage, it.unmetered, 0));
         let terms = RunTerms {
+            is_proctored: false,
             k: world.k,
             longest_prompt: 0,
             seals,

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{CODES, CallFailure, Charge, NOT_A_REPLY, OUTPUT_LIMIT, PLAIN_CODES};
 
+const SHUT_OUT: &str = "shut out by the proctor";
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RelayedFailure {
     pub fault: ProviderFault,
@@ -62,7 +64,27 @@ impl CallFailure {
             }
             _ => (Barred, format!("the proctor refuses ({self}): {}", self.server_text)),
         };
-        Self { kind, what, status: None, code: None, server_text: "".into(), ..self }
+        let code = matches!(self.status, Some(401 | 410)).then_some(SHUT_OUT);
+        Self { kind, what, status: None, code, server_text: "".into(), ..self }
+    }
+
+    /// The token is not valid or the sitting is closed, so the proctor would not let gaps be sealed either.
+    pub(crate) fn is_shut_out(&self) -> bool {
+        self.code == Some(SHUT_OUT)
+    }
+
+    /// For a question whose message to the proctor got no answer.
+    pub(in crate::provider) fn of_wait(self, took: Duration) -> Self {
+        match self.bill(took, Bill::Failed) {
+            Some(_) => self.charged(Charge::Billed(Bill::Awaited)),
+            None => self,
+        }
+    }
+
+    pub(in crate::provider) fn uncollected(is_paid: bool) -> Self {
+        let bill = Bill::Uncollected((!is_paid).then(Usage::default));
+        Self::new(FailureKind::Passing, "the proctor has no reply from an earlier try")
+            .charged(Charge::Billed(bill))
     }
 
     /// For one that came from a proctor.
