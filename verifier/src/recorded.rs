@@ -53,8 +53,17 @@ impl Verification {
     /// `None` unless it is accepted. The original tool's folders share no request, and are left out.
     pub fn to_record(&self) -> Option<Vec<u8>> {
         let accepted = self.accepted().filter(|it| it.original().is_none())?;
-        postcard::to_stdvec(&(accepted, &self.checks)).ok()
+        let bytes = postcard::to_stdvec(&(accepted, &self.checks)).ok();
+        let bytes = bytes.filter(|bytes| reads_back(bytes));
+        // Otherwise such a field would show only as a history that is verified anew every night.
+        debug_assert!(bytes.is_some(), "a member of `Accepted` needs `as_json` to be recorded");
+        bytes
     }
+}
+
+fn reads_back(bytes: &[u8]) -> bool {
+    let read = postcard::from_bytes::<(Accepted, Vec<FolderCheck>)>(bytes);
+    read.and_then(|read| postcard::to_stdvec(&read)).is_ok_and(|again| again == bytes)
 }
 
 /// For a member whose form leaves out or flattens fields, which postcard cannot read back.
