@@ -48,7 +48,8 @@ pub struct Audit {
 impl Audit {
     pub fn new(verifier: Verifier, detail: Detail) -> Self {
         let requests = Arc::new(Semaphore::new(remote::REQUESTS));
-        let options = Options { is_bounded: verifier.is_bounded(), since_ms: None, record: None };
+        let options =
+            Options { is_bounded: verifier.is_bounded(), since_ms: None, record: None, only: None };
         Self { verifier, detail, options, requests, counts: Arc::default() }
     }
 
@@ -94,7 +95,8 @@ impl Audit {
 
     /// Every folder in a pack, whether or not its sitting is loose too.
     pub fn stored(&self, pack: &Pack) -> BoxStream<'static, Audited> {
-        let found = FoundPack { pack: pack.clone(), is_named: true, may_be_loose: false };
+        let found =
+            FoundPack { pack: pack.clone(), is_named: true, may_be_loose: false, only: None };
         let found = FoundFolder { name: pack.locate(), source: FolderSource::Packed(found) };
         let (verifier, options) = (self.verifier.clone(), self.options.clone());
         let opener = Opener::new(verifier, Selection::All, options, self.counts.clone());

@@ -11,8 +11,10 @@ use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 
 use crate::archive::{self, ArchiveSource, Packing};
-use crate::finder::{Counts, Finder, FoundFolder, Options, Selection, contained};
-use crate::{Pack, disk, remote};
+use crate::finder::{
+    Counts, Finder, FolderSource, FoundFolder, FoundPack, Options, Selection, contained,
+};
+use crate::{Pack, disk, pack, remote};
 
 /// The places are searched one after another, each in a fixed order.
 pub(crate) fn find(
@@ -46,6 +48,13 @@ pub(crate) fn shown(place: &str) -> String {
 }
 
 async fn search(place: String, finder: Finder) {
+    if let Some((file, folder)) = pack::folder_at(&place)
+        && let Some(pack) = Pack::at(file)
+    {
+        let found =
+            FoundPack { pack, is_named: true, may_be_loose: false, only: Some(folder.into()) };
+        return Finder { place: shown(file), ..finder }.send("", FolderSource::Packed(found));
+    }
     if let Some(pack) = Pack::at(&place).filter(|_| is_url(&place) || Path::new(&place).is_file()) {
         return finder.pack("", pack, true);
     }
@@ -85,10 +94,8 @@ fn search_disk(path: PathBuf, packing: Option<Packing>, finder: Finder) {
         }
         (Err(error), _) if error.kind() == ErrorKind::NotFound => {
             let folder = format!("{}{}", path.display(), layout::FOLDER_SUFFIX);
-            let pack = format!("{}{}", path.parent().unwrap_or(&path).display(), layout::PACK_SUFFIX);
             let advice = match Path::new(&folder).is_dir() {
                 true => format!("did you mean {folder}?"),
-                false if Path::new(&pack).is_file() => format!("its sitting is packed, so name {pack}"),
                 false => "name a .exam folder, or a directory or archive that holds some".into(),
             };
             finder.failure("", format!("it does not exist: {advice}"))

@@ -49,6 +49,8 @@ pub(crate) struct FoundPack {
     pub is_named: bool,
     /// False if a listing has shown that nothing else has the sitting's name.
     pub may_be_loose: bool,
+    /// The one folder of it that the user named.
+    pub only: Option<String>,
 }
 
 /// Which folders are wanted.
@@ -75,6 +77,8 @@ pub(crate) struct Options {
     /// The folders whose A is earlier are left out.
     pub since_ms: Option<i64>,
     pub record: Option<Arc<VerifiedRecord>>,
+    /// The one folder that is wanted of a tar.
+    pub only: Option<String>,
 }
 
 impl Options {
@@ -124,7 +128,7 @@ impl Finder {
 
     /// Every shard opens it, and takes its own folders.
     pub fn pack(&self, path: &str, pack: Pack, may_be_loose: bool) {
-        let found = FoundPack { pack, is_named: path.is_empty(), may_be_loose };
+        let found = FoundPack { pack, is_named: path.is_empty(), may_be_loose, only: None };
         self.send(path, FolderSource::Packed(found));
     }
 

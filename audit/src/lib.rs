@@ -21,7 +21,7 @@ pub use conclusion::Conclusion;
 pub use disk::is_folder;
 pub use find::is_url;
 pub use known::{KnownVerdict, SelfTest, check_known};
-pub use pack::{Pack, PackContents, PackError, as_if_loose, with_packs};
+pub use pack::{Pack, PackContents, PackError, Removal, as_if_loose, is_in_pack, with_packs};
 pub use record::{Scrutiny, VerifiedRecord};
 pub use shard::Shard;
 pub use summary::{AuditSummary, Group, SummaryRow};

@@ -59,7 +59,11 @@ impl Registry {
     /// As `read`, at the place or, for a directory or a bucket, at the nearest one above it that has a log.
     pub async fn find(place: &str, trust: &Trust) -> Result<Option<Self>> {
         let mut store = Store::open(place)?;
-        if let Some(directory) = store.directory().and_then(|it| it.canonicalize().ok()) {
+        // A folder in a pack has a path that leads through a file.
+        let real = |path: &std::path::Path| {
+            path.ancestors().find(|it| it.is_file()).unwrap_or(path).canonicalize().ok()
+        };
+        if let Some(directory) = store.directory().and_then(real) {
             let top = directory.ancestors().find(|it| it.join(REGISTRY_DIR).is_dir());
             let Some(top) = top.and_then(|top| top.to_str()) else { return Ok(None) };
             store = Store::open(top)?;

@@ -36,7 +36,12 @@ fn every_command_reads_a_pack_in_place_and_its_name_asks_nothing() {
         cli.run(&format!("show {place}")).exits(0).says("Question 3");
         cli.run(&format!("report {place} {TRUST} --fail-under 0")).exits(0);
     }
-    cli.run("verify n/1/a.exam").exits(3).says("name n/1.sitting.tar.gz");
+    for folder in ["n/1/a.exam", "n/1.sitting.tar.gz/1/a.exam", "n/2.sitting.tar.gz/2.exam/"] {
+        assert_eq!(cli.run(&format!("verify {folder} {TRUST} --json")).exits(0).json().len(), 1);
+        assert!(!cli.run(&format!("show {folder}")).exits(0).stderr.contains("warning"));
+        cli.run(&format!("report {folder} {TRUST} --format md")).exits(0);
+    }
+    cli.run(&format!("verify n/1/a.exam n/1/c.exam {TRUST}")).exits(3).says("no such folder");
     cli.run("status n/1").exits(0).says("sealed");
     let listed = &cli.run("list --json").exits(0).json()[0];
     assert_eq!((&listed["state"], &listed["packed"]), (&"sealed".into(), &true.into()));
@@ -136,4 +141,64 @@ fn a_kill_after_any_step_loses_nothing_and_the_next_pack_finishes() {
         }
         assert_eq!(provider.stats().paid, paid);
     }
+}
+
+#[test]
+fn what_differs_from_the_pack_is_neither_removed_nor_passed_over() {
+    let (cli, _) = after(&[format!("{TWO} --name n"), format!("{TWO} --name other")]);
+    let (ours, theirs) = (read_folder(&cli.path("n")), read_folder(&cli.path("other/a.exam")));
+    cli.write("n/index.html", "mine");
+    cli.run("pack n").exits(0).says("n/index.html is kept");
+    assert_eq!(entries(&cli, "n"), ["index.html"]);
+
+    write_folder(&cli.path("n/a.exam"), &theirs);
+    cli.write("n/b.exam/README.txt", "mine");
+    cli.write("n/b.exam/report.html", "mine");
+    let loose = read_folder(&cli.path("n"));
+    cli.run("pack n").exits(0).says("n/a.exam is kept").says("removed: 0");
+    assert_eq!(read_folder(&cli.path("n")), loose);
+
+    write_folder(&cli.path("n"), &ours);
+    fs::remove_dir_all(cli.path("n/.sitting")).unwrap();
+    let verify = || cli.run(&format!("verify n {TRUST}"));
+    verify().exits(0).says("Of 2: 2 accepted");
+    write_folder(&cli.path("n/backup.exam"), &read_folder(&cli.path("n/a.exam")));
+    verify().says("Of 3: 3 accepted");
+    cli.write("n/b.exam/raw/q01.json", "{}");
+    verify().exits(1);
+}
+
+#[test]
+fn each_member_needs_its_own_folder_and_no_file_of_an_earlier_pack_is_lost() {
+    let (cli, provider) = after(&[format!("{TWO} --name n"), format!("{TWO} --name other")]);
+    cli.write("n/a.exam/notes.txt", "mine");
+    let sound = read_folder(&cli.path("n"));
+    let refuses_strangers = || {
+        for stranger in ["n/a.exam", "other/b.exam"] {
+            write_folder(&cli.path("n"), &sound);
+            write_folder(&cli.path("n/b.exam"), &read_folder(&cli.path(stranger)));
+            cli.run("pack n").exits(2).says("b has no accepted folder");
+            fs::remove_dir_all(cli.path("n/b.exam")).unwrap();
+        }
+        write_folder(&cli.path("n"), &sound);
+    };
+    refuses_strangers();
+    cli.run("pack n").exits(0);
+    let packed = fs::read(cli.path("n.sitting.tar.gz")).unwrap();
+    refuses_strangers();
+    fs::remove_file(cli.path("n/a.exam/notes.txt")).unwrap();
+    cli.run("pack n").exits(3).says("notes.txt");
+    assert_eq!(fs::read(cli.path("n.sitting.tar.gz")).unwrap(), packed);
+
+    cli.write("n.sitting.tar.gz", &packed[..packed.len() / 2]);
+    cli.run("pack n").exits(3).says("damaged or cut short").says("move the pack away");
+    cli.write("renamed.sitting.tar.gz", &packed);
+    cli.run("pack renamed").exits(3).says("give it back its name");
+
+    write_folder(&cli.path("n/b.exam"), &read_folder(&cli.path("n/a.exam")));
+    let mut tar = Command::new("tar");
+    tar.args(["-czf", "n.sitting.tar.gz", "n"]).current_dir(cli.path(""));
+    assert!(tar.status().unwrap().success());
+    fs::remove_dir_all(cli.path("n")).unwrap();
+    run(&cli, &provider, "run n").exits(3).says("sealed for b");
 }

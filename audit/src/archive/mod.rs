@@ -6,10 +6,12 @@ mod reader;
 mod tar;
 mod zip;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 
+use exam_format::Digest;
 use flate2::read::MultiGzDecoder;
+use sha2::{Digest as _, Sha256};
 
 use self::limits::Limits;
 pub use self::names::Packing;
@@ -49,4 +51,23 @@ pub(crate) fn first_files(content: ArchiveSource) -> io::Result<BTreeMap<String,
         files.extend(name.map(|(_, path)| (path, bytes)));
     }
     Ok(files)
+}
+
+/// By folder, and then by the path of each file that could be evidence.
+pub(crate) type FolderDigests = HashMap<String, HashMap<String, Digest>>;
+
+/// Of a `.tar.gz`.
+pub(crate) fn digests(content: ArchiveSource, is_bounded: bool) -> io::Result<FolderDigests> {
+    let limits = Limits::new(content.length(), is_bounded);
+    tar::digests(MultiGzDecoder::new(ArchiveReader { content, position: 0 }), &limits)
+}
+
+pub(crate) fn digest_of(entry: &mut impl Read) -> io::Result<Digest> {
+    let (mut hash, mut piece) = (Sha256::new(), [0; 8192]);
+    loop {
+        match entry.read(&mut piece)? {
+            0 => return Ok(Digest(hash.finalize().into())),
+            count => hash.update(&piece[..count]),
+        }
+    }
 }

@@ -12,6 +12,7 @@ use tar::{Archive, Entry, EntryType};
 
 use super::limits::Limits;
 use super::names::{Census, split};
+use super::{FolderDigests, digest_of};
 use crate::finder::{Finder, FolderSource};
 
 /// The most that is held of folders that are not yet whole.
@@ -48,9 +49,29 @@ pub(super) fn find<R: Read>(open: impl Fn() -> (R, Limits), finder: &Finder) -> 
         index.ends.insert(folder, number);
         Ok(())
     })?;
+    if let Some(only) = &finder.options.only {
+        index.ends.retain(|folder, _| folder == only && census.is_folder(folder));
+        if index.ends.is_empty() {
+            finder.failure(only, "the pack holds no such folder");
+        }
+    }
     index.ends.retain(|folder, _| census.is_folder(folder) && finder.wants(folder));
     let (reader, limits) = open();
     unpack(reader, &limits, &index, finder)
+}
+
+pub(super) fn digests(reader: impl Read, limits: &Limits) -> io::Result<FolderDigests> {
+    let mut folders = FolderDigests::new();
+    each_entry(reader, limits, |_, (folder, path), entry| {
+        if limit_of(&path).is_some() && entry.header().entry_type().is_file() {
+            if !folders.contains_key(&folder) {
+                limits.hold_name(folder.len())?;
+            }
+            folders.entry(folder).or_default().insert(path, digest_of(entry)?);
+        }
+        Ok(())
+    })?;
+    Ok(folders)
 }
 
 fn unpack(reader: impl Read, limits: &Limits, index: &TarIndex, finder: &Finder) -> io::Result<()> {

@@ -4,17 +4,23 @@
 //! whole, and count. It is the first to be deleted and the last to be unpacked, and without it the
 //! pack counts.
 
+mod contents;
+mod loose;
 mod opener;
 mod packing;
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use bytes::Bytes;
 use exam_format::layout::{FOLDER_SUFFIX, OPENING, PACK_SUFFIX};
 use exam_transport::{Store, StoreError};
 
+pub use self::contents::PackContents;
+pub use self::loose::Removal;
 pub(crate) use self::opener::Opener;
-pub use self::packing::{PackContents, PackError};
+pub use self::packing::PackError;
+use crate::find::is_url;
 use crate::finder::is_folder_name;
 use crate::remote::ARCHIVE_BYTES;
 
@@ -87,7 +93,26 @@ pub(crate) fn split(name: &str) -> Option<(&str, &str)> {
     (within.is_empty() || within.starts_with('/')).then_some((pack, within))
 }
 
-/// Lets a packed sitting be named as it was before. A folder that is there is only ever itself.
+/// The pack and the folder in it, for a place such as `n.sitting.tar.gz/n/m.exam`.
+pub(crate) fn folder_at(place: &str) -> Option<(&str, &str)> {
+    let (pack, within) = split(place.trim_end_matches('/'))?;
+    (is_url(pack) || Path::new(pack).is_file()).then_some((pack, within.strip_prefix('/')?))
+}
+
+/// Whether a place names one folder of a pack.
+pub fn is_in_pack(place: &str) -> bool {
+    folder_at(place).is_some()
+}
+
+/// The name that a panel's folder has in its sitting's pack, if that pack counts.
+async fn as_packed(folder: &str) -> Option<String> {
+    let (sitting, folder) = folder.rsplit_once('/').filter(|it| is_folder_name(it.1))?;
+    let file = format!("{sitting}{PACK_SUFFIX}");
+    let pack = Pack::at(&file)?;
+    pack.counts().await.ok()?.then(|| format!("{file}/{}/{folder}", pack.sitting))
+}
+
+/// Lets a packed sitting, or a folder of it, be named as it was before. A folder that is there is only ever itself.
 pub async fn with_packs(places: &[String]) -> Vec<String> {
     let mut all = Vec::new();
     for place in places {
@@ -102,7 +127,10 @@ pub async fn with_packs(places: &[String]) -> Vec<String> {
         match (is_packed, is_packed && has_files(place).await) {
             (true, false) => all.push(file),
             (true, true) if !is_folder_name(name) => all.extend([file, place.clone()]),
-            _ => all.push(place.clone()),
+            _ => match as_packed(name).await {
+                Some(packed) if !has_files(place).await => all.push(packed),
+                _ => all.push(place.clone()),
+            },
         }
     }
     all

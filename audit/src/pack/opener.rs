@@ -1,7 +1,7 @@
 //! Puts its folders in the place of each pack that a search finds, and what the record recalls in
 //! the place of either.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -13,8 +13,9 @@ use futures::channel::mpsc;
 use futures::stream::{self, BoxStream};
 use parking_lot::Mutex;
 
-use super::as_if_loose;
-use crate::archive::{ArchiveSource, Packing, first_files};
+use super::loose::is_left_over;
+use super::{Pack, as_if_loose};
+use crate::archive::{ArchiveSource, FolderDigests, Packing, digests, first_files};
 use crate::find::search_archive;
 use crate::finder::{Counts, Finder, FolderSource, FoundFolder, FoundPack, Options, Selection};
 
@@ -26,7 +27,9 @@ pub(crate) struct Opener {
     options: Options,
     counts: Arc<Counts>,
     /// The sittings whose packs count.
-    packed: Mutex<HashSet<String>>,
+    packed: Mutex<HashMap<String, Pack>>,
+    /// The last pack that loose folders were compared with, by its place.
+    compared: Mutex<(String, Arc<FolderDigests>)>,
 }
 
 impl Opener {
@@ -36,7 +39,14 @@ impl Opener {
         options: Options,
         counts: Arc<Counts>,
     ) -> Self {
-        Self { verifier, selection, options, counts, packed: Mutex::default() }
+        Self {
+            verifier,
+            selection,
+            options,
+            counts,
+            packed: Mutex::default(),
+            compared: Mutex::default(),
+        }
     }
 
     /// One pack is open at a time, so a year of them takes no more memory than a few nights.
@@ -51,7 +61,7 @@ impl Opener {
             source => source,
         };
         let loose = match &source {
-            FolderSource::Disk(_) | FolderSource::Remote(_) if !self.may_be_left_over(&name) => {
+            FolderSource::Disk(_) | FolderSource::Remote(_) if self.pack_of(&name).is_none() => {
                 None
             }
             FolderSource::Disk(path) => path.to_str().and_then(|path| Store::open(path).ok()),
@@ -61,6 +71,7 @@ impl Opener {
         // A later sitting may have been given a name below the packed one's, and has its own opening.
         if let Some(folder) = loose
             && matches!(folder.exists(OPENING).await, Ok(false))
+            && self.is_in_its_pack(&name, &folder).await
         {
             self.counts.wanted.fetch_sub(1, Ordering::Relaxed);
             return self.pass_over(name);
@@ -72,9 +83,12 @@ impl Opener {
     }
 
     async fn open_pack(&self, name: String, found: FoundPack) -> Found {
-        let FoundPack { pack, is_named, may_be_loose } = found;
+        let FoundPack { pack, is_named, may_be_loose, only } = found;
+        if only.is_some() {
+            return self.search(name, &pack, Options { only, ..self.options.clone() }).await;
+        }
         if !(may_be_loose && pack.is_loose().await.unwrap_or(false)) {
-            self.packed.lock().insert(as_if_loose(&name).into());
+            self.packed.lock().insert(as_if_loose(&name).into(), pack.clone());
         } else if !is_named {
             return self.pass_over(name);
         }
@@ -85,16 +99,12 @@ impl Opener {
         if let Some(record) = &self.options.record {
             record.begin(&name).await;
         }
-        let content = match pack.store.directory() {
-            Some(directory) => {
-                ArchiveSource::open(&directory.join(pack.file())).map_err(|it| it.to_string())
-            }
-            None => match pack.read().await {
-                Ok(bytes) => bytes.map(ArchiveSource::Bytes).ok_or("there is no such file".into()),
-                Err(error) => Err(error.to_string()),
-            },
-        };
-        let ((sender, found), options) = (mpsc::unbounded(), self.options.clone());
+        self.search(name, &pack, self.options.clone()).await
+    }
+
+    async fn search(&self, name: String, pack: &Pack, options: Options) -> Found {
+        let content = content_of(pack).await;
+        let (sender, found) = mpsc::unbounded();
         let (selection, counts) = (self.selection, self.counts.clone());
         let finder = Finder { place: name, selection, options, counts, sender };
         match content {
@@ -113,10 +123,31 @@ impl Opener {
         self.options.since_ms.is_some() && self.options.leaves_out(opened())
     }
 
-    /// Whether this could be what a killed `exam pack` left of a folder.
-    fn may_be_left_over(&self, name: &str) -> bool {
+    /// The pack that would hold a folder of this name, and the folder's name in it.
+    fn pack_of(&self, name: &str) -> Option<(Pack, String)> {
         let sittings = [name.strip_suffix(FOLDER_SUFFIX), name.rsplit_once('/').map(|it| it.0)];
-        sittings.into_iter().flatten().any(|sitting| self.packed.lock().contains(sitting))
+        sittings.into_iter().flatten().find_map(|sitting| {
+            let pack = self.packed.lock().get(sitting)?.clone();
+            let within = [pack.sitting.as_str(), &name[sitting.len()..]].concat();
+            Some((pack, within))
+        })
+    }
+
+    /// Whether the pack holds this folder and all its evidence, as after a killed `exam pack`.
+    async fn is_in_its_pack(&self, name: &str, folder: &Store) -> bool {
+        let Some((pack, within)) = self.pack_of(name) else { return false };
+        let (place, mut packed) = self.compared.lock().clone();
+        if place != pack.locate() {
+            let (content, is_bounded) = (content_of(&pack).await, self.options.is_bounded);
+            let read = tokio::task::spawn_blocking(move || digests(content.ok()?, is_bounded).ok());
+            // A pack that cannot be read stands for nothing, and its own search says why.
+            packed = Arc::new(read.await.ok().flatten().unwrap_or_default());
+            *self.compared.lock() = (pack.locate(), packed.clone());
+        }
+        match packed.get(&within) {
+            Some(files) => is_left_over(folder, files).await,
+            None => false,
+        }
     }
 
     fn recall(&self, name: &str) -> Option<Vec<(String, Verification)>> {
@@ -129,6 +160,18 @@ impl Opener {
     fn pass_over(&self, name: String) -> Found {
         self.counts.unsearched.lock().push(name);
         stream::empty().boxed()
+    }
+}
+
+async fn content_of(pack: &Pack) -> Result<ArchiveSource, String> {
+    match pack.store.directory() {
+        Some(directory) => {
+            ArchiveSource::open(&directory.join(pack.file())).map_err(|it| it.to_string())
+        }
+        None => match pack.read().await {
+            Ok(bytes) => bytes.map(ArchiveSource::Bytes).ok_or("there is no such file".into()),
+            Err(error) => Err(error.to_string()),
+        },
     }
 }
 

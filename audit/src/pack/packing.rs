@@ -1,44 +1,34 @@
-//! Makes a pack, and removes the files that it stands for. Any step may be the last, and be repeated.
+//! Makes a pack of a loose sitting.
 
 use std::collections::HashSet;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
 use std::time::SystemTime;
 
 use bytes::Bytes;
 use exam_format::layout::{self, FOLDER_SUFFIX, OPENING, SITTING_DIR};
 use exam_transport::StoreError;
 use flate2::Compression;
-use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::Pack;
+use super::loose::is_page;
 use crate::remote::ARCHIVE_BYTES;
 
-const READS_AT_ONCE: usize = 16;
-const DELETES_AT_ONCE: usize = 64;
-/// A bank's generator is in it, in hex.
-const OPENING_BYTES: u64 = 256 << 20;
+pub(super) const READS_AT_ONCE: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PackError {
     #[error(transparent)]
     Store(#[from] StoreError),
-    #[error("the pack is damaged or cut short: {0}")]
+    #[error("the pack is damaged or cut short")]
     Damaged(#[from] io::Error),
+    #[error("it holds no sitting named {0:?}. If it has been renamed, give it back its name")]
+    Misnamed(String),
     #[error("{0} has gone")]
     Gone(String),
     #[error("the pack would be larger than {} MiB", ARCHIVE_BYTES >> 20)]
     TooLarge,
-}
-
-pub struct PackContents {
-    /// The sitting's opening record.
-    pub opening: Vec<u8>,
-    /// Whether the sitting is one folder, and no directory of them.
-    pub is_single: bool,
-    paths: HashSet<String>,
 }
 
 impl Pack {
@@ -87,71 +77,11 @@ impl Pack {
         self.store.delete(&self.file()).await
     }
 
-    /// `None` if there is no pack.
-    pub async fn contents(&self) -> Result<Option<PackContents>, PackError> {
-        let Some(packed) = self.read().await? else { return Ok(None) };
-        let (mut paths, mut opening) = (HashSet::new(), None);
-        for entry in tar::Archive::new(MultiGzDecoder::new(&packed[..])).entries()? {
-            let entry = entry?;
-            let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            let opens = |is_single: &bool| path == format!("{}/{OPENING}", self.root(*is_single));
-            if let Some(is_single) = [false, true].into_iter().find(opens) {
-                let mut bytes = Vec::new();
-                entry.take(OPENING_BYTES).read_to_end(&mut bytes)?;
-                opening = Some((bytes, is_single));
-            }
-            paths.insert(path);
-        }
-        let lacks = || io::Error::other(format!("it holds no sitting named {:?}", self.sitting));
-        let (opening, is_single) = opening.ok_or_else(lacks)?;
-        Ok(Some(PackContents { opening, is_single, paths }))
-    }
-
-    /// Deletes the loose files that the pack holds, and their pages. Gives how many there were.
-    pub async fn remove_loose(&self, contents: &PackContents) -> Result<usize, StoreError> {
-        let root = self.root(contents.is_single);
-        let mut paths = self.files(&root).await?;
-        let is_packed_page = |path: &String| {
-            let beside =
-                path.strip_suffix(layout::REPORT).map(|it| format!("{it}{}", layout::REQUEST));
-            is_page(&root, path) && beside.is_none_or(|request| contents.paths.contains(&request))
-        };
-        paths.retain(|path| contents.paths.contains(path) || is_packed_page(path));
-        self.store.delete(&format!("{root}/{OPENING}")).await?;
-        self.store.sync(&root).await?;
-        let deletions = stream::iter(&paths).map(|path| self.store.delete(path));
-        deletions.buffer_unordered(DELETES_AT_ONCE).try_collect::<()>().await?;
-        if let Some(top) = self.store.directory() {
-            remove_empty(&top.join(root));
-        }
-        Ok(paths.len())
-    }
-
-    fn root(&self, is_single: bool) -> String {
+    pub(super) fn root(&self, is_single: bool) -> String {
         [self.sitting.as_str(), if is_single { FOLDER_SUFFIX } else { "" }].concat()
     }
 
-    async fn files(&self, root: &str) -> Result<Vec<String>, StoreError> {
+    pub(super) async fn files(&self, root: &str) -> Result<Vec<String>, StoreError> {
         self.store.walk(root).map_ok(|(path, _)| path).try_collect().await
-    }
-}
-
-/// Whether a run wrote this page.
-fn is_page(root: &str, path: &str) -> bool {
-    let is_number =
-        |page: &str| page.strip_suffix(".html").is_some_and(|it| it.parse::<u32>().is_ok());
-    match (root.ends_with(FOLDER_SUFFIX), &Vec::from_iter(path[root.len() + 1..].split('/'))[..]) {
-        (true, [layout::REPORT]) | (false, [layout::INDEX]) => true,
-        (false, [folder, layout::REPORT]) => folder.ends_with(FOLDER_SUFFIX),
-        (false, ["questions", page]) => is_number(page),
-        _ => false,
-    }
-}
-
-fn remove_empty(top: &Path) {
-    let entries = walkdir::WalkDir::new(top).contents_first(true).into_iter().flatten();
-    for directory in entries.filter(|entry| entry.file_type().is_dir()) {
-        // One that holds somebody's own files stays.
-        let _ = std::fs::remove_dir(directory.path());
     }
 }

@@ -219,6 +219,8 @@ impl State {
         for (path, (mut entry, sitting)) in self.begun.drain() {
             let Some(sitting) = sitting else { continue };
             entry.folders.sort_by(|a, b| a.within.cmp(&b.within));
+            // A folder may have been named by itself as well as by its pack.
+            entry.folders.dedup_by(|a, b| a.within == b.within);
             let entries = self.entries.entry(sitting.clone()).or_default();
             if entries.get(&path).is_none_or(|old| **old != entry) {
                 entries.insert(path, entry.into());

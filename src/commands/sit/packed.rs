@@ -13,6 +13,7 @@ use super::ending::Ending;
 use super::flags::Args;
 use crate::commands::folders::own_verifier;
 use crate::commands::gates::Judge;
+use crate::commands::pack::{PackedPanel, contents};
 use crate::commands::verify;
 use crate::common::{note, print_json};
 
@@ -33,13 +34,16 @@ pub async fn close(
         return Ok(0);
     }
     let (mut report, mut summary) = (Report::default(), AuditSummary::default());
-    let audit = Audit::new(own_verifier(&args.trust)?.unbounded(), Detail::Questions);
+    let own = own_verifier(&args.trust)?.unbounded();
+    let mut panel = PackedPanel::of(pack, &contents(pack).await?, &own)?;
+    let audit = Audit::new(panel.verifier.clone(), Detail::Questions);
     let mut folders = audit.stored(pack);
     while let Some(audited) = folders.next().await {
         if args.json {
             print_json(verify::json_line(&audited));
         }
         summary.add(&audited);
+        panel.add(&audited);
         report.add(&audited.folder, audited.result);
     }
     if !args.json {
@@ -50,10 +54,12 @@ pub async fn close(
     for folder in report.unranked() {
         note(format_args!("{}: {}: {}", folder.folder, folder.state, folder.reason));
     }
-    ensure!(
-        summary.total() >= resolved.members.len() || summary.errors > 0,
-        "{place} lacks a folder of the panel"
-    );
+    if let Some(label) = panel.lacking.first() {
+        ensure!(
+            summary.conclusion() != Conclusion::Accept,
+            "{place} lacks a folder of the panel: none holds the sheet that was sealed for {label}"
+        );
+    }
     Ok(match summary.conclusion() {
         Conclusion::Accept if !judge.gates.is_empty() => nothing_new(&resolved.name),
         conclusion => conclusion,

@@ -51,6 +51,6 @@ pub fn names_a_folder(place: &str) -> bool {
     if is_url(place) {
         place.trim_end_matches('/').ends_with(layout::FOLDER_SUFFIX)
     } else {
-        is_folder(Path::new(place))
+        is_folder(Path::new(place)) || exam_audit::is_in_pack(place)
     }
 }
