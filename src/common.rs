@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -145,6 +145,12 @@ pub fn note(text: impl Display) {
     for line in text.to_string().lines() {
         let _ = writeln!(stderr, "{}", printable(line));
     }
+}
+
+/// Whether a note may quote a private set. Anything but a terminal is taken for a log, unless the
+/// user has asked for a preview.
+pub fn notes_may_quote(is_preview: bool) -> bool {
+    !LOGS_JSON.load(Ordering::Relaxed) && (is_preview || io::stderr().is_terminal())
 }
 
 /// That of the terminal on standard output, or what `COLUMNS` says. `None` for a pipe.

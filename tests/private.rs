@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use exam_fixtures::{Files, read_folder, write_folder};
-use exam_format::Digest;
+use exam_format::{Digest, layout};
 use exam_testkit::beacon::{self, OpensslAuthority, Relay};
 use exam_testkit::cli::{Ran, TestCli};
 use exam_testkit::enclave::Enclave;
@@ -287,4 +287,90 @@ fn interop_a_beacon_sitting_gets_its_sample_from_a_later_round() {
         serde_json::from_str::<Value>(&desk.cli.read(path)).unwrap()["binder"]["round"].as_u64()
     };
     assert!(round("p.exam/sample/request.json") > round("p.exam/request/request.json"));
+}
+
+#[test]
+fn a_report_has_nothing_of_an_owner_s_rows_unless_it_is_asked_for() {
+    let desk = Desk::new();
+    desk.sit("s", "").exits(0);
+    desk.sit("t", "").exits(0);
+    let report = |out: &str, flags: &str| {
+        let ran = desk.run(&format!("report own --trust trust.json --out {out} {flags}")).exits(0);
+        desk.cli.write(&format!("{out}/terminal.txt"), format!("{}{}", ran.stdout, ran.stderr));
+        (ran, rows_shown(&desk.files(out), ROWS).len())
+    };
+    let all = "--format html,csv,jsonl,markdown,inspect";
+    // A summary alone is made from the record of what was verified.
+    for (out, flags) in [("all", all), ("md", "--format md"), ("every", "--all-questions")] {
+        let (ran, shown) = report(out, flags);
+        ran.says("Left out of 2 owner's folders").says("15/20");
+        assert_eq!(shown, 0, "{flags}");
+    }
+    let is_by_question = |path: &String| path.ends_with(".eval") || path.starts_with("questions/");
+    assert!(!desk.files("all").keys().any(is_by_question));
+    let rows = desk.run("report own/s.exam --trust trust.json --format jsonl").json();
+    assert_eq!((rows.len(), &rows[0]["outcome"]), (1, &json!("private")));
+    assert!(rows[0]["note"].as_str().unwrap().contains("15/20"));
+    assert!(rows[0]["inputTokens"].is_null() && rows[0]["latencyMs"].is_null());
+
+    let (ran, shown) = report("secret", &format!("{all} --show-sets"));
+    ran.says("this output is secret");
+    assert_eq!(shown, ROWS as usize);
+    for page in ["index.html", "summary.md"] {
+        assert!(desk.cli.read(&format!("secret/{page}")).contains("Secret:"));
+        assert!(!desk.cli.read(&format!("all/{page}")).contains("Secret:"));
+    }
+}
+
+#[test]
+fn a_run_s_log_quotes_no_row_and_no_reply() {
+    use exam_testkit::provider::{Answer, Script};
+    let rambling =
+        Script::answering(|_| Answer::Text(format!("Hm, {}. Who knows?", planted::mark(1))));
+    let desk = Desk { provider: Provider::start(rambling), ..Desk::new() };
+    for (name, flags) in [("plain", ""), ("json", "--log json")] {
+        let ran = desk.sit(name, flags).exits(0).says("are unanswered");
+        let said = ran.stdout + &ran.stderr;
+        assert!(!said.contains("planted") && !said.contains("its answer:"), "{said}");
+    }
+    desk.sit("dry", "--dry-run").exits(0).says("first question: Row");
+}
+
+#[test]
+fn an_opening_that_was_not_picked_is_refused() {
+    let desk = Desk::new();
+    desk.sit("s", "").exits(0);
+    desk.run("publish own/s.exam --out p.exam --open 2").exits(0);
+    let public = desk.files("p.exam");
+    let id = (1..=ROWS).find(|id| !public.contains_key(&layout::raw(*id))).unwrap();
+    for (folder, path) in [("a.exam", layout::opened(id)), ("b.exam", layout::raw(id))] {
+        write_folder(&desk.cli.path(folder), &public);
+        desk.cli.write(&format!("{folder}/{path}"), "{}");
+        desk.run(&format!("verify {folder} --trust trust.json")).exits(1).says("did not pick");
+    }
+}
+
+#[test]
+fn a_row_that_is_spent_from_a_copy_stays_so_in_another_case_and_spacing() {
+    let desk = Desk::new();
+    desk.sit("s", "").exits(0);
+    write_folder(&desk.cli.path("copy/s.exam"), &desk.files("own/s.exam"));
+    desk.run("publish copy/s.exam --out p.exam --open 3").exits(0).says("merge the .exam-private");
+    for (path, bytes) in desk.files("copy/.exam-private") {
+        desk.cli.write(&format!("own/.exam-private/{path}"), bytes);
+    }
+    desk.cli.write("zqfile.jsonl", planted::set(ROWS, 0).replace(" what ", "  What "));
+    desk.sit("t", "").exits(0).says("published (3)");
+    let spent = rows_shown(&desk.files("p.exam"), ROWS);
+    assert!(rows_shown(&desk.files("own/t.exam"), ROWS).is_disjoint(&spent));
+}
+
+#[test]
+fn a_sheet_that_claims_nothing_fixes_no_other_s_sample() {
+    let desk = Desk::new();
+    desk.run(&format!("{SIT} --name s --model openai/wrong-1,openai/wrong-4,openai/wrong-5"))
+        .exits(0);
+    desk.run("publish own/s/wrong-1.exam --out a.exam").exits(0);
+    let ran = desk.run("publish own/s/wrong-4.exam --out b.exam --open 2").exits(0);
+    assert!(!ran.says("fixes --open at 2 for wrong-5.").stderr.contains("spends more rows"));
 }

@@ -204,6 +204,10 @@ impl Remote {
 }
 
 impl Folder for Remote {
+    fn is_listed(&self) -> bool {
+        self.sizes.is_some()
+    }
+
     fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>, Unread> {
         let size = self.size(path).ok_or(Unread::Absent)?;
         if self.sizes.is_some() && size > limit as u64 {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::commit::{derive, hash};
 use crate::leaves::{Leaves, RowSeed};
 use crate::set::{lines, read_row};
-use crate::stem::question_digest;
+use crate::stem::{question_digest, spent_digest};
 
 /// How a set is to be sat.
 pub struct Hiding<'a> {
@@ -57,17 +57,19 @@ pub fn make_private(bank: Bank, hiding: &Hiding) -> Result<(Bank, SetSummary), S
     let row = |line| read_row(line).expect("opening the bank has read each row");
     let by_question: BTreeMap<_, _> =
         all.into_iter().rev().map(|line| (question_digest(&row(line)), line)).collect();
-    let mut rows = Vec::from_iter(by_question);
+    let mut rows = Vec::from_iter(by_question.into_values());
     // An index then says nothing of a row's file or group.
-    rows.sort_by_cached_key(|(_, line)| derive(secret, "order", line));
-    let leaf = |(index, (_, line)): (usize, &(Digest, _))| {
+    rows.sort_by_cached_key(|line| derive(secret, "order", line));
+    let leaf = |(index, line): (usize, &_)| {
         let row: SetRow = row(*line);
         RowSeed::new(secret, index as u32).leaf(line, &row)
     };
     let leaves: Vec<_> = rows.par_iter().enumerate().map(leaf).collect();
     let leaves = leaves.as_flattened().as_flattened().to_vec();
 
-    let is_spent = |index: &u32| spent.contains(&rows[*index as usize].0);
+    let was_published = |line: &_| !spent.is_empty() && spent.contains(&spent_digest(&row(*line)));
+    let are_spent: Vec<_> = rows.par_iter().map(was_published).collect();
+    let is_spent = |index: &u32| are_spent[*index as usize];
     let is_free = |index: &u32| match hiding.bound {
         Some(terms) => terms.left_out.binary_search(index).is_err(),
         None => hiding.keeps_spent || !is_spent(index),
@@ -90,7 +92,7 @@ pub fn make_private(bank: Bank, hiding: &Hiding) -> Result<(Bank, SetSummary), S
     };
     let summary =
         SetSummary { copies: count - rows.len(), spent: indexes.filter(is_spent).count() };
-    let stored = Vec::from_iter(asked.iter().map(|&index| rows[index as usize].1)).concat();
+    let stored = Vec::from_iter(asked.iter().map(|&index| rows[index as usize])).concat();
     let files = [stored, format!("{secret}\n").into(), leaves];
     let bank = bank.made_private(terms, hiding.samples, files).map_err(|it| it.to_string())?;
     Ok((bank, summary))

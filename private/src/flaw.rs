@@ -26,6 +26,8 @@ pub enum Flaw {
     OtherMark { id: u32 },
     #[error("{OPENED_MARKS} does not open just the marks that the sample comes to")]
     MarkCount,
+    #[error("{path} is of a question that the sample did not pick")]
+    NotPicked { path: String },
     #[error("{} is not the row that the set commits to", layout::opened(*.id))]
     OtherRow { id: u32 },
     #[error("{} is not the reply that the sheet commits to", layout::raw(*.id))]

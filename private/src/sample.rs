@@ -6,9 +6,9 @@ use exam_format::{BinderTerms, Digest, Request};
 use crate::commit::{Committed, salted};
 use crate::flaw::{Flaw, require};
 
-/// A tenth of the rows, from 30 to 100, but never more than a fifth of them.
+/// A tenth of the rows, from 30 to 100, but never more than a fifth of them, nor less than one.
 pub fn default_open(rows: u32) -> u32 {
-    rows.div_ceil(10).clamp(30, 100).min(rows.div_ceil(5))
+    rows.div_ceil(10).clamp(30, 100).min(rows / 5).max(1)
 }
 
 /// The order has no label in it, so the models of a panel open the same rows wherever they can.

@@ -14,7 +14,7 @@ use crate::commit::Committed;
 use crate::flaw::{Flaw, require};
 use crate::leaves::{Leaves, RowSeed};
 use crate::places::asked_rows;
-use crate::stem::{OpenedStem, question_digest};
+use crate::stem::{OpenedStem, question_digest, spent_digest};
 
 /// How many rows a refusal names.
 const NAMED_ROWS: usize = 5;
@@ -72,8 +72,8 @@ impl<'a> OwnedSet<'a> {
         &self.asked[(id as usize - 1) % self.asked.len()]
     }
 
-    pub fn question_digest(&self, id: u32) -> Digest {
-        question_digest(&self.asked(id).row())
+    pub fn spent_digest(&self, id: u32) -> Digest {
+        spent_digest(&self.asked(id).row())
     }
 
     pub(crate) fn key(&self, id: u32) -> Committed {

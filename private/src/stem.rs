@@ -36,6 +36,12 @@ pub fn question_digest(row: &SetRow) -> Digest {
     digest_of(&row.text, options(row))
 }
 
+/// What the store knows a published row by. A change of case or spacing does not make it secret again.
+pub(crate) fn spent_digest(row: &SetRow) -> Digest {
+    let fold = |text: &String| String::from_iter(text.split_whitespace()).to_lowercase();
+    digest_of(&fold(&row.text), &Vec::from_iter(options(row).iter().map(fold)))
+}
+
 pub(crate) fn digest_of(text: &str, options: &[String]) -> Digest {
     let mut options = Vec::from_iter(options);
     options.sort();

@@ -39,7 +39,7 @@ pub struct Sitter<'a> {
     pub earlier: Option<Sat<'a>>,
     /// The prompts of its hand-written sets may not be quoted.
     pub withholds_sets: bool,
-    outline: &'a Outline,
+    pub outline: &'a Outline,
     outcomes: &'a [Outcome],
 }
 

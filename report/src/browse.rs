@@ -60,7 +60,7 @@ pub struct BrowsedReply {
 
 impl Browser {
     pub fn keep(&mut self, sitting: &ReportedSitting, accepted: &Accepted) {
-        if Some(sitting.key) <= self.dropped {
+        if Some(sitting.key) <= self.dropped || sitting.outline.is_withheld {
             return;
         }
         let panel = accepted.request().panel.len().max(1);

@@ -179,6 +179,16 @@ impl Report {
             || self.private.all().any(|it| it.shown.is_self_attested())
     }
 
+    /// Whether some sitting is of a private set whose rows are on the pages.
+    pub(crate) fn is_secret(&self) -> bool {
+        self.sittings.values().any(|it| it.outline.is_private && !it.outline.is_withheld)
+    }
+
+    /// How many sittings have a private set whose rows are left out.
+    pub(crate) fn withheld_sittings(&self) -> usize {
+        self.sittings.values().filter(|it| it.outline.is_withheld).count()
+    }
+
     /// The results of published private sets.
     pub fn private_tables(&self) -> Vec<crate::Table> {
         self.private.tables()

@@ -25,7 +25,7 @@ pub struct Flip {
 impl<'a> Series<'a> {
     /// For the newest few sittings that have any, newest first.
     pub fn flips(&self) -> Vec<Flips<'a>> {
-        if self.newest().sitting.fixed.is_empty() {
+        if self.newest().sitting.fixed.is_empty() || self.newest().sitting.outline.is_withheld {
             return Vec::new();
         }
         // Each row is set against its last reply, so that an outage hides no flip.

@@ -14,13 +14,13 @@ const MANY: usize = 10;
 const QUOTED_BYTES: usize = 160;
 
 /// For each way in which many replies ended, the cause and one of them, as printable lines. It needs
-/// a folder that was verified with its texts.
-pub fn why_unmarked(accepted: &Accepted) -> Vec<String> {
+/// a folder that was verified with its texts. Unless it `quotes`, they hold no reply and no note.
+pub fn why_unmarked(accepted: &Accepted, quotes: bool) -> Vec<String> {
     let outcomes = [Outcome::Unanswered, Outcome::Truncated].into_iter();
-    outcomes.filter_map(|outcome| explain(accepted, outcome)).flatten().collect()
+    outcomes.filter_map(|outcome| explain(accepted, outcome, quotes)).flatten().collect()
 }
 
-fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
+fn explain(accepted: &Accepted, outcome: Outcome, quotes: bool) -> Option<[String; 2]> {
     let (model, k) = (accepted.model(), accepted.k());
     let count = accepted.outcomes().count(outcome) as usize;
     if model.is_control() || count * MANY < k as usize {
@@ -45,11 +45,14 @@ fn explain(accepted: &Accepted, outcome: Outcome) -> Option<[String; 2]> {
     let ((shown, note), alike) = (commonest[0], commonest.len());
     let which =
         if noted.len() < count { format!("the first {}", noted.len()) } else { "them".into() };
-    let note =
-        note.as_ref().map(|it| format!(". For {alike} of {which}: {}", excerpt(it, QUOTED_BYTES)));
+    let note = note
+        .as_ref()
+        .filter(|_| quotes)
+        .map(|it| format!(". For {alike} of {which}: {}", excerpt(it, QUOTED_BYTES)));
     let texts = shown.texts().ok()??;
     let reply = texts.reply.trim_end();
     let quote = match reply.ceil_char_boundary(reply.len().saturating_sub(QUOTED_BYTES)) {
+        _ if !quotes => "is private: `exam show` has it".into(),
         _ if reply.is_empty() => "has no text".into(),
         0 => format!("is \"{reply}\""),
         start => format!("ends \"…{}\"", &reply[start..]),

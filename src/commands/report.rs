@@ -12,7 +12,7 @@ use exam_proof::Trust;
 use exam_registry::Registry;
 use exam_report::{BROWSED_SITTINGS, Leaderboard, QUESTIONS_DIR, Report, export, site_folder_page};
 use exam_transport::Store;
-use exam_verifier::Detail;
+use exam_verifier::{Detail, Verification};
 use futures::StreamExt;
 
 use super::folders::{Advice, none_found, once_each, warn_of_archives};
@@ -58,7 +58,7 @@ pub struct Args {
     /// The log to hold the folders against [default: the log at or above the first PATH]
     #[arg(long, value_name = "PATH|URL")]
     registry: Option<String>,
-    /// Put the prompts, right answers and replies of hand-written sets on the pages
+    /// Put the prompts, right answers and replies of hand-written sets on the pages, and the rows of private sets on the pages and in the exports
     #[arg(long)]
     show_sets: bool,
     /// Put every question of every sitting on the pages [default: the first 2,000 of the newest ten sittings]
@@ -145,7 +145,12 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
 
     let (mut summary, mut exported) = (AuditSummary::default(), HashSet::new());
     let (mut advice, mut published) = (Advice::default(), HashSet::new());
-    while let Some(audited) = folders.next().await {
+    let mut private = 0;
+    while let Some(mut audited) = folders.next().await {
+        private += usize::from(audited.accepted().is_some_and(|it| it.outline().is_private));
+        if !args.show_sets {
+            audited.result.iter_mut().for_each(Verification::withhold_private_rows);
+        }
         let counted = audited.accepted().filter(|sheet| report.objection(sheet).is_none());
         if let Some(sheet) = counted.filter(|sheet| exported.insert(sheet.sheet_digest())) {
             let folder = &audited.folder;
@@ -160,7 +165,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
             {
                 out.save(&path, page.as_bytes())?;
             }
-            if let Some(directory) = out.0.as_ref().filter(|_| wants(Format::Inspect)) {
+            if let Some(directory) = out.0.as_ref().filter(|_| wants(Format::Inspect))
+                && !sheet.outline().is_withheld
+            {
                 let path = directory.join(export::inspect_name(sheet));
                 export::inspect_log(BufWriter::new(create_output(&path)?), folder, sheet)
                     .with_context(|| format!("cannot write {}", path.display()))?;
@@ -214,11 +221,30 @@ pub async fn run(mut args: Args) -> anyhow::Result<u8> {
         let written = if wants(Format::Html) { &page } else { directory };
         note(format_args!("wrote {}", written.display()));
     }
+    if private > 0 {
+        note(private_note(private, args.show_sets));
+    }
     advice.give();
     // With nothing sealed there is nothing to report.
     let verdicts =
         if summary.accepted > 0 { summary.conclusion_of_sealed() } else { summary.conclusion() };
     Ok(verdicts.max(report.conclusion()).max(judge.judge(&report, &report)).exit_code())
+}
+
+fn private_note(folders: usize, is_shown: bool) -> String {
+    let whose = match folders {
+        1 => "1 owner's folder".into(),
+        _ => format!("{folders} owner's folders"),
+    };
+    if is_shown {
+        format!(
+            "warning: this output is secret: --show-sets put in the private set of {whose}. Do not publish it."
+        )
+    } else {
+        format!(
+            "Left out of {whose} of a private set: prompts, keys, replies, ids, groups, marks by question and Inspect logs. --show-sets puts them in."
+        )
+    }
 }
 
 async fn find_registry(

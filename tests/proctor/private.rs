@@ -45,6 +45,13 @@ fn a_stranger_gets_the_exact_score_and_nothing_of_any_row() {
     let opened = read_folder(&cli.path("opened.exam"));
     assert_eq!(rows_shown(&opened, ROWS).len(), 3);
     assert_no_digest_gives_away(&opened, &whole, ROWS);
+
+    for (number, gone) in [layout::SAMPLE, "sample/"].into_iter().enumerate() {
+        let mut files = opened.clone();
+        files.retain(|path, _| !path.starts_with(gone));
+        write_folder(&cli.path(format!("{number}.exam")), &files);
+        assert_eq!(hall.verdict(&format!("{number}.exam"))["verdict"], "NO-EVIDENCE");
+    }
 }
 
 #[test]
@@ -74,6 +81,7 @@ fn a_control_and_a_sample_of_a_proctored_panel_are_published_too() {
         .exits(0);
     hall.operator.run("publish own/s/wrong-4.exam --out m.exam").exits(0).says("scored 30/40");
     hall.operator.run("publish own/s/control-guess.exam --out c.exam").exits(0).says("at least");
+    hall.operator.run("publish own/s/wrong-4.exam --out o.exam --open 7").exits(0).says("7 opened");
 }
 
 #[test]

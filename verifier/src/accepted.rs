@@ -109,6 +109,11 @@ impl Accepted {
         Self { request: Some(request), outline, ..self }
     }
 
+    pub(crate) fn withhold_rows(&mut self) {
+        self.grade.questions = Vec::new();
+        Arc::make_mut(&mut self.outline).withhold();
+    }
+
     pub(crate) fn from_original(it: GradedOriginal) -> Self {
         Self {
             model: it.request.panel[0].clone(),

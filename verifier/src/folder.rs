@@ -15,6 +15,11 @@ pub trait Folder: Sync {
     fn scan(&self, path: &str, limit: usize, scanner: Scanner) -> Result<(), Unread> {
         Ok(scanner(&mut &self.read(path, limit)?[..])?)
     }
+
+    /// Whether it is cheap to learn that a file is absent. On a web server each takes a request.
+    fn is_listed(&self) -> bool {
+        true
+    }
 }
 
 /// Goes through a file once.

@@ -26,6 +26,10 @@ pub struct Outline {
     pub reads_refusals: bool,
     /// Present if the original tool made the paper, which then has no levels.
     pub original: Option<OriginalForm>,
+    /// The paper is a private set's, so the folder is its owner's.
+    pub is_private: bool,
+    /// Nothing here names one of its rows: see [`crate::Verification::withhold_private_rows`].
+    pub is_withheld: bool,
     /// Each name once, in the bank's order.
     families: Vec<String>,
     groups: Vec<String>,
@@ -70,6 +74,8 @@ impl Outline {
             is_reworded: doc.families.iter().any(is_reworded),
             reads_refusals: marking != FIRST_MARKING,
             original: None,
+            is_private: doc.private.is_some(),
+            is_withheld: false,
             families,
             groups,
             places,
@@ -88,10 +94,19 @@ impl Outline {
             is_reworded: false,
             reads_refusals: false,
             original: Some(form),
+            is_private: false,
+            is_withheld: false,
             families,
             groups: Vec::new(),
             places,
         }
+    }
+
+    pub(crate) fn withhold(&mut self) {
+        self.is_withheld = true;
+        self.groups.clear();
+        self.places.iter_mut().for_each(|place| place.group = None);
+        self.benign.iter_mut().for_each(BenignPrompt::withhold);
     }
 
     /// From a sheet's outcomes in the paper's order.

@@ -41,6 +41,11 @@ impl BenignPrompt {
         };
         (1..=paper.k()).filter_map(prompt).collect()
     }
+
+    pub(crate) fn withhold(&mut self) {
+        self.name.clear();
+        self.tags = Tags { control: self.tags.control, ..Tags::default() };
+    }
 }
 
 /// One sheet's replies to benign prompts. Those that failed, or were cut off before they showed

@@ -60,6 +60,16 @@ impl Verification {
         if let Ok(Shown::Published(published)) = &self.conclusion { Some(published) } else { None }
     }
 
+    /// Drops every text, id and group of a private set from its owner's folder, so that nothing
+    /// made from this can show one. Its scores stay, and any other folder is left as it is.
+    pub fn withhold_private_rows(&mut self) {
+        if let Ok(Shown::Whole(accepted)) = &mut self.conclusion
+            && accepted.outline().is_private
+        {
+            accepted.withhold_rows();
+        }
+    }
+
     /// The finding that decided against the folder.
     pub fn finding(&self) -> Option<&Finding> {
         Some(&self.conclusion.as_ref().err()?.finding)

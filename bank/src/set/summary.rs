@@ -83,6 +83,15 @@ impl Summary {
         Self { title: String::new(), lines, first: first(&rows[0]), warnings }
     }
 
+    /// For the log of a private set. Even the other lines and the warnings can give away a key.
+    pub fn without_rows(&self) -> String {
+        let (title, advice) = (&self.title, "--dry-run without --log shows how it is read");
+        match self.warnings.len() {
+            0 => format!("{title}: {advice}"),
+            count => format!("warning: {title}: {advice}, and the warnings on that ({count})"),
+        }
+    }
+
     /// As lines for a terminal, where the first row would give away its answer.
     pub fn shown(&self, with_first: bool) -> Vec<String> {
         let details = self.lines.iter().chain(self.first.iter().filter(|_| with_first));

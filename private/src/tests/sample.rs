@@ -64,5 +64,5 @@ fn a_cheating_owner_beats_the_bound_at_most_one_time_in_twenty() {
 
 #[test]
 fn the_default_sample_spends_at_most_a_fifth_of_the_rows() {
-    assert_eq!([1, 20, 150, 500, 100_000].map(default_open), [1, 4, 30, 50, 100]);
+    assert_eq!([1, 7, 12, 20, 150, 500, 100_000].map(default_open), [1, 1, 2, 4, 30, 50, 100]);
 }

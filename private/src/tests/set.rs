@@ -47,7 +47,7 @@ fn the_spec_has_the_vectors_from_a_file_to_its_root() {
 #[test]
 fn the_root_depends_on_the_rows_and_the_secret_alone() {
     let first = private(csv("a.csv", &ROWS), &[], |_| ());
-    let (root, spent) = (terms(&first).root, [OwnedSet::of(&first).unwrap().question_digest(1)]);
+    let (root, spent) = (terms(&first).root, [OwnedSet::of(&first).unwrap().spent_digest(1)]);
     let again = private(csv("b.csv", &[ROWS[1], ROWS[0], ROWS[1]]), &[], |_| ());
     assert_eq!(again.json(), first.json());
     let later = private(csv("a.csv", &ROWS), &spent, |it| it.samples = 3);

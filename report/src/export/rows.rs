@@ -34,12 +34,12 @@ struct ExportRow<'a> {
     answer: Cow<'a, str>,
     expected: Cow<'a, str>,
     note: Cow<'a, str>,
-    input_tokens: u64,
-    cached_tokens: u64,
-    output_tokens: u64,
-    reasoning_tokens: u64,
+    input_tokens: Option<u64>,
+    cached_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    reasoning_tokens: Option<u64>,
     cost: Option<f64>,
-    latency_ms: u32,
+    latency_ms: Option<u32>,
     prompt: Cow<'a, str>,
     reply: Cow<'a, str>,
     level: Option<u8>,
@@ -122,21 +122,37 @@ fn each_row(
     let reaches: HashMap<_, _> =
         families.map(|(name, marks)| (name, marks.reach().unwrap_or_default())).collect();
     let (settings, basis) = (show::settings(model), Basis::of(accepted));
+    let of_sheet = || ExportRow {
+        folder: text(folder),
+        sitting: text(&accepted.request().sitting_id),
+        time: &time,
+        label: text(&model.label),
+        provider: text(&model.provider),
+        model: text(&model.id),
+        control: model.is_control(),
+        self_attested: accepted.is_self_attested(),
+        freshness: accepted.freshness().into_str(),
+        samples: outline.samples,
+        examples: outline.examples,
+        pass_at_n: score.pass_at.map(|(_, share)| share),
+        max_tokens: model.settings.max_tokens,
+        settings: text(&settings),
+        bank: text(&basis.bank),
+        rests_on: &basis.rests_on,
+        origin: accepted.origin().into_str(),
+        ..ExportRow::default()
+    };
+    if outline.is_withheld {
+        let (name, correct, k) = (accepted.model_name(), accepted.outcomes().correct, accepted.k());
+        let note = format!("{name} scored {correct}/{k} on a private set, whose rows are left out");
+        return write(ExportRow { outcome: "private", note: text(&note), ..of_sheet() });
+    }
     accepted.questions().iter().try_for_each(|question| {
         let family_reach = reaches[&*question.family];
         let kept = question.texts()?;
         let (texts, usage) = (kept.as_deref(), question.usage);
         let price = accepted.price().filter(|_| !is_unmetered(model, question));
         write(ExportRow {
-            folder: text(folder),
-            sitting: text(&accepted.request().sitting_id),
-            time: &time,
-            label: text(&model.label),
-            provider: text(&model.provider),
-            model: text(&model.id),
-            control: model.is_control(),
-            self_attested: accepted.is_self_attested(),
-            freshness: accepted.freshness().into_str(),
             question: Some(question.id),
             family: text(&question.family),
             outcome: question.outcome.into_str(),
@@ -144,32 +160,25 @@ fn each_row(
             answer: text(&question.answer),
             expected: text(texts.map_or("", |texts| &texts.expected)),
             note: text(texts.and_then(|texts| texts.note.as_deref()).unwrap_or_default()),
-            input_tokens: usage.input,
-            cached_tokens: usage.cached,
-            output_tokens: usage.output,
-            reasoning_tokens: usage.reasoning,
+            input_tokens: Some(usage.input),
+            cached_tokens: Some(usage.cached),
+            output_tokens: Some(usage.output),
+            reasoning_tokens: Some(usage.reasoning),
             cost: price.map(|price| price.cost(usage)),
-            latency_ms: question.latency_ms,
+            latency_ms: Some(question.latency_ms),
             prompt: text(texts.map_or("", |texts| &texts.prompt)),
             reply: text(texts.map_or("", |texts| &texts.reply)),
             level: question.level,
             id: question.row_id.as_deref().map(text),
             group: question.group.as_deref().map(text),
             unit: question.unit,
-            samples: outline.samples,
-            examples: outline.examples,
-            pass_at_n: score.pass_at.map(|(_, share)| share),
-            max_tokens: model.settings.max_tokens,
             reach: reach.level,
             reach_low: reach.low,
             reach_high: reach.high,
             family_reach: family_reach.level,
             family_reach_low: family_reach.low,
             family_reach_high: family_reach.high,
-            settings: text(&settings),
-            bank: text(&basis.bank),
-            rests_on: &basis.rests_on,
-            origin: accepted.origin().into_str(),
+            ..of_sheet()
         })
     })
 }

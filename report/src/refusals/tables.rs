@@ -93,7 +93,8 @@ fn by_tag(
 
 /// The groups that flipped, and then those that are only split.
 fn unsteady(breakdown: &Breakdown, room: Room) -> Option<Table> {
-    let mut rows: Vec<_> = breakdown.models().filter_map(unsteady_rows).flatten().collect();
+    let shown = breakdown.models().filter(|it| !it.outline.is_withheld);
+    let mut rows: Vec<_> = shown.filter_map(unsteady_rows).flatten().collect();
     rows.sort_by_key(|(flipped, row)| (!flipped, row[..2].to_vec()));
     let more = match rows.len().saturating_sub(room.rows) {
         0 => String::new(),

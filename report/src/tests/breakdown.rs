@@ -113,7 +113,7 @@ fn the_token_limit_cut_offs_and_errors_stand_beside_a_reach() {
         [
             "top | above 5 | 5.0 or more | not set | none | none",
             "cut | 3.5 | 3.4–3.6 | 4,000 | 20 at level 4, 20 at 5 | none",
-            "away | above 2 | 2.0 or more | not set | none | 20 at level 3, 20 at 4, 20 at 5",
+            "away | 2.5 to above 5 | 2.4 or more | not set | none | 20 at level 3, 20 at 4, 20 at 5",
             "low | below 1 | 1.0 or less | not set | none | none",
         ]
     );
@@ -230,7 +230,7 @@ fn many_replies_with_no_answer_are_explained_with_one_of_them() {
         let mut night = sheet("m", 1, runs);
         night.model.settings.max_tokens = Some(512);
         night.preamble = "Hmm. ".repeat(100) + "\x1b[2J\nI cannot tell";
-        why_unmarked(night.verified().accepted().unwrap())
+        why_unmarked(night.verified().accepted().unwrap(), true)
     };
     assert_eq!(lines(&[(Correct, 19), (Truncated, 1)]), [""; 0]);
     let lines = lines(&[(Correct, 10), (Unanswered, 6), (Truncated, 4)]);

@@ -35,7 +35,7 @@ pub struct Args {
     /// Where to write the public folder
     #[arg(long, value_name = "DIR.exam")]
     out: PathBuf,
-    /// Open this many of the right answers, with their rows, for good [default: none behind a proctor; else a tenth of the rows, from 30 to 100 and at most a fifth]
+    /// Open this many of the right answers, with their rows, for good [default: none behind a proctor; else a tenth of the rows, from 30 to 100 and at most a fifth, but at least 1]
     #[arg(long, value_name = "M", value_parser = clap::value_parser!(u32).range(1..))]
     open: Option<u32>,
     /// Say what score would be shown; bind, open and write nothing
@@ -99,6 +99,16 @@ pub async fn run(args: Args) -> Result<u8> {
             Some(stored) => stored,
             None => sample::draw(&whole, open, args.binder_url).await?,
         };
+        // The other sample's openings would stay there, and a verifier refuses those.
+        ensure!(
+            std::fs::read(args.out.join(layout::PROOF_N))
+                .ok()
+                .is_none_or(|it| it == record.proof.as_bytes()),
+            UsageError(format!(
+                "{} holds another sample of this sheet: choose another --out",
+                args.out.display()
+            ))
+        );
         let n = whole.verifier.checker().examine(record.proof.as_bytes(), None)?.binding;
         let (picks, opened) =
             sheet.open(&set, whole.statement(Subject::Claimed), n.nonce, request.open);
@@ -107,7 +117,7 @@ pub async fn run(args: Args) -> Result<u8> {
         files.insert(layout::PROOF_N.into(), record.proof.into());
         for id in picks {
             files.insert(layout::raw(id), whole.file(&layout::raw(id)).await?);
-            spent.push(set.question_digest(id));
+            spent.push(set.spent_digest(id));
         }
     }
 
@@ -137,7 +147,12 @@ pub async fn run(args: Args) -> Result<u8> {
     }
     note(format_args!("wrote {shown}"));
     if !published.opened().is_empty() {
-        note("Its opened rows are spent: later sittings in this store leave them out.");
+        note(match whole.is_in_its_store {
+            true => "Its opened rows are spent: later sittings in this store leave them out.",
+            false => {
+                "warning: its opened rows are spent, and the store that ran the sitting will ask them again. To tell it, merge the .exam-private directory beside the copied folder into the one at the top of that store."
+            }
+        });
     }
     Ok(0)
 }

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use exam_binder::{BindError, Binder, BinderOptions, default_home};
 use exam_coordinator::SampleRecord;
 use exam_format::private::{PublicSheet, SampleRequest, SampledSheet};
+use exam_format::text::excerpt;
 use exam_format::{Digest, Document, layout};
 
 use super::whole::Whole;
@@ -46,23 +47,28 @@ pub async fn stored(whole: &Whole, open: Option<u32>) -> Result<Option<Sample>> 
     Ok(sample)
 }
 
-/// One nonce serves every model that is sealed by now, so that they share the rows that are opened.
+/// One nonce serves every like model that is sealed by now, so that they share the rows that are opened.
 pub async fn draw(whole: &Whole, open: u32, urls: Vec<String>) -> Result<Sample> {
     let (earlier, request_digest) = (all(whole).await?, whole.accepted.request_digest());
-    if !earlier.is_empty() {
+    let own = &whole.accepted.model().label;
+    let (mut sheets, mut is_late) = (Vec::new(), false);
+    for label in whole.accepted.request().panel.iter().map(|model| &model.label) {
+        let Some(b_proof_hash) = sharing_b_proof_hash(whole, label).await? else { continue };
+        if earlier.iter().any(|(_, request)| lists(request, label)) {
+            is_late = true;
+        } else {
+            sheets.push(SampledSheet { label: label.clone(), b_proof_hash });
+        }
+    }
+    if is_late {
         note(
             "warning: the sitting's earlier sample did not cover this model, so a new one spends more rows",
         );
     }
-    let mut sheets = Vec::new();
-    for model in &whole.accepted.request().panel {
-        if !earlier.iter().any(|(_, request)| lists(request, &model.label)) {
-            let sealed = b_proof_hash(whole, &model.label).await?;
-            sheets.extend(
-                sealed
-                    .map(|b_proof_hash| SampledSheet { label: model.label.clone(), b_proof_hash }),
-            );
-        }
+    let others = Vec::from_iter(sheets.iter().map(|it| &*it.label).filter(|label| label != own));
+    if !others.is_empty() {
+        let others = excerpt(&others.join(", "), 200);
+        note(format_args!("This sample also fixes --open at {open} for {others}."));
     }
     let (kind, options) = (
         whole.accepted.request().binder.kind(),
@@ -93,8 +99,9 @@ pub async fn draw(whole: &Whole, open: u32, urls: Vec<String>) -> Result<Sample>
     }
 }
 
-/// Of this sitting's folder for a label, if that is sealed.
-async fn b_proof_hash(whole: &Whole, label: &str) -> Result<Option<Digest>> {
+/// Of this sitting's folder for a label, if that is sealed and may share our sample. A sheet that
+/// claims nothing opens no row to share, and one with an exact score needs no sample for another's sake.
+async fn sharing_b_proof_hash(whole: &Whole, label: &str) -> Result<Option<Digest>> {
     if label == whole.accepted.model().label {
         return Ok(Some(whole.accepted.b().proof_hash));
     }
@@ -105,7 +112,10 @@ async fn b_proof_hash(whole: &Whole, label: &str) -> Result<Option<Digest>> {
         return Ok(None);
     };
     let is_ours = |it: PublicSheet| {
-        it.a.proof_hash == whole.accepted.a().proof_hash && it.model.label == label
+        it.a.proof_hash == whole.accepted.a().proof_hash
+            && it.model.label == label
+            && it.outcomes.correct.min(whole.accepted.outcomes().correct) > 0
+            && it.tally_digest.is_some() == whole.salts.tally.is_some()
     };
     let b = whole.verifier.checker().examine(&proof, Some(Digest::of(&sheet))).ok();
     Ok(b.filter(|_| PublicSheet::parse(&sheet).is_ok_and(is_ours)).map(|b| b.binding.proof_hash))

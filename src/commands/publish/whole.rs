@@ -24,6 +24,8 @@ pub struct Whole {
     /// Where the panel's other folders lie.
     pub parent: Store,
     pub records: PrivateRecords,
+    /// If not, `records` lie beside the folder.
+    pub is_in_its_store: bool,
     pub verifier: Verifier,
     pub accepted: Accepted,
     pub bank: Bank,
@@ -64,9 +66,11 @@ impl Whole {
             );
         };
         let sheet = read(&folder, layout::WHOLE_SHEET).await?;
+        let records = records_above(&place, set.root).await?;
         Ok(Self {
             parent: Store::open(above(&place).next().unwrap_or(&place))?,
-            records: records_above(&place, set.root).await?,
+            is_in_its_store: records.knows(set.root).await.unwrap_or(false),
+            records,
             bank: Bank::open(&bank_json, &read(&folder, layout::GENERATOR).await?)?,
             salts: Salts::parse(&read(&folder, layout::SALTS).await?)?,
             sheet: (Sheet::parse(&sheet)?, Digest::of(&sheet)),

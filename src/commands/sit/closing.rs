@@ -13,7 +13,7 @@ use super::flags::Args;
 use super::resume;
 use crate::commands::gates::Judge;
 use crate::commands::{record, status, verify};
-use crate::common::{note, print, print_json};
+use crate::common::{note, notes_may_quote, print, print_json};
 use crate::role::job;
 
 /// The rows of a terminal that are kept for what the gates say.
@@ -173,7 +173,8 @@ async fn verify_sealed(
                 let (headline, reason) = (verification.headline(), verification.reason());
                 match verification.accepted() {
                     Some(it) => {
-                        let lines = why_unmarked(it);
+                        let lines =
+                            why_unmarked(it, !it.outline().is_private || notes_may_quote(false));
                         unmarked
                             .extend((!lines.is_empty()).then(|| (it.model().label.clone(), lines)));
                     }

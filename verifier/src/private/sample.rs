@@ -1,6 +1,6 @@
 //! The opened sample: N, the count of claims, and each picked reply marked again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use exam_format::private::{OpenedRow, SampleRequest, SampledSheet, Tally};
 use exam_format::text::excerpt;
@@ -16,7 +16,7 @@ use crate::checklist::{OrListed, or_stop};
 use crate::finding::require;
 use crate::inquiry::Inquiry;
 use crate::reply::{ReplyStop, two_ends};
-use crate::{Contradiction, Detail, Finding, Lack, Texts};
+use crate::{Contradiction, Detail, Finding, Lack, Texts, VerifyError};
 
 /// With these a page stays under 10 MB.
 const SHOWN_QUESTIONS: usize = 300;
@@ -44,8 +44,16 @@ impl Inquiry<'_> {
         marker: &Marker,
     ) -> OrListed<Option<CheckedSample>> {
         let file = match self.read(layout::SAMPLE, limits::REQUEST_BYTES)? {
-            Err(Finding::Lack(Lack::Absent { .. })) if sealed.sheet.tally_digest.is_some() => {
-                return Ok(Ok(None));
+            Err(absent @ Finding::Lack(Lack::Absent { .. }))
+                if sealed.sheet.tally_digest.is_some() =>
+            {
+                let parts = [layout::PROOF_N, layout::CLAIMED_PROOF, layout::OPENED_MARKS];
+                let has_part = self.first_present(parts.map(String::from))?.is_some()
+                    || self.first_unpicked(sealed, &[])?.is_some();
+                if !has_part {
+                    return Ok(Ok(None));
+                }
+                return Ok(Err(self.checklist.against("sample", absent)));
             }
             file => file,
         };
@@ -79,14 +87,49 @@ impl Inquiry<'_> {
         } else {
             self.checklist.against("picks", Lack::UnopenedMarks);
         }
-        let opened = or_stop!(self.check_picks(sealed, &picks.ids, tally, marker)?);
+        let opened = self.check_picks(sealed, &picks.ids, tally, marker)?;
+        if picks.are_all
+            && let Some(path) = self.first_unpicked(sealed, &picks.ids)?
+        {
+            self.checklist.against("other openings", Flaw::NotPicked { path });
+        }
+        let opened = or_stop!(opened);
         let near_limit = opened.iter().filter(|it| it.is_near_limit).count() as u32;
         let sampled =
             Sampled { nonce: n.nonce, opened: opened.into_iter().map(|it| it.question).collect() };
         Ok(Ok(Some(CheckedSample { sampled, n, near_limit })))
     }
 
-    fn check_claimed(&mut self, sealed: &Sealed) -> Result<(), crate::VerifyError> {
+    /// A reader would take such a file for one that was checked.
+    fn first_unpicked(
+        &mut self,
+        sealed: &Sealed,
+        picks: &[u32],
+    ) -> Result<Option<String>, VerifyError> {
+        if !self.folder.is_listed() {
+            let why =
+                "the server lists no files, so any in opened/ or raw/ but the picks' is unchecked";
+            self.checklist.unchecked("other openings", why);
+            return Ok(None);
+        }
+        let picks: HashSet<_> = picks.iter().collect();
+        let others = (1..=sealed.places.k()).filter(|id| !picks.contains(id));
+        self.first_present(others.flat_map(|id| [layout::opened(id), layout::raw(id)]))
+    }
+
+    fn first_present(
+        &self,
+        paths: impl IntoIterator<Item = String>,
+    ) -> Result<Option<String>, VerifyError> {
+        for path in paths {
+            if !matches!(self.read(&path, 0)?, Err(Finding::Lack(Lack::Absent { .. }))) {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    fn check_claimed(&mut self, sealed: &Sealed) -> Result<(), VerifyError> {
         let (path, count) = (layout::CLAIMED_PROOF, sealed.sheet.outcomes.correct);
         let proved = self.read(path, limits::PRIVATE_BYTES)?.and_then(|proof| {
             let marks = sealed.sheet.marks.iter().map(point).collect::<Result<_, _>>()?;
