@@ -34,7 +34,7 @@ fn each_sample_is_the_same_question_and_resuming_keeps_their_number() {
     assert_eq!(prompts, [&prompts[..4]; 3].concat());
     assert_eq!(BTreeSet::from_iter(&prompts).len(), 4);
     cli.run("run --name n --questions 4").exits(0);
-    cli.run("run --name n --samples 2").exits(3).says("3 samples, not 2");
+    cli.run("run --name n --samples 2").exits(64).says("3 samples, not 2");
     cli.run("run --binder local --model control/guess --questions 60000 --samples 2").exits(64);
 }
 

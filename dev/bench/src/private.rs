@@ -13,7 +13,7 @@ use crate::table::{Filter, Table, figure};
 pub fn run(filter: &Filter) {
     let table =
         Table::new(["questions", "proctor, CPU ms each", "proving", "verifying", "proof, KB"]);
-    for k in [200, 10_000, 100_000] {
+    for k in [200, 10_000] {
         let name = format!("{k} questions");
         if filter.wants(&name) {
             let ([finding, proving, verifying], bytes) = measure(k);

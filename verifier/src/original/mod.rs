@@ -86,7 +86,8 @@ pub(crate) fn made(inquiry: &Inquiry, request: Option<&EvidenceFile>) -> Result<
     for (path, theirs) in [
         (layout::BANK, "exam-bank/"),
         (layout::SHEET, "exam-answers/"),
-        (layout::PAPER, "exam-paper/"),
+        // Later papers of theirs are named as ours are.
+        (layout::PAPER, "exam-paper/1"),
     ] {
         let file = inquiry.read(path, limits::SMALL_FILE_BYTES)?.ok();
         if version(file.as_ref()).is_some_and(|it| it.starts_with(theirs)) {
