@@ -103,7 +103,7 @@ fn a_baseline_is_a_model_on_the_panel_or_an_earlier_sitting_and_may_be_in_the_pl
     run(&cli, &poor, &format!("{SIT} --name ci/2 --baseline m")).exits(4).says("in ci/1.exam");
     run(&cli, &poor, &format!("{SIT} --name ci/3 --baseline m")).exits(4).says("in ci/1.exam");
     run(&cli, &poor, &format!("{SIT} --name 1 --baseline ci/1")).exits(4).says("in ./ci/1.exam");
-    run(&cli, &good, &format!("{SIT} --name 2 --baseline 1")).exits(0).says("1.exam: m is level");
+    run(&cli, &good, &format!("{SIT} --name 2 --baseline 1")).exits(0).says("against ./1.exam");
     let paid = poor.stats().paid;
     run(&cli, &poor, &format!("{SIT} --name ci/4 --baseline n")).exits(64).says("no label");
     assert_eq!(poor.stats().paid, paid);
