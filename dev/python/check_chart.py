@@ -111,7 +111,7 @@ class Fleet:
 
     def assert_sealed_whole(self) -> None:
         self.model.release(sys.maxsize)
-        assert "2 of 2 folders check out" in ending(self.job)
+        assert "in 2 of 2 folders" in ending(self.job)
         assert len(self.model.paid) == QUESTIONS
 
     def install(self) -> None:

@@ -28,7 +28,7 @@ fn the_provenance_follows_the_specification() {
         [&prompt.0[..], &raw.0, text(&sheet["answers"][at]["outcome"]).as_bytes()].concat()
     };
     let dataset = Digest::of(bytes("paper/paper.json"));
-    let methodology = Digest::of_parts(&[&Digest::of(bytes("bank/bank.json")).0, b"marking/1"]);
+    let methodology = Digest::of_parts(&[&Digest::of(bytes("bank/bank.json")).0, b"marking/2"]);
     let transcript = root(&Vec::from_iter((0..5).map(entry)));
     let runner = Digest::of(exam_format::json::canonical(&run["runner"]));
     let digest =
