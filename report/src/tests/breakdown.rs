@@ -117,7 +117,7 @@ fn the_token_limit_cut_offs_and_errors_stand_beside_a_reach() {
             "low | below 1 | 1.0 or less | not set | none | none",
         ]
     );
-    assert_eq!(board.breakdown[1].rows[2], ["away", "100", "100", "–", "–", "–"]);
+    assert_eq!(board.breakdown[1].rows[2], ["away", "100", "100", "0–100", "0–100", "0–100"]);
     assert_eq!(board.worth_asking, Some(1..=9));
 }
 
